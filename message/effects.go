@@ -1,0 +1,52 @@
+package message
+
+import "time"
+
+// Effects is what a tool call did that skiff must remember. It is logged with
+// the result, so a resumed conversation knows it too and a discarded call
+// leaves no trace.
+type Effects struct {
+	// File is the file that the call read or changed.
+	File *FileEffect `json:"file,omitempty"`
+	// Todos replaces the todo list when it is not nil.
+	Todos []Todo `json:"todos,omitzero"`
+	// ShellDir is the folder in which the next command will run.
+	ShellDir string `json:"shell_dir,omitempty"`
+
+	// Duration is filled in by skiff, not by a tool.
+	Duration time.Duration `json:"duration,omitempty"`
+}
+
+// A FileEffect records a read of, or a change to, one file.
+type FileEffect struct {
+	// Path is absolute, with links resolved.
+	Path string `json:"path"`
+	// Hash identifies the file's whole content after the call. It is empty if
+	// the model cannot be said to know that content.
+	Hash string `json:"hash,omitempty"`
+
+	// FirstLine and LastLine are the range of text that a read showed.
+	FirstLine int `json:"first_line,omitempty"`
+	LastLine  int `json:"last_line,omitempty"`
+
+	Changed      bool `json:"changed,omitempty"`
+	LinesAdded   int  `json:"lines_added,omitempty"`
+	LinesRemoved int  `json:"lines_removed,omitempty"`
+}
+
+// A Todo is one item of the model's plan.
+type Todo struct {
+	Content    string     `json:"content"`
+	Status     TodoStatus `json:"status"`
+	ActiveForm string     `json:"activeForm,omitempty"`
+}
+
+// A TodoStatus says how far a [Todo] has come.
+type TodoStatus string
+
+// The states of a [Todo].
+const (
+	TodoPending    TodoStatus = "pending"
+	TodoInProgress TodoStatus = "in_progress"
+	TodoCompleted  TodoStatus = "completed"
+)

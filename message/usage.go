@@ -1,0 +1,77 @@
+package message
+
+import (
+	"fmt"
+	"time"
+)
+
+// Usage counts the four kinds of token. They do not overlap.
+type Usage struct {
+	Input      int `json:"input_tokens"`
+	Output     int `json:"output_tokens"`
+	CacheWrite int `json:"cache_creation_input_tokens"`
+	CacheRead  int `json:"cache_read_input_tokens"`
+
+	// CacheWriteHour is the part of CacheWrite that is kept for an hour, at a
+	// higher price.
+	CacheWriteHour int `json:"cache_creation_1h_input_tokens,omitempty"`
+}
+
+// Prompt returns the size of the request.
+func (u Usage) Prompt() int { return u.Input + u.CacheWrite + u.CacheRead }
+
+// Add returns the sum of u and v.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{
+		Input:          u.Input + v.Input,
+		Output:         u.Output + v.Output,
+		CacheWrite:     u.CacheWrite + v.CacheWrite,
+		CacheRead:      u.CacheRead + v.CacheRead,
+		CacheWriteHour: u.CacheWriteHour + v.CacheWriteHour,
+	}
+}
+
+// A Cost is an amount of US dollars.
+type Cost struct {
+	USD float64 `json:"usd"`
+	// Unknown means that some tokens had no known price, so that USD is only
+	// a lower bound.
+	Unknown bool `json:"unknown,omitempty"`
+}
+
+// Add returns the sum of c and d.
+func (c Cost) Add(d Cost) Cost {
+	return Cost{USD: c.USD + d.USD, Unknown: c.Unknown || d.Unknown}
+}
+
+// String returns "$0.0421", "unknown" or "unknown (at least $0.0421)".
+func (c Cost) String() string {
+	switch {
+	case !c.Unknown:
+		return fmt.Sprintf("$%.4f", c.USD)
+	case c.USD == 0:
+		return "unknown"
+	default:
+		return fmt.Sprintf("unknown (at least $%.4f)", c.USD)
+	}
+}
+
+// Totals is the bill of a whole conversation, across every resume.
+type Totals struct {
+	Cost   Cost          `json:"cost"`
+	Models []ModelTotals `json:"models,omitempty"` // in order of first use
+
+	APITime          time.Duration `json:"api_time"`            // with failed attempts and the waits between them
+	APITimeNoRetries time.Duration `json:"api_time_no_retries"` // without them
+	ToolTime         time.Duration `json:"tool_time"`
+
+	LinesAdded   int `json:"lines_added"`
+	LinesRemoved int `json:"lines_removed"`
+}
+
+// ModelTotals is one model's part of [Totals].
+type ModelTotals struct {
+	Model string `json:"model"`
+	Usage Usage  `json:"usage"`
+	Cost  Cost   `json:"cost"`
+}

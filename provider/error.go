@@ -1,0 +1,58 @@
+package provider
+
+import (
+	"strconv"
+	"time"
+)
+
+// An ErrorKind is the stable label of a fault, the same for every provider.
+type ErrorKind string
+
+// The kinds of fault.
+const (
+	RateLimit      ErrorKind = "rate_limit"
+	Overloaded     ErrorKind = "overloaded"
+	ServerError    ErrorKind = "server_error"
+	Timeout        ErrorKind = "timeout"
+	Network        ErrorKind = "network"
+	Authentication ErrorKind = "authentication_failed"
+	Billing        ErrorKind = "billing_error"
+	Permission     ErrorKind = "permission_denied"
+	UnknownModel   ErrorKind = "unknown_model"
+	InvalidRequest ErrorKind = "invalid_request"
+)
+
+// An Error is a failed attempt to get a reply. It never holds a credential.
+type Error struct {
+	Kind ErrorKind
+	// Status is the HTTP status, or 0 if there was none.
+	Status int
+	// Detail is the cause in the service's own words, on one line.
+	Detail string
+	// Remedy tells the user what to do about it.
+	Remedy string
+
+	// Retryable means that the same request may succeed later.
+	Retryable bool
+	// RetryAfter is how long the service asked to be left alone, or 0.
+	RetryAfter time.Duration
+
+	// Err is the underlying error, if any.
+	Err error
+}
+
+// Error returns one line with the cause and the remedy.
+func (e *Error) Error() string {
+	text := string(e.Kind)
+	if e.Status != 0 {
+		text += " (" + strconv.Itoa(e.Status) + ")"
+	}
+	text += ": " + e.Detail
+	if e.Remedy != "" {
+		text += "; " + e.Remedy
+	}
+	return text
+}
+
+// Unwrap returns e.Err.
+func (e *Error) Unwrap() error { return e.Err }

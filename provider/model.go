@@ -1,0 +1,104 @@
+package provider
+
+import (
+	_ "embed"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/message"
+)
+
+// A Model is what skiff knows about one model.
+type Model struct {
+	ID        string `json:"id"`
+	Window    int    `json:"window"`     // tokens of context
+	MaxOutput int    `json:"max_output"` // tokens in one reply
+	// Price is nil when it is unknown.
+	Price *Price `json:"price,omitempty"`
+
+	// Thinking lists the types of thinking that the service accepts.
+	Thinking []string `json:"thinking,omitempty"`
+	// Efforts lists the levels that the service accepts, lowest first.
+	Efforts []Effort `json:"efforts,omitempty"`
+	// MaxEffortUnthinking is the highest level accepted with thinking turned
+	// down or off. Empty means any.
+	MaxEffortUnthinking Effort `json:"max_effort_unthinking,omitempty"`
+}
+
+// A Price is US dollars for a million tokens.
+type Price struct {
+	Input          float64 `json:"input"`
+	Output         float64 `json:"output"`
+	CacheRead      float64 `json:"cache_read"`
+	CacheWrite     float64 `json:"cache_write"`
+	CacheWriteHour float64 `json:"cache_write_hour"`
+
+	// Long is the price of the whole of a request whose prompt is longer than
+	// LongAbove tokens.
+	Long      *Price `json:"long,omitempty"`
+	LongAbove int    `json:"long_above,omitempty"`
+}
+
+// Cost returns the price of one request.
+func (m Model) Cost(u message.Usage) message.Cost {
+	p := m.Price
+	if p == nil {
+		return message.Cost{Unknown: true}
+	}
+	if p.Long != nil && u.Prompt() > p.LongAbove {
+		p = p.Long
+	}
+	perMillion := float64(u.Input)*p.Input +
+		float64(u.Output)*p.Output +
+		float64(u.CacheRead)*p.CacheRead +
+		float64(u.CacheWrite-u.CacheWriteHour)*p.CacheWrite +
+		float64(u.CacheWriteHour)*p.CacheWriteHour
+	return message.Cost{USD: perMillion / 1e6}
+}
+
+// What is assumed of a model that the catalogue lacks.
+const (
+	assumedWindow    = 200_000
+	assumedMaxOutput = 32_000
+)
+
+// Lookup returns the model with the given id or alias ("sonnet", "opus",
+// "haiku", "fable"). It accepts any id: one that the catalogue lacks has an
+// unknown price and a window of 200,000 tokens. A suffix "[1m]" is removed and
+// makes the window 1,000,000.
+func Lookup(name string) Model {
+	id, wide := strings.CutSuffix(name, "[1m]")
+	if target, ok := catalogue().Aliases[strings.ToLower(id)]; ok {
+		id = target
+	}
+	model := Model{Window: assumedWindow, MaxOutput: assumedMaxOutput}
+	undated := snapshotDate().ReplaceAllString(id, "")
+	if i := slices.IndexFunc(catalogue().Models, func(m Model) bool { return m.ID == undated }); i >= 0 {
+		model = catalogue().Models[i]
+	}
+	model.ID = id
+	if wide {
+		model.Window = 1_000_000
+	}
+	return model
+}
+
+var snapshotDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-20\d{6}$`) })
+
+//go:embed models.json
+var catalogueJSON []byte
+
+type catalogueFile struct {
+	Aliases map[string]string `json:"aliases"`
+	Models  []Model           `json:"models"`
+}
+
+var catalogue = sync.OnceValue(func() (c catalogueFile) {
+	if err := json.Unmarshal(catalogueJSON, &c); err != nil {
+		panic("provider: models.json: " + err.Error())
+	}
+	return c
+})

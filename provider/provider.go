@@ -1,0 +1,99 @@
+// Package provider is the extension point for model services. It also holds
+// what all of them share: the catalogue of models and the kinds of error.
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"sync/atomic"
+
+	"github.com/skiff/skiff/message"
+)
+
+// A Provider streams one model reply. It must be safe for concurrent use.
+type Provider interface {
+	// Name is recorded with each reply, so that signed and opaque blocks go
+	// back only to the provider that made them.
+	Name() string
+
+	// Stream makes one attempt and yields its deltas in order. Only
+	// [message.BlockEnd] and [message.ReplyEnd] are required; the others let
+	// screens show the reply as it grows. An error ends the sequence, and is
+	// retried if it is an [*Error] that says so. Stopping early releases the
+	// connection.
+	Stream(ctx context.Context, req *Request) iter.Seq2[message.Delta, error]
+}
+
+// A Request is valid as it stands: it starts with the user, every call has its
+// result, no block is blank and all text is UTF-8. A provider must not change it.
+type Request struct {
+	Model  Model
+	System []string
+	Tools  []Tool
+	// Messages may repeat a role; neighbours of one role are one turn.
+	Messages []*Message
+	// CachePoints are the indexes of up to three user messages at whose end a
+	// provider with explicit caching should put a marker, in rising order.
+	CachePoints []int
+
+	MaxTokens int
+	// Effort is empty for the model's default. A provider sends the nearest
+	// level that the model has.
+	Effort   Effort
+	Thinking Thinking
+}
+
+// A Tool is what the model is told about a tool.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"input_schema"`
+}
+
+// An Effort is how hard the model should work.
+type Effort string
+
+// The levels of effort, lowest first.
+const (
+	EffortLow    Effort = "low"
+	EffortMedium Effort = "medium"
+	EffortHigh   Effort = "high"
+	EffortXHigh  Effort = "xhigh"
+	EffortMax    Effort = "max"
+)
+
+// Thinking is the user's wish about reasoning. A provider comes as near to it
+// as the model allows. The zero value lets the model think as it sees fit.
+type Thinking struct {
+	Off bool
+	// Budget caps the thinking tokens on models that take a cap.
+	Budget int
+}
+
+// A Message is one immutable piece of a request. The same value appears in
+// request after request, so a provider need encode it only once.
+type Message struct {
+	Role    message.Kind // [message.User] or [message.Assistant]
+	Content message.Content
+
+	encoded atomic.Pointer[encoding]
+}
+
+type encoding struct {
+	format string
+	data   []byte
+}
+
+// Encoded returns encode(m), calling it only if m was last encoded in another
+// format or not at all. The caller must not change the bytes.
+func (m *Message) Encoded(format string, encode func(*Message) ([]byte, error)) ([]byte, error) {
+	if e := m.encoded.Load(); e != nil && e.format == format {
+		return e.data, nil
+	}
+	data, err := encode(m)
+	if err == nil {
+		m.encoded.Store(&encoding{format, data})
+	}
+	return data, err
+}

@@ -1,0 +1,117 @@
+// Package tool is the extension point for what a model can do. Most tools are
+// a function: see [New] and [Func].
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+
+	"github.com/skiff/skiff/message"
+)
+
+// A Tool is something that the model can call. Its methods must be safe for
+// concurrent use.
+type Tool interface {
+	// Spec describes the tool. It must return the same value every time.
+	Spec() Spec
+
+	// Access reports what the call would touch, without doing it. The loop
+	// decides from that whether the call may run, and when.
+	Access(call *Call) Access
+
+	// Run does the call, whose input already fits the schema. It must return
+	// soon after ctx ends. An error, like a panic, goes to the model as a
+	// failed result, so it should say how to do better.
+	Run(ctx context.Context, call *Call) (Result, error)
+}
+
+// A Spec is a tool's name and what the model is told about it.
+type Spec struct {
+	Name        string          // 1 to 64 letters, digits, _ or -
+	Description string          // written for a model
+	Schema      json.RawMessage // the JSON Schema of the input, an object
+
+	// Aliases are other names under which a call still finds the tool.
+	Aliases []string
+	// ResultCap is how many bytes of text the model gets. The rest goes to a
+	// file. Zero means [DefaultResultCap]. A small window lowers it.
+	ResultCap int
+}
+
+// DefaultResultCap is the [Spec.ResultCap] of a tool that names none.
+const DefaultResultCap = 30_000
+
+// Access is what one call would touch. The zero value is the most cautious: a
+// call that may do anything and runs alone.
+type Access struct {
+	// ReadOnly means that the call changes nothing, so it may start before the
+	// reply has ended and be thrown away.
+	ReadOnly bool
+	// Concurrent means that the call may run beside other such calls.
+	Concurrent bool
+	// ConversationOnly means that the call touches nothing outside the
+	// conversation, and so needs no permission.
+	ConversationOnly bool
+
+	Reads   []string // absolute paths of files, or of folders that are searched
+	Writes  []string // absolute paths
+	Command string   // a shell command
+	Domain  string   // a host that is contacted
+}
+
+// A Call is one use of a tool and its surroundings. The loop sets every field;
+// no function is nil.
+type Call struct {
+	// ID is unique in the conversation, and safe as a file name.
+	ID    string
+	Input json.RawMessage
+
+	// Dir is the conversation's working folder, an absolute path.
+	Dir string
+	// Env is the environment for child processes, in the form of [os.Environ].
+	Env []string
+
+	// ResultCap is the [Spec.ResultCap] in force.
+	ResultCap int
+	// OutputDir is a folder, perhaps not yet made, for output that is too long
+	// for a result. The model may read it unasked.
+	OutputDir string
+
+	// Progress shows the user the latest output of a running call, in place of
+	// what it showed before. It must not be called after Run returns.
+	Progress func(text string)
+	// Denied reports whether the model must not see the file at an absolute
+	// path. A tool that finds files by itself leaves those out.
+	Denied func(path string) bool
+	// Seen returns the [message.FileEffect.Hash] that the conversation last
+	// recorded for a path, and whether it has recorded the path at all.
+	Seen func(path string) (hash string, ok bool)
+}
+
+// Abs returns path as a clean absolute path, taking a relative one from c.Dir.
+func (c *Call) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(c.Dir, path)
+}
+
+// A Result is the outcome of a call.
+type Result struct {
+	// Content is what the model gets.
+	Content message.Content
+	// IsError marks a failure that has content or effects of its own, such as a
+	// command that exited with status 1.
+	IsError bool
+	// Response is the outcome for programs. It must marshal to JSON. It reaches
+	// clients, but neither the model nor the log.
+	Response any
+	// Effects is what the conversation must remember of the call.
+	Effects message.Effects
+}
+
+// Text returns a result that is only text.
+func Text(text string) Result {
+	return Result{Content: message.Content{message.Text(text)}}
+}
