@@ -1,0 +1,84 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/textfile"
+)
+
+// A file is settings yet to be read: from path, or else from inline.
+type file struct {
+	scope  Scope
+	path   string
+	inline string
+}
+
+// find lists the settings files in use, the lowest first.
+func (c *Config) find(opts Options) ([]file, error) {
+	root, ok := git.Root(opts.Dir)
+	if !ok {
+		root = opts.Dir
+	}
+	user := present(User, "settings.json", c.UserDirs()...)
+	project := present(Project, "settings.json", ProjectDirs(opts.Dir)...)
+	local := present(Local, "settings.local.json", ProjectDirs(root)...)
+	flag := opts.extra()
+
+	// In the home folder, .claude is the user's and not a project's. Nor is a
+	// file that was asked for by name.
+	own := slices.Concat(user, flag)
+	files := slices.DeleteFunc(slices.Concat(project, local), func(f file) bool { return slices.ContainsFunc(own, f.same) })
+	files = slices.DeleteFunc(slices.Concat(user, files), func(f file) bool { return !c.Uses(f.scope) })
+
+	managed, err := managedFiles(c.ManagedDir)
+	return slices.Concat(files, flag, managed), err
+}
+
+func (o Options) extra() []file {
+	switch text := strings.TrimSpace(strings.TrimPrefix(o.Extra, "\uFEFF")); {
+	case text == "":
+		return nil
+	case strings.HasPrefix(text, "{"), strings.Contains(text, "\n"):
+		return []file{{scope: Flag, inline: text}}
+	}
+	return []file{{scope: Flag, path: o.abs(o.Extra)}}
+}
+
+func managedFiles(dir string) ([]file, error) {
+	files := present(Managed, "managed-settings.json", dir)
+	dropIns := filepath.Join(dir, "managed-settings.d")
+	entries, err := os.ReadDir(dropIns)
+	if err != nil && !textfile.Missing(err) {
+		return nil, fmt.Errorf("cannot read the settings in %s: %w", dropIns, textfile.Explain(err))
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".json") && !strings.HasPrefix(name, ".") {
+			files = append(files, present(Managed, name, dropIns)...)
+		}
+	}
+	return files, nil
+}
+
+// present returns the files of a name in dirs. One that cannot be examined
+// counts, so that reading it says why.
+func present(scope Scope, name string, dirs ...string) []file {
+	var files []file
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); !textfile.Missing(err) {
+			files = append(files, file{scope: scope, path: path})
+		}
+	}
+	return files
+}
+
+func (f file) same(other file) bool {
+	a, errA := os.Stat(f.path)
+	b, errB := os.Stat(other.path)
+	return errA == nil && errB == nil && os.SameFile(a, b)
+}

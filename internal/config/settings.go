@@ -1,0 +1,31 @@
+package config
+
+// Settings are the keys of a settings file. A new key is a new field, of any
+// mix of strings, booleans, numbers, pointers, slices, maps and structs.
+//
+// Across files, objects merge by key, lists are unioned, and any other value
+// is the highest file's. A field tagged `merge:"replace"` is taken whole from
+// the highest file that has it.
+type Settings struct {
+	Model                 string      `json:"model"`
+	EffortLevel           string      `json:"effortLevel"`
+	AlwaysThinkingEnabled *bool       `json:"alwaysThinkingEnabled"` // nil when no file says
+	APIKeyHelper          string      `json:"apiKeyHelper"`
+	Env                   Vars        `json:"env"`
+	Language              string      `json:"language"`
+	ClaudeMdExcludes      []string    `json:"claudeMdExcludes"`
+	Permissions           Permissions `json:"permissions"`
+}
+
+// Permissions holds rules and modes as they were written.
+type Permissions struct {
+	Allow                        []string `json:"allow"`
+	Ask                          []string `json:"ask"`
+	Deny                         []string `json:"deny"`
+	DefaultMode                  string   `json:"defaultMode"`
+	DisableBypassPermissionsMode string   `json:"disableBypassPermissionsMode"`
+}
+
+// Vars are environment variables. A file may give their values as numbers or
+// booleans too.
+type Vars map[string]string
