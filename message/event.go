@@ -1,0 +1,68 @@
+package message
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// An EventType says which fields of an [Event] are set. Later releases may add
+// types, so ignore those that you do not know.
+type EventType string
+
+// The types of event.
+const (
+	TurnStarted     EventType = "turn_started"
+	MessageAdded    EventType = "message"    // Message has been logged; Response is set for a tool's result
+	ReplyStreamed   EventType = "delta"      // Delta is the next step of a reply
+	ReplyWithdrawn  EventType = "tombstone"  // forget the deltas since the last ReplyStart
+	RequestRetried  EventType = "retry"      // Retry
+	CallProgressed  EventType = "progress"   // Progress
+	TurnContinued   EventType = "transition" // Transition says why there is another round
+	TurnEnded       EventType = "turn_ended" // Result
+	WarningReported EventType = "warning"    // Warning is one line for the user
+)
+
+// An Event is something that happened in a conversation.
+type Event struct {
+	Type EventType `json:"type"`
+
+	Message *Message `json:"message,omitempty"`
+	// Response is a tool's outcome for programs, in that tool's own shape.
+	Response   json.RawMessage `json:"response,omitempty"`
+	Delta      *Delta          `json:"delta,omitempty"`
+	Retry      *Retry          `json:"retry,omitempty"`
+	Progress   *Progress       `json:"progress,omitempty"`
+	Transition Transition      `json:"transition,omitempty"`
+	Result     *Result         `json:"result,omitempty"`
+	Warning    string          `json:"warning,omitempty"`
+}
+
+// A Retry announces the wait after a failed request.
+type Retry struct {
+	Attempt    int           `json:"attempt"` // counts from 1
+	MaxRetries int           `json:"max_retries"`
+	Delay      time.Duration `json:"delay"`
+	Cause      Failure       `json:"cause"`
+}
+
+// Progress is the latest output of a running call. It replaces the one before.
+type Progress struct {
+	CallID string `json:"call_id"`
+	Text   string `json:"text"`
+}
+
+// An Input is something that the user says.
+type Input struct {
+	// ID becomes the id of the user's message. Empty means a new one.
+	ID      string  `json:"id,omitempty"`
+	Content Content `json:"content"`
+}
+
+// A Mode says what happens to a call that no rule covers.
+type Mode string
+
+// The permission modes.
+const (
+	ModeDefault Mode = "default"           // reads of the project run
+	ModeBypass  Mode = "bypassPermissions" // everything runs
+)

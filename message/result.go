@@ -1,0 +1,74 @@
+package message
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Transition is the reason for which a turn goes on to another round.
+type Transition string
+
+// The transitions.
+const (
+	NextTurn Transition = "next_turn" // there are tool results
+)
+
+// An Ending is the reason for which a turn is over.
+type Ending string
+
+// The endings. All but Completed come with a [Failure].
+const (
+	Completed        Ending = "completed"
+	AbortedStreaming Ending = "aborted_streaming" // interrupted while waiting for the model
+	AbortedTools     Ending = "aborted_tools"     // interrupted while tools ran
+	MaxTurns         Ending = "max_turns"
+	BudgetExhausted  Ending = "budget_exhausted"
+	MaxOutputTokens  Ending = "max_output_tokens"
+	Refusal          Ending = "refusal"
+	APIError         Ending = "api_error"
+	LogFailed        Ending = "log_failed" // the transcript could not be written
+)
+
+// A Result is the outcome of one turn: all that follows from the user's input,
+// up to the model's answer.
+type Result struct {
+	Ending  Ending   `json:"ending"`
+	Failure *Failure `json:"failure,omitempty"`
+	// Text and Stop are those of the model's last reply.
+	Text string     `json:"text,omitempty"`
+	Stop StopReason `json:"stop,omitempty"`
+
+	// Inputs are the ids of the inputs that the turn took.
+	Inputs  []string `json:"inputs,omitempty"`
+	Denials []Denial `json:"denials,omitempty"`
+
+	// Rounds counts the model's replies.
+	Rounds   int           `json:"rounds"`
+	Usage    Usage         `json:"usage"`
+	Cost     Cost          `json:"cost"`
+	Duration time.Duration `json:"duration"`
+	APITime  time.Duration `json:"api_time"`
+
+	// Totals covers the whole conversation.
+	Totals Totals `json:"totals"`
+}
+
+// A Failure is why a request or a turn did not succeed.
+type Failure struct {
+	// Text is one line with the cause and the remedy.
+	Text string `json:"text"`
+	// Kind and Status are set for a fault of the model's service: its stable
+	// label, and the HTTP status if there was one.
+	Kind   string `json:"kind,omitempty"`
+	Status int    `json:"status,omitempty"`
+}
+
+// Error returns f.Text.
+func (f *Failure) Error() string { return f.Text }
+
+// A Denial is a call that was not allowed to run.
+type Denial struct {
+	Tool   string          `json:"tool_name"`
+	CallID string          `json:"tool_use_id"`
+	Input  json.RawMessage `json:"tool_input"`
+}
