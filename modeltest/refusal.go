@@ -1,0 +1,34 @@
+package modeltest
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// A refusal is the service's reason for not answering a request.
+type refusal struct {
+	status int
+	kind   string
+	path   string // of the field at fault, such as messages.1.content.0
+	text   string
+	// blameless means that a correct client can meet it too.
+	blameless bool
+}
+
+func invalid(path, format string, args ...any) *refusal {
+	return &refusal{status: http.StatusBadRequest, kind: "invalid_request_error", path: path, text: fmt.Sprintf(format, args...)}
+}
+
+// in puts the path of the enclosing value before r's own.
+func (r *refusal) in(format string, args ...any) *refusal {
+	r.path = strings.TrimSuffix(fmt.Sprintf(format, args...)+"."+r.path, ".")
+	return r
+}
+
+func (r *refusal) message() string {
+	if r.path == "" {
+		return r.text
+	}
+	return r.path + ": " + r.text
+}
