@@ -1,0 +1,155 @@
+// Package conversation joins a transcript to everything that is derived from
+// it. State changes only by applying a record, live or in replay, so a resumed
+// conversation is the same as one that never stopped.
+package conversation
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/skiff/skiff/internal/cost"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/window"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// A Conversation is safe for concurrent use. Fill in its fields, call Replay
+// for any stored records, and then Record.
+type Conversation struct {
+	Log   *transcript.Log
+	Now   func() time.Time
+	NewID func() string
+	// Emit is told of each new message. It may block.
+	Emit func(message.Event)
+
+	writing sync.Mutex // keeps the log, the state and the events in one order
+
+	mu     sync.Mutex
+	window window.Window
+	ledger cost.Ledger
+	facts  Facts
+	hashes map[string]string
+}
+
+// Facts are the latest values of what records set.
+type Facts struct {
+	Name     string
+	Model    string
+	Prefix   *transcript.Prefix
+	Briefing *transcript.Briefing
+	Todos    []message.Todo
+	ShellDir string
+}
+
+// A LogError is a failure to write the transcript. Nothing may act on a record
+// that is not in the log, so it ends the turn.
+type LogError struct{ Err error }
+
+func (e *LogError) Error() string {
+	return fmt.Sprintf("cannot write the transcript: %v; free some space or fix its permissions, then use --continue", e.Err)
+}
+
+func (e *LogError) Unwrap() error { return e.Err }
+
+// Record logs r with an id and the time, and then applies and announces it.
+func (c *Conversation) Record(r transcript.Record) error { return c.RecordResult(r, nil) }
+
+// RecordResult is Record for a tool's result, whose response goes to clients only.
+func (c *Conversation) RecordResult(r transcript.Record, response json.RawMessage) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if r.ID == "" {
+		r.ID = c.NewID()
+	}
+	r.Time = c.Now().UTC().Truncate(time.Millisecond) // as the log keeps it
+	if err := c.Log.Append(r); err != nil {
+		return &LogError{err}
+	}
+	c.Replay(r)
+	c.Emit(message.Event{Type: message.MessageAdded, Message: &r.Message, Response: response})
+	return nil
+}
+
+// Sync waits until the records would survive a power cut.
+func (c *Conversation) Sync() error {
+	if err := c.Log.Sync(); err != nil {
+		return &LogError{err}
+	}
+	return nil
+}
+
+// Replay applies a record that is already in the log.
+func (c *Conversation) Replay(r transcript.Record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.window.Apply(r)
+	c.ledger.Add(r.Message)
+	update(&c.facts.Name, r.Name)
+	update(&c.facts.Model, r.Model)
+	update(&c.facts.Prefix, r.Prefix)
+	update(&c.facts.Briefing, r.Briefing)
+	if r.Effects != nil {
+		c.applyEffects(r.Effects)
+	}
+}
+
+func (c *Conversation) applyEffects(effects *message.Effects) {
+	update(&c.facts.ShellDir, effects.ShellDir)
+	if effects.Todos != nil {
+		c.facts.Todos = effects.Todos
+	}
+	if file := effects.File; file != nil {
+		if c.hashes == nil {
+			c.hashes = map[string]string{}
+		}
+		c.hashes[file.Path] = file.Hash
+	}
+}
+
+// update sets a fact unless the new value is the zero one.
+func update[T comparable](fact *T, value T) {
+	var zero T
+	if value != zero {
+		*fact = value
+	}
+}
+
+// Facts returns the latest values of what records set.
+func (c *Conversation) Facts() Facts {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.facts
+}
+
+// Seen returns the hash that the model last saw of a file, and whether it has
+// touched the file at all.
+func (c *Conversation) Seen(path string) (hash string, ok bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	hash, ok = c.hashes[path]
+	return hash, ok
+}
+
+// Totals returns the bill so far.
+func (c *Conversation) Totals() message.Totals {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.ledger.Totals()
+}
+
+// Request returns the conversation as the next request to the named provider.
+func (c *Conversation) Request(providerName string) *provider.Request {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.window.Request(providerName)
+}
+
+// Tokens returns the size of the next request.
+func (c *Conversation) Tokens() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.window.Tokens()
+}

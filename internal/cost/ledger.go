@@ -1,0 +1,98 @@
+// Package cost prices replies and adds up a conversation's bill.
+package cost
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// Price fills in the cost of a reply to a request for the given model.
+func Price(reply *message.Reply, requested provider.Model) {
+	price := func(id string, usage message.Usage, otherwise provider.Model) message.Cost {
+		if usage == (message.Usage{}) {
+			return message.Cost{}
+		}
+		// A gateway may answer with another model than was asked for.
+		if named := provider.Lookup(id); named.Price != nil {
+			return named.Cost(usage)
+		}
+		return otherwise.Cost(usage)
+	}
+	if len(reply.Passes) == 0 {
+		reply.Cost = price(reply.Model, reply.Usage, requested)
+		return
+	}
+	reply.Cost, reply.Passes = message.Cost{}, slices.Clone(reply.Passes)
+	for i := range reply.Passes {
+		pass := &reply.Passes[i]
+		if pass.Model == "" || pass.Model == reply.Model {
+			pass.Cost = price(reply.Model, pass.Usage, requested)
+		} else {
+			pass.Cost = price(pass.Model, pass.Usage, provider.Model{})
+		}
+		reply.Cost = reply.Cost.Add(pass.Cost)
+	}
+}
+
+// A Ledger adds up messages. The zero value is an empty one.
+type Ledger struct {
+	totals message.Totals
+}
+
+// Add enters what a message cost in tokens, money, time and lines.
+func (l *Ledger) Add(m message.Message) {
+	t := &l.totals
+	if effects := m.Effects; effects != nil {
+		t.ToolTime += effects.Duration
+		if file := effects.File; file != nil {
+			t.LinesAdded += file.LinesAdded
+			t.LinesRemoved += file.LinesRemoved
+		}
+	}
+	reply := m.Reply
+	if reply == nil {
+		return
+	}
+	t.APITime += reply.Duration
+	if reply.Stop != "" { // only an attempt that failed has no stop reason
+		t.APITimeNoRetries += reply.Duration
+	}
+	if len(reply.Passes) == 0 {
+		l.charge(reply.Model, reply.Usage, reply.Cost)
+	}
+	for _, pass := range reply.Passes {
+		l.charge(cmp.Or(pass.Model, reply.Model), pass.Usage, pass.Cost)
+	}
+}
+
+func (l *Ledger) charge(model string, usage message.Usage, cost message.Cost) {
+	if usage == (message.Usage{}) {
+		return
+	}
+	t := &l.totals
+	i := slices.IndexFunc(t.Models, func(m message.ModelTotals) bool { return m.Model == model })
+	if i < 0 {
+		i, t.Models = len(t.Models), append(t.Models, message.ModelTotals{Model: model})
+	}
+	t.Models[i].Usage = t.Models[i].Usage.Add(usage)
+	t.Models[i].Cost = t.Models[i].Cost.Add(cost)
+	t.Cost = t.Cost.Add(cost)
+}
+
+// Totals returns the sums so far.
+func (l *Ledger) Totals() message.Totals {
+	totals := l.totals
+	totals.Models = slices.Clone(totals.Models)
+	return totals
+}
+
+// Usage returns the tokens of all models together.
+func (l *Ledger) Usage() (sum message.Usage) {
+	for _, model := range l.totals.Models {
+		sum = sum.Add(model.Usage)
+	}
+	return sum
+}

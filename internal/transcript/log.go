@@ -1,0 +1,206 @@
+package transcript
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// An Identity is what every row says about its conversation.
+type Identity struct {
+	ID      string
+	Dir     string
+	Version string // of skiff
+}
+
+// A Log is an open transcript. It is safe for concurrent use.
+type Log struct {
+	Identity
+	path    string // empty for a scratch log
+	tempDir string
+
+	mu        sync.Mutex
+	file      *os.File // nil until the first record, so that an unused log leaves no file
+	lock      *flock.Flock
+	size      int64
+	hasHeader bool
+	midLine   bool // the file does not end in a line break
+	lastID    string
+}
+
+// ErrInUse means that another process is writing the transcript.
+var ErrInUse = errors.New("another skiff has it open")
+
+// New returns a log that will be created at path.
+func New(path string, id Identity) *Log { return &Log{Identity: id, path: path} }
+
+// Scratch returns a log that no later process can find. Its file has no name.
+func Scratch(tempDir string, id Identity) *Log { return &Log{Identity: id, tempDir: tempDir} }
+
+// Open locks the transcript at path for writing and replays its records.
+func Open(path string, id Identity, replay func(Record)) (*Log, Findings, error) {
+	l := New(path, id)
+	found, err := l.load(replay)
+	if err != nil {
+		return nil, found, errors.Join(err, l.Close())
+	}
+	return l, found, nil
+}
+
+func (l *Log) load(replay func(Record)) (found Findings, err error) {
+	if err := l.open(0); err != nil {
+		return found, err
+	}
+	if found, err = Read(l.file, func(r Record) bool { replay(r); return true }); err != nil {
+		return found, err
+	}
+	l.hasHeader, l.lastID = found.hasHeader, found.lastID
+	if l.size, err = l.file.Seek(0, io.SeekEnd); err != nil || l.size == 0 {
+		return found, err
+	}
+	var last [1]byte
+	_, err = l.file.ReadAt(last[:], l.size-1)
+	l.midLine = last[0] != '\n'
+	return found, err
+}
+
+func (l *Log) open(flag int) error {
+	file, err := os.OpenFile(l.path, os.O_RDWR|os.O_APPEND|flag, 0o600)
+	if err != nil {
+		return err
+	}
+	// The kernel drops the lock with its holder, so a dead one blocks nothing.
+	lock := flock.New(l.path)
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = ErrInUse
+	}
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	l.file, l.lock = file, lock
+	return nil
+}
+
+func (l *Log) create() (err error) {
+	if l.path == "" {
+		if l.file, err = os.CreateTemp(l.tempDir, "skiff-*.jsonl"); err != nil {
+			return err
+		}
+		_ = os.Remove(l.file.Name()) // Windows refuses until Close
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
+		return err
+	}
+	return l.open(os.O_CREATE | os.O_EXCL)
+}
+
+// Path returns the transcript's file, or "" for a scratch log.
+func (l *Log) Path() string { return l.path }
+
+// Append writes a record. After a failure the log still takes further records.
+func (l *Log) Append(r Record) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file == nil {
+		if err := l.create(); err != nil {
+			return err
+		}
+	}
+	if !l.hasHeader {
+		if err := l.write(row{Type: headerType, Format: Format, Timestamp: timestamp(r.Time)}); err != nil {
+			return err
+		}
+		l.hasHeader = true
+	}
+	if err := l.write(newRow(r)); err != nil {
+		return err
+	}
+	l.lastID = r.ID
+	return nil
+}
+
+func (l *Log) write(r row) error {
+	r.SessionID, r.Cwd, r.Version = l.ID, l.Dir, l.Version
+	if l.lastID != "" {
+		r.ParentUUID = &l.lastID
+	}
+	var line bytes.Buffer
+	if l.midLine {
+		line.WriteByte('\n')
+	}
+	enc := json.NewEncoder(&line)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(r); err != nil {
+		return fmt.Errorf("encode a %s record: %w", r.Type, err)
+	}
+	n, err := l.file.Write(line.Bytes())
+	if n > 0 {
+		l.size += int64(n)
+		l.midLine = line.Bytes()[n-1] != '\n'
+	}
+	return err
+}
+
+// CopyFrom appends the records of the transcript at path, which it neither
+// locks nor changes, and replays them.
+func (l *Log) CopyFrom(path string, replay func(Record)) (Findings, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Findings{}, err
+	}
+	defer file.Close()
+	var appendErr error
+	found, err := Read(file, func(r Record) bool {
+		replay(r)
+		appendErr = l.Append(r)
+		return appendErr == nil
+	})
+	return found, errors.Join(err, appendErr)
+}
+
+// Each reads back the records written so far, until yield returns false.
+func (l *Log) Each(yield func(Record) bool) error {
+	l.mu.Lock()
+	file, size := l.file, l.size
+	l.mu.Unlock()
+	if file == nil {
+		return nil
+	}
+	_, err := Read(io.NewSectionReader(file, 0, size), yield)
+	return err
+}
+
+// Sync waits until what has been appended would survive a power cut.
+func (l *Log) Sync() error {
+	l.mu.Lock()
+	file := l.file
+	l.mu.Unlock()
+	if file == nil || l.path == "" {
+		return nil
+	}
+	return file.Sync()
+}
+
+// Close releases the file and its lock.
+func (l *Log) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file == nil {
+		return nil
+	}
+	err := l.file.Close()
+	if l.lock == nil {
+		_ = os.Remove(l.file.Name()) // already gone, except on Windows
+		return err
+	}
+	return errors.Join(err, l.lock.Unlock())
+}

@@ -1,0 +1,83 @@
+// Package transcript keeps a conversation as an append-only log of records,
+// one JSON object a line.
+package transcript
+
+import (
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// A Record is a message, and the state that it sets.
+type Record struct {
+	message.Message
+	State
+}
+
+// State is what a record changes besides adding its message. A nil or empty
+// field changes nothing.
+type State struct {
+	Prefix   *Prefix   `json:"prefix,omitempty"`
+	Briefing *Briefing `json:"briefing,omitempty"`
+	// Name is the user's name for the conversation.
+	Name string `json:"name,omitempty"`
+	// Model is the model that the user chose, as they spelt it.
+	Model string `json:"model,omitempty"`
+}
+
+// The topics of system messages and attachments.
+const (
+	TopicPrefix    = "prefix"
+	TopicName      = "name"
+	TopicModel     = "model"
+	TopicDiscarded = "discarded_reply" // its Reply is billed, though nobody saw it
+	TopicDamage    = "damage_reported" // the user knows of the damaged rows above
+	TopicBriefing  = "briefing"
+	TopicTask      = "task_ended"
+)
+
+// A Prefix is the start of every request, replayed byte for byte.
+type Prefix struct {
+	System  []string        `json:"system"`
+	Tools   []provider.Tool `json:"tools"`
+	Options PrefixOptions   `json:"options"`
+}
+
+// PrefixOptions are the user's choices that a [Prefix] was made from.
+type PrefixOptions struct {
+	// SystemPrompt replaces skiff's own when it is not nil.
+	SystemPrompt *string `json:"system_prompt,omitempty"`
+	Append       string  `json:"append,omitempty"`
+	Bare         bool    `json:"bare,omitempty"`
+}
+
+// A Briefing is the date and the instruction files, as the model last heard them.
+type Briefing struct {
+	Date  string        `json:"date"`
+	Files []Instruction `json:"files,omitempty"`
+}
+
+// An Instruction is one instruction file.
+type Instruction struct {
+	Path  string `json:"path"`
+	Scope string `json:"scope"`
+	Text  string `json:"text"`
+}
+
+// Note returns a system record, which the model never sees.
+func Note(topic string, state State) Record {
+	return Record{Message: message.Message{Kind: message.System, Topic: topic}, State: state}
+}
+
+// Attachment returns a record that tells the model something in skiff's voice.
+func Attachment(topic, text string) Record {
+	return Record{Message: message.Message{
+		Kind:    message.Attachment,
+		Topic:   topic,
+		Content: message.Content{message.Text(Reminder(text))},
+	}}
+}
+
+// Reminder marks text as coming from skiff rather than from the user.
+func Reminder(text string) string {
+	return "<system-reminder>\n" + text + "\n</system-reminder>"
+}

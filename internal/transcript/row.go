@@ -1,0 +1,118 @@
+package transcript
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/skiff/skiff/message"
+)
+
+// Format is the version of the rows that this package writes.
+const Format = 1
+
+const (
+	headerType = "header"
+	// Usage tools accept only three decimals or none.
+	timestampLayout = "2006-01-02T15:04:05.000Z"
+)
+
+// A row is a line of the log. Its keys are Claude Code's, because hooks and
+// usage tools read them; what only skiff needs is under "skiff".
+type row struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype,omitempty"`
+	Format  int    `json:"format,omitempty"`
+
+	UUID       string  `json:"uuid,omitempty"`
+	ParentUUID *string `json:"parentUuid"`
+	SessionID  string  `json:"sessionId"`
+	Timestamp  string  `json:"timestamp"`
+	Cwd        string  `json:"cwd"`
+	Version    string  `json:"version,omitempty"`
+
+	IsMeta     bool           `json:"isMeta,omitempty"`
+	Message    *rowMessage    `json:"message,omitempty"`
+	Attachment *rowAttachment `json:"attachment,omitempty"`
+	Content    string         `json:"content,omitempty"`
+	RequestID  string         `json:"requestId,omitempty"`
+	CostUSD    float64        `json:"costUSD,omitempty"`
+
+	Skiff extras `json:"skiff,omitzero"`
+}
+
+type rowMessage struct {
+	ID         string             `json:"id,omitempty"`
+	Role       message.Kind       `json:"role"`
+	Model      string             `json:"model,omitempty"`
+	Content    message.Content    `json:"content"`
+	StopReason message.StopReason `json:"stop_reason,omitempty"`
+	Usage      *message.Usage     `json:"usage,omitempty"`
+}
+
+type rowAttachment struct {
+	Type    string          `json:"type"`
+	Content message.Content `json:"content"`
+}
+
+type extras struct {
+	State
+	Effects *message.Effects `json:"effects,omitempty"`
+
+	Provider    string         `json:"provider,omitempty"`
+	StopDetail  string         `json:"stop_detail,omitempty"`
+	Passes      []message.Pass `json:"passes,omitempty"`
+	CostUnknown bool           `json:"cost_unknown,omitempty"`
+	Duration    time.Duration  `json:"duration,omitempty"`
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format(timestampLayout) }
+
+func newRow(r Record) row {
+	out := row{
+		Type: string(r.Kind), UUID: r.ID, Timestamp: timestamp(r.Time), IsMeta: r.Meta,
+		Skiff: extras{State: r.State, Effects: r.Effects},
+	}
+	content := append(message.Content{}, r.Content...) // readers expect a list, never null
+	switch r.Kind {
+	case message.User, message.Assistant:
+		out.Subtype, out.Message = r.Topic, &rowMessage{Role: r.Kind, Content: content}
+	case message.Attachment:
+		out.Attachment = &rowAttachment{Type: r.Topic, Content: content}
+	case message.System:
+		out.Subtype, out.Content = r.Topic, r.Content.Text()
+	}
+	if reply := r.Reply; reply != nil {
+		m := cmp.Or(out.Message, &rowMessage{Role: message.Assistant, Content: message.Content{}})
+		m.ID, m.Model, m.StopReason, m.Usage = reply.ID, reply.Model, reply.Stop, &reply.Usage
+		out.Message, out.RequestID, out.CostUSD = m, reply.RequestID, reply.Cost.USD
+		x := &out.Skiff
+		x.Provider, x.StopDetail, x.Passes = reply.Provider, reply.StopDetail, reply.Passes
+		x.CostUnknown, x.Duration = reply.Cost.Unknown, reply.Duration
+	}
+	return out
+}
+
+// record returns the record that r holds, or false if it is some other row.
+func (r *row) record() (Record, bool) {
+	out := Record{State: r.Skiff.State}
+	out.Kind, out.ID, out.Topic, out.Meta, out.Effects = message.Kind(r.Type), r.UUID, r.Subtype, r.IsMeta, r.Skiff.Effects
+	out.Time, _ = time.Parse(time.RFC3339, r.Timestamp) // the words matter more than their time
+	switch {
+	case (out.Kind == message.User || out.Kind == message.Assistant) && r.Message != nil:
+		out.Content = r.Message.Content
+	case out.Kind == message.Attachment && r.Attachment != nil:
+		out.Topic, out.Content = r.Attachment.Type, r.Attachment.Content
+	case out.Kind != message.System:
+		return Record{}, false
+	case r.Content != "":
+		out.Content = message.Content{message.Text(r.Content)}
+	}
+	if m, x := r.Message, r.Skiff; m != nil && m.Usage != nil {
+		out.Reply = &message.Reply{
+			ID: m.ID, RequestID: r.RequestID, Provider: x.Provider, Model: m.Model,
+			Stop: m.StopReason, StopDetail: x.StopDetail, Usage: *m.Usage, Passes: x.Passes,
+			Cost: message.Cost{USD: r.CostUSD, Unknown: x.CostUnknown}, Duration: x.Duration,
+		}
+	}
+	return out, true
+}

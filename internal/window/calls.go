@@ -1,0 +1,81 @@
+package window
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skiff/skiff/message"
+)
+
+const maxCallID = 64
+
+// calls pairs each tool call with one result, under an id that is legal and
+// unique whatever the model sent.
+type calls struct {
+	used    map[string]bool
+	waiting []waitingCall
+}
+
+type waitingCall struct {
+	logged string // the id in the log
+	sent   string // the id in requests
+}
+
+// open gives the calls in a reply their ids for requests, and awaits their results.
+func (c *calls) open(reply message.Content) {
+	for i := range reply {
+		if call := &reply[i]; call.Type == message.ToolUseBlock {
+			logged := validText(call.CallID)
+			call.CallID = c.claim(logged)
+			c.waiting = append(c.waiting, waitingCall{logged: logged, sent: call.CallID})
+		}
+	}
+}
+
+func (c *calls) claim(logged string) string {
+	if c.used == nil {
+		c.used = map[string]bool{}
+	}
+	id := identifier(logged, maxCallID)
+	for n := len(c.used); id == "" || c.used[id]; n++ {
+		id = "call_" + strconv.Itoa(n)
+	}
+	c.used[id] = true
+	return id
+}
+
+// close returns the id for a result, or false if no call awaits it.
+func (c *calls) close(logged string) (id string, ok bool) {
+	logged = validText(logged)
+	i := slices.IndexFunc(c.waiting, func(w waitingCall) bool { return w.logged == logged })
+	if i < 0 {
+		return "", false
+	}
+	id = c.waiting[i].sent
+	c.waiting = slices.Delete(c.waiting, i, i+1)
+	return id, true
+}
+
+// missingResults stands in for the results that a crash kept out of the log.
+func (c *calls) missingResults() (results message.Content) {
+	for _, call := range c.waiting {
+		results = append(results, message.Block{
+			Type: message.ToolResultBlock, CallID: call.sent, IsError: true,
+			Content: message.Content{message.Text(lostResult)},
+		})
+	}
+	return results
+}
+
+// identifier returns s with only the characters that every service takes in an
+// id or a name.
+func identifier(s string, limit int) string {
+	s = strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, s)
+	return s[:min(len(s), limit)]
+}

@@ -1,0 +1,61 @@
+package window
+
+import (
+	"slices"
+
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// Request returns the prefix, the messages and the cache points of the next
+// request to the named provider.
+func (w *Window) Request(providerName string) *provider.Request {
+	req := &provider.Request{Messages: make([]*provider.Message, 0, len(w.entries)+1)}
+	if w.prefix != nil {
+		req.System, req.Tools = cleanSystem(w.prefix.System), w.prefix.Tools
+	}
+	previous := -1 // where the last request ended
+	for _, e := range w.entries {
+		m := e.messageFor(providerName)
+		if len(m.Content) == 0 {
+			continue
+		}
+		if n := len(req.Messages); m.Role == message.Assistant && req.Messages[n-1].Role == message.User {
+			previous = n - 1
+		}
+		req.Messages = append(req.Messages, m)
+	}
+	if closing := w.closing(req.Messages); closing != nil {
+		req.Messages = append(req.Messages, &provider.Message{Role: message.User, Content: closing})
+	}
+	// A marker looks back only so far, so one stays where the cache is known to end.
+	if previous >= 0 {
+		req.CachePoints = append(req.CachePoints, previous)
+	}
+	req.CachePoints = append(req.CachePoints, len(req.Messages)-1)
+	return req
+}
+
+// closing returns what the user must say for messages to be a request, if anything.
+func (w *Window) closing(messages []*provider.Message) message.Content {
+	if results := w.calls.missingResults(); results != nil {
+		return results
+	}
+	if n := len(messages); n == 0 || messages[n-1].Role == message.Assistant {
+		return message.Content{message.Text(goOn)}
+	}
+	return nil
+}
+
+func (e *entry) messageFor(providerName string) *provider.Message {
+	if e.origin == "" || e.origin == providerName {
+		return e.message
+	}
+	if e.portable == nil {
+		content := slices.DeleteFunc(slices.Clone(e.message.Content), func(b message.Block) bool {
+			return b.Type != message.TextBlock && b.Type != message.ToolUseBlock
+		})
+		e.portable = &provider.Message{Role: e.message.Role, Content: content}
+	}
+	return e.portable
+}
