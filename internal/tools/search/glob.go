@@ -1,0 +1,117 @@
+package search
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/tool"
+)
+
+var (
+	//go:embed glob.md
+	globDescription string
+	//go:embed glob.json
+	globSchema []byte
+)
+
+const globPageSize = 100
+
+type globInput struct {
+	Pattern string `json:"pattern"`
+	Path    string `json:"path"`
+	Offset  int    `json:"offset"`
+}
+
+type globResponse struct {
+	Filenames  []string `json:"filenames"`
+	NumFiles   int      `json:"numFiles"`
+	Truncated  bool     `json:"truncated"`
+	DurationMs int64    `json:"durationMs"`
+}
+
+// Glob returns the tool that finds files by name.
+func Glob() tool.Tool {
+	return tool.Func[globInput]{
+		Spec: tool.Spec{Name: "Glob", Description: globDescription, Schema: globSchema},
+		Access: func(call *tool.Call, in globInput) tool.Access {
+			at, _ := in.split(call)
+			return at.access()
+		},
+		Run: runGlob,
+	}.Tool()
+}
+
+// split moves the pattern's leading folders into the place. The rest is only
+// ever matched against files found there, so it cannot reach any other.
+func (in globInput) split(call *tool.Call) (at place, glob string) {
+	dir, glob := doublestar.SplitPattern(filepath.ToSlash(in.Pattern))
+	if dir = environ.Env(call.Env).ExpandHome(dir); !filepath.IsAbs(dir) {
+		dir = filepath.Join(locate(call, in.Path).given, dir)
+	}
+	return locate(call, dir), glob
+}
+
+func runGlob(ctx context.Context, call *tool.Call, in globInput) (tool.Result, error) {
+	start := time.Now()
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow())
+	defer cancel()
+
+	at, glob := in.split(call)
+	if err := checkGlob(glob); err != nil {
+		return tool.Result{}, err
+	}
+	page, err := newPage(in.Offset, globPageSize, call.ResultCap)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if info, err := locate(call, in.Path).stat(); err != nil {
+		return tool.Result{}, err
+	} else if !info.IsDir() {
+		return tool.Result{}, fmt.Errorf("%s is a file. Give a folder as path.", in.Path)
+	}
+
+	none := "No files found."
+	q := query{place: at, keep: func(name string) bool { return doublestar.MatchUnvalidated(glob, name) }}
+	if !strings.Contains(glob, "**") {
+		q.depth = strings.Count(glob, "/") + 1
+		none += " To look in subfolders too, use **/ in the pattern."
+	}
+	if info, err := os.Stat(at.real); err == nil && info.IsDir() {
+		names, err := q.find(ctx, page.needs(), true)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		page.addFiles(at, names)
+	}
+	result := tool.Text(page.text(none))
+	result.Response = globResponse{page.rows, page.entries, page.more, time.Since(start).Milliseconds()}
+	return result, nil
+}
+
+// checkGlob says what is wrong with a glob for the names in a place.
+func checkGlob(glob string) error {
+	const maxBytes, maxBraces = 1000, 8 // each pair of braces multiplies the work
+	parts := strings.FieldsFunc(glob, func(r rune) bool { return strings.ContainsRune("/{,}", r) })
+	switch {
+	case len(glob) > maxBytes || strings.Count(glob, "{") > maxBraces:
+		return fmt.Errorf("The glob is over %d bytes or %d pairs of braces. Split the search.", maxBytes, maxBraces)
+	case glob == "":
+		return errors.New("The glob names no file. End it with a name, or * for any.")
+	case !doublestar.ValidatePattern(glob):
+		return fmt.Errorf(`The glob %q is malformed. Close each [ and {, or put \ before it.`, glob)
+	case slices.Contains(parts, "..") || path.IsAbs(strings.TrimLeft(glob, "{")) || strings.Contains(glob, ",/"):
+		return fmt.Errorf("The glob %q leaves the folder searched. Search one folder at a time, and give it as path.", glob)
+	}
+	return nil
+}

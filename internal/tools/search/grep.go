@@ -1,0 +1,164 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/tool"
+)
+
+var (
+	//go:embed grep.md
+	grepDescription string
+	//go:embed grep.json
+	grepSchema []byte
+)
+
+const (
+	modeFiles   = "files_with_matches"
+	modeContent = "content"
+	modeCount   = "count"
+
+	grepPageSize = 250
+)
+
+type grepInput struct {
+	Pattern      string `json:"pattern"`
+	Path         string `json:"path"`
+	Glob         string `json:"glob"`
+	Type         string `json:"type"`
+	Mode         string `json:"output_mode"`
+	After        *int   `json:"-A"`
+	Before       *int   `json:"-B"`
+	Around       int    `json:"-C"`
+	Context      int    `json:"context"`
+	Numbers      *bool  `json:"-n"`
+	IgnoreCase   bool   `json:"-i"`
+	OnlyMatching bool   `json:"-o"`
+	Multiline    bool   `json:"multiline"`
+	Limit        *int   `json:"head_limit"`
+	Offset       int    `json:"offset"`
+}
+
+type grepResponse struct {
+	Mode      string   `json:"mode"`
+	Filenames []string `json:"filenames"`
+	NumFiles  int      `json:"numFiles"`
+	Content   string   `json:"content,omitempty"`
+	NumLines  int      `json:"numLines,omitempty"`
+}
+
+// Grep returns the tool that searches the contents of files.
+func Grep() tool.Tool {
+	return tool.Func[grepInput]{
+		Spec:   tool.Spec{Name: "Grep", Description: grepDescription, Schema: grepSchema},
+		Access: func(call *tool.Call, in grepInput) tool.Access { return locate(call, in.Path).access() },
+		Run:    runGrep,
+	}.Tool()
+}
+
+func runGrep(ctx context.Context, call *tool.Call, in grepInput) (tool.Result, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow())
+	defer cancel()
+
+	in.Mode = cmp.Or(in.Mode, modeFiles)
+	page, err := newPage(in.Offset, valueOr(in.Limit, grepPageSize), call.ResultCap)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	q, err := narrow(locate(call, in.Path), in.Glob, in.Type)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if q.matcher, err = newMatcher(in); err != nil {
+		return tool.Result{}, err
+	}
+	shown, err := grep(ctx, q, in, page)
+	if err != nil {
+		return tool.Result{}, err
+	}
+
+	none := "No matches found."
+	if !in.Multiline && (strings.Contains(in.Pattern, `\n`) || strings.Contains(in.Pattern, "\n")) {
+		none += " To match across lines, set multiline."
+	}
+	response := grepResponse{Mode: in.Mode, Filenames: shown, NumFiles: len(shown)}
+	if in.Mode != modeFiles {
+		response.Content, response.NumLines = strings.Join(page.rows, "\n"), len(page.rows)
+	}
+	result := tool.Text(page.text(none))
+	result.Response = response
+	return result, nil
+}
+
+// grep fills the page and returns the files that are on it.
+func grep(ctx context.Context, q query, in grepInput, page *page) (shown []string, err error) {
+	info, err := q.stat()
+	if err != nil {
+		return nil, err
+	}
+	names := []string{""}
+	if info.IsDir() {
+		if names, err = q.find(ctx, page.needs(), in.Mode == modeFiles); err != nil {
+			return nil, err
+		}
+		if in.Mode == modeFiles {
+			page.addFiles(q.place, names)
+			return page.rows, nil
+		}
+	}
+
+	var s scanner
+	shown = []string{}
+	for _, name := range names {
+		path, entries := q.show(name), page.entries
+		scan := func(yield func(line) bool) error { return s.scan(ctx, q.matcher, q.path(name), yield) }
+		if in.Mode == modeContent {
+			err = scan(newExcerpt(page, path, in).add)
+		} else {
+			err = tally(page, path, in, scan)
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if err != nil && !info.IsDir() {
+			return nil, fmt.Errorf("Cannot search %s: %w. Use Bash for such a file.", path, err)
+		}
+		if page.entries > entries {
+			shown = append(shown, path)
+		}
+		if page.more {
+			break
+		}
+	}
+	return shown, nil
+}
+
+// tally adds a file to the page if it matches, with a count if one is wanted.
+func tally(page *page, path string, in grepInput, scan func(func(line) bool) error) error {
+	count := 0
+	err := scan(func(l line) bool {
+		count += len(l.spans)
+		if l.continued {
+			count--
+		}
+		return count == 0 || in.Mode == modeCount
+	})
+	if in.Mode == modeCount {
+		path = fmt.Sprintf("%s:%d", path, count)
+	}
+	if count > 0 {
+		page.add(path, false)
+	}
+	return err
+}
+
+func valueOr[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}

@@ -1,0 +1,168 @@
+package search
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxPattern = 10_000  // bytes
+	maxSpans   = 100_000 // matches found in one line, or one file of a multiline search
+)
+
+// A matcher is a pattern, ready for both Go and rg.
+type matcher struct {
+	re         *regexp.Regexp
+	forRipgrep string
+
+	fold, multiline bool
+	keepCR          bool // the pattern looks for carriage returns, so a line keeps its own
+	spans           int  // how many matches to find in a line
+
+	// Every match contains literal, which is far quicker to look for than re.
+	literal      []byte
+	literalFolds bool
+}
+
+func newMatcher(in grepInput) (*matcher, error) {
+	if len(in.Pattern) > maxPattern {
+		return nil, fmt.Errorf("The pattern is over %d bytes. Search for a part of it.", maxPattern)
+	}
+	m := &matcher{fold: in.IgnoreCase, multiline: in.Multiline, keepCR: strings.Contains(in.Pattern, `\r`), spans: 1}
+	if in.OnlyMatching {
+		m.spans = maxSpans
+	}
+	flags := "(?m)"
+	if m.fold {
+		flags += "(?i)"
+	}
+	if m.multiline {
+		flags += "(?s)"
+	}
+	forGo, forRipgrep := translate(in.Pattern)
+	_, err := syntax.Parse(in.Pattern, syntax.Perl) // so that an error quotes the model's own words
+	if err == nil {
+		m.re, err = regexp.Compile(flags + forGo)
+	}
+	if bad, ok := errors.AsType[*syntax.Error](err); ok {
+		return nil, fmt.Errorf(`The pattern is not a valid regular expression (%s: %.80q). Put \ before any of ()[]{}*+?.|^$\ that you mean literally. Lookaround and backreferences are not supported.`, bad.Code, bad.Expr)
+	}
+	tree, err := syntax.Parse(flags+forGo, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	m.forRipgrep = forRipgrep
+	m.requireLiteral(tree)
+	return m, nil
+}
+
+// translate returns a pattern as each engine needs it. Go's \w, \d and \b know
+// only ASCII, unlike rg's; and to rg a \n is not the end of a CRLF line.
+func translate(pattern string) (forGo, forRipgrep string) {
+	const word = `\pL\pM\p{Nd}\p{Pc}`
+	var goText, rgText strings.Builder
+	inClass := false
+	for done, rest := "", pattern; rest != ""; done = pattern[:len(pattern)-len(rest)] {
+		token := nextToken(rest, inClass)
+		rest = rest[len(token):]
+		before, _ := utf8.DecodeLastRuneInString(done)
+		after, _ := utf8.DecodeRuneInString(rest)
+
+		var goToken, rgToken string
+		switch {
+		case token == `\d`:
+			goToken = `\p{Nd}`
+		case token == `\D`:
+			goToken = `\P{Nd}`
+		case inClass && token == `\w`:
+			goToken = word
+		case inClass:
+			inClass = token != "]"
+		case token[0] == '[':
+			inClass = true
+		case token == `\w`:
+			goToken = "[" + word + "]"
+		case token == `\W`:
+			goToken = "[^" + word + "]"
+		case token == `\b` && isWideLetter(after):
+			goToken = "(?:^|[^" + word + "])"
+		case token == `\b` && isWideLetter(before):
+			goToken = "(?:$|[^" + word + "])"
+		case token == `\n`, token == "\n":
+			rgToken = `(?:\r?\n)`
+		case token == `\<`, token == `\>`: // word edges to some versions of rg
+			rgToken = token[1:]
+		}
+		goText.WriteString(cmp.Or(goToken, token))
+		rgText.WriteString(cmp.Or(rgToken, token))
+	}
+	return goText.String(), rgText.String()
+}
+
+// nextToken returns the escape, quotation, start of a class, named class or
+// single byte with which pattern starts.
+func nextToken(pattern string, inClass bool) string {
+	through := func(end string) string {
+		if i := strings.Index(pattern, end); i >= 0 {
+			return pattern[:i+len(end)]
+		}
+		return pattern
+	}
+	switch {
+	case strings.HasPrefix(pattern, `\Q`):
+		return through(`\E`)
+	case pattern[0] == '\\':
+		return pattern[:min(2, len(pattern))]
+	case inClass && strings.HasPrefix(pattern, "[:") && strings.Contains(pattern, ":]"):
+		return through(":]")
+	case !inClass && (strings.HasPrefix(pattern, "[]") || strings.HasPrefix(pattern, "[^]")):
+		return through("]")
+	}
+	return pattern[:1]
+}
+
+func isWideLetter(r rune) bool { return r >= utf8.RuneSelf && unicode.IsLetter(r) }
+
+// requireLiteral finds the longest text that every match of re contains.
+func (m *matcher) requireLiteral(re *syntax.Regexp) {
+	switch re.Op {
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		for _, sub := range re.Sub {
+			m.requireLiteral(sub)
+		}
+	case syntax.OpLiteral:
+		text, folds := []byte(string(re.Rune)), re.Flags&syntax.FoldCase != 0
+		if folds {
+			text = foldCase(text)
+		}
+		if len(text) > len(m.literal) && !bytes.ContainsRune(text, utf8.RuneError) {
+			m.literal, m.literalFolds = text, folds
+		}
+	}
+}
+
+// foldCase takes both steps because of letters with three forms, like σ, ς and Σ.
+func foldCase(text []byte) []byte { return bytes.ToLower(bytes.ToUpper(text)) }
+
+// mayMatch is false only for text in which nothing matches.
+func (m *matcher) mayMatch(text []byte) bool {
+	if m.literalFolds {
+		text = foldCase(text)
+	}
+	return bytes.Contains(text, m.literal)
+}
+
+// find returns where the first n matches in text start and end.
+func (m *matcher) find(text []byte, n int) [][]int {
+	if !m.mayMatch(text) {
+		return nil
+	}
+	return m.re.FindAllIndex(text, n)
+}

@@ -1,0 +1,138 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+const (
+	maxOffset = 100_000
+	noteSize  = 100 // bytes kept free for the note that ends a page
+)
+
+// A page is the part of the results that one call shows.
+type page struct {
+	offset, limit int
+	room          int // bytes
+
+	skipped int
+	rows    []string
+	entries int // rows, less the separators
+	more    bool
+}
+
+// newPage returns a page of at most limit entries, or as many as fit if it is 0.
+func newPage(offset, limit, resultCap int) (*page, error) {
+	if offset < 0 || offset > maxOffset || limit < 0 {
+		return nil, fmt.Errorf("offset must be from 0 to %d, and head_limit 0 or more. To reach further, narrow the search.", maxOffset)
+	}
+	return &page{offset: offset, limit: min(cmp.Or(limit, resultCap), resultCap), room: resultCap - noteSize, rows: []string{}}, nil
+}
+
+// needs is how many entries fill the page and show whether more follow.
+func (p *page) needs() int { return p.offset + p.limit + 1 }
+
+// add offers the next entry, set apart from the last by a separator if apart is
+// true. It returns false if the page is full.
+func (p *page) add(entry string, apart bool) bool {
+	const separator = "--"
+	if p.skipped < p.offset {
+		p.skipped++
+		return true
+	}
+	if p.entries == 0 {
+		// The first entry always goes in, or paging could never get past it.
+		entry, apart = strings.ToValidUTF8(entry[:min(len(entry), max(p.room, 0))], ""), false
+	}
+	p.room -= len(entry) + 1
+	if apart {
+		p.room -= len(separator) + 1
+	}
+	if p.entries == p.limit || p.entries > 0 && p.room < 0 {
+		p.more = true
+		return false
+	}
+	if apart {
+		p.rows = append(p.rows, separator)
+	}
+	p.rows = append(p.rows, entry)
+	p.entries++
+	return true
+}
+
+func (p *page) addFiles(at place, names []string) {
+	for _, name := range names {
+		if !p.add(at.show(name), false) {
+			return
+		}
+	}
+}
+
+// text returns the page for the model, or none if there are no results at all.
+func (p *page) text(none string) string {
+	text := strings.Join(p.rows, "\n")
+	switch {
+	case p.more:
+		return fmt.Sprintf("%s\n\n(More results: repeat with offset=%d, or narrow the search.)", text, p.offset+p.entries)
+	case p.entries > 0:
+		return text
+	case p.skipped > 0:
+		return fmt.Sprintf("Nothing at offset %d: the results end at %d.", p.offset, p.skipped)
+	}
+	return none
+}
+
+// A ranking keeps the first few of any number of files, in order of path or
+// newest first. It leaves out those that are denied.
+type ranking struct {
+	at     place
+	size   int
+	newest bool
+
+	files []ranked
+	last  *ranked // once size files are known, no later one can be among them
+}
+
+type ranked struct {
+	name     string
+	modified int64
+}
+
+func (a ranked) compare(b ranked) int {
+	return cmp.Or(cmp.Compare(b.modified, a.modified), strings.Compare(a.name, b.name))
+}
+
+func (r *ranking) add(name string) {
+	file := ranked{name: name}
+	if r.newest {
+		info, err := os.Lstat(r.at.path(name))
+		if err != nil {
+			return
+		}
+		file.modified = info.ModTime().UnixNano()
+	}
+	if r.last != nil && file.compare(*r.last) > 0 || r.at.denied(name) {
+		return
+	}
+	if r.files = append(r.files, file); len(r.files) == 2*r.size {
+		r.trim()
+		r.last = new(r.files[r.size-1])
+	}
+}
+
+func (r *ranking) trim() {
+	slices.SortFunc(r.files, ranked.compare)
+	r.files = r.files[:min(len(r.files), r.size)]
+}
+
+func (r *ranking) names() []string {
+	r.trim()
+	names := make([]string, len(r.files))
+	for i, file := range r.files {
+		names[i] = file.name
+	}
+	return names
+}

@@ -1,0 +1,90 @@
+// Package search is the Glob and Grep tools.
+//
+// A search has two steps. The first finds files: with rg if it is installed,
+// else with git or a walk. The second chooses, orders and shows them, and is
+// the same whichever way they were found.
+package search
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/tool"
+)
+
+const timeLimit = 2 * time.Minute
+
+// A place is the file or folder that a call searches. The files in it go by
+// their names: paths relative to it, with slashes. A lone file's name is "".
+type place struct {
+	call  *tool.Call
+	given string // absolute, as the model wrote it
+	real  string // with links resolved
+}
+
+func locate(call *tool.Call, path string) place {
+	given := call.Abs(environ.Env(call.Env).ExpandHome(path))
+	if resolved, err := filepath.EvalSymlinks(given); err == nil {
+		return place{call, given, resolved}
+	}
+	return place{call, given, given}
+}
+
+func (p place) access() tool.Access {
+	return tool.Access{ReadOnly: true, Concurrent: true, Reads: []string{p.real}}
+}
+
+// stat describes the place, or says why it cannot be searched.
+func (p place) stat() (fs.FileInfo, error) {
+	info, err := os.Stat(p.real)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && !info.IsDir() && p.denied(""):
+		return nil, fmt.Errorf("%s does not exist. Relative paths start from %s.", p.given, p.call.Dir)
+	case err != nil:
+		return nil, err
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is a device, pipe or socket. Give the path of a file or folder.", p.given)
+	}
+	f, err := os.Open(p.real)
+	if err != nil {
+		return nil, err
+	}
+	return info, f.Close()
+}
+
+func (p place) path(name string) string { return filepath.Join(p.real, name) }
+
+func (p place) denied(name string) bool {
+	return p.call.Denied(p.path(name)) || p.given != p.real && p.call.Denied(filepath.Join(p.given, name))
+}
+
+// relative returns a file's path from the working folder, if it lies inside.
+func (p place) relative(name string) string {
+	path := filepath.Join(p.given, name)
+	if rel, err := filepath.Rel(p.call.Dir, path); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return path
+}
+
+// show returns a file's path as one line of text.
+func (p place) show(name string) string {
+	path := p.relative(name)
+	if strings.ContainsFunc(path, unicode.IsControl) || !utf8.ValidString(path) {
+		return strconv.Quote(path)
+	}
+	return path
+}
+
+func errTooSlow() error {
+	return fmt.Errorf("The search took over %v. Narrow it to a smaller path.", timeLimit)
+}

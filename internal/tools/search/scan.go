@@ -1,0 +1,119 @@
+package search
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize = 64 << 20 // in a folder or a multiline search; also the longest line
+	sniffSize   = 64 << 10 // a NUL this early makes a file binary
+)
+
+var (
+	errBinary  = errors.New("it is binary")
+	errTooLong = errors.New("a line, or the file in a multiline search, is over 64 MB")
+)
+
+// A line is valid only until the next.
+type line struct {
+	number    int
+	text      []byte  // without its ending
+	spans     [][]int // the matches in text, or nil
+	continued bool    // the first span began on an earlier line
+}
+
+// A scanner reads one file after another with the same buffers.
+type scanner struct {
+	reader *bufio.Reader
+	buffer []byte
+}
+
+// scan calls yield with each line of a file until it returns false.
+func (s *scanner) scan(ctx context.Context, m *matcher, path string, yield func(line) bool) error {
+	// The file may have become a FIFO since it was listed.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	defer context.AfterFunc(ctx, func() { f.Close() })()
+
+	if s.reader == nil {
+		s.reader, s.buffer = bufio.NewReaderSize(nil, sniffSize), make([]byte, sniffSize)
+	}
+	s.reader.Reset(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
+	if head, _ := s.reader.Peek(sniffSize); bytes.IndexByte(head, 0) >= 0 {
+		return errBinary
+	}
+	if m.multiline {
+		return s.scanWhole(m, yield)
+	}
+	return s.scanLines(m, yield)
+}
+
+func (s *scanner) scanLines(m *matcher, yield func(line) bool) error {
+	lines := bufio.NewScanner(s.reader)
+	lines.Buffer(s.buffer, maxFileSize)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		n, text, err := bufio.ScanLines(data, atEOF)
+		if m.keepCR && n > 0 {
+			text = bytes.TrimSuffix(data[:n], []byte("\n"))
+		}
+		return n, text, err
+	})
+	for n := 1; lines.Scan(); n++ {
+		text := lines.Bytes()
+		// As to rg, a file that turns binary ends there.
+		if bytes.IndexByte(text, 0) >= 0 || !yield(line{number: n, text: text, spans: m.find(text, m.spans)}) {
+			return nil
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errTooLong
+	}
+	return lines.Err()
+}
+
+// scanWhole matches across lines, and gives each line its part of each match.
+func (s *scanner) scanWhole(m *matcher, yield func(line) bool) error {
+	data, err := io.ReadAll(io.LimitReader(s.reader, maxFileSize+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > maxFileSize {
+		return errTooLong
+	}
+	if !m.keepCR && bytes.Contains(data, []byte("\r\n")) {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	matches := m.find(data, maxSpans)
+	number, start := 0, 0
+	for text := range bytes.Lines(data) {
+		number++
+		l := line{number: number, text: bytes.TrimSuffix(text, []byte("\n"))}
+		end := start + len(l.text)
+		for len(matches) > 0 && matches[0][0] <= end {
+			match := matches[0]
+			l.continued = l.continued || match[0] < start
+			l.spans = append(l.spans, []int{max(match[0], start) - start, min(match[1], end) - start})
+			if match[1] > end+1 {
+				break
+			}
+			matches = matches[1:]
+		}
+		if !yield(l) {
+			break
+		}
+		start += len(text)
+	}
+	return nil
+}
