@@ -1,0 +1,124 @@
+package spill
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+)
+
+// MaxFile is how many bytes a [Writer] saves as they come. Of any more, only
+// the end reaches the file.
+const MaxFile = 64 << 20
+
+// A Writer is [Cap] for a stream of any length, in memory that depends only on
+// the limit. It is not safe for concurrent use.
+type Writer struct {
+	path  string
+	limit int
+	room  int64 // how much more the file may take
+
+	head, tail     []byte // each over limit bytes, or all the output
+	size, newlines int64
+
+	file  *os.File
+	saved int64
+	err   error // the file's first failure
+}
+
+// NewWriter returns a writer that makes the file at path once it has been
+// given more than limit bytes.
+func NewWriter(path string, limit int) *Writer {
+	return &Writer{path: path, limit: max(limit, 0), room: MaxFile}
+}
+
+// Open makes the file now, so that it can be read while the output grows.
+func (w *Writer) Open() error {
+	if w.file != nil || w.err != nil {
+		return w.err
+	}
+	if w.err = os.MkdirAll(filepath.Dir(w.path), 0o700); w.err == nil {
+		w.file, w.err = os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	}
+	w.save(w.head)
+	return w.err
+}
+
+// Write never fails: trouble with the file is told in the note.
+func (w *Writer) Write(p []byte) (int, error) {
+	w.size += int64(len(p))
+	w.newlines += int64(bytes.Count(p, []byte("\n")))
+	if w.size > int64(w.limit) {
+		_ = w.Open()
+	}
+	w.save(p)
+
+	// The extra byte shows whether a cut at the limit splits a character.
+	keep := w.limit + 1
+	w.head = append(w.head, p[:min(len(p), keep-len(w.head))]...)
+	w.tail = append(w.tail, p[max(0, len(p)-keep):]...)
+	if len(w.tail)/2 > keep {
+		w.tail = append(w.tail[:0], w.tail[len(w.tail)-keep:]...)
+	}
+	return len(p), nil
+}
+
+func (w *Writer) save(p []byte) {
+	if w.file == nil || w.err != nil || w.room == 0 || len(p) == 0 {
+		return
+	}
+	w.room -= int64(len(p))
+	if w.room < 0 {
+		n := len(p) + int(w.room)
+		for n > 0 && !utf8.RuneStart(p[n]) {
+			n--
+		}
+		p, w.room = p[:n], 0
+	}
+	w.saved += int64(len(p))
+	_, w.err = w.file.Write(p)
+}
+
+// lost is how many bytes came after the file was full.
+func (w *Writer) lost() int64 { return w.size - w.saved }
+
+// Tail returns the end of the output so far, in at most n bytes and at most
+// the limit.
+func (w *Writer) Tail(n int) string {
+	n = min(max(n, 0), w.limit)
+	return Tail(string(w.tail[max(0, len(w.tail)-n-1):]), n)
+}
+
+// Path returns the file's path, or "" if the output is not saved there.
+func (w *Writer) Path() string {
+	if w.file == nil || w.err != nil {
+		return ""
+	}
+	return w.path
+}
+
+// Finish closes the file, and returns the output as [Cap] would. The limit may
+// be lower than the writer's own, to leave room for other text.
+func (w *Writer) Finish(limit int) string {
+	limit = min(max(limit, 0), w.limit)
+	if w.size <= int64(limit) {
+		w.close()
+		return string(w.head)
+	}
+	_ = w.Open()
+	w.close()
+	return w.excerpt(limit)
+}
+
+func (w *Writer) close() {
+	if w.file == nil {
+		return
+	}
+	if w.err == nil && w.lost() > 0 {
+		end := w.Tail(int(min(w.lost(), int64(w.limit))))
+		_, w.err = fmt.Fprintf(w.file, "\n[%d bytes were not saved]\n%s", w.lost()-int64(len(end)), end)
+	}
+	w.err = cmp.Or(w.err, w.file.Close())
+}

@@ -1,0 +1,160 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/tool"
+)
+
+var (
+	//go:embed bash.md
+	bashDescription string
+	//go:embed bash.json
+	bashSchema []byte
+)
+
+type bashInput struct {
+	Command     string  `json:"command"`
+	Description string  `json:"description"`
+	Timeout     float64 `json:"timeout"`
+	Background  bool    `json:"run_in_background"`
+}
+
+type bashResponse struct {
+	Stdout      string `json:"stdout"`
+	Stderr      string `json:"stderr"`
+	Interrupted bool   `json:"interrupted"`
+	IsImage     bool   `json:"isImage"`
+	TaskID      string `json:"backgroundTaskId,omitempty"`
+	OutputPath  string `json:"persistedOutputPath,omitempty"`
+}
+
+var errTimeout = errors.New("timed out")
+
+// Bash returns the tool that runs a command.
+func (s *Shell) Bash() tool.Tool {
+	return tool.Func[bashInput]{
+		Spec:   tool.Spec{Name: "Bash", Description: bashDescription, Schema: bashSchema, ResultCap: s.resultCap},
+		Access: func(_ *tool.Call, in bashInput) tool.Access { return tool.Access{Command: in.Command} },
+		Run:    s.run,
+	}.Tool()
+}
+
+func (s *Shell) run(ctx context.Context, call *tool.Call, in bashInput) (tool.Result, error) {
+	switch {
+	case strings.TrimSpace(in.Command) == "":
+		return tool.Result{}, errors.New("The command is empty; give one to run.")
+	case strings.Contains(in.Command, "\x00"):
+		return tool.Result{}, errors.New(`The command holds a NUL byte, which no shell takes; write it as printf '\0'.`)
+	case ctx.Err() != nil:
+		return tool.Result{}, context.Cause(ctx)
+	}
+	var r report
+	r.dir = cmp.Or(s.opts.Dir(), call.Dir)
+	if _, err := os.Stat(r.dir + "/."); err != nil { // the dot takes a folder that can be entered
+		r.note(fmt.Sprintf("[The folder %s is gone, so this ran in %s]", r.dir, call.Dir))
+		r.dir = call.Dir
+	}
+	run := s.foreground
+	if in.Background {
+		run = s.background
+	}
+	if err := run(ctx, call, in, &r); err != nil {
+		return tool.Result{}, err
+	}
+	return r.result(call.ResultCap), nil
+}
+
+func (s *Shell) foreground(ctx context.Context, call *tool.Call, in bashInput, r *report) error {
+	env := s.exports.apply(call.Env, r.dir)
+	j, err := s.start(call.ID, in.Command, r.dir, env)
+	if err != nil {
+		return err
+	}
+	timeout := s.timeoutFor(in)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
+	defer cancel()
+	defer context.AfterFunc(j.ctx, cancel)()
+
+	out := liveOutput(filepath.Join(call.OutputDir, call.ID+".txt"), call.ResultCap, call.Progress)
+	e := j.wait(ctx, out)
+
+	switch {
+	case e.stopped && errors.Is(context.Cause(ctx), errTimeout):
+		r.failure = fmt.Sprintf("Timed out after %v and was stopped. Raise timeout (at most %d) or use run_in_background.",
+			timeout, s.maxTimeout.Milliseconds())
+	case e.stopped:
+		r.failure = "Interrupted before it finished."
+	case e.code == 1 && answersNo(in.Command):
+		r.note("[Exit code 1]")
+	case e.code != 0:
+		r.failure = fmt.Sprint("Exit code ", e.code)
+	}
+	dir, vars := parseState(e.state)
+	r.dir = cmp.Or(dir, r.dir)
+	if vars != nil {
+		r.note(s.exports.update(env, vars))
+	}
+	s.adopt(j, e, call, r)
+	r.response.Interrupted = e.stopped
+	r.response.Stdout = strings.TrimRight(out.finish(call.ResultCap-r.overhead()), "\n")
+	r.response.OutputPath = out.text.Path()
+	return nil
+}
+
+func (s *Shell) timeoutFor(in bashInput) time.Duration {
+	if in.Timeout <= 0 {
+		return s.timeout
+	}
+	return time.Duration(min(in.Timeout*float64(time.Millisecond), float64(s.maxTimeout)))
+}
+
+// A report gathers what a call has to say.
+type report struct {
+	failure  string // goes before the output
+	notes    string // go after it
+	dir      string
+	response bashResponse
+}
+
+func (r *report) note(text string) {
+	if text != "" {
+		r.notes += "\n" + text
+	}
+}
+
+// overhead is how much of the result is not output.
+func (r *report) overhead() int {
+	if r.failure == "" {
+		return len(r.notes)
+	}
+	return len(r.failure) + len("\n") + len(r.notes)
+}
+
+func (r *report) result(limit int) tool.Result {
+	text := r.response.Stdout
+	if strings.TrimSpace(text) == "" {
+		text = ""
+	} else if r.failure != "" {
+		text = "\n" + text
+	}
+	if text = r.failure + text; text == "" {
+		text = cmp.Or(strings.TrimPrefix(r.notes, "\n"), "(no output)")
+	} else {
+		text += r.notes
+	}
+	result := tool.Text(spill.Head(strings.ToValidUTF8(text, "?"), limit))
+	result.IsError = r.failure != ""
+	result.Response = r.response
+	result.Effects.ShellDir = r.dir
+	return result
+}

@@ -1,0 +1,127 @@
+package shell
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// maxLine is how much of an unfinished line a cleaner holds back.
+const maxLine = 64 << 10
+
+// A cleaner passes output on as the text that a terminal would be left showing:
+// valid UTF-8, with no escape codes and no overwritten progress.
+type cleaner struct {
+	w     io.Writer
+	line  []byte // the unfinished line, as it came
+	begun bool   // the start of that line has been passed on
+}
+
+func (c *cleaner) write(p []byte) {
+	if end := bytes.LastIndexByte(p, '\n') + 1; end > 0 {
+		c.line, p = append(c.line, p[:end]...), p[end:]
+		c.pass(len(c.line))
+	}
+	if c.line = append(c.line, p...); len(c.line) <= maxLine {
+		return
+	}
+	whole := wholeLen(c.line)
+	if i := bytes.LastIndexByte(c.line[:whole], '\r'); i > maxLine/2 {
+		c.line = slices.Concat([]byte("\r"), cleanLine(c.line[:i]), c.line[i:])
+	}
+	if len(c.line) > maxLine {
+		c.pass(wholeLen(c.line))
+	}
+}
+
+// settle passes on the unfinished line, unless it looks like a progress bar.
+func (c *cleaner) settle() {
+	if !bytes.ContainsRune(c.line, '\r') {
+		c.pass(wholeLen(c.line))
+	}
+}
+
+func (c *cleaner) flush() { c.pass(len(c.line)) }
+
+// pending returns the text that is held back.
+func (c *cleaner) pending() string { return string(cleanLine(c.line[:wholeLen(c.line)])) }
+
+// pass cleans and writes the first n bytes that are held.
+func (c *cleaner) pass(n int) {
+	if n == 0 {
+		return
+	}
+	text := c.line[:n]
+	if !isClean(text) {
+		var cleaned []byte
+		if first, _, _ := bytes.Cut(text, []byte("\n")); c.begun && bytes.ContainsRune(bytes.TrimRight(first, "\r"), '\r') {
+			cleaned = append(cleaned, '\n') // too late to overwrite
+		}
+		for line := range bytes.Lines(text) {
+			line, ended := bytes.CutSuffix(line, []byte("\n"))
+			if cleaned = append(cleaned, cleanLine(line)...); ended {
+				cleaned = append(cleaned, '\n')
+			}
+		}
+		text = cleaned
+	}
+	_, _ = c.w.Write(text)
+	c.begun = c.line[n-1] != '\n'
+	c.line = append(c.line[:0], c.line[n:]...)
+}
+
+// wholeLen returns the length of line without a last character or escape code
+// that is still incomplete.
+func wholeLen(line []byte) int {
+	const longestCode = 4 << 10
+	// An incomplete code swallows the letter after it.
+	if i := bytes.LastIndexByte(line, ansi.ESC); i >= 0 && len(line)-i < longestCode &&
+		!strings.HasSuffix(ansi.Strip(string(line[i:])+"x"), "x") {
+		return i
+	}
+	for i := len(line) - 1; i >= max(0, len(line)-utf8.UTFMax); i-- {
+		if utf8.RuneStart(line[i]) && !utf8.FullRune(line[i:]) {
+			return i
+		}
+	}
+	return len(line)
+}
+
+func isClean(text []byte) bool {
+	for _, b := range text {
+		if b < ' ' && b != '\n' && b != '\t' || b == ansi.DEL {
+			return false
+		}
+	}
+	return utf8.Valid(text)
+}
+
+// cleanLine returns the last thing that was drawn on a line.
+func cleanLine(line []byte) []byte {
+	if isClean(line) {
+		return line
+	}
+	text := strings.ToValidUTF8(string(line), "\uFFFD")
+	for _, toLineStart := range []string{"\x1b[G", "\x1b[0G", "\x1b[1G"} {
+		text = strings.ReplaceAll(text, toLineStart, "\r")
+	}
+	text = strings.TrimRight(ansi.Strip(text), "\r")
+	var out []byte
+	for _, r := range text[strings.LastIndexByte(text, '\r')+1:] {
+		switch {
+		case r == '\b':
+			_, size := utf8.DecodeLastRune(out)
+			out = out[:len(out)-size]
+		case r == 0: // it separates names, as from `find -print0`
+			out = append(out, "␀"...)
+		case r == '\t' || r >= utf8.RuneSelf || !unicode.IsControl(r):
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
+}

@@ -1,0 +1,169 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skiff/skiff/internal/environ"
+)
+
+const (
+	// pipeGrace is how long a pipe that outlives its shell is still read, for
+	// the last words of such as `> >(tee log)`.
+	pipeGrace = 100 * time.Millisecond
+	// pipeSize is the most that a pipe holds.
+	pipeSize = 64 << 10
+	// maxInline is the longest command that is passed in the environment.
+	maxInline = 32 << 10
+	// maxState is the longest report of folder and exports that is read.
+	maxState = 8 << 20
+)
+
+// A process is one run of the shell.
+type process struct {
+	cmd           *exec.Cmd
+	session       session
+	watcher       *watcher
+	output, state *os.File
+}
+
+// An exit is how a shell ended.
+type exit struct {
+	code     int
+	stopped  bool   // it was ended from outside
+	state    string // what the script reported
+	children bool   // processes are left in its session
+	held     bool   // something still holds its output
+}
+
+// startProcess is the one place where a command starts.
+func startProcess(prog program, command, dir string, env environ.Env, w *watcher) (*process, error) {
+	cmd := &exec.Cmd{Path: prog.argv[0], Args: prog.argv, Dir: dir, Env: slices.Clip(env)}
+	if len(command) <= maxInline {
+		cmd.Env = append(cmd.Env, commandVar+"="+command)
+	} else {
+		cmd.Stdin = strings.NewReader(command)
+	}
+	if err := w.start(); err != nil {
+		return nil, fmt.Errorf("The shell could not start: %w", err)
+	}
+
+	output, outputEnd, err1 := os.Pipe()
+	state, stateEnd, err2 := os.Pipe()
+	defer outputEnd.Close()
+	defer stateEnd.Close()
+	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
+	cmd.ExtraFiles = append(make([]*os.File, prog.stateFD-3), stateEnd)
+	err := errors.Join(err1, err2)
+	if err == nil {
+		err = startSession(cmd)
+	}
+	if err != nil {
+		output.Close()
+		state.Close()
+		return nil, fmt.Errorf("The shell could not start in %s: %w", dir, err)
+	}
+	p := &process{cmd: cmd, session: session(cmd.Process.Pid), watcher: w, output: output, state: state}
+	w.add(p.session)
+	return p, nil
+}
+
+// wait copies the output to out until the shell exits. If ctx ends first, so
+// does the whole session.
+func (p *process) wait(ctx context.Context, out io.Writer) exit {
+	var (
+		e         exit
+		state     cappedText
+		stateHeld bool
+		readers   sync.WaitGroup
+	)
+	readers.Go(func() { e.held = drain(p.output, out) })
+	readers.Go(func() { stateHeld = drain(p.state, &state) })
+
+	ended := make(chan struct{})
+	keep := context.AfterFunc(ctx, func() {
+		p.session.end()
+		close(ended)
+	})
+	_ = p.cmd.Wait() // the status is in ProcessState
+	if e.stopped = !keep(); e.stopped {
+		<-ended
+	}
+
+	deadline := time.Now().Add(pipeGrace)
+	_ = p.output.SetReadDeadline(deadline)
+	_ = p.state.SetReadDeadline(deadline)
+	readers.Wait()
+	p.state.Close()
+
+	e.code, e.state = exitCode(p.cmd.ProcessState), string(state)
+	// Searching for processes is slow, so it takes a sign that there are some.
+	e.children = (e.held || stateHeld || p.session.leaderGroupExists()) && p.session.alive()
+	return e
+}
+
+// linger looks after what outlived the shell, until that or ctx ends.
+func (p *process) linger(ctx context.Context, e exit, out io.Writer) {
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		drain(p.output, out)
+	}()
+	if e.children && !p.session.await(ctx, time.Second) {
+		p.session.end()
+	}
+	p.watcher.remove(p.session)
+
+	// A daemon that left the session would die of a closed pipe.
+	select {
+	case <-drained:
+	case <-ctx.Done():
+		_ = p.output.SetReadDeadline(time.Now())
+		<-drained
+	}
+}
+
+func (p *process) release() {
+	p.watcher.remove(p.session)
+	p.output.Close()
+}
+
+// drain copies pipe to w until its end or its deadline, and reports whether it
+// is still open. What was written before the deadline is never left behind.
+func drain(pipe *os.File, w io.Writer) (open bool) {
+	buf := make([]byte, 4<<10)
+	for {
+		n, err := pipe.Read(buf)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
+		if err != nil {
+			return false
+		}
+		_, _ = w.Write(buf[:n])
+		if n == len(buf) && n < pipeSize {
+			buf = make([]byte, 4*n)
+		}
+	}
+	_ = pipe.SetReadDeadline(time.Time{})
+	buf = make([]byte, pipeSize)
+	n, open := readNow(pipe, buf)
+	_, _ = w.Write(buf[:n])
+	return open
+}
+
+// cappedText keeps the first maxState bytes that are written to it.
+type cappedText []byte
+
+func (c *cappedText) Write(p []byte) (int, error) {
+	*c = append(*c, p[:min(len(p), maxState-len(*c))]...)
+	return len(p), nil
+}

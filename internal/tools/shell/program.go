@@ -1,0 +1,84 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/skiff/skiff/internal/environ"
+)
+
+// A program is a shell, and how to make it run a command and report its state.
+type program struct {
+	argv    []string
+	stateFD int
+}
+
+const (
+	// ownPrefix starts every name that the script uses.
+	ownPrefix = "__skiff_"
+	// commandVar holds the command, unless that is too long and comes on stdin.
+	// As an argument, it would be matched by its own `pgrep -f`.
+	commandVar = ownPrefix + "input"
+)
+
+// script runs the command, and then writes the folder and the exports to a
+// descriptor, each ended by a NUL. The trap covers `exit`, and the last line a
+// command that sets its own trap. Only builtins run, as a fork is costly.
+const script = `
+__skiff_command=${__skiff_input-$(command -p cat)};
+unset __skiff_input;
+exec </dev/null;
+__skiff_report() {
+	set +aeux;
+	[ -z "$__skiff_reported" ] || return 0;
+	__skiff_reported=1;
+	{ printf '%%s\000' "$PWD"; %s; printf '\000'; } >&%d;
+};
+trap '{ __skiff_report; } >/dev/null 2>&1' EXIT;
+eval "$__skiff_command";
+{ __skiff_status=$?; __skiff_report; } >/dev/null 2>&1;
+exit "$__skiff_status"`
+
+// zshExports stands in for zsh's `export -p`, which shows PATH as an array.
+const zshExports = `emulate -L zsh; for __skiff_name in ${(k)parameters[(R)*-export*]}; do ` +
+	`print -r -- "export $__skiff_name=${(qq)${(P)__skiff_name}}"; done`
+
+// findProgram picks the user's shell if it is bash or zsh, else bash, else sh.
+func findProgram(env environ.Env) (program, error) {
+	var names []string
+	for _, variable := range []string{"CLAUDE_CODE_SHELL", "SHELL"} {
+		if name := env.Get(variable); isA(name, "bash") || isA(name, "zsh") {
+			names = append(names, env.ExpandHome(name))
+		}
+	}
+	for _, name := range append(names, "bash", "/bin/bash", "sh", "/bin/sh") {
+		if path, err := env.LookPath(name); err == nil {
+			return newProgram(path), nil
+		}
+	}
+	return program{}, errors.New("No shell was found. The user must install bash, or name it in SKIFF_SHELL.")
+}
+
+func isA(path, shell string) bool { return strings.HasPrefix(filepath.Base(path), shell) }
+
+func newProgram(path string) program {
+	// Commands take descriptors up to 9 for themselves, but sh knows no others.
+	p, listExports := program{argv: []string{path}, stateFD: 19}, "export -p"
+	switch {
+	case isA(path, "bash"):
+		p.argv = append(p.argv, "--norc")
+	case isA(path, "zsh"):
+		// Models write for bash.
+		p.argv = append(p.argv, "-f", "-o", "shwordsplit", "+o", "nomatch", "+o", "equals", "+o", "bgnice")
+		listExports = zshExports
+	default:
+		p.stateFD = 7
+		listExports = "[ -p /dev/fd/7 ] && export -p" // never into a command's own file
+	}
+	// On one line, so that errors count lines from the start of the command.
+	oneLine := strings.Join(strings.Fields(fmt.Sprintf(script, listExports, p.stateFD)), " ")
+	p.argv = append(p.argv, "-c", oneLine, filepath.Base(path))
+	return p
+}

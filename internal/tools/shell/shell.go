@@ -1,0 +1,126 @@
+// Package shell is the tools that run and stop commands.
+//
+// Each command gets a shell process of its own, which leads a new session. So
+// it has no terminal to read from, and what it starts can be found and ended.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/skiff/skiff/internal/environ"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	maxTimeout     = 10 * time.Minute
+)
+
+// Options configures a [Shell].
+type Options struct {
+	// Env supplies CLAUDE_CODE_SHELL, SHELL and the BASH_* limits. Commands get
+	// the environment of their call.
+	Env environ.Env
+	// Dir returns the conversation's last recorded Effects.ShellDir, or "".
+	Dir func() string
+	// Ended is told of each background command that ends by itself. It is called
+	// from another goroutine, for which [Shell.Close] waits.
+	Ended func(Task)
+}
+
+// A Shell runs one conversation's commands, and owns what they leave running.
+type Shell struct {
+	opts       Options
+	timeout    time.Duration
+	maxTimeout time.Duration
+	resultCap  int
+	program    func() (program, error)
+
+	exports exports
+	watcher watcher
+
+	mu      sync.Mutex
+	closed  bool
+	jobs    map[*job]struct{}
+	running sync.WaitGroup
+}
+
+// A job is a command, from its start until the last of its processes ends.
+type job struct {
+	*process
+	id   string
+	ctx  context.Context // ends when the job must
+	stop context.CancelFunc
+	done chan struct{}
+}
+
+// New returns a shell. It starts no process and touches no file.
+func New(opts Options) (*Shell, error) {
+	timeout, err1 := opts.Env.Millis("BASH_DEFAULT_TIMEOUT_MS", 0)
+	longest, err2 := opts.Env.Millis("BASH_MAX_TIMEOUT_MS", maxTimeout)
+	resultCap, err3 := opts.Env.Int("BASH_MAX_OUTPUT_LENGTH", 0)
+	if err := cmp.Or(err1, err2, err3); err != nil {
+		return nil, err
+	}
+	if opts.Dir == nil {
+		opts.Dir = func() string { return "" }
+	}
+	if opts.Ended == nil {
+		opts.Ended = func(Task) {}
+	}
+	return &Shell{
+		opts:       opts,
+		timeout:    cmp.Or(timeout, min(defaultTimeout, longest)),
+		maxTimeout: max(timeout, longest),
+		resultCap:  resultCap,
+		program:    sync.OnceValues(func() (program, error) { return findProgram(opts.Env) }),
+		jobs:       map[*job]struct{}{},
+	}, nil
+}
+
+// Close ends every process that s started, and waits for its goroutines.
+func (s *Shell) Close() {
+	s.mu.Lock()
+	s.closed = true
+	for j := range s.jobs {
+		j.stop()
+	}
+	s.mu.Unlock()
+	s.running.Wait()
+	s.watcher.close()
+}
+
+// start runs a command as a job, which the caller must pass to [Shell.retire].
+func (s *Shell) start(id, command, dir string, env environ.Env) (*job, error) {
+	prog, err := s.program()
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errors.New("The conversation is closed, so no command can run.")
+	}
+	p, err := startProcess(prog, command, dir, env, &s.watcher)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{process: p, id: id, done: make(chan struct{})}
+	j.ctx, j.stop = context.WithCancel(context.Background())
+	s.jobs[j] = struct{}{}
+	s.running.Add(1)
+	return j, nil
+}
+
+func (s *Shell) retire(j *job) {
+	j.stop()
+	j.release()
+	s.mu.Lock()
+	delete(s.jobs, j)
+	s.mu.Unlock()
+	close(j.done)
+	s.running.Done()
+}

@@ -1,0 +1,72 @@
+package shell
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/tool"
+)
+
+var (
+	//go:embed stop.md
+	stopDescription string
+	//go:embed stop.json
+	stopSchema []byte
+)
+
+type stopInput struct {
+	TaskID string `json:"task_id"`
+}
+
+type stopResponse struct {
+	Message  string `json:"message"`
+	TaskID   string `json:"task_id"`
+	TaskType string `json:"task_type"`
+}
+
+// TaskStop returns the tool that ends a background command, or what a
+// foreground one left running.
+func (s *Shell) TaskStop() tool.Tool {
+	return tool.Func[stopInput]{
+		Spec:   tool.Spec{Name: "TaskStop", Description: stopDescription, Schema: stopSchema, Aliases: []string{"KillShell"}},
+		Access: func(*tool.Call, stopInput) tool.Access { return tool.Access{ConversationOnly: true} },
+		Run:    s.stopTask,
+	}.Tool()
+}
+
+func (s *Shell) stopTask(ctx context.Context, _ *tool.Call, in stopInput) (tool.Result, error) {
+	j, err := s.findJob(strings.TrimSpace(in.TaskID))
+	if err != nil {
+		return tool.Result{}, err
+	}
+	j.stop()
+	select {
+	case <-j.done:
+	case <-ctx.Done():
+		return tool.Result{}, context.Cause(ctx)
+	}
+	text := fmt.Sprintf("Stopped task %s.", j.id)
+	result := tool.Text(text)
+	result.Response = stopResponse{Message: text, TaskID: j.id, TaskType: "local_bash"}
+	return result, nil
+}
+
+func (s *Shell) findJob(id string) (*job, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var others []string
+	for j := range s.jobs {
+		if j.id == id {
+			return j, nil
+		}
+		others = append(others, j.id)
+	}
+	if others == nil {
+		return nil, fmt.Errorf("Task %.80q is not running, nor is any other.", id)
+	}
+	slices.Sort(others)
+	return nil, fmt.Errorf("Task %.80q is not running. These are: %s.", id, strings.Join(others, ", "))
+}

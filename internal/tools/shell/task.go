@@ -1,0 +1,113 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/skiff/skiff/tool"
+)
+
+// noticeLines is how many lines of output a notice quotes.
+const noticeLines = 10
+
+// A Task is a background command that has ended.
+type Task struct {
+	ID          string // the id of the call that started it
+	Command     string
+	Description string
+	OutputFile  string
+	ExitCode    int
+	Tail        string // the last lines of output
+	LeftRunning bool   // processes that it started live on, under the same id
+}
+
+// Notice returns what the model is told about the task.
+func (t Task) Notice() string {
+	text := fmt.Sprintf("Background task %s (%.80q) ended with exit code %d.", t.ID, cmp.Or(t.Description, t.Command), t.ExitCode)
+	if t.LeftRunning {
+		text += " It left processes running, which TaskStop ends."
+	}
+	text += " Output file: " + t.OutputFile
+	if t.Tail != "" {
+		text += "\nIts last lines:\n" + t.Tail
+	}
+	return text
+}
+
+func taskFile(call *tool.Call) string { return filepath.Join(call.OutputDir, call.ID+".output") }
+
+// background starts a task. Its folder and exports are not carried forward.
+func (s *Shell) background(_ context.Context, call *tool.Call, in bashInput, r *report) error {
+	task := Task{ID: call.ID, Command: in.Command, Description: in.Description, OutputFile: taskFile(call)}
+	out, err := fileOutput(task.OutputFile)
+	if err != nil {
+		return fmt.Errorf("The command did not run, as its output file could not be made (%w). Run it in the foreground.", err)
+	}
+	j, err := s.start(task.ID, in.Command, r.dir, s.exports.apply(call.Env, r.dir))
+	if err != nil {
+		out.finish(0)
+		return err
+	}
+	r.response.TaskID = task.ID
+	r.note(fmt.Sprintf("Started as task %s. You will be told when it ends. Output file: %s", task.ID, task.OutputFile))
+	go s.supervise(j, task, out)
+	return nil
+}
+
+func (s *Shell) supervise(j *job, task Task, out *output) {
+	e := j.wait(j.ctx, out)
+	task.ExitCode, task.Tail, task.LeftRunning = e.code, lastLines(out.tail(), noticeLines), e.children
+
+	// The job ends apart from the notice, whose receiver may be slow or may
+	// want to stop it.
+	s.running.Add(1)
+	defer s.running.Done()
+	if e.children || e.held {
+		go s.tend(j, e, out)
+	} else {
+		s.tend(j, e, out)
+	}
+	if !e.stopped {
+		s.opts.Ended(task)
+	}
+}
+
+// tend retires a job once nothing of it is left.
+func (s *Shell) tend(j *job, e exit, out *output) {
+	if e.children || e.held {
+		j.linger(j.ctx, e, out)
+	}
+	out.finish(0)
+	s.retire(j)
+}
+
+// adopt retires a foreground job, or makes a task of what it left running.
+func (s *Shell) adopt(j *job, e exit, call *tool.Call, r *report) {
+	switch {
+	case e.children:
+		out, _ := fileOutput(taskFile(call))
+		note := fmt.Sprintf("It left processes running as task %s, which TaskStop ends.", j.id)
+		if path := out.text.Path(); path != "" && e.held {
+			note += " Further output goes to " + path
+		}
+		r.note("[" + note + "]")
+		r.response.TaskID = j.id
+		go s.tend(j, e, out)
+	case e.held:
+		go func() {
+			j.linger(j.ctx, e, io.Discard)
+			s.retire(j)
+		}()
+	default:
+		s.retire(j)
+	}
+}
+
+func lastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
