@@ -63,7 +63,14 @@ func (s *scanner) scan(ctx context.Context, m *matcher, path string, yield func(
 func (s *scanner) scanLines(m *matcher, yield func(line) bool) error {
 	lines := bufio.NewScanner(s.reader)
 	lines.Buffer(s.buffer, maxFileSize)
+	// A long line arrives in small reads, and only the latest can hold its end.
+	searched := 0
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
 		n, text, err := bufio.ScanLines(data, atEOF)
 		if m.keepCR && n > 0 {
 			text = bytes.TrimSuffix(data[:n], []byte("\n"))

@@ -375,12 +375,13 @@ func TestInterruptIsNotAnEmptyResult(t *testing.T) {
 func FuzzGrep(f *testing.F) {
 	f.Add(`[]\w[:alpha:]]+\b|\Q\w`, "a]é\r\n\\w", "*.{a,b} !c", "a/**\n!\\ \n", true)
 	f.Add(`(?i)é\b.*\n?`, strings.Repeat("É \x80", 400), "", "[", false)
-	p := newProject(f, false)
+	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, pattern, text, glob, ignore string, multiline bool) {
-		p.check(os.WriteFile(filepath.Join(p.Dir, "f.a"), []byte(text), 0o644))
-		p.check(os.WriteFile(filepath.Join(p.Dir, ".gitignore"), []byte(ignore), 0o644))
+		p := project{t: t}
+		p.check(os.WriteFile(filepath.Join(dir, "f.a"), []byte(text), 0o644))
+		p.check(os.WriteFile(filepath.Join(dir, ".gitignore"), []byte(ignore), 0o644))
 		input, _ := json.Marshal(map[string]any{"pattern": pattern, "glob": glob, "multiline": multiline, "-C": 1, "output_mode": "content"})
-		call := &tool.Call{Input: input, Dir: p.Dir, ResultCap: 400, Denied: p.Denied}
+		call := &tool.Call{Input: input, Dir: dir, ResultCap: 400, Denied: func(string) bool { return false }}
 		result, err := search.Grep().Run(t.Context(), call)
 		if got := result.Content.Text(); err == nil && (got == "" || len(got) > call.ResultCap || !utf8.ValidString(got)) {
 			t.Errorf("got %q", got)
