@@ -1,0 +1,111 @@
+package media
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	_ "image/gif" // for image.Decode
+	"image/jpeg"
+	"image/png"
+
+	_ "golang.org/x/image/bmp" // for image.Decode
+	"golang.org/x/image/draw"
+	_ "golang.org/x/image/tiff" // for image.Decode
+	_ "golang.org/x/image/webp" // for image.Decode
+
+	"github.com/skiff/skiff/message"
+)
+
+// MaxImageBytes is the size of the largest image that [Image] takes.
+const MaxImageBytes = 64 << 20
+
+const (
+	maxSide         = 2000              // pixels; the limit once a request holds over 20 images
+	maxSentBytes    = 5_000_000/4*3 - 3 // under 5 MB as base64, the lowest limit of any service
+	maxDecodedBytes = 64_000_000 * 4    // 64 megapixels of RGBA
+)
+
+// IsImage reports whether a file that begins with head claims to be an image
+// in a format that [Image] takes.
+func IsImage(head []byte) bool {
+	const signature = 16 // bytes; enough to tell the format, too few to act on
+	_, _, err := image.DecodeConfig(bytes.NewReader(head[:min(len(head), signature)]))
+	return !errors.Is(err, image.ErrFormat)
+}
+
+// Image returns data as a block that every service accepts: under its true
+// media type, and scaled or converted only if it must be.
+func Image(data []byte) (message.Block, error) {
+	if len(data) > MaxImageBytes {
+		return message.Block{}, fmt.Errorf("it is over %d MB", MaxImageBytes>>20)
+	}
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	switch {
+	case errors.Is(err, image.ErrFormat):
+		return message.Block{}, errors.New("it is not a PNG, JPEG, GIF, WebP, BMP or TIFF image")
+	case decodedBytes(config) > maxDecodedBytes:
+		return message.Block{}, fmt.Errorf("%d×%d pixels are too many to decode", config.Width, config.Height)
+	}
+	// Only decoding finds a file that was cut short.
+	var img image.Image
+	if err == nil {
+		img, _, err = image.Decode(bytes.NewReader(data))
+	}
+	if err != nil || img.Bounds().Empty() {
+		return message.Block{}, fmt.Errorf("its %s data is damaged, or of a kind that cannot be decoded", format)
+	}
+	if max(config.Width, config.Height) <= maxSide && len(data) <= maxSentBytes {
+		switch format {
+		case "png", "jpeg", "gif", "webp":
+			return message.Image("image/"+format, data), nil
+		}
+	}
+	return encode(shrink(img), format == "jpeg")
+}
+
+func decodedBytes(config image.Config) float64 {
+	pixels := float64(config.Width) * float64(config.Height)
+	if config.ColorModel == color.RGBA64Model || config.ColorModel == color.NRGBA64Model {
+		return pixels * 8
+	}
+	return pixels * 4
+}
+
+// shrink scales by at most half at a time. Each step then draws on every pixel,
+// so thin lines survive, at a fraction of the cost of a wide kernel.
+func shrink(img image.Image) image.Image {
+	size := img.Bounds().Size()
+	longest := max(size.X, size.Y)
+	for side := longest; side > maxSide; {
+		side = max(side/2, maxSide)
+		scaled := func(n int) int { return max(1, int(int64(n)*int64(side)/int64(longest))) }
+		smaller := image.NewRGBA(image.Rect(0, 0, scaled(size.X), scaled(size.Y)))
+		draw.ApproxBiLinear.Scale(smaller, smaller.Rect, img, img.Bounds(), draw.Src, nil)
+		img = smaller
+	}
+	return img
+}
+
+// encode prefers PNG, which keeps text sharp, unless the image was lossy already.
+func encode(img image.Image, lossy bool) (message.Block, error) {
+	var buf bytes.Buffer
+	if !lossy {
+		encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+		if encoder.Encode(&buf, img) == nil && buf.Len() <= maxSentBytes {
+			return message.Image("image/png", buf.Bytes()), nil
+		}
+	}
+	// JPEG would turn what is transparent black.
+	opaque := image.NewRGBA(img.Bounds())
+	draw.Draw(opaque, opaque.Rect, image.White, image.Point{}, draw.Src)
+	draw.Draw(opaque, opaque.Rect, img, opaque.Rect.Min, draw.Over)
+	for _, quality := range []int{85, 60, 30} {
+		buf = bytes.Buffer{}
+		if jpeg.Encode(&buf, opaque, &jpeg.Options{Quality: quality}) == nil && buf.Len() <= maxSentBytes {
+			return message.Image("image/jpeg", buf.Bytes()), nil
+		}
+	}
+	return message.Block{}, errors.New("it cannot be made small enough")
+}

@@ -1,0 +1,135 @@
+// Package file is the Read, Write and Edit tools.
+package file
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/tool"
+)
+
+// maxWholeBytes is the size of the largest text that is hashed or changed.
+const maxWholeBytes = 16 << 20
+
+// locate returns the absolute form of a path from the model, links unresolved.
+func locate(call *tool.Call, path string) string {
+	return call.Abs(environ.Env(call.Env).ExpandHome(path))
+}
+
+// A handle is an open regular file.
+type handle struct {
+	*os.File
+	path string // as the model knows it
+	real string // with links resolved
+	info fs.FileInfo
+}
+
+// open opens a regular file, or says without waiting why it cannot.
+func open(call *tool.Call, path string, flag int) (*handle, error) {
+	// Merely opening a device can have effects.
+	info, err := os.Stat(path)
+	switch {
+	case textfile.Missing(err):
+		return nil, errMissing(call, path)
+	case err != nil:
+		return nil, errAccess(path, err)
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder. Give the path of a file; Glob lists them.", path)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is a device, pipe or socket. Give the path of a regular file.", path)
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, errAccess(path, err)
+	}
+	f, err := os.OpenFile(resolved, flag|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, errAccess(path, err)
+	}
+	// Some of the kernel's files look regular, yet wait for news. No other file
+	// takes a deadline.
+	_ = f.SetReadDeadline(time.Now().Add(5 * time.Second))
+	return &handle{f, path, resolved, info}, nil
+}
+
+func errAccess(path string, err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%s: %w. Ask the user before you change its permissions.", path, err)
+	}
+	return fmt.Errorf("%s: %w. Check the path.", path, err)
+}
+
+func errMissing(call *tool.Call, path string) error {
+	if target, err := os.Readlink(path); err == nil {
+		return fmt.Errorf("%s is a link to %s, which does not exist. Use the target's own path.", path, target)
+	}
+	if other := namesake(path); other != "" && !call.Denied(other) {
+		return fmt.Errorf("%s does not exist. Did you mean %s?", path, other)
+	}
+	return fmt.Errorf("%s does not exist. Relative paths start from %s; Glob finds files by name.", path, call.Dir)
+}
+
+// namesake returns a neighbour of path that differs from it only in letter
+// case, kind of space or extension, or "".
+func namesake(path string) string {
+	stem := func(name string) string {
+		if dot := strings.LastIndexByte(name, '.'); dot > 0 {
+			name = name[:dot]
+		}
+		return strings.Join(strings.Fields(strings.ToLower(name)), " ")
+	}
+	dir, name := filepath.Split(path) // dir ends in a slash, so only a folder opens
+	f, err := os.Open(dir)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	others, _ := f.Readdirnames(10_000) // a hint is worth no more
+	for _, other := range others {
+		if stem(other) == stem(name) {
+			return filepath.Join(dir, other)
+		}
+	}
+	return ""
+}
+
+// A contextReader fails once its context has ended.
+type contextReader struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (c contextReader) Read(p []byte) (int, error) {
+	if c.ctx.Err() != nil {
+		return 0, context.Cause(c.ctx)
+	}
+	return c.r.Read(p)
+}
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// count returns n with its noun, such as "1 line" or "2 lines".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

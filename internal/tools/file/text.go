@@ -1,0 +1,164 @@
+package file
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+// maxLineBytes is where a line is cut, unless it is the only one asked for.
+const maxLineBytes = 2000
+
+type textFile struct {
+	FilePath   string `json:"filePath"`
+	Content    string `json:"content"`
+	NumLines   int    `json:"numLines"`
+	StartLine  int    `json:"startLine"`
+	TotalLines int    `json:"totalLines"` // of a huge file, those up to the end of the page
+}
+
+// A page is the part of a text that one result shows.
+type page struct {
+	numbered, plain strings.Builder
+	lines           int
+	cut, garbled    bool
+}
+
+// text shows one page of content. It holds no more than that in memory, and
+// reads on to the end, for the hash and the number of lines, only in a file that
+// is small enough to be changed.
+func (r *reading) text(content io.Reader, c charset) (tool.Result, error) {
+	hash, small := sha256.New(), r.file.info.Size() <= maxWholeBytes
+	if small {
+		content = io.TeeReader(content, hash)
+	}
+	if _, err := io.CopyN(io.Discard, content, int64(len(c.mark))); err != nil {
+		return tool.Result{}, err
+	}
+	lines := lineReader{r: bufio.NewReaderSize(c.NewDecoder().Reader(content), 64<<10)}
+	for lines.count < r.Offset-1 && lines.next(0) {
+	}
+	page := r.fill(&lines)
+	// The size of a file that is growing, or is the kernel's, cannot be trusted.
+	for stop := lines.bytes + 2*maxWholeBytes; small && lines.bytes < stop && lines.next(0); {
+	}
+	ended := errors.Is(lines.err, io.EOF)
+	if lines.err != nil && !ended {
+		return tool.Result{}, lines.err
+	}
+
+	effect := &message.FileEffect{Path: r.file.real}
+	if small && ended {
+		effect.Hash = hex.EncodeToString(hash.Sum(nil))
+	}
+	var result tool.Result
+	switch {
+	case lines.count == 0:
+		result = tool.Text("[The file is empty.]")
+	case page.lines == 0:
+		return result, fmt.Errorf("The file has only %s. Give a lower offset.", count(lines.count, "line"))
+	default:
+		effect.FirstLine, effect.LastLine = r.Offset, r.Offset+page.lines-1
+		result = tool.Text(strings.TrimSuffix(page.numbered.String(), "\n") + page.notes(effect.LastLine, lines.count, ended))
+	}
+	result.Effects.File = effect
+	result.Response = readResponse[textFile]{"text", textFile{
+		r.file.path, strings.TrimSuffix(page.plain.String(), "\n"), page.lines, r.Offset, lines.count,
+	}}
+	return result, nil
+}
+
+// fill takes lines until the page is full, and one more if there is one.
+func (r *reading) fill(lines *lineReader) *page {
+	width := r.room - 60 // less the number and the note of a cut
+	if r.Limit != 1 {
+		width = min(width, maxLineBytes)
+	}
+	p := new(page)
+	for lines.next(width+utf8.UTFMax) && (r.Limit == 0 || p.lines < r.Limit) {
+		line := printable(string(lines.head))
+		cut := len(line) > width
+		if cut {
+			line = fmt.Sprintf("%s… [cut from %d bytes]", clip(line, width), lines.size)
+		}
+		row := fmt.Sprintf("%d\t%s\n", lines.count, line)
+		if p.numbered.Len()+len(row) > r.room {
+			break
+		}
+		p.numbered.WriteString(row)
+		p.plain.WriteString(line + "\n")
+		p.lines++
+		p.cut = p.cut || cut
+		p.garbled = p.garbled || !cut && !utf8.Valid(lines.head)
+	}
+	return p
+}
+
+func (p *page) notes(last, counted int, ended bool) string {
+	var notes string
+	if p.garbled {
+		notes += "\n[\uFFFD stands for bytes that are not UTF-8. Edit around them.]"
+	}
+	if p.cut {
+		notes += "\n[To see more of a cut line, use limit 1, or Bash.]"
+	}
+	switch {
+	case !ended:
+		notes += fmt.Sprintf("\n[The file goes on. Continue with offset %d.]", last+1)
+	case last < counted:
+		notes += fmt.Sprintf("\n[The file has %d lines. Continue with offset %d.]", counted, last+1)
+	}
+	return notes
+}
+
+// A lineReader reads lines of any length in constant memory.
+type lineReader struct {
+	r     *bufio.Reader
+	head  []byte // the start of the latest line, without its ending
+	size  int64  // of that line
+	count int
+	bytes int64
+	err   error
+}
+
+// next reads a line and keeps up to keep bytes of it.
+func (l *lineReader) next(keep int) bool {
+	l.head, l.size = l.head[:0], 0
+	for started := false; l.err == nil; started = true {
+		part, more, err := l.r.ReadLine()
+		if l.err = err; err != nil && !started {
+			break
+		}
+		l.head = append(l.head, part[:min(len(part), keep-len(l.head))]...)
+		l.size += int64(len(part))
+		if !more {
+			l.count++
+			l.bytes += l.size + 1
+			return true
+		}
+	}
+	return false
+}
+
+// printable returns text as valid UTF-8.
+func printable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// clip returns the whole characters in the first n bytes of text.
+func clip(text string, n int) string { return strings.ToValidUTF8(text[:min(n, len(text))], "") }
+
+// shorten returns text, cut with a note if it is over n bytes.
+func shorten(text string, n int) string {
+	const note = "… [cut]"
+	if len(text) <= n {
+		return text
+	}
+	return clip(text, n-len(note)) + note
+}
