@@ -59,6 +59,9 @@ func (m *merger) value(dst reflect.Value, src hujson.Value, key string) bool {
 			m.warn(src, key, "should be "+describe(dst.Kind()))
 			return false
 		}
+		if dst.Kind() == reflect.String {
+			dst.SetString(strings.TrimSpace(dst.String()))
+		}
 	}
 	return true
 }

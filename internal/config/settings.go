@@ -5,7 +5,8 @@ package config
 //
 // Across files, objects merge by key, lists are unioned, and any other value
 // is the highest file's. A field tagged `merge:"replace"` is taken whole from
-// the highest file that has it.
+// the highest file that has it. Strings lose the space around them, except the
+// values of [Vars].
 type Settings struct {
 	Model                 string      `json:"model"`
 	EffortLevel           string      `json:"effortLevel"`
