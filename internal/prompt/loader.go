@@ -81,7 +81,8 @@ func (l *loader) rules(path string, from origin) {
 		if front, body := cutFrontMatter(text); !hasPaths(front) {
 			l.markdown(path, body, from, 0)
 		} else {
-			l.seen = l.seen[:len(l.seen)-1] // it may yet be imported
+			// It takes no room, and may yet be imported.
+			l.seen, l.bytes = l.seen[:len(l.seen)-1], l.bytes-len(text)
 		}
 	}
 }

@@ -13,6 +13,7 @@ type scanner struct {
 	pos  int
 	// What was last found ahead of pos, so that it is not sought again.
 	blockEnd, commentEnd int
+	unclosed             map[int]int // for a number of backticks, the end of the block that has no more such runs
 
 	out     strings.Builder
 	imports []string
@@ -21,7 +22,7 @@ type scanner struct {
 // scan returns text without its HTML comments, and the paths that it imports.
 // Fenced code and code spans hold neither.
 func scan(text string) (clean string, imports []string) {
-	s := scanner{text: text}
+	s := scanner{text: text, unclosed: map[int]int{}}
 	for s.pos < len(text) {
 		rest := text[s.pos:]
 		if s.pos == 0 || text[s.pos-1] == '\n' {
@@ -134,11 +135,11 @@ func (s *scanner) codeSpan() {
 	block := s.text[s.pos:s.findBlockEnd()]
 	rest := strings.TrimLeft(block, "`")
 	opening := len(block) - len(rest)
-	for {
+	for s.unclosed[opening] != s.blockEnd {
 		i := strings.IndexByte(rest, '`')
 		if i < 0 {
-			s.keep(opening)
-			return
+			s.unclosed[opening] = s.blockEnd
+			break
 		}
 		run := rest[i:]
 		if rest = strings.TrimLeft(run, "`"); len(run)-len(rest) == opening {
@@ -146,6 +147,7 @@ func (s *scanner) codeSpan() {
 			return
 		}
 	}
+	s.keep(opening)
 }
 
 // mention keeps an @, and notes the path after it unless it is inside a word,
