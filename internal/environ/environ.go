@@ -4,6 +4,7 @@ package environ
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -48,14 +49,14 @@ func (e Env) Bool(name string) bool {
 }
 
 // Int returns a variable as a whole number of at least 0, or fallback if it is
-// not set.
+// not set. A number too large for 31 bits counts as the largest that fits.
 func (e Env) Int(name string, fallback int) (int, error) {
 	spelling, value := e.find(name)
 	if value = strings.TrimSpace(value); value == "" {
 		return fallback, nil
 	}
 	n, err := strconv.ParseUint(value, 10, 31)
-	if err != nil {
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
 		return fallback, fmt.Errorf("%s is %q; set it to a whole number, or unset it", spelling, value)
 	}
 	return int(n), nil
