@@ -1,0 +1,68 @@
+package cost_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skiff/skiff/internal/cost"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+const sonnet, opus, haiku = "claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5"
+
+func TestPrice(t *testing.T) {
+	million := message.Usage{Output: 1e6}
+	for _, c := range []struct {
+		name, requested string
+		reply           message.Reply
+		want            string
+	}{
+		{"every kind of token", sonnet, message.Reply{Usage: message.Usage{Input: 1e6, Output: 1e6, CacheRead: 1e6, CacheWrite: 3e6, CacheWriteHour: 1e6}}, "$21.1000"},
+		{"short prompt", haiku, message.Reply{Usage: message.Usage{Input: 100_000}}, "$0.0100"},
+		{"long prompt", haiku, message.Reply{Usage: message.Usage{Input: 200_000}}, "$0.1000"},
+		{"another model answers", sonnet, message.Reply{Model: opus, Usage: million}, "$20.0000"},
+		{"a gateway's own name", sonnet, message.Reply{Model: "team/default", Usage: million}, "$10.0000"},
+		{"unknown model", "local", message.Reply{Model: "local", Usage: million}, "unknown"},
+		{"no tokens", "local", message.Reply{}, "$0.0000"},
+		{"passes replace the usage", sonnet, message.Reply{Usage: million, Passes: []message.Pass{{Usage: million}, {Model: opus, Usage: million}}}, "$30.0000"},
+		{"unknown pass", sonnet, message.Reply{Passes: []message.Pass{{Usage: million}, {Model: "other", Usage: million}}}, "unknown (at least $10.0000)"},
+	} {
+		if cost.Price(&c.reply, provider.Lookup(c.requested)); c.reply.Cost.String() != c.want {
+			t.Errorf("%s: got %v, want %s", c.name, c.reply.Cost, c.want)
+		}
+	}
+}
+
+func TestLedger(t *testing.T) {
+	million := message.Usage{Output: 1e6}
+	var ledger cost.Ledger
+	add := func(reply message.Reply) {
+		cost.Price(&reply, provider.Lookup(sonnet))
+		ledger.Add(message.Message{Reply: &reply})
+	}
+	add(message.Reply{Model: sonnet, Usage: million, Duration: time.Second})
+	early := ledger.Totals()
+	add(message.Reply{
+		Model: sonnet, Usage: million, Duration: 2 * time.Second, Stop: message.StopEndTurn,
+		Passes: []message.Pass{{Model: "other", Usage: million}, {Usage: million}},
+	})
+	ledger.Add(message.Message{Effects: &message.Effects{Duration: time.Minute, File: &message.FileEffect{LinesAdded: 3, LinesRemoved: 1}}})
+
+	want := message.Totals{
+		Cost: message.Cost{USD: 20, Unknown: true},
+		Models: []message.ModelTotals{
+			{Model: sonnet, Usage: message.Usage{Output: 2e6}, Cost: message.Cost{USD: 20}},
+			{Model: "other", Usage: million, Cost: message.Cost{Unknown: true}},
+		},
+		APITime: 3 * time.Second, APITimeNoRetries: 2 * time.Second, ToolTime: time.Minute, LinesAdded: 3, LinesRemoved: 1,
+	}
+	if diff := cmp.Diff(want, ledger.Totals()); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+	if ledger.Usage().Output != 3e6 || early.Models[0].Usage != million {
+		t.Errorf("usage is %+v, and earlier totals became %+v", ledger.Usage(), early)
+	}
+}
