@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// pipeGrace is how long a pipe that outlives its shell is still read, for
-	// the last words of such as `> >(tee log)`.
-	pipeGrace = 100 * time.Millisecond
+	// childGrace is how long a call waits for children that outlive the shell,
+	// as that of `> >(tee log)` briefly does.
+	childGrace = 100 * time.Millisecond
 	// pipeSize is the most that a pipe holds.
 	pipeSize = 64 << 10
 	// maxInline is the longest command that is passed in the environment.
@@ -98,7 +98,7 @@ func (p *process) wait(ctx context.Context, out io.Writer) exit {
 		<-ended
 	}
 
-	deadline := time.Now().Add(pipeGrace)
+	deadline := time.Now().Add(childGrace)
 	_ = p.output.SetReadDeadline(deadline)
 	_ = p.state.SetReadDeadline(deadline)
 	readers.Wait()
@@ -106,7 +106,11 @@ func (p *process) wait(ctx context.Context, out io.Writer) exit {
 
 	e.code, e.state = exitCode(p.cmd.ProcessState), string(state)
 	// Searching for processes is slow, so it takes a sign that there are some.
-	e.children = (e.held || stateHeld || p.session.leaderGroupExists()) && p.session.alive()
+	if e.held || stateHeld || p.session.leaderGroupExists() {
+		grace, cancel := context.WithDeadline(context.Background(), deadline)
+		defer cancel()
+		e.children = !p.session.await(grace, childGrace)
+	}
 	return e
 }
 

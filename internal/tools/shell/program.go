@@ -27,7 +27,8 @@ const (
 // descriptor, each ended by a NUL. The trap covers `exit`, and the last line a
 // command that sets its own trap. Only builtins run, as a fork is costly.
 const script = `
-__skiff_command=${__skiff_input-$(command -p cat)};
+__skiff_command="$__skiff_input";
+[ -n "$__skiff_command" ] || __skiff_command="$(command -p cat)";
 unset __skiff_input;
 exec </dev/null;
 __skiff_report() {
@@ -36,7 +37,7 @@ __skiff_report() {
 	__skiff_reported=1;
 	{ printf '%%s\000' "$PWD"; %s; printf '\000'; } >&%d;
 };
-trap '{ __skiff_report; } >/dev/null 2>&1' EXIT;
+trap '{ set +x; __skiff_report; } >/dev/null 2>&1' EXIT;
 eval "$__skiff_command";
 { __skiff_status=$?; __skiff_report; } >/dev/null 2>&1;
 exit "$__skiff_status"`

@@ -1,0 +1,81 @@
+package shell
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func clean(raw string, chunkSize int) string {
+	var out strings.Builder
+	c := cleaner{w: &out}
+	for chunk := range slices.Chunk([]byte(raw), chunkSize) {
+		c.write(chunk)
+	}
+	c.flush()
+	return out.String()
+}
+
+func TestClean(t *testing.T) {
+	long := strings.Repeat("山", maxLine)
+	for raw, want := range map[string]string{
+		"a\r\nb\r\r\n":             "a\nb\n",
+		"1%\r2%\r":                 "2%",
+		"wait\x1b[2K\x1b[1Gdone\n": "done\n",
+		"\x1b]8;;http://a\x1b\\link\x1b]8;;\x1b\\": "link",
+		"\x1b]never ended\nnext":                   "\nnext",
+		"b\bbo\bold\a\t.":                          "bold\t.",
+		"\x9b1m\xed\xa0\x80é":                      "\uFFFD1m\uFFFDé",
+		long:                                       long,
+		strings.Repeat("\x1b[31m山", maxLine):       long,
+		strings.Repeat("\r\x1b[1mab", maxLine):     "ab",
+		strings.Repeat("ab\r", maxLine):            "ab",
+	} {
+		for _, size := range []int{1, 7, 4096, pipeSize} {
+			if got := clean(raw, size); got != want {
+				t.Errorf("%.40q in chunks of %d: got %.40q, want %.40q", raw, size, got, want)
+			}
+		}
+	}
+}
+
+func FuzzClean(f *testing.F) {
+	f.Add("a\x1b[31mé\r\n\xff\x1b]0;t\ab\b\x00", uint8(2))
+	f.Fuzz(func(t *testing.T, raw string, size uint8) {
+		got := clean(raw, int(size)+1)
+		if !utf8.ValidString(got) || strings.ContainsAny(got, "\x00\x1b\r\b") {
+			t.Errorf("got %q", got)
+		}
+		if whole := clean(raw, len(raw)+1); len(raw) <= maxLine && got != whole {
+			t.Errorf("got %q in chunks and %q whole", got, whole)
+		}
+	})
+}
+
+func TestParseState(t *testing.T) {
+	const report = "/a\nb\x00declare -x A=\"1\n\\$\"\ndeclare -x UNSET\ndeclare -ax L=([0]=\"x\")\n" +
+		"declare -rx B=$'\\E\\303\\''\nexport C='it'\"'\"'s'\nexport D=\n\x00"
+	dir, vars := parseState(report)
+	if want := (map[string]string{"A": "1\n$", "B": "\x1b\xc3'", "C": "it's", "D": ""}); dir != "/a\nb" || !maps.Equal(vars, want) {
+		t.Errorf("got %q, %q", dir, vars)
+	}
+	for n := range len(report) {
+		if _, vars := parseState(report[:n]); vars != nil {
+			t.Errorf("a report cut at %d gave %q", n, vars)
+		}
+	}
+}
+
+func FuzzParseState(f *testing.F) {
+	f.Add("/\x00export A=$'\\000' B=\"\\\x00")
+	f.Fuzz(func(t *testing.T, report string) {
+		_, vars := parseState(report)
+		for name, value := range vars {
+			if strings.Contains(name+value, "\x00") {
+				t.Errorf("%q=%q would keep a process from starting", name, value)
+			}
+		}
+	})
+}
