@@ -222,6 +222,9 @@ func TestProgress(t *testing.T) {
 func BenchmarkCat(b *testing.B) {
 	f := newFixture(b)
 	f.Write("a", "text\n")
+	for i := range 50 {
+		f.Env = append(f.Env, fmt.Sprintf("USUAL_%d=/a/value/of/usual/length", i))
+	}
 	b.Run("tool", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
