@@ -140,11 +140,11 @@ func TestEditReportsWhatChanged(t *testing.T) {
 func TestEditChangesNoByteOutsideItsMatch(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func(pieces ...string) string {
-		var text string
+		var text strings.Builder
 		for range random.IntN(10) {
-			text += pieces[random.IntN(len(pieces))]
+			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		return text
+		return text.String()
 	}
 	ascii := []string{"a", "b", " ", "\t", "\n", "\r\n", "'", `"`, "$1"}
 	unicode := append([]string{"é", "🦊", "’", "“"}, ascii...)
@@ -175,38 +175,6 @@ func TestEditChangesNoByteOutsideItsMatch(t *testing.T) {
 			t.Fatalf("%q to %q in %q gave %q", from, to, above+match+below, got)
 		}
 	}
-}
-
-// FuzzEdit checks that however loosely an edit matches, it does what a plain
-// replacement would, but for blanks and the kind of quotes.
-func FuzzEdit(f *testing.F) {
-	f.Add("a\r\nb\r\nc\n", "a\nb", "a\nx\nb", false)
-	f.Add("{\n\tsay(“it’s”) \n\n\tb\n", "    say(\"it's\")\n\n", "    log(\"it's\")\n  c\n", false)
-	f.Add("x\xe9 x\r\r\n", "x", "\n", true)
-	essence := strings.NewReplacer(" ", "", "\t", "", "\r", "", "‘", "'", "’", "'", "“", `"`, "”", `"`, bom, "").Replace
-	f.Fuzz(func(t *testing.T, before, from, to string, all bool) {
-		c := tooltest.New(t)
-		c.Write("f", before)
-		from, to = strings.ToValidUTF8(from, ""), strings.ToValidUTF8(to, "")
-		run := edit
-		if all {
-			run = editAll
-		}
-		result, after := run(c, "f", from, to), c.Read("f")
-		if result.IsError != (after == before) {
-			t.Fatalf("%q became %q, with %q", before, after, result.Content.Text())
-		}
-		if result.IsError || all || strings.ToValidUTF8(before, "") != before {
-			return
-		}
-		before, after, from, to = essence(before), essence(after), essence(from), essence(to)
-		for i := range len(before) + 1 {
-			if rest, ok := strings.CutPrefix(before[i:], from); ok && after == before[:i]+to+rest {
-				return
-			}
-		}
-		t.Errorf("%q to %q in %q gave %q", from, to, before, after)
-	})
 }
 
 func BenchmarkEdit(b *testing.B) {

@@ -1,6 +1,9 @@
 package file
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // An indenter moves lines from the model's indentation to the file's.
 type indenter struct {
@@ -25,7 +28,7 @@ func reindent(lines []string, from, actual string) (moved []string, ok bool) {
 		}
 		candidate, ragged, fits := in.move(lines[skip:])
 		if fits && (!ok || !ragged) {
-			moved, ok = append(lines[:skip:skip], candidate...), true
+			moved, ok = slices.Concat(lines[:skip], candidate), true
 			if !ragged {
 				break
 			}

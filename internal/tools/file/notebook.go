@@ -6,9 +6,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/skiff/skiff/internal/media"
 	"github.com/skiff/skiff/message"
@@ -121,5 +120,8 @@ func (o output) text() string {
 	if o.Name != "" {
 		text = o.Name + ": " + o.Value + "\n" + strings.Join(o.Traceback, "\n")
 	}
-	return strings.TrimRight(ansi.Strip(text), "\n")
+	if strings.Contains(text, "\x1b[") { // colours
+		text = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`).ReplaceAllString(text, "")
+	}
+	return strings.TrimRight(text, "\n")
 }

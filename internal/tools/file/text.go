@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -44,11 +45,11 @@ func (r *reading) text(content io.Reader, c charset) (tool.Result, error) {
 		return tool.Result{}, err
 	}
 	lines := lineReader{r: bufio.NewReaderSize(c.NewDecoder().Reader(content), 64<<10)}
-	for lines.count < r.Offset-1 && lines.next(0) {
-	}
+	lines.skip(r.Offset-1, math.MaxInt64)
 	page := r.fill(&lines)
-	// The size of a file that is growing, or is the kernel's, cannot be trusted.
-	for stop := lines.bytes + 2*maxWholeBytes; small && lines.bytes < stop && lines.next(0); {
+	if small {
+		// The size of a file that is growing, or is the kernel's, cannot be trusted.
+		lines.skip(math.MaxInt, 2*maxWholeBytes)
 	}
 	ended := errors.Is(lines.err, io.EOF)
 	if lines.err != nil && !ended {
@@ -125,7 +126,6 @@ type lineReader struct {
 	head  []byte // the start of the latest line, without its ending
 	size  int64  // of that line
 	count int
-	bytes int64
 	err   error
 }
 
@@ -141,11 +141,17 @@ func (l *lineReader) next(keep int) bool {
 		l.size += int64(len(part))
 		if !more {
 			l.count++
-			l.bytes += l.size + 1
 			return true
 		}
 	}
 	return false
+}
+
+// skip passes over lines until either limit is reached.
+func (l *lineReader) skip(lines int, bytes int64) {
+	for ; lines > 0 && bytes > 0 && l.next(0); lines-- {
+		bytes -= l.size + 1
+	}
 }
 
 // printable returns text as valid UTF-8.
