@@ -104,14 +104,14 @@ func TestRefusedEditLeavesTheFile(t *testing.T) {
 func TestReplaceAll(t *testing.T) {
 	c := tooltest.New(t)
 	c.Write("f", "x\r\nx x\n")
-	succeeds(t, editAll(c, "f", "x", "$$ $1\n$&"), "3 places")
+	succeeds(t, editAll(c, "x", "$$ $1\n$&"), "3 places")
 	holds(t, c, "f", "$$ $1\r\n$&\r\n$$ $1\n$& $$ $1\n$&\n")
 
 	c.Write("f", numbered("old %d\nkept\n", 1000))
-	if got := editAll(c, "f", "old", "new").Effects.File; got.LinesAdded != 1000 || got.LinesRemoved != 1000 {
+	if got := editAll(c, "old", "new").Effects.File; got.LinesAdded != 1000 || got.LinesRemoved != 1000 {
 		t.Errorf("got %+v, want 1000 lines each way", got)
 	}
-	fails(t, editAll(c, "f", "new", strings.Repeat("x", 1<<20)), "over 16 MB")
+	fails(t, editAll(c, "new", strings.Repeat("x", 1<<20)), "over 16 MB")
 }
 
 func TestEditsInSequenceAllLand(t *testing.T) {
@@ -186,7 +186,7 @@ func BenchmarkEdit(b *testing.B) {
 			c := tooltest.New(b)
 			for b.Loop() {
 				c.Write("f", text)
-				editAll(c, "f", bb.from, "    x")
+				editAll(c, bb.from, "    x")
 			}
 		})
 	}

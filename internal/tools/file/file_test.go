@@ -32,8 +32,8 @@ func edit(c *tooltest.Conversation, name, from, to string) tool.Result {
 	return c.Run(file.Edit(), args{"file_path": name, "old_string": from, "new_string": to})
 }
 
-func editAll(c *tooltest.Conversation, name, from, to string) tool.Result {
-	return c.Run(file.Edit(), args{"file_path": name, "old_string": from, "new_string": to, "replace_all": true})
+func editAll(c *tooltest.Conversation, from, to string) tool.Result {
+	return c.Run(file.Edit(), args{"file_path": "f", "old_string": from, "new_string": to, "replace_all": true})
 }
 
 func inUTF16(order binary.AppendByteOrder, text string) string {
