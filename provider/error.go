@@ -20,6 +20,12 @@ const (
 	Permission     ErrorKind = "permission_denied"
 	UnknownModel   ErrorKind = "unknown_model"
 	InvalidRequest ErrorKind = "invalid_request"
+	Overflow       ErrorKind = "prompt_too_long"   // more tokens than the window holds
+	BodyTooLarge   ErrorKind = "request_too_large" // more bytes than the service takes
+	BadImage       ErrorKind = "bad_image"         // a rejected image or PDF
+	BadSignature   ErrorKind = "bad_signature"     // a rejected thinking block
+	CallMismatch   ErrorKind = "call_mismatch"     // calls and results that do not pair up
+	Refusal        ErrorKind = "refusal"
 )
 
 // An Error is a failed attempt to get a reply. It never holds a credential.
@@ -36,6 +42,13 @@ type Error struct {
 	Retryable bool
 	// RetryAfter is how long the service asked to be left alone, or 0.
 	RetryAfter time.Duration
+
+	// Tokens and Window are the size of the prompt and the limit that an
+	// overflow names. Each is 0 if the service did not say.
+	Tokens, Window int
+	// MaxTokens is the largest [Request.MaxTokens] that would be accepted, when
+	// the fault is that it was too high. Otherwise it is 0.
+	MaxTokens int
 
 	// Err is the underlying error, if any.
 	Err error

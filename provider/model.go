@@ -26,6 +26,24 @@ type Model struct {
 	// MaxEffortUnthinking is the highest level accepted with thinking turned
 	// down or off. Empty means any.
 	MaxEffortUnthinking Effort `json:"max_effort_unthinking,omitempty"`
+	// TaskBudgets means that the service accepts [Request.TaskBudget].
+	TaskBudgets bool `json:"task_budgets,omitempty"`
+}
+
+// NearestEffort returns the highest level of m that is not above want, or else
+// its lowest. It is empty if want is no level, or if m has none.
+func (m Model) NearestEffort(want Effort) Effort {
+	levels := []Effort{EffortLow, EffortMedium, EffortHigh, EffortXHigh, EffortMax}
+	rank := slices.Index(levels, want)
+	if rank < 0 || len(m.Efforts) == 0 {
+		return ""
+	}
+	for _, level := range slices.Backward(levels[:rank+1]) {
+		if slices.Contains(m.Efforts, level) {
+			return level
+		}
+	}
+	return m.Efforts[0]
 }
 
 // A Price is US dollars for a million tokens.

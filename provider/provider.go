@@ -42,6 +42,9 @@ type Request struct {
 	// level that the model has.
 	Effort   Effort
 	Thinking Thinking
+	// TaskBudget tells the model how many tokens the whole task should take, or
+	// is 0. It is advice, and goes only to a model that takes it.
+	TaskBudget int
 }
 
 // A Tool is what the model is told about a tool.

@@ -1,0 +1,109 @@
+// Package transport makes the HTTP clients that reach model services, and
+// guards them against a server that stalls or never stops.
+package transport
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/skiff/skiff/internal/environ"
+)
+
+type (
+	dialFunc  = func(ctx context.Context, network, address string) (net.Conn, error)
+	proxyFunc = func(*http.Request) (*url.URL, error)
+)
+
+// Client returns a client that obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY,
+// trusts NODE_EXTRA_CA_CERTS beside the system's roots, and presents
+// CLAUDE_CODE_CLIENT_CERT with CLAUDE_CODE_CLIENT_KEY. It follows no redirect.
+func Client(env environ.Env) (*http.Client, error) {
+	return newClient(env, (&net.Dialer{Timeout: 30 * time.Second}).DialContext)
+}
+
+func newClient(env environ.Env, dial dialFunc) (*http.Client, error) {
+	proxy, err := proxyFrom(env)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := rootsFrom(env)
+	if err != nil {
+		return nil, err
+	}
+	certificates, err := certificatesFrom(env)
+	if err != nil {
+		return nil, err
+	}
+	plain := &http.Transport{Proxy: proxy, DialContext: dial, IdleConnTimeout: idleConnTimeout, MaxIdleConnsPerHost: maxIdleConns}
+	secure := &http.Transport{
+		Proxy:               proxy,
+		DialContext:         roots.loadDuring(dial),
+		IdleConnTimeout:     idleConnTimeout,
+		MaxIdleConnsPerHost: maxIdleConns,
+		TLSClientConfig:     &tls.Config{RootCAs: roots.pool, Certificates: certificates},
+		TLSHandshakeTimeout: 30 * time.Second,
+		ForceAttemptHTTP2:   true,
+		// Without pings, every retry would go down the same dead connection.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
+	}
+	return &http.Client{Transport: &router{plain, secure}, CheckRedirect: refuseRedirect}, nil
+}
+
+const (
+	idleConnTimeout = 90 * time.Second
+	maxIdleConns    = 16
+)
+
+// refuseRedirect keeps credentials at the address that the user chose: net/http
+// would pass on every header that it does not know to be secret.
+func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// A router spares plain HTTP the loading of root certificates.
+type router struct{ plain, secure *http.Transport }
+
+func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
+	if proxy, _ := r.plain.Proxy(req); req.URL.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
+		return r.secure.RoundTrip(req)
+	}
+	return r.plain.RoundTrip(req)
+}
+
+func (r *router) CloseIdleConnections() {
+	r.plain.CloseIdleConnections()
+	r.secure.CloseIdleConnections()
+}
+
+func proxyFrom(env environ.Env) (proxyFunc, error) {
+	get := func(name string) string {
+		return strings.TrimSpace(cmp.Or(env.Get(name), env.Get(strings.ToLower(name))))
+	}
+	// httpproxy would go round a proxy whose address it cannot parse.
+	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY"} {
+		if value := get(name); value != "" && !isProxyURL(value) {
+			return nil, fmt.Errorf("%s is not a proxy's address; write it as http://host:port, with any password percent-encoded", name)
+		}
+	}
+	config := httpproxy.Config{HTTPSProxy: get("HTTPS_PROXY"), HTTPProxy: get("HTTP_PROXY"), NoProxy: get("NO_PROXY")}
+	choose := config.ProxyFunc()
+	return func(req *http.Request) (*url.URL, error) { return choose(req.URL) }, nil
+}
+
+func isProxyURL(value string) bool {
+	if !strings.Contains(value, "://") {
+		value = "http://" + value
+	}
+	u, err := url.Parse(value)
+	if err != nil || u.Hostname() == "" {
+		return false
+	}
+	return u.Scheme == "http" || u.Scheme == "https" || u.Scheme == "socks5" || u.Scheme == "socks5h"
+}

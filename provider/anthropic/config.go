@@ -1,0 +1,142 @@
+package anthropic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/transport"
+)
+
+const serviceHost = "api.anthropic.com"
+
+// ErrNoKey means that there is no credential of any kind.
+var ErrNoKey = errors.New("no API key; set ANTHROPIC_API_KEY (or ANTHROPIC_AUTH_TOKEN, or the apiKeyHelper setting)")
+
+// Config holds the options of a [Provider]. Only a credential is required.
+type Config struct {
+	// APIKey goes to a gateway as x-api-key, and to Anthropic as a bearer token.
+	APIKey string
+	// AuthToken is a bearer token. Anthropic gets it only if there is no APIKey.
+	AuthToken string
+	// KeyFunc supplies the key if there is neither. It is called before the first
+	// request and again after a 401, one call at a time.
+	KeyFunc func(context.Context) (string, error)
+	// KeySource tells the user, in errors, where the credential came from.
+	KeySource string
+
+	// BaseURL is a gateway's address, without /v1. Empty means Anthropic's own.
+	BaseURL string
+	// Header is sent with each request, and wins over the provider's own headers.
+	Header http.Header
+	// UserAgent defaults to "skiff".
+	UserAgent string
+
+	// Client defaults to one without a proxy. It is never let follow a redirect.
+	Client *http.Client
+	// FirstByteTimeout is the wait for a reply to begin, by default 10 minutes.
+	// IdleTimeout is the longest silence within it, by default 5 minutes.
+	FirstByteTimeout, IdleTimeout time.Duration
+}
+
+// FromEnv reads a configuration from env, a list of NAME=value:
+// ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, ANTHROPIC_BASE_URL,
+// ANTHROPIC_CUSTOM_HEADERS, API_TIMEOUT_MS, CLAUDE_STREAM_IDLE_TIMEOUT_MS,
+// HTTPS_PROXY, HTTP_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS,
+// CLAUDE_CODE_CLIENT_CERT and CLAUDE_CODE_CLIENT_KEY.
+//
+// If env has no key or token, the shell command keyHelper prints one when it is
+// needed. If that is empty too, the error is [ErrNoKey].
+func FromEnv(env []string, keyHelper string) (Config, error) {
+	e := environ.Env(env)
+	c := Config{
+		APIKey:    strings.TrimSpace(e.Get("ANTHROPIC_API_KEY")),
+		AuthToken: strings.TrimSpace(e.Get("ANTHROPIC_AUTH_TOKEN")),
+		BaseURL:   strings.TrimSpace(e.Get("ANTHROPIC_BASE_URL")),
+	}
+	var err error
+	if c.Header, err = parseHeader(e.Get("ANTHROPIC_CUSTOM_HEADERS")); err != nil {
+		return Config{}, err
+	}
+	switch {
+	case c.APIKey != "" && c.AuthToken != "":
+		c.KeySource = "ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN (both are set)"
+	case c.APIKey != "":
+		c.KeySource = "ANTHROPIC_API_KEY"
+	case c.AuthToken != "":
+		c.KeySource = "ANTHROPIC_AUTH_TOKEN"
+	case strings.TrimSpace(keyHelper) != "":
+		c.KeySource = "apiKeyHelper"
+		c.KeyFunc = func(ctx context.Context) (string, error) { return runHelper(ctx, e, keyHelper) }
+	case holdsKey(c.Header):
+		c.KeySource = "ANTHROPIC_CUSTOM_HEADERS"
+	default:
+		return Config{}, ErrNoKey
+	}
+
+	var errs [4]error
+	_, errs[0] = parseBaseURL("ANTHROPIC_BASE_URL", c.BaseURL)
+	c.FirstByteTimeout, errs[1] = e.Millis("API_TIMEOUT_MS", 0)
+	c.IdleTimeout, errs[2] = e.Millis("CLAUDE_STREAM_IDLE_TIMEOUT_MS", 0)
+	c.Client, errs[3] = transport.Client(e)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return Config{}, err
+	}
+	return c, nil
+}
+
+// parseBaseURL does not quote a bad address, which may hold a password.
+func parseBaseURL(source, address string) (*url.URL, error) {
+	u, err := url.Parse(cmp.Or(address, "https://"+serviceHost))
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("%s is not a web address; write it as https://host/path, or unset it", source)
+	}
+	return u, nil
+}
+
+// parseHeader reads lines of "Name: value".
+func parseHeader(text string) (http.Header, error) {
+	header := http.Header{}
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		name, value, ok := strings.Cut(line, ":")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok || !isHeader(name, value) {
+			return nil, fmt.Errorf(`line %d of ANTHROPIC_CUSTOM_HEADERS is not a header; write each as "Name: value"`, i+1)
+		}
+		header.Add(name, value)
+	}
+	return header, nil
+}
+
+// checkHeader returns a copy of header with its names in canonical form.
+func checkHeader(header http.Header) (http.Header, error) {
+	checked := http.Header{}
+	for name, values := range header {
+		for _, value := range values {
+			if !isHeader(name, value) {
+				return nil, fmt.Errorf("the header %q cannot be sent; remove the spaces from its name and the control characters from its value", name)
+			}
+			checked.Add(name, value)
+		}
+	}
+	return checked, nil
+}
+
+func isHeader(name, value string) bool {
+	return httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
+}
+
+func holdsKey(header http.Header) bool {
+	return header.Get("Authorization") != "" || header.Get("X-Api-Key") != ""
+}

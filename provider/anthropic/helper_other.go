@@ -1,0 +1,7 @@
+//go:build !unix
+
+package anthropic
+
+import "os/exec"
+
+func cancelWithChildren(*exec.Cmd) {}

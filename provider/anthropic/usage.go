@@ -1,0 +1,77 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/message"
+)
+
+const maxPasses = 1000
+
+// usage is the service's count of a reply.
+type usage struct {
+	tokens
+	Iterations []iteration `json:"iterations"`
+}
+
+type iteration struct {
+	tokens
+	Type  string `json:"type"`
+	Model string `json:"model"`
+}
+
+type tokens struct {
+	Input      int32 `json:"input_tokens"`
+	Output     int32 `json:"output_tokens"`
+	CacheWrite int32 `json:"cache_creation_input_tokens"`
+	CacheRead  int32 `json:"cache_read_input_tokens"`
+	Writes     struct {
+		Hour int32 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+}
+
+// update overwrites the fields that data has, since each count is a total.
+func (u *usage) update(data json.RawMessage) error {
+	if data == nil {
+		return nil
+	}
+	switch passes := gjson.GetBytes(data, "iterations.#").Int(); {
+	case passes > maxPasses:
+		return fmt.Errorf("there are over %d iterations", maxPasses)
+	case passes > 0:
+		u.Iterations = nil // or the new ones would be merged into the old
+	}
+	return json.Unmarshal(data, u)
+}
+
+// final returns the usage of the pass that wrote the reply, and every pass if
+// the bill is for more than that.
+func (u *usage) final(model string) (last message.Usage, passes []message.Pass) {
+	last = u.counts()
+	for _, it := range u.Iterations {
+		passes = append(passes, message.Pass{Model: it.Model, Usage: it.counts()})
+		// The top level adds these up, which overstates the context.
+		if len(u.Iterations) > 1 && (it.Type == "message" || it.Type == "fallback_message") {
+			last = it.counts()
+		}
+	}
+	if len(passes) == 1 && passes[0].Usage == last && cmp.Or(passes[0].Model, model) == model {
+		return last, nil
+	}
+	return last, passes
+}
+
+func (t tokens) counts() message.Usage {
+	count := func(n int32) int { return int(max(n, 0)) }
+	return message.Usage{
+		Input:          count(t.Input),
+		Output:         count(t.Output),
+		CacheWrite:     count(t.CacheWrite),
+		CacheRead:      count(t.CacheRead),
+		CacheWriteHour: count(min(t.Writes.Hour, t.CacheWrite)),
+	}
+}
