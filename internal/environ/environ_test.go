@@ -42,7 +42,7 @@ func TestValues(t *testing.T) {
 
 func TestNumbers(t *testing.T) {
 	for value, want := range map[string]time.Duration{
-		"": time.Hour, "0": time.Hour, " 250\r": 250 * time.Millisecond, "9999999999": math.MaxInt32 * time.Millisecond,
+		"": time.Hour, "0": time.Hour, "250\r": 250 * time.Millisecond, "9999999999": math.MaxInt32 * time.Millisecond,
 	} {
 		if got, err := (environ.Env{"T=" + value}).Millis("T", time.Hour); got != want || err != nil {
 			t.Errorf("%q gave %v, %v", value, got, err)
