@@ -19,7 +19,8 @@ type Fault struct {
 	Header http.Header
 	// Type, Code and Text are what the error's body says.
 	Type, Code, Text string
-	// Err is set, in place of all the above, when the connection failed.
+	// Err is set, in place of all the above, when the connection failed. If it has
+	// a method Remedy() string, that is the remedy and it is not retried.
 	Err error
 
 	Credential Credential
@@ -137,12 +138,20 @@ func usualStatus(errorType string) int {
 	return http.StatusInternalServerError
 }
 
+type remedied interface {
+	error
+	Remedy() string
+}
+
 func classifyConnection(err error) *Error {
 	e := &Error{Kind: Network, Detail: err.Error(), Err: err}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	netErr, _ := errors.AsType[net.Error](err)
+	final, _ := errors.AsType[remedied](err)
 	switch {
+	case final != nil:
+		e.Remedy = final.Remedy()
 	case untrusted:
 		e.Remedy = "check the address and the clock; if a private authority signed the certificate, set NODE_EXTRA_CA_CERTS to its PEM file"
 	case notTLS, errors.Is(err, http.ErrSchemeMismatch):
@@ -227,7 +236,7 @@ func oneLine(text string) string {
 	if len(text) > maxDetail {
 		text = text[:maxDetail] + "…"
 	}
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, " "), func(r rune) bool {
 		return r == ' ' || !unicode.IsPrint(r)
 	})
 	return strings.Join(words, " ")

@@ -93,7 +93,7 @@ func readPEM(env environ.Env, name string) ([]byte, error) {
 	}
 	text, err := textfile.Read(env.ExpandHome(path), maxPEMKB)
 	if err != nil {
-		return nil, fmt.Errorf("%s: cannot read %q: %w; point it at a PEM file, or unset it", name, path, err)
+		return nil, fmt.Errorf("%s: %q: %w", name, path, err)
 	}
 	return []byte(text), nil
 }

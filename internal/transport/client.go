@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -45,13 +46,14 @@ func newClient(env environ.Env, dial dialFunc) (*http.Client, error) {
 	}
 	plain := &http.Transport{Proxy: proxy, DialContext: dial, IdleConnTimeout: idleConnTimeout, MaxIdleConnsPerHost: maxIdleConns}
 	secure := &http.Transport{
-		Proxy:               proxy,
-		DialContext:         roots.loadDuring(dial),
-		IdleConnTimeout:     idleConnTimeout,
-		MaxIdleConnsPerHost: maxIdleConns,
-		TLSClientConfig:     &tls.Config{RootCAs: roots.pool, Certificates: certificates},
-		TLSHandshakeTimeout: 30 * time.Second,
-		ForceAttemptHTTP2:   true,
+		Proxy:                  proxy,
+		DialContext:            roots.loadDuring(dial),
+		IdleConnTimeout:        idleConnTimeout,
+		MaxIdleConnsPerHost:    maxIdleConns,
+		TLSClientConfig:        &tls.Config{RootCAs: roots.pool, Certificates: certificates},
+		TLSHandshakeTimeout:    30 * time.Second,
+		ForceAttemptHTTP2:      true,
+		OnProxyConnectResponse: checkTunnel,
 		// Without pings, every retry would go down the same dead connection.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
 	}
@@ -95,6 +97,21 @@ func proxyFrom(env environ.Env) (proxyFunc, error) {
 	config := httpproxy.Config{HTTPSProxy: get("HTTPS_PROXY"), HTTPProxy: get("HTTP_PROXY"), NoProxy: get("NO_PROXY")}
 	choose := config.ProxyFunc()
 	return func(req *http.Request) (*url.URL, error) { return choose(req.URL) }, nil
+}
+
+// checkTunnel tells a proxy's refusal from its passing troubles.
+func checkTunnel(_ context.Context, proxy *url.URL, _ *http.Request, res *http.Response) error {
+	if res.StatusCode == http.StatusOK {
+		return nil
+	}
+	cause := fmt.Sprintf("the proxy %s answered %s", proxy.Host, res.Status)
+	switch res.StatusCode {
+	case http.StatusProxyAuthRequired:
+		return deadEnd{cause, "write HTTPS_PROXY as http://user:password@host:port"}
+	case http.StatusForbidden:
+		return deadEnd{cause, "have the proxy allow this host, or add the host to NO_PROXY"}
+	}
+	return errors.New(cause)
 }
 
 func isProxyURL(value string) bool {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"time"
 )
 
@@ -27,8 +28,11 @@ const (
 	maxErrorDuration = 5 * time.Second
 )
 
-// ErrTooLarge is the error of a body that goes on past any real reply.
-var ErrTooLarge = errors.New("the response is over 64 MB")
+// A deadEnd is a failure that another attempt would only repeat.
+type deadEnd struct{ cause, remedy string }
+
+func (d deadEnd) Error() string  { return d.cause }
+func (d deadEnd) Remedy() string { return d.remedy }
 
 // A timeout is a [net.Error] that says which wait ran out.
 type timeout struct {
@@ -78,11 +82,18 @@ func (g *Guard) Do(req *http.Request) (*http.Response, error) {
 		left:   maxBody,
 	}
 	body.idle.Stop()
+	context.AfterFunc(ctx, func() {
+		body.first.Stop()
+		body.whole.Stop()
+	})
 
 	res, err := g.client.Do(req.WithContext(ctx))
 	if err != nil {
-		defer body.release()
-		return nil, cmp.Or(context.Cause(ctx), err)
+		defer cancel(nil)
+		if e, ok := errors.AsType[*url.Error](err); ok {
+			err = e.Err // the whole address may hold a credential
+		}
+		return nil, fmt.Errorf("%s: %w", req.URL.Host, cmp.Or(context.Cause(ctx), err))
 	}
 	if res.StatusCode >= http.StatusMultipleChoices {
 		body.optional, body.left = true, maxErrorBody
@@ -121,7 +132,7 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 
 func (b *guardedBody) read(p []byte) (int, error) {
 	if b.left == 0 {
-		return 0, ErrTooLarge
+		return 0, deadEnd{fmt.Sprintf("the response is over %d MB", maxBody>>20), "check the base URL"}
 	}
 	if b.started {
 		b.idle.Reset(b.pause)
@@ -137,12 +148,6 @@ func (b *guardedBody) read(p []byte) (int, error) {
 }
 
 func (b *guardedBody) Close() error {
-	defer b.release()
+	defer b.cancel(nil)
 	return b.source.Close()
-}
-
-func (b *guardedBody) release() {
-	b.first.Stop()
-	b.whole.Stop()
-	b.cancel(nil)
 }

@@ -5,7 +5,6 @@ package anthropic
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -113,11 +112,8 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield fun
 	fail := func(fault *provider.Fault) error {
 		fault.Credential = key.credential
 		e := provider.Classify(*fault)
-		switch {
-		case e.Kind == provider.Authentication:
+		if e.Kind == provider.Authentication {
 			p.keys.reject(key)
-		case errors.Is(e, transport.ErrTooLarge):
-			e.Retryable = false
 		}
 		return e
 	}

@@ -40,7 +40,7 @@ type Config struct {
 	// UserAgent defaults to "skiff".
 	UserAgent string
 
-	// Client defaults to one without a proxy. It is never let follow a redirect.
+	// Client defaults to one without a proxy. Redirects are never followed.
 	Client *http.Client
 	// FirstByteTimeout is the wait for a reply to begin, by default 10 minutes.
 	// IdleTimeout is the longest silence within it, by default 5 minutes.
