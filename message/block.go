@@ -70,3 +70,7 @@ func PDF(data []byte) Block {
 func (b Block) IsThinking() bool {
 	return b.Type == ThinkingBlock || b.Type == "redacted_thinking"
 }
+
+// IsServerSide reports whether b belongs to a feature that the service runs
+// itself, such as its web search.
+func (b Block) IsServerSide() bool { return b.Raw != nil && !b.IsThinking() }

@@ -57,9 +57,16 @@ func (b Block) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements [json.Unmarshaler].
 func (b *Block) UnmarshalJSON(data []byte) error {
 	var w wireBlock
-	// A block of an unknown type may use a known key for something else, so
-	// only a known type makes a mismatch an error.
 	err := json.Unmarshal(data, &w)
+	if err != nil {
+		// A block that skiff does not know may use a known key for something else.
+		var kind struct {
+			Type   BlockType
+			Source struct{ Type string }
+		}
+		_ = json.Unmarshal(data, &kind) // what cannot be read stays empty
+		w = wireBlock{Type: kind.Type, Source: &wireSource{Type: kind.Source.Type}}
+	}
 	*b = Block{Type: w.Type}
 	switch w.Type {
 	case TextBlock:
@@ -68,13 +75,16 @@ func (b *Block) UnmarshalJSON(data []byte) error {
 		b.Text, b.Signature = value(w.Thinking), value(w.Signature)
 	case ToolUseBlock:
 		b.CallID, b.Name, b.Input, b.BadInput = value(w.ID), value(w.Name), w.Input, w.BadInput
+		if len(b.Input) > 0 && b.Input[0] != '{' {
+			b.Input, b.BadInput = json.RawMessage("{}"), string(b.Input)
+		}
 	case ToolResultBlock:
 		b.CallID, b.Content, b.IsError = value(w.ToolUseID), Content(w.Content), w.IsError
 	case ImageBlock, DocumentBlock:
 		if w.Source != nil && w.Source.Type == "base64" {
 			b.Source = &Source{MediaType: w.Source.MediaType, Data: w.Source.Data}
 		} else {
-			b.Raw = bytes.Clone(data)
+			b.Raw, err = bytes.Clone(data), nil
 		}
 	case "":
 		if err == nil {

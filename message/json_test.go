@@ -32,6 +32,8 @@ func blocks() map[string]message.Block {
 	for kind, raw := range map[message.BlockType]string{
 		"redacted_thinking": `{"data":"x","type":"redacted_thinking"}`,
 		"future":            `{"text":7,"type":"future","content":{"a":1}}`,
+		"later":             `{"content":{"a":1},"type":"later"}`,
+		"document":          `{"source":{"type":"text","data":"no base64!"},"type":"document"}`,
 		"image":             `{"type":"image","source":{"type":"file","file_id":"f"}}`,
 	} {
 		all[raw] = message.Block{Type: kind, Raw: json.RawMessage(raw)}
@@ -48,6 +50,10 @@ func TestBlockJSON(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), &got); err != nil || !cmp.Equal(block, got) {
 			t.Errorf("%s gave %v (-want +got)\n%s", text, err, cmp.Diff(block, got))
 		}
+	}
+	var call message.Block
+	if err := json.Unmarshal([]byte(`{"type":"tool_use","input":[1]}`), &call); err != nil || string(call.Input) != "{}" || call.BadInput != "[1]" {
+		t.Errorf("a list as input gave %+v, %v", call, err)
 	}
 	for _, text := range []string{`{}`, `"text"`, `{"type":1}`, `{"type":"text","text":1}`, `{"type":"image","source":{"type":"base64","data":"!"}}`} {
 		if err := json.Unmarshal([]byte(text), new(message.Block)); err == nil {

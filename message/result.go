@@ -10,7 +10,14 @@ type Transition string
 
 // The transitions.
 const (
-	NextTurn Transition = "next_turn" // there are tool results
+	NextTurn                Transition = "next_turn"                  // there are tool results
+	ModelFallback           Transition = "model_fallback"             // the model is busy, and another takes over
+	MaxOutputTokensEscalate Transition = "max_output_tokens_escalate" // a cut reply is asked for again with more room
+	MaxOutputTokensRecovery Transition = "max_output_tokens_recovery" // the model is asked to go on with a cut reply
+	StopHookBlocking        Transition = "stop_hook_blocking"         // a Stop hook objected
+	TokenBudgetContinuation Transition = "token_budget_continuation"  // the user's token budget is not spent
+	PauseTurn               Transition = "pause_turn"                 // the service paused one of its own tools
+	EmptyReplyRetry         Transition = "empty_reply_retry"          // the model said nothing
 )
 
 // An Ending is the reason for which a turn is over.
@@ -24,6 +31,7 @@ const (
 	MaxTurns         Ending = "max_turns"
 	BudgetExhausted  Ending = "budget_exhausted"
 	MaxOutputTokens  Ending = "max_output_tokens"
+	Repeating        Ending = "repeating" // the model kept making one failing call
 	Refusal          Ending = "refusal"
 	APIError         Ending = "api_error"
 	LogFailed        Ending = "log_failed" // the transcript could not be written
@@ -51,6 +59,14 @@ type Result struct {
 
 	// Totals covers the whole conversation.
 	Totals Totals `json:"totals"`
+}
+
+// Err returns the turn's [Failure], or nil if it completed.
+func (r *Result) Err() error {
+	if r.Failure == nil {
+		return nil
+	}
+	return r.Failure
 }
 
 // A Failure is why a request or a turn did not succeed.

@@ -31,6 +31,10 @@ func (u Usage) Add(v Usage) Usage {
 	}
 }
 
+func (u Usage) minus(v Usage) Usage {
+	return u.Add(Usage{-v.Input, -v.Output, -v.CacheWrite, -v.CacheRead, -v.CacheWriteHour})
+}
+
 // A Cost is an amount of US dollars.
 type Cost struct {
 	USD float64 `json:"usd"`
@@ -74,4 +78,19 @@ type ModelTotals struct {
 	Model string `json:"model"`
 	Usage Usage  `json:"usage"`
 	Cost  Cost   `json:"cost"`
+}
+
+// Since returns what has been used and spent since t was earlier.
+func (t Totals) Since(earlier Totals) (usage Usage, cost Cost) {
+	for i, model := range t.Models {
+		var before ModelTotals
+		if i < len(earlier.Models) {
+			before = earlier.Models[i]
+		}
+		if model.Usage != before.Usage {
+			usage = usage.Add(model.Usage).minus(before.Usage)
+			cost = cost.Add(Cost{USD: model.Cost.USD - before.Cost.USD, Unknown: model.Cost.Unknown})
+		}
+	}
+	return usage, cost
 }

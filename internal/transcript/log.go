@@ -151,7 +151,7 @@ func (l *Log) write(r row) error {
 }
 
 // CopyFrom appends the records of the transcript at path, which it neither
-// locks nor changes, and replays them.
+// locks nor changes, and replays them. The name stays with the original.
 func (l *Log) CopyFrom(path string, replay func(Record)) (Findings, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -160,6 +160,9 @@ func (l *Log) CopyFrom(path string, replay func(Record)) (Findings, error) {
 	defer file.Close()
 	var appendErr error
 	found, err := Read(file, func(r Record) bool {
+		if r.Topic == TopicName {
+			return true
+		}
 		replay(r)
 		appendErr = l.Append(r)
 		return appendErr == nil

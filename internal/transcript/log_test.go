@@ -175,7 +175,7 @@ func TestLogCutAtAnyByte(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	path, data := save(t, newStore(t), "id", said("a"))
-	check(t, os.WriteFile(path, bytes.Replace(data, fmt.Appendf(nil, `"format":%d`, transcript.Format), []byte(`"format":99`), 1), 0o600))
+	check(t, os.WriteFile(path, bytes.Replace(data, fmt.Appendf(nil, `"format":%d`, transcript.Format), []byte(`"format":99,"isMeta":{}`), 1), 0o600))
 	for range 2 { // the first refusal leaves no lock
 		_, _, err := transcript.Open(path, transcript.Identity{}, func(transcript.Record) { t.Error("replayed a record") })
 		if err == nil || !strings.Contains(err.Error(), "upgrade skiff") {

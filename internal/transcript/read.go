@@ -27,16 +27,15 @@ func Read(r io.Reader, yield func(Record) bool) (Findings, error) {
 	lines := scanRows(r)
 	for lines.Scan() {
 		var row row
-		if err := json.Unmarshal(lines.Bytes(), &row); err != nil {
+		err := json.Unmarshal(lines.Bytes(), &row)
+		if row.Type == headerType && row.Format > Format { // whose other keys may not fit ours
+			return found, fmt.Errorf("the transcript has format %d and this skiff reads up to %d; upgrade skiff", row.Format, Format)
+		}
+		if err != nil {
 			found.Damaged++
 			continue
 		}
-		if row.Type == headerType {
-			if row.Format > Format {
-				return found, fmt.Errorf("the transcript has format %d and this skiff reads up to %d; upgrade skiff", row.Format, Format)
-			}
-			found.hasHeader = true
-		}
+		found.hasHeader = found.hasHeader || row.Type == headerType
 		record, ok := row.record()
 		if !ok {
 			continue

@@ -50,10 +50,12 @@ type PrefixOptions struct {
 	Bare         bool    `json:"bare,omitempty"`
 }
 
-// A Briefing is the date and the instruction files, as the model last heard them.
+// A Briefing is what may change under a conversation, as the model last heard it.
 type Briefing struct {
-	Date  string        `json:"date"`
-	Files []Instruction `json:"files,omitempty"`
+	Date     string        `json:"date"`
+	Dir      string        `json:"dir,omitempty"`
+	Language string        `json:"language,omitempty"`
+	Files    []Instruction `json:"files,omitempty"`
 }
 
 // An Instruction is one instruction file.

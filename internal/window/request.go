@@ -32,7 +32,9 @@ func (w *Window) Request(providerName string) *provider.Request {
 	if previous >= 0 {
 		req.CachePoints = append(req.CachePoints, previous)
 	}
-	req.CachePoints = append(req.CachePoints, len(req.Messages)-1)
+	if last := len(req.Messages) - 1; req.Messages[last].Role == message.User {
+		req.CachePoints = append(req.CachePoints, last)
+	}
 	return req
 }
 
@@ -41,10 +43,13 @@ func (w *Window) closing(messages []*provider.Message) message.Content {
 	if results := w.calls.missingResults(); results != nil {
 		return results
 	}
-	if n := len(messages); n == 0 || messages[n-1].Role == message.Assistant {
-		return message.Content{message.Text(goOn)}
+	if n := len(messages); n > 0 {
+		// A reply that the service paused amid its own tools goes back as it is.
+		if last := messages[n-1]; last.Role == message.User || last.Content[len(last.Content)-1].IsServerSide() {
+			return nil
+		}
 	}
-	return nil
+	return message.Content{message.Text(goOn)}
 }
 
 func (e *entry) messageFor(providerName string) *provider.Message {
