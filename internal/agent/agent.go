@@ -1,0 +1,87 @@
+// Package agent is the loop: ask the model, run its calls, and go on or end for
+// a named reason.
+package agent
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/skiff/skiff/internal/conversation"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/tool"
+)
+
+// An Agent takes the turns of one conversation, one at a time.
+type Agent struct {
+	Conversation *conversation.Conversation
+	Provider     provider.Provider
+	Tools        *Toolbox
+	Gate         Gate
+	Log          *slog.Logger
+
+	// Dir, Env and OutputDir go into every [tool.Call].
+	Dir       string
+	Env       []string
+	OutputDir string
+
+	// Model returns the user's choice, which may change during a turn.
+	Model func() provider.Model
+	// Inbox takes what has arrived since the last round.
+	Inbox func() []transcript.Record
+	// StopHook, if set, may object when the model is done. again says that it
+	// has already objected in this turn.
+	StopHook func(ctx context.Context, answer string, again bool) (objection string)
+}
+
+// A Gate decides what the model may do.
+type Gate interface {
+	// Authorize returns nil if a call may run. The error is for the model.
+	Authorize(name string, access tool.Access) error
+	// Hides reports whether the model must not see a file.
+	Hides(path string) bool
+}
+
+// Settings hold for one turn. A limit of zero is no limit.
+type Settings struct {
+	Effort    provider.Effort
+	Thinking  provider.Thinking
+	Fallbacks []provider.Model
+
+	MaxRounds int
+	// SpendLimit is the conversation's total cost at which requests stop.
+	SpendLimit float64
+	// MaxOutput is the user's limit on the tokens of one reply.
+	MaxOutput int
+	// TokenBudget is how many tokens the user wants the model to write.
+	TokenBudget int
+	// TaskBudget is advice that the service passes on to the model.
+	TaskBudget int
+
+	MaxRetries  int // zero is none
+	Concurrency int // at least 1
+	EarlyStart  bool
+}
+
+// Turn runs the loop on what the conversation holds, until it ends. Of the
+// result it fills in what the conversation's ledger does not know.
+func (a *Agent) Turn(ctx context.Context, settings Settings) message.Result {
+	t := &turn{Agent: a, Settings: settings}
+	for {
+		next, err := t.round(ctx)
+		if err != nil || next == "" {
+			t.result.Ending, t.result.Failure = Outcome(err)
+			return t.result
+		}
+		t.last = next
+		a.Log.Debug("transition", "reason", next)
+		a.emit(message.Event{Type: message.TurnContinued, Transition: next})
+	}
+}
+
+func (a *Agent) emit(e message.Event) { a.Conversation.Emit(e) }
+
+func (a *Agent) warn(text string) {
+	a.emit(message.Event{Type: message.WarningReported, Warning: text})
+}

@@ -1,0 +1,132 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+
+	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+// A call goes through prepare, authorize, run and record. A step that fails
+// gives it its result, and the later ones only pass that on.
+type call struct {
+	tool.Call
+	block message.Block // as the model wrote it
+
+	name   string // the tool's own, not an alias
+	tool   tool.Tool
+	access tool.Access
+
+	result tool.Result
+	done   chan struct{}
+}
+
+func (c *call) fail(err error) {
+	c.result = tool.Text(err.Error())
+	c.result.IsError, c.result.Response = true, "Error: "+err.Error()
+}
+
+// prepare finds the tool, checks the input and asks what the call would touch.
+func (t *turn) prepare(block message.Block) *call {
+	c := &call{block: block, name: block.Name, done: make(chan struct{}), Call: tool.Call{
+		ID: t.Conversation.NewID(), Dir: t.Dir, Env: t.Env, OutputDir: t.OutputDir,
+		ResultCap: t.resultCap(tool.Spec{}), Denied: t.Gate.Hides, Seen: t.Conversation.Seen,
+		Progress: func(text string) {
+			t.emit(message.Event{Type: message.CallProgressed, Progress: &message.Progress{CallID: block.CallID, Text: text}})
+		},
+	}}
+	t.guard(c, func() error {
+		found, err := t.Tools.find(block.Name)
+		if err != nil {
+			return err
+		}
+		if block.BadInput != "" {
+			return fmt.Errorf("The input was not a JSON object, so nothing ran. Send it again as valid JSON. It began: %.300s", block.BadInput)
+		}
+		if c.Input, err = found.check(block.Input); err != nil {
+			return err
+		}
+		c.name, c.tool, c.ResultCap = found.spec.Name, found.tool, t.resultCap(found.spec)
+		c.access = found.tool.Access(&c.Call)
+		return nil
+	})
+	return c
+}
+
+// resultCap keeps one result to about an eighth of a small window.
+func (t *turn) resultCap(spec tool.Spec) int {
+	return min(cmp.Or(spec.ResultCap, tool.DefaultResultCap), t.model().Window/2)
+}
+
+func (t *turn) authorize(c *call) {
+	if err := t.Gate.Authorize(c.name, c.access); err != nil {
+		c.fail(err)
+		t.result.Denials = append(t.result.Denials, message.Denial{Tool: c.name, CallID: c.block.CallID, Input: c.Input})
+	}
+}
+
+func (t *turn) run(ctx context.Context, c *call) {
+	if c.result.IsError {
+		return
+	}
+	if ctx.Err() != nil {
+		c.fail(errors.New("The user interrupted you before this call ran."))
+		return
+	}
+	began := t.Conversation.Now()
+	t.guard(c, func() (err error) {
+		if c.result, err = c.tool.Run(ctx, &c.Call); err != nil && ctx.Err() != nil {
+			return errors.New("The user interrupted this call. It may have run in part.")
+		}
+		return err
+	})
+	c.result.Effects.Duration = t.Conversation.Now().Sub(began)
+}
+
+// guard makes an error or a panic of step the call's result.
+func (t *turn) guard(c *call, step func() error) {
+	defer func() {
+		if v := recover(); v != nil {
+			t.Log.Error("tool panicked", "tool", c.name, "stack", string(debug.Stack()))
+			c.fail(fmt.Errorf("The tool crashed: %v. That is a fault of the tool; try other input or another way.", v))
+		}
+	}()
+	if err := step(); err != nil {
+		c.fail(err)
+	}
+}
+
+func (t *turn) record(c *call) error {
+	t.Log.Debug("call", "tool", c.name, "failed", c.result.IsError, "took", c.result.Effects.Duration)
+	response, err := json.Marshal(c.result.Response)
+	if err != nil || c.result.Response == nil {
+		response = nil
+	}
+	result := message.Block{
+		Type: message.ToolResultBlock, CallID: c.block.CallID, IsError: c.result.IsError,
+		Content: c.capped(media.Admit(c.result.Content)),
+	}
+	return t.Conversation.RecordResult(transcript.Record{Message: message.Message{
+		Kind: message.User, ID: c.ID, Content: message.Content{result}, Effects: new(c.result.Effects),
+	}}, response)
+}
+
+// capped moves text that is over the cap to a file, leaving its ends.
+func (c *call) capped(content message.Content) message.Content {
+	text := content.Text()
+	if len(text) <= c.ResultCap {
+		return content
+	}
+	rest := slices.DeleteFunc(slices.Clone(content), func(b message.Block) bool { return b.Type == message.TextBlock })
+	return slices.Insert(rest, 0, message.Text(spill.Cap(text, c.ResultCap, filepath.Join(c.OutputDir, c.ID+".result.txt"))))
+}

@@ -1,0 +1,43 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/skiff/skiff/internal/conversation"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// An ending is an error that knows how it ends a turn.
+type ending struct {
+	name message.Ending
+	error
+}
+
+func end(name message.Ending, format string, args ...any) error {
+	return &ending{name, fmt.Errorf(format, args...)}
+}
+
+// Outcome says how a turn ends that met err, which may be nil.
+func Outcome(err error) (message.Ending, *message.Failure) {
+	if err == nil {
+		return message.Completed, nil
+	}
+	name := message.APIError
+	if e, ok := errors.AsType[*ending](err); ok {
+		name, err = e.name, e.error
+	} else if _, ok := errors.AsType[*conversation.LogError](err); ok {
+		name = message.LogFailed
+	}
+	failure := describe(err)
+	return name, &failure
+}
+
+func describe(err error) message.Failure {
+	failure := message.Failure{Text: err.Error()}
+	if fault, ok := errors.AsType[*provider.Error](err); ok {
+		failure.Kind, failure.Status = string(fault.Kind), fault.Status
+	}
+	return failure
+}

@@ -1,0 +1,137 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/cost"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// A reply is what one attempt brought, whole or not.
+type reply struct {
+	message.Reply
+	content message.Content
+}
+
+// A listener follows a reply as it streams.
+type listener interface {
+	hear(message.Delta)
+	// forget withdraws all that was heard.
+	forget()
+}
+
+// attempt makes one request. The reply is never nil.
+func (a *Agent) attempt(ctx context.Context, req *provider.Request, l listener) (*reply, error) {
+	began := a.Conversation.Now()
+	r := &reply{}
+	err := r.collect(ctx, a.Provider, req, l)
+	r.Provider, r.Duration = a.Provider.Name(), a.Conversation.Now().Sub(began)
+	if r.Model == "" {
+		r.Model = req.Model.ID
+	}
+	cost.Price(&r.Reply, req.Model)
+	a.Log.Debug("request", "model", req.Model.ID, "messages", len(req.Messages), "request_id", r.RequestID,
+		"stop", r.Stop, "usage", r.Usage, "took", r.Duration.Round(time.Millisecond), "error", err)
+	return r, err
+}
+
+func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.Request, l listener) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var open *strings.Builder // a text block that has not ended
+	defer func() {
+		if open != nil {
+			r.content = append(r.content, message.Text(open.String()))
+		}
+	}()
+	for delta, err := range p.Stream(ctx, req) {
+		if err != nil {
+			return err
+		}
+		if delta.Reply != nil {
+			r.Reply = *delta.Reply
+		}
+		switch delta.Type {
+		case message.BlockStart:
+			if open = nil; delta.Block.Type == message.TextBlock {
+				open = &strings.Builder{}
+			}
+		case message.BlockText:
+			if open != nil {
+				open.WriteString(delta.Text)
+			}
+		case message.BlockEnd:
+			r.content, open = append(r.content, *delta.Block), nil
+		}
+		l.hear(delta)
+		if delta.Type == message.ReplyEnd && r.Stop == "" {
+			r.Stop = message.StopEndTurn
+		}
+	}
+	if r.Stop == "" {
+		return &provider.Error{Kind: provider.Network, Detail: "the reply ended early", Remedy: "try again", Retryable: true}
+	}
+	return nil
+}
+
+// isEmpty reports whether the model said nothing and called nothing.
+func (r *reply) isEmpty() bool {
+	return !slices.ContainsFunc(r.content, func(b message.Block) bool {
+		return !b.IsThinking() && (b.Type != message.TextBlock || strings.TrimSpace(b.Text) != "")
+	})
+}
+
+// endsInCutCall reports whether the output limit fell inside a call.
+func (r *reply) endsInCutCall() bool {
+	return r.Stop == message.StopMaxTokens && len(r.content) > 0 && r.content[len(r.content)-1].Type == message.ToolUseBlock
+}
+
+// keepPlainBlocks drops the blocks that are valid only in a whole reply.
+func (r *reply) keepPlainBlocks() {
+	r.content = slices.DeleteFunc(r.content, func(b message.Block) bool {
+		return b.Type != message.TextBlock && b.Type != message.ToolUseBlock
+	})
+}
+
+func (r *reply) record() transcript.Record {
+	return transcript.Record{Message: message.Message{Kind: message.Assistant, Content: r.content, Reply: &r.Reply}}
+}
+
+// bill records the cost of a reply whose content is thrown away.
+func (a *Agent) bill(r *reply) error {
+	if r.Duration == 0 && r.Usage == (message.Usage{}) {
+		return nil
+	}
+	note := transcript.Note(transcript.TopicDiscarded, transcript.State{})
+	note.Reply = &r.Reply
+	return a.Conversation.Record(note)
+}
+
+// A screen passes a reply on to clients, and its calls to the scheduler.
+type screen struct {
+	*Agent
+	calls *scheduler
+	heard bool
+}
+
+func (s *screen) hear(delta message.Delta) {
+	s.heard = true
+	s.emit(message.Event{Type: message.ReplyStreamed, Delta: &delta})
+	if delta.Type == message.BlockEnd && delta.Block.Type == message.ToolUseBlock {
+		s.calls.offer(*delta.Block)
+	}
+}
+
+func (s *screen) forget() {
+	s.calls.discard()
+	if s.heard {
+		s.heard = false
+		s.emit(message.Event{Type: message.ReplyWithdrawn})
+	}
+}

@@ -1,0 +1,124 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/skiff/skiff/tool"
+)
+
+// A Toolbox is the tools that a model can call.
+type Toolbox struct {
+	tools []*boxedTool
+}
+
+type boxedTool struct {
+	tool   tool.Tool
+	spec   tool.Spec
+	schema func() (*jsonschema.Resolved, error) // parsed on first use, to keep start-up short
+}
+
+// NewToolbox returns a toolbox of tools, each of which must pass [CheckSpec].
+func NewToolbox(tools []tool.Tool) (*Toolbox, error) {
+	box := &Toolbox{}
+	for _, t := range tools {
+		spec := t.Spec()
+		if slices.Contains(box.Names(), spec.Name) {
+			return nil, fmt.Errorf("two tools are called %q; rename one", spec.Name)
+		}
+		box.tools = append(box.tools, &boxedTool{t, spec, sync.OnceValues(func() (*jsonschema.Resolved, error) {
+			return resolve(spec.Schema)
+		})})
+	}
+	return box, nil
+}
+
+var (
+	toolName    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`) })
+	propertyKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`) })
+)
+
+// CheckSpec refuses a tool that would make every request invalid.
+func CheckSpec(spec tool.Spec) error {
+	if !toolName().MatchString(spec.Name) {
+		return fmt.Errorf("tool %q: a name must be 1 to 64 letters, digits, _ or -", spec.Name)
+	}
+	resolved, err := resolve(spec.Schema)
+	if err != nil {
+		return fmt.Errorf("tool %s: its schema is not valid JSON Schema: %w", spec.Name, err)
+	}
+	root := resolved.Schema()
+	if root.Type != "object" || len(root.OneOf)+len(root.AnyOf)+len(root.AllOf) > 0 {
+		return fmt.Errorf(`tool %s: its schema must be {"type":"object"}, with no oneOf, anyOf or allOf at the top`, spec.Name)
+	}
+	for key := range root.Properties {
+		if !propertyKey().MatchString(key) {
+			return fmt.Errorf("tool %s: the property %q must be named with 1 to 64 letters, digits, _, . or -", spec.Name, key)
+		}
+	}
+	return nil
+}
+
+func resolve(raw json.RawMessage) (*jsonschema.Resolved, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(raw, &schema); err != nil {
+		return nil, err
+	}
+	return schema.Resolve(nil)
+}
+
+// Specs describes the tools, in order.
+func (b *Toolbox) Specs() []tool.Spec {
+	specs := make([]tool.Spec, len(b.tools))
+	for i, t := range b.tools {
+		specs[i] = t.spec
+	}
+	return specs
+}
+
+// Names returns the tools' names, in order.
+func (b *Toolbox) Names() []string {
+	names := make([]string, len(b.tools))
+	for i, t := range b.tools {
+		names[i] = t.spec.Name
+	}
+	return names
+}
+
+func (b *Toolbox) find(name string) (*boxedTool, error) {
+	i := slices.IndexFunc(b.tools, func(t *boxedTool) bool { return t.spec.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(b.tools, func(t *boxedTool) bool { return slices.Contains(t.spec.Aliases, name) })
+	}
+	if i < 0 {
+		return nil, fmt.Errorf("There is no tool called %.80q. The tools are: %s.", name, strings.Join(b.Names(), ", "))
+	}
+	return b.tools[i], nil
+}
+
+// check returns input in the form that the tool's schema asks for.
+func (t *boxedTool) check(input json.RawMessage) (json.RawMessage, error) {
+	schema, err := t.schema()
+	if err != nil {
+		return nil, err
+	}
+	if len(input) == 0 {
+		input = json.RawMessage("{}")
+	}
+	input = coerce(input, schema.Schema())
+	var value any
+	if err = json.Unmarshal(input, &value); err == nil {
+		err = schema.Validate(value)
+	}
+	if err != nil {
+		problem := strings.NewReplacer("validating root: ", "", "validating /properties/", "").Replace(err.Error())
+		return nil, fmt.Errorf("The input does not fit the schema of %s, so nothing ran: %.600s. Correct it and call again.", t.spec.Name, problem)
+	}
+	return input, nil
+}
