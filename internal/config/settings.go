@@ -9,6 +9,7 @@ package config
 // values of [Vars].
 type Settings struct {
 	Model                 string      `json:"model"`
+	FallbackModel         []string    `json:"fallbackModel" merge:"replace"`
 	EffortLevel           string      `json:"effortLevel"`
 	AlwaysThinkingEnabled *bool       `json:"alwaysThinkingEnabled"` // nil when no file says
 	APIKeyHelper          string      `json:"apiKeyHelper"`
@@ -16,6 +17,9 @@ type Settings struct {
 	Language              string      `json:"language"`
 	ClaudeMdExcludes      []string    `json:"claudeMdExcludes"`
 	Permissions           Permissions `json:"permissions"`
+
+	// A switch is nil when no file says, and then on.
+	EarlyToolStartEnabled *bool `json:"earlyToolStartEnabled"`
 }
 
 // Permissions holds rules and modes as they were written.

@@ -1,0 +1,136 @@
+package skiff_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/skiff/skiff"
+
+// layers lists the packages from the top down. A package may import those on
+// later lines only.
+var layers = []string{
+	"cmd/skiff",
+	"internal/cli",
+	"internal/headless internal/demo",
+	". modeltest",
+	"internal/command",
+	"internal/agent",
+	"internal/conversation",
+	"internal/window",
+	"internal/tools/*",
+	"internal/permission internal/prompt internal/cost",
+	"internal/transcript internal/config",
+	"provider/anthropic",
+	"internal/git internal/media internal/spill internal/transport",
+	"internal/environ internal/textfile internal/plain internal/queue",
+	"provider tool",
+	"message",
+}
+
+func layerOf(dir string) int {
+	return slices.IndexFunc(layers, func(line string) bool {
+		return slices.ContainsFunc(strings.Fields(line), func(pattern string) bool {
+			ok, _ := path.Match(pattern, dir)
+			return ok
+		})
+	})
+}
+
+// eachFile visits the module's source files, tests aside.
+func eachFile(t *testing.T, visit func(dir, name string, file *ast.File)) {
+	t.Helper()
+	err := filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (entry.Name() == "testdata" || name != "." && entry.Name()[0] == '.'):
+			return fs.SkipDir
+		case filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
+		if err == nil {
+			visit(filepath.ToSlash(filepath.Dir(name)), name, file)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// ownImports returns the folders of the module that a file imports.
+func ownImports(file *ast.File) (dirs []string) {
+	for _, spec := range file.Imports {
+		imported, _ := strconv.Unquote(spec.Path.Value)
+		if rest, ok := strings.CutPrefix(imported, module); ok {
+			dirs = append(dirs, path.Join(".", rest))
+		}
+	}
+	return dirs
+}
+
+func TestImportsPointDown(t *testing.T) {
+	eachFile(t, func(dir, name string, file *ast.File) {
+		if layerOf(dir) < 0 {
+			t.Errorf("%s is in no layer", dir)
+		}
+		frontEnd := layerOf(dir) < layerOf(".")
+		for _, imported := range ownImports(file) {
+			if layerOf(imported) <= layerOf(dir) {
+				t.Errorf("%s imports %s, which is not below it", name, imported)
+			}
+			if frontEnd && layerOf(imported) > layerOf(".") && layerOf(imported) <= layerOf("internal/window") {
+				t.Errorf("%s imports %s; a front end must go through the public API", name, imported)
+			}
+		}
+	})
+}
+
+func TestPublicAPINamesNoInternalType(t *testing.T) {
+	eachFile(t, func(dir, name string, file *ast.File) {
+		if strings.HasPrefix(dir, "internal/") || !ast.FileExports(file) {
+			return
+		}
+		internal := func(pkg string) bool {
+			return slices.ContainsFunc(ownImports(file), func(dir string) bool { return strings.HasPrefix(dir, "internal/") && path.Base(dir) == pkg })
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			if selector, ok := node.(*ast.SelectorExpr); ok {
+				if pkg, ok := selector.X.(*ast.Ident); ok && internal(pkg.Name) {
+					t.Errorf("%s exports %s.%s", name, pkg.Name, selector.Sel.Name)
+				}
+			}
+			_, body := node.(*ast.BlockStmt)
+			return !body
+		})
+	})
+}
+
+func TestNoWorkAtInit(t *testing.T) {
+	cheap := []string{"New", "OnceValue", "OnceValues", "OnceFunc"} // errors.New, and work put off
+	eachFile(t, func(_, name string, file *ast.File) {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.GenDecl); ok && decl.Tok == token.VAR {
+				ast.Inspect(decl, func(node ast.Node) bool {
+					if c, ok := node.(*ast.CallExpr); ok {
+						if f, ok := c.Fun.(*ast.SelectorExpr); ok && !slices.Contains(cheap, f.Sel.Name) {
+							t.Errorf("%s calls %s at init; use sync.OnceValue", name, f.Sel.Name)
+						}
+					}
+					_, later := node.(*ast.FuncLit)
+					return !later
+				})
+			}
+		}
+	})
+}

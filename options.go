@@ -1,0 +1,141 @@
+// Package skiff is a coding agent as a library. A [Session] is one conversation
+// between a user and a model that reads, edits and runs commands in a folder.
+//
+// Sessions share nothing, and none reads the process's environment or working
+// folder, so any number can run in one process.
+package skiff
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"path/filepath"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/tool"
+)
+
+// Version is the version of skiff.
+const Version = "0.1.0"
+
+// Options configure a [Session]. Only Dir is required.
+type Options struct {
+	// Dir is the working folder, an absolute path.
+	Dir string
+	// Env is the whole environment, in the form of [os.Environ]: for skiff's own
+	// variables, the home folder and the commands that the model runs.
+	Env []string
+
+	// Model is an id or an alias. Empty means ANTHROPIC_MODEL, else the last
+	// choice in this conversation, else the model setting.
+	Model string
+	// FallbackModels take over, in order, when a model is overloaded.
+	FallbackModels []string
+	Effort         provider.Effort
+	Thinking       *provider.Thinking // nil leaves it to the settings
+	// Provider replaces the one that Env and the settings describe.
+	Provider provider.Provider
+
+	// Tools are offered beside the built-in ones, and may run unasked.
+	Tools []tool.Tool
+	// SystemPrompt replaces skiff's own, and AppendSystemPrompt follows it. When
+	// nil, a resumed conversation keeps what it had.
+	SystemPrompt, AppendSystemPrompt *string
+	// Bare looks for no settings or instruction files, and offers only Bash,
+	// Edit and Read.
+	Bare bool
+
+	// Settings is the path of a further settings file, or JSON.
+	Settings string
+	// SettingSources picks from "user", "project" and "local". Nil means all.
+	SettingSources []string
+
+	Mode message.Mode
+	// AllowedTools names the tools that may run unasked.
+	AllowedTools []string
+
+	// MaxTurns limits the model's replies to one input. Zero is no limit.
+	MaxTurns int
+	// MaxBudgetUSD stops requests once this Session has spent so much. Zero is
+	// no limit.
+	MaxBudgetUSD float64
+	// TokenBudget keeps the model going until it has written so many tokens in
+	// a turn, or stops adding much.
+	TokenBudget int
+	// TaskBudget tells a model that takes such advice how many tokens the job
+	// should need. It is at least 20,000.
+	TaskBudget int
+
+	// Resume is the id or name of a conversation to go on with. Continue takes
+	// the latest one in Dir. With Fork, either goes on in a copy.
+	Resume         string
+	Continue, Fork bool
+	// SessionID is the UUID for a new conversation or a fork.
+	SessionID string
+	// Name is a name by which the conversation can be resumed.
+	Name string
+	// Ephemeral leaves nothing on disk.
+	Ephemeral bool
+
+	// Logger gets a trace that holds no keys and no text of the conversation.
+	Logger *slog.Logger
+	// Now and NewID replace the clock and the source of UUIDs. They must be safe
+	// for concurrent use.
+	Now   func() time.Time
+	NewID func() string
+
+	managedDir string // replaces the platform's, for tests
+}
+
+const leastTaskBudget = 20_000
+
+// complete checks the options and fills in the defaults.
+func (o *Options) complete() (err error) {
+	if err := o.check(); err != nil {
+		return err
+	}
+	if o.Dir, err = filepath.EvalSymlinks(o.Dir); err != nil {
+		return fmt.Errorf("cannot work in that folder: %w", err)
+	}
+	if o.SessionID != "" {
+		id, err := uuid.Parse(o.SessionID)
+		if err != nil {
+			return fmt.Errorf("the session id %q is not a UUID; make one with uuidgen, or leave it out", o.SessionID)
+		}
+		o.SessionID = id.String()
+	}
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	if o.NewID == nil {
+		o.NewID = uuid.NewString
+	}
+	return nil
+}
+
+func (o *Options) check() error {
+	resuming := o.Resume != "" || o.Continue
+	switch {
+	case !filepath.IsAbs(o.Dir):
+		return fmt.Errorf("the working folder is %q; set Options.Dir to an absolute path", o.Dir)
+	case o.Resume != "" && o.Continue:
+		return errors.New("--resume and --continue each pick a conversation; use one")
+	case o.Fork && !resuming:
+		return errors.New("--fork-session needs a conversation to copy; add --continue or --resume")
+	case o.SessionID != "" && resuming && !o.Fork:
+		return errors.New("a resumed conversation keeps its id; drop --session-id, or add --fork-session")
+	case o.MaxTurns < 0 || o.TokenBudget < 0 || o.MaxBudgetUSD < 0 || math.IsNaN(o.MaxBudgetUSD):
+		return errors.New("a limit on turns, tokens or dollars must be a number above 0; correct it, or leave it out")
+	case o.TaskBudget != 0 && o.TaskBudget < leastTaskBudget:
+		return fmt.Errorf("the task budget is %d; give at least %d tokens", o.TaskBudget, leastTaskBudget)
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package skiff
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/conversation"
+	"github.com/skiff/skiff/internal/tools/shell"
+	"github.com/skiff/skiff/internal/transcript"
+)
+
+// A thread is a transcript, and all that lives and ends with it.
+type thread struct {
+	*conversation.Conversation
+	agent *agent.Agent
+	shell *shell.Shell
+
+	outputDir   string
+	stored      string  // the transcript beside which lie the output files that it names
+	spentBefore float64 // dollars, when it was opened
+	damaged     bool    // the user was told of unreadable rows, and the log does not say so yet
+
+	mu      sync.Mutex
+	notices []transcript.Record // for the model's next round
+}
+
+// findStored returns the transcript that the options ask to go on with, or "".
+func (s *Session) findStored(cfg *config.Config) (string, error) {
+	store := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}
+	name := s.opts.Resume
+	switch {
+	case cfg.Home == "" && (!s.opts.Ephemeral || s.opts.Continue || name != ""):
+		return "", errors.New("there is no folder for transcripts; set HOME or SKIFF_HOME, or use --no-session-persistence")
+	case s.opts.Continue:
+		if path, ok := store.Latest(); ok {
+			return path, nil
+		}
+		return "", fmt.Errorf("no conversation to continue in %s; start one without --continue", s.opts.Dir)
+	case name == "":
+		return "", nil
+	}
+	if id, err := uuid.Parse(name); err == nil {
+		name = id.String()
+	}
+	if path, ok := store.ByID(name); ok {
+		return path, nil
+	}
+	if path, ok := store.ByName(s.opts.Resume); ok {
+		return path, nil
+	}
+	return "", fmt.Errorf("no conversation has the id or name %q; check it, or use --continue for the latest in this folder", s.opts.Resume)
+}
+
+// openThread opens the transcript at source, a copy of it, or else a new one.
+func (s *Session) openThread(cfg *config.Config, source, id string) (*thread, error) {
+	t := &thread{Conversation: &conversation.Conversation{Now: s.opts.Now, NewID: s.opts.NewID, Emit: s.events.Put}}
+	found, err := s.openLog(t, cfg, source, id)
+	if err == nil {
+		err = s.equip(t, cfg)
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.close())
+	}
+	if t.damaged = found.Damaged > 0; t.damaged {
+		s.warn(fmt.Sprintf("passed over %d unreadable lines of %s, as a crash or a full disk leaves them; the rest is whole", found.Damaged, source))
+	}
+	t.spentBefore = t.Totals().Cost.USD
+	return t, nil
+}
+
+func (s *Session) openLog(t *thread, cfg *config.Config, source, id string) (found transcript.Findings, err error) {
+	store := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}
+	if _, taken := store.ByID(id); id != "" && taken && !s.opts.Ephemeral {
+		return found, fmt.Errorf("the session id %s is in use; pick another, or go on with it with --resume", id)
+	}
+	if source != "" && !s.opts.Fork {
+		id = transcript.ID(source)
+	}
+	identity := transcript.Identity{ID: cmp.Or(id, s.opts.NewID()), Dir: s.opts.Dir, Version: Version}
+
+	switch t.stored = source; {
+	case s.opts.Ephemeral:
+		temp := cmp.Or(resolveLinks(cfg.Env.TempDir()), cfg.Env.TempDir())
+		t.Log = transcript.Scratch(temp, identity)
+		t.outputDir = filepath.Join(temp, "skiff-"+uuid.NewString())
+	case source == "" || s.opts.Fork:
+		t.Log = transcript.New(store.Path(identity.ID), identity)
+	default:
+		t.Log, found, err = transcript.Open(source, identity, t.Replay)
+	}
+	if source != "" && (s.opts.Fork || s.opts.Ephemeral) {
+		found, err = t.Log.CopyFrom(source, t.Replay)
+	}
+	switch {
+	case errors.Is(err, transcript.ErrInUse):
+		return found, fmt.Errorf("cannot resume %s: %w; wait for it, or add --fork-session", identity.ID, err)
+	case err != nil:
+		return found, fmt.Errorf("cannot resume from %s: %w", source, err)
+	case !s.opts.Ephemeral:
+		t.outputDir, t.stored = transcript.OutputDir(t.Log.Path()), cmp.Or(source, t.Log.Path())
+	}
+	return found, nil
+}
+
+// isOutput reports whether path, whose links are resolved, is a file in which
+// skiff saved output for the model.
+func (t *thread) isOutput(path string) bool {
+	if dir := resolveLinks(t.outputDir); dir != "" && strings.HasPrefix(path, dir+string(filepath.Separator)) {
+		return true
+	}
+	stored := resolveLinks(t.stored)
+	return t.stored != "" && stored != "" && transcript.IsOutput(stored, path)
+}
+
+// resolveLinks returns "" if there is nothing at path.
+func resolveLinks(path string) string {
+	resolved, _ := filepath.EvalSymlinks(path)
+	return resolved
+}
+
+func (t *thread) notify(notice transcript.Record) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.notices = append(t.notices, notice)
+}
+
+func (t *thread) takeNotices() []transcript.Record {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	notices := t.notices
+	t.notices = nil
+	return notices
+}
+
+func (t *thread) close() error {
+	if t.shell != nil {
+		t.shell.Close()
+	}
+	if t.Log == nil {
+		return nil
+	}
+	var errs []error
+	for _, notice := range t.takeNotices() { // so that a later run hears of them
+		errs = append(errs, t.Record(notice))
+	}
+	if t.Log.Path() == "" {
+		errs = append(errs, os.RemoveAll(t.outputDir))
+	}
+	return errors.Join(append(errs, t.Log.Close())...)
+}

@@ -1,0 +1,161 @@
+package skiff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// admit makes an input fit to join the conversation.
+func (s *Session) admit(in message.Input) (message.Input, error) {
+	said := false
+	for _, b := range in.Content {
+		switch b.Type {
+		case message.TextBlock:
+			said = said || strings.TrimSpace(b.Text) != ""
+		case message.ImageBlock, message.DocumentBlock:
+			said = true
+		default:
+			return in, errors.New("an input may hold only text, images and documents")
+		}
+	}
+	if !said {
+		return in, errors.New("the prompt is empty; say what you want done")
+	}
+	if in.ID == "" {
+		in.ID = s.opts.NewID()
+	}
+	in.Content = media.Admit(slices.Clone(in.Content))
+	return in, nil
+}
+
+// startTurn starts a turn if input waits and none is running. The turn can be
+// interrupted from this moment on. The caller holds s.mu.
+func (s *Session) startTurn() {
+	if s.interrupt != nil || s.closed || len(s.inputs) == 0 {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	first := s.inputs[0]
+	s.interrupt, s.inputs, s.taken = cancel, slices.Delete(s.inputs, 0, 1), []string{first.ID}
+	s.turns.Go(func() {
+		defer cancel()
+		s.events.Put(message.Event{Type: message.TurnStarted})
+		result := s.turn(ctx, first)
+
+		// Whoever reads that the turn has ended must find the session free.
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		result.Inputs, s.interrupt, s.taken = s.taken, nil, nil
+		s.events.PutNow(message.Event{Type: message.TurnEnded, Result: &result})
+		s.startTurn()
+	})
+}
+
+// turn answers an input, and accounts for it.
+func (s *Session) turn(ctx context.Context, in message.Input) message.Result {
+	t := s.current()
+	began, before := s.opts.Now(), t.Totals()
+
+	result, err := s.answer(ctx, t, in)
+	if err = cmp.Or(err, s.noteModel(t), t.Sync()); err != nil && result.Ending != message.LogFailed {
+		result.Ending, result.Failure = agent.Outcome(err)
+	}
+
+	result.Totals = t.Totals()
+	result.Usage, result.Cost = result.Totals.Since(before)
+	result.Duration, result.APITime = s.opts.Now().Sub(began), result.Totals.APITime-before.APITime
+	s.opts.Logger.Debug("turn", "ending", result.Ending, "rounds", result.Rounds, "cost", result.Cost.String())
+	return result
+}
+
+func (s *Session) answer(ctx context.Context, t *thread, in message.Input) (message.Result, error) {
+	cfg, settings := s.reload(t)
+	if err := s.prepare(ctx, t, cfg); err != nil {
+		return message.Result{}, err
+	}
+	if err := t.Record(userRecord(in)); err != nil {
+		return message.Result{}, err
+	}
+	return t.agent.Turn(ctx, settings), nil
+}
+
+// takeInputs hands the running turn what the user has said since it began.
+func (s *Session) takeInputs() (records []transcript.Record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, in := range s.inputs {
+		records, s.taken = append(records, userRecord(in)), append(s.taken, in.ID)
+	}
+	s.inputs = nil
+	return records
+}
+
+func userRecord(in message.Input) transcript.Record {
+	return transcript.Record{Message: message.Message{Kind: message.User, ID: in.ID, Content: in.Content}}
+}
+
+// follow yields events up to the end of the turn that takes an input. When the
+// caller has had enough it still reads on to there, so that a later reader does
+// not take that end for its own.
+func (s *Session) follow(ctx context.Context, id string, yield func(message.Event, error) bool) {
+	listening, abandoned := true, false
+	for {
+		e, ok := s.events.Next(ctx)
+		if ok && e.Type == message.TurnEnded && slices.Contains(e.Result.Inputs, id) {
+			if listening {
+				yield(e, e.Result.Err())
+			}
+			return
+		}
+		if ok && listening {
+			listening = yield(e, nil)
+		}
+		err := ctx.Err()
+		if !abandoned && (err != nil || !listening) {
+			if abandoned, ctx = true, context.WithoutCancel(ctx); s.abandon(id) {
+				continue
+			}
+		} else if ok {
+			continue
+		}
+		if listening {
+			yield(message.Event{}, cmp.Or(err, ErrClosed))
+		}
+		return
+	}
+}
+
+// abandon takes an input back, or interrupts the turn that took it. It reports
+// whether it was too late to take back.
+func (s *Session) abandon(id string) (taken bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.inputs, func(in message.Input) bool { return in.ID == id }); i >= 0 {
+		s.inputs = slices.Delete(s.inputs, i, i+1)
+		return false
+	}
+	if slices.Contains(s.taken, id) {
+		s.interrupt()
+	}
+	return true
+}
+
+// warn tells the user of each problem, once.
+func (s *Session) warn(warnings ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, warning := range warnings {
+		if !s.warned[warning] {
+			s.warned[warning] = true
+			s.events.PutNow(message.Event{Type: message.WarningReported, Warning: warning})
+		}
+	}
+}
