@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// normalize rewrites the forms that the flag library does not parse: a list flag
+// takes every word up to the next flag, and --resume takes no flag as its value.
+// It also keeps a prompt that is a subcommand's name from running that command.
+func normalize(root *cobra.Command, args []string) []string {
+	if len(args) > 0 && !isFlag(args[0]) && !slices.Contains(args, "-p") && !slices.Contains(args, "--print") {
+		if cmd, _, _ := root.Find(args[:1]); cmd != root || slices.Contains([]string{"help", "completion"}, args[0]) || strings.HasPrefix(args[0], "__complete") {
+			return args
+		}
+	}
+	flags, words := []string{}, []string{"--"}
+	for len(args) > 0 {
+		arg := args[0]
+		args = args[1:]
+		switch flag := valueFlag(root.Flags(), arg); {
+		case arg == "--":
+			words, args = append(words, args...), nil
+		case !isFlag(arg):
+			words = append(words, arg)
+		case flag == nil:
+			flags = append(flags, arg)
+		case flag.Name == "resume" && (len(args) == 0 || isFlag(args[0])):
+			flags = append(flags, arg, "")
+		case len(args) == 0:
+			return append(flags, arg) // the library says what is missing
+		default:
+			flags, args = append(flags, arg, args[0]), args[1:]
+			for flag.Value.Type() == listType && len(args) > 0 && !isFlag(args[0]) {
+				flags, args = append(flags, arg, args[0]), args[1:]
+			}
+		}
+	}
+	return append(flags, words...)
+}
+
+// isFlag tells a flag from a prompt that starts with a dash, such as a list.
+func isFlag(arg string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	return len(name) > 1 && name[0] == '-' && !strings.ContainsFunc(name, unicode.IsSpace)
+}
+
+// valueFlag returns the flag that arg names, if the next argument is its value.
+func valueFlag(set *pflag.FlagSet, arg string) *pflag.Flag {
+	if !isFlag(arg) || strings.Contains(arg, "=") {
+		return nil
+	}
+	takesValue := func(flag *pflag.Flag) bool { return flag != nil && flag.NoOptDefVal == "" }
+	if name, long := strings.CutPrefix(arg, "--"); long {
+		if flag := set.Lookup(name); takesValue(flag) {
+			return flag
+		}
+		return nil
+	}
+	for i := 1; i < len(arg); i++ { // -pr is -p -r, and -rp is -r p
+		if flag := set.ShorthandLookup(arg[i : i+1]); takesValue(flag) {
+			if i == len(arg)-1 {
+				return flag
+			}
+			break
+		}
+	}
+	return nil
+}
+
+const listType = "list"
+
+// A toolList is a flag whose values are split at commas and spaces outside
+// parentheses.
+type toolList []string
+
+func (l *toolList) Type() string   { return listType }
+func (l *toolList) String() string { return strings.Join(*l, ",") }
+
+func (l *toolList) Set(value string) error {
+	if *l == nil {
+		*l = toolList{} // an empty value counts
+	}
+	depth, start := 0, 0
+	for i, r := range value + "," {
+		switch {
+		case r == '(':
+			depth++
+		case r == ')':
+			depth = max(0, depth-1)
+		case i == len(value) || depth == 0 && (r == ',' || r == ' ' || r == '\t' || r == '\n'):
+			if start < i {
+				*l = append(*l, value[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+const maxPromptFileKB = 1024
+
+// flags holds the command line. What needs no translation goes straight into
+// the options.
+type flags struct {
+	set     *pflag.FlagSet
+	session skiff.Options
+	output  headless.Options
+
+	thinking       string
+	thinkingTokens int
+	bypass         bool
+	dumpPrompt     bool
+	version        bool
+	debug          bool
+	debugFile      string
+}
+
+func (f *flags) define(set *pflag.FlagSet) {
+	f.set, set.SortFlags = set, false
+	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.Replace(name, "allowed-tools", "allowedTools", 1))
+	})
+	o := &f.session
+
+	set.BoolP("print", "p", false, "answer the prompt and exit; piped input is added to it")
+	set.StringVar((*string)(&f.output.Format), "output-format", "text", "`format`: text, json or stream-json")
+	set.BoolVar(&f.output.Verbose, "verbose", false, "with json, print every message")
+	set.BoolVar(&f.output.Partial, "include-partial-messages", false, "with stream-json, print replies as they stream")
+
+	set.StringVar(&o.Model, "model", "", "the model's `id`, or sonnet, opus, haiku or fable")
+	set.StringSliceVar(&o.FallbackModels, "fallback-model", nil, "`models` that take over when one is overloaded")
+	set.StringVar((*string)(&o.Effort), "effort", "", "`level`: low, medium, high, xhigh or max")
+	set.StringVar(&f.thinking, "thinking", "", "`mode`: adaptive or disabled")
+	set.IntVar(&f.thinkingTokens, "max-thinking-tokens", 0, "cap thinking at `n` tokens, on models that take a cap")
+
+	set.Var((*toolList)(&o.AllowedTools), "allowedTools", "`tools` that may run unasked, such as Bash Edit")
+	set.StringVar((*string)(&o.Mode), "permission-mode", "", "`mode`: default or bypassPermissions")
+	set.BoolVar(&f.bypass, "dangerously-skip-permissions", false, "let every call run")
+
+	set.IntVar(&o.MaxTurns, "max-turns", 0, "stop after `n` replies")
+	set.Float64Var(&o.MaxBudgetUSD, "max-budget-usd", 0, "stop once this run has cost so many `dollars`")
+	set.IntVar(&o.TokenBudget, "token-budget", 0, "keep the model working until it has written `n` tokens")
+	set.IntVar(&o.TaskBudget, "task-budget", 0, "advise the model that the job should take `n` tokens")
+
+	set.BoolVarP(&o.Continue, "continue", "c", false, "go on with the latest conversation in this folder")
+	set.StringVarP(&o.Resume, "resume", "r", "", "go on with the conversation of this `id` or name")
+	set.BoolVar(&o.Fork, "fork-session", false, "go on in a copy")
+	set.StringVar(&o.SessionID, "session-id", "", "the `uuid` for a new conversation")
+	set.StringVarP(&o.Name, "name", "n", "", "a `name` to resume the conversation by")
+	set.BoolVar(&o.Ephemeral, "no-session-persistence", false, "store nothing")
+
+	set.String("system-prompt", "", "replace the system prompt with `text`")
+	set.String("system-prompt-file", "", "replace the system prompt with a `file`")
+	set.String("append-system-prompt", "", "add `text` to the system prompt")
+	set.String("append-system-prompt-file", "", "add a `file` to the system prompt")
+	set.BoolVar(&f.dumpPrompt, "dump-system-prompt", false, "print the system prompt and exit")
+	set.BoolVar(&o.Bare, "bare", false, "look for no settings or instructions; offer only Bash, Edit and Read")
+	set.StringVar(&o.Settings, "settings", "", "further settings: a `file`, or JSON")
+	set.StringSliceVar(&o.SettingSources, "setting-sources", nil, "which `sources` to read, of user,project,local")
+
+	set.BoolVarP(&f.debug, "debug", "d", false, "write a trace to standard error")
+	set.StringVar(&f.debugFile, "debug-file", "", "write a trace, which holds no keys, to a `file`")
+	// Not cobra's own: a template would keep the linker from dropping unused methods.
+	set.BoolVarP(&f.version, "version", "v", false, "print the version")
+}
+
+// options returns what the flags and the process ask of a session.
+func (f *flags) options() (o skiff.Options, err error) {
+	o = f.session
+	o.Env = os.Environ()
+	if o.Dir, err = os.Getwd(); err != nil {
+		return o, fmt.Errorf("cannot find the working folder: %w; change to one that exists", err)
+	}
+	if f.bypass {
+		o.Mode = message.ModeBypass
+	}
+	if err := f.check(); err != nil {
+		return o, err
+	}
+	if f.thinking != "" || f.set.Changed("max-thinking-tokens") {
+		off := f.thinking == "disabled" || f.thinking == "" && f.thinkingTokens == 0
+		o.Thinking = &provider.Thinking{Off: off, Budget: f.thinkingTokens}
+	}
+	if o.SystemPrompt, err = f.promptText("system-prompt"); err != nil {
+		return o, err
+	}
+	o.AppendSystemPrompt, err = f.promptText("append-system-prompt")
+	return o, err
+}
+
+func (f *flags) check() error {
+	switch {
+	case !slices.Contains([]headless.Format{headless.Text, headless.JSON, headless.StreamJSON}, f.output.Format):
+		return fmt.Errorf("unknown output format %q; choose text, json or stream-json", f.output.Format)
+	case f.output.Partial && f.output.Format != headless.StreamJSON:
+		return errors.New("--include-partial-messages needs --output-format stream-json")
+	case !slices.Contains([]string{"", "adaptive", "enabled", "disabled"}, f.thinking):
+		return fmt.Errorf("unknown thinking mode %q; choose adaptive or disabled", f.thinking)
+	case f.thinkingTokens < 0:
+		return errors.New("--max-thinking-tokens cannot be negative; give 0 to turn thinking off")
+	case f.set.Changed("resume") && f.session.Resume == "":
+		return errors.New("--resume needs a conversation's id or name; use --continue for the latest")
+	case f.set.Changed("max-budget-usd") && f.session.MaxBudgetUSD == 0:
+		return errors.New("--max-budget-usd must be above 0; leave it out for no limit")
+	}
+	return nil
+}
+
+// promptText returns the text of a flag or of its -file twin, or nil for neither.
+func (f *flags) promptText(name string) (*string, error) {
+	text, file := f.set.Lookup(name), f.set.Lookup(name+"-file")
+	switch {
+	case text.Changed && file.Changed:
+		return nil, fmt.Errorf("--%s and --%[1]s-file say the same thing; use one", name)
+	case text.Changed:
+		return new(text.Value.String()), nil
+	case !file.Changed:
+		return nil, nil
+	}
+	content, err := textfile.Read(file.Value.String(), maxPromptFileKB)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read --%s %s: %w", file.Name, file.Value, err)
+	}
+	return &content, nil
+}

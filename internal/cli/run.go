@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/google/uuid"
+	"golang.org/x/term"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/message"
+)
+
+// run is the root command: one prompt, answered.
+func run(ctx context.Context, f *flags, words []string) (err error) {
+	if f.version {
+		_, err := fmt.Println(skiff.Version, "(skiff)")
+		return err
+	}
+	opts, err := f.options()
+	if err != nil {
+		return err
+	}
+	if f.dumpPrompt {
+		return dumpSystemPrompt(ctx, opts)
+	}
+	trace, err := f.openTrace()
+	if err != nil {
+		return err
+	}
+	if trace != nil {
+		defer trace.Close()
+		opts.Logger = slog.New(slog.NewTextHandler(trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		opts.Logger.Debug("start", "version", skiff.Version, "dir", opts.Dir)
+	}
+	prompt, err := readPrompt(strings.Join(words, " "), os.Stdin)
+	if err != nil {
+		return err
+	}
+	session, err := skiff.New(opts)
+	if err != nil {
+		return err
+	}
+	ctx, signals := watchSignals(ctx, session.Interrupt)
+	defer signals.stop()
+	defer func() {
+		if closeErr := session.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+
+	output := f.output
+	output.Stdout, output.Stderr, output.Terminal, output.NewID = os.Stdout, os.Stderr, isTerminal(os.Stdout), uuid.NewString
+	result, err := headless.Run(ctx, session, prompt, output)
+	return exitFor(ctx, result, err)
+}
+
+// exitFor returns the error, if any, that gives a run its exit code.
+func exitFor(ctx context.Context, result *message.Result, err error) error {
+	if code, ok := errors.AsType[exitCode](context.Cause(ctx)); ok {
+		return code
+	}
+	if err != nil {
+		return err
+	}
+	switch result.Ending {
+	case message.Completed, message.AbortedStreaming, message.AbortedTools:
+		return nil
+	}
+	return exitCode(1)
+}
+
+func dumpSystemPrompt(ctx context.Context, opts skiff.Options) error {
+	parts, err := skiff.SystemPrompt(ctx, opts)
+	if err != nil {
+		return err
+	}
+	text := strings.Join(parts, "\n\n")
+	if isTerminal(os.Stdout) {
+		text = plain.Text(text)
+	}
+	_, err = fmt.Println(text)
+	return err
+}
+
+// openTrace returns where the debug trace goes, or nil.
+func (f *flags) openTrace() (io.WriteCloser, error) {
+	switch {
+	case f.debugFile != "":
+		file, err := os.OpenFile(f.debugFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return nil, fmt.Errorf("cannot write the --debug-file: %w; name a file in a folder that you can write", err)
+		}
+		return file, nil
+	case f.debug:
+		return keepOpen{os.Stderr}, nil
+	}
+	return nil, nil
+}
+
+type keepOpen struct{ io.Writer }
+
+func (keepOpen) Close() error { return nil }
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

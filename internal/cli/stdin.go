@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxPipedMB = 10
+	// pipePatience is how long an open pipe may stay silent beside a prompt.
+	// Programs that start skiff often leave one open and never write to it.
+	pipePatience = 3 * time.Second
+)
+
+// readPrompt joins the argument and whatever is piped in.
+func readPrompt(argument string, stdin *os.File) (string, error) {
+	prompt := argument
+	if !isTerminal(stdin) {
+		piped, err := readPipe(stdin, argument == "")
+		if err != nil {
+			return "", err
+		}
+		if argument != "" && piped != "" {
+			prompt += "\n"
+		}
+		prompt += piped
+	}
+	if strings.TrimSpace(prompt) == "" {
+		return "", errors.New(`no prompt; give one as in skiff -p "fix the failing test", before any list flag, or try skiff demo`)
+	}
+	return prompt, nil
+}
+
+func readPipe(stdin io.Reader, needed bool) (string, error) {
+	pipe := bufio.NewReader(io.LimitReader(stdin, maxPipedMB<<20+1))
+	if !needed && !speaks(pipe) {
+		complain(fmt.Sprintf("nothing came on standard input in %v, so going on without it; add </dev/null to skip the wait", pipePatience))
+		return "", nil
+	}
+	data, err := io.ReadAll(pipe)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("cannot read standard input: %w; pipe in text, or add </dev/null", err)
+	case len(data) > maxPipedMB<<20:
+		return "", fmt.Errorf("the piped input is over %d MB; save it to a file and name that in the prompt", maxPipedMB)
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(data), err
+}
+
+// speaks reports whether a pipe has data, or ends, in time. If not, the pipe must
+// be left alone: a read of standard input cannot be called off.
+func speaks(pipe *bufio.Reader) bool {
+	ready := make(chan struct{})
+	go func() {
+		defer close(ready)
+		_, _ = pipe.Peek(1) // the next read meets any error again
+	}()
+	select {
+	case <-ready:
+		return true
+	case <-time.After(pipePatience):
+		return false
+	}
+}

@@ -1,0 +1,127 @@
+// Package demo runs the real loop and the real tools on a tiny project, against
+// a scripted model.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/modeltest"
+	"github.com/skiff/skiff/provider/anthropic"
+)
+
+// The project is in POSIX shell, so that the demo needs no toolchain.
+//
+//go:embed project
+var files embed.FS
+
+const (
+	prompt = "fix the failing test"
+
+	opening = `This is a demonstration. The model is a script, so no key or network is used.
+The loop and the tools are real, and work on a project in a temporary folder.
+
+> ` + prompt + "\n"
+
+	closing = `
+To put a real model to work on your own project:
+
+  export ANTHROPIC_API_KEY=...
+  skiff -p "` + prompt + `" --allowedTools Bash Edit Write
+`
+)
+
+// Run shows the demo on out. It works in a new folder under tempDir, which it
+// removes, and finds programs on path.
+func Run(ctx context.Context, out io.Writer, tempDir, path string) (err error) {
+	dir, err := os.MkdirTemp(tempDir, "skiff-demo-")
+	if err != nil {
+		return fmt.Errorf("cannot make the demo's project: %w; set TMPDIR to a folder that you can write", err)
+	}
+	defer os.RemoveAll(dir)
+	project, _ := fs.Sub(files, "project") // the name is valid
+	if err := os.CopyFS(dir, project); err != nil {
+		return fmt.Errorf("cannot make the demo's project: %w", err)
+	}
+
+	server := modeltest.InMemory(modeltest.Config{Script: script()})
+	defer func() { err = errors.Join(err, server.Close()) }()
+	model, err := anthropic.New(anthropic.Config{APIKey: modeltest.Key, BaseURL: server.URL, Client: server.Client()})
+	if err != nil {
+		return err
+	}
+	session, err := skiff.New(skiff.Options{
+		Dir: dir, Env: []string{"PATH=" + path, "TMPDIR=" + tempDir}, Provider: model,
+		AllowedTools: []string{"Bash", "Edit"}, SettingSources: []string{}, Ephemeral: true,
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+
+	fmt.Fprint(out, opening)
+	for event, err := range session.Run(ctx, prompt) {
+		if err != nil {
+			return err
+		}
+		if event.Type == message.MessageAdded {
+			show(out, event.Message)
+		}
+	}
+	_, err = fmt.Fprint(out, closing)
+	return err
+}
+
+func script() []modeltest.Step {
+	test := modeltest.Call("Bash", `{"command": "sh total_test.sh"}`)
+	return []modeltest.Step{
+		modeltest.Blocks(message.Text("First, how does it fail?"), test),
+		modeltest.Blocks(
+			message.Text("The sum is wrong. Let me find the code."),
+			modeltest.Call("Grep", `{"pattern": "^total\\(", "output_mode": "content"}`),
+			modeltest.Call("Read", `{"file_path": "total.sh"}`),
+		),
+		modeltest.Blocks(
+			message.Text("Each price replaces the sum, where it should add to it."),
+			modeltest.Call("Edit", `{"file_path": "total.sh", "old_string": "sum=$((price))", "new_string": "sum=$((sum + price))"}`),
+			test,
+		),
+		modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
+			if results := r.Results(); results[len(results)-1].IsError {
+				return modeltest.Say("The test still fails, and my script ends here.")
+			}
+			return modeltest.Say("Fixed: total now adds each price to the sum, and the test passes.")
+		}),
+	}
+}
+
+func show(out io.Writer, m *message.Message) {
+	for _, block := range m.Content {
+		switch {
+		case block.Type == message.TextBlock && m.Kind == message.Assistant:
+			fmt.Fprintf(out, "\n%s\n", block.Text)
+		case block.Type == message.ToolUseBlock:
+			var in struct {
+				Command string `json:"command"`
+				Pattern string `json:"pattern"`
+				Path    string `json:"file_path"`
+			}
+			_ = json.Unmarshal(block.Input, &in) // the script wrote it
+			fmt.Fprintf(out, "  %s(%s)\n", block.Name, cmp.Or(in.Command, in.Pattern, in.Path))
+		case block.Type == message.ToolResultBlock:
+			text := strings.TrimRight(plain.Text(block.Content.Text()), "\n")
+			fmt.Fprintf(out, "    └ %s\n", strings.ReplaceAll(text, "\n", "\n      "))
+		}
+	}
+}

@@ -1,0 +1,7 @@
+total() {
+  sum=0
+  for price in "$@"; do
+    sum=$((price))
+  done
+  echo "$sum"
+}

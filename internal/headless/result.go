@@ -1,0 +1,110 @@
+package headless
+
+import (
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+type resultMessage struct {
+	envelope
+	IsError        bool                `json:"is_error"`
+	Result         *string             `json:"result,omitempty"`
+	Errors         []string            `json:"errors,omitempty"`
+	APIErrorStatus int                 `json:"api_error_status,omitempty"`
+	StopReason     *message.StopReason `json:"stop_reason"`
+	TerminalReason message.Ending      `json:"terminal_reason"`
+	NumTurns       int                 `json:"num_turns"`
+
+	DurationMS    int64                 `json:"duration_ms"`
+	DurationAPIMS int64                 `json:"duration_api_ms"`
+	TotalCostUSD  *float64              `json:"total_cost_usd"`
+	Usage         message.Usage         `json:"usage"`
+	ModelUsage    map[string]modelUsage `json:"modelUsage"`
+	Totals        totals                `json:"totals"`
+
+	Denials list[message.Denial] `json:"permission_denials"`
+}
+
+type modelUsage struct {
+	Input       int      `json:"inputTokens"`
+	Output      int      `json:"outputTokens"`
+	CacheRead   int      `json:"cacheReadInputTokens"`
+	CacheWrite  int      `json:"cacheCreationInputTokens"`
+	WebSearches int      `json:"webSearchRequests"`
+	CostUSD     *float64 `json:"costUSD"`
+	Window      int      `json:"contextWindow"`
+	MaxOutput   int      `json:"maxOutputTokens"`
+}
+
+// totals are skiff's own addition, and cover the whole conversation.
+type totals struct {
+	APIMS          int64 `json:"api_ms"`
+	APINoRetriesMS int64 `json:"api_no_retries_ms"`
+	ToolMS         int64 `json:"tool_ms"`
+	LinesAdded     int   `json:"lines_added"`
+	LinesRemoved   int   `json:"lines_removed"`
+}
+
+func (p *protocol) resultMessage(r *message.Result, status skiff.Status) resultMessage {
+	t := r.Totals
+	out := resultMessage{
+		envelope: p.envelope("result", subtype(r.Ending)), IsError: r.Failure != nil,
+		StopReason: orNull(r.Stop), TerminalReason: r.Ending, NumTurns: r.Rounds,
+		DurationMS: r.Duration.Milliseconds(), DurationAPIMS: r.APITime.Milliseconds(),
+		TotalCostUSD: dollars(t.Cost), Usage: r.Usage, ModelUsage: map[string]modelUsage{}, Denials: r.Denials,
+		Totals: totals{t.APITime.Milliseconds(), t.APITimeNoRetries.Milliseconds(), t.ToolTime.Milliseconds(), t.LinesAdded, t.LinesRemoved},
+	}
+	switch {
+	case r.Failure == nil:
+		out.Result = &r.Text
+	case isServiceFailure(r.Ending):
+		out.Result, out.APIErrorStatus = &r.Failure.Text, r.Failure.Status
+	default:
+		out.Errors = []string{r.Failure.Text}
+	}
+	if r.Ending == message.MaxTurns {
+		out.NumTurns++ // clients expect the turn that was refused to count
+	}
+	for _, used := range t.Models {
+		model, u := status.Model, used.Usage
+		if model.ID != used.Model {
+			model = provider.Lookup(used.Model)
+		}
+		out.ModelUsage[used.Model] = modelUsage{
+			Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite,
+			CostUSD: dollars(used.Cost), Window: model.Window, MaxOutput: model.MaxOutput,
+		}
+	}
+	return out
+}
+
+func subtype(ending message.Ending) string {
+	switch {
+	case ending == message.Completed || isServiceFailure(ending):
+		return "success"
+	case ending == message.MaxTurns:
+		return "error_max_turns"
+	case ending == message.BudgetExhausted:
+		return "error_max_budget_usd"
+	}
+	return "error_during_execution"
+}
+
+// isServiceFailure reports whether clients expect an ending as a reply that
+// states the error, and then a "success" that is an error.
+func isServiceFailure(ending message.Ending) bool {
+	switch ending {
+	case message.APIError, message.Refusal, message.MaxOutputTokens:
+		return true
+	}
+	return false
+}
+
+// dollars is null when the price is unknown.
+func dollars(cost message.Cost) *float64 {
+	if cost.Unknown {
+		return nil
+	}
+	return &cost.USD
+}
