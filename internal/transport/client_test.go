@@ -70,7 +70,7 @@ func serve(t *testing.T, config *tls.Config, handler http.HandlerFunc) *httptest
 }
 
 func say(text string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, text) }
+	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }
 }
 
 // get fetches url through a dialer that knows only the given hosts.
@@ -110,7 +110,7 @@ func wantFinal(t *testing.T, err error, remedy string) {
 func TestExtraAuthority(t *testing.T) {
 	id := newIdentity(t)
 	s := serve(t, &tls.Config{Certificates: []tls.Certificate{id.Certificate}}, func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, r.Proto)
+		_, _ = io.WriteString(w, r.Proto)
 	})
 	hosts := map[string]*httptest.Server{"model.test": s, "other.test": s, "127.0.0.1": s}
 	env := environ.Env{"NODE_EXTRA_CA_CERTS=" + id.certFile}
@@ -180,12 +180,12 @@ func TestTunnel(t *testing.T) {
 		far := must(net.Dial("tcp", target.Listener.Addr().String()))
 		near, _, _ := http.NewResponseController(w).Hijack()
 		defer near.Close()
-		io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
+		_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
 		go func() {
 			defer far.Close()
-			io.Copy(far, near)
+			_, _ = io.Copy(far, near)
 		}()
-		io.Copy(near, far)
+		_, _ = io.Copy(near, far)
 	})}
 	ca := "NODE_EXTRA_CA_CERTS=" + id.certFile
 	if got, err := get(t, environ.Env{ca, "HTTPS_PROXY=http://me:pw@proxy.test"}, hosts, "https://model.test"); got != "through" {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -121,5 +122,15 @@ func TestGuardSizes(t *testing.T) {
 	s.status = 500
 	if n, err := s.fetch(io.Discard); n != 64<<10 || err != nil {
 		t.Errorf("read %d bytes of an error, %v", n, err)
+	}
+}
+
+func TestByLine(t *testing.T) {
+	body := transport.ByLine(io.NopCloser(iotest.OneByteReader(strings.NewReader("ab\ncdefgh"))))
+	buf := make([]byte, 4)
+	for _, want := range []string{"ab\n", "cdef", "gh", ""} {
+		if n, _ := body.Read(buf); string(buf[:n]) != want {
+			t.Errorf("read %q, want %q", buf[:n], want)
+		}
 	}
 }

@@ -114,13 +114,13 @@ func (o outcome) ok(t *testing.T) outcome {
 	return o
 }
 
-func (o outcome) failed(t *testing.T, kind provider.ErrorKind, retryable bool, mention string) *provider.Error {
+func (o outcome) failed(t *testing.T, kind provider.ErrorKind, retryable bool, mention string) provider.Error {
 	t.Helper()
 	e, ok := errors.AsType[*provider.Error](o.err)
 	if !ok || o.reply != nil || e.Kind != kind || e.Retryable != retryable || !strings.Contains(e.Error(), mention) {
 		t.Fatalf("got %#v, want %s (retryable %v) with %q", o.err, kind, retryable, mention)
 	}
-	return e
+	return *e
 }
 
 func same[T any](t *testing.T, got, want T) {
@@ -242,8 +242,8 @@ func TestCancel(t *testing.T) {
 func TestStoppingEarlyReleasesTheConnection(t *testing.T) {
 	released := make(chan struct{})
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		io.Copy(io.Discard, r.Body)
-		io.WriteString(w, events(opening))
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = io.WriteString(w, events(opening))
 		http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 		close(released)

@@ -16,6 +16,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -77,6 +78,7 @@ func newDecoder(model, requestID string, yield func(message.Delta) bool) *decode
 
 // run reads res until the reply is complete or abandoned, or says why it cannot.
 func (d *decoder) run(ctx context.Context, res *http.Response) *provider.Fault {
+	res.Body = transport.ByLine(res.Body)
 	events := ssestream.NewDecoder(res)
 	for !d.complete && !d.abandoned {
 		if err := ctx.Err(); err != nil {

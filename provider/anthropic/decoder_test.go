@@ -125,7 +125,7 @@ func TestStrangeAnswers(t *testing.T) {
 		{200, "application/json", text(`{"error":{"type":"overloaded_error"}}`), provider.Overloaded, true, ""},
 		{200, "text/event-stream", text(""), provider.Network, true, "ended before"},
 		{200, "text/event-stream", filler, provider.InvalidRequest, false, "has no end"},
-		{200, "text/event-stream", endless("data: " + filler + "\n"), provider.Network, false, "over 64 MB"},
+		{200, "text/event-stream", "data: " + filler + "\n", provider.Network, false, "over 64 MB"},
 		{500, "text/plain", filler, provider.ServerError, true, "xxx…"},
 		{500, "application/json", text(`[1]`), provider.ServerError, true, "[1]"},
 		{400, "application/json", text(`{"error":"secret-key\u001b is odd"}`), provider.InvalidRequest, false, ": [redacted] is odd;"},
