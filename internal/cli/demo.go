@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,13 +14,22 @@ func newDemoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Watch skiff fix a failing test, with a scripted model and no key",
-		Args:  cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("the demo takes no arguments; to give a prompt that starts with its name, add -p")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, interrupt := context.WithCancel(cmd.Context())
 			defer interrupt()
 			ctx, signals := watchSignals(ctx, interrupt)
 			defer signals.stop()
-			return demo.Run(ctx, os.Stdout, os.TempDir(), os.Getenv("PATH"))
+			err := demo.Run(ctx, os.Stdout, os.TempDir(), os.Getenv("PATH"))
+			if code, ok := errors.AsType[exitCode](context.Cause(ctx)); ok {
+				return code
+			}
+			return err
 		},
 	}
 }
