@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -47,6 +48,11 @@ func (p project) start(stdin io.Reader, args ...string) *process {
 	run := &process{Cmd: exec.CommandContext(ctx, "skiff", args...)}
 	run.Dir, run.Env = p.dir, append(append(isolated(p.dir), "TMPDIR="+p.dir), p.model.Env()...)
 	run.Stdin, run.Stdout, run.Stderr = stdin, &run.stdout, &run.stderr
+	// A shell's background job ignores SIGINT, and so would its children, unless
+	// it handles the signal while it starts them.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
 	check(p.t, run.Start())
 	return run
 }
