@@ -106,7 +106,7 @@ func cmdShape(ts *testscript.TestScript, args []string) {
 }
 
 // fits compares JSON values. An object may have further fields, and "<string>",
-// "<number>" and "<absent>" stand for what they say.
+// "<number>", "<list>" and "<absent>" stand for what they say.
 func fits(got, want any) error {
 	switch want := want.(type) {
 	case map[string]any:
@@ -134,7 +134,9 @@ func fits(got, want any) error {
 	default:
 		text, _ := got.(string)
 		_, isNumber := got.(float64)
-		if got == want || want == "<number>" && isNumber || want == "<string>" && text != "" && text != "<absent>" {
+		_, isList := got.([]any)
+		isString := text != "" && text != "<absent>"
+		if got == want || want == "<number>" && isNumber || want == "<list>" && isList || want == "<string>" && isString {
 			return nil
 		}
 	}
