@@ -39,6 +39,8 @@ linters:
     rules:
       - path: ^(cmd/|internal/cli/|internal/tools/tooltest/)|_test\.go$
         linters: [forbidigo]
+      - path: _test\.go$
+        linters: [unparam]
 
 formatters:
   enable: [gofmt, goimports]

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"os"
 
@@ -21,15 +20,9 @@ func newDemoCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, interrupt := context.WithCancel(cmd.Context())
-			defer interrupt()
-			ctx, signals := watchSignals(ctx, interrupt)
-			defer signals.stop()
-			err := demo.Run(ctx, os.Stdout, os.TempDir(), os.Getenv("PATH"))
-			if code, ok := errors.AsType[exitCode](context.Cause(ctx)); ok {
-				return code
-			}
-			return err
+			ctx, stop := watchSignals(cmd.Context())
+			defer stop()
+			return unlessSignalled(ctx, demo.Run(ctx, os.Stdout, os.TempDir(), os.Getenv("PATH")))
 		},
 	}
 }

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/google/uuid"
 	"golang.org/x/term"
@@ -15,7 +15,6 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/headless"
 	"github.com/skiff/skiff/internal/plain"
-	"github.com/skiff/skiff/message"
 )
 
 // run is the root command: one prompt, answered.
@@ -48,8 +47,8 @@ func run(ctx context.Context, f *flags, words []string) (err error) {
 	if err != nil {
 		return err
 	}
-	ctx, signals := watchSignals(ctx, session.Interrupt)
-	defer signals.stop()
+	ctx, stop := watchSignals(ctx)
+	defer stop()
 	defer func() {
 		if closeErr := session.Close(); err == nil {
 			err = closeErr
@@ -59,22 +58,10 @@ func run(ctx context.Context, f *flags, words []string) (err error) {
 	output := f.output
 	output.Stdout, output.Stderr, output.Terminal, output.NewID = os.Stdout, os.Stderr, isTerminal(os.Stdout), uuid.NewString
 	result, err := headless.Run(ctx, session, prompt, output)
-	return exitFor(ctx, result, err)
-}
-
-// exitFor returns the error, if any, that gives a run its exit code.
-func exitFor(ctx context.Context, result *message.Result, err error) error {
-	if code, ok := errors.AsType[exitCode](context.Cause(ctx)); ok {
-		return code
+	if err == nil && result.Failure != nil {
+		err = exitCode(1)
 	}
-	if err != nil {
-		return err
-	}
-	switch result.Ending {
-	case message.Completed, message.AbortedStreaming, message.AbortedTools:
-		return nil
-	}
-	return exitCode(1)
+	return unlessSignalled(ctx, err)
 }
 
 func dumpSystemPrompt(ctx context.Context, opts skiff.Options) error {
@@ -94,7 +81,7 @@ func dumpSystemPrompt(ctx context.Context, opts skiff.Options) error {
 func (f *flags) openTrace() (io.WriteCloser, error) {
 	switch {
 	case f.debugFile != "":
-		file, err := os.OpenFile(f.debugFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		file, err := os.OpenFile(f.debugFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600) // a FIFO must not wait for a reader
 		if err != nil {
 			return nil, fmt.Errorf("cannot write the --debug-file: %w; name a file in a folder that you can write", err)
 		}

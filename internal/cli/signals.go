@@ -2,46 +2,52 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/skiff/skiff/internal/headless"
 )
 
-// A signalWatch turns signals into an orderly end.
-type signalWatch struct {
-	signals chan os.Signal
-	done    chan struct{}
-}
-
-// watchSignals calls interrupt on Ctrl+C. Any other signal to stop ends the
-// returned context, whose cause is then the [exitCode]. After one, the next has
-// its usual effect, so that a stuck process can still be ended.
-func watchSignals(ctx context.Context, interrupt func()) (context.Context, signalWatch) {
+// watchSignals returns a context that a signal to stop ends. Its cause is then
+// [headless.ErrInterrupted] for Ctrl+C, and else the [exitCode]. After one signal
+// the next has its usual effect, so that a stuck process can still be ended.
+func watchSignals(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	w := signalWatch{signals: make(chan os.Signal, 1), done: make(chan struct{})}
+	signals, done := make(chan os.Signal, 1), make(chan struct{})
 	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		if !signal.Ignored(sig) { // as under nohup
-			signal.Notify(w.signals, sig)
+			signal.Notify(signals, sig)
 		}
 	}
 	go func() {
-		defer close(w.done)
-		sig, ok := <-w.signals
-		signal.Stop(w.signals)
-		switch {
-		case !ok:
-			cancel(nil)
-		case sig == os.Interrupt:
-			interrupt()
-		default:
-			cancel(exitCode(128 + int(sig.(syscall.Signal))))
+		defer close(done)
+		defer signal.Stop(signals)
+		select {
+		case <-ctx.Done():
+		case sig := <-signals:
+			if sig == os.Interrupt {
+				cancel(headless.ErrInterrupted)
+			} else {
+				cancel(exitCode(128 + int(sig.(syscall.Signal))))
+			}
 		}
 	}()
-	return ctx, w
+	return ctx, func() {
+		cancel(nil)
+		<-done
+	}
 }
 
-func (w signalWatch) stop() {
-	signal.Stop(w.signals)
-	close(w.signals)
-	<-w.done
+// unlessSignalled returns err, or the outcome that a signal has decided.
+func unlessSignalled(ctx context.Context, err error) error {
+	cause := context.Cause(ctx)
+	if errors.Is(cause, headless.ErrInterrupted) {
+		return nil
+	}
+	if code, ok := errors.AsType[exitCode](cause); ok {
+		return code
+	}
+	return err
 }

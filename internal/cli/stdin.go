@@ -42,7 +42,7 @@ func readPrompt(argument string, stdin *os.File) (string, error) {
 func readPipe(stdin io.Reader, needed bool) (string, error) {
 	pipe := bufio.NewReader(io.LimitReader(stdin, maxPipedMB<<20+1))
 	if !needed && !speaks(pipe) {
-		complain(fmt.Sprintf("nothing came on standard input in %v, so going on without it; add </dev/null to skip the wait", pipePatience))
+		complain(fmt.Sprintf("nothing came on standard input in %v, so going on without it; add </dev/null to skip the wait, or save slow output to a file first", pipePatience))
 		return "", nil
 	}
 	data, err := io.ReadAll(pipe)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/skiff/skiff/internal/media"
 	"github.com/skiff/skiff/message"
@@ -65,6 +66,8 @@ type reading struct {
 }
 
 func runRead(ctx context.Context, call *tool.Call, in readInput) (tool.Result, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("Reading took over a minute. Give a lower offset, or use tail in Bash."))
+	defer cancel()
 	const noteBytes = 300 // kept for what is said after the text
 	if in.Offset < 0 || in.Limit < 0 {
 		return tool.Result{}, errors.New("offset and limit cannot be negative. To see the end of a file, use tail in Bash.")
