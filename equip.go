@@ -1,6 +1,7 @@
 package skiff
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/tools/file"
+	"github.com/skiff/skiff/internal/tools/recall"
 	"github.com/skiff/skiff/internal/tools/search"
 	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/tools/todo"
@@ -40,7 +42,10 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 			defer s.mu.Unlock()
 			return s.model
 		},
-		Inbox: func() []transcript.Record { return append(t.takeNotices(), s.takeInputs()...) },
+		OverBudget: func() bool {
+			return s.opts.MaxBudgetUSD > 0 && t.Totals().Cost.USD-t.spentBefore >= s.opts.MaxBudgetUSD
+		},
+		Inbox: func(ctx context.Context) []transcript.Record { return append(t.takeNotices(), s.takeInputs(ctx)...) },
 	}
 	return nil
 }
@@ -51,7 +56,7 @@ func (s *Session) builtInTools(t *thread) []tool.Tool {
 		return tools
 	}
 	return append(tools,
-		file.Write(), search.Glob(), search.Grep(), t.shell.TaskStop(),
+		file.Write(), search.Glob(), search.Grep(), t.shell.TaskStop(), recall.Tool(t.Log),
 		todo.Write(func() []message.Todo { return t.Facts().Todos }),
 	)
 }

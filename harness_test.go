@@ -3,6 +3,7 @@ package skiff_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,6 +147,16 @@ func (c *chat) ask(prompt string, watchers ...func(message.Event)) *turn {
 	return out
 }
 
+// nextResult reads on to the end of a turn.
+func (c *chat) nextResult() *message.Result {
+	for e := range c.Events(c.t.Context()) {
+		if e.Type == message.TurnEnded {
+			return e.Result
+		}
+	}
+	return nil
+}
+
 // ended checks the turn's ending and its transitions, in order.
 func (u *turn) ended(ending message.Ending, transitions ...message.Transition) *turn {
 	u.t.Helper()
@@ -220,6 +231,16 @@ func echo() tool.Tool {
 		Text string `json:"text"`
 	}) (string, error) {
 		return in.Text, nil
+	})
+}
+
+// dump returns a tool called Dump, whose result is OUT-n and so many tokens.
+func dump() tool.Tool {
+	return tool.New("Dump", "Says a lot.", func(_ context.Context, in struct {
+		N      int `json:"n"`
+		Tokens int `json:"tokens"`
+	}) (string, error) {
+		return fmt.Sprintf("OUT-%d.\n%s", in.N, filler(in.Tokens)), nil
 	})
 }
 

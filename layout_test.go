@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -109,6 +110,9 @@ func TestPublicAPINamesNoInternalType(t *testing.T) {
 				if pkg, ok := selector.X.(*ast.Ident); ok && internal(pkg.Name) {
 					t.Errorf("%s exports %s.%s", name, pkg.Name, selector.Sel.Name)
 				}
+			}
+			if f, ok := node.(*ast.FuncDecl); ok && f.Recv != nil {
+				return ast.IsExported(strings.TrimPrefix(types.ExprString(f.Recv.List[0].Type), "*"))
 			}
 			_, body := node.(*ast.BlockStmt)
 			return !body

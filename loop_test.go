@@ -229,8 +229,8 @@ func TestScheduling(t *testing.T) {
 func TestEditsInOneReplyLandInOrder(t *testing.T) {
 	p := newProject(t)
 	p.write("f", "a b c\n")
-	edit := func(old, new string) message.Block {
-		return call("Edit", input{"file_path": "f", "old_string": old, "new_string": new})
+	edit := func(from, to string) message.Block {
+		return call("Edit", input{"file_path": "f", "old_string": from, "new_string": to})
 	}
 	p.run("go", blocks(edit("a", "1"), edit("c", "3"), edit("1 b", "1 2")), say("ok")).completed()
 	if got := p.read("f"); got != "1 2 3\n" {

@@ -28,17 +28,11 @@ func SystemPrompt(ctx context.Context, opts Options) (parts []string, err error)
 	return slices.DeleteFunc(slices.Clone(s.prefix(ctx, s.thread, s.config).System), func(part string) bool { return part == "" }), nil
 }
 
-// prepare logs what must stand before the user's words: the prefix, and all
+// preamble returns what must stand before the user's words: the prefix, and all
 // that has changed around the conversation since the model last heard.
-func (s *Session) prepare(ctx context.Context, t *thread, cfg *config.Config) error {
-	var records []transcript.Record
+func (s *Session) preamble(ctx context.Context, t *thread, cfg *config.Config) (records []transcript.Record) {
 	facts := t.Facts()
-	if t.damaged {
-		records, t.damaged = append(records, transcript.Note(transcript.TopicDamage, transcript.State{})), false
-	}
-	if name := s.opts.Name; name != "" && name != facts.Name {
-		records = append(records, transcript.Note(transcript.TopicName, transcript.State{Name: name}))
-	}
+	records = slices.Clone(t.opening)
 	// The prefix is frozen, so an interrupt must not leave it half gathered.
 	prefix := s.prefix(context.WithoutCancel(ctx), t, cfg)
 	if prefix != facts.Prefix {
@@ -56,12 +50,7 @@ func (s *Session) prepare(ctx context.Context, t *thread, cfg *config.Config) er
 		}
 		records = append(records, r)
 	}
-	for _, r := range append(records, t.takeNotices()...) {
-		if err := t.Record(r); err != nil {
-			return err
-		}
-	}
-	return s.noteModel(t)
+	return records
 }
 
 // noteModel logs the user's choice of model, so that a resume keeps it.

@@ -18,20 +18,20 @@ import (
 
 const someID = "0b8f6c1e-3c57-4a0e-9d55-6f1d2a7c9e10"
 
-func (p *project) transcript(id string) string {
-	return transcript.Store{Home: filepath.Join(p.home, ".skiff"), Dir: p.Dir}.Path(id)
+func (p *project) transcript() string {
+	return transcript.Store{Home: filepath.Join(p.home, ".skiff"), Dir: p.Dir}.Path(someID)
 }
 
 func TestResumeByIDNameAndRecency(t *testing.T) {
 	p := newProject(t)
 	p.SessionID, p.Name = strings.ToUpper(someID), "Login bug"
 	p.run("FIRST", say("ANSWER")).completed()
-	if info, err := os.Stat(p.transcript(someID)); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(p.transcript()); err != nil || info.Mode().Perm() != 0o600 {
 		t.Fatalf("the transcript is %v: %v", info, err)
 	}
 	// Nothing expires.
 	longAgo := time.Now().AddDate(0, 0, -400)
-	if err := os.Chtimes(p.transcript(someID), longAgo, longAgo); err != nil {
+	if err := os.Chtimes(p.transcript(), longAgo, longAgo); err != nil {
 		t.Fatal(err)
 	}
 	p.SessionID, p.Name = "", ""
@@ -173,12 +173,19 @@ func TestToolStateSurvivesResume(t *testing.T) {
 	wantText(t, u.results()[0].Content.Text(), p.Dir)
 }
 
+func TestAResumedModelHearsThatItsTasksAreGone(t *testing.T) {
+	p := newProject(t)
+	p.run("go", use("Bash", input{"command": "sleep 100", "run_in_background": true}), say("ok"))
+	p.Continue = true
+	wantText(t, p.run("go", say("ok")).last().Text(), "background commands have ended")
+}
+
 func TestATornLogResumesWithOneWarning(t *testing.T) {
 	p := newProject(t)
 	p.SessionID = someID
 	p.run("go", say("ONE"))
-	data, _ := os.ReadFile(p.transcript(someID))
-	p.write(p.transcript(someID), strings.Replace(string(data), "\n", "\n"+strings.Repeat("\x00", 300), 2)+`{"type":"user","mess`)
+	data, _ := os.ReadFile(p.transcript())
+	p.write(p.transcript(), strings.Replace(string(data), "\n", "\n"+strings.Repeat("\x00", 300), 2)+`{"type":"user","mess`)
 
 	p.SessionID, p.Resume = "", someID
 	wantText(t, p.run("go", say("TWO")).warnings(), "unreadable")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/skiff/skiff/internal/command"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/queue"
 	"github.com/skiff/skiff/internal/transcript"
@@ -28,6 +29,7 @@ type Session struct {
 	provider      provider.Provider
 	closeProvider func()
 	keySource     string
+	commands      command.Registry
 	events        *queue.Queue[message.Event]
 	turns         sync.WaitGroup
 	close         func() error
@@ -52,7 +54,7 @@ func New(opts Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		opts: opts, provider: opts.Provider, closeProvider: func() {},
+		opts: opts, provider: opts.Provider, closeProvider: func() {}, commands: command.BuiltIn(),
 		events: queue.New[message.Event](maxUnreadEvents), warned: map[string]bool{},
 	}
 	s.close = sync.OnceValue(s.shutDown)
@@ -63,7 +65,8 @@ func New(opts Options) (*Session, error) {
 }
 
 // Send gives the conversation an input and returns its id. If a turn is running
-// the input joins it after the current tools, and otherwise it starts one.
+// the input joins it after the current tools, and otherwise it starts one. A
+// [Command] always has a turn of its own. Files named with @ are attached.
 func (s *Session) Send(in message.Input) (id string, err error) {
 	if in, err = s.admit(in); err != nil {
 		return "", err
@@ -175,7 +178,7 @@ func (s *Session) Status() Status {
 	t, facts := s.thread, s.thread.Facts()
 	return Status{
 		ID: t.Log.ID, Name: facts.Name, Dir: s.opts.Dir, Transcript: t.Log.Path(),
-		Model: s.model, Mode: s.mode, Tools: t.agent.Tools.Names(), Running: s.interrupt != nil, KeySource: s.keySource,
+		Model: t.Learnt(s.model), Mode: s.mode, Tools: t.agent.Tools.Names(), Running: s.interrupt != nil, KeySource: s.keySource,
 		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos),
 	}
 }

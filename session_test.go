@@ -92,11 +92,18 @@ func TestInputThatComesTooLateStartsTheNextTurn(t *testing.T) {
 		return say("one")
 	}), say("two"))
 	c.ask("first").completed()
-	for e := range c.Events(t.Context()) {
-		if e.Type == message.TurnEnded {
-			wantText(t, e.Result.Text, "two")
-			break
-		}
+	wantText(t, c.nextResult().Text, "two")
+}
+
+func TestInputAfterAnInterruptGetsItsOwnTurn(t *testing.T) {
+	c := newProject(t).open(forever(say("ok")))
+	_, _ = c.Send(words("wrong"))
+	c.Interrupt()
+	if text := c.ask("RIGHT").completed().last().Text(); !strings.HasSuffix(strings.TrimSpace(text), "RIGHT") {
+		t.Errorf("the model saw %q", text)
+	}
+	if _, err := c.Send(words("\x00 \n")); err == nil {
+		t.Error("a blank input was taken")
 	}
 }
 

@@ -5,17 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
-	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/anthropic"
 )
-
-const defaultModel = "sonnet"
 
 // open does the work of [New], checking all that it can before the first turn.
 func (s *Session) open() (err error) {
@@ -47,6 +44,9 @@ func (s *Session) open() (err error) {
 	if s.thread, err = s.openThread(cfg, source, s.opts.SessionID); err != nil {
 		return err
 	}
+	if name := s.opts.Name; name != "" && name != s.thread.Facts().Name {
+		s.thread.opening = append(s.thread.opening, transcript.Note(transcript.TopicName, transcript.State{Name: name}))
+	}
 	s.choice = s.opts.Model
 	s.model, err = s.resolveModel(cmp.Or(s.choice, cfg.Env.Get("ANTHROPIC_MODEL"), s.thread.Facts().Model), cfg)
 	return err
@@ -57,110 +57,6 @@ func (s *Session) loadConfig() (*config.Config, error) {
 		Dir: s.opts.Dir, Env: s.opts.Env, Sources: s.opts.SettingSources,
 		Extra: s.opts.Settings, Bare: s.opts.Bare, ManagedDir: s.opts.managedDir,
 	})
-}
-
-// reload reads the settings for a turn. If they have gone bad since the last
-// one, those of the last one hold.
-func (s *Session) reload(t *thread) (*config.Config, agent.Settings) {
-	var settings agent.Settings
-	cfg, err := s.loadConfig()
-	if err == nil {
-		settings, err = s.settings(cfg)
-	}
-	if err != nil {
-		s.warn(fmt.Sprintf("keeping the earlier settings: %v", err))
-		cfg = s.config
-		settings, _ = s.settings(cfg) // they were checked when they were read
-	}
-	s.warn(cfg.Warnings...)
-	if s.opts.MaxBudgetUSD > 0 {
-		settings.SpendLimit = t.spentBefore + s.opts.MaxBudgetUSD
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.config = cfg
-	return cfg, settings
-}
-
-// settings works out what the options, variables and files ask of a turn.
-func (s *Session) settings(cfg *config.Config) (agent.Settings, error) {
-	var errs []error
-	number := func(name string, fallback int) int {
-		n, err := cfg.Env.Int(name, fallback)
-		errs = append(errs, err)
-		return n
-	}
-	out := agent.Settings{
-		MaxRounds: s.opts.MaxTurns, TokenBudget: s.opts.TokenBudget, TaskBudget: s.opts.TaskBudget,
-		MaxOutput:   number("CLAUDE_CODE_MAX_OUTPUT_TOKENS", 0),
-		MaxRetries:  number("CLAUDE_CODE_MAX_RETRIES", 10),
-		Concurrency: max(1, number("CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", 10)),
-		EarlyStart:  isOn(cfg.EarlyToolStartEnabled),
-	}
-
-	switch budget := number("MAX_THINKING_TOKENS", -1); {
-	case s.opts.Thinking != nil:
-		out.Thinking = *s.opts.Thinking
-	case budget >= 0:
-		out.Thinking = provider.Thinking{Off: budget == 0, Budget: budget}
-	default:
-		out.Thinking.Off = !isOn(cfg.AlwaysThinkingEnabled)
-	}
-
-	var err error
-	if out.Effort, err = parseEffort(cmp.Or(string(s.opts.Effort), cfg.Env.Get("CLAUDE_CODE_EFFORT_LEVEL"))); err != nil {
-		errs = append(errs, err)
-	} else if out.Effort == "" {
-		if out.Effort, err = parseEffort(cfg.EffortLevel); err != nil {
-			s.warn("ignoring the effortLevel setting: " + err.Error())
-		}
-	}
-
-	fallbacks := s.opts.FallbackModels
-	if fallbacks == nil {
-		fallbacks = cfg.FallbackModel
-	}
-	for _, name := range fallbacks {
-		model, err := s.resolveModel(name, cfg)
-		out.Fallbacks, errs = append(out.Fallbacks, model), append(errs, err)
-	}
-	return out, cmp.Or(errs...)
-}
-
-// isOn reads a switch that is on unless a file says otherwise.
-func isOn(setting *bool) bool { return setting == nil || *setting }
-
-func parseEffort(name string) (provider.Effort, error) {
-	effort := provider.Effort(strings.ToLower(strings.TrimSpace(name)))
-	if effort == "" || effort == "auto" {
-		return "", nil
-	}
-	levels := []provider.Effort{provider.EffortLow, provider.EffortMedium, provider.EffortHigh, provider.EffortXHigh, provider.EffortMax}
-	if !slices.Contains(levels, effort) {
-		return "", fmt.Errorf("unknown effort %q; choose from low, medium, high, xhigh and max", name)
-	}
-	return effort, nil
-}
-
-// resolveModel returns the model that a name stands for. An empty name stands
-// for the model setting.
-func (s *Session) resolveModel(name string, cfg *config.Config) (provider.Model, error) {
-	name, wide := strings.CutSuffix(strings.TrimSpace(cmp.Or(name, cfg.Model)), "[1m]")
-	switch strings.ToLower(name) {
-	case "", "default", "opusplan":
-		name = defaultModel
-	}
-	name = cmp.Or(cfg.Env.Get("ANTHROPIC_DEFAULT_"+strings.ToUpper(name)+"_MODEL"), name)
-	if wide && !strings.HasSuffix(name, "[1m]") {
-		name += "[1m]"
-	}
-	model := provider.Lookup(name)
-	if model.Price == nil && s.opts.MaxBudgetUSD > 0 {
-		return model, fmt.Errorf("the price of %q is unknown, so a budget cannot be kept; use --max-turns, or another model", model.ID)
-	}
-	window, err := cfg.Env.Int("CLAUDE_CODE_MAX_CONTEXT_TOKENS", 0)
-	model.Window = cmp.Or(window, model.Window)
-	return model, err
 }
 
 func (s *Session) connect(cfg *config.Config) error {

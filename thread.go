@@ -27,7 +27,8 @@ type thread struct {
 	outputDir   string
 	stored      string  // the transcript beside which lie the output files that it names
 	spentBefore float64 // dollars, when it was opened
-	damaged     bool    // the user was told of unreadable rows, and the log does not say so yet
+	// opening waits for the first turn, so that a mere look leaves the log as it was.
+	opening []transcript.Record
 
 	mu      sync.Mutex
 	notices []transcript.Record // for the model's next round
@@ -70,8 +71,13 @@ func (s *Session) openThread(cfg *config.Config, source, id string) (*thread, er
 	if err != nil {
 		return nil, errors.Join(err, t.close())
 	}
-	if t.damaged = found.Damaged > 0; t.damaged {
+	if found.Damaged > 0 {
 		s.warn(fmt.Sprintf("passed over %d unreadable lines of %s, as a crash or a full disk leaves them; the rest is whole", found.Damaged, source))
+		t.opening = append(t.opening, transcript.Note(transcript.TopicDamage, transcript.State{}))
+	}
+	if t.Facts().ShellDir != "" {
+		t.opening = append(t.opening, transcript.Attachment(transcript.TopicResumed,
+			"skiff was restarted. Earlier background commands have ended, and exported variables are gone."))
 	}
 	t.spentBefore = t.Totals().Cost.USD
 	return t, nil
@@ -79,36 +85,41 @@ func (s *Session) openThread(cfg *config.Config, source, id string) (*thread, er
 
 func (s *Session) openLog(t *thread, cfg *config.Config, source, id string) (found transcript.Findings, err error) {
 	store := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}
-	if _, taken := store.ByID(id); id != "" && taken && !s.opts.Ephemeral {
-		return found, fmt.Errorf("the session id %s is in use; pick another, or go on with it with --resume", id)
+	if id != "" && !s.opts.Ephemeral {
+		if _, taken := store.ByID(id); taken {
+			return found, fmt.Errorf("the session id %s is in use; pick another, or go on with it with --resume", id)
+		}
 	}
 	if source != "" && !s.opts.Fork {
 		id = transcript.ID(source)
 	}
 	identity := transcript.Identity{ID: cmp.Or(id, s.opts.NewID()), Dir: s.opts.Dir, Version: Version}
 
-	switch t.stored = source; {
+	switch path := store.Path(identity.ID); {
 	case s.opts.Ephemeral:
-		temp := cmp.Or(resolveLinks(cfg.Env.TempDir()), cfg.Env.TempDir())
-		t.Log = transcript.Scratch(temp, identity)
-		t.outputDir = filepath.Join(temp, "skiff-"+uuid.NewString())
+		t.Log, t.stored = transcript.Scratch(cfg.Env.TempDir(), identity), source
+		t.outputDir = filepath.Join(cfg.Env.TempDir(), "skiff-"+uuid.NewString())
 	case source == "" || s.opts.Fork:
-		t.Log = transcript.New(store.Path(identity.ID), identity)
+		t.Log, t.stored, t.outputDir = transcript.New(path, identity), cmp.Or(source, path), transcript.OutputDir(path)
 	default:
+		t.stored, t.outputDir = source, transcript.OutputDir(source)
 		t.Log, found, err = transcript.Open(source, identity, t.Replay)
+		return found, explainResume(source, err)
 	}
-	if source != "" && (s.opts.Fork || s.opts.Ephemeral) {
+	if source != "" {
 		found, err = t.Log.CopyFrom(source, t.Replay)
 	}
+	return found, explainResume(source, err)
+}
+
+func explainResume(source string, err error) error {
 	switch {
 	case errors.Is(err, transcript.ErrInUse):
-		return found, fmt.Errorf("cannot resume %s: %w; wait for it, or add --fork-session", identity.ID, err)
+		return fmt.Errorf("cannot resume %s: %w; wait for it, or add --fork-session", transcript.ID(source), err)
 	case err != nil:
-		return found, fmt.Errorf("cannot resume from %s: %w", source, err)
-	case !s.opts.Ephemeral:
-		t.outputDir, t.stored = transcript.OutputDir(t.Log.Path()), cmp.Or(source, t.Log.Path())
+		return fmt.Errorf("cannot resume from %s: %w", source, err)
 	}
-	return found, nil
+	return nil
 }
 
 // isOutput reports whether path, whose links are resolved, is a file in which
@@ -142,6 +153,9 @@ func (t *thread) takeNotices() []transcript.Record {
 }
 
 func (t *thread) close() error {
+	if t.agent != nil {
+		t.agent.Close()
+	}
 	if t.shell != nil {
 		t.shell.Close()
 	}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/media"
 	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/window"
 	"github.com/skiff/skiff/message"
 )
 
@@ -19,7 +19,7 @@ func (s *Session) admit(in message.Input) (message.Input, error) {
 	for _, b := range in.Content {
 		switch b.Type {
 		case message.TextBlock:
-			said = said || strings.TrimSpace(b.Text) != ""
+			said = said || !window.IsBlank(b.Text)
 		case message.ImageBlock, message.DocumentBlock:
 			said = true
 		default:
@@ -65,6 +65,9 @@ func (s *Session) turn(ctx context.Context, in message.Input) message.Result {
 	began, before := s.opts.Now(), t.Totals()
 
 	result, err := s.answer(ctx, t, in)
+	if now := s.current(); now != t { // after /clear
+		t, before = now, message.Totals{}
+	}
 	if err = cmp.Or(err, s.noteModel(t), t.Sync()); err != nil && result.Ending != message.LogFailed {
 		result.Ending, result.Failure = agent.Outcome(err)
 	}
@@ -77,24 +80,35 @@ func (s *Session) turn(ctx context.Context, in message.Input) message.Result {
 }
 
 func (s *Session) answer(ctx context.Context, t *thread, in message.Input) (message.Result, error) {
-	cfg, settings := s.reload(t)
-	if err := s.prepare(ctx, t, cfg); err != nil {
+	cfg, settings := s.reload()
+	if c, arguments, ok := s.commands.Route(in.Content); ok {
+		text, err := c.Run(ctx, host{s, t, cfg, settings}, arguments)
+		return message.Result{Ending: message.Completed, Text: text}, err
+	}
+	for _, r := range append(s.preamble(ctx, t, cfg), t.takeNotices()...) {
+		if err := t.Record(r); err != nil {
+			return message.Result{}, err
+		}
+	}
+	t.opening = nil
+	if err := s.noteModel(t); err != nil {
 		return message.Result{}, err
 	}
-	if err := t.Record(userRecord(in)); err != nil {
-		return message.Result{}, err
-	}
-	return t.agent.Turn(ctx, settings), nil
+	return t.agent.Turn(ctx, settings, userRecord(in)), nil
 }
 
-// takeInputs hands the running turn what the user has said since it began.
-func (s *Session) takeInputs() (records []transcript.Record) {
+// takeInputs hands the running turn what the user has said since it began, up to
+// the first command. What follows an interrupt is for the next turn.
+func (s *Session) takeInputs(ctx context.Context) (records []transcript.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, in := range s.inputs {
+		if _, _, ok := s.commands.Route(in.Content); ok || ctx.Err() != nil {
+			break
+		}
 		records, s.taken = append(records, userRecord(in)), append(s.taken, in.ID)
 	}
-	s.inputs = nil
+	s.inputs = slices.Delete(s.inputs, 0, len(records))
 	return records
 }
 
@@ -106,30 +120,24 @@ func userRecord(in message.Input) transcript.Record {
 // caller has had enough it still reads on to there, so that a later reader does
 // not take that end for its own.
 func (s *Session) follow(ctx context.Context, id string, yield func(message.Event, error) bool) {
-	listening, abandoned := true, false
-	for {
-		e, ok := s.events.Next(ctx)
-		if ok && e.Type == message.TurnEnded && slices.Contains(e.Result.Inputs, id) {
-			if listening {
-				yield(e, e.Result.Err())
+	listening := true
+	relay := func(ctx context.Context, untilUnheard bool) (ended bool) {
+		for e := range s.events.All(ctx) {
+			var err error
+			if ended = e.Type == message.TurnEnded && slices.Contains(e.Result.Inputs, id); ended {
+				err = e.Result.Err()
 			}
-			return
-		}
-		if ok && listening {
-			listening = yield(e, nil)
-		}
-		err := ctx.Err()
-		if !abandoned && (err != nil || !listening) {
-			if abandoned, ctx = true, context.WithoutCancel(ctx); s.abandon(id) {
-				continue
+			if listening = listening && yield(e, err); ended || untilUnheard && !listening {
+				break
 			}
-		} else if ok {
-			continue
 		}
-		if listening {
-			yield(message.Event{}, cmp.Or(err, ErrClosed))
-		}
+		return ended
+	}
+	if relay(ctx, true) || s.abandon(id) && relay(context.WithoutCancel(ctx), false) {
 		return
+	}
+	if listening {
+		yield(message.Event{}, cmp.Or(ctx.Err(), ErrClosed))
 	}
 }
 

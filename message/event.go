@@ -12,14 +12,15 @@ type EventType string
 // The types of event.
 const (
 	TurnStarted     EventType = "turn_started"
-	MessageAdded    EventType = "message"    // Message has been logged; Response is set for a tool's result
-	ReplyStreamed   EventType = "delta"      // Delta is the next step of a reply
-	ReplyWithdrawn  EventType = "tombstone"  // forget the deltas since the last ReplyStart
-	RequestRetried  EventType = "retry"      // Retry
-	CallProgressed  EventType = "progress"   // Progress
-	TurnContinued   EventType = "transition" // Transition says why there is another round
-	TurnEnded       EventType = "turn_ended" // Result
-	WarningReported EventType = "warning"    // Warning is one line for the user
+	MessageAdded    EventType = "message"     // Message has been logged; Response is set for a tool's result
+	ReplyStreamed   EventType = "delta"       // Delta is the next step of a reply
+	ReplyWithdrawn  EventType = "tombstone"   // forget the deltas since the last ReplyStart
+	RequestRetried  EventType = "retry"       // Retry
+	SummaryAwaited  EventType = "summarizing" // the turn waits for a summary
+	CallProgressed  EventType = "progress"    // Progress
+	TurnContinued   EventType = "transition"  // Transition says why there is another round
+	TurnEnded       EventType = "turn_ended"  // Result
+	WarningReported EventType = "warning"     // Warning is one line for the user
 )
 
 // An Event is something that happened in a conversation.

@@ -34,6 +34,8 @@ type Message struct {
 	Reply *Reply `json:"reply,omitempty"`
 	// Effects is set on a tool's result.
 	Effects *Effects `json:"effects,omitempty"`
+	// Compaction is set on the system message that marks one.
+	Compaction *Compaction `json:"compaction,omitempty"`
 }
 
 // Content is the blocks of a message or of a tool's result.

@@ -12,6 +12,9 @@ type Transition string
 const (
 	NextTurn                Transition = "next_turn"                  // there are tool results
 	ModelFallback           Transition = "model_fallback"             // the model is busy, and another takes over
+	CollapseDrainRetry      Transition = "collapse_drain_retry"       // the request overflowed, and room was made without a model
+	ReactiveCompactRetry    Transition = "reactive_compact_retry"     // it still overflowed, and a summary was made
+	RepairRetry             Transition = "repair_retry"               // thinking or an image that the service refused was removed
 	MaxOutputTokensEscalate Transition = "max_output_tokens_escalate" // a cut reply is asked for again with more room
 	MaxOutputTokensRecovery Transition = "max_output_tokens_recovery" // the model is asked to go on with a cut reply
 	StopHookBlocking        Transition = "stop_hook_blocking"         // a Stop hook objected
@@ -30,6 +33,8 @@ const (
 	AbortedTools     Ending = "aborted_tools"     // interrupted while tools ran
 	MaxTurns         Ending = "max_turns"
 	BudgetExhausted  Ending = "budget_exhausted"
+	BlockingLimit    Ending = "blocking_limit"  // the context is full, and no room can be made
+	PromptTooLong    Ending = "prompt_too_long" // the service said so, even after room was made
 	MaxOutputTokens  Ending = "max_output_tokens"
 	Repeating        Ending = "repeating" // the model kept making one failing call
 	Refusal          Ending = "refusal"

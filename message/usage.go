@@ -68,6 +68,7 @@ type Totals struct {
 	APITime          time.Duration `json:"api_time"`            // with failed attempts and the waits between them
 	APITimeNoRetries time.Duration `json:"api_time_no_retries"` // without them
 	ToolTime         time.Duration `json:"tool_time"`
+	WallTime         time.Duration `json:"wall_time"` // at work, not waiting for the user's next input
 
 	LinesAdded   int `json:"lines_added"`
 	LinesRemoved int `json:"lines_removed"`

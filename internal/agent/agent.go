@@ -28,11 +28,15 @@ type Agent struct {
 
 	// Model returns the user's choice, which may change during a turn.
 	Model func() provider.Model
+	// OverBudget reports whether the user's money is spent.
+	OverBudget func() bool
 	// Inbox takes what has arrived since the last round.
-	Inbox func() []transcript.Record
+	Inbox func(context.Context) []transcript.Record
 	// StopHook, if set, may object when the model is done. again says that it
 	// has already objected in this turn.
 	StopHook func(ctx context.Context, answer string, again bool) (objection string)
+
+	summaries summaries
 }
 
 // A Gate decides what the model may do.
@@ -49,9 +53,11 @@ type Settings struct {
 	Thinking  provider.Thinking
 	Fallbacks []provider.Model
 
+	Context Context
+	// CompactModel, if set, writes the summaries.
+	CompactModel *provider.Model
+
 	MaxRounds int
-	// SpendLimit is the conversation's total cost at which requests stop.
-	SpendLimit float64
 	// MaxOutput is the user's limit on the tokens of one reply.
 	MaxOutput int
 	// TokenBudget is how many tokens the user wants the model to write.
@@ -64,20 +70,12 @@ type Settings struct {
 	EarlyStart  bool
 }
 
-// Turn runs the loop on what the conversation holds, until it ends. Of the
-// result it fills in what the conversation's ledger does not know.
-func (a *Agent) Turn(ctx context.Context, settings Settings) message.Result {
+// Turn runs the loop on the user's input, until it ends. Of the result it fills
+// in what the conversation's ledger does not know.
+func (a *Agent) Turn(ctx context.Context, settings Settings, input transcript.Record) message.Result {
 	t := &turn{Agent: a, Settings: settings}
-	for {
-		next, err := t.round(ctx)
-		if err != nil || next == "" {
-			t.result.Ending, t.result.Failure = Outcome(err)
-			return t.result
-		}
-		t.last = next
-		a.Log.Debug("transition", "reason", next)
-		a.emit(message.Event{Type: message.TurnContinued, Transition: next})
-	}
+	t.result.Ending, t.result.Failure = Outcome(t.loop(ctx, input))
+	return t.result
 }
 
 func (a *Agent) emit(e message.Event) { a.Conversation.Emit(e) }

@@ -112,6 +112,7 @@ func (t *turn) record(c *call) error {
 	if err != nil || c.result.Response == nil {
 		response = nil
 	}
+	t.shortenReread(c)
 	result := message.Block{
 		Type: message.ToolResultBlock, CallID: c.block.CallID, IsError: c.result.IsError,
 		Content: c.capped(media.Admit(c.result.Content)),
@@ -119,6 +120,19 @@ func (t *turn) record(c *call) error {
 	return t.Conversation.RecordResult(transcript.Record{Message: message.Message{
 		Kind: message.User, ID: c.ID, Content: message.Content{result}, Effects: new(c.result.Effects),
 	}}, response)
+}
+
+// shortenReread puts a note in the place of text that the model can still see.
+func (t *turn) shortenReread(c *call) {
+	file := c.result.Effects.File
+	if file == nil || file.Changed || file.FirstLine == 0 {
+		return
+	}
+	if id, ok := t.Conversation.Window().Showing(file); ok {
+		note := fmt.Sprintf("Lines %d-%d are unchanged since you read them above (Recall id: %s).", file.FirstLine, file.LastLine, transcript.ShortID(id))
+		c.result.Content = message.Content{message.Text(note)}
+		c.result.Effects.File = &message.FileEffect{Path: file.Path, Hash: file.Hash} // it shows no lines
+	}
 }
 
 // capped moves text that is over the cap to a file, leaving its ends.

@@ -26,7 +26,7 @@ func (t *turn) decide(ctx context.Context, reply *reply, calls []*call) (message
 	case reply.Stop == message.StopMaxTokens:
 		return t.resumeCutReply()
 	case len(calls) > 0:
-		t.tried.progress()
+		t.tried.once = setback{}
 		return message.NextTurn, t.watchRepeats(calls)
 	case reply.Stop == message.StopPause:
 		return t.resumePause(reply)

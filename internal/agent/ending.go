@@ -15,8 +15,15 @@ type ending struct {
 	error
 }
 
+func (e *ending) Unwrap() error { return e.error }
+
 func end(name message.Ending, format string, args ...any) error {
 	return &ending{name, fmt.Errorf(format, args...)}
+}
+
+func isEnding(err error, name message.Ending) bool {
+	e, ok := errors.AsType[*ending](err)
+	return ok && e.name == name
 }
 
 // Outcome says how a turn ends that met err, which may be nil.
@@ -26,7 +33,7 @@ func Outcome(err error) (message.Ending, *message.Failure) {
 	}
 	name := message.APIError
 	if e, ok := errors.AsType[*ending](err); ok {
-		name, err = e.name, e.error
+		name = e.name
 	} else if _, ok := errors.AsType[*conversation.LogError](err); ok {
 		name = message.LogFailed
 	}

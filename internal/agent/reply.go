@@ -1,13 +1,17 @@
 package agent
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/skiff/skiff/internal/cost"
 	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/window"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -67,6 +71,9 @@ func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.
 				open.WriteString(delta.Text)
 			}
 		case message.BlockEnd:
+			if delta.Block, err = storable(*delta.Block); err != nil {
+				return err
+			}
 			r.content, open = append(r.content, *delta.Block), nil
 		}
 		l.hear(delta)
@@ -80,10 +87,40 @@ func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.
 	return nil
 }
 
+// storable keeps out of the log JSON that could not be read back from it.
+func storable(b message.Block) (*message.Block, error) {
+	if b.Raw != nil && !isShallowObject(b.Raw) {
+		return nil, fmt.Errorf("the service sent a %.40q block that cannot be stored; try again, or try another model", b.Type)
+	}
+	if len(b.Input) > 0 && !isShallowObject(b.Input) {
+		b.Input, b.BadInput = json.RawMessage("{}"), string(b.Input)
+	}
+	return &b, nil
+}
+
+func isShallowObject(raw json.RawMessage) bool {
+	const maxDepth = 100
+	depth, quoted := 0, false
+	for i := 0; i < len(raw) && depth <= maxDepth; i++ {
+		switch c := raw[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return depth == 0 && json.Valid(raw) && bytes.TrimSpace(raw)[0] == '{'
+}
+
 // isEmpty reports whether the model said nothing and called nothing.
 func (r *reply) isEmpty() bool {
 	return !slices.ContainsFunc(r.content, func(b message.Block) bool {
-		return !b.IsThinking() && (b.Type != message.TextBlock || strings.TrimSpace(b.Text) != "")
+		return !b.IsThinking() && (b.Type != message.TextBlock || !window.IsBlank(b.Text))
 	})
 }
 

@@ -15,17 +15,23 @@ const (
 	maxDelay   = 32 * time.Second
 	// longWait is the Retry-After beyond which another model is the quicker way.
 	longWait = 60 * time.Second
+	// maxWait is the Retry-After beyond which the user is better told.
+	maxWait = time.Hour
 
 	maxOverloads = 3
 	maxRefreshes = 3
+	maxLowerings = 3
 )
 
 // A retryPolicy is how hard one request is tried, and how often it has been.
 type retryPolicy struct {
 	maxRetries  int
 	canFallBack bool
+	// background is for a request that nobody waits for: it retries in silence,
+	// and does not add to an overload.
+	background bool
 
-	retries, overloads, refreshes int
+	retries, overloads, refreshes, lowerings int
 }
 
 func (t *turn) retryPolicy() retryPolicy {
@@ -41,6 +47,9 @@ func (e *busyError) Error() string { return e.fault.Error() }
 // returns what had come, not yet billed, with ctx's error.
 func (a *Agent) fetch(ctx context.Context, req *provider.Request, policy retryPolicy, l listener) (*reply, error) {
 	for {
+		if a.OverBudget() {
+			return &reply{}, end(message.BudgetExhausted, "the budget is spent; use --continue to go on, or raise --max-budget-usd")
+		}
 		r, err := a.attempt(ctx, req, l)
 		if err == nil || ctx.Err() != nil {
 			return r, err
@@ -62,8 +71,8 @@ func (a *Agent) fetch(ctx context.Context, req *provider.Request, policy retryPo
 
 // prepareRetry returns the request to make next, once it is time to make it.
 func (a *Agent) prepareRetry(ctx context.Context, req *provider.Request, policy *retryPolicy, fault *provider.Error) (*provider.Request, error) {
-	if fault.MaxTokens >= leastMaxTokens && fault.MaxTokens < req.MaxTokens && policy.retries < maxRefreshes {
-		policy.retries++
+	if fault.MaxTokens >= leastMaxTokens && fault.MaxTokens < req.MaxTokens && policy.lowerings < maxLowerings {
+		policy.lowerings++
 		lowered := *req
 		lowered.MaxTokens = fault.MaxTokens
 		return &lowered, nil
@@ -72,9 +81,11 @@ func (a *Agent) prepareRetry(ctx context.Context, req *provider.Request, policy 
 	if err != nil {
 		return nil, err
 	}
-	a.emit(message.Event{Type: message.RequestRetried, Retry: &message.Retry{
-		Attempt: policy.retries, MaxRetries: policy.maxRetries, Delay: delay, Cause: describe(fault),
-	}})
+	if !policy.background {
+		a.emit(message.Event{Type: message.RequestRetried, Retry: &message.Retry{
+			Attempt: policy.retries, MaxRetries: policy.maxRetries, Delay: delay, Cause: describe(fault),
+		}})
+	}
 	select {
 	case <-time.After(delay):
 		return req, nil
@@ -94,11 +105,11 @@ func (p *retryPolicy) next(fault *provider.Error) (time.Duration, error) {
 	}
 	spent := p.retries >= p.maxRetries
 	switch {
-	case !fault.Retryable || p.refreshes > maxRefreshes:
+	case !fault.Retryable || p.refreshes > maxRefreshes || p.background && p.overloads > 0:
 		return 0, fault
 	case p.canFallBack && (p.overloads >= maxOverloads || p.overloads > 0 && spent || fault.RetryAfter > longWait):
 		return 0, &busyError{fault}
-	case spent:
+	case spent || fault.RetryAfter > maxWait:
 		return 0, fault
 	}
 	p.retries++

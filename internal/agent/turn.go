@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
@@ -27,58 +29,67 @@ type turn struct {
 	pace     pace
 }
 
-// round asks the model once and acts on the reply. It returns why the turn
-// goes on, or else "" and the error that [Outcome] names the ending for.
+// loop returns the error that [Outcome] names the turn's ending for.
+func (t *turn) loop(ctx context.Context, input transcript.Record) error {
+	if err := t.take(ctx, input); err != nil {
+		return err
+	}
+	for {
+		next, err := t.round(ctx)
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			return t.abort(message.AbortedStreaming)
+		}
+		if err != nil || next == "" {
+			return err
+		}
+		t.last = next
+		t.Log.Debug("transition", "reason", next)
+		t.emit(message.Event{Type: message.TurnContinued, Transition: next})
+	}
+}
+
+// round asks the model once and acts on the reply. It returns why the turn goes
+// on, or "" if it is over.
 func (t *turn) round(ctx context.Context) (message.Transition, error) {
-	if err := t.checkLimits(); err != nil {
+	if t.MaxRounds > 0 && t.result.Rounds >= t.MaxRounds {
+		return "", end(message.MaxTurns, "reached the limit of %d turns; use --continue to go on, or raise --max-turns", t.MaxRounds)
+	}
+	if err := t.takeInbox(ctx); err != nil {
 		return "", err
 	}
-	if err := t.takeInbox(); err != nil {
+	if err := t.makeRoom(ctx); err != nil {
 		return "", err
 	}
 
 	calls := newScheduler(ctx, t)
 	defer calls.discard()
-	req := t.request()
-	reply, err := t.fetch(ctx, req, t.retryPolicy(), &screen{Agent: t.Agent, calls: calls})
+	req, screen := t.request(), &screen{Agent: t.Agent, calls: calls}
+	reply, err := t.fetch(ctx, req, t.retryPolicy(), screen)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return "", t.abortStreaming(reply, calls)
+		return "", cmp.Or(t.keepPartial(reply, calls), ctx.Err())
 	case err != nil:
-		return t.recoverFrom(err)
+		return t.recoverFrom(ctx, err)
+	case !t.isUsable(reply, req):
+		screen.forget()
+		return t.reject(ctx, reply)
 	}
 
-	if next, rejected, err := t.reject(reply, req); rejected {
-		return next, err
-	}
 	if err := t.accept(reply, calls); err != nil {
 		return "", err
 	}
-	if ctx.Err() != nil && len(reply.content.Calls()) > 0 {
+	if ctx.Err() != nil && len(calls.recorded) > 0 {
 		return "", t.abort(message.AbortedTools)
 	}
 	return t.decide(ctx, reply, calls.recorded)
 }
 
-func (t *turn) checkLimits() error {
-	if t.MaxRounds > 0 && t.result.Rounds >= t.MaxRounds {
-		return end(message.MaxTurns, "reached the limit of %d turns; use --continue to go on, or raise --max-turns", t.MaxRounds)
-	}
-	if t.SpendLimit > 0 && t.Conversation.Totals().Cost.USD >= t.SpendLimit {
-		return end(message.BudgetExhausted, "the budget is spent; use --continue to go on, or raise --max-budget-usd")
-	}
-	return nil
-}
-
-func (t *turn) takeInbox() error {
+func (t *turn) takeInbox(ctx context.Context) error {
 	if t.last == message.PauseTurn { // the service must get its own reply back last
 		return nil
 	}
-	for _, r := range t.Inbox() {
-		if r.Kind == message.User {
-			t.repeats = repeats{}
-		}
-		if err := t.Conversation.Record(r); err != nil {
+	for _, r := range t.Inbox(ctx) {
+		if err := t.take(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -87,9 +98,9 @@ func (t *turn) takeInbox() error {
 
 func (t *turn) model() provider.Model {
 	if t.fallback != nil {
-		return *t.fallback
+		return t.Conversation.Learnt(*t.fallback)
 	}
-	return t.Model()
+	return t.Conversation.Learnt(t.Model())
 }
 
 func (t *turn) request() *provider.Request {
@@ -126,18 +137,12 @@ func (t *turn) accept(reply *reply, calls *scheduler) error {
 	return calls.finish(reply.endsInCutCall())
 }
 
-// abortStreaming keeps what the user saw of a reply that they interrupted.
-func (t *turn) abortStreaming(partial *reply, calls *scheduler) error {
-	var err error
+// keepPartial keeps what the user saw of a reply that they interrupted.
+func (t *turn) keepPartial(partial *reply, calls *scheduler) error {
 	if partial.keepPlainBlocks(); partial.isEmpty() {
-		err = t.bill(partial)
-	} else {
-		err = t.accept(partial, calls)
+		return t.bill(partial)
 	}
-	if err != nil {
-		return err
-	}
-	return t.abort(message.AbortedStreaming)
+	return t.accept(partial, calls)
 }
 
 func (t *turn) abort(ending message.Ending) error {

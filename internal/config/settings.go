@@ -18,7 +18,14 @@ type Settings struct {
 	ClaudeMdExcludes      []string    `json:"claudeMdExcludes"`
 	Permissions           Permissions `json:"permissions"`
 
+	ContextPolicy string `json:"contextPolicy"`
+	CompactModel  string `json:"compactModel"`
+
 	// A switch is nil when no file says, and then on.
+	SnipEnabled           *bool `json:"snipEnabled"`
+	MicrocompactEnabled   *bool `json:"microcompactEnabled"`
+	CollapseEnabled       *bool `json:"collapseEnabled"`
+	AutoCompactEnabled    *bool `json:"autoCompactEnabled"`
 	EarlyToolStartEnabled *bool `json:"earlyToolStartEnabled"`
 }
 

@@ -27,11 +27,17 @@ type Conversation struct {
 
 	writing sync.Mutex // keeps the log, the state and the events in one order
 
-	mu     sync.Mutex
-	window window.Window
-	ledger cost.Ledger
-	facts  Facts
-	hashes map[string]string
+	mu      sync.Mutex
+	window  window.Window
+	ledger  cost.Ledger
+	facts   Facts
+	files   map[string]file
+	windows map[string]int // learnt, by model
+}
+
+type file struct {
+	hash    string
+	changed bool
 }
 
 // Facts are the latest values of what records set.
@@ -42,6 +48,9 @@ type Facts struct {
 	Briefing *transcript.Briefing
 	Todos    []message.Todo
 	ShellDir string
+	Changed  []string // the files changed so far, in order
+	// Asked is when the last reply was asked for, and so the cache last renewed.
+	Asked time.Time
 }
 
 // A LogError is a failure to write the transcript. Nothing may act on a record
@@ -94,6 +103,12 @@ func (c *Conversation) Replay(r transcript.Record) {
 	if r.Effects != nil {
 		c.applyEffects(r.Effects)
 	}
+	if r.Kind == message.Assistant && r.Reply != nil {
+		c.facts.Asked = r.Time.Add(-r.Reply.Duration)
+	}
+	if r.Overflow != nil {
+		set(&c.windows, r.Overflow.Model, r.Overflow.Window)
+	}
 }
 
 func (c *Conversation) applyEffects(effects *message.Effects) {
@@ -101,12 +116,20 @@ func (c *Conversation) applyEffects(effects *message.Effects) {
 	if effects.Todos != nil {
 		c.facts.Todos = effects.Todos
 	}
-	if file := effects.File; file != nil {
-		if c.hashes == nil {
-			c.hashes = map[string]string{}
+	if f := effects.File; f != nil {
+		changed := c.files[f.Path].changed
+		if f.Changed && !changed {
+			c.facts.Changed = append(c.facts.Changed, f.Path)
 		}
-		c.hashes[file.Path] = file.Hash
+		set(&c.files, f.Path, file{hash: f.Hash, changed: changed || f.Changed})
 	}
+}
+
+func set[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
 }
 
 // update sets a fact unless the new value is the zero one.
@@ -129,8 +152,25 @@ func (c *Conversation) Facts() Facts {
 func (c *Conversation) Seen(path string) (hash string, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	hash, ok = c.hashes[path]
-	return hash, ok
+	f, ok := c.files[path]
+	return f.hash, ok
+}
+
+// Learnt returns a model with the smaller window that an overflow has shown it to have.
+func (c *Conversation) Learnt(model provider.Model) provider.Model {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if window := c.windows[model.ID]; window > 0 {
+		model.Window = min(model.Window, window)
+	}
+	return model
+}
+
+// Window returns a copy of what the model sees, on which to plan.
+func (c *Conversation) Window() *window.Window {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.window.Clone()
 }
 
 // Totals returns the bill so far.

@@ -4,6 +4,7 @@ package cost
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -40,11 +41,19 @@ func Price(reply *message.Reply, requested provider.Model) {
 // A Ledger adds up messages. The zero value is an empty one.
 type Ledger struct {
 	totals message.Totals
+	last   time.Time // of the message before
 }
 
 // Add enters what a message cost in tokens, money, time and lines.
 func (l *Ledger) Add(m message.Message) {
 	t := &l.totals
+	// Replies and results end stretches of work. Before all else skiff may have been idle.
+	if !l.last.IsZero() && (m.Kind == message.Assistant || m.Kind == message.User && m.Effects != nil) {
+		t.WallTime += max(0, m.Time.Sub(l.last))
+	} else if !l.last.IsZero() && m.Reply != nil {
+		t.WallTime += max(0, min(m.Time.Sub(l.last), m.Reply.Duration))
+	}
+	l.last = m.Time
 	if effects := m.Effects; effects != nil {
 		t.ToolTime += effects.Duration
 		if file := effects.File; file != nil {
@@ -87,12 +96,4 @@ func (l *Ledger) Totals() message.Totals {
 	totals := l.totals
 	totals.Models = slices.Clone(totals.Models)
 	return totals
-}
-
-// Usage returns the tokens of all models together.
-func (l *Ledger) Usage() (sum message.Usage) {
-	for _, model := range l.totals.Models {
-		sum = sum.Add(model.Usage)
-	}
-	return sum
 }

@@ -62,7 +62,7 @@ func TestLedger(t *testing.T) {
 	if diff := cmp.Diff(want, ledger.Totals()); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
-	if ledger.Usage().Output != 3e6 || early.Models[0].Usage != million {
-		t.Errorf("usage is %+v, and earlier totals became %+v", ledger.Usage(), early)
+	if usage, _ := ledger.Totals().Since(message.Totals{}); usage.Output != 3e6 || early.Models[0].Usage != million {
+		t.Errorf("usage is %+v, and earlier totals became %+v", usage, early)
 	}
 }

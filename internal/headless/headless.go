@@ -5,6 +5,7 @@ package headless
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -35,16 +36,20 @@ type Options struct {
 	// Terminal says that a person's terminal reads Stdout.
 	Terminal bool
 
-	NewID     func() string
+	NewID func() string
 }
 
+// ErrInterrupted, as the cause of a context's end, says that the user stopped the
+// turn and still wants its result.
+var ErrInterrupted = errors.New("interrupted")
+
 // Run puts a prompt to a session and writes what comes of it. If ctx ends it
-// stops the turn and writes no result; to get one, interrupt the session.
+// stops the turn and, but for [ErrInterrupted], writes nothing more.
 func Run(ctx context.Context, session *skiff.Session, prompt string, opts Options) (*message.Result, error) {
 	out := newProtocol(session, opts)
 	for event, err := range session.Run(ctx, prompt) {
 		switch {
-		case ctx.Err() != nil:
+		case ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrInterrupted):
 			return nil, ctx.Err()
 		case event.Type == "":
 			return nil, err

@@ -42,8 +42,13 @@ type initMessage struct {
 
 func (p *protocol) initMessage() initMessage {
 	status := p.session.Status()
+	var commands []string
+	for _, c := range p.session.Commands() {
+		commands = append(commands, c.Name)
+	}
 	return initMessage{
-		envelope: p.envelope("system", "init"), Cwd: status.Dir, Model: status.Model.ID, PermissionMode: status.Mode,
+		SlashCommands: commands,
+		envelope:      p.envelope("system", "init"), Cwd: status.Dir, Model: status.Model.ID, PermissionMode: status.Mode,
 		Tools: status.Tools, OutputStyle: "default", APIKeySource: cmp.Or(status.KeySource, "none"), Version: skiff.Version,
 	}
 }
@@ -91,6 +96,24 @@ type userMessage struct {
 type tombstone struct {
 	envelope
 	MessageID string `json:"message_id"`
+}
+
+type boundaryMessage struct {
+	envelope
+	Metadata struct {
+		Trigger string `json:"trigger"`
+		Before  int    `json:"pre_tokens"`
+		After   int    `json:"post_tokens"`
+	} `json:"compact_metadata"`
+}
+
+func (p *protocol) boundaryMessage(c *message.Compaction) boundaryMessage {
+	out := boundaryMessage{envelope: p.envelope("system", message.TopicCompactBoundary)}
+	out.Metadata.Trigger, out.Metadata.Before, out.Metadata.After = "auto", c.TokensBefore, c.TokensAfter
+	if c.Manual {
+		out.Metadata.Trigger = "manual"
+	}
+	return out
 }
 
 type retryMessage struct {

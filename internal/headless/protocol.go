@@ -57,6 +57,8 @@ func (p *protocol) added(m *message.Message, response json.RawMessage) {
 		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: response, IsSynthetic: m.Meta}
 		out.UUID, out.Message.Role, out.Message.Content = m.ID, m.Kind, m.Content
 		p.send(out)
+	case m.Topic == message.TopicCompactBoundary:
+		p.send(p.boundaryMessage(m.Compaction))
 	}
 }
 

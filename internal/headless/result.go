@@ -95,7 +95,7 @@ func subtype(ending message.Ending) string {
 // states the error, and then a "success" that is an error.
 func isServiceFailure(ending message.Ending) bool {
 	switch ending {
-	case message.APIError, message.Refusal, message.MaxOutputTokens:
+	case message.APIError, message.Refusal, message.MaxOutputTokens, message.PromptTooLong:
 		return true
 	}
 	return false

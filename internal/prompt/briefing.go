@@ -43,6 +43,20 @@ func News(before, after *transcript.Briefing) string {
 	return paragraphs(append(news, Changes(filesOf(before), filesOf(after)))...)
 }
 
+// Recap is the whole of a briefing, for a model that has lost the earlier ones.
+func Recap(briefing *transcript.Briefing) string {
+	return "The working folder is " + inert(briefing.Dir) + ". " + News(nil, briefing)
+}
+
+// Mentions returns the paths that text names with @, outside code.
+func Mentions(text string) []string {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	_, paths := scan(text)
+	return paths
+}
+
 func filesOf(briefing *transcript.Briefing) (files []File) {
 	for _, f := range briefing.Files {
 		files = append(files, File(f))

@@ -22,6 +22,10 @@ type State struct {
 	Name string `json:"name,omitempty"`
 	// Model is the model that the user chose, as they spelt it.
 	Model string `json:"model,omitempty"`
+
+	Edit     *Edit     `json:"edit,omitempty"`
+	Draft    *Draft    `json:"draft,omitempty"`
+	Overflow *Overflow `json:"overflow,omitempty"`
 }
 
 // The topics of system messages and attachments.
@@ -32,6 +36,12 @@ const (
 	TopicDiscarded = "discarded_reply" // its Reply is billed, though nobody saw it
 	TopicDamage    = "damage_reported" // the user knows of the damaged rows above
 	TopicBriefing  = "briefing"
+	TopicDraft     = "summary_draft"
+	TopicOverflow  = "overflow"
+	TopicRepair    = "repair"
+	TopicResumed   = "resumed"
+	TopicCleared   = "cleared"
+	TopicMention   = "mentioned_file"
 	TopicTask      = "task_ended"
 )
 

@@ -56,7 +56,8 @@ type rowAttachment struct {
 
 type extras struct {
 	State
-	Effects *message.Effects `json:"effects,omitempty"`
+	Effects    *message.Effects    `json:"effects,omitempty"`
+	Compaction *message.Compaction `json:"compaction,omitempty"`
 
 	Provider    string         `json:"provider,omitempty"`
 	StopDetail  string         `json:"stop_detail,omitempty"`
@@ -70,7 +71,7 @@ func timestamp(t time.Time) string { return t.UTC().Format(timestampLayout) }
 func newRow(r Record) row {
 	out := row{
 		Type: string(r.Kind), UUID: r.ID, Timestamp: timestamp(r.Time), IsMeta: r.Meta,
-		Skiff: extras{State: r.State, Effects: r.Effects},
+		Skiff: extras{State: r.State, Effects: r.Effects, Compaction: r.Compaction},
 	}
 	content := append(message.Content{}, r.Content...) // readers expect a list, never null
 	switch r.Kind {
@@ -94,8 +95,10 @@ func newRow(r Record) row {
 
 // record returns the record that r holds, or false if it is some other row.
 func (r *row) record() (Record, bool) {
-	out := Record{State: r.Skiff.State}
-	out.Kind, out.ID, out.Topic, out.Meta, out.Effects = message.Kind(r.Type), r.UUID, r.Subtype, r.IsMeta, r.Skiff.Effects
+	out := Record{State: r.Skiff.State, Message: message.Message{
+		Kind: message.Kind(r.Type), ID: r.UUID, Topic: r.Subtype, Meta: r.IsMeta,
+		Effects: r.Skiff.Effects, Compaction: r.Skiff.Compaction,
+	}}
 	out.Time, _ = time.Parse(time.RFC3339, r.Timestamp) // the words matter more than their time
 	switch {
 	case (out.Kind == message.User || out.Kind == message.Assistant) && r.Message != nil:

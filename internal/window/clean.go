@@ -28,7 +28,7 @@ const maxToolName = 64
 func cleanReply(content message.Content) (clean message.Content) {
 	for _, b := range content {
 		switch {
-		case b.Type == message.TextBlock && !isBlank(b.Text):
+		case b.Type == message.TextBlock && !IsBlank(b.Text):
 			clean = append(clean, message.Text(validText(b.Text)))
 		case b.Type == message.ThinkingBlock && b.Signature != "":
 			clean = append(clean, message.Block{Type: b.Type, Text: validText(b.Text), Signature: validText(b.Signature)})
@@ -49,7 +49,7 @@ func cleanReply(content message.Content) (clean message.Content) {
 func cleanUser(content message.Content) (clean message.Content) {
 	for _, b := range content {
 		switch {
-		case b.Type == message.TextBlock && !isBlank(b.Text):
+		case b.Type == message.TextBlock && !IsBlank(b.Text):
 			clean = append(clean, message.Text(validText(b.Text)))
 		case (b.Type == message.ImageBlock || b.Type == message.DocumentBlock) && b.Source != nil && len(b.Source.Data) > 0:
 			clean = append(clean, message.Block{Type: b.Type, Source: b.Source})
@@ -68,16 +68,16 @@ func cleanResult(id string, result message.Block) message.Block {
 
 func cleanSystem(parts []string) (clean []string) {
 	for _, part := range parts {
-		if !isBlank(part) {
+		if !IsBlank(part) {
 			clean = append(clean, validText(part))
 		}
 	}
 	return clean
 }
 
-// isBlank counts control characters and byte order marks as white space, as
-// some services do.
-func isBlank(text string) bool {
+// IsBlank reports whether text says nothing. It counts control characters and byte
+// order marks as white space, as some services do.
+func IsBlank(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
 		return !unicode.IsSpace(r) && !unicode.IsControl(r) && r != '\ufeff'
 	})

@@ -14,27 +14,31 @@ func (w *Window) Request(providerName string) *provider.Request {
 	if w.prefix != nil {
 		req.System, req.Tools = cleanSystem(w.prefix.System), w.prefix.Tools
 	}
-	previous := -1 // where the last request ended
-	for _, e := range w.entries {
+	// A marker looks back only so far, so one stays where the cache is known to
+	// end: with the last request or, after an edit, with the part that the edit
+	// before had settled. Another marks what is settled now.
+	cached, settled := -1, -1
+	for i := range w.entries {
+		e := &w.entries[i]
 		m := e.messageFor(providerName)
 		if len(m.Content) == 0 {
 			continue
 		}
 		if n := len(req.Messages); m.Role == message.Assistant && req.Messages[n-1].Role == message.User {
-			previous = n - 1
+			if w.earlierTail == "" || e.id == w.earlierTail {
+				cached = n - 1
+			}
+			if e.id == w.tail {
+				settled = n - 1
+			}
 		}
 		req.Messages = append(req.Messages, m)
 	}
 	if closing := w.closing(req.Messages); closing != nil {
 		req.Messages = append(req.Messages, &provider.Message{Role: message.User, Content: closing})
 	}
-	// A marker looks back only so far, so one stays where the cache is known to end.
-	if previous >= 0 {
-		req.CachePoints = append(req.CachePoints, previous)
-	}
-	if last := len(req.Messages) - 1; req.Messages[last].Role == message.User {
-		req.CachePoints = append(req.CachePoints, last)
-	}
+	points := []int{min(cached, settled), max(cached, settled), len(req.Messages) - 1}
+	req.CachePoints = slices.DeleteFunc(slices.Compact(points), func(i int) bool { return i < 0 || req.Messages[i].Role != message.User })
 	return req
 }
 

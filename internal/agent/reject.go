@@ -1,0 +1,57 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// isUsable reports whether a whole reply may join the conversation.
+func (t *turn) isUsable(reply *reply, req *provider.Request) bool {
+	switch reply.Stop {
+	case message.StopRefusal, message.StopSchemaFailed, message.StopWindowFull:
+		return false
+	case message.StopMaxTokens: // unless asking again would give it more room
+		return t.tried.escalated || t.maxTokens(true) <= req.MaxTokens
+	}
+	return !reply.isEmpty()
+}
+
+// reject pays for a reply that is not usable, and says what happens instead.
+func (t *turn) reject(ctx context.Context, reply *reply) (message.Transition, error) {
+	t.result.Stop = reply.Stop
+	if err := t.bill(reply); err != nil {
+		return "", err
+	}
+	switch reply.Stop {
+	case message.StopRefusal:
+		return "", &ending{message.Refusal, refusal(reply)}
+	case message.StopSchemaFailed:
+		return "", errors.New("the service could not fit the reply to its schema; try again, or try another model")
+	case message.StopWindowFull:
+		return t.recoverFromOverflow(ctx, &provider.Error{
+			Kind: provider.Overflow, Detail: "the reply ran into the end of the context window", Remedy: "use /compact, or ask for less at once",
+			Tokens: reply.Usage.Prompt(), Window: reply.Usage.Prompt() + reply.Usage.Output,
+		})
+	case message.StopMaxTokens:
+		t.tried.escalated = true
+		return message.MaxOutputTokensEscalate, nil
+	}
+	if t.tried.once.nudged {
+		t.warn("the model gave an empty reply twice")
+		return "", nil
+	}
+	t.tried.once.nudged = true
+	return message.EmptyReplyRetry, t.tell("Your reply was empty. Go on with the work, or give your answer.")
+}
+
+func refusal(reply *reply) error {
+	return &provider.Error{
+		Kind:   provider.Refusal,
+		Detail: cmp.Or(reply.StopDetail, "the model declined to answer"),
+		Remedy: "reword the request, or try another model with --model",
+	}
+}

@@ -1,0 +1,86 @@
+package recall
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// A longer line counts as several, so that every part of it can be paged to.
+const maxLine = 1000
+
+// A document is a record as plain text.
+type document struct {
+	id, source string
+	text       string
+	media      message.Content
+	// echo marks Recall's own result, in which every search would find itself.
+	echo bool
+}
+
+// newDocument notes in tools the name behind each call, for its result's title.
+func newDocument(r transcript.Record, tools map[string]string) *document {
+	d := &document{id: transcript.ShortID(r.ID), source: "notice"}
+	switch {
+	case r.Kind == message.Assistant:
+		d.source = "you"
+	case r.Kind == message.User && !r.Meta:
+		d.source = "the user"
+	}
+	var texts []string
+	for _, b := range r.Content {
+		content := message.Content{b}
+		switch b.Type {
+		case message.ToolUseBlock:
+			if tools[b.CallID] = b.Name; b.Name != name {
+				texts = append(texts, describeCall(b))
+			}
+		case message.ToolResultBlock:
+			content, d.source, d.echo = b.Content, "result of "+cmp.Or(tools[b.CallID], "a call"), tools[b.CallID] == name
+			delete(tools, b.CallID)
+		}
+		for _, b := range content {
+			if b.Source != nil {
+				d.media, texts = append(d.media, b), append(texts, "["+b.Source.MediaType+"]")
+			} else if b.Type == message.TextBlock {
+				texts = append(texts, b.Text)
+			}
+		}
+	}
+	d.text = strings.Join(texts, "\n")
+	return d
+}
+
+// describeCall shows strings as they are, since escaped code is hard to search.
+func describeCall(call message.Block) string {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(call.Input, &fields) // an input is always an object
+	lines := []string{"Call of " + call.Name}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		text := string(fields[key])
+		_ = json.Unmarshal(fields[key], &text) // any other value stays JSON
+		lines = append(lines, key+": "+text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d *document) title() string { return fmt.Sprintf("[id %s, %s]", d.id, d.source) }
+
+// lines returns pieces that join to the text, and at least one.
+func (d *document) lines() (lines []string) {
+	for line := range strings.Lines(cmp.Or(d.text, "(no text)")) {
+		for len(line) > maxLine {
+			piece := cmp.Or(spill.Head(line, maxLine), line[:maxLine])
+			lines, line = append(lines, piece), line[len(piece):]
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

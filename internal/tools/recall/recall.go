@@ -1,0 +1,109 @@
+// Package recall is the tool with which the model reads its own transcript.
+package recall
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+const name = "Recall"
+
+var (
+	//go:embed recall.md
+	description string
+	//go:embed recall.json
+	schema []byte
+)
+
+// noteRoom is kept free, within the result's cap, for the line on how to go on.
+const noteRoom = 200
+
+type input struct {
+	Query  string `json:"query"`
+	ID     string `json:"id"`
+	Offset int    `json:"offset"`
+	Limit  int    `json:"limit"`
+}
+
+// A Log is a transcript that can be read back.
+type Log interface {
+	Each(yield func(transcript.Record) bool) error
+}
+
+// Tool returns the Recall tool.
+func Tool(log Log) tool.Tool {
+	return tool.Func[input]{
+		Spec: tool.Spec{Name: name, Description: description, Schema: schema},
+		Access: func(*tool.Call, input) tool.Access {
+			return tool.Access{ReadOnly: true, Concurrent: true, ConversationOnly: true}
+		},
+		Run: func(ctx context.Context, call *tool.Call, in input) (tool.Result, error) {
+			in.ID, in.Offset = strings.ToLower(strings.TrimSpace(in.ID)), max(in.Offset, 1)
+			switch room := call.ResultCap - noteRoom; {
+			case in.ID != "":
+				return page(ctx, log, in, room)
+			case strings.TrimSpace(in.Query) != "":
+				return search(ctx, log, in, room)
+			}
+			return tool.Result{}, errors.New("Give a query to search for, or the id of a record to read.")
+		},
+	}.Tool()
+}
+
+func page(ctx context.Context, log Log, in input, room int) (tool.Result, error) {
+	var found *document
+	err := eachDocument(ctx, log, func(d *document) bool {
+		if d.id == in.ID {
+			found = d
+		}
+		return found == nil
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if found == nil {
+		return tool.Result{}, fmt.Errorf("No record has the id %.40q. Copy it from a stub or a hit, or search with query.", in.ID)
+	}
+	lines := found.lines()
+	if in.Offset > len(lines) {
+		return tool.Result{}, fmt.Errorf("That record has only %d lines; give a lower offset.", len(lines))
+	}
+
+	var b strings.Builder
+	b.WriteString(found.title() + "\n")
+	next := in.Offset
+	for ; next <= len(lines) && next-in.Offset < cmp.Or(in.Limit, len(lines)); next++ {
+		if next > in.Offset && b.Len()+len(lines[next-1]) > room {
+			break
+		}
+		b.WriteString(lines[next-1])
+	}
+	if next <= len(lines) {
+		fmt.Fprintf(&b, "\n[Lines %d-%d of %d. For more, give offset %d.]", in.Offset, next-1, len(lines), next)
+	}
+	result := tool.Text(b.String())
+	if in.Offset == 1 {
+		result.Content = append(result.Content, found.media...)
+	}
+	return result, nil
+}
+
+// eachDocument visits the records that the model has seen.
+func eachDocument(ctx context.Context, log Log, visit func(*document) bool) error {
+	tools := map[string]string{} // by the id of the call
+	err := log.Each(func(r transcript.Record) bool {
+		return ctx.Err() == nil && (r.Kind == message.System || visit(newDocument(r, tools)))
+	})
+	if err != nil {
+		return fmt.Errorf("The transcript cannot be read: %w", err)
+	}
+	return ctx.Err()
+}
