@@ -12,15 +12,18 @@ type EventType string
 // The types of event.
 const (
 	TurnStarted     EventType = "turn_started"
-	MessageAdded    EventType = "message"     // Message has been logged; Response is set for a tool's result
-	ReplyStreamed   EventType = "delta"       // Delta is the next step of a reply
-	ReplyWithdrawn  EventType = "tombstone"   // forget the deltas since the last ReplyStart
-	RequestRetried  EventType = "retry"       // Retry
-	SummaryAwaited  EventType = "summarizing" // the turn waits for a summary
-	CallProgressed  EventType = "progress"    // Progress
-	TurnContinued   EventType = "transition"  // Transition says why there is another round
-	TurnEnded       EventType = "turn_ended"  // Result
-	WarningReported EventType = "warning"     // Warning is one line for the user
+	MessageAdded    EventType = "message"         // Message has been logged; Response is set for a tool's result
+	ReplyStreamed   EventType = "delta"           // Delta is the next step of a reply
+	ReplyWithdrawn  EventType = "tombstone"       // forget the deltas since the last ReplyStart
+	RequestRetried  EventType = "retry"           // Retry
+	SummaryAwaited  EventType = "summarizing"     // the turn waits for a summary
+	CallProgressed  EventType = "progress"        // Progress
+	QuestionAsked   EventType = "question"        // Question waits for an answer
+	QuestionClosed  EventType = "question_closed" // Question has been answered or withdrawn
+	ModeChanged     EventType = "mode"            // Mode
+	TurnContinued   EventType = "transition"      // Transition says why there is another round
+	TurnEnded       EventType = "turn_ended"      // Result
+	WarningReported EventType = "warning"         // Warning is one line for the user
 )
 
 // An Event is something that happened in a conversation.
@@ -33,6 +36,8 @@ type Event struct {
 	Delta      *Delta          `json:"delta,omitempty"`
 	Retry      *Retry          `json:"retry,omitempty"`
 	Progress   *Progress       `json:"progress,omitempty"`
+	Question   *Question       `json:"question,omitempty"`
+	Mode       Mode            `json:"mode,omitempty"`
 	Transition Transition      `json:"transition,omitempty"`
 	Result     *Result         `json:"result,omitempty"`
 	Warning    string          `json:"warning,omitempty"`
@@ -58,12 +63,3 @@ type Input struct {
 	ID      string  `json:"id,omitempty"`
 	Content Content `json:"content"`
 }
-
-// A Mode says what happens to a call that no rule covers.
-type Mode string
-
-// The permission modes.
-const (
-	ModeDefault Mode = "default"           // reads of the project run
-	ModeBypass  Mode = "bypassPermissions" // everything runs
-)

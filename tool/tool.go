@@ -54,10 +54,14 @@ type Access struct {
 	// conversation, and so needs no permission.
 	ConversationOnly bool
 
-	Reads   []string // absolute paths of files, or of folders that are searched
-	Writes  []string // absolute paths
-	Command string   // a shell command
-	Domain  string   // a host that is contacted
+	Reads  []string // absolute paths of files, or of folders that are searched
+	Writes []string // absolute paths
+	Domain string   // a host that is contacted
+
+	// Command is a shell command, and Dir the folder in which it would start.
+	Command, Dir string
+	// Sandboxed means that the command would be confined.
+	Sandboxed bool
 }
 
 // A Call is one use of a tool and its surroundings. The loop sets every field;
@@ -81,6 +85,9 @@ type Call struct {
 	// Progress shows the user the latest output of a running call, in place of
 	// what it showed before. It must not be called after Run returns.
 	Progress func(text string)
+	// Ask puts a question to the user and waits. It fills in what names the call.
+	// It fails if there is nobody to ask.
+	Ask func(context.Context, message.Question) (message.Answer, error)
 	// Denied reports whether the model must not see the file at an absolute
 	// path. A tool that finds files by itself leaves those out.
 	Denied func(path string) bool

@@ -18,6 +18,11 @@ type Settings struct {
 	ClaudeMdExcludes      []string    `json:"claudeMdExcludes"`
 	Permissions           Permissions `json:"permissions"`
 
+	Sandbox                         Sandbox `json:"sandbox"`
+	AllowManagedPermissionRulesOnly bool    `json:"allowManagedPermissionRulesOnly"`
+	PassKeysToCommands              bool    `json:"passKeysToCommands"`
+
+	SmallModel    string `json:"smallModel"`
 	ContextPolicy string `json:"contextPolicy"`
 	CompactModel  string `json:"compactModel"`
 
@@ -36,6 +41,29 @@ type Permissions struct {
 	Deny                         []string `json:"deny"`
 	DefaultMode                  string   `json:"defaultMode"`
 	DisableBypassPermissionsMode string   `json:"disableBypassPermissionsMode"`
+	AdditionalDirectories        []string `json:"additionalDirectories"`
+}
+
+// Sandbox holds the settings that confine commands.
+type Sandbox struct {
+	Enabled                  bool     `json:"enabled"`
+	FailIfUnavailable        bool     `json:"failIfUnavailable"`
+	AutoAllowBashIfSandboxed *bool    `json:"autoAllowBashIfSandboxed"`
+	AllowUnsandboxedCommands *bool    `json:"allowUnsandboxedCommands"`
+	ExcludedCommands         []string `json:"excludedCommands"`
+
+	Filesystem struct {
+		AllowWrite []string `json:"allowWrite"`
+		DenyWrite  []string `json:"denyWrite"`
+		DenyRead   []string `json:"denyRead"`
+		AllowRead  []string `json:"allowRead"`
+	} `json:"filesystem"`
+	Network struct {
+		AllowedDomains    []string `json:"allowedDomains"`
+		DeniedDomains     []string `json:"deniedDomains"`
+		AllowUnixSockets  []string `json:"allowUnixSockets"`
+		AllowLocalBinding bool     `json:"allowLocalBinding"`
+	} `json:"network"`
 }
 
 // Vars are environment variables. A file may give their values as numbers or

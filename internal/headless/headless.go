@@ -39,8 +39,8 @@ type Options struct {
 	NewID func() string
 }
 
-// ErrInterrupted, as the cause of a context's end, says that the user stopped the
-// turn and still wants its result.
+// ErrInterrupted is the cause with which to end a context when the user has
+// stopped the turn and still wants its result.
 var ErrInterrupted = errors.New("interrupted")
 
 // Run puts a prompt to a session and writes what comes of it. If ctx ends it

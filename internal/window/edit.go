@@ -87,9 +87,11 @@ func (w *Window) replyIndex(id string) int {
 
 // exchangeEnd returns the index past the results of the reply at i.
 func (w *Window) exchangeEnd(i int) int {
-	for i++; i < len(w.entries) && w.entries[i].part == Results; i++ {
+	end := i + 1
+	for end < len(w.entries) && w.entries[end].part == Results {
+		end++
 	}
-	return i
+	return end
 }
 
 // tailStart returns the index of the latest reply from which on the window holds

@@ -1,0 +1,104 @@
+package message
+
+import "encoding/json"
+
+// A Mode says what happens to a call that no rule covers.
+type Mode string
+
+// The permission modes. In all of them deny rules refuse and ask rules ask.
+const (
+	ModeDefault     Mode = "default"           // reads of the working folders run; all else asks
+	ModeAcceptEdits Mode = "acceptEdits"       // so do edits there
+	ModePlan        Mode = "plan"              // the model is told to change nothing, and every edit asks
+	ModeDontAsk     Mode = "dontAsk"           // what would ask is refused
+	ModeAuto        Mode = "auto"              // a small model judges what would ask
+	ModeBypass      Mode = "bypassPermissions" // all else runs
+	ModeBubble      Mode = "bubble"            // as default, with questions put to the parent conversation
+)
+
+// A Behavior is what a rule or a decision does with a call.
+type Behavior string
+
+// The behaviors.
+const (
+	Allow Behavior = "allow"
+	Ask   Behavior = "ask"
+	Deny  Behavior = "deny"
+)
+
+// A Decision says whether a call may run, and why.
+type Decision struct {
+	Behavior Behavior `json:"behavior"`
+	// Reason is a phrase for people, such as "no rule covers this".
+	Reason string `json:"reason"`
+	// Part is the piece of the command, the path or the host that decided it.
+	Part string `json:"part,omitempty"`
+	// Rule is the rule that decided it, if one did, and Source its file or flag.
+	Rule   string `json:"rule,omitempty"`
+	Source string `json:"source,omitempty"`
+
+	// Rules are the narrowest allow rules with which the call would not ask again.
+	Rules []string `json:"rules,omitempty"`
+	// Mode, if set, is a mode in which it would not.
+	Mode Mode `json:"mode,omitempty"`
+	// UserOnly means that no model may give the consent that is asked for.
+	UserOnly bool `json:"user_only,omitempty"`
+}
+
+// A Question is something that a call waits for the user to answer. Exactly one
+// of Consent, Plan and Choices is set.
+type Question struct {
+	ID string `json:"id"`
+
+	CallID string          `json:"call_id"`
+	Tool   string          `json:"tool"`
+	Input  json.RawMessage `json:"input"`
+	// Dir is the folder in which the call would act.
+	Dir string `json:"dir,omitempty"`
+
+	Consent *Decision `json:"consent,omitempty"`
+	Plan    *Plan     `json:"plan,omitempty"`
+	Choices []Choice  `json:"choices,omitempty"`
+}
+
+// A Plan is what the model wants approved before it leaves plan mode. The user
+// may edit the file before answering.
+type Plan struct {
+	Text string `json:"text"`
+	File string `json:"file"`
+}
+
+// A Choice is one thing that the model asks of the user.
+type Choice struct {
+	Question string   `json:"question"`
+	Header   string   `json:"header,omitempty"`
+	Options  []Option `json:"options"`
+	Multiple bool     `json:"multiSelect,omitempty"`
+}
+
+// An Option is one possible answer to a [Choice].
+type Option struct {
+	Label       string `json:"label"`
+	Description string `json:"description,omitempty"`
+}
+
+// An Answer is the user's reply to a [Question]. The zero value refuses.
+type Answer struct {
+	Allow bool `json:"allow"`
+	// Note is passed on to the model.
+	Note string `json:"note,omitempty"`
+	// Interrupt also stops the turn.
+	Interrupt bool `json:"interrupt,omitempty"`
+
+	// Input, if set, runs in place of the call's own. Deny rules still hold.
+	Input json.RawMessage `json:"input,omitempty"`
+	// Rules are allow rules to add. They last for the session, or with Save go
+	// into the project's local settings.
+	Rules []string `json:"rules,omitempty"`
+	Save  bool     `json:"save,omitempty"`
+	// Mode, if set, becomes the permission mode.
+	Mode Mode `json:"mode,omitempty"`
+
+	// Chosen holds, for each [Choice], the labels picked or the user's own words.
+	Chosen []string `json:"chosen,omitempty"`
+}
