@@ -2,54 +2,55 @@
 package permission
 
 import (
-	"fmt"
-	"path/filepath"
-	"slices"
+	"context"
+	"encoding/json"
 
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
-// A Policy allows reads of the project and whatever the user has named.
-type Policy struct {
-	Dir     string // the project, with links resolved
-	Mode    func() message.Mode
-	Allowed []string // names of tools
-	// IsOutput reports whether skiff itself saved a file for the model.
-	IsOutput func(path string) bool
+// A Source is where a rule was written.
+type Source struct{ Name, Anchor string }
+
+// A Rule allows, asks about or denies some calls.
+type Rule struct{ text string }
+
+func (r Rule) String() string { return r.text }
+
+// ParseRule reads a rule.
+func ParseRule(text string, _ message.Behavior, _ Source) (Rule, error) { return Rule{text}, nil }
+
+// Options are what a [Policy] is made from.
+type Options struct {
+	Dir                string
+	Added              []string
+	Home               string
+	Own                []string
+	Rules              []Rule
+	IsOutput           func(resolvedPath string) bool
+	PlanFile           string
+	AutoAllowSandboxed bool
 }
 
-// Authorize returns nil if a call may run. The error is for the model.
-func (p *Policy) Authorize(name string, access tool.Access) error {
-	if access.ConversationOnly || p.Mode() == message.ModeBypass || slices.Contains(p.Allowed, name) {
-		return nil
-	}
-	if !access.ReadOnly || access.Command != "" || access.Domain != "" {
-		return fmt.Errorf("Permission to use %s was denied: the user has not allowed it. They can with --allowedTools %[1]s.", name)
-	}
-	for _, path := range access.Reads {
-		if path = resolve(path); !within(p.Dir, path) && !p.IsOutput(path) {
-			return fmt.Errorf("Permission to read %s was denied: it is outside the project. The user can allow it with --allowedTools %s.", path, name)
-		}
-	}
-	return nil
+// A Call is one use of a tool.
+type Call struct {
+	Tool   string
+	Input  json.RawMessage
+	Access tool.Access
 }
 
-// Hides reports whether the model must not see a file.
-func (p *Policy) Hides(string) bool { return false }
+// A Policy asks about every call, until rules are matched.
+type Policy struct{}
 
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
-}
+func New(Options) *Policy { return &Policy{} }
 
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+func (*Policy) Decide(message.Mode, Call) message.Decision {
+	return message.Decision{Behavior: message.Ask, Reason: "no rule covers this"}
 }
+func (*Policy) Hides(string) bool                   { return false }
+func (*Policy) Removes(string) bool                 { return false }
+func (*Policy) Domain(string) message.Behavior      { return "" }
+func (*Policy) NamesHost(string) bool               { return false }
+func (*Policy) Unreadable(context.Context) []string { return nil }
+func (*Policy) Unwritable(context.Context) []string { return nil }
+func (*Policy) Writable() []string                  { return nil }
