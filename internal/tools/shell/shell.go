@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/sandbox"
 )
 
 const (
@@ -29,6 +30,9 @@ type Options struct {
 	// Ended is told of each background command that ends by itself. It is called
 	// from another goroutine, for which [Shell.Close] waits.
 	Ended func(Task)
+	// Sandbox returns what confines commands, or nil if nothing does. It must be
+	// closed after the shell.
+	Sandbox func() *sandbox.Sandbox
 }
 
 // A Shell runs one conversation's commands, and owns what they leave running.
