@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Usage counts the four kinds of token. They do not overlap.
+// Usage counts the four kinds of token, which do not overlap, and searches.
 type Usage struct {
 	Input      int `json:"input_tokens"`
 	Output     int `json:"output_tokens"`
@@ -15,6 +15,9 @@ type Usage struct {
 	// CacheWriteHour is the part of CacheWrite that is kept for an hour, at a
 	// higher price.
 	CacheWriteHour int `json:"cache_creation_1h_input_tokens,omitempty"`
+
+	// WebSearches is how many searches the service ran. Each has a price.
+	WebSearches int `json:"web_search_requests,omitempty"`
 }
 
 // Prompt returns the size of the request.
@@ -28,11 +31,12 @@ func (u Usage) Add(v Usage) Usage {
 		CacheWrite:     u.CacheWrite + v.CacheWrite,
 		CacheRead:      u.CacheRead + v.CacheRead,
 		CacheWriteHour: u.CacheWriteHour + v.CacheWriteHour,
+		WebSearches:    u.WebSearches + v.WebSearches,
 	}
 }
 
 func (u Usage) minus(v Usage) Usage {
-	return u.Add(Usage{-v.Input, -v.Output, -v.CacheWrite, -v.CacheRead, -v.CacheWriteHour})
+	return u.Add(Usage{-v.Input, -v.Output, -v.CacheWrite, -v.CacheRead, -v.CacheWriteHour, -v.WebSearches})
 }
 
 // A Cost is an amount of US dollars.

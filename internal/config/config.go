@@ -1,5 +1,5 @@
-// Package config finds the settings files that apply to a folder and merges
-// them.
+// Package config finds the settings files that apply to a folder, decides how
+// far to trust them, merges them, and saves changes to them.
 package config
 
 import (
@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -34,6 +37,7 @@ type Options struct {
 	Extra      string   // --settings: a file's path, or JSON
 	Bare       bool     // use nothing but managed settings and Extra
 	ManagedDir string   // empty means the platform's
+	Trust      bool     // trust the project, for this run only
 }
 
 // A Config is the settings in force, and where they came from.
@@ -48,12 +52,22 @@ type Config struct {
 	Sources    []Scope // those of User, Project and Local that are in use
 	Bare       bool
 	Warnings   []string // one line each, for the user
+
+	Root string // the project: the git root, else the working folder
+	// Withheld has a short, printable line for each thing that trusting the
+	// project would switch on. It is empty for a trusted one.
+	Withheld []string
+
+	trusted func() bool
 }
 
-// A Layer is what one file says.
+// A Layer is what one file says, less what it may not say: see
+// [Config.Withheld] and [Settings.AllowManagedPermissionRulesOnly].
 type Layer struct {
 	Scope    Scope
 	Path     string // empty for JSON given with --settings
+	Name     string // for messages: the path, or "--settings"
+	Anchor   string // the folder from which a rule's /path starts
 	Settings Settings
 }
 
@@ -67,7 +81,9 @@ func Load(opts Options) (*Config, error) {
 	if opts.Bare {
 		sources = nil
 	}
+	root, _ := git.Root(opts.Dir)
 	c := &Config{
+		Root:       cmp.Or(root, opts.Dir),
 		Home:       opts.userDir("SKIFF_HOME", ".skiff"),
 		ClaudeDir:  opts.userDir("CLAUDE_CONFIG_DIR", ".claude"),
 		ManagedDir: cmp.Or(opts.ManagedDir, platformManagedDir()),
@@ -78,22 +94,53 @@ func Load(opts Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := newMerger()
-	for _, f := range c.withoutProject(files) {
-		doc, err := f.parse()
-		if err != nil {
+	docs := make([]*document, len(files))
+	for i, f := range files {
+		if docs[i], err = f.parse(); err != nil {
 			return nil, err
 		}
+	}
+	managedRulesOnly := mergeOf(docs, Managed).AllowManagedPermissionRulesOnly
+	if managedRulesOnly {
+		dropUnmanagedRules(docs)
+	}
+	c.applyTrust(opts, docs)
+
+	all := newMerger()
+	for _, doc := range docs {
 		if warning := textfile.Garbled(doc.text); warning != "" {
 			c.Warnings = append(c.Warnings, doc.name+", "+warning)
 		}
-		layer := Layer{Scope: f.scope, Path: f.path}
+		layer := Layer{Scope: doc.scope, Path: doc.path, Name: doc.name, Anchor: doc.anchor(opts.Dir)}
 		c.Warnings = append(c.Warnings, newMerger().merge(&layer.Settings, doc)...)
 		c.Layers = append(c.Layers, layer)
 		all.merge(&c.Settings, doc) // its warnings are the layer's again
 	}
+	c.AllowManagedPermissionRulesOnly = managedRulesOnly
 	c.Env = opts.Env.With(c.Settings.Env)
 	return c, nil
+}
+
+// mergeOf returns what the documents of some scopes say together.
+func mergeOf(docs []*document, scopes ...Scope) Settings {
+	var settings Settings
+	m := newMerger()
+	for _, doc := range docs {
+		if slices.Contains(scopes, doc.scope) {
+			m.merge(&settings, doc)
+		}
+	}
+	return settings
+}
+
+func dropUnmanagedRules(docs []*document) {
+	for _, doc := range docs {
+		if doc.scope != Managed {
+			doc.root = prune(doc.root, "", func(key string, _ *hujson.Value) bool {
+				return !slices.Contains([]string{"permissions.allow", "permissions.ask", "permissions.deny"}, foldKey(key))
+			})
+		}
+	}
 }
 
 // Uses reports whether files of the User, Project or Local scope are looked for.
@@ -109,26 +156,6 @@ func (c *Config) UserDirs() []string {
 // ProjectDirs returns the folders in dir for a project's set-up, the lowest first.
 func ProjectDirs(dir string) []string {
 	return []string{filepath.Join(dir, ".claude"), filepath.Join(dir, ".skiff")}
-}
-
-// withoutProject leaves out a project's own files. They can run programs and
-// redirect requests, and whoever wrote them is not known to be trusted.
-func (c *Config) withoutProject(files []file) []file {
-	var kept []file
-	var ignored []string
-	for _, f := range files {
-		if f.scope == Project || f.scope == Local {
-			ignored = append(ignored, f.path)
-		} else {
-			kept = append(kept, f)
-		}
-	}
-	if len(ignored) > 0 {
-		c.Warnings = append(c.Warnings, fmt.Sprintf(
-			"a project's own settings have no effect (%s); to use a file that you trust, pass it with --settings",
-			strings.Join(ignored, ", ")))
-	}
-	return kept
 }
 
 func parseSources(names []string) ([]Scope, error) {

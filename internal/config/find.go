@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/textfile"
 )
+
+const localName = "settings.local.json"
 
 // A file is settings yet to be read: from path, or else from inline.
 type file struct {
@@ -20,13 +21,9 @@ type file struct {
 
 // find lists the settings files in use, the lowest first.
 func (c *Config) find(opts Options) ([]file, error) {
-	root, ok := git.Root(opts.Dir)
-	if !ok {
-		root = opts.Dir
-	}
 	user := present(User, "settings.json", c.UserDirs()...)
 	project := present(Project, "settings.json", ProjectDirs(opts.Dir)...)
-	local := present(Local, "settings.local.json", ProjectDirs(root)...)
+	local := present(Local, localName, ProjectDirs(c.Root)...)
 	flag := opts.extra()
 
 	// In the home folder, .claude is the user's and not a project's. Nor is a
@@ -76,6 +73,20 @@ func present(scope Scope, name string, dirs ...string) []file {
 	}
 	return files
 }
+
+func (f file) anchor(workDir string) string {
+	switch {
+	case f.path == "", f.scope == Managed:
+		return workDir
+	case f.isProjects():
+		return filepath.Dir(filepath.Dir(f.path))
+	}
+	return filepath.Dir(f.path)
+}
+
+// isProjects reports whether f may have come with the project. A local file can
+// be committed like any other.
+func (f file) isProjects() bool { return f.scope == Project || f.scope == Local }
 
 func (f file) same(other file) bool {
 	a, errA := os.Stat(f.path)

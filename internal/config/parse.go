@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
+	"unicode"
 
 	"github.com/tailscale/hujson"
 
@@ -19,13 +21,14 @@ const (
 
 // A document is a parsed settings file.
 type document struct {
+	file
 	name string
 	text string
 	root hujson.Value
 }
 
 func (f file) parse() (*document, error) {
-	doc := &document{name: cmp.Or(f.path, "--settings"), text: f.inline}
+	doc := &document{file: f, name: printable(cmp.Or(f.path, "--settings")), text: f.inline}
 	var err error
 	if f.path != "" {
 		doc.text, err = textfile.Read(f.path, maxFileKB)
@@ -51,7 +54,7 @@ func parseObject(text string) (hujson.Value, error) {
 		if empty, err := hujson.Parse([]byte("{}" + text)); err == nil {
 			return empty, nil
 		}
-		return root, syntaxError(err)
+		return root, syntaxError(text, err)
 	}
 	if root.Value.Kind() != '{' {
 		return root, fmt.Errorf(`line %d: not a JSON object; write it like {"model": "sonnet"}`, lineOf(text, root))
@@ -59,7 +62,11 @@ func parseObject(text string) (hujson.Value, error) {
 	return root, nil
 }
 
-func syntaxError(err error) error {
+func syntaxError(text string, err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		last := 1 + strings.Count(strings.TrimRight(text, " \t\n"), "\n")
+		return fmt.Errorf("line %d: the text ends with something left open; correct the JSON there", last)
+	}
 	cause := strings.TrimPrefix(err.Error(), "hujson: ")
 	// The parser quotes the literal, which may be a key and may span lines.
 	if place, _, ok := strings.Cut(cause, "invalid literal"); ok {
@@ -70,4 +77,14 @@ func syntaxError(err error) error {
 
 func lineOf(text string, v hujson.Value) int {
 	return 1 + strings.Count(text[:v.StartOffset], "\n")
+}
+
+// printable makes text safe to show on one line of a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
 }

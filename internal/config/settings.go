@@ -18,9 +18,11 @@ type Settings struct {
 	ClaudeMdExcludes      []string    `json:"claudeMdExcludes"`
 	Permissions           Permissions `json:"permissions"`
 
-	Sandbox                         Sandbox `json:"sandbox"`
-	AllowManagedPermissionRulesOnly bool    `json:"allowManagedPermissionRulesOnly"`
-	PassKeysToCommands              bool    `json:"passKeysToCommands"`
+	Sandbox            Sandbox `json:"sandbox"`
+	PassKeysToCommands bool    `json:"passKeysToCommands"`
+	// AllowManagedPermissionRulesOnly empties the rules of all but the managed
+	// layers. Only they can set it.
+	AllowManagedPermissionRulesOnly bool `json:"allowManagedPermissionRulesOnly"`
 
 	SmallModel    string `json:"smallModel"`
 	ContextPolicy string `json:"contextPolicy"`

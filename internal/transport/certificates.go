@@ -43,7 +43,7 @@ func rootsFrom(env environ.Env) (*roots, error) {
 
 // loadDuring returns a dial that hides the loading of the roots behind the wait
 // for the network, and has them ready for the handshake.
-func (r *roots) loadDuring(dial dialFunc) dialFunc {
+func (r *roots) loadDuring(dial DialFunc) DialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		var loading sync.WaitGroup
 		loading.Go(r.load)

@@ -1,5 +1,6 @@
-// Package transport makes the HTTP clients that reach model services, and
-// guards them against a server that stalls or never stops.
+// Package transport makes the HTTP clients that reach model services and
+// the web. It guards them against a server that stalls or never stops, and keeps
+// the addresses that a model chooses off the user's own network.
 package transport
 
 import (
@@ -19,10 +20,10 @@ import (
 	"github.com/skiff/skiff/internal/environ"
 )
 
-type (
-	dialFunc  = func(ctx context.Context, network, address string) (net.Conn, error)
-	proxyFunc = func(*http.Request) (*url.URL, error)
-)
+// A DialFunc opens a connection, like [net.Dialer.DialContext].
+type DialFunc func(ctx context.Context, network, addr string) (net.Conn, error)
+
+type proxyFunc = func(*http.Request) (*url.URL, error)
 
 // Client returns a client that obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY,
 // trusts NODE_EXTRA_CA_CERTS beside the system's roots, and presents
@@ -31,7 +32,7 @@ func Client(env environ.Env) (*http.Client, error) {
 	return newClient(env, (&net.Dialer{Timeout: 30 * time.Second}).DialContext)
 }
 
-func newClient(env environ.Env, dial dialFunc) (*http.Client, error) {
+func newClient(env environ.Env, dial DialFunc) (*http.Client, error) {
 	proxy, err := proxyFrom(env)
 	if err != nil {
 		return nil, err

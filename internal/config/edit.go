@@ -1,0 +1,181 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+const space = " \t\r\n"
+
+// An editor changes the text of a settings file by splicing, so that all else
+// stays as its author wrote it.
+type editor struct {
+	text    string
+	root    hujson.Value // its offsets are into text
+	newline string
+}
+
+func newEditor(text string) (*editor, error) {
+	e := &editor{newline: "\n"}
+	if strings.Contains(text, "\r\n") {
+		e.newline = "\r\n"
+	} else if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
+		e.newline = "\r"
+	}
+	if err := e.become(text); err != nil || strings.HasPrefix(text[e.root.StartOffset:], "{") {
+		return e, err
+	}
+	// There is nothing but space and comments.
+	if strings.TrimRight(text, "\r\n") == text && text != "" {
+		text += e.newline
+	}
+	return e, e.become(text + "{}" + e.newline)
+}
+
+func (e *editor) become(text string) (err error) {
+	e.text = text
+	e.root, err = parseObject(strings.NewReplacer("\r\n", " \n", "\r", "\n").Replace(text))
+	return err
+}
+
+// allow adds the rules that the file lacks.
+func (e *editor) allow(rules []string) error {
+	if err := e.ensure("{}", "permissions"); err != nil {
+		return err
+	}
+	if err := e.ensure("[]", "permissions", "allow"); err != nil {
+		return err
+	}
+	for _, rule := range rules {
+		list, _ := e.find("permissions", "allow")
+		if slices.ContainsFunc(decode[[]string](list), func(other string) bool { return strings.TrimSpace(other) == rule }) {
+			continue
+		}
+		if err := e.add(list, quote(rule)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// set gives a top-level key a value.
+func (e *editor) set(key string, value any) error {
+	text, err := encode(value)
+	if err != nil {
+		return err
+	}
+	return e.put(text, key)
+}
+
+// ensure gives a key an empty object or list, unless it has one already.
+func (e *editor) ensure(empty string, keys ...string) error {
+	switch value, ok := e.find(keys...); {
+	case !ok, value.Value.Kind() == 'n':
+		return e.put(empty, keys...)
+	case byte(value.Value.Kind()) != empty[0]:
+		return fmt.Errorf("line %d: %q should be written in %c %c; correct it", lineOf(e.text, value), strings.Join(keys, "."), empty[0], empty[1])
+	}
+	return nil
+}
+
+// find follows keys through objects. Of a repeated key it takes the last.
+func (e *editor) find(keys ...string) (value hujson.Value, ok bool) {
+	value = e.root
+	for _, key := range keys {
+		members := value.Value.(*hujson.Object).Members
+		ok = false
+		for _, member := range members {
+			if strings.EqualFold(nameOf(member), key) {
+				value, ok = member.Value, true
+			}
+		}
+		if !ok {
+			break
+		}
+	}
+	return value, ok
+}
+
+// put sets a key, whose parent exists, to a JSON text.
+func (e *editor) put(text string, keys ...string) error {
+	value, ok := e.find(keys...)
+	if ok {
+		return e.become(e.text[:value.StartOffset] + text + e.text[value.EndOffset:])
+	}
+	last := len(keys) - 1
+	parent, _ := e.find(keys[:last]...)
+	return e.add(parent, quote(keys[last])+": "+text)
+}
+
+// add makes item the last in an object or a list, laid out like its neighbours.
+func (e *editor) add(container hujson.Value, item string) error {
+	closing := container.EndOffset - 1
+	at := len(strings.TrimRight(e.text[:closing], space)) // past any comments
+	head, tail := e.text[:at], e.text[at:]
+
+	first, last, ok := lastItem(container)
+	switch {
+	case !ok && e.isOneLine():
+		return e.become(head + item + tail)
+	case !ok:
+		indent := e.indentAt(container.StartOffset)
+		return e.become(head + e.newline + indent + e.indentStep() + item + e.newline + indent + e.text[closing:])
+	case !slices.Contains(first.BeforeExtra, '\n'):
+		return e.become(e.text[:last.EndOffset] + ", " + item + e.text[last.EndOffset:])
+	case last.AfterExtra != nil: // how the parser marks a trailing comma
+		item += ","
+	default:
+		head = head[:last.EndOffset] + "," + head[last.EndOffset:]
+	}
+	return e.become(head + e.newline + e.indentAt(first.StartOffset) + item + tail)
+}
+
+// lastItem returns the two ends of a container's last item: a member's name and
+// value, or an element twice.
+func lastItem(container hujson.Value) (first, last hujson.Value, ok bool) {
+	if object, _ := container.Value.(*hujson.Object); object != nil && len(object.Members) > 0 {
+		member := object.Members[len(object.Members)-1]
+		return member.Name, member.Value, true
+	}
+	if list, _ := container.Value.(*hujson.Array); list != nil && len(list.Elements) > 0 {
+		element := list.Elements[len(list.Elements)-1]
+		return element, element, true
+	}
+	return first, last, false
+}
+
+// isOneLine reports whether the file has settings, and all on one line.
+func (e *editor) isOneLine() bool {
+	_, _, ok := lastItem(e.root)
+	return ok && !strings.ContainsAny(e.text[e.root.StartOffset:e.root.EndOffset], "\r\n")
+}
+
+// indentAt returns the indentation of the line that holds an offset.
+func (e *editor) indentAt(offset int) string {
+	line := e.text[strings.LastIndexAny(e.text[:offset], "\r\n")+1 : offset]
+	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+}
+
+func (e *editor) indentStep() string {
+	name, _, _ := lastItem(e.root)
+	return cmp.Or(e.indentAt(name.StartOffset), "  ")
+}
+
+func quote(text string) string {
+	quoted, _ := encode(text) // any string can be
+	return quoted
+}
+
+// encode leaves <, > and & unescaped, as rules are full of them.
+func encode(value any) (string, error) {
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(value)
+	return strings.TrimSuffix(text.String(), "\n"), err
+}

@@ -1,0 +1,207 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/skiff/skiff/internal/textfile"
+)
+
+const (
+	privateMode = 0o600
+	lockTime    = 30 * time.Second
+)
+
+// SaveRules adds allow rules to the project's local settings, and returns the
+// file's path. They hold from the next [Load], even if the project is not trusted.
+func (c *Config) SaveRules(rules []string) (path string, err error) {
+	dirs := ProjectDirs(c.Root)
+	path = filepath.Join(dirs[1], localName)
+	if info, err := os.Stat(dirs[0]); err == nil && info.IsDir() {
+		path = filepath.Join(dirs[0], localName)
+	}
+	var tidy []string
+	for _, rule := range rules {
+		if rule = strings.TrimSpace(rule); rule != "" {
+			tidy = append(tidy, rule)
+		}
+	}
+	switch {
+	case len(tidy) == 0:
+		return path, nil
+	case c.AllowManagedPermissionRulesOnly:
+		return path, errors.New("cannot save a rule: only those in the managed settings count; ask your administrator to add it")
+	}
+	return path, c.locked(func() error {
+		r, err := c.readRecord()
+		if err != nil {
+			return err
+		}
+		if err := c.addRules(path, tidy); err != nil {
+			return fmt.Errorf("cannot save a rule in %s: %w", printable(path), err)
+		}
+		return c.writeRecord(r, func(given *consent) {
+			given.Rules = slices.Compact(slices.Sorted(slices.Values(append(given.Rules, tidy...))))
+		})
+	})
+}
+
+func (c *Config) addRules(path string, rules []string) error {
+	target, err := resolve(path)
+	if err != nil {
+		return err
+	}
+	name, err := filepath.Rel(c.realRoot(), target)
+	if err != nil || !filepath.IsLocal(name) {
+		return errors.New("a link leads out of the project; remove the link, or add the rule by hand")
+	}
+	_, absent := os.Lstat(target)
+	if err := editFile(target, func(e *editor) error { return e.allow(rules) }); err != nil {
+		return err
+	}
+	if absent != nil {
+		_ = excludeFromGit(c.Root, name) // the rule is saved all the same
+	}
+	return nil
+}
+
+// SaveUserSetting sets a top-level key in the user's settings under [Config.Home].
+func (c *Config) SaveUserSetting(key string, value any) error {
+	return c.locked(func() error {
+		path := filepath.Join(c.Home, "settings.json")
+		target, err := resolve(path)
+		if err == nil {
+			err = editFile(target, func(e *editor) error { return e.set(key, value) })
+		}
+		if err != nil {
+			return fmt.Errorf("cannot save %s in %s: %w", key, printable(path), err)
+		}
+		return nil
+	})
+}
+
+// locked runs save while no other skiff of this user's is saving. The lock is in
+// skiff's home, so that a project gains no file.
+func (c *Config) locked(save func() error) error {
+	if c.Home == "" {
+		return errors.New("cannot save settings without a home folder; set HOME or SKIFF_HOME")
+	}
+	if err := os.MkdirAll(c.Home, 0o700); err != nil {
+		return fmt.Errorf("cannot save settings: %w; set SKIFF_HOME to a folder that you can write", err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockTime)
+	defer cancel()
+	lock := flock.New(filepath.Join(c.Home, "settings.lock"))
+	switch _, err := lock.TryLockContext(ctx, 5*time.Millisecond); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("cannot save settings: another skiff holds %s; end it and try again", lock.Path())
+	case err != nil:
+		return fmt.Errorf("cannot save settings: %w; set SKIFF_HOME to a folder that you can write", err)
+	}
+	defer lock.Close()
+	return save()
+}
+
+// resolve returns path without links. Its end need not exist yet.
+func resolve(path string) (string, error) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && filepath.Dir(path) != path {
+		dir, err := resolve(filepath.Dir(path))
+		return filepath.Join(dir, filepath.Base(path)), err
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", errors.New("a link leads nowhere; remove it")
+	} else if err != nil {
+		return "", textfile.Explain(err)
+	}
+	return target, nil
+}
+
+// editFile changes a settings file, or makes it, in its own encoding and mode.
+func editFile(path string, change func(*editor) error) error {
+	var data []byte
+	mode := fs.FileMode(privateMode)
+	if info, err := os.Stat(path); !textfile.Missing(err) {
+		if data, err = readRegular(path, maxFileKB); err != nil {
+			return err
+		}
+		if mode = info.Mode().Perm(); mode&0o200 == 0 {
+			return errors.New("the file is read-only; make it writable")
+		}
+	}
+	charset := charsetOf(data)
+	before, err := charset.NewDecoder().String(string(data))
+	if err != nil {
+		return err
+	}
+	e, err := newEditor(before)
+	if err != nil {
+		return err
+	}
+	if err := change(e); err != nil || e.text == before {
+		return err
+	}
+	if data, err = charset.NewEncoder().Bytes([]byte(e.text)); err != nil {
+		return err
+	}
+	if len(data) > maxFileKB<<10 {
+		return fmt.Errorf("the file would be larger than %d KB; shorten it", maxFileKB)
+	}
+	return replaceFile(path, data, mode)
+}
+
+// charsetOf returns the encoding that a byte order mark names.
+func charsetOf(data []byte) encoding.Encoding {
+	switch text := string(data); {
+	case strings.HasPrefix(text, "\uFEFF"):
+		return unicode.UTF8BOM
+	case strings.HasPrefix(text, "\xff\xfe"):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case strings.HasPrefix(text, "\xfe\xff"):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return encoding.Nop
+}
+
+// readRegular returns the very bytes of a file.
+func readRegular(path string, limitKB int64) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, textfile.Explain(err)
+	case !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file; put a text file in its place")
+	case info.Size() > limitKB<<10:
+		return nil, fmt.Errorf("larger than %d KB; shorten it", limitKB)
+	}
+	return os.ReadFile(path)
+}
+
+// replaceFile writes a file such that a reader sees all of it or none.
+func replaceFile(path string, data []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".settings-*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}

@@ -1,0 +1,162 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/textfile"
+)
+
+const (
+	recordName  = "trust.json"
+	maxRecordKB = 256 << 10
+)
+
+// A record is what the user has said of projects. It lies in skiff's home, where
+// no project can write.
+type record struct {
+	Projects map[string]consent `json:"projects"` // by root, with links resolved
+}
+
+type consent struct {
+	Trusted bool `json:"trusted,omitempty"`
+	// Rules are those allow rules of the local file that the user saved.
+	Rules []string `json:"savedRules,omitempty"`
+}
+
+// IsTrusted reports whether the project is trusted. The records that say so can
+// be large, so they are read only when something first depends on them.
+func (c *Config) IsTrusted() bool { return c.trusted != nil && c.trusted() }
+
+// SaveTrust records that the user trusts the project, for every later [Load].
+func (c *Config) SaveTrust() error {
+	return c.locked(func() error {
+		r, err := c.readRecord()
+		if err != nil {
+			return err
+		}
+		return c.writeRecord(r, func(given *consent) { given.Trusted = true })
+	})
+}
+
+// applyTrust takes out of docs what an untrusted project may not say.
+func (c *Config) applyTrust(opts Options, docs []*document) {
+	own := mergeOf(docs, User, Flag, Managed).Permissions
+	bypass := strings.EqualFold(own.DefaultMode, "bypassPermissions") && !strings.EqualFold(own.DisableBypassPermissionsMode, "disable")
+	askedFor := opts.Sources != nil && c.Uses(Project)
+	recorded := sync.OnceValues(func() (consent, error) {
+		r, err := c.readRecord()
+		return r.Projects[c.realRoot()], err
+	})
+	c.trusted = sync.OnceValue(func() bool {
+		if opts.Trust || askedFor || bypass {
+			return true
+		}
+		given, _ := recorded()
+		return given.Trusted || c.trustedByClaude(opts)
+	})
+
+	s := sieve{saved: func() []string {
+		given, _ := recorded()
+		return given.Rules
+	}}
+	kept := slices.Clone(docs)
+	for i, doc := range docs {
+		if doc.isProjects() {
+			kept[i] = s.sift(doc)
+		}
+	}
+	if c.Uses(Project) {
+		s.noteServers(slices.Compact([]string{c.Root, opts.Dir}))
+	}
+	if len(s.withheld) > 0 && c.IsTrusted() {
+		return
+	}
+	copy(docs, kept)
+	if len(s.withheld) == 0 {
+		return
+	}
+	c.Withheld = s.withheld
+	if _, err := recorded(); err != nil {
+		c.Warnings = append(c.Warnings, err.Error())
+	}
+	c.Warnings = append(c.Warnings, c.untrustedWarning())
+}
+
+func (c *Config) untrustedWarning() string {
+	const shown = 3
+	list := strings.Join(c.Withheld[:min(shown, len(c.Withheld))], "; ")
+	if more := len(c.Withheld) - shown; more > 0 {
+		list += fmt.Sprintf("; and %d more", more)
+	}
+	return fmt.Sprintf("the project %s is not trusted, so some of its set-up is off (%s); if you trust its authors, pass --trust", printable(c.Root), list)
+}
+
+func (c *Config) trustedByClaude(opts Options) bool {
+	path := opts.userDir("", ".claude.json")
+	if opts.Env.Get("CLAUDE_CONFIG_DIR") != "" {
+		path = filepath.Join(c.ClaudeDir, ".claude.json")
+	}
+	data, err := readRegular(path, maxRecordKB)
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(slices.Compact([]string{c.realRoot(), c.Root}), func(root string) bool {
+		return gjson.GetBytes(data, "projects."+gjson.Escape(filepath.ToSlash(root))+".hasTrustDialogAccepted").Type == gjson.True
+	})
+}
+
+func (c *Config) realRoot() string {
+	root, _ := filepath.EvalSymlinks(c.Root)
+	return cmp.Or(root, c.Root)
+}
+
+func (c *Config) readRecord() (record, error) {
+	var r record
+	if c.Home == "" {
+		return r, nil
+	}
+	path := filepath.Join(c.Home, recordName)
+	if _, err := os.Stat(path); textfile.Missing(err) {
+		return r, nil
+	}
+	text, err := textfile.Read(path, maxRecordKB)
+	if err == nil && strings.TrimSpace(text) != "" && json.Unmarshal([]byte(text), &r) != nil {
+		err = errors.New("not the JSON that skiff wrote; correct the file or delete it")
+	}
+	if err != nil {
+		return record{}, fmt.Errorf("cannot read the trusted projects in %s: %w", path, err)
+	}
+	return r, nil
+}
+
+// writeRecord saves r with a change to the project's entry.
+func (c *Config) writeRecord(r record, change func(*consent)) error {
+	if r.Projects == nil {
+		r.Projects = map[string]consent{}
+	}
+	root := c.realRoot()
+	given := r.Projects[root]
+	change(&given)
+	r.Projects[root] = given
+
+	path := filepath.Join(c.Home, recordName)
+	data, _ := json.MarshalIndent(r, "", "  ") // it is all strings and booleans
+	target, err := resolve(path)
+	if err == nil {
+		err = replaceFile(target, append(data, '\n'), privateMode)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, err)
+	}
+	return nil
+}

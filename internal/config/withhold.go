@@ -1,0 +1,184 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tailscale/hujson"
+)
+
+const maxWithheldLine = 160 // characters
+
+// A sieve keeps of a project's settings those that cannot widen what skiff does,
+// and notes the rest. It works on the text's keys, so that a setting which skiff
+// gains later is withheld until it is listed here.
+type sieve struct {
+	saved    func() []string // the allow rules that the user saved
+	withheld []string
+	noted    map[string]bool
+}
+
+func (s *sieve) sift(doc *document) *document {
+	kept := *doc
+	kept.root = prune(doc.root, "", func(key string, value *hujson.Value) bool {
+		if harmless(foldKey(key), *value) {
+			return true
+		}
+		if list, ok := value.Value.(*hujson.Array); ok && foldKey(key) == "permissions.allow" {
+			value.Value = s.siftRules(list, doc.scope)
+			return true
+		}
+		s.describe(key, *value)
+		return false
+	})
+	return &kept
+}
+
+// harmless reports whether a setting is prompt text, or can only tighten.
+// sandbox.enabled is neither: it lets commands run unasked.
+func harmless(key string, value hujson.Value) bool {
+	switch key {
+	case "$schema", "language", "allowmanagedpermissionrulesonly",
+		"permissions.deny", "permissions.ask",
+		"sandbox.filesystem.denyread", "sandbox.filesystem.denywrite", "sandbox.network.denieddomains":
+		return true
+	case "permissions.disablebypasspermissionsmode":
+		return decode[string](value) == "disable"
+	case "sandbox.failifunavailable":
+		return value.Value.Kind() == 't'
+	case "sandbox.autoallowbashifsandboxed", "sandbox.allowunsandboxedcommands", "sandbox.network.allowlocalbinding", "passkeystocommands":
+		return value.Value.Kind() == 'f'
+	}
+	return false
+}
+
+func (s *sieve) siftRules(rules *hujson.Array, scope Scope) *hujson.Array {
+	kept := &hujson.Array{}
+	for _, element := range rules.Elements {
+		rule := strings.TrimSpace(decode[string](element))
+		if rule == "" || scope == Local && slices.Contains(s.saved(), rule) {
+			kept.Elements = append(kept.Elements, element) // the merger reports what is no string
+		} else {
+			s.note("allow rule", rule)
+		}
+	}
+	return kept
+}
+
+// A program is a hook's handler, a status line or an MCP server.
+type program struct {
+	Type, Command, URL string
+	Args               []string
+}
+
+func (p program) String() string {
+	address, _, _ := strings.Cut(p.URL, "?") // a query may hold a key
+	return strings.Join(append([]string{cmp.Or(p.Command, address, p.Type)}, p.Args...), " ")
+}
+
+// describe notes a setting. It shows no value that could be a secret.
+func (s *sieve) describe(key string, value hujson.Value) {
+	if text := compact(value); text == "null" || text == "[]" || text == "{}" {
+		return
+	}
+	switch folded := foldKey(key); {
+	case folded == "env":
+		for _, name := range slices.Sorted(maps.Keys(decode[map[string]json.RawMessage](value))) {
+			s.note("env", name)
+		}
+	case folded == "hooks":
+		events := decode[map[string][]struct{ Hooks []program }](value)
+		for _, event := range slices.Sorted(maps.Keys(events)) {
+			for _, group := range events[event] {
+				for _, handler := range group.Hooks {
+					s.note(event+" hook", handler.String())
+				}
+			}
+		}
+	case folded == "statusline":
+		s.note(key, decode[program](value).String())
+	case value.Value.Kind() == '[' && (folded == "permissions.additionaldirectories" || strings.HasPrefix(folded, "sandbox.")):
+		for _, item := range decode[[]string](value) {
+			s.note(key, item)
+		}
+	case slices.Contains([]string{"model", "apikeyhelper", "permissions.defaultmode", "sandbox.enabled"}, folded):
+		s.note(key, cmp.Or(decode[string](value), compact(value)))
+	default:
+		s.note(key, "")
+	}
+}
+
+// noteServers notes the MCP servers that a project defines in dirs.
+func (s *sieve) noteServers(dirs []string) {
+	for _, f := range present(Project, ".mcp.json", dirs...) {
+		doc, err := f.parse()
+		if err != nil {
+			s.note("MCP servers", filepath.Base(f.path))
+			continue
+		}
+		servers := decode[struct{ MCPServers map[string]program }](doc.root).MCPServers
+		for _, name := range slices.Sorted(maps.Keys(servers)) {
+			s.note("MCP server "+name, servers[name].String())
+		}
+	}
+}
+
+func (s *sieve) note(what, detail string) {
+	if detail = strings.Join(strings.Fields(detail), " "); detail != "" {
+		what += ": " + detail
+	}
+	if s.noted[what] {
+		return
+	}
+	if s.noted == nil {
+		s.noted = map[string]bool{}
+	}
+	s.noted[what] = true
+	if runes := []rune(what); len(runes) > maxWithheldLine {
+		what = string(runes[:maxWithheldLine-1]) + "…"
+	}
+	s.withheld = append(s.withheld, printable(what))
+}
+
+// prune returns a copy of an object with the settings that keep accepts. A key
+// is dotted, as in "permissions.allow". keep may replace the value.
+func prune(object hujson.Value, prefix string, keep func(key string, value *hujson.Value) bool) hujson.Value {
+	groups := []string{"permissions", "sandbox", "sandbox.filesystem", "sandbox.network"}
+	kept := &hujson.Object{}
+	for _, member := range object.Value.(*hujson.Object).Members {
+		switch key := join(prefix, nameOf(member)); {
+		case !slices.Contains(groups, foldKey(key)):
+			if !keep(key, &member.Value) {
+				continue
+			}
+		case member.Value.Value.Kind() == '{': // the merger reports any other kind
+			member.Value = prune(member.Value, key, keep)
+		}
+		kept.Members = append(kept.Members, member)
+	}
+	object.Value = kept
+	return object
+}
+
+// foldKey returns a key in lower case, such that it equals an ASCII name if
+// [strings.EqualFold] says so.
+func foldKey(key string) string {
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, key)
+}
+
+// decode returns as much of value as fits a T.
+func decode[T any](value hujson.Value) (result T) {
+	_ = json.Unmarshal([]byte(compact(value)), &result)
+	return result
+}
+
+func compact(value hujson.Value) string {
+	value = value.Clone()
+	value.Minimize()
+	return value.String()
+}
