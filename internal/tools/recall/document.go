@@ -13,8 +13,9 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A longer line counts as several, so that every part of it can be paged to.
-const maxLine = 1000
+// A longer line counts as several, so that every part of it can be paged to. Two
+// pieces fit the cap on a result in the smallest window.
+const maxLine = 800
 
 // A document is a record as plain text.
 type document struct {

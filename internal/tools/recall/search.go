@@ -63,9 +63,18 @@ func (h *hits) add(d *document, terms []string) {
 	if h.total++; h.total != h.first+len(h.shown) || len(h.shown) == h.limit {
 		return
 	}
-	if hit := excerpt(d, terms); len(hit) <= h.room || len(h.shown) == 0 {
-		h.shown, h.room = append(h.shown, hit), h.room-len(hit)-1
+	lines := d.lines()
+	best := bestLines(lines, terms)
+	hit := excerpt(d, lines, func(i int) bool {
+		return slices.ContainsFunc(best, func(line int) bool { return line-neighbours <= i && i <= line+neighbours })
+	})
+	if len(hit) > h.room {
+		if len(h.shown) > 0 {
+			return // it opens the next page
+		}
+		hit = excerpt(d, lines, func(i int) bool { return i == best[0] || i == best[0]+1 })
 	}
+	h.shown, h.room = append(h.shown, hit), h.room-len(hit)-1
 }
 
 func (h *hits) String() string {
@@ -81,22 +90,27 @@ func (h *hits) String() string {
 	return strings.Join(h.shown, "\n")
 }
 
-// excerpt shows the lines that hold the most terms, with their neighbours.
-func excerpt(d *document, terms []string) string {
-	lines := d.lines()
-	var best []int
+// bestLines returns the first few of the lines that hold the most terms.
+func bestLines(lines, terms []string) (best []int) {
 	most := -1
 	for i, line := range lines {
+		if i+1 < len(lines) && !strings.HasSuffix(line, "\n") {
+			line += lines[i+1] // a term may lie across the break in a long line
+		}
 		if n := count(strings.ToLower(line), terms); n > most {
 			best, most = []int{i}, n
 		} else if n == most && len(best) < linesPerHit {
 			best = append(best, i)
 		}
 	}
+	return best
+}
+
+func excerpt(d *document, lines []string, shows func(line int) bool) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s %d lines\n", d.title(), len(lines))
 	for i, line := range lines {
-		if slices.ContainsFunc(best, func(hit int) bool { return hit-neighbours <= i && i <= hit+neighbours }) {
+		if shows(i) {
 			fmt.Fprintf(&b, "%d\t%s\n", i+1, strings.TrimSuffix(line, "\n"))
 		}
 	}
