@@ -1,0 +1,5 @@
+//go:build race
+
+package skiff_test
+
+const underRace = true
