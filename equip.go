@@ -8,12 +8,14 @@ import (
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/permission"
+	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/tools/consult"
 	"github.com/skiff/skiff/internal/tools/file"
 	"github.com/skiff/skiff/internal/tools/recall"
 	"github.com/skiff/skiff/internal/tools/search"
 	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/tools/todo"
+	"github.com/skiff/skiff/internal/tools/web"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -22,61 +24,90 @@ import (
 
 // equip gives a thread its tools and its agent.
 func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
+	t.sandbox = sandbox.New()
+	s.enforce(t)
 	t.shell, err = shell.New(shell.Options{
 		Env:   cfg.Env,
 		Dir:   func() string { return t.Facts().ShellDir },
 		Ended: func(task shell.Task) { t.notify(transcript.Attachment(transcript.TopicTask, task.Notice())) },
+		Sandbox: func() *sandbox.Sandbox {
+			if t.confined.Load() {
+				return t.sandbox
+			}
+			return nil
+		},
 	})
 	if err != nil {
 		return err
 	}
-	tools, err := agent.NewToolbox(append(s.builtInTools(t), s.opts.Tools...))
+	tools, err := agent.NewToolbox(append(s.chosenTools(t, cfg), s.opts.Tools...))
 	if err != nil {
 		return err
 	}
 	t.agent = &agent.Agent{
-		Conversation: t.Conversation, Provider: s.provider, Tools: tools, Gate: s.policy(t, cfg), Log: s.opts.Logger,
-		Dir: s.opts.Dir, Env: cfg.Env, OutputDir: t.outputDir,
-		Model: func() provider.Model {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			return s.model
-		},
+		Conversation: t.Conversation, Provider: s.provider, Tools: tools, Gate: gate{s, t}, Log: s.opts.Logger,
+		Dir: s.opts.Dir, Env: s.commandEnv(cfg), OutputDir: t.outputDir, Model: s.currentModel,
 		OverBudget: func() bool {
 			return s.opts.MaxBudgetUSD > 0 && t.Totals().Cost.USD-t.spentBefore >= s.opts.MaxBudgetUSD
 		},
-		Inbox: func(ctx context.Context) []transcript.Record { return append(t.takeNotices(), s.takeInputs(ctx)...) },
+		Inbox: func(ctx context.Context) []transcript.Record {
+			return slices.Concat(t.takeNotices(), s.modeNews(t), s.takeInputs(ctx))
+		},
 	}
 	return nil
 }
 
-func (s *Session) builtInTools(t *thread) []tool.Tool {
-	tools := []tool.Tool{t.shell.Bash(), file.Read(), file.Edit()}
-	if s.prefixOptions(t).Bare {
+// chosenTools returns the built-in tools that the options leave.
+func (s *Session) chosenTools(t *thread, cfg *config.Config) []tool.Tool {
+	options := s.prefixOptions(t)
+	tools := s.builtInTools(t, cfg, options.Attended)
+	names := options.Tools
+	if names == nil && options.Bare {
+		names = []string{"Bash", "Read", "Edit"}
+	}
+	if names == nil {
 		return tools
 	}
-	return append(tools,
-		file.Write(), search.Glob(), search.Grep(), t.shell.TaskStop(), recall.Tool(t.Log),
-		todo.Write(func() []message.Todo { return t.Facts().Todos }),
-	)
-}
-
-func (s *Session) policy(t *thread, cfg *config.Config) *permission.Policy {
-	allowed := slices.Clone(s.opts.AllowedTools)
-	for _, rule := range allowed {
-		if strings.Contains(rule, "(") {
-			s.warn(fmt.Sprintf("ignoring %q: only whole tools can be allowed", rule))
+	for _, name := range names {
+		if !slices.ContainsFunc(tools, func(t tool.Tool) bool { return strings.EqualFold(t.Spec().Name, name) }) {
+			s.warn(fmt.Sprintf("ignoring %q in --tools: there is no such tool here", name))
 		}
 	}
-	if len(cfg.Permissions.Deny)+len(cfg.Permissions.Ask) > 0 {
-		s.warn("the deny and ask rules in the settings are not enforced")
+	return slices.DeleteFunc(tools, func(t tool.Tool) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(t.Spec().Name, name) })
+	})
+}
+
+func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []tool.Tool {
+	g := gate{s, t}
+	tools := []tool.Tool{
+		t.shell.Bash(), file.Read(), file.Edit(), file.Write(), search.Glob(), search.Grep(), t.shell.TaskStop(),
+		recall.Tool(t.Log), todo.Write(func() []message.Todo { return t.Facts().Todos }),
+		web.Fetch(web.FetchOptions{
+			Env:      cfg.Env,
+			MayFetch: g.mayFetch,
+			Named:    func(host string) bool { return t.policy.Load().NamesHost(host) },
+		}),
 	}
-	for _, t := range s.opts.Tools {
-		allowed = append(allowed, t.Spec().Name)
+	if searcher, ok := s.provider.(provider.Searcher); ok {
+		tools = append(tools, web.Search(func(ctx context.Context, req provider.SearchRequest) (*provider.SearchResult, error) {
+			return t.agent.Search(ctx, searcher, req)
+		}))
 	}
-	return &permission.Policy{Dir: s.opts.Dir, Allowed: allowed, IsOutput: t.isOutput, Mode: func() message.Mode {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.mode
-	}}
+	if attended {
+		tools = append(tools, consult.Ask(), consult.EnterPlanMode(g), consult.ExitPlanMode(g))
+	}
+	return tools
+}
+
+// commandEnv keeps skiff's own credentials from the commands that a model runs.
+func (s *Session) commandEnv(cfg *config.Config) []string {
+	if cfg.PassKeysToCommands && !cfg.Sandbox.Enabled && !s.opts.Sandbox {
+		return cfg.Env
+	}
+	secret := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"}
+	return slices.DeleteFunc(slices.Clone(cfg.Env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(secret, name)
+	})
 }

@@ -15,11 +15,17 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
+	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/anthropic"
 	"github.com/skiff/skiff/tool"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// unused is the provider of a session that must not get as far as a request.
+type unused struct{ provider.Provider }
+
+func (unused) Name() string { return "unused" }
 
 // A project is a working folder and a home, and the options to open them with.
 type project struct {

@@ -43,6 +43,8 @@ type Options struct {
 
 	// Tools are offered beside the built-in ones, and may run unasked.
 	Tools []tool.Tool
+	// BuiltInTools, when not nil, names the only built-in tools to offer.
+	BuiltInTools []string
 	// SystemPrompt replaces skiff's own, and AppendSystemPrompt follows it. When
 	// nil, a resumed conversation keeps what it had.
 	SystemPrompt, AppendSystemPrompt *string
@@ -55,9 +57,26 @@ type Options struct {
 	// SettingSources picks from "user", "project" and "local". Nil means all.
 	SettingSources []string
 
+	// Mode is the first permission mode. Empty leaves it to the settings.
 	Mode message.Mode
-	// AllowedTools names the tools that may run unasked.
-	AllowedTools []string
+	// AllowedTools and DisallowedTools are permission rules, such as "Edit" or
+	// "Bash(go test *)".
+	AllowedTools, DisallowedTools []string
+	// AddDirs are further working folders.
+	AddDirs []string
+	// Trust lets the project's own settings hold, for this Session.
+	Trust bool
+	// Attended says that somebody will [Session.Answer] questions. Otherwise a call
+	// that would ask is denied.
+	Attended bool
+	// Parent gets the questions in [message.ModeBubble].
+	Parent *Session
+
+	// Sandbox confines commands, as the setting sandbox.enabled does.
+	Sandbox bool
+	// SandboxHelper is the path of a skiff binary. Without one, confined commands
+	// on Linux cannot reach even the allowed hosts.
+	SandboxHelper string
 
 	// MaxTurns limits the model's replies to one input. Zero is no limit.
 	MaxTurns int

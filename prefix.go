@@ -4,29 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"reflect"
 	"slices"
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/prompt"
 	"github.com/skiff/skiff/internal/transcript"
-	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
 )
-
-// SystemPrompt returns the parts of the system prompt that a [Session] with these
-// options would send. It needs no credentials and stores nothing.
-func SystemPrompt(ctx context.Context, opts Options) (parts []string, err error) {
-	opts.Ephemeral, opts.Provider = true, struct{ provider.Provider }{}
-	s, err := New(opts)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	return slices.DeleteFunc(slices.Clone(s.prefix(ctx, s.thread, s.config).System), func(part string) bool { return part == "" }), nil
-}
 
 // preamble returns what must stand before the user's words: the prefix, and all
 // that has changed around the conversation since the model last heard.
@@ -38,19 +24,7 @@ func (s *Session) preamble(ctx context.Context, t *thread, cfg *config.Config) (
 	if prefix != facts.Prefix {
 		records = append(records, transcript.Note(transcript.TopicPrefix, transcript.State{Prefix: prefix}))
 	}
-	scope := *cfg
-	scope.Bare = prefix.Options.Bare // which a resumed conversation inherits
-	briefing, warnings := prompt.Brief(&scope, s.opts.Dir, s.opts.Now())
-	s.warn(warnings...)
-	if news := prompt.News(facts.Briefing, briefing); news != "" {
-		r := transcript.Attachment(transcript.TopicBriefing, news)
-		r.Briefing = briefing
-		if facts.Briefing != nil && facts.Briefing.Dir != briefing.Dir {
-			r.Effects = &message.Effects{ShellDir: s.opts.Dir}
-		}
-		records = append(records, r)
-	}
-	return records
+	return append(records, briefingNews(facts.Briefing, s.briefing(t, cfg, prefix.Options.Bare))...)
 }
 
 // noteModel logs the user's choice of model, so that a resume keeps it.
@@ -68,9 +42,19 @@ func (s *Session) noteModel(t *thread) error {
 // call for a new one.
 func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *transcript.Prefix {
 	options, specs := s.prefixOptions(t), t.agent.Tools.Specs()
-	old := t.Facts().Prefix
-	if old != nil && reflect.DeepEqual(old.Options, options) && !slices.ContainsFunc(specs, func(spec tool.Spec) bool { return s.outdates(old, spec) }) {
+	removes, old := t.policy.Load().Removes, t.Facts().Prefix
+	// A tool that has since been denied may stay, as its calls are refused anyway.
+	restored := slices.ContainsFunc(options.Removed, func(name string) bool { return !removes(name) })
+	specs = slices.DeleteFunc(specs, func(spec tool.Spec) bool { return removes(spec.Name) })
+	outdated := slices.ContainsFunc(specs, func(spec tool.Spec) bool { return old == nil || s.outdates(old, spec) })
+	if old != nil && reflect.DeepEqual(old.Options, options) && !restored && !outdated {
 		return old
+	}
+	options.Removed = nil
+	for _, name := range t.agent.Tools.Names() {
+		if removes(name) {
+			options.Removed = append(options.Removed, name)
+		}
 	}
 	prefix := &transcript.Prefix{Options: options}
 	if options.SystemPrompt != nil {
@@ -95,7 +79,14 @@ func (s *Session) prefixOptions(t *thread) (options transcript.PrefixOptions) {
 	if text := s.opts.AppendSystemPrompt; text != nil {
 		options.Append = asLogged(*text)
 	}
+	if s.opts.BuiltInTools != nil {
+		options.Tools = s.opts.BuiltInTools
+	}
+	if slices.Equal(options.Tools, []string{"default"}) {
+		options.Tools = nil
+	}
 	options.Bare = options.Bare || s.opts.Bare
+	options.Attended = options.Attended || s.opts.Attended
 	return options
 }
 

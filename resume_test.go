@@ -12,7 +12,6 @@ import (
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
-	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -61,7 +60,7 @@ func TestOneWriterAtATime(t *testing.T) {
 	holder := p.open(say("ok"))
 	holder.ask("FIRST")
 
-	p.Provider = struct{ provider.Provider }{}
+	p.Provider = unused{}
 	if _, err := skiff.New(p.Options); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("a second conversation with the id gave %v", err)
 	}

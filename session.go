@@ -33,18 +33,27 @@ type Session struct {
 	events        *queue.Queue[message.Event]
 	turns         sync.WaitGroup
 	close         func() error
+	done          chan struct{} // closed when the session is
+	checkSandbox  func() error
 
-	mu        sync.Mutex
-	config    *config.Config
-	thread    *thread
-	model     provider.Model
-	choice    string // the model as the user spelt it, if they chose one
-	mode      message.Mode
-	inputs    []message.Input    // sent, and not yet taken by a turn
-	taken     []string           // the ids of those that the running turn took
-	interrupt context.CancelFunc // nil between turns
-	warned    map[string]bool
-	closed    bool
+	// These keep one change at a time, and are taken before mu.
+	answering, enforcing sync.Mutex
+
+	mu         sync.Mutex
+	config     *config.Config
+	thread     *thread
+	model      provider.Model
+	choice     string // the model as the user spelt it, if they chose one
+	mode       message.Mode
+	modeBefore message.Mode
+	granted    []string // the allow rules added since it was opened
+	addedDirs  []string
+	questions  []*openQuestion
+	inputs     []message.Input    // sent, and not yet taken by a turn
+	taken      []string           // the ids of those that the running turn took
+	interrupt  context.CancelFunc // nil between turns
+	warned     []string
+	closed     bool
 }
 
 // New opens a conversation, new or stored. It makes no request, and stores
@@ -55,9 +64,9 @@ func New(opts Options) (*Session, error) {
 	}
 	s := &Session{
 		opts: opts, provider: opts.Provider, closeProvider: func() {}, commands: command.BuiltIn(),
-		events: queue.New[message.Event](maxUnreadEvents), warned: map[string]bool{},
+		events: queue.New[message.Event](maxUnreadEvents), done: make(chan struct{}), modeBefore: message.ModeDefault,
 	}
-	s.close = sync.OnceValue(s.shutDown)
+	s.close, s.checkSandbox = sync.OnceValue(s.shutDown), sync.OnceValue(s.probeSandbox)
 	if err := s.open(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -115,17 +124,6 @@ func (s *Session) Interrupt() {
 	}
 }
 
-// SetMode changes the permission mode, from the next call on.
-func (s *Session) SetMode(mode message.Mode) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	mode, err := checkMode(mode, s.config)
-	if err == nil {
-		s.mode = mode
-	}
-	return err
-}
-
 // SetModel changes the model, from the next request on.
 func (s *Session) SetModel(name string) error {
 	s.mu.Lock()
@@ -162,6 +160,9 @@ type Status struct {
 	Mode    message.Mode   `json:"mode"`
 	Tools   []string       `json:"tools"`
 	Running bool           `json:"running"`
+	// Questions are those that wait for an answer, the oldest first.
+	Questions []message.Question `json:"questions,omitempty"`
+	Sandboxed bool               `json:"sandboxed,omitempty"`
 	// KeySource names where the credential came from, if skiff found it.
 	KeySource string `json:"key_source,omitempty"`
 
@@ -176,9 +177,14 @@ func (s *Session) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t, facts := s.thread, s.thread.Facts()
+	var questions []message.Question
+	for _, q := range s.questions {
+		questions = append(questions, q.Question)
+	}
 	return Status{
+		Questions: questions, Sandboxed: t.confined.Load(),
 		ID: t.Log.ID, Name: facts.Name, Dir: s.opts.Dir, Transcript: t.Log.Path(),
-		Model: t.Learnt(s.model), Mode: s.mode, Tools: t.agent.Tools.Names(), Running: s.interrupt != nil, KeySource: s.keySource,
+		Model: t.Learnt(s.model), Mode: s.mode, Tools: slices.DeleteFunc(t.agent.Tools.Names(), t.policy.Load().Removes), Running: s.interrupt != nil, KeySource: s.keySource,
 		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos),
 	}
 }
@@ -192,6 +198,7 @@ func (s *Session) shutDown() error {
 	s.closed = true
 	s.mu.Unlock()
 	s.Interrupt()
+	close(s.done)
 	s.events.Unbound()
 	s.turns.Wait()
 	defer s.events.Close()
@@ -206,4 +213,22 @@ func (s *Session) current() *thread {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.thread
+}
+
+func (s *Session) currentConfig() *config.Config {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.config
+}
+
+func (s *Session) currentMode() message.Mode {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mode
+}
+
+func (s *Session) currentModel() provider.Model {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.model
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
-	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -253,7 +252,7 @@ func TestBadOptions(t *testing.T) {
 		`property "a b"`:              withSpec("a", `{"type":"object","properties":{"a b":{}}}`),
 	} {
 		p := newProject(t)
-		p.Provider = struct{ provider.Provider }{}
+		p.Provider = unused{}
 		change(p)
 		if _, err := skiff.New(p.Options); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("got %v, want one line with %q", err, want)

@@ -55,7 +55,12 @@ func (s *Session) settings(cfg *config.Config) (agent.Settings, error) {
 	if cfg.CompactModel != "" {
 		settings.CompactModel = new(r.model(cfg.CompactModel))
 	}
-	return settings, r.err
+	if small := cmp.Or(cfg.SmallModel, cfg.Env.Get("ANTHROPIC_SMALL_FAST_MODEL")); small != "" {
+		settings.SmallModel = new(r.model(small))
+	} else if s.opts.Provider == nil || s.opts.Provider.Name() == "anthropic" {
+		settings.SmallModel = new(r.model("haiku"))
+	}
+	return settings, cmp.Or(r.err, s.requireSandbox(cfg))
 }
 
 // A reading of the settings keeps the first error that it meets. A bad value in

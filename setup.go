@@ -2,9 +2,6 @@ package skiff
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/skiff/skiff/internal/agent"
@@ -21,8 +18,15 @@ func (s *Session) open() (err error) {
 	}
 	cfg := s.config
 	s.warn(cfg.Warnings...)
-	if s.mode, err = checkMode(s.opts.Mode, cfg); err != nil {
+	if s.mode, err = s.firstMode(cfg); err != nil {
 		return err
+	}
+	for _, path := range s.opts.AddDirs {
+		dir, err := s.resolveDir(path, s.opts.Dir)
+		if err != nil {
+			return err
+		}
+		s.addedDirs = append(s.addedDirs, dir)
 	}
 	if _, err := s.settings(cfg); err != nil {
 		return err
@@ -56,6 +60,7 @@ func (s *Session) loadConfig() (*config.Config, error) {
 	return config.Load(config.Options{
 		Dir: s.opts.Dir, Env: s.opts.Env, Sources: s.opts.SettingSources,
 		Extra: s.opts.Settings, Bare: s.opts.Bare, ManagedDir: s.opts.managedDir,
+		Trust: s.opts.Trust || strings.EqualFold(string(s.opts.Mode), string(message.ModeBypass)),
 	})
 }
 
@@ -71,19 +76,4 @@ func (s *Session) connect(cfg *config.Config) error {
 	}
 	s.provider, s.closeProvider, s.keySource = p, p.Close, config.KeySource
 	return nil
-}
-
-// checkMode returns a mode in its usual spelling, if it may be used.
-func checkMode(mode message.Mode, cfg *config.Config) (message.Mode, error) {
-	switch {
-	case mode == "" || mode == "manual" || mode == message.ModeDefault:
-		return message.ModeDefault, nil
-	case mode != message.ModeBypass:
-		return "", fmt.Errorf("unknown permission mode %q; choose default or bypassPermissions", mode)
-	case strings.EqualFold(cfg.Permissions.DisableBypassPermissionsMode, "disable"):
-		return "", errors.New("the settings forbid bypass mode (disableBypassPermissionsMode); use --allowedTools")
-	case os.Geteuid() == 0 && !cfg.Env.Bool("IS_SANDBOX"):
-		return "", errors.New("bypass mode is refused as root; run as another user, or set IS_SANDBOX=1 if this machine is disposable")
-	}
-	return mode, nil
 }

@@ -8,12 +8,15 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/conversation"
+	"github.com/skiff/skiff/internal/permission"
+	"github.com/skiff/skiff/internal/sandbox"
 	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/transcript"
 )
@@ -23,6 +26,11 @@ type thread struct {
 	*conversation.Conversation
 	agent *agent.Agent
 	shell *shell.Shell
+
+	policy   atomic.Pointer[permission.Policy]
+	sandbox  *sandbox.Sandbox
+	confined atomic.Bool // the sandbox is in use
+	planFile string
 
 	outputDir   string
 	stored      string  // the transcript beside which lie the output files that it names
@@ -66,6 +74,10 @@ func (s *Session) openThread(cfg *config.Config, source, id string) (*thread, er
 	t := &thread{Conversation: &conversation.Conversation{Now: s.opts.Now, NewID: s.opts.NewID, Emit: s.events.Put}}
 	found, err := s.openLog(t, cfg, source, id)
 	if err == nil {
+		t.planFile = filepath.Join(t.outputDir, "plan.md")
+		if !s.opts.Ephemeral {
+			t.planFile = filepath.Join(cfg.Home, "plans", t.Log.ID+".md")
+		}
 		err = s.equip(t, cfg)
 	}
 	if err != nil {
@@ -158,6 +170,9 @@ func (t *thread) close() error {
 	}
 	if t.shell != nil {
 		t.shell.Close()
+	}
+	if t.sandbox != nil {
+		t.sandbox.Close()
 	}
 	if t.Log == nil {
 		return nil

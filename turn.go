@@ -81,6 +81,7 @@ func (s *Session) turn(ctx context.Context, in message.Input) message.Result {
 
 func (s *Session) answer(ctx context.Context, t *thread, in message.Input) (message.Result, error) {
 	cfg, settings := s.reload()
+	s.enforce(t)
 	if c, arguments, ok := s.commands.Route(in.Content); ok {
 		text, err := c.Run(ctx, host{s, t, cfg, settings}, arguments)
 		return message.Result{Ending: message.Completed, Text: text}, err
@@ -161,8 +162,8 @@ func (s *Session) warn(warnings ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, warning := range warnings {
-		if !s.warned[warning] {
-			s.warned[warning] = true
+		if !slices.Contains(s.warned, warning) {
+			s.warned = append(s.warned, warning)
 			s.events.PutNow(message.Event{Type: message.WarningReported, Warning: warning})
 		}
 	}

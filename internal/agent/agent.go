@@ -10,7 +10,6 @@ import (
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/tool"
 )
 
 // An Agent takes the turns of one conversation, one at a time.
@@ -39,14 +38,6 @@ type Agent struct {
 	summaries summaries
 }
 
-// A Gate decides what the model may do.
-type Gate interface {
-	// Authorize returns nil if a call may run. The error is for the model.
-	Authorize(name string, access tool.Access) error
-	// Hides reports whether the model must not see a file.
-	Hides(path string) bool
-}
-
 // Settings hold for one turn. A limit of zero is no limit.
 type Settings struct {
 	Effort    provider.Effort
@@ -54,6 +45,8 @@ type Settings struct {
 	Fallbacks []provider.Model
 
 	Context Context
+	// SmallModel, if set, takes the side requests.
+	SmallModel *provider.Model
 	// CompactModel, if set, writes the summaries.
 	CompactModel *provider.Model
 

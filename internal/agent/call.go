@@ -28,6 +28,8 @@ type call struct {
 	access tool.Access
 
 	result tool.Result
+	remark string   // goes before the result
+	notes  []string // what the user said with their answers
 	done   chan struct{}
 }
 
@@ -45,22 +47,27 @@ func (t *turn) prepare(block message.Block) *call {
 			t.emit(message.Event{Type: message.CallProgressed, Progress: &message.Progress{CallID: block.CallID, Text: text}})
 		},
 	}}
+	c.Ask = func(ctx context.Context, q message.Question) (message.Answer, error) { return t.ask(ctx, c, q) }
+	t.inspect(c, block.Input)
+	return c
+}
+
+func (t *turn) inspect(c *call, input json.RawMessage) {
 	t.guard(c, func() error {
-		found, err := t.Tools.find(block.Name)
+		found, err := t.Tools.find(c.name)
 		if err != nil {
 			return err
 		}
-		if block.BadInput != "" {
-			return fmt.Errorf("The input was not a JSON object, so nothing ran. Send it again as valid JSON. It began: %.300s", block.BadInput)
+		if c.block.BadInput != "" {
+			return fmt.Errorf("The input was not a JSON object, so nothing ran. Send it again as valid JSON. It began: %.300s", c.block.BadInput)
 		}
-		if c.Input, err = found.check(block.Input); err != nil {
+		if c.Input, err = found.check(input); err != nil {
 			return err
 		}
 		c.name, c.tool, c.ResultCap = found.spec.Name, found.tool, t.resultCap(found.spec)
 		c.access = found.tool.Access(&c.Call)
 		return nil
 	})
-	return c
 }
 
 // resultCap keeps one result to about an eighth of a small window.
@@ -68,19 +75,14 @@ func (t *turn) resultCap(spec tool.Spec) int {
 	return min(cmp.Or(spec.ResultCap, tool.DefaultResultCap), t.model().Window/2)
 }
 
-func (t *turn) authorize(c *call) {
-	if err := t.Gate.Authorize(c.name, c.access); err != nil {
-		c.fail(err)
-		t.result.Denials = append(t.result.Denials, message.Denial{Tool: c.name, CallID: c.block.CallID, Input: c.Input})
-	}
-}
+var errInterruptedBefore = errors.New("The user interrupted you before this call ran.")
 
 func (t *turn) run(ctx context.Context, c *call) {
 	if c.result.IsError {
 		return
 	}
 	if ctx.Err() != nil {
-		c.fail(errors.New("The user interrupted you before this call ran."))
+		c.fail(errInterruptedBefore)
 		return
 	}
 	began := t.Conversation.Now()
@@ -113,6 +115,9 @@ func (t *turn) record(c *call) error {
 		response = nil
 	}
 	t.shortenReread(c)
+	if c.remark != "" {
+		c.result.Content = append(message.Content{message.Text(c.remark)}, c.result.Content...)
+	}
 	result := message.Block{
 		Type: message.ToolResultBlock, CallID: c.block.CallID, IsError: c.result.IsError,
 		Content: c.capped(media.Admit(c.result.Content)),

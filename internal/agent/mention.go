@@ -49,7 +49,7 @@ func (t *turn) take(ctx context.Context, r transcript.Record) error {
 func (t *turn) attach(ctx context.Context, path string) error {
 	input, _ := json.Marshal(map[string]string{"file_path": path})
 	c := t.prepare(message.Block{Name: "Read", Input: input})
-	if c.result.IsError || t.Gate.Authorize(c.name, c.access) != nil {
+	if !t.isCleared(c) {
 		t.warn(fmt.Sprintf("did not attach %s, which the model may not read unasked", path))
 		return nil
 	}

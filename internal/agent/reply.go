@@ -141,12 +141,14 @@ func (r *reply) record() transcript.Record {
 }
 
 // bill records the cost of a reply whose content is thrown away.
-func (a *Agent) bill(r *reply) error {
-	if r.Duration == 0 && r.Usage == (message.Usage{}) {
+func (a *Agent) bill(r *reply) error { return a.charge(transcript.TopicDiscarded, r.Reply) }
+
+func (a *Agent) charge(topic string, reply message.Reply) error {
+	if reply.Duration == 0 && reply.Usage == (message.Usage{}) {
 		return nil
 	}
-	note := transcript.Note(transcript.TopicDiscarded, transcript.State{})
-	note.Reply = &r.Reply
+	note := transcript.Note(topic, transcript.State{})
+	note.Reply = &reply
 	return a.Conversation.Record(note)
 }
 

@@ -30,7 +30,7 @@ func newScheduler(ctx context.Context, t *turn) *scheduler {
 func (s *scheduler) offer(block message.Block) {
 	c := s.t.prepare(block)
 	early := s.t.EarlyStart && len(s.waiting) == 0 && c.access.ReadOnly && s.canJoin(c)
-	if early && s.t.Gate.Authorize(c.name, c.access) == nil {
+	if early && s.t.isCleared(c) {
 		s.start(c)
 	} else {
 		s.waiting = append(s.waiting, c)
@@ -50,12 +50,15 @@ func (s *scheduler) finish(lastIsCut bool) error {
 			}
 		}
 		if !c.result.IsError && s.parent.Err() == nil {
-			s.t.authorize(c)
+			s.t.authorize(s.parent, c)
 		}
 		s.start(c)
 	}
 	s.waiting = nil
-	return s.flush()
+	if err := s.flush(); err != nil {
+		return err
+	}
+	return s.t.recordNotes(s.recorded)
 }
 
 func (s *scheduler) canJoin(c *call) bool {

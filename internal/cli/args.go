@@ -111,3 +111,14 @@ func (l *toolList) Set(value string) error {
 	}
 	return nil
 }
+
+// A pathList is a list flag whose values are taken whole.
+type pathList []string
+
+func (l *pathList) Type() string   { return listType }
+func (l *pathList) String() string { return strings.Join(*l, " ") }
+
+func (l *pathList) Set(value string) error {
+	*l = append(*l, value)
+	return nil
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/sandbox"
 )
 
 // An exitCode is a failure that has already been explained.
@@ -20,6 +21,9 @@ func (c exitCode) Error() string { return "exit status " + strconv.Itoa(int(c)) 
 
 // Main runs skiff with the process's arguments, and returns its exit code.
 func Main() int {
+	if len(os.Args) > 1 && os.Args[1] == "__sandbox" {
+		return sandbox.RunHelper(os.Args[2:])
+	}
 	root := newRootCommand()
 	root.SetArgs(normalize(root, os.Args[1:]))
 	err := root.Execute()
@@ -53,6 +57,6 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	f.define(root.Flags())
-	root.AddCommand(newDemoCommand())
+	root.AddCommand(newDemoCommand(), newDoctorCommand(), newPermissionsCommand())
 	return root
 }

@@ -35,10 +35,6 @@ type flags struct {
 }
 
 func (f *flags) define(set *pflag.FlagSet) {
-	f.set, set.SortFlags = set, false
-	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.Replace(name, "allowed-tools", "allowedTools", 1))
-	})
 	o := &f.session
 
 	set.BoolP("print", "p", false, "answer the prompt and exit; piped input is added to it")
@@ -52,9 +48,7 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.StringVar(&f.thinking, "thinking", "", "`mode`: adaptive or disabled")
 	set.IntVar(&f.thinkingTokens, "max-thinking-tokens", 0, "cap thinking at `n` tokens, on models that take a cap")
 
-	set.Var((*toolList)(&o.AllowedTools), "allowedTools", "`tools` that may run unasked, such as Bash Edit")
-	set.StringVar((*string)(&o.Mode), "permission-mode", "", "`mode`: default or bypassPermissions")
-	set.BoolVar(&f.bypass, "dangerously-skip-permissions", false, "let every call run")
+	f.defineAccess(set)
 
 	set.IntVar(&o.MaxTurns, "max-turns", 0, "stop after `n` replies")
 	set.Float64Var(&o.MaxBudgetUSD, "max-budget-usd", 0, "stop once this run has cost so many `dollars`")
@@ -73,9 +67,6 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.String("append-system-prompt", "", "add `text` to the system prompt")
 	set.String("append-system-prompt-file", "", "add a `file` to the system prompt")
 	set.BoolVar(&f.dumpPrompt, "dump-system-prompt", false, "print the system prompt and exit")
-	set.BoolVar(&o.Bare, "bare", false, "look for no settings or instructions; offer only Bash, Edit and Read")
-	set.StringVar(&o.Settings, "settings", "", "further settings: a `file`, or JSON")
-	set.StringSliceVar(&o.SettingSources, "setting-sources", nil, "which `sources` to read, of user,project,local")
 
 	set.BoolVarP(&f.debug, "debug", "d", false, "write a trace to standard error")
 	set.StringVar(&f.debugFile, "debug-file", "", "write a trace, which holds no keys, to a `file`")
@@ -83,15 +74,45 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.BoolVarP(&f.version, "version", "v", false, "print the version")
 }
 
-// options returns what the flags and the process ask of a session.
-func (f *flags) options() (o skiff.Options, err error) {
+// defineAccess defines the flags that bear on settings and permissions, which
+// the commands that explain those share.
+func (f *flags) defineAccess(set *pflag.FlagSet) {
+	f.set, set.SortFlags = set, false
+	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.Replace(name, "allowed-tools", "allowedTools", 1))
+	})
+	o := &f.session
+	set.Var((*toolList)(&o.AllowedTools), "allowedTools", "`rules` for what may run unasked, such as Edit 'Bash(go test *)'")
+	set.Var((*toolList)(&o.DisallowedTools), "disallowedTools", "`rules` for what may not run")
+	set.Var((*toolList)(&o.BuiltInTools), "tools", "offer only these built-in `tools`; \"\" for none, default for all")
+	set.Var((*pathList)(&o.AddDirs), "add-dir", "further working `folders`")
+	set.StringVar((*string)(&o.Mode), "permission-mode", "", "`mode`: default, acceptEdits, plan, dontAsk, auto or bypassPermissions")
+	set.BoolVar(&f.bypass, "dangerously-skip-permissions", false, "the same as --permission-mode bypassPermissions")
+	set.BoolVar(&o.Sandbox, "sandbox", false, "confine commands, and run them unasked")
+	set.BoolVar(&o.Trust, "trust", false, "let the project's own settings hold for this run")
+	set.StringVar(&o.Settings, "settings", "", "further settings: a `file`, or JSON")
+	set.StringSliceVar(&o.SettingSources, "setting-sources", nil, "which `sources` to read, of user,project,local")
+	set.BoolVar(&o.Bare, "bare", false, "look for no settings or instructions; offer only Bash, Edit and Read")
+}
+
+// accessOptions returns what the process and the flags of defineAccess ask of a session.
+func (f *flags) accessOptions() (o skiff.Options, err error) {
 	o = f.session
 	o.Env = os.Environ()
+	o.SandboxHelper, _ = os.Executable() // without it the sandbox only has no network
+	if f.bypass {
+		o.Mode = message.ModeBypass
+	}
 	if o.Dir, err = os.Getwd(); err != nil {
 		return o, fmt.Errorf("cannot find the working folder: %w; change to one that exists", err)
 	}
-	if f.bypass {
-		o.Mode = message.ModeBypass
+	return o, nil
+}
+
+// options returns what the flags and the process ask of a session.
+func (f *flags) options() (o skiff.Options, err error) {
+	if o, err = f.accessOptions(); err != nil {
+		return o, err
 	}
 	if err := f.check(); err != nil {
 		return o, err

@@ -3,49 +3,64 @@ package prompt
 import (
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/transcript"
 )
-
-// Brief returns what the model should know now, of all that may change under a
-// conversation. Warnings are those of [Instructions].
-func Brief(cfg *config.Config, dir string, now time.Time) (*transcript.Briefing, []string) {
-	briefing := &transcript.Briefing{Date: now.Format(time.DateOnly), Dir: strings.ToValidUTF8(dir, "\uFFFD"), Language: cfg.Language}
-	files, warnings := Instructions(cfg, dir)
-	for _, f := range files {
-		f.Path = strings.ToValidUTF8(f.Path, "\uFFFD") // or the log would change it
-		briefing.Files = append(briefing.Files, transcript.Instruction(f))
-	}
-	return briefing, warnings
-}
 
 // News tells a model that knows before, which may be nil, what differs in after.
 // It returns "" if nothing does.
 func News(before, after *transcript.Briefing) string {
-	date := "Today's date is " + after.Date + "."
-	if before == nil {
-		return paragraphs(date, Language(after.Language), Introduce(filesOf(after)))
+	files := Introduce(after.Files)
+	if before != nil {
+		files = Changes(before.Files, after.Files)
+	} else {
+		before = &transcript.Briefing{Dir: after.Dir} // the system prompt names it
 	}
 	var news []string
-	if before.Date != after.Date {
-		news = append(news, date)
+	say := func(changed bool, text, ifEmpty string) {
+		if changed && text == "" {
+			text = ifEmpty
+		}
+		if changed && text != "" {
+			news = append(news, text)
+		}
 	}
-	if before.Dir != after.Dir {
-		news = append(news, "The working folder is now "+inert(after.Dir)+".")
-	}
-	if before.Language != after.Language && after.Language == "" {
-		news = append(news, "Reply in the language that the user writes in.")
-	} else if before.Language != after.Language {
-		news = append(news, Language(after.Language))
-	}
-	return paragraphs(append(news, Changes(filesOf(before), filesOf(after)))...)
+	say(before.Date != after.Date, "Today's date is "+after.Date+".", "")
+	say(before.Dir != after.Dir, "The working folder is now "+inert(after.Dir)+".", "")
+	say(!slices.Equal(before.OtherDirs, after.OtherDirs), otherDirs(after.OtherDirs), "There are no other working folders now.")
+	say(before.Language != after.Language, Language(after.Language), "Reply in the language that the user writes in.")
+	say(before.Sandboxed != after.Sandboxed, sandboxed(after.Sandboxed), "Commands no longer run in a sandbox.")
+	say(true, files, "")
+	say(before.PlanFile != after.PlanFile, planMode(after.PlanFile), "Plan mode is off. You may change things again.")
+	return strings.Join(news, "\n\n")
 }
 
 // Recap is the whole of a briefing, for a model that has lost the earlier ones.
 func Recap(briefing *transcript.Briefing) string {
 	return "The working folder is " + inert(briefing.Dir) + ". " + News(nil, briefing)
+}
+
+func otherDirs(dirs []string) string {
+	if len(dirs) == 0 {
+		return ""
+	}
+	return "You may also work in: " + inert(strings.Join(dirs, ", "))
+}
+
+func sandboxed(on bool) string {
+	if !on {
+		return ""
+	}
+	return "Commands run in a sandbox. They can write only in the working folders and $TMPDIR, and reach only the hosts that the user has allowed."
+}
+
+func planMode(file string) string {
+	if file == "" {
+		return ""
+	}
+	return "Plan mode is on. Change nothing but the plan file, " + inert(file) + ", and run only commands that read. " +
+		"Study the project, settle what is unclear, and write a short plan: what will change, where, and how you will check it. " +
+		"Then put it to the user with ExitPlanMode or, if you lack that tool, as your answer."
 }
 
 // Mentions returns the paths that text names with @, outside code.
@@ -55,15 +70,4 @@ func Mentions(text string) []string {
 	}
 	_, paths := scan(text)
 	return paths
-}
-
-func filesOf(briefing *transcript.Briefing) (files []File) {
-	for _, f := range briefing.Files {
-		files = append(files, File(f))
-	}
-	return files
-}
-
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }

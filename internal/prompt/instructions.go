@@ -7,23 +7,36 @@ import (
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/transcript"
 )
 
 // A File is an instruction file, as the model reads it.
-type File struct {
-	Path  string `json:"path"`
-	Scope string `json:"scope"` // managed, user, project or local; an import has its importer's
-	Text  string `json:"text"`
+type File = transcript.Instruction
+
+// A Place is where a conversation works.
+type Place struct {
+	Dir    string
+	Others []string // further working folders
+	// Hides, if set, reports whether the model must not see a file.
+	Hides func(path string) bool
 }
 
-// Instructions returns the instruction files for dir, from the most general to
-// the most particular, each followed by its imports. Warnings name what was
-// left out and why; they repeat on each call until the cause is gone.
-func Instructions(cfg *config.Config, dir string) (files []File, warnings []string) {
+// Found is what a search for instruction files came to.
+type Found struct {
+	// Files go from the most general to the most particular, each followed by its imports.
+	Files []File
+	// Warnings name what was left out and why.
+	Warnings []string
+	// Withheld names what trusting the project would let in.
+	Withheld []string
+}
+
+// Instructions reads the instruction files that apply to a place.
+func Instructions(cfg *config.Config, place Place) Found {
 	if cfg.Bare || cfg.Env.Bool("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
-		return nil, nil
+		return Found{}
 	}
-	l := newLoader(cfg)
+	l := newLoader(cfg, place.Hides)
 	l.file(openFolder(cfg.ManagedDir).find("CLAUDE.md"), origin{scope: config.Managed})
 	if cfg.Uses(config.User) {
 		for _, dir := range cfg.UserDirs() {
@@ -31,24 +44,34 @@ func Instructions(cfg *config.Config, dir string) (files []File, warnings []stri
 		}
 	}
 
-	levels := levelsDownTo(cfg, dir)
-	name := "AGENTS.md"
+	for _, dir := range place.Others {
+		if levels := levelsDownTo(cfg, dir); len(levels) > 0 {
+			added := levels[len(levels)-1]
+			added.project, added.foreign = added.path, true
+			l.levels([]level{added})
+		}
+	}
+	l.levels(levelsDownTo(cfg, place.Dir))
+	return l.Found
+}
+
+func (l *loader) levels(levels []level) {
+	cfg, name := l.cfg, "AGENTS.md"
 	if slices.ContainsFunc(levels, l.hasClaudeFile) {
 		name = "CLAUDE.md"
 	}
 	for _, level := range levels {
 		if cfg.Uses(config.Project) {
-			from := origin{config.Project, level.project}
+			from := origin{config.Project, level.project, level.foreign}
 			l.file(level.find(name), from)
 			for _, setUp := range level.setUps {
 				l.setUp(setUp, name, from)
 			}
 		}
 		if cfg.Uses(config.Local) {
-			l.file(level.find("CLAUDE.local.md"), origin{config.Local, level.project})
+			l.file(level.find("CLAUDE.local.md"), origin{config.Local, level.project, level.foreign})
 		}
 	}
-	return l.files, l.warnings
 }
 
 // setUp loads a .claude or .skiff folder.
@@ -72,6 +95,7 @@ type level struct {
 	folder
 	setUps  []folder // its .claude and .skiff, unless they are the user's
 	project string   // what its files may draw on: its repository, else itself
+	foreign bool     // it is an added folder
 }
 
 func levelsDownTo(cfg *config.Config, dir string) []level {

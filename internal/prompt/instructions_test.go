@@ -53,7 +53,8 @@ func (m *machine) write(name, text string) {
 func (m *machine) load() ([]prompt.File, []string) {
 	cfg, err := config.Load(m.Options)
 	check(m.t, err)
-	return prompt.Instructions(cfg, m.Dir)
+	found := prompt.Instructions(cfg, prompt.Place{Dir: m.Dir})
+	return found.Files, found.Warnings
 }
 
 // want expects the texts of the files, joined by |, and one warning or none.

@@ -28,12 +28,12 @@ const (
 type loader struct {
 	cfg      *config.Config
 	excludes []string
+	hides    func(path string) bool
 
 	seen         []fs.FileInfo
 	paths, bytes int
 
-	files    []File
-	warnings []string
+	Found
 }
 
 // An origin is on whose behalf a file is read.
@@ -42,10 +42,12 @@ type origin struct {
 	// project, if set, is the folder that links and imports must stay in. A
 	// cloned repository could otherwise send any of the user's files to the model.
 	project string
+	// foreign means that trusting the project does not cover the file.
+	foreign bool
 }
 
-func newLoader(cfg *config.Config) *loader {
-	l := &loader{cfg: cfg}
+func newLoader(cfg *config.Config, hides func(string) bool) *loader {
+	l := &loader{cfg: cfg, hides: hides}
 	for _, written := range cfg.ClaudeMdExcludes {
 		pattern := cfg.Env.ExpandHome(written)
 		if !filepath.IsAbs(pattern) {
@@ -54,7 +56,7 @@ func newLoader(cfg *config.Config) *loader {
 		if doublestar.ValidatePathPattern(pattern) {
 			l.excludes = append(l.excludes, pattern)
 		} else {
-			l.warnings = append(l.warnings, fmt.Sprintf("ignoring %q in claudeMdExcludes: not a valid glob; check its brackets", written))
+			l.Warnings = append(l.Warnings, fmt.Sprintf("ignoring %q in claudeMdExcludes: not a valid glob; check its brackets", written))
 		}
 	}
 	return l
@@ -184,12 +186,18 @@ func (l *loader) admit(path string, from origin) bool {
 	}
 	resolved, err := filepath.EvalSymlinks(path)
 	info, statErr := os.Stat(path)
+	outside := from.project != "" && !within(from.project, resolved)
 	switch {
 	case statErr != nil || err != nil:
 		l.skip(path, textfile.Explain(cmp.Or(statErr, err)))
 	case excluded(resolved) || l.hasSeen(info):
-	case from.project != "" && !within(from.project, resolved):
-		l.skip(path, errors.New("it leads outside the project; copy it in, or import it from your own ~/.claude/CLAUDE.md"))
+	case l.hides != nil && from.scope != config.Managed && l.hides(path):
+		l.skip(path, errors.New("a rule denies reading it"))
+	case outside && from.foreign:
+		l.skip(path, errors.New("it leads outside the added folder; copy it in, or import it from your own ~/.claude/CLAUDE.md"))
+	case outside && !l.cfg.IsTrusted():
+		l.Withheld = append(l.Withheld, "import  "+inert(resolved))
+		l.skip(path, errors.New("it leads outside the project; copy it in, or pass --trust"))
 	default:
 		l.seen = append(l.seen, info)
 		return true
@@ -200,7 +208,7 @@ func (l *loader) admit(path string, from origin) bool {
 // spend counts a path against maxPaths, and reports whether there was room.
 func (l *loader) spend(at string) bool {
 	if l.paths++; l.paths == maxPaths+1 {
-		l.warnings = append(l.warnings, fmt.Sprintf(
+		l.Warnings = append(l.Warnings, fmt.Sprintf(
 			"stopped reading instructions at %s: more than %d files and @ imports; remove some, or list them in claudeMdExcludes", inert(at), maxPaths))
 	}
 	return l.paths <= maxPaths
@@ -217,7 +225,7 @@ func (l *loader) excluded(path string) bool {
 func (l *loader) add(path, text string, from origin) {
 	if strings.TrimSpace(text) != "" {
 		text = strings.TrimRight(strings.TrimLeft(text, "\n"), " \t\n")
-		l.files = append(l.files, File{Path: path, Scope: string(from.scope), Text: text})
+		l.Files = append(l.Files, File{Path: strings.ToValidUTF8(path, "\uFFFD"), Scope: string(from.scope), Text: text})
 	}
 }
 
@@ -226,7 +234,7 @@ func (l *loader) skip(path string, why error) {
 }
 
 func (l *loader) warn(warning string) {
-	if !slices.Contains(l.warnings, warning) {
-		l.warnings = append(l.warnings, warning)
+	if !slices.Contains(l.Warnings, warning) {
+		l.Warnings = append(l.Warnings, warning)
 	}
 }

@@ -16,7 +16,7 @@ func Fixed() string {
 	return strings.TrimSpace(system)
 }
 
-// Language returns the system prompt's line for the language setting, or "".
+// Language returns the line for the language setting, or "".
 func Language(name string) string {
 	if name = strings.TrimSpace(name); name == "" {
 		return ""
@@ -32,7 +32,7 @@ func Introduce(files []File) string {
 	}
 	parts := []string{"Follow these instruction files. They override your defaults. Where they disagree, managed ones win, then the later file."}
 	for _, f := range files {
-		parts = append(parts, "Contents of "+f.title()+":\n\n"+f.Text)
+		parts = append(parts, "Contents of "+title(f)+":\n\n"+f.Text)
 	}
 	return strings.Join(parts, "\n\n")
 }
@@ -44,14 +44,14 @@ func Changes(before, after []File) string {
 	old, current := textByPath(before), textByPath(after)
 	for _, f := range before {
 		if _, ok := current[f.Path]; !ok {
-			parts = append(parts, f.title()+" no longer applies.")
+			parts = append(parts, title(f)+" no longer applies.")
 		}
 	}
 	for _, f := range after {
 		if text, ok := old[f.Path]; !ok {
-			parts = append(parts, f.title()+" is new:\n\n"+f.Text)
+			parts = append(parts, title(f)+" is new:\n\n"+f.Text)
 		} else if text != f.Text {
-			parts = append(parts, f.title()+" was edited. This replaces its earlier text:\n\n"+f.Text)
+			parts = append(parts, title(f)+" was edited. This replaces its earlier text:\n\n"+f.Text)
 		}
 	}
 	if len(parts) == 0 {
@@ -68,6 +68,6 @@ func textByPath(files []File) map[string]string {
 	return texts
 }
 
-func (f File) title() string {
+func title(f File) string {
 	return fmt.Sprintf("%s (%s instructions)", inert(f.Path), f.Scope)
 }

@@ -39,6 +39,7 @@ const (
 	TopicDraft     = "summary_draft"
 	TopicOverflow  = "overflow"
 	TopicRepair    = "repair"
+	TopicAside     = "side_request"
 	TopicResumed   = "resumed"
 	TopicCleared   = "cleared"
 	TopicMention   = "mentioned_file"
@@ -58,20 +59,29 @@ type PrefixOptions struct {
 	SystemPrompt *string `json:"system_prompt,omitempty"`
 	Append       string  `json:"append,omitempty"`
 	Bare         bool    `json:"bare,omitempty"`
+	// Tools, when not nil, names the built-in tools to offer.
+	Tools []string `json:"tools,omitzero"`
+	// Removed names the tools that a deny rule kept out.
+	Removed []string `json:"removed,omitempty"`
+	// Attended means that the tools that turn to the user are offered.
+	Attended bool `json:"attended,omitempty"`
 }
 
 // A Briefing is what may change under a conversation, as the model last heard it.
 type Briefing struct {
-	Date     string        `json:"date"`
-	Dir      string        `json:"dir,omitempty"`
-	Language string        `json:"language,omitempty"`
-	Files    []Instruction `json:"files,omitempty"`
+	Date      string        `json:"date"`
+	Dir       string        `json:"dir,omitempty"`
+	Language  string        `json:"language,omitempty"`
+	OtherDirs []string      `json:"other_dirs,omitempty"`
+	Sandboxed bool          `json:"sandboxed,omitempty"`
+	PlanFile  string        `json:"plan_file,omitempty"` // set in plan mode
+	Files     []Instruction `json:"files,omitempty"`
 }
 
 // An Instruction is one instruction file.
 type Instruction struct {
 	Path  string `json:"path"`
-	Scope string `json:"scope"`
+	Scope string `json:"scope"` // managed, user, project or local; an import has its importer's
 	Text  string `json:"text"`
 }
 

@@ -43,6 +43,9 @@ func (s Store) folder() string {
 // Path returns the file for a new conversation.
 func (s Store) Path(id string) string { return filepath.Join(s.folder(), id+extension) }
 
+// CacheDir returns the folder for the build caches of sandboxed commands.
+func (s Store) CacheDir() string { return filepath.Join(s.Home, "cache", filepath.Base(s.folder())) }
+
 // ID returns the id of the conversation whose transcript is at path.
 func ID(path string) string { return strings.TrimSuffix(filepath.Base(path), extension) }
 

@@ -1,0 +1,140 @@
+package skiff
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/prompt"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// preview runs look on a session that needs no credentials and stores nothing.
+func preview(opts Options, look func(*Session) error) error {
+	opts.Ephemeral = true
+	if opts.Provider == nil {
+		opts.Provider = offline{}
+	}
+	s, err := New(opts)
+	if err != nil {
+		return err
+	}
+	return errors.Join(look(s), s.Close())
+}
+
+// offline stands in for the provider of a session that takes no turn.
+type offline struct{ provider.Provider }
+
+func (offline) Name() string { return "" }
+
+// SystemPrompt returns the parts of the system prompt that a [Session] with these
+// options would send.
+func SystemPrompt(ctx context.Context, opts Options) (parts []string, err error) {
+	err = preview(opts, func(s *Session) error {
+		parts = slices.DeleteFunc(slices.Clone(s.prefix(ctx, s.thread, s.config).System), func(part string) bool { return part == "" })
+		return nil
+	})
+	return parts, err
+}
+
+// A Setup is what a [Session] with some options would work with.
+type Setup struct {
+	// Root is the project: the repository, or else the working folder.
+	Root    string `json:"root"`
+	Trusted bool   `json:"trusted"`
+	// Withheld lists what is off in the project until the user trusts it.
+	Withheld []string `json:"withheld,omitempty"`
+
+	Settings     []string `json:"settings,omitempty"`     // files, the lowest first
+	Instructions []string `json:"instructions,omitempty"` // likewise
+	Rules        []Rule   `json:"rules,omitempty"`
+	Sandboxed    bool     `json:"sandboxed"`
+	Model        string   `json:"model"`
+
+	// KeySource names the credential. If there is none to use, KeyProblem says
+	// why, and what to do.
+	KeySource  string `json:"key_source,omitempty"`
+	KeyProblem string `json:"key_problem,omitempty"`
+
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Inspect reads the set-up that the options lead to. It runs nothing of the
+// project's, and makes no request.
+func Inspect(opts Options) (setup Setup, err error) {
+	opts.Resume, opts.Continue, opts.Fork, opts.SessionID = "", false, false, ""
+	err = preview(opts, func(s *Session) error {
+		cfg := s.config
+		setup = Setup{
+			Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: cfg.Withheld,
+			Rules: s.Rules(), Sandboxed: s.thread.confined.Load(), Model: s.model.ID,
+		}
+		for _, layer := range cfg.Layers {
+			setup.Settings = append(setup.Settings, layer.Name)
+		}
+		found := prompt.Instructions(cfg, s.place(s.thread, cfg))
+		s.warn(found.Warnings...)
+		setup.Withheld = append(slices.Clone(setup.Withheld), found.Withheld...)
+		for _, file := range found.Files {
+			setup.Instructions = append(setup.Instructions, file.Path)
+		}
+		if opts.Provider == nil {
+			if err := s.connect(cfg); err != nil {
+				setup.KeyProblem = err.Error()
+			}
+		}
+		setup.KeySource, setup.Warnings = s.keySource, s.warned
+		return nil
+	})
+	return setup, err
+}
+
+// Trust records that the user trusts the project that the options lead to, so that
+// its own settings hold in later sessions.
+func Trust(opts Options) error {
+	opts.Resume, opts.Continue, opts.Fork, opts.SessionID = "", false, false, ""
+	return preview(opts, func(s *Session) error { return s.config.SaveTrust() })
+}
+
+// Explain says what a [Session] with these options would do with a call, which is
+// written like a rule: Bash(git push), Edit(go.mod), WebFetch(https://go.dev).
+// The warnings are those of the settings.
+func Explain(opts Options, call string) (d message.Decision, warnings []string, err error) {
+	name, argument, hasArgument := strings.Cut(strings.TrimSpace(call), "(")
+	argument, closed := strings.CutSuffix(argument, ")")
+	if hasArgument != closed {
+		return d, nil, fmt.Errorf("cannot read the call %q; write it like 'Bash(git push origin)'", call)
+	}
+	if host, ok := strings.CutPrefix(argument, "domain:"); ok && name == "WebFetch" {
+		argument = "https://" + host
+	}
+	input, _ := json.Marshal(sampleInput(name, argument)) // it is all strings
+	err = preview(opts, func(s *Session) (err error) {
+		d, err = s.thread.agent.Decide(name, input)
+		warnings = s.warned
+		return err
+	})
+	return d, warnings, err
+}
+
+func sampleInput(tool, argument string) map[string]string {
+	switch tool {
+	case "Bash":
+		return map[string]string{"command": argument}
+	case "Read":
+		return map[string]string{"file_path": argument}
+	case "Edit":
+		return map[string]string{"file_path": argument, "old_string": "old", "new_string": "new"}
+	case "Write":
+		return map[string]string{"file_path": argument, "content": ""}
+	case "Glob", "Grep":
+		return map[string]string{"path": argument, "pattern": "."}
+	case "WebFetch":
+		return map[string]string{"url": argument}
+	}
+	return map[string]string{"query": argument}
+}

@@ -1,0 +1,41 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/internal/cost"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+const asideMaxTokens, asideRetries = 2000, 2
+
+// Aside puts a small question to a model, apart from the conversation and with no
+// tools. Only its cost is recorded. It may be called at any time.
+func (a *Agent) Aside(ctx context.Context, model provider.Model, system, text string) (string, error) {
+	req := &provider.Request{
+		Model: model, System: []string{system}, MaxTokens: min(asideMaxTokens, model.MaxOutput),
+		Messages: []*provider.Message{{Role: message.User, Content: message.Content{message.Text(strings.ToValidUTF8(text, "\uFFFD"))}}},
+		Effort:   provider.EffortLow, Thinking: provider.Thinking{Off: true},
+	}
+	reply, err := a.fetch(ctx, req, retryPolicy{maxRetries: asideRetries, background: true}, deaf{})
+	if err == nil && reply.Stop != message.StopEndTurn {
+		err = fmt.Errorf("the model stopped early (%.40s)", reply.Stop)
+	}
+	return strings.TrimSpace(reply.content.Text()), cmp.Or(a.charge(transcript.TopicAside, reply.Reply), err)
+}
+
+// Search has the provider search the web, and records the cost.
+func (a *Agent) Search(ctx context.Context, searcher provider.Searcher, req provider.SearchRequest) (*provider.SearchResult, error) {
+	req.Model = a.Model()
+	result, err := searcher.Search(ctx, &req)
+	if result == nil {
+		return nil, err
+	}
+	cost.Price(&result.Reply, req.Model)
+	return result, cmp.Or(a.charge(transcript.TopicAside, result.Reply), err)
+}

@@ -1,0 +1,133 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/internal/permission"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// A Gate decides what the model may do.
+type Gate interface {
+	Mode() message.Mode
+	// Decide applies the rules and the mode, and asks nobody.
+	Decide(permission.Call) message.Decision
+	// Hides reports whether the model must not see a file.
+	Hides(path string) bool
+	// Ask waits for the user's answer, or fails with [ErrUnattended].
+	Ask(context.Context, message.Question) (message.Answer, error)
+}
+
+// ErrUnattended is what the model is told when no question can be put.
+var ErrUnattended = errors.New("Nobody is there to ask. Decide for yourself, and say in your answer what you assumed.")
+
+func (t *turn) decision(c *call) message.Decision {
+	return t.Gate.Decide(permission.Call{Tool: c.name, Input: c.Input, Access: c.access})
+}
+
+// isCleared reports whether a call may run with no question asked.
+func (t *turn) isCleared(c *call) bool {
+	return !c.result.IsError && t.decision(c).Behavior == message.Allow
+}
+
+// authorize fails a call that may not run, asking the judge or the user if it must.
+func (t *turn) authorize(ctx context.Context, c *call) {
+	// Earlier calls may have changed what it would touch, such as the shell's folder.
+	if t.inspect(c, c.Input); c.result.IsError {
+		return
+	}
+	d := t.decision(c)
+	if d.Behavior == message.Ask && !d.UserOnly && t.Gate.Mode() == message.ModeAuto {
+		d = t.judge(ctx, c, d)
+	}
+	switch d.Behavior {
+	case message.Allow:
+	case message.Ask:
+		t.seekConsent(ctx, c, d)
+	default:
+		t.deny(c, explain(c, d))
+	}
+}
+
+func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
+	answer, err := c.Ask(ctx, message.Question{Consent: &d})
+	switch {
+	case errors.Is(err, ErrUnattended) && len(d.Rules) > 0:
+		t.deny(c, fmt.Sprintf("%s Nobody is there to ask; the user could allow it with the rule %s.", explain(c, d), strings.Join(d.Rules, " and ")))
+	case errors.Is(err, ErrUnattended):
+		t.deny(c, explain(c, d)+" Nobody is there to ask.")
+	case err != nil:
+		c.fail(errInterruptedBefore)
+	case !answer.Allow:
+		t.deny(c, "The user refused this call. Do not try to reach the same end another way.")
+	case answer.Input != nil:
+		t.replaceInput(c, answer.Input)
+	}
+}
+
+// replaceInput takes the user's version of a call, which has their consent.
+func (t *turn) replaceInput(c *call, input json.RawMessage) {
+	asked := string(c.Input)
+	if t.inspect(c, input); c.result.IsError || string(c.Input) == asked {
+		return
+	}
+	if d := t.decision(c); d.Behavior == message.Deny {
+		t.deny(c, explain(c, d))
+	}
+	c.remark = fmt.Sprintf("[The user changed the input to: %.2000s]", c.Input)
+}
+
+func explain(c *call, d message.Decision) string {
+	text := fmt.Sprintf("Permission to use %s was denied: %s", c.name, d.Reason)
+	if d.Part != "" {
+		text += fmt.Sprintf(" (%.300s)", d.Part)
+	}
+	return text + "."
+}
+
+func (t *turn) deny(c *call, why string) {
+	c.fail(errors.New(why))
+	t.result.Denials = append(t.result.Denials, message.Denial{Tool: c.name, CallID: c.block.CallID, Input: c.Input})
+}
+
+// ask puts a call's question to the user.
+func (t *turn) ask(ctx context.Context, c *call, q message.Question) (message.Answer, error) {
+	q.CallID, q.Tool, q.Input, q.Dir = c.block.CallID, c.name, c.Input, c.access.Dir
+	if q.Dir == "" {
+		q.Dir = t.Dir
+	}
+	answer, err := t.Gate.Ask(ctx, q)
+	if err == nil && strings.TrimSpace(answer.Note) != "" {
+		c.notes = append(c.notes, answer.Note)
+	}
+	return answer, err
+}
+
+// recordNotes logs what the user said with their answers as their own words,
+// which outlive summaries as a tool's result would not.
+func (t *turn) recordNotes(calls []*call) error {
+	for _, c := range calls {
+		for _, note := range c.notes {
+			words := message.Message{Kind: message.User, Content: message.Content{message.Text(note)}}
+			if err := t.Conversation.Record(transcript.Record{Message: words}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Decide says what would become of a call, without asking or running it.
+func (a *Agent) Decide(name string, input json.RawMessage) (message.Decision, error) {
+	t := &turn{Agent: a}
+	c := t.prepare(message.Block{Name: name, Input: input})
+	if c.result.IsError {
+		return message.Decision{}, errors.New(c.result.Content.Text())
+	}
+	return t.decision(c), nil
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/doctor"
+	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/message"
+)
+
+func newPermissionsCommand() *cobra.Command {
+	var f flags
+	explain := &cobra.Command{
+		Use:     "explain CALL",
+		Short:   "Show what would be decided about a call, and by which rule",
+		Example: "  skiff permissions explain 'Bash(git push origin)'\n  skiff permissions explain 'Edit(go.mod)' --permission-mode acceptEdits",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give one call, in quotes, such as 'Bash(git push origin)'")
+			}
+			opts, err := f.accessOptions()
+			if err != nil {
+				return err
+			}
+			decision, warnings, err := skiff.Explain(opts, args[0])
+			for _, warning := range warnings {
+				complain(warning)
+			}
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Print(describe(decision))
+			return err
+		},
+	}
+	f.defineAccess(explain.Flags())
+	permissions := &cobra.Command{Use: "permissions", Short: "Look into permission rules"}
+	permissions.AddCommand(explain)
+	return permissions
+}
+
+func describe(d message.Decision) string {
+	text := plain.Line(fmt.Sprintf("%s: %s", d.Behavior, d.Reason)) + "\n"
+	for _, row := range [][2]string{{"part", d.Part}, {"rule", d.Rule}, {"from", d.Source}, {"to allow", strings.Join(d.Rules, ", ")}} {
+		if row[1] != "" {
+			text += fmt.Sprintf("  %-9s %s\n", row[0], plain.Line(row[1]))
+		}
+	}
+	return text
+}
+
+func newDoctorCommand() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the settings, the key, the tools and the sandbox",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts, err := f.accessOptions()
+			if err == nil && !doctor.Run(cmd.Context(), os.Stdout, opts) {
+				return exitCode(1)
+			}
+			return err
+		},
+	}
+	f.defineAccess(cmd.Flags())
+	return cmd
+}

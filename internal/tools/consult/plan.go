@@ -1,0 +1,100 @@
+package consult
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+var (
+	//go:embed enter.md
+	enterDescription string
+	//go:embed exit.md
+	exitDescription string
+)
+
+const maxPlanKB = 256
+
+// A Planner is a conversation that has a plan mode.
+type Planner interface {
+	Mode() message.Mode
+	EnterPlanMode()
+	// LeavePlanMode goes back to the mode before, unless the user chose another.
+	LeavePlanMode()
+	PlanFile() string
+}
+
+// EnterPlanMode returns the tool of that name.
+func EnterPlanMode(p Planner) tool.Tool {
+	return tool.Func[struct{}]{
+		Spec:   tool.Spec{Name: "EnterPlanMode", Description: enterDescription, Schema: []byte(`{"type":"object","properties":{}}`)},
+		Access: conversationOnly[struct{}],
+		Run: func(context.Context, *tool.Call, struct{}) (tool.Result, error) {
+			p.EnterPlanMode()
+			return tool.Text("Plan mode is on."), nil
+		},
+	}.Tool()
+}
+
+type exitInput struct {
+	Plan string `json:"plan"`
+}
+
+type exitResponse struct {
+	Plan string `json:"plan"`
+	File string `json:"filePath"`
+}
+
+// ExitPlanMode returns the tool of that name.
+func ExitPlanMode(p Planner) tool.Tool {
+	return tool.Func[exitInput]{
+		Spec:   tool.Spec{Name: "ExitPlanMode", Description: exitDescription, Schema: []byte(`{"type":"object","properties":{"plan":{"type":"string"}}}`)},
+		Access: conversationOnly[exitInput],
+		Run: func(ctx context.Context, call *tool.Call, in exitInput) (tool.Result, error) {
+			if p.Mode() != message.ModePlan {
+				return tool.Result{}, errors.New("Plan mode is off, so there is nothing to approve. Go on with the work.")
+			}
+			return propose(ctx, call, p, in.Plan)
+		},
+	}.Tool()
+}
+
+func propose(ctx context.Context, call *tool.Call, p Planner, given string) (tool.Result, error) {
+	file := p.PlanFile()
+	if strings.TrimSpace(given) != "" {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(given), 0o600)); err != nil {
+			return tool.Result{}, fmt.Errorf("The plan could not be saved: %w. Give it as your answer instead.", err)
+		}
+	}
+	proposed, err := textfile.Read(file, maxPlanKB)
+	if err != nil || strings.TrimSpace(proposed) == "" {
+		return tool.Result{}, fmt.Errorf("There is no plan of up to %d KB in %s. Give it in the plan field.", maxPlanKB, file)
+	}
+	answer, err := call.Ask(ctx, message.Question{Plan: &message.Plan{Text: proposed, File: file}})
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("%w Plan mode stays on, so give the plan as your answer.", err)
+	}
+
+	text := "The user wants the plan revised. Plan mode stays on."
+	if answer.Allow {
+		p.LeavePlanMode()
+		text = "The user approved the plan, which is saved in " + file + ". Carry it out."
+	}
+	final, err := textfile.Read(file, maxPlanKB)
+	if err != nil {
+		final = proposed
+	} else if final != proposed {
+		text += " They edited it to read:\n\n" + final
+	}
+	result := tool.Text(text)
+	result.IsError, result.Response = !answer.Allow, exitResponse{final, file}
+	return result, nil
+}

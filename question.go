@@ -1,0 +1,105 @@
+package skiff
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/message"
+)
+
+// ErrNoQuestion means that a question has been answered or withdrawn.
+var ErrNoQuestion = errors.New("that question is not open")
+
+// An openQuestion waits for its answer.
+type openQuestion struct {
+	message.Question
+	asker  *Session // this session, or a child of it
+	answer chan message.Answer
+}
+
+// Answer answers the question of a [message.QuestionAsked] event. If the answer's
+// rules or mode are refused, or cannot be saved, the question stays open.
+func (s *Session) Answer(id string, answer message.Answer) error {
+	s.answering.Lock()
+	defer s.answering.Unlock()
+	q := s.findQuestion(id)
+	if q == nil {
+		return ErrNoQuestion
+	}
+	if answer.Mode != "" {
+		if _, err := s.checkMode(answer.Mode, s.currentConfig()); err != nil {
+			return err
+		}
+	}
+	if answer.Allow && len(answer.Rules) > 0 {
+		if err := s.Allow(answer.Rules, answer.Save); err != nil {
+			return err
+		}
+	}
+	if answer.Mode != "" {
+		_ = s.SetMode(answer.Mode) // it has been checked
+	}
+	if answer.Interrupt {
+		defer q.asker.Interrupt()
+	}
+	if answer.Interrupt && q.asker != s {
+		defer s.Interrupt()
+	}
+	s.closeQuestion(q)
+	q.answer <- answer
+	return nil
+}
+
+// ask puts a question to whoever attends the session, or in bubble mode its parent.
+func (s *Session) ask(ctx context.Context, asker *Session, question message.Question) (message.Answer, error) {
+	switch mode := s.currentMode(); {
+	case mode == message.ModeBubble:
+		return s.opts.Parent.ask(ctx, asker, question)
+	case mode == message.ModeDontAsk || !s.opts.Attended:
+		return message.Answer{}, agent.ErrUnattended
+	}
+	question.ID = s.opts.NewID()
+	q := &openQuestion{Question: question, asker: asker, answer: make(chan message.Answer, 1)}
+	s.mu.Lock()
+	s.questions = append(s.questions, q)
+	s.events.PutNow(message.Event{Type: message.QuestionAsked, Question: &q.Question})
+	s.mu.Unlock()
+	defer s.closeQuestion(q)
+
+	select {
+	case answer := <-q.answer:
+		if answer.Interrupt {
+			<-ctx.Done() // or the next call might start first
+		}
+		return answer, nil
+	case <-s.done:
+		return message.Answer{}, agent.ErrUnattended
+	case <-ctx.Done():
+		select {
+		case answer := <-q.answer:
+			return answer, nil
+		default:
+			return message.Answer{}, ctx.Err()
+		}
+	}
+}
+
+func (s *Session) findQuestion(id string) *openQuestion {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.questions, func(q *openQuestion) bool { return q.ID == id }); i >= 0 {
+		return s.questions[i]
+	}
+	return nil
+}
+
+func (s *Session) closeQuestion(q *openQuestion) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.Index(s.questions, q); i >= 0 {
+		s.questions = slices.Delete(s.questions, i, i+1)
+		s.events.PutNow(message.Event{Type: message.QuestionClosed, Question: &q.Question})
+	}
+}

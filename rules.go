@@ -1,0 +1,173 @@
+package skiff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/permission"
+	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// A Rule is a permission rule in force.
+type Rule struct {
+	Behavior message.Behavior `json:"behavior"`
+	Text     string           `json:"text"`
+	Source   string           `json:"source"` // its file or flag
+}
+
+// Rules lists the permission rules in force.
+func (s *Session) Rules() []Rule {
+	listed, _ := s.gatherRules(s.currentConfig())
+	return listed
+}
+
+// Allow adds allow rules for the rest of the session. With save it also writes
+// them to the project's local settings.
+func (s *Session) Allow(rules []string, save bool) error {
+	cfg := s.currentConfig()
+	if cfg.AllowManagedPermissionRulesOnly {
+		return errors.New("the managed settings allow no other rules (allowManagedPermissionRulesOnly); allow each call once")
+	}
+	for _, text := range rules {
+		if _, err := permission.ParseRule(text, message.Allow, permission.Source{Anchor: cfg.Root}); err != nil {
+			return fmt.Errorf("the rule %q is not valid: %w", text, err)
+		}
+	}
+	if save {
+		if _, err := cfg.SaveRules(rules); err != nil {
+			return err
+		}
+	}
+	s.mu.Lock()
+	s.granted = append(s.granted, rules...)
+	s.mu.Unlock()
+	s.enforce(s.current())
+	return nil
+}
+
+// AddDir makes a folder one of the working folders, for the rest of the session.
+// The model hears of it, and of its instruction files, at the next turn.
+func (s *Session) AddDir(path string) error {
+	dir, err := s.resolveDir(path, s.opts.Dir)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.addedDirs = append(s.addedDirs, dir)
+	s.mu.Unlock()
+	s.enforce(s.current())
+	return nil
+}
+
+func (s *Session) resolveDir(path, base string) (string, error) {
+	if path = s.currentConfig().Env.ExpandHome(path); !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("cannot add %s, which is no folder; check the path", path)
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// otherDirs returns the working folders besides the first.
+func (s *Session) otherDirs(cfg *config.Config) []string {
+	s.mu.Lock()
+	dirs := slices.Clone(s.addedDirs)
+	s.mu.Unlock()
+	for _, path := range cfg.Permissions.AdditionalDirectories {
+		if dir, err := s.resolveDir(path, s.opts.Dir); err != nil {
+			s.warn("additionalDirectories: " + err.Error())
+		} else {
+			dirs = append(dirs, dir)
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// gatherRules reads the rules of every source. A bad one is reported, and the
+// rest hold.
+func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permission.Rule) {
+	add := func(behavior message.Behavior, texts []string, from permission.Source) {
+		for _, text := range texts {
+			rule, err := permission.ParseRule(text, behavior, from)
+			if err != nil {
+				s.warn(fmt.Sprintf("%s: ignoring the %s rule %.200q: %v", from.Name, behavior, text, err))
+				continue
+			}
+			listed, parsed = append(listed, Rule{behavior, text, from.Name}), append(parsed, rule)
+		}
+	}
+	for _, layer := range cfg.Layers {
+		rules, from := layer.Settings.Permissions, permission.Source{Name: layer.Name, Anchor: layer.Anchor}
+		add(message.Deny, rules.Deny, from)
+		add(message.Ask, rules.Ask, from)
+		add(message.Allow, rules.Allow, from)
+	}
+	// To deny is never to loosen what an administrator has set.
+	add(message.Deny, s.opts.DisallowedTools, permission.Source{Name: "--disallowedTools", Anchor: s.opts.Dir})
+	if cfg.AllowManagedPermissionRulesOnly {
+		if len(s.opts.AllowedTools) > 0 {
+			s.warn("ignoring --allowedTools, as the managed settings allow no other rules (allowManagedPermissionRulesOnly)")
+		}
+		return listed, parsed
+	}
+	add(message.Allow, s.opts.AllowedTools, permission.Source{Name: "--allowedTools", Anchor: s.opts.Dir})
+	for _, t := range s.opts.Tools {
+		add(message.Allow, []string{t.Spec().Name}, permission.Source{Name: "Options.Tools"})
+	}
+	s.mu.Lock()
+	granted := s.granted
+	s.mu.Unlock()
+	add(message.Allow, granted, permission.Source{Name: "this session", Anchor: cfg.Root})
+	return listed, parsed
+}
+
+// enforce makes a thread follow the settings, rules and folders as they now stand.
+func (s *Session) enforce(t *thread) {
+	s.enforcing.Lock()
+	defer s.enforcing.Unlock()
+	cfg := s.currentConfig()
+	_, rules := s.gatherRules(cfg)
+	others := s.otherDirs(cfg)
+	policy := permission.New(permission.Options{
+		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules,
+		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
+	})
+	t.policy.Store(policy)
+
+	confine := s.opts.Sandbox || cfg.Sandbox.Enabled
+	if confine && s.checkSandbox() != nil {
+		s.warn(fmt.Sprintf("commands run without a sandbox, and ask as usual: %v", s.checkSandbox()))
+		confine = false
+	}
+	if confine {
+		opts := sandbox.Options{
+			Settings: cfg.Sandbox, Env: cfg.Env, Dirs: append([]string{s.opts.Dir}, others...), Own: cfg.UserDirs(),
+			Rules: policy, Helper: s.opts.SandboxHelper,
+		}
+		if !s.opts.Ephemeral {
+			opts.CacheDir = transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}.CacheDir()
+		}
+		opts.ProtectedFolders, opts.ProtectedFiles = permission.ProtectedNames()
+		t.sandbox.Configure(opts)
+	}
+	t.confined.Store(confine)
+}
+
+// requireSandbox refuses to go on without a sandbox that the settings insist on.
+func (s *Session) requireSandbox(cfg *config.Config) error {
+	if (s.opts.Sandbox || cfg.Sandbox.Enabled) && cfg.Sandbox.FailIfUnavailable && s.checkSandbox() != nil {
+		return fmt.Errorf("the settings require a sandbox (sandbox.failIfUnavailable): %w", s.checkSandbox())
+	}
+	return nil
+}
+
+func (s *Session) probeSandbox() error { return sandbox.Check(context.Background(), s.opts.Env) }
