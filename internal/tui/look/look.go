@@ -1,0 +1,48 @@
+// Package look is the terminal's styles, and the measuring of styled text.
+//
+// It uses only the terminal's own palette and never a background colour, so it
+// suits light and dark themes alike without asking which is in use.
+package look
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// A Style is the parameters of an SGR sequence.
+type Style string
+
+// The styles. None is yellow, white or black, each of which some theme hides.
+const (
+	Plain     Style = ""
+	Bold      Style = "1"
+	Faint     Style = "2"
+	Italic    Style = "3"
+	Underline Style = "4"
+	Reverse   Style = "7"
+	Struck    Style = "9"
+
+	Red     Style = "31"
+	Green   Style = "32"
+	Blue    Style = "34"
+	Magenta Style = "35"
+	Cyan    Style = "36"
+)
+
+// With returns both styles at once.
+func (s Style) With(other Style) Style { return Style(strings.Trim(string(s+";"+other), ";")) }
+
+// Paint styles text, which must hold no line break and no style of its own.
+func (s Style) Paint(text string) string {
+	if s == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[m"
+}
+
+// Width returns the cells that a styled line takes.
+func Width(line string) int { return ansi.StringWidth(line) }
+
+// Cut shortens a styled line to width cells, ending it with an ellipsis.
+func Cut(line string, width int) string { return ansi.Truncate(line, width, "…") }
