@@ -1,59 +1,182 @@
-// Package sandbox confines shell commands.
+// Package sandbox confines shell commands: with bubblewrap on Linux, and with
+// sandbox-exec on macOS.
+//
+// A confined command reads whatever is not denied, writes only in the working
+// folders and in folders of its own, and reaches the network through a proxy.
+// Each gets a [Cell], laid out afresh from the options and from what is on disk.
 package sandbox
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 )
+
+// HelperCommand is the subcommand that [Options.Helper] must route to [RunHelper].
+const HelperCommand = "__sandbox"
 
 // Options say what a command may touch.
 type Options struct {
 	Settings config.Sandbox
 	Env      environ.Env
-	Dirs     []string
-	Own      []string
+	// Dirs are the working folders, the project first, with links resolved.
+	Dirs []string
+	// Own are folders that are never writable, even inside a working folder.
+	Own []string
+	// CacheDir holds the project's build caches. It is made on demand and may lie
+	// under Own. If it is "", they last as long as the temporary folder.
 	CacheDir string
-	Rules    Rules
+	// Rules may be nil.
+	Rules Rules
 
+	// ProtectedFolders and ProtectedFiles are slash paths, relative to a folder,
+	// that cannot be changed or created. Of .git, only parts are protected.
 	ProtectedFolders, ProtectedFiles []string
 
+	// Helper is the path of a skiff binary. Without one, commands on Linux get no
+	// proxy and no Unix sockets, and what a crash leaves waits for the next command.
 	Helper string
 }
 
-// Rules are the permission rules, as far as they bear on the sandbox.
+// Rules are the permission rules, as far as they bear on the sandbox. Paths are
+// absolute.
 type Rules interface {
 	Unreadable(ctx context.Context) []string
 	Unwritable(ctx context.Context) []string
 	Writable() []string
+	// Domain returns what the rules say of a host, or "".
 	Domain(host string) message.Behavior
+	// NamesHost reports whether an allow rule has the host without a wildcard.
+	NamesHost(host string) bool
 }
 
-// Check returns nil if a sandbox works here.
-func Check(context.Context, environ.Env) error { return errors.New("this build has no sandbox yet") }
+type noRules struct{}
 
-// A Sandbox confines one conversation's commands.
+func (noRules) Unreadable(context.Context) []string { return nil }
+func (noRules) Unwritable(context.Context) []string { return nil }
+func (noRules) Writable() []string                  { return nil }
+func (noRules) Domain(string) message.Behavior      { return "" }
+func (noRules) NamesHost(string) bool               { return false }
+
+// Check returns nil if a sandbox works here, or else the cause and the remedy.
+func Check(ctx context.Context, env environ.Env) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return probe(ctx, env)
+}
+
+// A Sandbox confines one conversation's commands. It is safe for concurrent use.
 type Sandbox struct {
-	mu   sync.Mutex
-	opts Options
+	dial    transport.DialFunc
+	janitor janitor
+
+	mu      sync.Mutex
+	opts    Options
+	scratch string // holds the temporary folder; made for the first command
+	closed  bool
 }
 
-// New returns a sandbox.
-func New() *Sandbox { return &Sandbox{} }
+// New returns a sandbox. It starts no process and touches no file.
+func New() *Sandbox {
+	return &Sandbox{dial: (&net.Dialer{Timeout: 30 * time.Second}).DialContext, opts: Options{Rules: noRules{}}}
+}
 
-// Configure sets the options for later commands.
+// Configure sets the options. Paths hold for later commands, and domains at once.
 func (s *Sandbox) Configure(opts Options) {
+	if opts.Rules == nil {
+		opts.Rules = noRules{}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opts = opts
 }
 
-// Close frees what s holds.
-func (s *Sandbox) Close() {}
+func (s *Sandbox) options() Options {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.opts
+}
 
-// RunHelper is the hidden subcommand.
-func RunHelper([]string) int { return 2 }
+// AllowsEscape reports whether a call may ask to run outside.
+func (s *Sandbox) AllowsEscape() bool {
+	allowed := s.options().Settings.AllowUnsandboxedCommands
+	return allowed == nil || *allowed
+}
+
+// Excludes reports whether excludedCommands has a simple command. An entry is a
+// command's first words, in which * stands for any text.
+func (s *Sandbox) Excludes(words []string) bool {
+	command := strings.Join(words, " ")
+	return slices.ContainsFunc(s.options().Settings.ExcludedCommands, func(entry string) bool {
+		entry = strings.Join(strings.Fields(entry), " ")
+		entry = strings.TrimSuffix(strings.TrimSuffix(entry, ":*"), " *")
+		return entry != "" && (matches(entry, command) || matches(entry+" *", command))
+	})
+}
+
+// matches reports whether text fits a pattern in which * stands for any text.
+func matches(pattern, text string) bool {
+	parts := strings.Split(pattern, "*")
+	text, ok := strings.CutPrefix(text, parts[0])
+	if len(parts) == 1 {
+		return ok && text == ""
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		if ok {
+			_, text, ok = strings.Cut(text, part)
+		}
+	}
+	return ok && strings.HasSuffix(text, parts[len(parts)-1])
+}
+
+// Close removes the temporary folder. Every cell must have been released.
+func (s *Sandbox) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	if s.scratch != "" {
+		removeTree(s.scratch)
+	}
+	s.janitor.close()
+}
+
+// scratchDir returns the conversation's own folder, which it makes if need be.
+func (s *Sandbox) scratchDir() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return "", errors.New("it is closed")
+	}
+	if !exists(s.scratch) {
+		dir, err := os.MkdirTemp(realPath(s.opts.Env.TempDir()), "skiff-")
+		if err != nil {
+			return "", fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
+		}
+		s.scratch = dir
+	}
+	return s.scratch, nil
+}
+
+// removeTree also removes read-only folders, such as those of Go's modules.
+func removeTree(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}

@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -27,6 +26,7 @@ type bashInput struct {
 	Description string  `json:"description"`
 	Timeout     float64 `json:"timeout"`
 	Background  bool    `json:"run_in_background"`
+	Unconfined  bool    `json:"dangerouslyDisableSandbox"`
 }
 
 type bashResponse struct {
@@ -44,7 +44,7 @@ var errTimeout = errors.New("timed out")
 func (s *Shell) Bash() tool.Tool {
 	return tool.Func[bashInput]{
 		Spec:   tool.Spec{Name: "Bash", Description: bashDescription, Schema: bashSchema, ResultCap: s.resultCap},
-		Access: func(_ *tool.Call, in bashInput) tool.Access { return tool.Access{Command: in.Command} },
+		Access: s.access,
 		Run:    s.run,
 	}.Tool()
 }
@@ -59,10 +59,9 @@ func (s *Shell) run(ctx context.Context, call *tool.Call, in bashInput) (tool.Re
 		return tool.Result{}, context.Cause(ctx)
 	}
 	var r report
-	r.dir = cmp.Or(s.opts.Dir(), call.Dir)
-	if _, err := os.Stat(r.dir + "/."); err != nil { // the dot takes a folder that can be entered
-		r.note(fmt.Sprintf("[The folder %s is gone, so this ran in %s]", r.dir, call.Dir))
-		r.dir = call.Dir
+	var gone string
+	if r.dir, gone = s.startDir(call); gone != "" {
+		r.note(fmt.Sprintf("[The folder %s is gone, so this ran in %s]", gone, r.dir))
 	}
 	run := s.foreground
 	if in.Background {
@@ -75,8 +74,7 @@ func (s *Shell) run(ctx context.Context, call *tool.Call, in bashInput) (tool.Re
 }
 
 func (s *Shell) foreground(ctx context.Context, call *tool.Call, in bashInput, r *report) error {
-	env := s.exports.apply(call.Env, r.dir)
-	j, err := s.start(call.ID, in.Command, r.dir, env)
+	j, err := s.start(ctx, call, in, r.dir)
 	if err != nil {
 		return err
 	}
@@ -99,10 +97,11 @@ func (s *Shell) foreground(ctx context.Context, call *tool.Call, in bashInput, r
 	case e.code != 0:
 		r.failure = fmt.Sprint("Exit code ", e.code)
 	}
+	r.note(j.blocked(r.failure != ""))
 	dir, vars := parseState(e.state)
 	r.dir = cmp.Or(dir, r.dir)
 	if vars != nil {
-		r.note(s.exports.update(env, vars))
+		r.note(j.exports.update(j.env, vars))
 	}
 	s.adopt(j, e, call, r)
 	r.response.Interrupted = e.stopped

@@ -41,7 +41,7 @@ type exports struct {
 func (x *exports) apply(base environ.Env, dir string) environ.Env {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	env := slices.DeleteFunc(slices.Concat(base, unattended()), func(entry string) bool {
+	env := slices.DeleteFunc(slices.Clone(base), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return x.unset[name]
 	})

@@ -14,12 +14,18 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/skiff/skiff/internal/sandbox"
 	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 	"github.com/skiff/skiff/tool"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == sandbox.HelperCommand {
+		os.Exit(sandbox.RunHelper(os.Args[2:]))
+	}
+	goleak.VerifyTestMain(m)
+}
 
 type input = map[string]any
 
@@ -28,6 +34,7 @@ type fixture struct {
 	*tooltest.Conversation
 	t     testing.TB
 	shell *shell.Shell
+	box   *sandbox.Sandbox
 	dir   string
 	ended chan shell.Task
 }
@@ -38,14 +45,20 @@ func newFixture(t testing.TB, vars ...string) *fixture {
 	f.Env = append(f.Env, vars...)
 	var err error
 	f.shell, err = shell.New(shell.Options{
-		Env:   f.Env,
-		Dir:   func() string { return f.dir },
-		Ended: func(task shell.Task) { f.ended <- task },
+		Env:     f.Env,
+		Dir:     func() string { return f.dir },
+		Ended:   func(task shell.Task) { f.ended <- task },
+		Sandbox: func() *sandbox.Sandbox { return f.box },
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(f.shell.Close)
+	t.Cleanup(func() {
+		f.shell.Close()
+		if f.box != nil {
+			f.box.Close()
+		}
+	})
 	return f
 }
 

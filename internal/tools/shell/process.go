@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/skiff/skiff/internal/environ"
 )
 
 const (
@@ -29,6 +27,7 @@ const (
 
 // A process is one run of the shell.
 type process struct {
+	place
 	cmd           *exec.Cmd
 	session       session
 	watcher       *watcher
@@ -45,8 +44,8 @@ type exit struct {
 }
 
 // startProcess is the one place where a command starts.
-func startProcess(prog program, command, dir string, env environ.Env, w *watcher) (*process, error) {
-	cmd := &exec.Cmd{Path: prog.argv[0], Args: prog.argv, Dir: dir, Env: slices.Clip(env)}
+func startProcess(prog program, command string, at place, w *watcher) (*process, error) {
+	cmd := &exec.Cmd{Path: prog.argv[0], Args: prog.argv, Dir: at.dir, Env: slices.Clip(at.env)}
 	if len(command) <= maxInline {
 		cmd.Env = append(cmd.Env, commandVar+"="+command)
 	} else {
@@ -63,15 +62,17 @@ func startProcess(prog program, command, dir string, env environ.Env, w *watcher
 	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
 	cmd.ExtraFiles = append(make([]*os.File, prog.stateFD-3), stateEnd)
 	err := errors.Join(err1, err2)
-	if err == nil {
+	if err == nil && at.cell != nil {
+		err = at.cell.Start(cmd, startSession)
+	} else if err == nil {
 		err = startSession(cmd)
 	}
 	if err != nil {
 		output.Close()
 		state.Close()
-		return nil, fmt.Errorf("The shell could not start in %s: %w", dir, err)
+		return nil, fmt.Errorf("The shell could not start in %s: %w", at.dir, err)
 	}
-	p := &process{cmd: cmd, session: session(cmd.Process.Pid), watcher: w, output: output, state: state}
+	p := &process{place: at, cmd: cmd, session: session(cmd.Process.Pid), watcher: w, output: output, state: state}
 	w.add(p.session)
 	return p, nil
 }
@@ -85,7 +86,7 @@ func (p *process) wait(ctx context.Context, out io.Writer) exit {
 		stateHeld bool
 		readers   sync.WaitGroup
 	)
-	readers.Go(func() { e.held = drain(p.output, out) })
+	readers.Go(func() { e.held = drain(p.output, p.watched(out)) })
 	readers.Go(func() { stateHeld = drain(p.state, &state) })
 
 	ended := make(chan struct{})
@@ -138,6 +139,7 @@ func (p *process) linger(ctx context.Context, e exit, out io.Writer) {
 func (p *process) release() {
 	p.watcher.remove(p.session)
 	p.output.Close()
+	p.leave()
 }
 
 // drain copies pipe to w until its end or its deadline, and reports whether it

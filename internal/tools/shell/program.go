@@ -23,10 +23,10 @@ const (
 	commandVar = ownPrefix + "input"
 )
 
-// script runs the command, and then writes the folder and the exports to a
+// wrapper runs the command, and then writes the folder and the exports to a
 // descriptor, each ended by a NUL. The trap covers `exit`, and the last line a
 // command that sets its own trap. Only builtins run, as a fork is costly.
-const script = `
+const wrapper = `
 __skiff_command="$__skiff_input";
 [ -n "$__skiff_command" ] || __skiff_command="$(command -p cat)";
 unset __skiff_input;
@@ -79,7 +79,7 @@ func newProgram(path string) program {
 		listExports = "[ -p /dev/fd/7 ] && export -p" // never into a command's own file
 	}
 	// On one line, so that errors count lines from the start of the command.
-	oneLine := strings.Join(strings.Fields(fmt.Sprintf(script, listExports, p.stateFD)), " ")
+	oneLine := strings.Join(strings.Fields(fmt.Sprintf(wrapper, listExports, p.stateFD)), " ")
 	p.argv = append(p.argv, "-c", oneLine, filepath.Base(path))
 	return p
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/tool"
 )
 
 const (
@@ -43,8 +44,9 @@ type Shell struct {
 	resultCap  int
 	program    func() (program, error)
 
-	exports exports
-	watcher watcher
+	exports         exports
+	confinedExports exports // on top of those, and never applied outside the sandbox
+	watcher         watcher
 
 	mu      sync.Mutex
 	closed  bool
@@ -75,6 +77,9 @@ func New(opts Options) (*Shell, error) {
 	if opts.Ended == nil {
 		opts.Ended = func(Task) {}
 	}
+	if opts.Sandbox == nil {
+		opts.Sandbox = func() *sandbox.Sandbox { return nil }
+	}
 	return &Shell{
 		opts:       opts,
 		timeout:    cmp.Or(timeout, min(defaultTimeout, longest)),
@@ -98,21 +103,27 @@ func (s *Shell) Close() {
 }
 
 // start runs a command as a job, which the caller must pass to [Shell.retire].
-func (s *Shell) start(id, command, dir string, env environ.Env) (*job, error) {
+func (s *Shell) start(ctx context.Context, call *tool.Call, in bashInput, dir string) (*job, error) {
 	prog, err := s.program()
+	if err != nil {
+		return nil, err
+	}
+	at, err := s.placeFor(ctx, call, in, dir)
 	if err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
+		at.leave()
 		return nil, errors.New("The conversation is closed, so no command can run.")
 	}
-	p, err := startProcess(prog, command, dir, env, &s.watcher)
+	p, err := startProcess(prog, in.Command, at, &s.watcher)
 	if err != nil {
+		at.leave()
 		return nil, err
 	}
-	j := &job{process: p, id: id, done: make(chan struct{})}
+	j := &job{process: p, id: call.ID, done: make(chan struct{})}
 	j.ctx, j.stop = context.WithCancel(context.Background())
 	s.jobs[j] = struct{}{}
 	s.running.Add(1)

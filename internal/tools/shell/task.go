@@ -22,6 +22,7 @@ type Task struct {
 	OutputFile  string
 	ExitCode    int
 	Tail        string // the last lines of output
+	Blocked     string // a note on what the sandbox refused it
 	LeftRunning bool   // processes that it started live on, under the same id
 }
 
@@ -30,6 +31,9 @@ func (t Task) Notice() string {
 	text := fmt.Sprintf("Background task %s (%.80q) ended with exit code %d.", t.ID, cmp.Or(t.Description, t.Command), t.ExitCode)
 	if t.LeftRunning {
 		text += " It left processes running, which TaskStop ends."
+	}
+	if t.Blocked != "" {
+		text += " " + t.Blocked
 	}
 	text += " Output file: " + t.OutputFile
 	if t.Tail != "" {
@@ -41,13 +45,13 @@ func (t Task) Notice() string {
 func taskFile(call *tool.Call) string { return filepath.Join(call.OutputDir, call.ID+".output") }
 
 // background starts a task. Its folder and exports are not carried forward.
-func (s *Shell) background(_ context.Context, call *tool.Call, in bashInput, r *report) error {
+func (s *Shell) background(ctx context.Context, call *tool.Call, in bashInput, r *report) error {
 	task := Task{ID: call.ID, Command: in.Command, Description: in.Description, OutputFile: taskFile(call)}
 	out, err := fileOutput(task.OutputFile)
 	if err != nil {
 		return fmt.Errorf("The command did not run, as its output file could not be made (%w). Run it in the foreground.", err)
 	}
-	j, err := s.start(task.ID, in.Command, r.dir, s.exports.apply(call.Env, r.dir))
+	j, err := s.start(ctx, call, in, r.dir)
 	if err != nil {
 		out.finish(0)
 		return err
@@ -61,6 +65,7 @@ func (s *Shell) background(_ context.Context, call *tool.Call, in bashInput, r *
 func (s *Shell) supervise(j *job, task Task, out *output) {
 	e := j.wait(j.ctx, out)
 	task.ExitCode, task.Tail, task.LeftRunning = e.code, lastLines(out.tail(), noticeLines), e.children
+	task.Blocked = j.blocked(e.code != 0)
 
 	// The job ends apart from the notice, whose receiver may be slow or may
 	// want to stop it.

@@ -1,0 +1,105 @@
+package sandbox
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	maxFindings = 5
+	maxLine     = 1 << 10
+)
+
+// A witness gathers what a cell has blocked. The proxy tells it of hosts. The
+// kernel tells only the command, so the rest is read from the output.
+type witness struct {
+	hidden []string
+
+	mu       sync.Mutex
+	line     []byte // the unfinished line of output
+	findings []string
+	hints    []string // they count only if the command fails
+}
+
+const (
+	aboutWrites = "Commands write only in the working folders and $TMPDIR, and never to protected paths such as git's config and hooks; " +
+		"the user can add a folder to sandbox.filesystem.allowWrite."
+	aboutNetwork = "Only allowed domains can be reached, through $HTTPS_PROXY. On Linux each command has a localhost of its own, " +
+		"so start a server and its client in one command."
+	aboutSockets = "Unix sockets are closed, unless the user lists them in sandbox.network.allowUnixSockets."
+)
+
+// Write shows the cell the command's output.
+func (c *Cell) Write(p []byte) (int, error) {
+	w := &c.witness
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for part := range bytes.Lines(p) {
+		w.line = append(w.line, part[:min(len(part), maxLine-len(w.line))]...)
+		if part[len(part)-1] == '\n' {
+			w.readLine()
+		}
+	}
+	return len(p), nil
+}
+
+// Blocked returns a sentence for each thing that the command has been refused.
+func (c *Cell) Blocked(failed bool) []string {
+	c.mend()
+	w := &c.witness
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.readLine()
+	if failed && len(w.findings) == 0 {
+		return slices.Clone(w.hints)
+	}
+	return slices.Clone(w.findings)
+}
+
+func (w *witness) refused(host, why string) { w.found(fmt.Sprintf("the host %.200q: %s.", host, why)) }
+
+func (w *witness) found(text string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	note(&w.findings, text, text)
+}
+
+// note adds text to a list, unless one there ends in the same way.
+func note(list *[]string, text, ending string) {
+	if len(*list) < maxFindings && !slices.ContainsFunc(*list, func(old string) bool { return strings.HasSuffix(old, ending) }) {
+		*list = append(*list, text)
+	}
+}
+
+func (w *witness) readLine() {
+	raw := bytes.TrimSpace(w.line)
+	w.line = w.line[:0]
+	line := strings.ToLower(string(raw))
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) })
+	}
+	quote := func(list *[]string, what, advice string) {
+		note(list, fmt.Sprintf("%s, going by %.200q. %s", what, raw, advice), advice)
+	}
+	switch {
+	case says("read-only file system"):
+		quote(&w.findings, "a write", aboutWrites)
+	case says("permission denied", "operation not permitted"):
+		if i := slices.IndexFunc(w.hidden, func(path string) bool { return bytes.Contains(raw, []byte(filepath.Base(path))) }); i >= 0 {
+			text := fmt.Sprintf("the path %q, which the user has denied.", w.hidden[i])
+			note(&w.findings, text, text)
+		} else if says("sock", "unix", "connect", "listen") {
+			quote(&w.hints, "a socket", aboutSockets)
+		} else {
+			quote(&w.hints, "a path or a socket", aboutWrites+" "+aboutSockets)
+		}
+	case says("resource busy"):
+		quote(&w.hints, "a change to a protected path", aboutWrites)
+	case says("network is unreachable", "could not resolve", "name resolution", "eai_again", "connection refused", "econnrefused", "failed to connect"):
+		quote(&w.hints, "a connection", aboutNetwork)
+	}
+}

@@ -1,0 +1,100 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/script"
+	"github.com/skiff/skiff/tool"
+)
+
+func (s *Shell) access(call *tool.Call, in bashInput) tool.Access {
+	dir, _ := s.startDir(call)
+	inert := !in.Background && script.IsInert(in.Command)
+	return tool.Access{Command: in.Command, Dir: dir, Sandboxed: s.sandboxFor(in) != nil, ReadOnly: inert, Concurrent: inert}
+}
+
+// startDir returns where a command starts and, if that is not where the last
+// one ended, the folder that is gone.
+func (s *Shell) startDir(call *tool.Call) (dir, gone string) {
+	dir = cmp.Or(s.opts.Dir(), call.Dir)
+	if _, err := os.Stat(dir + "/."); err != nil { // the dot takes a folder that can be entered
+		return call.Dir, dir
+	}
+	return dir, ""
+}
+
+// sandboxFor returns the sandbox that confines a call, or nil.
+func (s *Shell) sandboxFor(in bashInput) *sandbox.Sandbox {
+	box := s.opts.Sandbox()
+	if box == nil || in.Unconfined && box.AllowsEscape() {
+		return nil
+	}
+	commands, ok := script.Programs(in.Command)
+	if ok && len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool { return !box.Excludes(words) }) {
+		return nil
+	}
+	return box
+}
+
+// A place is where a command runs: in a sandbox's cell, or outside.
+type place struct {
+	dir     string
+	env     environ.Env
+	exports *exports // takes what the command changes
+
+	box  *sandbox.Sandbox // nil outside, like cell
+	cell *sandbox.Cell
+}
+
+func (s *Shell) placeFor(ctx context.Context, call *tool.Call, in bashInput, dir string) (place, error) {
+	p := place{dir: dir, exports: &s.exports, box: s.sandboxFor(in)}
+	p.env = s.exports.apply(slices.Concat(call.Env, unattended()), dir)
+	if p.box == nil {
+		return p, nil
+	}
+	var err error
+	if p.cell, err = p.box.Open(ctx, script.IsInert(in.Command)); err != nil {
+		return p, fmt.Errorf("The command did not run, as the sandbox could not be set up: %w.", err)
+	}
+	p.exports = &s.confinedExports
+	p.env = p.exports.apply(p.cell.Env(p.env), dir)
+	return p, nil
+}
+
+// watched returns a writer that shows the output to the cell as well.
+func (p place) watched(out io.Writer) io.Writer {
+	if p.cell == nil {
+		return out
+	}
+	return io.MultiWriter(out, p.cell)
+}
+
+// blocked returns a note for the model on what the sandbox refused, or "".
+func (p place) blocked(failed bool) string {
+	if p.cell == nil {
+		return ""
+	}
+	things := p.cell.Blocked(failed)
+	if len(things) == 0 {
+		return ""
+	}
+	advice := "If the task needs it, tell the user."
+	if p.box.AllowsEscape() {
+		advice = "If the task needs it, dangerouslyDisableSandbox asks the user to run the command outside."
+	}
+	return "[The sandbox blocked " + strings.Join(things, " It blocked ") + " " + advice + "]"
+}
+
+func (p place) leave() {
+	if p.cell != nil {
+		p.cell.Release()
+	}
+}

@@ -1,0 +1,175 @@
+package shell_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/sandbox"
+)
+
+func (f *fixture) confine(settings config.Sandbox) *fixture {
+	f.t.Helper()
+	if err := sandbox.Check(f.t.Context(), f.Env); err != nil {
+		f.t.Skip(err)
+	}
+	helper, err := os.Executable()
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	opts := sandbox.Options{Settings: settings, Env: f.Env, Dirs: []string{f.Dir}, Helper: helper}
+	for i := range 40 { // about as many as skiff has
+		opts.ProtectedFiles = append(opts.ProtectedFiles, fmt.Sprint(".rc", i))
+	}
+	f.box = sandbox.New()
+	f.box.Configure(opts)
+	return f
+}
+
+// holder is a command that will not end by itself, and locks a file while it lives.
+const holder = `trap '' TERM; exec 3>lock; flock 3; echo 1 >locked; setsid sleep 99`
+
+func (f *fixture) holderEnded() bool {
+	file, err := os.Open(filepath.Join(f.Dir, "lock"))
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	defer file.Close()
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
+}
+
+// tidy reports whether the project has only the holder's two files.
+func (f *fixture) tidy() bool {
+	entries, _ := os.ReadDir(f.Dir)
+	return len(entries) == 2
+}
+
+func TestAccessSaysWhatRunDoes(t *testing.T) {
+	const probe = `touch "$HOME/a"`
+	for _, tc := range []struct {
+		settings config.Sandbox
+		in       input
+		confined bool
+	}{
+		{config.Sandbox{}, input{"command": probe}, true},
+		{config.Sandbox{}, input{"command": probe, "dangerouslyDisableSandbox": true}, false},
+		{config.Sandbox{AllowUnsandboxedCommands: new(false)}, input{"command": probe, "dangerouslyDisableSandbox": true}, true},
+		{config.Sandbox{ExcludedCommands: []string{"touch"}}, input{"command": "touch ../a && touch ../b"}, false},
+		{config.Sandbox{ExcludedCommands: []string{"touch"}}, input{"command": "touch ../a && mkdir ../b"}, true},
+	} {
+		f := newFixture(t).confine(tc.settings)
+		bash := f.shell.Bash()
+		access, result := bash.Access(f.Call(bash, tc.in)), f.call(tc.in)
+		if access.Sandboxed != tc.confined || result.IsError != tc.confined || access.Dir != f.Dir {
+			t.Errorf("%v: %+v, %s", tc.in, access, result.Content.Text())
+		}
+	}
+}
+
+func TestInertCallsAreReadOnly(t *testing.T) {
+	f := newFixture(t)
+	bash := f.shell.Bash()
+	for _, tc := range []struct {
+		in   input
+		want bool
+	}{
+		{input{"command": "ls | wc -l"}, true},
+		{input{"command": "ls", "run_in_background": true}, false},
+		{input{"command": "touch a"}, false},
+	} {
+		if got := bash.Access(f.Call(bash, tc.in)); got.ReadOnly != tc.want || got.Concurrent != tc.want || got.Sandboxed {
+			t.Errorf("%v: %+v", tc.in, got)
+		}
+	}
+}
+
+func TestExportsNeverLeaveTheSandbox(t *testing.T) {
+	eachShell(t, func(_ *testing.T, f *fixture) {
+		f.confine(config.Sandbox{})
+		outside := func(command string) input { return input{"command": command, "dangerouslyDisableSandbox": true} }
+		f.call(outside("export A=out PAGER=less"))
+		f.run("mkdir sub; cd sub; export B=in; unset GIT_CONFIG_NOSYSTEM")
+		f.prints(`echo "$A $B $PAGER $GIT_CONFIG_NOSYSTEM ${PWD##*/}"`, "out in less  sub")
+		f.says(f.call(outside(`echo "<$A $B $GIT_CONFIG_NOSYSTEM $HTTP_PROXY>"`)), false, "<out  1 >")
+	})
+}
+
+func TestBlockedCommandsSayWhy(t *testing.T) {
+	f := newFixture(t).confine(config.Sandbox{})
+	f.says(f.run("touch ../a; seq 9999"), false, "The sandbox blocked a write", "../a", "dangerouslyDisableSandbox")
+	f.start("touch ../b")
+	if task := f.nextEnded(); task.ExitCode != 1 || !strings.Contains(task.Notice(), "The sandbox blocked a write") {
+		t.Error(task.Notice())
+	}
+}
+
+func TestConfinedCommandsCanBeEnded(t *testing.T) {
+	for name, end := range map[string]func(*fixture){
+		"timeout": func(f *fixture) { f.says(f.call(input{"command": holder, "timeout": 1500}), true, "Timed out") },
+		"background": func(f *fixture) {
+			f.start(holder)
+			f.pid("locked")
+			f.says(f.Run(f.shell.TaskStop(), input{"task_id": "call_1"}), false, "Stopped")
+		},
+		"left running": func(f *fixture) {
+			f.says(f.run("("+holder+") >/dev/null 2>&1 &"), false, "left processes running")
+			f.pid("locked")
+			f.says(f.Run(f.shell.TaskStop(), input{"task_id": "call_1"}), false, "Stopped")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t).confine(config.Sandbox{})
+			end(f)
+			eventually(t, "the command to end", f.holderEnded)
+			if !f.tidy() {
+				t.Error("placeholders are left")
+			}
+		})
+	}
+}
+
+func TestConfinedCommandsDieWithAKilledOwner(t *testing.T) {
+	if dir := os.Getenv("OWNER_DIR"); dir != "" {
+		f := newFixture(t)
+		f.Dir = dir
+		f.confine(config.Sandbox{}).run(holder)
+		return
+	}
+	t.Parallel()
+	f := newFixture(t).confine(config.Sandbox{})
+	owner := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	owner.Env = append([]string{"OWNER_DIR=" + f.Dir}, f.Env...)
+	if err := owner.Start(); err != nil {
+		t.Fatal(err)
+	}
+	func() {
+		defer owner.Wait()         //nolint:errcheck // it is killed
+		defer owner.Process.Kill() //nolint:errcheck // likewise
+		f.pid("locked")
+	}()
+	eventually(t, "the command to end", f.holderEnded)
+	eventually(t, "the placeholders to go", f.tidy)
+}
+
+func BenchmarkSandbox(b *testing.B) {
+	for name, in := range map[string]input{
+		"outside": {"command": "touch a", "dangerouslyDisableSandbox": true},
+		"inert":   {"command": "ls"},
+		"writing": {"command": "touch a"},
+	} {
+		b.Run(name, func(b *testing.B) {
+			f := newFixture(b).confine(config.Sandbox{})
+			for b.Loop() {
+				if result := f.call(in); result.IsError {
+					b.Fatal(result.Content.Text())
+				}
+			}
+		})
+	}
+}
