@@ -142,6 +142,9 @@ func compose(p *prompt, reply Reply, usage message.Usage, number int) *output {
 		}
 		out.Content[i] = b
 		out.usage.Output += p.history.addReply(b)
+		if b.Type == searchResultBlock {
+			out.usage.WebSearches++
+		}
 	}
 	if reply.Usage != nil {
 		out.usage = *reply.Usage

@@ -77,19 +77,23 @@ type wireUsage struct {
 		Minutes int `json:"ephemeral_5m_input_tokens"`
 		Hour    int `json:"ephemeral_1h_input_tokens"`
 	} `json:"cache_creation"`
+	Server struct {
+		Searches int `json:"web_search_requests"`
+	} `json:"server_tool_use,omitzero"`
 	Iterations []*wireUsage `json:"iterations,omitempty"`
 }
 
 func encodeUsage(u message.Usage) *wireUsage {
 	w := &wireUsage{Input: u.Input, Output: u.Output, CacheWrite: u.CacheWrite, CacheRead: u.CacheRead}
 	w.Writes.Minutes, w.Writes.Hour = u.CacheWrite-u.CacheWriteHour, u.CacheWriteHour
+	w.Server.Searches = u.WebSearches
 	return w
 }
 
 // opening returns the reply as it stands before any content.
 func (out *output) opening() *wireReply {
 	usage := encodeUsage(out.usage)
-	usage.Output = min(usage.Output, 1)
+	usage.Output, usage.Server.Searches = min(usage.Output, 1), 0
 	return &wireReply{ID: out.id, Type: "message", Role: message.Assistant, Model: out.model, Content: []message.Block{}, Usage: usage}
 }
 

@@ -38,6 +38,9 @@ func decodeTool(data []byte) (*tool, *refusal) {
 	if t.Deferred && t.ttls != nil {
 		return nil, invalid("", "a tool with defer_loading cannot have cache_control")
 	}
+	if strings.HasPrefix(t.Type, "web_search_") {
+		return t, checkSearchTool(data)
+	}
 	if t.Type != "" && t.Type != "custom" {
 		return t, nil // one of the service's own, each with its own keys
 	}

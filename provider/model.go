@@ -60,6 +60,9 @@ type Price struct {
 	LongAbove int    `json:"long_above,omitempty"`
 }
 
+// searchPrice is US dollars for one web search, whatever the model.
+const searchPrice = 0.01
+
 // Cost returns the price of one request.
 func (m Model) Cost(u message.Usage) message.Cost {
 	p := m.Price
@@ -74,7 +77,7 @@ func (m Model) Cost(u message.Usage) message.Cost {
 		float64(u.CacheRead)*p.CacheRead +
 		float64(u.CacheWrite-u.CacheWriteHour)*p.CacheWrite +
 		float64(u.CacheWriteHour)*p.CacheWriteHour
-	return message.Cost{USD: perMillion / 1e6}
+	return message.Cost{USD: perMillion/1e6 + float64(u.WebSearches)*searchPrice}
 }
 
 // What is assumed of a model that the catalogue lacks.

@@ -22,6 +22,7 @@ var wordings = sync.OnceValue(func() []wording {
 	return []wording{
 		of(Overflow, `prompt is too long: (?P<tokens>\d+) tokens > (?P<window>\d+)`),
 		of(Overflow, `exceeds? context limit: (?P<tokens>\d+) \+ (?P<output>\d+) > (?P<window>\d+)`),
+		of(Overflow, `maximum context length is (?P<window>\d+) tokens.*\((?P<tokens>\d+) in the messages, (?P<output>\d+) in the completion`),
 		of(Overflow, `maximum context length is (?P<window>\d+) tokens(.*resulted in (?P<tokens>\d+))?`),
 		of(Overflow, `(prompt|input) is too long|context_length_exceeded|exceeds? the (available )?context|than the context length`),
 		of(InvalidRequest, `max_tokens: \d+ > (?P<most>\d+)`),

@@ -17,12 +17,19 @@ import (
 	"github.com/skiff/skiff/internal/environ"
 )
 
-const userFile = "home/.claude/settings.json"
+const (
+	userFile    = "home/.claude/settings.json"
+	projectFile = "repo/.claude/settings.json"
+	localFile   = "repo/.claude/settings.local.json"
+	managedFile = "etc/managed-settings.json"
+	recordFile  = "home/.skiff/trust.json"
+)
 
 // setUp writes files under a new root, which has a home, a repository and a
 // managed folder.
 func setUp(t *testing.T, files map[string]string) (root string, opts config.Options) {
-	root = t.TempDir()
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
 	for name, text := range files {
 		path := filepath.Join(root, name)
 		check(t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -42,6 +49,13 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func failsWith(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want an error with %q", err, want)
 	}
 }
 
@@ -71,23 +85,22 @@ func TestLayers(t *testing.T) {
 	}
 	root, base := setUp(t, files)
 	for _, c := range []struct {
-		name    string
-		change  func(*config.Options)
-		used    string // below the managed ones
-		ignored int    // of the project's files
+		name   string
+		change func(*config.Options)
+		used   string // below the managed ones
 	}{
-		{"default", func(*config.Options) {}, "claude skiff", 2},
-		{"a file", func(o *config.Options) { o.Extra = "extra.json" }, "claude skiff extra", 2},
-		{"JSON", func(o *config.Options) { o.Extra = ` {"permissions":{"deny":["inline"]}}` }, "claude skiff inline", 2},
-		{"the project's file by name", func(o *config.Options) { o.Extra = ".claude/settings.json" }, "claude skiff project", 1},
-		{"in a subfolder", func(o *config.Options) { o.Dir += "/sub" }, "claude skiff", 1},
-		{"at home", func(o *config.Options) { o.Dir = root + "/home" }, "claude skiff", 0},
-		{"user only", func(o *config.Options) { o.Sources = []string{" User"} }, "claude skiff", 0},
-		{"no sources", func(o *config.Options) { o.Sources = []string{""} }, "", 0},
-		{"bare", func(o *config.Options) { o.Bare, o.Extra = true, "~/other/settings.json" }, "other", 0},
-		{"CLAUDE_CONFIG_DIR", func(o *config.Options) { o.Env = append(o.Env, "CLAUDE_CONFIG_DIR=~/other") }, "other skiff", 2},
-		{"SKIFF_HOME", func(o *config.Options) { o.Env = append(o.Env, "SKIFF_HOME=../home/other") }, "claude other", 2},
-		{"no home", func(o *config.Options) { o.Env = nil }, "", 2},
+		{"default", func(*config.Options) {}, "claude skiff project local"},
+		{"a file", func(o *config.Options) { o.Extra = "extra.json" }, "claude skiff project local extra"},
+		{"JSON", func(o *config.Options) { o.Extra = ` {"permissions":{"deny":["inline"]}}` }, "claude skiff project local inline"},
+		{"the project's file by name", func(o *config.Options) { o.Extra = ".claude/settings.json" }, "claude skiff local project"},
+		{"in a subfolder", func(o *config.Options) { o.Dir += "/sub" }, "claude skiff local"},
+		{"at home", func(o *config.Options) { o.Dir = root + "/home" }, "claude skiff"},
+		{"user only", func(o *config.Options) { o.Sources = []string{" User"} }, "claude skiff"},
+		{"no sources", func(o *config.Options) { o.Sources = []string{""} }, ""},
+		{"bare", func(o *config.Options) { o.Bare, o.Extra = true, "~/other/settings.json" }, "other"},
+		{"CLAUDE_CONFIG_DIR", func(o *config.Options) { o.Env = append(o.Env, "CLAUDE_CONFIG_DIR=~/other") }, "other skiff project local"},
+		{"SKIFF_HOME", func(o *config.Options) { o.Env = append(o.Env, "SKIFF_HOME=../home/other") }, "claude other project local"},
+		{"no home", func(o *config.Options) { o.Env = nil }, "project local"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			opts := base
@@ -95,7 +108,7 @@ func TestLayers(t *testing.T) {
 			cfg := load(t, opts)
 			same(t, cfg.Permissions.Deny, strings.Fields(c.used+" managed ten twenty"))
 			same(t, len(cfg.Layers), len(cfg.Permissions.Deny))
-			same(t, strings.Count(strings.Join(cfg.Warnings, ""), root+"/repo"), c.ignored)
+			same(t, cfg.Warnings, nil)
 		})
 	}
 
@@ -209,9 +222,39 @@ func TestUnreadableFileStopsTheRun(t *testing.T) {
 	}
 }
 
-func TestBrokenProjectFileStopsNothing(t *testing.T) {
-	_, opts := setUp(t, map[string]string{"repo/.claude/settings.json": "{"})
-	same(t, len(load(t, opts).Warnings), 1)
+func TestBrokenProjectFileStopsTheRun(t *testing.T) {
+	_, opts := setUp(t, map[string]string{projectFile: `{"permissions": {"deny": ["Bash"]`})
+	_, err := config.Load(opts)
+	failsWith(t, err, projectFile+": line 1")
+}
+
+func TestCutOffTextNamesItsLastLine(t *testing.T) {
+	for text, want := range map[string]string{`{"model":`: "line 1:", "{\n\"model\":\n": "line 2:"} {
+		_, opts := setUp(t, nil)
+		opts.Extra = text
+		_, err := config.Load(opts)
+		failsWith(t, err, want)
+	}
+}
+
+func TestNamesAndAnchors(t *testing.T) {
+	root, opts := setUp(t, map[string]string{
+		userFile: "", "repo/.git": "", "repo/sub/.claude/settings.json": "", localFile: "", "x/extra.json": "", managedFile: "",
+	})
+	opts.Dir += "/sub"
+	describe := func() (layers []string) {
+		for _, layer := range load(t, opts).Layers {
+			layers = append(layers, strings.ReplaceAll(layer.Name+" "+layer.Anchor, root+"/", ""))
+		}
+		return layers
+	}
+	opts.Extra = root + "/x/extra.json"
+	same(t, describe(), []string{
+		userFile + " home/.claude", "repo/sub/.claude/settings.json repo/sub", localFile + " repo", "x/extra.json x", managedFile + " repo/sub",
+	})
+	opts.Extra = "{}"
+	same(t, describe()[3], "--settings repo/sub")
+	same(t, load(t, opts).Root, root+"/repo")
 }
 
 func FuzzLoad(f *testing.F) {

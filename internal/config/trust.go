@@ -52,20 +52,20 @@ func (c *Config) SaveTrust() error {
 func (c *Config) applyTrust(opts Options, docs []*document) {
 	own := mergeOf(docs, User, Flag, Managed).Permissions
 	bypass := strings.EqualFold(own.DefaultMode, "bypassPermissions") && !strings.EqualFold(own.DisableBypassPermissionsMode, "disable")
-	askedFor := opts.Sources != nil && c.Uses(Project)
+	if opts.Trust || bypass || opts.Sources != nil && c.Uses(Project) {
+		c.trusted = func() bool { return true }
+		return
+	}
 	recorded := sync.OnceValues(func() (consent, error) {
 		r, err := c.readRecord()
 		return r.Projects[c.realRoot()], err
 	})
 	c.trusted = sync.OnceValue(func() bool {
-		if opts.Trust || askedFor || bypass {
-			return true
-		}
 		given, _ := recorded()
 		return given.Trusted || c.trustedByClaude(opts)
 	})
 
-	s := sieve{saved: func() []string {
+	s := sieve{noted: map[string]bool{}, saved: func() []string {
 		given, _ := recorded()
 		return given.Rules
 	}}
@@ -78,13 +78,10 @@ func (c *Config) applyTrust(opts Options, docs []*document) {
 	if c.Uses(Project) {
 		s.noteServers(slices.Compact([]string{c.Root, opts.Dir}))
 	}
-	if len(s.withheld) > 0 && c.IsTrusted() {
+	if len(s.withheld) == 0 || c.IsTrusted() {
 		return
 	}
 	copy(docs, kept)
-	if len(s.withheld) == 0 {
-		return
-	}
 	c.Withheld = s.withheld
 	if _, err := recorded(); err != nil {
 		c.Warnings = append(c.Warnings, err.Error())

@@ -3,8 +3,8 @@ package config
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,7 +33,9 @@ func (s *sieve) sift(doc *document) *document {
 			value.Value = s.siftRules(list, doc.scope)
 			return true
 		}
-		s.describe(key, *value)
+		for _, line := range describeSetting(key, *value) {
+			s.note(line)
+		}
 		return false
 	})
 	return &kept
@@ -64,7 +66,7 @@ func (s *sieve) siftRules(rules *hujson.Array, scope Scope) *hujson.Array {
 		if rule == "" || scope == Local && slices.Contains(s.saved(), rule) {
 			kept.Elements = append(kept.Elements, element) // the merger reports what is no string
 		} else {
-			s.note("allow rule", rule)
+			s.note("allow rule: " + rule)
 		}
 	}
 	return kept
@@ -81,36 +83,39 @@ func (p program) String() string {
 	return strings.Join(append([]string{cmp.Or(p.Command, address, p.Type)}, p.Args...), " ")
 }
 
-// describe notes a setting. It shows no value that could be a secret.
-func (s *sieve) describe(key string, value hujson.Value) {
+// describeSetting returns a line for each thing that a setting does, and at least
+// one unless it is empty. It shows no value that is likely to be a secret.
+func describeSetting(key string, value hujson.Value) (lines []string) {
 	if text := compact(value); text == "null" || text == "[]" || text == "{}" {
-		return
+		return nil
 	}
 	switch folded := foldKey(key); {
 	case folded == "env":
 		for _, name := range slices.Sorted(maps.Keys(decode[map[string]json.RawMessage](value))) {
-			s.note("env", name)
+			lines = append(lines, "env: "+name)
 		}
 	case folded == "hooks":
 		events := decode[map[string][]struct{ Hooks []program }](value)
 		for _, event := range slices.Sorted(maps.Keys(events)) {
 			for _, group := range events[event] {
 				for _, handler := range group.Hooks {
-					s.note(event+" hook", handler.String())
+					lines = append(lines, fmt.Sprintf("%.40s hook: %s", event, handler))
 				}
 			}
 		}
 	case folded == "statusline":
-		s.note(key, decode[program](value).String())
+		lines = append(lines, key+": "+decode[program](value).String())
 	case value.Value.Kind() == '[' && (folded == "permissions.additionaldirectories" || strings.HasPrefix(folded, "sandbox.")):
 		for _, item := range decode[[]string](value) {
-			s.note(key, item)
+			lines = append(lines, key+": "+item)
 		}
 	case slices.Contains([]string{"model", "apikeyhelper", "permissions.defaultmode", "sandbox.enabled"}, folded):
-		s.note(key, cmp.Or(decode[string](value), compact(value)))
-	default:
-		s.note(key, "")
+		lines = append(lines, key+": "+cmp.Or(decode[string](value), compact(value)))
 	}
+	if lines == nil {
+		return []string{key}
+	}
+	return lines
 }
 
 // noteServers notes the MCP servers that a project defines in dirs.
@@ -118,31 +123,25 @@ func (s *sieve) noteServers(dirs []string) {
 	for _, f := range present(Project, ".mcp.json", dirs...) {
 		doc, err := f.parse()
 		if err != nil {
-			s.note("MCP servers", filepath.Base(f.path))
+			s.note("MCP servers in .mcp.json")
 			continue
 		}
 		servers := decode[struct{ MCPServers map[string]program }](doc.root).MCPServers
 		for _, name := range slices.Sorted(maps.Keys(servers)) {
-			s.note("MCP server "+name, servers[name].String())
+			s.note("MCP server " + name + ": " + servers[name].String())
 		}
 	}
 }
 
-func (s *sieve) note(what, detail string) {
-	if detail = strings.Join(strings.Fields(detail), " "); detail != "" {
-		what += ": " + detail
-	}
-	if s.noted[what] {
+func (s *sieve) note(line string) {
+	if line = strings.Join(strings.Fields(line), " "); s.noted[line] {
 		return
 	}
-	if s.noted == nil {
-		s.noted = map[string]bool{}
+	s.noted[line] = true
+	if runes := []rune(line); len(runes) > maxWithheldLine {
+		line = string(runes[:maxWithheldLine-1]) + "…"
 	}
-	s.noted[what] = true
-	if runes := []rune(what); len(runes) > maxWithheldLine {
-		what = string(runes[:maxWithheldLine-1]) + "…"
-	}
-	s.withheld = append(s.withheld, printable(what))
+	s.withheld = append(s.withheld, printable(line))
 }
 
 // prune returns a copy of an object with the settings that keep accepts. A key

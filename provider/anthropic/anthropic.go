@@ -16,6 +16,7 @@ import (
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/tidwall/sjson"
 
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
@@ -84,20 +85,26 @@ func (p *Provider) Close() { p.guard.CloseIdleConnections() }
 // ctx has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
 	return func(yield func(message.Delta, error) bool) {
-		err := p.attempt(ctx, req, func(d message.Delta) bool { return yield(d, nil) })
-		if err == nil {
-			return
+		if err := p.attempt(ctx, req, nil, func(d message.Delta) bool { return yield(d, nil) }); err != nil {
+			yield(message.Delta{}, unlessStopped(ctx, err))
 		}
-		if ctx.Err() != nil {
-			err = fmt.Errorf("the request was stopped: %w", ctx.Err())
-		}
-		yield(message.Delta{}, err)
 	}
 }
 
-// attempt returns nil once yield has returned false.
-func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield func(message.Delta) bool) error {
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("the request was stopped: %w", ctx.Err())
+	}
+	return err
+}
+
+// attempt returns nil once yield has returned false. A search, if there is one,
+// is the request's only tool.
+func (p *Provider) attempt(ctx context.Context, req *provider.Request, search *searchTool, yield func(message.Delta) bool) error {
 	body, betas, err := encodeRequest(req)
+	if err == nil && search != nil {
+		body, err = sjson.SetBytes(body, "tools.-1", search)
+	}
 	switch {
 	case err != nil:
 		return provider.Classify(provider.Fault{Type: "invalid_request_error", Text: "cannot encode the request: " + err.Error()})

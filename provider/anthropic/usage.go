@@ -16,6 +16,9 @@ const maxPasses = 1000
 type usage struct {
 	tokens
 	Iterations []iteration `json:"iterations"`
+	Server     struct {
+		Searches int32 `json:"web_search_requests"`
+	} `json:"server_tool_use"`
 }
 
 type iteration struct {
@@ -60,7 +63,12 @@ func (u *usage) final(model string) (last message.Usage, passes []message.Pass) 
 		}
 	}
 	if len(passes) == 1 && passes[0].Usage == last && cmp.Or(passes[0].Model, model) == model {
-		return last, nil
+		passes = nil
+	}
+	// Searches are counted for the whole reply, but passes replace it on the bill.
+	last.WebSearches = int(max(u.Server.Searches, 0))
+	if passes != nil {
+		passes[len(passes)-1].Usage.WebSearches = last.WebSearches
 	}
 	return last, passes
 }

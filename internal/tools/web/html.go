@@ -116,7 +116,9 @@ func (s *scale) weigh(n *html.Node, depth, copies int) {
 	}
 	size := len(n.Data)
 	for i := range n.Attr {
-		size += s.tidy(n, &n.Attr[i])
+		if size < maxWeight {
+			size += s.tidy(n, &n.Attr[i])
+		}
 	}
 	switch n.DataAtom {
 	case atom.Blockquote, atom.Li: // each level indents every line
