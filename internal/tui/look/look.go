@@ -30,6 +30,8 @@ const (
 	Cyan    Style = "36"
 )
 
+const reset = "\x1b[m"
+
 // With returns both styles at once.
 func (s Style) With(other Style) Style { return Style(strings.Trim(string(s+";"+other), ";")) }
 
@@ -38,7 +40,7 @@ func (s Style) Paint(text string) string {
 	if s == Plain || text == "" {
 		return text
 	}
-	return "\x1b[" + string(s) + "m" + text + "\x1b[m"
+	return "\x1b[" + string(s) + "m" + text + reset
 }
 
 // Width returns the cells that a styled line takes.
