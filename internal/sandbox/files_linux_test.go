@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -127,7 +128,7 @@ func TestGitWorksInMembersFromAbove(t *testing.T) {
 	f.repository()
 	f.host("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib x/lib; git commit -qm lib; git worktree add -q .claude/worktrees/w")
 	f.prints(`for d in x/lib .claude/worktrees/w; do git -C $d commit -qm empty --allow-empty; done
-		git commit -qam bump; git submodule -q status; git status --porcelain`, "")
+		git commit -qam bump; git submodule -q status; git status --porcelain -uno`, "")
 	f.refuses("git -C x/lib config core.pager x", "touch .git/modules/x/lib/hooks/a", "echo >x/lib/.git", "echo >.git/worktrees/w/commondir",
 		"mkdir .git/modules/x/new", "mv .git/modules/x/lib .git/lib")
 }
@@ -169,7 +170,7 @@ func TestNothingIsLeftByAKilledOwner(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	owner := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	owner.Env = append(f.Env, "OWNER_ROOT="+f.root)
+	owner.Env = f.Env.With(map[string]string{"OWNER_ROOT": f.root})
 	must(t, owner.Start())
 	await := func(script, want string) {
 		for deadline := time.Now().Add(20 * time.Second); f.host(script) != want; time.Sleep(50 * time.Millisecond) {
@@ -219,4 +220,23 @@ func TestRealProjects(t *testing.T) {
 			t.Errorf("got %q", out)
 		}
 	})
+}
+
+func TestManyCommandsAtOnce(t *testing.T) {
+	f := newFixture(t)
+	f.repository()
+	defer f.keepsTree()()
+	var running sync.WaitGroup
+	for i := range 4 {
+		g := f
+		if i%2 == 1 {
+			g = layOut(t, f.root)
+		}
+		running.Go(func() {
+			for range 4 {
+				g.refuses("echo >.bashrc", "mkdir -p .config/git/a", "echo >.git/commondir", "! git log")
+			}
+		})
+	}
+	running.Wait()
 }

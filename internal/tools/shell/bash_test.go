@@ -29,7 +29,7 @@ func TestSpecs(t *testing.T) {
 	if !json.Valid(want.Schema) || !json.Valid(stop.Spec().Schema) {
 		t.Error("a schema is not JSON")
 	}
-	if got := bash.Access(plain.Call(bash, input{"command": "ls"})); !reflect.DeepEqual(got, tool.Access{Command: "ls"}) {
+	if got := bash.Access(plain.Call(bash, input{"command": "make"})); !reflect.DeepEqual(got, tool.Access{Command: "make", Dir: plain.Dir}) {
 		t.Errorf("Bash: %+v", got)
 	}
 	if !stop.Access(plain.Call(stop, input{"task_id": "a"})).ConversationOnly {
