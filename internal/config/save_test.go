@@ -148,7 +148,7 @@ func TestNewLocalFileStaysOutOfGit(t *testing.T) {
 	root, opts := setUp(t, map[string]string{"repo/.gitignore": "x"})
 	git := func(dir string, args ...string) string {
 		cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@t.test"}, args...)...)
-		cmd.Dir, cmd.Env = dir, append(opts.Env, "GIT_CONFIG_NOSYSTEM=1", "PATH="+os.Getenv("PATH"))
+		cmd.Dir, cmd.Env = dir, []string{"HOME=" + root, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("git %v: %v\n%s", args, err, out)

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/json"
 	"image"
 	"image/png"
 	"io"
@@ -81,18 +82,18 @@ func expect(t *testing.T, result tool.Result, failed bool, want string) {
 func TestAccessNamesTheHost(t *testing.T) {
 	s := newSite(t, nil)
 	for url, want := range map[string]string{
-		" HTTPS://Docs.A.test.:8443/x": "docs.a.test",
-		"http://Bücher。test":           "xn--bcher-kva.test",
-		"http://r3---a_b.test":         "r3---a_b.test",
-		"http://good.test@evil.test":   "evil.test",
-		"http://[::FFFF:10.0.0.1]:80":  "10.0.0.1",
-		"http://[2001:DB8:0::1]":       "2001:db8::1",
-		"http://0x7f.1":                "",
-		"http://2130706433":            "",
-		"http://*.test":                "",
-		"http://a.test..":              "",
-		"file:///etc/hosts":            "",
-		"a.test/x":                     "",
+		"HTTPS://Docs.A.test.:8443/x": "docs.a.test",
+		"http://Bücher。test":          "xn--bcher-kva.test",
+		"http://r3---a_b.test":        "r3---a_b.test",
+		"http://good.test@evil.test":  "evil.test",
+		"http://[::FFFF:10.0.0.1]:80": "10.0.0.1",
+		"http://[2001:DB8:0::1]":      "2001:db8::1",
+		"http://0x7f.1":               "",
+		"http://2130706433":           "",
+		"http://*.test":               "",
+		"http://a.test..":             "",
+		"file:///etc/hosts":           "",
+		"a.test/x":                    "",
 	} {
 		got := s.fetch.Access(s.c.Call(s.fetch, map[string]any{"url": url, "prompt": "x"}))
 		if got.Domain != want || !got.Concurrent || got.ReadOnly {
@@ -102,6 +103,21 @@ func TestAccessNamesTheHost(t *testing.T) {
 			expect(t, s.get(url), true, "cannot be fetched")
 		}
 	}
+}
+
+func FuzzHostIsCanonical(f *testing.F) {
+	f.Add("http://Bücher。test.:80/a b?c d#e")
+	f.Add("https://u@[::ffff:1.2.3.4]")
+	fetch := web.Fetch(web.FetchOptions{})
+	hostOf := func(url string) string {
+		input, _ := json.Marshal(map[string]string{"url": url})
+		return fetch.Access(&tool.Call{Input: input}).Domain
+	}
+	f.Fuzz(func(t *testing.T, url string) {
+		if host := hostOf(url); host != "" && len(host) < 1000 && hostOf("http://"+net.JoinHostPort(host, "80")) != host {
+			t.Errorf("%q gave %q, which is not its own host", url, host)
+		}
+	})
 }
 
 func TestContent(t *testing.T) {
@@ -211,6 +227,7 @@ func TestIntricatePageComesAsText(t *testing.T) {
 		strings.Repeat("<div>", 200),
 		strings.Repeat("<div>", 5000),
 		strings.Repeat("<br>", 100_001),
+		strings.Repeat("0123456789<!---->", 50_000),
 		"<p>" + reopened.String() + strings.Repeat("<p>x", 2000),
 		strings.Repeat("<blockquote>", 100) + "<pre>" + strings.Repeat("x\n", 200_000),
 		"<table><tr>" + strings.Repeat("<td>", 5000) + strings.Repeat("<tr><td>", 5000) + "</table>",

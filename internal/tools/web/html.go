@@ -2,10 +2,12 @@ package web
 
 import (
 	"context"
+	"io"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
@@ -22,6 +24,7 @@ const (
 	maxDepth    = 128
 	maxWeight   = 24 << 20 // roughly, bytes of Markdown
 	maxSpan     = 32       // of a table's cell
+	parseTime   = 10 * time.Second
 )
 
 func markdown(ctx context.Context, u *url.URL, source string) string {
@@ -30,7 +33,9 @@ func markdown(ctx context.Context, u *url.URL, source string) string {
 	if elements > maxElements {
 		return plain
 	}
-	doc, err := html.Parse(strings.NewReader(source))
+	parsing, cancel := context.WithTimeout(ctx, parseTime)
+	defer cancel()
+	doc, err := html.Parse(stoppable{parsing.Err, strings.NewReader(source)})
 	if err != nil {
 		return plain
 	}
@@ -55,6 +60,19 @@ func markdown(ctx context.Context, u *url.URL, source string) string {
 		return plain
 	}
 	return string(text)
+}
+
+// A stoppable reads in small pieces, so that its reader soon learns of a stop.
+type stoppable struct {
+	stopped func() error
+	r       io.Reader
+}
+
+func (s stoppable) Read(p []byte) (int, error) {
+	if err := s.stopped(); err != nil {
+		return 0, err
+	}
+	return s.r.Read(p[:min(len(p), 512)])
 }
 
 // scan returns a page's text and about how many elements parsing it would make,
@@ -129,7 +147,13 @@ func (s *scale) weigh(n *html.Node, depth, copies int) {
 		return
 	}
 	s.weight += size * copies
+	text := 0
 	for child := range n.ChildNodes() {
+		if child.Type == html.TextNode {
+			// Texts that become neighbours are joined one by one, each time by a copy.
+			text += len(child.Data)
+			s.weight += text / 128
+		}
 		s.weigh(child, depth+1, copies)
 	}
 }
