@@ -56,7 +56,7 @@ func TestCommands(t *testing.T) {
 	})
 	inBubble(t, "a failed compact changes nothing", func(t *testing.T, p *project) {
 		p.withWindow(100_000)
-		p.service.Side = blocks(call("Dump", input{"n": 1, "tokens": 1}))
+		p.service.Side = say("Sure, I will go on.")
 		c := p.open(append(job(3, 10, 1000), say("ok"))...)
 		before := c.ask("go").last()
 		wantText(t, c.ask("/compact").ended(message.APIError).Failure.Text, "as it was")

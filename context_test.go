@@ -174,6 +174,19 @@ func TestSummaryRequests(t *testing.T) {
 			t.Errorf("asked %s, with %+v", side.Model, side.Usage)
 		}
 	})
+	inBubble(t, "pass from a model that cannot to one that can", func(t *testing.T, p *project) {
+		p.Tools, p.Settings, p.FallbackModels = []tool.Tool{dump()}, `{"compactModel": "typo"}`, []string{"opus"}
+		p.service.Side = modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
+			return map[string]modeltest.Reply{
+				"typo": modeltest.Fail(404, "not_found_error", "model"), "claude-sonnet-5-6": overloaded, "claude-opus-5-6": say("<summary>Short.</summary>"),
+			}[r.Model]
+		})
+		c := p.open(job(5, 100, 2500)...)
+		c.ask("go")
+		if u := c.ask("/compact").completed(); len(u.sides) != 5 || !strings.Contains(u.warnings(), "compactModel") {
+			t.Errorf("%d requests; warnings %q", len(u.sides), u.warnings())
+		}
+	})
 	inBubble(t, "stop after three failures, and lose nothing", func(t *testing.T, p *project) {
 		p.withWindow(60_000)
 		p.service.Side = modeltest.Fail(400, "invalid_request_error", "No summary")
@@ -263,13 +276,41 @@ func TestOverflow(t *testing.T) {
 			}
 		})
 	}
-	inBubble(t, "each recovery is tried once", func(t *testing.T, p *project) {
+	inBubble(t, "it summarises once, and then gives up", func(t *testing.T, p *project) {
 		p.Tools = []tool.Tool{dump()}
 		u := p.run("go", job(20, 1500, 3000, forever(modeltest.Fail(400, "invalid_request_error", "prompt is too long")))...)
-		if got := recoveries(u); !slices.Equal(got, []message.Transition{drain, compact}) || u.Ending != message.PromptTooLong {
+		if got := recoveries(u); got[0] != drain || !slices.Contains(got, compact) || len(u.sides) != 1 || u.Ending != message.PromptTooLong {
 			t.Errorf("went %v and ended as %s", got, u.Ending)
 		}
 	})
+	inBubble(t, "a guess at the window lasts one turn", func(t *testing.T, p *project) {
+		p.Tools = []tool.Tool{dump()}
+		c := p.open(job(10, 10, 3000, modeltest.Fail(413, "request_too_large", "Too large"))...)
+		if c.ask("go").completed(); c.Status().Model.Window != 1_000_000 {
+			t.Errorf("the window is now %d", c.Status().Model.Window)
+		}
+	})
+	inBubble(t, "a window that the user sets anew wins over one that was learnt", func(t *testing.T, p *project) {
+		p.Tools, p.service.Window = []tool.Tool{dump()}, 20_000
+		p.run("go", job(10, 10, 3000)...).completed()
+		p.Continue = true
+		p.setenv("CLAUDE_CODE_MAX_CONTEXT_TOKENS=64000")
+		if window := p.open().Status().Model.Window; window != 64_000 {
+			t.Errorf("the window is %d", window)
+		}
+	})
+	for _, text := range []string{
+		"max_tokens: 64000 > 8192, which is the maximum allowed",
+		"This model's maximum context length is 32768 tokens. However, you requested 65828 tokens (1828 in the messages, 64000 in the completion).",
+		"This model's maximum context length is 32768 tokens.",
+	} {
+		inBubble(t, "a limit on max_tokens is met once: "+text, func(t *testing.T, p *project) {
+			u := p.run("go", modeltest.Fail(400, "invalid_request_error", text), use("Echo", input{"text": "x"}), say("ok")).completed()
+			if u.last().MaxTokens > 31_000 {
+				t.Errorf("max_tokens went back to %d", u.last().MaxTokens)
+			}
+		})
+	}
 	inBubble(t, "a reply that runs into the window's end is one too", func(t *testing.T, p *project) {
 		p.Tools = []tool.Tool{dump()}
 		u := p.run("go", job(20, 10, 3000, stopping(message.StopWindowFull, message.Text("TRUNCATED")))...).completed()
@@ -337,6 +378,15 @@ func TestRecallAndRereading(t *testing.T) {
 		wantNoText(t, u.requests[len(u.requests)-3].Text(), "LAST WORDS", "FILE TEXT")
 		for i, want := range []string{"LAST WORDS", "FILE TEXT", "FILE TEXT"} {
 			wantText(t, results[len(results)-3+i].Content.Text(), want)
+		}
+	})
+	inBubble(t, "a note keeps the text that it points to", func(t *testing.T, p *project) {
+		p.withWindow(60_000)
+		p.write("f", "FILE TEXT\n"+filler(500))
+		rounds := job(10, 10, 3000)
+		u := p.run("go", slices.Concat([]modeltest.Step{blocks(read("f"))}, rounds[:10], []modeltest.Step{blocks(read("f"))}, job(5, 10, 3000))...).completed()
+		if wantText(t, u.last().Text(), "FILE TEXT", "unchanged since"); len(u.compactions()) == 0 {
+			t.Error("there was no edit")
 		}
 	})
 	inBubble(t, "a changed file is shown again, and its old text snipped", func(t *testing.T, p *project) {

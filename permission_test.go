@@ -355,10 +355,9 @@ func TestWithoutASandboxCommandsAskAsUsual(t *testing.T) {
 func TestWebSearchIsBilled(t *testing.T) {
 	p := newGuardedProject(t)
 	p.AllowedTools = []string{"WebSearch"}
-	p.service.Side = say("FOUND")
-	u := p.run("go", use("WebSearch", input{"query": "go 1.26"}), say("ok")).completed()
+	u := p.run("go", use("WebSearch", input{"query": "go 1.26"}), say("FOUND"), say("ok")).completed()
 	wantText(t, u.results()[0].Content.Text(), "FOUND")
-	if want := u.requests[0].Usage.Output + u.requests[1].Usage.Output + u.sides[0].Usage.Output; u.Usage.Output != want {
+	if want := u.requests[0].Usage.Output + u.requests[1].Usage.Output + u.requests[2].Usage.Output; u.Usage.Output != want {
 		t.Errorf("the turn wrote %d tokens, want %d", u.Usage.Output, want)
 	}
 }

@@ -166,7 +166,7 @@ func (t *thread) takeNotices() []transcript.Record {
 
 func (t *thread) close() error {
 	if t.agent != nil {
-		t.agent.Close()
+		t.agent.Rest()
 	}
 	if t.shell != nil {
 		t.shell.Close()

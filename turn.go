@@ -65,6 +65,9 @@ func (s *Session) turn(ctx context.Context, in message.Input) message.Result {
 	began, before := s.opts.Now(), t.Totals()
 
 	result, err := s.answer(ctx, t, in)
+	if !s.opts.Attended { // there may be no next turn, so this one's bill must be whole
+		t.agent.Rest()
+	}
 	if now := s.current(); now != t { // after /clear
 		t, before = now, message.Totals{}
 	}

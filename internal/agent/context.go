@@ -48,7 +48,7 @@ func (t *turn) makeRoom(ctx context.Context) error {
 	var err error
 	switch cold := t.isCacheCold(); {
 	case tokens >= limits.Blocking:
-		return t.squeeze(ctx)
+		return t.squeeze(ctx, true)
 	case tokens >= limits.Forced:
 		err = t.editPoint(ctx, leaving(worthIfForced))
 	case tokens >= limits.Trigger && cold:
@@ -59,7 +59,7 @@ func (t *turn) makeRoom(ctx context.Context) error {
 		if p := t.prune(limits.Tail); p.after <= leaving(worthWhenCold) {
 			err = t.apply(p)
 		}
-	case tokens >= limits.Prepare:
+	case tokens >= limits.Prepare && t.last == message.NextTurn: // a job is under way
 		t.prepareCollapse()
 	}
 	return err
@@ -74,17 +74,17 @@ func (t *turn) isCacheCold() bool {
 // provided that it leaves at most atMost tokens.
 func (t *turn) editPoint(ctx context.Context, atMost int) error {
 	limits := t.limits()
-	p, err := t.bestPlan(ctx, limits.Tail, limits.Target, atMost)
+	p, err := t.bestPlan(ctx, limits.Tail, atMost)
 	if err != nil || p.after > atMost {
 		return err
 	}
 	return t.apply(p)
 }
 
-// bestPlan tries the layers from the cheapest on, until one reaches target. It
-// asks for a summary only if that would leave at most atMost tokens.
-func (t *turn) bestPlan(ctx context.Context, tail, target, atMost int) (plan, error) {
-	p := t.prune(tail)
+// bestPlan tries the layers from the cheapest on, until one reaches the target.
+// It asks for a summary only if that would leave at most atMost tokens.
+func (t *turn) bestPlan(ctx context.Context, tail, atMost int) (plan, error) {
+	p, target := t.prune(tail), t.limits().Target
 	if p.after <= target || !t.Context.Summaries {
 		return p, nil
 	}
@@ -136,7 +136,11 @@ func (t *turn) wantsSummary(p plan, tail, atMost int) bool {
 		return false
 	}
 	w, limits := t.Conversation.Window(), t.limits()
-	hoped := t.collapse(w, w.Imagine(limits.Summary), tail).after
+	draft := w.Imagine(limits.Summary)
+	if held := w.Draft(); held != nil && len(held.Text) > len(draft.Text) {
+		draft.Text = held.Text // this model writes more than it is asked to
+	}
+	hoped := t.collapse(w, draft, tail).after
 	return hoped <= atMost && p.after-hoped >= min(limits.Trigger, p.after)*worthASummary/100
 }
 
@@ -156,12 +160,16 @@ func (t *turn) prepareCollapse() {
 
 // squeeze is for a context that is about to overflow. It gives up the tail, and
 // then the newest results, before it gives up the turn.
-func (t *turn) squeeze(ctx context.Context) error {
+func (t *turn) squeeze(ctx context.Context, maySummarize bool) error {
 	limits := t.limits()
-	p, err := t.bestPlan(ctx, limits.Tail, limits.Target, limits.Forced)
+	forced, blocking := limits.Forced, limits.Blocking
+	if !maySummarize {
+		forced, blocking = 0, 0 // which no summary can reach
+	}
+	p, err := t.bestPlan(ctx, limits.Tail, forced)
 	if err == nil && p.after >= limits.Forced {
 		fresh := p.fresh
-		p, err = t.bestPlan(ctx, 0, limits.Target, limits.Blocking)
+		p, err = t.bestPlan(ctx, 0, blocking)
 		p.fresh = p.fresh || fresh
 	}
 	if err != nil {
@@ -187,8 +195,13 @@ func (t *turn) explainFull() string {
 	for _, share := range shares[:min(3, len(shares))] {
 		largest = append(largest, fmt.Sprintf("%s (%d)", share.Part, share.Tokens))
 	}
-	return fmt.Sprintf("the context is full, at %d of %d tokens, mostly %s; shorten those, use /compact or /clear, or pick a model with a larger window",
-		t.Conversation.Tokens(), t.model().Window, strings.Join(largest, ", "))
+	text := fmt.Sprintf("the context is full, at %d of %d tokens, mostly %s", t.Conversation.Tokens(), t.model().Window, strings.Join(largest, ", "))
+	if !t.Context.Summaries {
+		text += ", and summaries are turned off"
+	} else if t.summaries.failures >= maxFailedSummaries {
+		text += ", and summaries keep failing"
+	}
+	return text + "; shorten those, use /compact or /clear, or pick a model with a larger window"
 }
 
 func (t *turn) apply(p plan) error { return t.applyAs(p, &message.Compaction{}) }
@@ -208,9 +221,9 @@ func (t *turn) applyAs(p plan, c *message.Compaction) error {
 			layer = message.Autocompact
 		}
 		topic, c.Layers = message.TopicCompactBoundary, append(c.Layers, layer)
-		// Summaries that cannot get clear of the limit would follow one another.
-		t.summaries.futile = p.after >= t.limits().Forced
 	}
+	// Summaries that cannot get clear of the limit would follow one another.
+	t.summaries.futile = p.after >= t.limits().Forced && (t.summaries.futile || p.edit.Summary != nil)
 	t.summaries.prepared = false
 	t.Log.Debug("edit", "layers", c.Layers, "before", c.TokensBefore, "after", c.TokensAfter)
 	note := transcript.Note(topic, transcript.State{Edit: &p.edit})

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,9 @@ import (
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
+
+// Each retry after an overflow is smaller than the last, but only so many are made.
+const maxOverflows = 6
 
 // recoveries are what a turn has tried so far, so that none of them can loop.
 type recoveries struct {
@@ -23,8 +25,8 @@ type recoveries struct {
 // A setback holds what is tried once, until the model gets somewhere again. Only
 // a round of tool calls counts for that, or a Stop hook could keep a failure going.
 type setback struct {
-	nudged, drained, compacted bool
-	thinkingDropped            bool
+	nudged, compacted, thinkingDropped bool
+	overflows                          int
 }
 
 // recoverFrom handles a request that would fail again as it stands.
@@ -74,48 +76,67 @@ func (t *turn) repair(edit transcript.Edit) (message.Transition, error) {
 }
 
 func (t *turn) recoverFromOverflow(ctx context.Context, fault *provider.Error) (message.Transition, error) {
-	if err := t.learnWindow(fault); err != nil {
+	assumed := t.model().Window
+	if err := t.learn(fault); err != nil {
 		return "", err
 	}
-	limits, tried := t.limits(), &t.tried.once
-	if !tried.drained {
-		tried.drained = true
-		for _, tail := range []int{limits.Tail, 0} {
-			if p := t.drain(tail, limits.Target); p.after < min(limits.Forced, t.Conversation.Tokens()) {
-				return message.CollapseDrainRetry, t.apply(p)
-			}
-		}
-	}
-	if tried.compacted {
+	limits, tokens, tried := t.limits(), t.Conversation.Tokens(), &t.tried.once
+	if tried.overflows++; tried.overflows > maxOverflows {
 		return "", &ending{message.PromptTooLong, fault}
 	}
-	tried.compacted = true
-	if err := t.summaries.await(ctx, t.Agent); err != nil {
-		return "", err
+	if t.model().Window < assumed && tokens < limits.Forced { // it was max_tokens that did not fit
+		return message.CollapseDrainRetry, nil
 	}
-	if t.wantsSummary(plan{after: t.Conversation.Tokens()}, 0, t.Conversation.Tokens()) {
-		if made, err := t.summarize(ctx); err != nil {
-			return "", err
-		} else if made {
-			return message.ReactiveCompactRetry, t.apply(t.allButLastExchange())
+	for _, tail := range []int{limits.Tail, 0} {
+		if p := t.drain(tail, limits.Target); p.after < min(limits.Forced, tokens) {
+			return message.CollapseDrainRetry, t.apply(p)
 		}
 	}
-	if t.Conversation.Tokens() >= limits.Blocking {
-		if err := t.squeeze(ctx); !isEnding(err, message.BlockingLimit) {
-			return message.CollapseDrainRetry, err
+	if !tried.compacted {
+		tried.compacted = true
+		if made, err := t.summarizeAll(ctx); made || err != nil {
+			return message.ReactiveCompactRetry, err
 		}
+	}
+	if tokens < limits.Blocking {
+		return "", &ending{message.PromptTooLong, fault}
+	}
+	if err := t.squeeze(ctx, false); !isEnding(err, message.BlockingLimit) {
+		return message.CollapseDrainRetry, err
 	}
 	return "", &ending{message.PromptTooLong, fmt.Errorf("%s (%w)", t.explainFull(), withoutRemedy(fault))}
 }
 
-// learnWindow records the window that an overflow reveals. A service that names
-// no limit has shown only that it lies below the request's size.
-func (t *turn) learnWindow(fault *provider.Error) error {
+// summarizeAll replaces all but the last exchange, if that is worth a summary.
+func (t *turn) summarizeAll(ctx context.Context) (made bool, err error) {
+	if err := t.summaries.await(ctx, t.Agent); err != nil {
+		return false, err
+	}
+	if tokens := t.Conversation.Tokens(); !t.wantsSummary(plan{after: tokens}, 0, tokens) {
+		return false, nil
+	}
+	if made, err = t.summarize(ctx); !made {
+		return false, err
+	}
+	return true, t.apply(t.allButLastExchange())
+}
+
+// learn records the limits that a fault names. One that names none has shown only
+// that this request was too large, and a guess must not outlast the turn.
+func (t *turn) learn(fault *provider.Error) error {
 	const leastWindow = 4096
-	model := t.model()
-	window := cmp.Or(fault.Window, max(leastWindow, cmp.Or(fault.Tokens, t.Conversation.Tokens())*9/10))
-	overflow := &transcript.Overflow{Model: model.ID, Window: min(window, model.Window), Tokens: fault.Tokens}
-	return t.Conversation.Record(transcript.Note(transcript.TopicOverflow, transcript.State{Overflow: overflow}))
+	chosen := t.chosen()
+	limit := &transcript.Limit{Model: chosen.ID, Tokens: fault.Tokens}
+	switch {
+	case fault.Kind == provider.InvalidRequest:
+		limit.MaxOutput = fault.MaxTokens
+	case fault.Window > 0:
+		limit.Window, limit.Assumed = fault.Window, chosen.Window
+	default:
+		t.guess = provider.Model{ID: chosen.ID, Window: max(leastWindow, t.Conversation.Tokens()*8/10)}
+		return nil
+	}
+	return t.Conversation.Record(transcript.Note(transcript.TopicLimit, transcript.State{Limit: limit}))
 }
 
 func withoutRemedy(fault *provider.Error) error {

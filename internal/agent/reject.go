@@ -42,6 +42,7 @@ func (t *turn) reject(ctx context.Context, reply *reply) (message.Transition, er
 	}
 	if t.tried.once.nudged {
 		t.warn("the model gave an empty reply twice")
+		t.result.Text = ""
 		return "", nil
 	}
 	t.tried.once.nudged = true

@@ -30,12 +30,14 @@ type retryPolicy struct {
 	// background is for a request that nobody waits for: it retries in silence,
 	// and does not add to an overload.
 	background bool
+	// learn, if set, is told of a fault that a lower max_tokens gets past.
+	learn func(*provider.Error) error
 
 	retries, overloads, refreshes, lowerings int
 }
 
 func (t *turn) retryPolicy() retryPolicy {
-	return retryPolicy{maxRetries: t.MaxRetries, canFallBack: len(t.Fallbacks) > 0}
+	return retryPolicy{maxRetries: t.MaxRetries, canFallBack: len(t.Fallbacks) > 0, learn: t.learn}
 }
 
 // A busyError asks for the fallback model.
@@ -75,7 +77,10 @@ func (a *Agent) prepareRetry(ctx context.Context, req *provider.Request, policy 
 		policy.lowerings++
 		lowered := *req
 		lowered.MaxTokens = fault.MaxTokens
-		return &lowered, nil
+		if policy.learn == nil {
+			return &lowered, nil
+		}
+		return &lowered, policy.learn(fault)
 	}
 	delay, err := policy.next(fault)
 	if err != nil {
@@ -97,7 +102,9 @@ func (a *Agent) prepareRetry(ctx context.Context, req *provider.Request, policy 
 // next counts a fault, and returns the wait before the next try or the error
 // with which to give up.
 func (p *retryPolicy) next(fault *provider.Error) (time.Duration, error) {
-	if p.overloads++; fault.Kind != provider.Overloaded {
+	if fault.Kind == provider.Overloaded {
+		p.overloads++
+	} else {
 		p.overloads = 0
 	}
 	if fault.Kind == provider.Authentication {

@@ -64,7 +64,7 @@ func runWithHook(t *testing.T, objections int, script ...modeltest.Step) (o outc
 	}
 	input := transcript.Record{Message: message.Message{Kind: message.User, Content: message.Content{message.Text("go")}}}
 	o.Result = a.Turn(t.Context(), agent.Settings{Concurrency: 1, Context: agent.Context{Summaries: true}}, input)
-	a.Close()
+	a.Rest()
 	check(t, c.Log.Close())
 	check(t, server.Close())
 	o.requests = server.Requests()

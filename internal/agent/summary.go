@@ -4,19 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/skiff/skiff/internal/conversation"
-	"github.com/skiff/skiff/internal/transcript"
-	"github.com/skiff/skiff/internal/window"
 	"github.com/skiff/skiff/message"
-	"github.com/skiff/skiff/provider"
 )
 
-const (
-	maxFailedSummaries = 3
-	maxSummaryShrinks  = 2
-)
+const maxFailedSummaries = 3
 
 // summaries is the state of layers 4 and 5, which lasts from turn to turn.
 type summaries struct {
@@ -65,21 +58,23 @@ func (s *summaries) stop() {
 	if s.outcome != nil {
 		s.cancel()
 		<-s.outcome
-		s.outcome = nil
+		s.outcome, s.prepared = nil, false
 	}
 }
 
 func (s *summaries) count(a *Agent, err error) {
-	if s.failures++; err == nil {
+	if err == nil {
 		s.failures = 0
+		return
 	}
+	s.failures++
 	if s.failures == maxFailedSummaries {
 		a.warn(fmt.Sprintf("%d summaries in a row failed, so no more are tried until /compact succeeds: %v", s.failures, err))
 	}
 }
 
-// Close ends the agent's work in the background. No turn may be running.
-func (a *Agent) Close() { a.summaries.stop() }
+// Rest ends the agent's work in the background. No turn may be running.
+func (a *Agent) Rest() { a.summaries.stop() }
 
 // summarize gets a summary while the turn waits, and reports whether it did. The
 // error is one that ends the turn, which a failed summary does not.
@@ -120,98 +115,3 @@ func (t *turn) allButLastExchange() plan {
 	p.fresh = true
 	return p
 }
-
-// A summaryJob is all that a summary needs, fixed before the turn moves on.
-type summaryJob struct {
-	window  *window.Window
-	focus   string
-	size    int
-	request provider.Request // without the conversation
-	cached  bool             // the model has the conversation in its cache
-	retries retryPolicy
-}
-
-func (t *turn) summaryJob(focus string) summaryJob {
-	// Any change of model, effort or thinking would lose the cache.
-	job := summaryJob{
-		window: t.Conversation.Window(), focus: focus, size: t.limits().Summary, cached: true,
-		request: provider.Request{Model: t.model(), Effort: t.Effort, Thinking: t.Thinking, TaskBudget: t.TaskBudget},
-		retries: retryPolicy{maxRetries: t.MaxRetries},
-	}
-	if cheaper := t.CompactModel; cheaper != nil && cheaper.ID != t.model().ID {
-		job.request, job.cached = provider.Request{Model: t.Conversation.Learnt(*cheaper)}, false
-	}
-	return job
-}
-
-// draft asks for a summary and logs it. History stays as it is until an edit uses it.
-func (a *Agent) draft(ctx context.Context, job summaryJob) error {
-	model := job.request.Model
-	room := model.Window - min(model.Window/10, 16_000)
-	for shrinks := 0; ; shrinks++ {
-		asked, through := job.window.SummaryRequest(a.Provider.Name(), job.focus, job.size, room)
-		req, tokens := job.request, min(room, job.window.Tokens())
-		req.System, req.Tools, req.Messages = asked.System, asked.Tools, asked.Messages
-		if req.MaxTokens = min(model.MaxOutput, usualMaxTokens, max(model.Window-tokens, leastMaxTokens)); job.cached {
-			req.CachePoints = asked.CachePoints
-		}
-
-		reply, err := a.fetch(ctx, &req, job.retries, deaf{})
-		text := ""
-		if err == nil {
-			text, err = summaryIn(reply)
-		}
-		if err == nil {
-			note := transcript.Note(transcript.TopicDraft, transcript.State{Draft: &transcript.Draft{Through: through, Text: text}})
-			note.Reply = &reply.Reply
-			return a.Conversation.Record(note)
-		}
-		if logErr := a.bill(reply); logErr != nil {
-			return logErr
-		}
-		fault, ok := errors.AsType[*provider.Error](err)
-		if !ok || shrinks == maxSummaryShrinks || !needsShrinking(fault) {
-			return err
-		}
-		if room = tokens * 2 / 3; fault.Window > 0 && fault.Tokens > fault.Window {
-			room = min(room, int(0.8*float64(tokens)*float64(fault.Window)/float64(fault.Tokens)))
-		}
-	}
-}
-
-// needsShrinking reports whether a request without old tool output, and so
-// without its images and any thinking, may get past a fault.
-func needsShrinking(fault *provider.Error) bool {
-	switch fault.Kind {
-	case provider.Overflow, provider.BodyTooLarge, provider.BadImage, provider.BadSignature:
-		return true
-	}
-	return false
-}
-
-func summaryIn(reply *reply) (string, error) {
-	text := reply.content.Text()
-	_, tagged, opened := strings.Cut(text, "<summary>")
-	switch closing := strings.LastIndex(tagged, "</summary>"); {
-	case reply.Stop == message.StopRefusal:
-		return "", refusal(reply)
-	case reply.Stop == message.StopWindowFull:
-		return "", &provider.Error{Kind: provider.Overflow, Detail: "the summary did not fit the window"}
-	case closing >= 0:
-		text = tagged[:closing]
-	case reply.Stop != message.StopEndTurn:
-		return "", fmt.Errorf("the model stopped (%.40s) before it had written a summary", reply.Stop)
-	case opened:
-		text = tagged
-	}
-	if text = strings.TrimSpace(text); window.IsBlank(text) {
-		return "", errors.New("the model wrote an empty summary")
-	}
-	return text, nil
-}
-
-// deaf is the listener for a reply that no client sees.
-type deaf struct{}
-
-func (deaf) hear(message.Delta) {}
-func (deaf) forget()            {}

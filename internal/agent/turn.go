@@ -24,6 +24,7 @@ type turn struct {
 
 	last     message.Transition // how this round came about
 	fallback *provider.Model    // replaces the user's choice for the rest of the turn
+	guess    provider.Model     // a window that an overflow only hinted at
 	tried    recoveries
 	repeats  repeats
 	pace     pace
@@ -96,11 +97,21 @@ func (t *turn) takeInbox(ctx context.Context) error {
 	return nil
 }
 
-func (t *turn) model() provider.Model {
+// chosen returns the model as the catalogue and the user describe it.
+func (t *turn) chosen() provider.Model {
 	if t.fallback != nil {
-		return t.Conversation.Learnt(*t.fallback)
+		return *t.fallback
 	}
-	return t.Conversation.Learnt(t.Model())
+	return t.Model()
+}
+
+// model returns the model with all that has been found out about it.
+func (t *turn) model() provider.Model {
+	model := t.Conversation.Learnt(t.chosen())
+	if t.guess.ID == model.ID {
+		model.Window = min(model.Window, t.guess.Window)
+	}
+	return model
 }
 
 func (t *turn) request() *provider.Request {

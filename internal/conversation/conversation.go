@@ -27,12 +27,12 @@ type Conversation struct {
 
 	writing sync.Mutex // keeps the log, the state and the events in one order
 
-	mu      sync.Mutex
-	window  window.Window
-	ledger  cost.Ledger
-	facts   Facts
-	files   map[string]file
-	windows map[string]int // learnt, by model
+	mu     sync.Mutex
+	window window.Window
+	ledger cost.Ledger
+	facts  Facts
+	files  map[string]file
+	limits map[string]transcript.Limit // learnt, by model
 }
 
 type file struct {
@@ -106,8 +106,12 @@ func (c *Conversation) Replay(r transcript.Record) {
 	if r.Kind == message.Assistant && r.Reply != nil {
 		c.facts.Asked = r.Time.Add(-r.Reply.Duration)
 	}
-	if r.Overflow != nil {
-		set(&c.windows, r.Overflow.Model, r.Overflow.Window)
+	if r.Limit != nil {
+		limit := c.limits[r.Limit.Model]
+		update(&limit.Window, r.Limit.Window)
+		update(&limit.Assumed, r.Limit.Assumed)
+		update(&limit.MaxOutput, r.Limit.MaxOutput)
+		set(&c.limits, r.Limit.Model, limit)
 	}
 }
 
@@ -156,13 +160,15 @@ func (c *Conversation) Seen(path string) (hash string, ok bool) {
 	return f.hash, ok
 }
 
-// Learnt returns a model with the smaller window that an overflow has shown it to have.
+// Learnt returns a model with the lower limits that its service has named.
 func (c *Conversation) Learnt(model provider.Model) provider.Model {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if window := c.windows[model.ID]; window > 0 {
-		model.Window = min(model.Window, window)
+	limit := c.limits[model.ID]
+	if limit.Assumed == model.Window {
+		update(&model.Window, min(model.Window, limit.Window))
 	}
+	update(&model.MaxOutput, min(model.MaxOutput, limit.MaxOutput))
 	return model
 }
 

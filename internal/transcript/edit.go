@@ -40,11 +40,15 @@ type Draft struct {
 	Text    string `json:"text"`
 }
 
-// An Overflow is what a request that was too long has taught.
-type Overflow struct {
-	Model  string `json:"model"`
-	Window int    `json:"window"`
-	Tokens int    `json:"tokens,omitempty"` // of that request, if the service said
+// A Limit is what the service's refusal of a request has taught about a model.
+type Limit struct {
+	Model string `json:"model"`
+	// Window holds for as long as the window that was assumed is Assumed.
+	Window    int `json:"window,omitempty"`
+	Assumed   int `json:"assumed,omitempty"`
+	MaxOutput int `json:"max_output,omitempty"`
+	// Tokens is the size of that request, if the service said.
+	Tokens int `json:"tokens,omitempty"`
 }
 
 // ShortID returns the name by which the model can recall a record.

@@ -23,9 +23,9 @@ type State struct {
 	// Model is the model that the user chose, as they spelt it.
 	Model string `json:"model,omitempty"`
 
-	Edit     *Edit     `json:"edit,omitempty"`
-	Draft    *Draft    `json:"draft,omitempty"`
-	Overflow *Overflow `json:"overflow,omitempty"`
+	Edit  *Edit  `json:"edit,omitempty"`
+	Draft *Draft `json:"draft,omitempty"`
+	Limit *Limit `json:"limit,omitempty"`
 }
 
 // The topics of system messages and attachments.
@@ -37,7 +37,7 @@ const (
 	TopicDamage    = "damage_reported" // the user knows of the damaged rows above
 	TopicBriefing  = "briefing"
 	TopicDraft     = "summary_draft"
-	TopicOverflow  = "overflow"
+	TopicLimit     = "limit_learnt"
 	TopicRepair    = "repair"
 	TopicAside     = "side_request"
 	TopicResumed   = "resumed"

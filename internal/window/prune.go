@@ -44,7 +44,7 @@ func (w *Window) prune(layers Pruning, from, to int) (edit transcript.Edit) {
 		case !layers.Microcompact || e.stubbed || e.id == "":
 		case e.part == Replies:
 			edit.Stubs = append(edit.Stubs, e.inputStubs()...)
-		case e.part == Results && e.tokens >= leastStubbedTokens:
+		case e.part == Results && e.tokens >= leastStubbedTokens && !slices.ContainsFunc(w.entries[to:], e.standsFor):
 			edit.Stubs = append(edit.Stubs, e.resultStub())
 		}
 	}
@@ -63,6 +63,13 @@ func (w *Window) isSuperseded(i int) bool {
 		}
 	}
 	return true
+}
+
+// standsFor reports whether a later read of the same text only points back to e.
+func (e *entry) standsFor(later entry) bool {
+	shown := e.read()
+	return shown != nil && later.effects != nil && later.effects.File != nil &&
+		*later.effects.File == message.FileEffect{Path: shown.Path, Hash: shown.Hash}
 }
 
 func (e *entry) setTodos() bool { return e.effects != nil && e.effects.Todos != nil }

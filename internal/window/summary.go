@@ -132,3 +132,6 @@ func (w *Window) wordsBefore(cut, room int) (kept []string) {
 	slices.Reverse(kept)
 	return kept
 }
+
+// Said returns the user's own words in order, the newest that fit in room bytes.
+func (w *Window) Said(room int) []string { return w.wordsBefore(len(w.entries), room) }

@@ -52,8 +52,8 @@ func (w *Window) Apply(r transcript.Record) {
 		w.prefix = r.Prefix
 		w.dropThinking()
 	}
-	if r.Overflow != nil {
-		w.meter.measure(r.Overflow.Tokens)
+	if r.Limit != nil {
+		w.meter.measure(r.Limit.Tokens)
 	}
 	if r.Draft != nil {
 		w.draft = r.Draft

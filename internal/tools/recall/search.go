@@ -81,7 +81,7 @@ func (h *hits) String() string {
 	next := h.first + len(h.shown)
 	switch {
 	case h.total == 0:
-		return "No record holds all of those words. Try fewer, or other ones."
+		return "No record holds all of those words. Try fewer, or other ones. The middle of a long result is not here: Grep the file that the result names."
 	case len(h.shown) == 0:
 		return fmt.Sprintf("There are only %d hits; give a lower offset.", h.total)
 	case next <= h.total:
