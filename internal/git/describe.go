@@ -80,9 +80,9 @@ func (r repo) config(ctx context.Context) (user string, filters []string, ok boo
 	return user, filters, true
 }
 
-// status runs git status with the filters blanked. The user's own go too:
+// runStatus runs git status with the filters blanked. The user's own go too:
 // git-lfs, for one, runs programs that the repository names.
-func (r repo) status(ctx context.Context, filters []string) (branch, status string, err error) {
+func (r repo) runStatus(ctx context.Context, filters []string, limit int, options ...string) (string, error) {
 	r.env = r.env.With(map[string]string{"SKIFF_BLANK": ""})
 	args := []string{"-c", "color.status=false", "-c", "core.quotePath=false"}
 	for _, key := range filters {
@@ -93,8 +93,12 @@ func (r repo) status(ctx context.Context, filters []string) (branch, status stri
 		}
 	}
 	// Looking for changes inside a submodule would obey its own configuration.
-	args = append(args, "status", "--short", "--branch", "--no-ahead-behind", "--ignore-submodules=dirty")
-	out, err := r.output(ctx, 2*utf8.UTFMax*maxStatus, args...)
+	args = append(args, "status", "--ignore-submodules=dirty")
+	return r.output(ctx, limit, append(args, options...)...)
+}
+
+func (r repo) status(ctx context.Context, filters []string) (branch, status string, err error) {
+	out, err := r.runStatus(ctx, filters, 2*utf8.UTFMax*maxStatus, "--short", "--branch", "--no-ahead-behind")
 
 	header, status, _ := strings.Cut(out, "\n")
 	header = strings.TrimPrefix(strings.TrimPrefix(header, "## "), "No commits yet on ")

@@ -30,8 +30,9 @@ func Root(dir string) (root string, ok bool) {
 
 // A repo runs git in one folder of a work tree.
 type repo struct {
-	dir string
-	env environ.Env
+	dir   string
+	env   environ.Env
+	stdin io.Reader
 }
 
 func open(env environ.Env, dir string) (repo, error) {
@@ -46,7 +47,7 @@ func open(env environ.Env, dir string) (repo, error) {
 	if !ok {
 		return repo{}, errors.New("not in a git repository")
 	}
-	return repo{dir, append(slices.DeleteFunc(slices.Clone(env), redirects),
+	return repo{dir: dir, env: append(slices.DeleteFunc(slices.Clone(env), redirects),
 		"GIT_WORK_TREE="+root, // core.worktree could name any folder
 		"GIT_OPTIONAL_LOCKS=0",
 		"GIT_NO_LAZY_FETCH=1",
@@ -77,6 +78,7 @@ func (r repo) run(ctx context.Context, read func(io.Reader) (enough bool), args 
 	if err != nil {
 		return err
 	}
+	cmd.Stdin = r.stdin
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return err

@@ -1,0 +1,123 @@
+package checkpoint
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+)
+
+// A reason says why something is left out. The words are shown, and stored.
+type reason string
+
+const (
+	excluded   reason = "excluded" // never shown
+	ignored    reason = "ignored by git"
+	nested     reason = "nested repository"
+	tooLarge   reason = "larger than 10 MB"
+	noRoom     reason = "no room within the checkpoints' disk limit"
+	unreadable reason = "unreadable"
+	special    reason = "not a regular file"
+	lost       reason = "its earlier content is no longer stored"
+	blocked    reason = "something else is now in the way"
+)
+
+// A state is what lies at a path. The zero state is nothing.
+type state struct {
+	Kind kind        `json:"kind,omitempty"`
+	Mode fs.FileMode `json:"mode,omitempty"`
+	Sum  string      `json:"sum,omitempty"`  // of a file's bytes or a link's target
+	Blob string      `json:"blob,omitempty"` // set if git, not the store, holds them
+	Skip reason      `json:"skip,omitempty"` // set if the content is not known
+}
+
+type kind string
+
+const (
+	nothing kind = ""
+	file    kind = "file"
+	link    kind = "link"
+	folder  kind = "folder"
+)
+
+func (s state) equal(other state) bool {
+	s.Blob, other.Blob = "", ""
+	return s == other
+}
+
+// listed reports whether the user is told of it: folders go without saying.
+func (s state) listed() bool { return s.Kind == file || s.Kind == link }
+
+func sum(data []byte) string {
+	digest := sha256.Sum256(data)
+	return hex.EncodeToString(digest[:])
+}
+
+// look returns the state and content of path. What lies beyond a link is not there.
+func look(path string) (state, []byte) {
+	if _, err := os.Lstat(path); err == nil && !direct(path) {
+		return state{}, nil
+	}
+	return read(path)
+}
+
+// read is look for a path whose folder is known to be real.
+func read(path string) (state, []byte) {
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP) {
+		return state{}, nil
+	}
+	if err != nil {
+		return state{Kind: file, Skip: unreadable}, nil
+	}
+	mode := info.Mode() & (fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky)
+	switch {
+	case info.IsDir():
+		return state{Kind: folder, Mode: mode}, nil
+	case info.Mode()&fs.ModeSymlink != 0:
+		if target, err := os.Readlink(path); err == nil {
+			return state{Kind: link, Sum: sum([]byte(target))}, []byte(target)
+		}
+	case !info.Mode().IsRegular():
+		return state{Kind: file, Skip: special}, nil
+	case info.Size() > MaxFileSize:
+		return state{Kind: file, Skip: tooLarge}, nil
+	default:
+		if data, err := readFile(path, info.Size()); err == nil {
+			return state{Kind: file, Mode: mode, Sum: sum(data)}, data
+		}
+	}
+	return state{Kind: file, Skip: unreadable}, nil
+}
+
+// readFile reads at most size bytes, and does not wait if a pipe has taken the
+// file's place.
+func readFile(path string, size int64) ([]byte, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data := make([]byte, size)
+	_, err = io.ReadFull(f, data)
+	return data, err
+}
+
+// A stamp changes whenever a file does, unless it is still [stamp.fresh].
+type stamp struct {
+	Size, Modified, Changed int64
+	Inode                   uint64
+}
+
+// fresh reports whether the file system's clock may not have ticked since.
+func (s stamp) fresh() bool {
+	tick := 20 * time.Millisecond
+	if s.Changed%int64(10*time.Millisecond) == 0 {
+		tick = 2 * time.Second
+	}
+	return time.Since(time.Unix(0, s.Changed)) < tick
+}
