@@ -6,6 +6,8 @@ package editor
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -24,7 +26,8 @@ type Options struct {
 	// Files lists what @ offers, relative to Dir. It runs in a tea.Cmd. The
 	// default asks git, or walks Dir if it is in no repository.
 	Files func(context.Context) []string
-	// Modified names the files that @ marks and offers first. Update calls it.
+	// Modified names the files that @ marks, and offers before a letter is
+	// typed. Update calls it.
 	Modified func() []string
 }
 
@@ -41,19 +44,52 @@ type Draft struct {
 	Shown  string // Text with long pastes as their tokens, for an echo; not made safe
 	Images []message.Block
 	Shell  bool
+
+	pastes passage // for Restore to fold again
 }
 
 // A Position is a cell of a view, counted from 0.
 type Position struct{ X, Y int }
 
 // An Editor holds the draft.
-type Editor struct{}
+type Editor struct {
+	opts    Options
+	buf     buffer
+	history history
+	files   fileIndex
+	stash   []entry
+
+	menu   *menu   // nil if closed
+	search *search // nil if closed
+	ghost  string
+	notice string // shown until the next key
+	top    int    // the first row in view
+}
 
 // New returns an empty editor. It reads no file.
-func New(Options) *Editor { return &Editor{} }
+func New(opts Options) *Editor {
+	if opts.Commands == nil {
+		opts.Commands = func() []Command { return nil }
+	}
+	if opts.Modified == nil {
+		opts.Modified = func() []string { return nil }
+	}
+	if opts.Files == nil {
+		opts.Files = func(ctx context.Context) []string { return projectFiles(ctx, opts.Env, opts.Dir) }
+	}
+	return &Editor{opts: opts}
+}
 
 // Init returns the command that loads history.
-func (e *Editor) Init() tea.Cmd { return nil }
+func (e *Editor) Init() tea.Cmd {
+	if e.opts.HistoryFile == "" {
+		return nil
+	}
+	return func() tea.Msg {
+		entries, err := historyFile(e.opts.HistoryFile).load()
+		return historyLoaded{entries, err}
+	}
+}
 
 // Update takes keys, pastes and the results of its own commands, so pass it
 // every message that the caller does not know, even while a dialog is open.
@@ -63,45 +99,96 @@ func (e *Editor) Init() tea.Cmd { return nil }
 // complete, Esc with no menu or search open, Ctrl+D and ? in an empty draft,
 // and any key that it has no use for. Enter on a selected command completes
 // the draft and is not handled.
-func (e *Editor) Update(tea.Msg) (handled bool, cmd tea.Cmd) { return false, nil }
-
-// View draws the draft, and any menu, search or notice under it, in at most
-// height lines of width cells. It also returns the cell of the real cursor.
-func (e *Editor) View(width, height int) (lines []string, cursor Position) {
-	return []string{"> "}, Position{X: 2}
+func (e *Editor) Update(msg tea.Msg) (handled bool, cmd tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		e.notice = ""
+		return e.press(msg)
+	case tea.PasteMsg:
+		e.notice = ""
+		cmd = e.paste(msg)
+	case historyLoaded:
+		e.historyLoaded(msg)
+	case filesListed:
+		cmd = e.filesListed(msg)
+	case filesRanked:
+		cmd = e.filesRanked(msg)
+	case imagesRead:
+		e.imagesRead(msg)
+	case editorClosed:
+		e.editorClosed(msg)
+	default:
+		return false, nil
+	}
+	return true, cmd
 }
 
 // Take returns the draft, adds it to history and empties the editor.
-func (e *Editor) Take() Draft { return Draft{} }
+func (e *Editor) Take() Draft {
+	taken := e.buf.entry()
+	d := Draft{Text: taken.String(), Shown: e.buf.text, Shell: taken.shell}
+	for _, t := range e.buf.tokens {
+		if t.folded {
+			d.pastes = append(d.pastes, t.piece)
+		} else {
+			d.Images = append(d.Images, message.Block{Type: message.ImageBlock, Source: t.image})
+		}
+	}
+	e.Clear()
+	e.buf.undos, e.ghost = nil, ""
+	e.files.expire() // the turn may well change them
+	if e.opts.HistoryFile != "" {
+		if err := historyFile(e.opts.HistoryFile).add(taken); err != nil {
+			e.notice = "history is not saved: " + err.Error()
+		}
+	}
+	return d
+}
 
-// Restore puts a draft before whatever is being typed.
-func (e *Editor) Restore(Draft) {}
+// Restore puts a draft before whatever is being typed, on a line of its own.
+// A shell line and a prompt together make a prompt, in which it keeps its "!".
+func (e *Editor) Restore(d Draft) {
+	tokens := slices.Clone(d.pastes)
+	for _, image := range d.Images {
+		tokens = append(tokens, piece{image: image.Source})
+	}
+	p, unplaced := refold(d.Text, tokens)
+	restored := entry{append(p, unplaced...), d.Shell}
+	if restored.blank() {
+		return
+	}
+	e.menu = nil
+	b := &e.buf
+	if b.text == "" {
+		b.load(restored)
+		return
+	}
+	bang := func(shell bool) passage {
+		if shell && d.Shell != b.shell {
+			return literal("!")
+		}
+		return nil
+	}
+	b.edit(0, 0, slices.Concat(bang(d.Shell), restored.passage, literal("\n"), bang(b.shell)))
+	b.shell = b.shell && d.Shell
+}
 
-// Clear empties the editor. Up brings the draft back.
-func (e *Editor) Clear() {}
+// Clear empties the editor and closes what is open. Up brings the draft back.
+func (e *Editor) Clear() {
+	e.history.leave(e.buf.entry())
+	e.buf.load(entry{})
+	e.menu, e.search, e.notice = nil, nil, ""
+}
 
-// Empty reports whether nothing is typed.
-func (e *Editor) Empty() bool { return true }
+// Empty reports whether there is nothing to clear: no text, no "!", no search.
+func (e *Editor) Empty() bool { return e.buf.text == "" && !e.buf.shell && e.search == nil }
 
-// AtTop reports whether Up would leave the draft for history.
-func (e *Editor) AtTop() bool { return true }
+// AtTop reports whether Up would leave the draft for history. It is false once
+// history is being browsed.
+func (e *Editor) AtTop() bool {
+	return !e.menu.choosing() && e.search == nil && e.history.back == 0 && e.buf.rowOf(e.buf.cursor) == 0
+}
 
 // SetGhost suggests a text in the empty editor, which Tab or Right accepts.
-func (e *Editor) SetGhost(string) {}
-
-// A Line is a one-line field. The zero value is ready to use.
-type Line struct{}
-
-// Update takes text, pastes and readline keys. It leaves Enter, Tab, Esc, Up,
-// Down and any key that it has no use for.
-func (l *Line) Update(tea.Msg) (handled bool) { return false }
-
-// View draws the part of the text that is around the cursor, and returns the
-// cursor's column.
-func (l *Line) View(width int) (line string, cursor int) { return "", 0 }
-
-// Text returns what is typed.
-func (l *Line) Text() string { return "" }
-
-// SetText replaces the text and puts the cursor at its end.
-func (l *Line) SetText(string) {}
+// Take withdraws it.
+func (e *Editor) SetGhost(text string) { e.ghost = strings.TrimSpace(text) }
