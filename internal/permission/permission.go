@@ -1,35 +1,96 @@
-// Package permission decides which calls may run.
+// Package permission decides which calls may run. It only decides: asking the
+// user and saving rules are left to its callers.
 package permission
 
 import (
-	"context"
 	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
-// A Source is where a rule was written.
-type Source struct{ Name, Anchor string }
-
-// A Rule allows, asks about or denies some calls.
-type Rule struct{ text string }
-
-func (r Rule) String() string { return r.text }
-
-// ParseRule reads a rule.
-func ParseRule(text string, _ message.Behavior, _ Source) (Rule, error) { return Rule{text}, nil }
-
 // Options are what a [Policy] is made from.
 type Options struct {
-	Dir                string
-	Added              []string
-	Home               string
-	Own                []string
-	Rules              []Rule
-	IsOutput           func(resolvedPath string) bool
-	PlanFile           string
+	// Dir and Added are the working folders, with links resolved.
+	Dir   string
+	Added []string
+	// Home is what ~ stands for.
+	Home string
+	// Own are further protected folders, those of skiff's own settings.
+	Own   []string
+	Rules []Rule
+	// IsOutput, if set, reports whether skiff itself saved a file for the model.
+	IsOutput func(resolvedPath string) bool
+	// PlanFile may be read and written in every mode.
+	PlanFile string
+	// AutoAllowSandboxed lets a confined command run with no allow rule.
 	AutoAllowSandboxed bool
+}
+
+// A Policy is a fixed set of rules and folders. It is safe for concurrent use.
+// Links in the rules' own paths are followed once, when they are first needed.
+type Policy struct {
+	opts             Options
+	working          []string
+	deny, ask, allow ruleSet
+	guarded          func() guarded
+}
+
+// A ruleSet holds the rules of one behavior, by what they look at.
+type ruleSet struct {
+	tools, commands, domains []*Rule
+	reads, edits             func() pathRules
+}
+
+// New returns the policy for some options.
+func New(opts Options) *Policy {
+	opts.Rules, opts.Own = slices.Clone(opts.Rules), slices.Clone(opts.Own)
+	p := &Policy{opts: opts, working: append([]string{opts.Dir}, opts.Added...)}
+	p.deny, p.ask, p.allow = p.collect(message.Deny), p.collect(message.Ask), p.collect(message.Allow)
+	p.guarded = sync.OnceValue(p.findGuarded)
+	return p
+}
+
+func (p *Policy) collect(b message.Behavior) ruleSet {
+	var s ruleSet
+	var reads, edits []*Rule
+	for i := range p.opts.Rules {
+		r := &p.opts.Rules[i]
+		if r.behavior != b {
+			continue
+		}
+		if r.bare || r.field != "" {
+			s.tools = append(s.tools, r)
+		}
+		switch {
+		case r.command != nil:
+			s.commands = append(s.commands, r)
+		case r.domain != "":
+			s.domains = append(s.domains, r)
+		case r.path != nil && r.path.edit:
+			edits = append(edits, r)
+		case r.path != nil:
+			reads = append(reads, r)
+		}
+	}
+	s.reads = sync.OnceValue(func() pathRules { return p.anchor(reads) })
+	s.edits = sync.OnceValue(func() pathRules { return p.anchor(edits) })
+	return s
+}
+
+func first(rules []*Rule, matches func(*Rule) bool) *Rule {
+	if i := slices.IndexFunc(rules, matches); i >= 0 {
+		return rules[i]
+	}
+	return nil
+}
+
+// bare returns the rule that covers every call of a tool, if there is one.
+func (s *ruleSet) bare(tool string) *Rule {
+	return first(s.tools, func(r *Rule) bool { return r.bare && r.tool.matches(tool) })
 }
 
 // A Call is one use of a tool.
@@ -39,18 +100,41 @@ type Call struct {
 	Access tool.Access
 }
 
-// A Policy asks about every call, until rules are matched.
-type Policy struct{}
-
-func New(Options) *Policy { return &Policy{} }
-
-func (*Policy) Decide(message.Mode, Call) message.Decision {
-	return message.Decision{Behavior: message.Ask, Reason: "no rule covers this"}
+// Decide says whether a call may run. It takes dontAsk, auto and bubble for the
+// default mode: what becomes of their questions is up to the caller.
+func (p *Policy) Decide(mode message.Mode, c Call) message.Decision {
+	name, access := strings.ToLower(c.Tool), c.Access
+	names := func(r *Rule) bool { return r.names(name, c.Input) }
+	h := hearing{Policy: p, mode: mode, blanket: first(p.allow.tools, names)}
+	h.restrict("", func(s *ruleSet) *Rule { return first(s.tools, names) })
+	if access.ConversationOnly {
+		h.permit("it stays within the conversation")
+		return h.decision
+	}
+	for _, path := range access.Reads {
+		h.toolRead(path)
+	}
+	for _, path := range access.Writes {
+		h.toolWrite(path)
+	}
+	if access.Domain != "" {
+		h.host(access.Domain)
+	}
+	if access.Command != "" {
+		h.command(access)
+	}
+	// A tool that is not read-only does more than the reading that it declares.
+	if (len(access.Reads) == 0 || !access.ReadOnly) && len(access.Writes) == 0 && access.Domain == "" && access.Command == "" {
+		h.need(message.Decision{Reason: uncovered, Rules: suggestTool(c.Tool)})
+	}
+	return h.decision
 }
-func (*Policy) Hides(string) bool                   { return false }
-func (*Policy) Removes(string) bool                 { return false }
-func (*Policy) Domain(string) message.Behavior      { return "" }
-func (*Policy) NamesHost(string) bool               { return false }
-func (*Policy) Unreadable(context.Context) []string { return nil }
-func (*Policy) Unwritable(context.Context) []string { return nil }
-func (*Policy) Writable() []string                  { return nil }
+
+// Removes reports whether a rule denies every call of a tool.
+func (p *Policy) Removes(toolName string) bool { return p.deny.bare(strings.ToLower(toolName)) != nil }
+
+// Hides reports whether a Read rule denies a path, or what it leads to.
+func (p *Policy) Hides(absPath string) bool {
+	rules := p.deny.reads()
+	return len(rules) > 0 && rules.matchAny(follow(absPath)) != nil
+}

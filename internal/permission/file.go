@@ -1,0 +1,158 @@
+package permission
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/skiff/skiff/message"
+)
+
+func (h *hearing) toolRead(path string) {
+	way := follow(path)
+	h.restrictKind(readTool, path)
+	h.restrictRead(way, path)
+	// A tool that searches leaves out what is denied, but cannot ask midway.
+	h.restrictBelow(way, h.ask.reads(), path)
+	h.needRead(way, path)
+}
+
+func (h *hearing) toolWrite(path string) {
+	way := follow(path)
+	h.restrictKind(editTool, path)
+	h.restrictWrite(way, path)
+	h.needWrite(way, path)
+}
+
+// restrictKind applies the bare rules of the tool that stands for a kind of access.
+func (h *hearing) restrictKind(tool, part string) {
+	h.restrict(part, func(s *ruleSet) *Rule { return s.bare(tool) })
+}
+
+func (h *hearing) restrictRead(way route, part string) {
+	h.restrict(part, func(s *ruleSet) *Rule { return s.reads().matchAny(way) })
+}
+
+func (h *hearing) restrictWrite(way route, part string) {
+	h.restrict(part, func(s *ruleSet) *Rule { return s.edits().matchAny(way) })
+	if r := h.deny.reads().matchAny(way); r != nil {
+		h.find(r.decision(part))
+	}
+	if h.mode != message.ModeBypass && !h.confined && !h.isPlan(way) && h.isProtected(way) {
+		h.insist(way.target+" is protected, since a change there can make other programs run code", part)
+	}
+}
+
+// restrictBelow asks if one of some deny or ask rules covers anything in a folder.
+func (h *hearing) restrictBelow(way route, rules pathRules, part string) {
+	if len(rules) == 0 || h.decision.UserOnly || h.decision.Behavior == message.Deny || !isFolder(way.target) {
+		return
+	}
+	found := func(path string, r *Rule) bool {
+		h.suspect(r, "it would reach "+path+", which a rule covers", part)
+		return false
+	}
+	for _, root := range way.names() {
+		if !(search{found, &h.walked}).walk(context.Background(), root, rules) {
+			// This yields to a match, if that is why the walk ended.
+			h.insist(fmt.Sprintf("%s holds over %d files, too many to check against the rules", root, maxEntries), part)
+			return
+		}
+	}
+}
+
+func (p *Policy) isWorking(path string) bool {
+	return slices.ContainsFunc(p.working, func(dir string) bool { return within(dir, path) })
+}
+
+// isPlan reports whether a route leads to the plan file, and that is no link.
+func (p *Policy) isPlan(way route) bool {
+	dir, name := filepath.Split(p.opts.PlanFile)
+	return name != "" && filepath.Base(way.target) == name && way.target == filepath.Join(follow(dir).target, name)
+}
+
+// claims returns the names on a route that each need consent: the target, and
+// the links, except those that merely lead from outside towards it.
+func (p *Policy) claims(way route) []string {
+	names := []string{way.target}
+	for _, h := range way.hops {
+		// Links under /proc lead elsewhere for each process.
+		if h.link == h.path && !slices.Contains(p.working, way.target) || p.isWorking(h.link) || within("/proc", h.link) {
+			names = append(names, h.path)
+		}
+	}
+	return names
+}
+
+// unclaimed returns the names on a route that are neither free nor allowed by a
+// rule, and a rule that allowed one of the others.
+func (h *hearing) unclaimed(way route, tool string, rules pathRules, free func(string) bool) (left []string, by *Rule) {
+	for _, name := range h.claims(way) {
+		if free(name) {
+			continue
+		}
+		if r := cmp.Or(rules.match(name), h.allow.bare(tool)); r != nil {
+			by = r
+		} else {
+			left = append(left, name)
+		}
+	}
+	return left, by
+}
+
+// unreadable is [hearing.unclaimed] for reading.
+func (h *hearing) unreadable(way route) (left []string, by *Rule) {
+	if h.isPlan(way) || h.opts.IsOutput != nil && h.opts.IsOutput(way.target) {
+		return nil, nil
+	}
+	return h.unclaimed(way, readTool, h.allow.reads(), h.isWorking)
+}
+
+func (h *hearing) needRead(way route, part string) {
+	switch left, by := h.unreadable(way); {
+	case len(left) > 0:
+		h.need(message.Decision{Reason: left[0] + " is outside the working folders", Part: part, Rules: h.suggestPaths("Read", left)})
+	case by != nil:
+		h.find(by.decision(part))
+	default:
+		h.permit("it only reads what needs no consent")
+	}
+}
+
+func (h *hearing) needWrite(way route, part string) {
+	if h.isPlan(way) {
+		h.permit("it is the plan file")
+		return
+	}
+	if h.mode == message.ModePlan {
+		h.insist("plan mode is on, and this would change a file", part)
+		return
+	}
+	left, by := h.unclaimed(way, editTool, h.allow.edits(), func(name string) bool {
+		return h.mode == message.ModeAcceptEdits && h.isWorking(name)
+	})
+	switch outside := h.outside(left); {
+	case outside != "":
+		h.need(message.Decision{Reason: outside + " is outside the working folders", Part: part, Rules: h.suggestPaths("Edit", left)})
+	case len(left) > 0:
+		h.need(message.Decision{Reason: "no rule allows changing this file", Part: part, Rules: h.suggestPaths("Edit", left), Mode: message.ModeAcceptEdits})
+	case by != nil:
+		h.find(by.decision(part))
+	default:
+		h.permit(editsAccepted)
+	}
+}
+
+const editsAccepted = "edits in the working folders are accepted"
+
+// outside returns the first path that is in no working folder, or "".
+func (p *Policy) outside(paths []string) string {
+	for _, path := range paths {
+		if !p.isWorking(path) {
+			return path
+		}
+	}
+	return ""
+}

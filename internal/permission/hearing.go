@@ -1,0 +1,114 @@
+package permission
+
+import (
+	"slices"
+
+	"github.com/skiff/skiff/message"
+)
+
+const uncovered = "no rule covers this"
+
+// A hearing weighs all that one call would do. The gravest finding decides.
+type hearing struct {
+	*Policy
+	mode     message.Mode
+	blanket  *Rule // allows whatever the call needs plain consent for
+	confined bool  // the sandbox stands in for consent
+	walked   int   // folder entries looked at
+	decision message.Decision
+}
+
+func gravity(d message.Decision) int {
+	switch {
+	case d.Behavior == message.Deny:
+		return 6
+	case d.UserOnly && d.Rule != "":
+		return 5
+	case d.UserOnly:
+		return 4
+	case d.Behavior == message.Ask:
+		return 3
+	case d.Rule != "":
+		return 2
+	case d.Behavior == message.Allow:
+		return 1
+	}
+	return 0
+}
+
+func (h *hearing) find(d message.Decision) {
+	held := &h.decision
+	switch {
+	case gravity(d) > gravity(*held):
+		*held = d
+	case d.Behavior == message.Ask && held.Behavior == message.Ask:
+		// A remedy is offered only if it settles every question.
+		if d.Mode != held.Mode {
+			held.Mode = ""
+		}
+		if len(d.Rules) == 0 || len(held.Rules) == 0 {
+			held.Rules = nil
+			return
+		}
+		for _, rule := range d.Rules {
+			if !slices.Contains(held.Rules, rule) {
+				held.Rules = append(held.Rules, rule)
+			}
+		}
+	}
+}
+
+func (h *hearing) permit(reason string) {
+	h.find(message.Decision{Behavior: message.Allow, Reason: reason})
+}
+
+// insist asks the user, whatever is allowed.
+func (h *hearing) insist(reason, part string) {
+	h.find(message.Decision{Behavior: message.Ask, Reason: reason, Part: part, UserOnly: true})
+}
+
+// suspect asks the user because a deny or ask rule may apply.
+func (h *hearing) suspect(r *Rule, reason, part string) {
+	d := r.decision(part)
+	d.Behavior, d.Reason, d.UserOnly = message.Ask, reason, true
+	h.find(d)
+}
+
+// restrict applies the deny rule that match finds, or else the ask rule.
+func (h *hearing) restrict(part string, match func(*ruleSet) *Rule) {
+	if r := match(&h.deny); r != nil {
+		h.find(r.decision(part))
+	} else if r := match(&h.ask); r != nil {
+		h.find(r.decision(part))
+	}
+}
+
+// need asks for consent, unless that has been given wholesale.
+func (h *hearing) need(d message.Decision) {
+	switch {
+	case h.blanket != nil:
+		h.find(h.blanket.decision(""))
+	case h.mode == message.ModeBypass:
+		h.permit("permissions are bypassed")
+	case h.confined:
+		h.permit("the sandbox confines it")
+	default:
+		d.Behavior = message.Ask
+		h.find(d)
+	}
+}
+
+func (h *hearing) host(host string) {
+	match := func(s *ruleSet) *Rule {
+		if r := s.forHost(host); r != nil {
+			return r
+		}
+		return s.bare(fetchTool)
+	}
+	h.restrict(host, match)
+	if r := match(&h.allow); r != nil {
+		h.find(r.decision(host))
+		return
+	}
+	h.need(message.Decision{Reason: "no rule covers this host", Part: host, Rules: suggestHost(host)})
+}
