@@ -72,15 +72,19 @@ func countLines(from, to []byte) (added, removed int) {
 	if binary(from) || binary(to) {
 		return 0, 0
 	}
-	count := func(text string) (n int) {
-		for range strings.Lines(text) {
-			n++
-		}
-		return n
-	}
 	old := string(from)
 	for _, edit := range udiff.Lines(old, string(to)) {
-		added, removed = added+count(edit.New), removed+count(old[edit.Start:edit.End])
+		// Past some fifty changes udiff replaces a whole span, shared lines and all.
+		surplus := map[string]int{}
+		for line := range strings.Lines(edit.New) {
+			surplus[line]++
+		}
+		for line := range strings.Lines(old[edit.Start:edit.End]) {
+			surplus[line]--
+		}
+		for _, n := range surplus {
+			added, removed = added+max(n, 0), removed+max(-n, 0)
+		}
 	}
 	return added, removed
 }
