@@ -1,0 +1,123 @@
+package markdown
+
+import (
+	"strings"
+
+	"github.com/alecthomas/chroma/v3"
+	"github.com/alecthomas/chroma/v3/lexers"
+
+	"github.com/skiff/skiff/internal/tui/look"
+)
+
+// The lengths in bytes past which text is left plain: a line in a stream, a
+// whole text, and the name of a language.
+const (
+	maxLine     = 1 << 10
+	maxCode     = 16 << 10
+	maxLanguage = 40
+)
+
+// Highlight returns the styled, unwrapped lines of untrusted code in a language
+// given by name or file extension. Since it is for code that someone must
+// approve, it hides nothing: see [look.Reveal].
+func Highlight(code, language string) []string {
+	code = look.Reveal(strings.TrimSuffix(code, "\n"))
+	lexer := lexerFor(language)
+	if lexer == nil || len(code) > maxCode {
+		return strings.Split(code, "\n")
+	}
+	return strings.Split(paint(code, kinds(lexer, code+"\n")), "\n")
+}
+
+func lexerFor(language string) chroma.Lexer {
+	if language == "" || len(language) > maxLanguage {
+		return nil
+	}
+	return lexers.Get(language)
+}
+
+// A lineHighlighter styles code a line at a time. A lexer cannot be resumed, so
+// it is shown again the lines that opened a string or comment that is still open.
+type lineHighlighter struct {
+	lexer   chroma.Lexer
+	context string
+}
+
+// probe follows each line. It closes what a lexer only knows once closed, and the
+// kind of its x tells whether anything was open.
+const probe = "\nx */ --> ` \"\"\"\n"
+
+func (h *lineHighlighter) next(line string) string {
+	if len(line) > maxLine {
+		return line
+	}
+	found := kinds(h.lexer, h.context+line+probe)[len(h.context):]
+	switch x := found[len(line)+1]; {
+	case !x.InSubCategory(chroma.String) && (!x.InCategory(chroma.Comment) || x.InSubCategory(chroma.CommentPreproc)):
+		h.context = ""
+	case h.context == "":
+		h.context = line + "\n"
+	}
+	return paint(line, found)
+}
+
+// kinds returns the kind of token that each byte of text is in. What is shown is
+// always text itself, so a lexer that drops or adds bytes can only spoil the colours.
+func kinds(lexer chroma.Lexer, text string) []chroma.TokenType {
+	found := make([]chroma.TokenType, len(text))
+	tokens, err := lexer.Tokenise(nil, text)
+	if err != nil {
+		return found
+	}
+	at, idle := 0, 0
+	for token := range tokens {
+		if idle++; token.Value != "" {
+			idle = 0
+		}
+		if idle > maxLine || !strings.HasPrefix(text[at:], token.Value) {
+			break
+		}
+		for range len(token.Value) {
+			found[at] = token.Type
+			at++
+		}
+	}
+	return found
+}
+
+func paint(text string, kinds []chroma.TokenType) string {
+	var out strings.Builder
+	for start, end := 0, 0; start < len(text); start = end {
+		style := styleOf(kinds[start])
+		for end < len(text) && text[end] != '\n' && styleOf(kinds[end]) == style {
+			end++
+		}
+		out.WriteString(style.Paint(text[start:end]))
+		if end < len(text) && text[end] == '\n' {
+			out.WriteByte('\n')
+			end++
+		}
+	}
+	return out.String()
+}
+
+func styleOf(kind chroma.TokenType) look.Style {
+	switch {
+	case kind == chroma.KeywordType, kind == chroma.KeywordConstant, kind == chroma.NameAttribute, kind == chroma.GenericSubheading,
+		kind.InSubCategory(chroma.Number), kind.InSubCategory(chroma.NameVariable):
+		return look.Cyan
+	case kind.InCategory(chroma.Keyword), kind.InSubCategory(chroma.CommentPreproc), kind == chroma.OperatorWord, kind == chroma.NameDecorator:
+		return look.Magenta
+	case kind.InSubCategory(chroma.NameFunction), kind.InSubCategory(chroma.NameBuiltin), kind == chroma.NameClass, kind == chroma.NameTag:
+		return look.Blue
+	case kind.InSubCategory(chroma.String), kind == chroma.GenericInserted:
+		return look.Green
+	case kind.InCategory(chroma.Comment), kind == chroma.GenericPrompt:
+		return look.Faint
+	case kind == chroma.GenericDeleted:
+		return look.Red
+	case kind == chroma.GenericHeading:
+		return look.Bold
+	}
+	return look.Plain
+}
