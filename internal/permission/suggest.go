@@ -60,7 +60,7 @@ func suggestCommand(step *script.Step) []string {
 	words, tail := step.Words, ""
 	if n := subcommandLength(words); n > 0 {
 		words, tail = words[:n], " *"
-	} else if len(words) == 0 || step.Fed || takesCodeFromInput(words) {
+	} else if len(words) == 0 || step.Fed || words[len(words)-1] == script.More || takesCodeFromInput(words) {
 		return nil
 	}
 	quoted := make([]string, len(words))

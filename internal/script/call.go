@@ -73,7 +73,7 @@ func (a *analysis) run(c *invocation, words []word) outcome {
 	default:
 		c.step.Effect = c.effect()
 	}
-	if !c.faithful {
+	if !c.faithful || c.appended && c.name != "echo" {
 		c.step.Effect = Runs
 	}
 	inner := c.inner()
@@ -92,7 +92,7 @@ func (a *analysis) run(c *invocation, words []word) outcome {
 func (c *invocation) begin(words []word) {
 	program := words[0]
 	c.step.spell(words, c.faithful)
-	if !program.known() || isGlob(program.written) {
+	if !program.known() || program.text == More || isGlob(program.written) {
 		c.step.Doubt, c.step.Blind = "the program is not known in advance", true
 	} else if strings.ContainsAny(program.text, " \t\n=") {
 		c.step.Doubt = "the program's name could pass for a command"

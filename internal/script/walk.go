@@ -36,7 +36,7 @@ func (o outcome) any() folders { return o.ok.or(o.failed) }
 // misread matches text on which the parser and the shells may part ways: control
 // characters, and a backslash that ends a comment or splits an operator.
 var misread = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[\x00\x01\r]|(#.*|[$<>&|(]|\\)\\\n`)
+	return regexp.MustCompile(`[\x00\x01\r]|(#.*|[$<>(]|\\)\\\n`)
 })
 
 func (a *analysis) parse(text string, at folders) folders {

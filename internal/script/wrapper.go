@@ -61,6 +61,10 @@ func (w wrapper) command(words []word) (_ arguments, command []word, ok bool) {
 	return args, command, args.ok && !slices.ContainsFunc(own, isUnsure)
 }
 
+// More stands for the arguments that xargs adds. It keeps a rule for an exact
+// command from matching.
+const More = "…"
+
 // unwrap returns the command within a harmless wrapper, or nil.
 func (c *invocation) unwrap() []word {
 	w, ok := wrapperNamed(c.name)
@@ -74,9 +78,8 @@ func (c *invocation) unwrap() []word {
 	}
 	c.wrapped = true
 	if plainXargs {
-		// The word keeps a rule for an exact command from matching.
 		c.appended = true
-		return append(slices.Clip(command), literal("…"))
+		return append(slices.Clip(command), literal(More))
 	}
 	return command
 }
@@ -90,7 +93,7 @@ const (
 // and tells where they leave the shell. It is nil if none can be seen.
 func (c *invocation) inner() func() folders {
 	if c.appended {
-		c.step.Guises = append(c.step.Guises, strings.TrimSuffix(c.step.Guises[len(c.step.Guises)-1], "…")+Unknown)
+		c.step.Guises = append(c.step.Guises, strings.TrimSuffix(c.step.Guises[len(c.step.Guises)-1], More)+Unknown)
 	}
 	switch c.name {
 	case "sh", "bash", "zsh", "dash", "ksh", "ash":
