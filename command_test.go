@@ -24,7 +24,7 @@ func TestCommands(t *testing.T) {
 	})
 	inBubble(t, "a look leaves no conversation behind", func(t *testing.T, p *project) {
 		p.write("CLAUDE.md", filler(5000))
-		wantText(t, p.run("/context").Text, "of 1000000 tokens", "instruction files", "tool definitions")
+		wantText(t, p.run("/context").Text, "of 1000000 tokens on", "instruction files", "tool definitions")
 		wantText(t, p.run("/compact").Text, "too short")
 		if stored, _ := filepath.Glob(filepath.Join(p.home, ".skiff/*")); len(stored) > 0 {
 			t.Errorf("stored %v", stored)
@@ -59,7 +59,7 @@ func TestCommands(t *testing.T) {
 		p.service.Side = say("Sure, I will go on.")
 		c := p.open(append(job(3, 10, 1000), say("ok"))...)
 		before := c.ask("go").last()
-		wantText(t, c.ask("/compact").ended(message.APIError).Failure.Text, "as it was")
+		wantText(t, c.ask("/compact").ended(message.CommandFailed).Failure.Text, "as it was")
 		if !extends(c.ask("go").last(), before) {
 			t.Error("the history changed")
 		}

@@ -27,9 +27,14 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 	t.sandbox = sandbox.New()
 	s.enforce(t)
 	t.shell, err = shell.New(shell.Options{
-		Env:   cfg.Env,
-		Dir:   func() string { return t.Facts().ShellDir },
-		Ended: func(task shell.Task) { t.notify(transcript.Attachment(transcript.TopicTask, task.Notice())) },
+		Env: cfg.Env,
+		Dir: func() string { return t.Facts().ShellDir },
+		Ended: func(task shell.Task) {
+			t.notify(transcript.Attachment(message.TopicTask, task.Notice()))
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.wake()
+		},
 		Sandbox: func() *sandbox.Sandbox {
 			if t.confined.Load() {
 				return t.sandbox
@@ -46,7 +51,7 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 	}
 	t.agent = &agent.Agent{
 		Conversation: t.Conversation, Provider: s.provider, Tools: tools, Gate: gate{s, t}, Log: s.opts.Logger,
-		Dir: s.opts.Dir, Env: s.commandEnv(cfg), OutputDir: t.outputDir, Model: s.currentModel,
+		Dir: s.opts.Dir, Env: s.commandEnv(cfg), OutputDir: t.outputDir, Model: s.currentModel, Hurry: s.hurry,
 		OverBudget: func() bool {
 			return s.opts.MaxBudgetUSD > 0 && t.Totals().Cost.USD-t.spentBefore >= s.opts.MaxBudgetUSD
 		},

@@ -43,6 +43,8 @@ func SystemPrompt(ctx context.Context, opts Options) (parts []string, err error)
 
 // A Setup is what a [Session] with some options would work with.
 type Setup struct {
+	// Home is skiff's own folder.
+	Home string `json:"home"`
 	// Root is the project: the repository, or else the working folder.
 	Root    string `json:"root"`
 	Trusted bool   `json:"trusted"`
@@ -63,31 +65,39 @@ type Setup struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
+// Setup returns what the session works with.
+func (s *Session) Setup() Setup {
+	cfg, t := s.currentConfig(), s.current()
+	found := prompt.Instructions(cfg, s.place(t, cfg))
+	s.warn(found.Warnings...)
+	setup := Setup{
+		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld),
+		Rules: s.Rules(), Sandboxed: t.confined.Load(), Model: s.currentModel().ID, KeySource: s.keySource,
+	}
+	for _, layer := range cfg.Layers {
+		setup.Settings = append(setup.Settings, layer.Name)
+	}
+	for _, file := range found.Files {
+		setup.Instructions = append(setup.Instructions, file.Path)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	setup.Warnings = slices.Clone(s.warned)
+	return setup
+}
+
 // Inspect reads the set-up that the options lead to. It runs nothing of the
 // project's, and makes no request.
 func Inspect(opts Options) (setup Setup, err error) {
 	opts.Resume, opts.Continue, opts.Fork, opts.SessionID = "", false, false, ""
 	err = preview(opts, func(s *Session) error {
-		cfg := s.config
-		setup = Setup{
-			Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: cfg.Withheld,
-			Rules: s.Rules(), Sandboxed: s.thread.confined.Load(), Model: s.model.ID,
-		}
-		for _, layer := range cfg.Layers {
-			setup.Settings = append(setup.Settings, layer.Name)
-		}
-		found := prompt.Instructions(cfg, s.place(s.thread, cfg))
-		s.warn(found.Warnings...)
-		setup.Withheld = append(slices.Clone(setup.Withheld), found.Withheld...)
-		for _, file := range found.Files {
-			setup.Instructions = append(setup.Instructions, file.Path)
-		}
+		var problem error
 		if opts.Provider == nil {
-			if err := s.connect(cfg); err != nil {
-				setup.KeyProblem = err.Error()
-			}
+			problem = s.connect(s.config)
 		}
-		setup.KeySource, setup.Warnings = s.keySource, s.warned
+		if setup = s.Setup(); problem != nil {
+			setup.KeyProblem = problem.Error()
+		}
 		return nil
 	})
 	return setup, err

@@ -27,7 +27,7 @@ var layers = []string{
 	"internal/tui/editor internal/tui/markdown internal/tui/diff",
 	"internal/tui/look internal/tui/fuzzy",
 	". modeltest",
-	"internal/command",
+	"internal/command internal/touch",
 	"internal/agent",
 	"internal/conversation",
 	"internal/window",

@@ -67,8 +67,11 @@ type Options struct {
 	// Trust lets the project's own settings hold, for this Session.
 	Trust bool
 	// Attended says that somebody will [Session.Answer] questions. Otherwise a call
-	// that would ask is denied.
+	// that would ask is denied, and the end of a background command starts no turn.
 	Attended bool
+	// Touches lets the small model write a title, suggest the next prompt and sum
+	// up long batches of calls, as far as the settings allow.
+	Touches bool
 	// Parent gets the questions in [message.ModeBubble].
 	Parent *Session
 

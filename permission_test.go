@@ -12,6 +12,7 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
+	"github.com/skiff/skiff/provider"
 )
 
 // newGuardedProject is a project in which nothing has been allowed.
@@ -355,7 +356,7 @@ func TestWithoutASandboxCommandsAskAsUsual(t *testing.T) {
 func TestWebSearchIsBilled(t *testing.T) {
 	p := newGuardedProject(t)
 	p.AllowedTools = []string{"WebSearch"}
-	u := p.run("go", use("WebSearch", input{"query": "go 1.26"}), say("FOUND"), say("ok")).completed()
+	u := p.run("go", use("WebSearch", input{"query": "go 1.26"}), modeltest.Found("FOUND", provider.Hit{Title: "Go", URL: "https://go.dev"}), say("ok")).completed()
 	wantText(t, u.results()[0].Content.Text(), "FOUND")
 	if want := u.requests[0].Usage.Output + u.requests[1].Usage.Output + u.requests[2].Usage.Output; u.Usage.Output != want {
 		t.Errorf("the turn wrote %d tokens, want %d", u.Usage.Output, want)

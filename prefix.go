@@ -18,7 +18,7 @@ import (
 // that has changed around the conversation since the model last heard.
 func (s *Session) preamble(ctx context.Context, t *thread, cfg *config.Config) (records []transcript.Record) {
 	facts := t.Facts()
-	records = slices.Clone(t.opening)
+	records = t.peekDeferred()
 	// The prefix is frozen, so an interrupt must not leave it half gathered.
 	prefix := s.prefix(context.WithoutCancel(ctx), t, cfg)
 	if prefix != facts.Prefix {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"sync"
 
 	"github.com/skiff/skiff/internal/command"
@@ -34,26 +33,31 @@ type Session struct {
 	turns         sync.WaitGroup
 	close         func() error
 	done          chan struct{} // closed when the session is
+	hurry         chan struct{}
 	checkSandbox  func() error
 
 	// These keep one change at a time, and are taken before mu.
 	answering, enforcing sync.Mutex
 
-	mu         sync.Mutex
-	config     *config.Config
-	thread     *thread
-	model      provider.Model
-	choice     string // the model as the user spelt it, if they chose one
-	mode       message.Mode
-	modeBefore message.Mode
-	granted    []string // the allow rules added since it was opened
-	addedDirs  []string
-	questions  []*openQuestion
-	inputs     []message.Input    // sent, and not yet taken by a turn
-	taken      []string           // the ids of those that the running turn took
-	interrupt  context.CancelFunc // nil between turns
-	warned     []string
-	closed     bool
+	mu           sync.Mutex
+	config       *config.Config
+	thread       *thread
+	model        provider.Model
+	choice       string // the model as the user spelt it, if they chose one
+	effort       provider.Effort
+	effortChosen bool // with SetEffort
+	mode         message.Mode
+	modeBefore   message.Mode
+	granted      []string // the allow rules added since it was opened
+	addedDirs    []string
+	questions    []*openQuestion
+	inputs       []message.Input    // sent, and not yet taken by a turn
+	taken        []string           // the ids of those that the running turn took
+	interrupt    context.CancelFunc // nil between turns
+	held         bool               // no turn may start
+	turnCount    int
+	warned       []string
+	closed       bool
 }
 
 // New opens a conversation, new or stored. It makes no request, and stores
@@ -64,7 +68,7 @@ func New(opts Options) (*Session, error) {
 	}
 	s := &Session{
 		opts: opts, provider: opts.Provider, closeProvider: func() {}, commands: command.BuiltIn(),
-		events: queue.New[message.Event](maxUnreadEvents), done: make(chan struct{}), modeBefore: message.ModeDefault,
+		events: queue.New[message.Event](maxUnreadEvents), done: make(chan struct{}), hurry: make(chan struct{}), modeBefore: message.ModeDefault,
 	}
 	s.close, s.checkSandbox = sync.OnceValue(s.shutDown), sync.OnceValue(s.probeSandbox)
 	if err := s.open(); err != nil {
@@ -73,45 +77,11 @@ func New(opts Options) (*Session, error) {
 	return s, nil
 }
 
-// Send gives the conversation an input and returns its id. If a turn is running
-// the input joins it after the current tools, and otherwise it starts one. A
-// [Command] always has a turn of its own. Files named with @ are attached.
-func (s *Session) Send(in message.Input) (id string, err error) {
-	if in, err = s.admit(in); err != nil {
-		return "", err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return "", ErrClosed
-	}
-	s.inputs = append(s.inputs, in)
-	s.startTurn()
-	return in.ID, nil
-}
-
 // Events yields what happens in the conversation, in order, until ctx ends or
 // the session is closed. A later call goes on where an earlier one stopped. No
 // event is dropped: a conversation whose events nobody reads comes to a halt.
 func (s *Session) Events(ctx context.Context) iter.Seq[message.Event] {
 	return s.events.All(ctx)
-}
-
-// Run sends a prompt and yields events up to the [message.TurnEnded] of the turn
-// that takes it. If that turn failed, its last event comes with the failure as
-// the error. Ending ctx, or leaving the loop, interrupts the turn.
-func (s *Session) Run(ctx context.Context, prompt string) iter.Seq2[message.Event, error] {
-	return func(yield func(message.Event, error) bool) {
-		id, err := "", ctx.Err()
-		if err == nil {
-			id, err = s.Send(message.Input{Content: message.Content{message.Text(prompt)}})
-		}
-		if err != nil {
-			yield(message.Event{}, err)
-			return
-		}
-		s.follow(ctx, id, yield)
-	}
 }
 
 // Interrupt stops the running turn, if there is one. Its open calls get error
@@ -124,19 +94,16 @@ func (s *Session) Interrupt() {
 	}
 }
 
-// SetModel changes the model, from the next request on.
-func (s *Session) SetModel(name string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	model, err := s.resolveModel(name, s.config)
-	if err == nil {
-		s.model, s.choice = model, name
+// RetryNow cuts short the wait before a failed request is tried again.
+func (s *Session) RetryNow() {
+	select {
+	case s.hurry <- struct{}{}:
+	default:
 	}
-	return err
 }
 
 // History returns every message of the conversation, including those that the
-// model no longer sees. It reads them from the transcript.
+// model no longer sees, but not those that were rewound. It reads them from the transcript.
 func (s *Session) History() ([]message.Message, error) {
 	var messages []message.Message
 	err := s.current().Log.Each(func(r transcript.Record) bool {
@@ -147,46 +114,6 @@ func (s *Session) History() ([]message.Message, error) {
 		return nil, fmt.Errorf("read the transcript: %w", err)
 	}
 	return messages, nil
-}
-
-// A Status is where a conversation stands.
-type Status struct {
-	ID         string `json:"id"`
-	Name       string `json:"name,omitempty"`
-	Dir        string `json:"dir"`
-	Transcript string `json:"transcript,omitempty"` // its path, unless it is ephemeral
-
-	Model   provider.Model `json:"model"`
-	Mode    message.Mode   `json:"mode"`
-	Tools   []string       `json:"tools"`
-	Running bool           `json:"running"`
-	// Questions are those that wait for an answer, the oldest first.
-	Questions []message.Question `json:"questions,omitempty"`
-	Sandboxed bool               `json:"sandboxed,omitempty"`
-	// KeySource names where the credential came from, if skiff found it.
-	KeySource string `json:"key_source,omitempty"`
-
-	// Context is the size of the next request, in tokens.
-	Context int            `json:"context"`
-	Totals  message.Totals `json:"totals"`
-	Todos   []message.Todo `json:"todos,omitempty"`
-}
-
-// Status returns where the conversation stands now.
-func (s *Session) Status() Status {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t, facts := s.thread, s.thread.Facts()
-	var questions []message.Question
-	for _, q := range s.questions {
-		questions = append(questions, q.Question)
-	}
-	return Status{
-		Questions: questions, Sandboxed: t.confined.Load(),
-		ID: t.Log.ID, Name: facts.Name, Dir: s.opts.Dir, Transcript: t.Log.Path(),
-		Model: t.Learnt(s.model), Mode: s.mode, Tools: slices.DeleteFunc(t.agent.Tools.Names(), t.policy.Load().Removes), Running: s.interrupt != nil, KeySource: s.keySource,
-		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos),
-	}
 }
 
 // Close interrupts the running turn, ends the processes that the conversation

@@ -31,6 +31,10 @@ func (s *Session) reload() (*config.Config, agent.Settings) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.config = cfg
+	if s.effortChosen {
+		settings.Effort = s.effort
+	}
+	s.effort = settings.Effort
 	return cfg, settings
 }
 

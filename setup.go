@@ -28,15 +28,17 @@ func (s *Session) open() (err error) {
 		}
 		s.addedDirs = append(s.addedDirs, dir)
 	}
-	if _, err := s.settings(cfg); err != nil {
+	settings, err := s.settings(cfg)
+	if err != nil {
 		return err
 	}
+	s.effort = settings.Effort
 	for _, t := range s.opts.Tools {
 		if err := agent.CheckSpec(t.Spec()); err != nil {
 			return err
 		}
 	}
-	source, err := s.findStored(cfg)
+	source, err := s.findStored(cfg, s.opts.Resume, s.opts.Continue)
 	if err != nil {
 		return err
 	}
@@ -45,11 +47,11 @@ func (s *Session) open() (err error) {
 			return err
 		}
 	}
-	if s.thread, err = s.openThread(cfg, source, s.opts.SessionID); err != nil {
+	if s.thread, err = s.openThread(cfg, opening{source: source, fork: s.opts.Fork, id: s.opts.SessionID}); err != nil {
 		return err
 	}
 	if name := s.opts.Name; name != "" && name != s.thread.Facts().Name {
-		s.thread.opening = append(s.thread.opening, transcript.Note(transcript.TopicName, transcript.State{Name: name}))
+		s.thread.deferred = append(s.thread.deferred, transcript.Note(transcript.TopicName, transcript.State{Name: name}))
 	}
 	s.choice = s.opts.Model
 	s.model, err = s.resolveModel(cmp.Or(s.choice, cfg.Env.Get("ANTHROPIC_MODEL"), s.thread.Facts().Model), cfg)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,12 +14,14 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/checkpoint"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/conversation"
 	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/sandbox"
 	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
 )
 
 // A thread is a transcript, and all that lives and ends with it.
@@ -32,24 +35,37 @@ type thread struct {
 	confined atomic.Bool // the sandbox is in use
 	planFile string
 
+	checkpoints *checkpoint.Store
+	background  crew
+	entitled    bool // a title has been asked for
+
 	outputDir   string
 	stored      string  // the transcript beside which lie the output files that it names
 	spentBefore float64 // dollars, when it was opened
-	// opening waits for the first turn, so that a mere look leaves the log as it was.
-	opening []transcript.Record
 
-	mu      sync.Mutex
-	notices []transcript.Record // for the model's next round
+	mu sync.Mutex
+	// deferred waits for the first turn, so that a mere look leaves the log as it was.
+	deferred []transcript.Record
+	notices  []transcript.Record // for the model's next round
 }
 
-// findStored returns the transcript that the options ask to go on with, or "".
-func (s *Session) findStored(cfg *config.Config) (string, error) {
+// An opening says which transcript a thread has: the one at source, a copy of it,
+// or else a new one.
+type opening struct {
+	source string
+	fork   bool
+	id     string // for a new one or a copy; empty means any
+}
+
+// findStored returns the latest transcript or the one with an id or name. If it is
+// asked for neither, it returns "".
+func (s *Session) findStored(cfg *config.Config, idOrName string, latest bool) (string, error) {
 	store := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}
-	name := s.opts.Resume
+	name := idOrName
 	switch {
-	case cfg.Home == "" && (!s.opts.Ephemeral || s.opts.Continue || name != ""):
+	case cfg.Home == "" && (!s.opts.Ephemeral || latest || name != ""):
 		return "", errors.New("there is no folder for transcripts; set HOME or SKIFF_HOME, or use --no-session-persistence")
-	case s.opts.Continue:
+	case latest:
 		if path, ok := store.Latest(); ok {
 			return path, nil
 		}
@@ -63,46 +79,54 @@ func (s *Session) findStored(cfg *config.Config) (string, error) {
 	if path, ok := store.ByID(name); ok {
 		return path, nil
 	}
-	if path, ok := store.ByName(s.opts.Resume); ok {
+	if path, ok := store.ByName(idOrName); ok {
 		return path, nil
 	}
-	return "", fmt.Errorf("no conversation has the id or name %q; check it, or use --continue for the latest in this folder", s.opts.Resume)
+	return "", fmt.Errorf("no conversation has the id or name %q; check it, or use --continue for the latest in this folder", idOrName)
 }
 
-// openThread opens the transcript at source, a copy of it, or else a new one.
-func (s *Session) openThread(cfg *config.Config, source, id string) (*thread, error) {
-	t := &thread{Conversation: &conversation.Conversation{Now: s.opts.Now, NewID: s.opts.NewID, Emit: s.events.Put}}
-	found, err := s.openLog(t, cfg, source, id)
+func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
+	t := &thread{}
+	t.Conversation = &conversation.Conversation{Now: s.opts.Now, NewID: s.opts.NewID, Emit: func(e message.Event) { s.emit(t, e) }}
+	found, err := s.openLog(t, cfg, how)
 	if err == nil {
-		t.planFile = filepath.Join(t.outputDir, "plan.md")
-		if !s.opts.Ephemeral {
-			t.planFile = filepath.Join(cfg.Home, "plans", t.Log.ID+".md")
+		err = t.FollowBranch()
+	}
+	if err == nil {
+		home := cfg.Home
+		if s.opts.Ephemeral {
+			home = t.outputDir
 		}
+		t.planFile = filepath.Join(home, "plans", t.Log.ID+".md")
+		t.checkpoints = checkpoint.New(checkpoint.Options{
+			Dir: s.opts.Dir, Env: cfg.Env, Store: transcript.Store{Home: home, Dir: cfg.Root}.CheckpointDir(),
+		})
 		err = s.equip(t, cfg)
 	}
 	if err != nil {
 		return nil, errors.Join(err, t.close())
 	}
 	if found.Damaged > 0 {
-		s.warn(fmt.Sprintf("passed over %d unreadable lines of %s, as a crash or a full disk leaves them; the rest is whole", found.Damaged, source))
-		t.opening = append(t.opening, transcript.Note(transcript.TopicDamage, transcript.State{}))
+		s.warn(fmt.Sprintf("passed over %d unreadable lines of %s, as a crash or a full disk leaves them; the rest is whole", found.Damaged, how.source))
+		t.deferred = append(t.deferred, transcript.Note(transcript.TopicDamage, transcript.State{}))
 	}
 	if t.Facts().ShellDir != "" {
-		t.opening = append(t.opening, transcript.Attachment(transcript.TopicResumed,
+		t.deferred = append(t.deferred, transcript.Attachment(transcript.TopicResumed,
 			"skiff was restarted. Earlier background commands have ended, and exported variables are gone."))
 	}
 	t.spentBefore = t.Totals().Cost.USD
 	return t, nil
 }
 
-func (s *Session) openLog(t *thread, cfg *config.Config, source, id string) (found transcript.Findings, err error) {
+func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found transcript.Findings, err error) {
+	source, id := how.source, how.id
 	store := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}
 	if id != "" && !s.opts.Ephemeral {
 		if _, taken := store.ByID(id); taken {
 			return found, fmt.Errorf("the session id %s is in use; pick another, or go on with it with --resume", id)
 		}
 	}
-	if source != "" && !s.opts.Fork {
+	if source != "" && !how.fork {
 		id = transcript.ID(source)
 	}
 	identity := transcript.Identity{ID: cmp.Or(id, s.opts.NewID()), Dir: s.opts.Dir, Version: Version}
@@ -111,7 +135,7 @@ func (s *Session) openLog(t *thread, cfg *config.Config, source, id string) (fou
 	case s.opts.Ephemeral:
 		t.Log, t.stored = transcript.Scratch(cfg.Env.TempDir(), identity), source
 		t.outputDir = filepath.Join(cfg.Env.TempDir(), "skiff-"+uuid.NewString())
-	case source == "" || s.opts.Fork:
+	case source == "" || how.fork:
 		t.Log, t.stored, t.outputDir = transcript.New(path, identity), cmp.Or(source, path), transcript.OutputDir(path)
 	default:
 		t.stored, t.outputDir = source, transcript.OutputDir(source)
@@ -156,6 +180,32 @@ func (t *thread) notify(notice transcript.Record) {
 	t.notices = append(t.notices, notice)
 }
 
+func (t *thread) hasNotices() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.notices) > 0
+}
+
+func (t *thread) peekDeferred() []transcript.Record {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.deferred)
+}
+
+func (t *thread) dropDeferred() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.deferred = nil
+}
+
+// rest ends the requests that run in the background.
+func (t *thread) rest() {
+	t.background.Stop()
+	if t.agent != nil {
+		t.agent.Rest()
+	}
+}
+
 func (t *thread) takeNotices() []transcript.Record {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -165,9 +215,7 @@ func (t *thread) takeNotices() []transcript.Record {
 }
 
 func (t *thread) close() error {
-	if t.agent != nil {
-		t.agent.Rest()
-	}
+	t.rest()
 	if t.shell != nil {
 		t.shell.Close()
 	}

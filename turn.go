@@ -3,64 +3,57 @@ package skiff
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/skiff/skiff/internal/agent"
-	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/transcript"
-	"github.com/skiff/skiff/internal/window"
 	"github.com/skiff/skiff/message"
 )
 
-// admit makes an input fit to join the conversation.
-func (s *Session) admit(in message.Input) (message.Input, error) {
-	said := false
-	for _, b := range in.Content {
-		switch b.Type {
-		case message.TextBlock:
-			said = said || !window.IsBlank(b.Text)
-		case message.ImageBlock, message.DocumentBlock:
-			said = true
-		default:
-			return in, errors.New("an input may hold only text, images and documents")
-		}
+// startTurn starts a turn if input waits and none is running. The caller holds s.mu.
+func (s *Session) startTurn() {
+	if s.isFree() && len(s.inputs) > 0 {
+		first := s.inputs[0]
+		s.inputs, s.taken = slices.Delete(s.inputs, 0, 1), []string{first.ID}
+		s.launch(&first)
 	}
-	if !said {
-		return in, errors.New("the prompt is empty; say what you want done")
-	}
-	if in.ID == "" {
-		in.ID = s.opts.NewID()
-	}
-	in.Content = media.Admit(slices.Clone(in.Content))
-	return in, nil
 }
 
-// startTurn starts a turn if input waits and none is running. The turn can be
-// interrupted from this moment on. The caller holds s.mu.
-func (s *Session) startTurn() {
-	if s.interrupt != nil || s.closed || len(s.inputs) == 0 {
-		return
+// wake starts a turn with no input, so that the model hears that a task has ended.
+// The caller holds s.mu.
+func (s *Session) wake() {
+	if s.isFree() && s.opts.Attended && s.thread.hasNotices() {
+		s.launch(nil)
 	}
+}
+
+func (s *Session) isFree() bool { return s.interrupt == nil && !s.held && !s.closed }
+
+// launch runs a turn, which can be interrupted from this moment on.
+func (s *Session) launch(in *message.Input) {
 	ctx, cancel := context.WithCancel(context.Background())
-	first := s.inputs[0]
-	s.interrupt, s.inputs, s.taken = cancel, slices.Delete(s.inputs, 0, 1), []string{first.ID}
+	s.interrupt = cancel
+	s.turnCount++
+	s.events.PutNow(message.Event{Type: message.TurnStarted, Input: in})
 	s.turns.Go(func() {
 		defer cancel()
-		s.events.Put(message.Event{Type: message.TurnStarted})
-		result := s.turn(ctx, first)
+		result := s.turn(ctx, in)
 
 		// Whoever reads that the turn has ended must find the session free.
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		result.Inputs, s.interrupt, s.taken = s.taken, nil, nil
 		s.events.PutNow(message.Event{Type: message.TurnEnded, Result: &result})
-		s.startTurn()
+		if s.startTurn(); result.Ending == message.Completed {
+			s.wake()
+		}
 	})
 }
 
 // turn answers an input, and accounts for it.
-func (s *Session) turn(ctx context.Context, in message.Input) message.Result {
+func (s *Session) turn(ctx context.Context, in *message.Input) message.Result {
 	t := s.current()
 	began, before := s.opts.Now(), t.Totals()
 
@@ -68,8 +61,8 @@ func (s *Session) turn(ctx context.Context, in message.Input) message.Result {
 	if !s.opts.Attended { // there may be no next turn, so this one's bill must be whole
 		t.agent.Rest()
 	}
-	if now := s.current(); now != t { // after /clear
-		t, before = now, message.Totals{}
+	if now := s.current(); now != t { // a command has switched conversations
+		t, before = now, now.Totals()
 	}
 	if err = cmp.Or(err, s.noteModel(t), t.Sync()); err != nil && result.Ending != message.LogFailed {
 		result.Ending, result.Failure = agent.Outcome(err)
@@ -82,82 +75,59 @@ func (s *Session) turn(ctx context.Context, in message.Input) message.Result {
 	return result
 }
 
-func (s *Session) answer(ctx context.Context, t *thread, in message.Input) (message.Result, error) {
+// answer routes an input: to a command, to the shell or to the model.
+func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (message.Result, error) {
 	cfg, settings := s.reload()
 	s.enforce(t)
-	if c, arguments, ok := s.commands.Route(in.Content); ok {
-		text, err := c.Run(ctx, host{s, t, cfg, settings}, arguments)
-		return message.Result{Ending: message.Completed, Text: text}, err
+	if in == nil {
+		return s.work(ctx, t, cfg, s.opts.NewID(), func(opener transcript.Record) message.Result {
+			opener.Kind, opener.Topic = message.System, message.TopicTask
+			return t.agent.Turn(ctx, settings, opener)
+		})
 	}
+	if in.Shell {
+		return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
+			return t.agent.Shell(ctx, opener, in.Content.Text())
+		})
+	}
+
+	words, topic := in.Content, ""
+	if c, arguments, ok := s.commands.Route(in.Content); ok {
+		outcome, err := c.Do(ctx, host{s, t, cfg, settings}, arguments)
+		if err != nil || outcome.Prompt == "" {
+			return message.Result{Ending: message.Completed, Text: outcome.Text}, asCommandFailure(err)
+		}
+		words, topic = message.Content{in.Content[0], message.Text(outcome.Prompt)}, message.TopicCommand
+	}
+	return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
+		opener.Kind, opener.Topic, opener.Content = message.User, topic, words
+		if topic == "" {
+			s.entitle(t, words.Text())
+		}
+		result := t.agent.Turn(ctx, settings, opener)
+		s.suggest(t, words.Text(), &result)
+		return result
+	})
+}
+
+// work brings the log up to date, and then does what can be rewound as one turn.
+// do fills in and logs the turn's first record.
+func (s *Session) work(ctx context.Context, t *thread, cfg *config.Config, id string, do func(opener transcript.Record) message.Result) (message.Result, error) {
 	for _, r := range append(s.preamble(ctx, t, cfg), t.takeNotices()...) {
 		if err := t.Record(r); err != nil {
 			return message.Result{}, err
 		}
 	}
-	t.opening = nil
+	t.dropDeferred()
 	if err := s.noteModel(t); err != nil {
 		return message.Result{}, err
 	}
-	return t.agent.Turn(ctx, settings, userRecord(in)), nil
-}
-
-// takeInputs hands the running turn what the user has said since it began, up to
-// the first command. What follows an interrupt is for the next turn.
-func (s *Session) takeInputs(ctx context.Context) (records []transcript.Record) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, in := range s.inputs {
-		if _, _, ok := s.commands.Route(in.Content); ok || ctx.Err() != nil {
-			break
-		}
-		records, s.taken = append(records, userRecord(in)), append(s.taken, in.ID)
-	}
-	s.inputs = slices.Delete(s.inputs, 0, len(records))
-	return records
-}
-
-func userRecord(in message.Input) transcript.Record {
-	return transcript.Record{Message: message.Message{Kind: message.User, ID: in.ID, Content: in.Content}}
-}
-
-// follow yields events up to the end of the turn that takes an input. When the
-// caller has had enough it still reads on to there, so that a later reader does
-// not take that end for its own.
-func (s *Session) follow(ctx context.Context, id string, yield func(message.Event, error) bool) {
-	listening := true
-	relay := func(ctx context.Context, untilUnheard bool) (ended bool) {
-		for e := range s.events.All(ctx) {
-			var err error
-			if ended = e.Type == message.TurnEnded && slices.Contains(e.Result.Inputs, id); ended {
-				err = e.Result.Err()
-			}
-			if listening = listening && yield(e, err); ended || untilUnheard && !listening {
-				break
-			}
-		}
-		return ended
-	}
-	if relay(ctx, true) || s.abandon(id) && relay(context.WithoutCancel(ctx), false) {
-		return
-	}
-	if listening {
-		yield(message.Event{}, cmp.Or(ctx.Err(), ErrClosed))
-	}
-}
-
-// abandon takes an input back, or interrupts the turn that took it. It reports
-// whether it was too late to take back.
-func (s *Session) abandon(id string) (taken bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.inputs, func(in message.Input) bool { return in.ID == id }); i >= 0 {
-		s.inputs = slices.Delete(s.inputs, i, i+1)
-		return false
-	}
-	if slices.Contains(s.taken, id) {
-		s.interrupt()
-	}
-	return true
+	opener := transcript.Record{State: transcript.State{Turn: &transcript.Turn{GitBranch: git.Branch(s.opts.Dir)}}}
+	opener.ID = id
+	finish := s.beginCheckpoint(t, cfg, id)
+	result := do(opener)
+	result.Changes = finish(context.WithoutCancel(ctx))
+	return result, nil
 }
 
 // warn tells the user of each problem, once.

@@ -11,25 +11,29 @@ type EventType string
 
 // The types of event.
 const (
-	TurnStarted     EventType = "turn_started"
-	MessageAdded    EventType = "message"         // Message has been logged; Response is set for a tool's result
-	ReplyStreamed   EventType = "delta"           // Delta is the next step of a reply
-	ReplyWithdrawn  EventType = "tombstone"       // forget the deltas since the last ReplyStart
-	RequestRetried  EventType = "retry"           // Retry
-	SummaryAwaited  EventType = "summarizing"     // the turn waits for a summary
-	CallProgressed  EventType = "progress"        // Progress
-	QuestionAsked   EventType = "question"        // Question waits for an answer
-	QuestionClosed  EventType = "question_closed" // Question has been answered or withdrawn
-	ModeChanged     EventType = "mode"            // Mode
-	TurnContinued   EventType = "transition"      // Transition says why there is another round
-	TurnEnded       EventType = "turn_ended"      // Result
-	WarningReported EventType = "warning"         // Warning is one line for the user
+	TurnStarted         EventType = "turn_started"    // Input starts it; nil if the end of a task does
+	MessageAdded        EventType = "message"         // Message has been logged; Response is set for a tool's result
+	ReplyStreamed       EventType = "delta"           // Delta is the next step of a reply
+	ReplyWithdrawn      EventType = "tombstone"       // forget the deltas since the last ReplyStart
+	RequestRetried      EventType = "retry"           // Retry
+	SummaryAwaited      EventType = "summarizing"     // the turn waits for a summary
+	CallProgressed      EventType = "progress"        // Progress
+	QuestionAsked       EventType = "question"        // Question waits for an answer
+	QuestionClosed      EventType = "question_closed" // Question has been answered or withdrawn
+	ModeChanged         EventType = "mode"            // Mode
+	TurnContinued       EventType = "transition"      // Transition says why there is another round
+	TurnEnded           EventType = "turn_ended"      // Result
+	PromptSuggested     EventType = "suggestion"      // Text is what the user may want to say next
+	CallsSummarized     EventType = "calls_summary"   // Text sums up the latest long batch of calls
+	ConversationChanged EventType = "conversation"    // the session is now in another conversation
+	WarningReported     EventType = "warning"         // Warning is one line for the user
 )
 
 // An Event is something that happened in a conversation.
 type Event struct {
 	Type EventType `json:"type"`
 
+	Input   *Input   `json:"input,omitempty"`
 	Message *Message `json:"message,omitempty"`
 	// Response is a tool's outcome for programs, in that tool's own shape.
 	Response   json.RawMessage `json:"response,omitempty"`
@@ -40,6 +44,7 @@ type Event struct {
 	Mode       Mode            `json:"mode,omitempty"`
 	Transition Transition      `json:"transition,omitempty"`
 	Result     *Result         `json:"result,omitempty"`
+	Text       string          `json:"text,omitempty"`
 	Warning    string          `json:"warning,omitempty"`
 }
 
@@ -57,9 +62,10 @@ type Progress struct {
 	Text   string `json:"text"`
 }
 
-// An Input is something that the user says.
-type Input struct {
-	// ID becomes the id of the user's message. Empty means a new one.
-	ID      string  `json:"id,omitempty"`
-	Content Content `json:"content"`
+// A Task is a command that runs in the background.
+type Task struct {
+	ID          string `json:"id"`
+	Command     string `json:"command"`
+	Description string `json:"description,omitempty"`
+	OutputFile  string `json:"output_file,omitempty"`
 }

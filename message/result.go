@@ -39,7 +39,8 @@ const (
 	Repeating        Ending = "repeating" // the model kept making one failing call
 	Refusal          Ending = "refusal"
 	APIError         Ending = "api_error"
-	LogFailed        Ending = "log_failed" // the transcript could not be written
+	CommandFailed    Ending = "command_failed" // a slash command or a shell line did
+	LogFailed        Ending = "log_failed"     // the transcript could not be written
 )
 
 // A Result is the outcome of one turn: all that follows from the user's input,
@@ -54,6 +55,7 @@ type Result struct {
 	// Inputs are the ids of the inputs that the turn took.
 	Inputs  []string `json:"inputs,omitempty"`
 	Denials []Denial `json:"denials,omitempty"`
+	Changes Changes  `json:"changes,omitzero"`
 
 	// Rounds counts the model's replies.
 	Rounds   int           `json:"rounds"`

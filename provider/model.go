@@ -107,6 +107,9 @@ func Lookup(name string) Model {
 	return model
 }
 
+// Catalogue returns the models that skiff knows, the newest first.
+func Catalogue() []Model { return slices.Clone(catalogue().Models) }
+
 var snapshotDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-20\d{6}$`) })
 
 //go:embed models.json

@@ -10,6 +10,7 @@ import (
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/tool"
 )
 
 // An Agent takes the turns of one conversation, one at a time.
@@ -31,6 +32,10 @@ type Agent struct {
 	OverBudget func() bool
 	// Inbox takes what has arrived since the last round.
 	Inbox func(context.Context) []transcript.Record
+	// Hurry cuts short the wait before a retry.
+	Hurry <-chan struct{}
+	// BeforeChange, if set, is called before each call that may change files.
+	BeforeChange func(context.Context, tool.Access)
 	// StopHook, if set, may object when the model is done. again says that it
 	// has already objected in this turn.
 	StopHook func(ctx context.Context, answer string, again bool) (objection string)

@@ -81,6 +81,9 @@ func (t *turn) run(ctx context.Context, c *call) {
 	if c.result.IsError {
 		return
 	}
+	if a := c.access; t.BeforeChange != nil && !a.ReadOnly && !a.ConversationOnly && a.Domain == "" {
+		t.BeforeChange(ctx, a)
+	}
 	if ctx.Err() != nil {
 		c.fail(errInterruptedBefore)
 		return

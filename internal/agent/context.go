@@ -22,7 +22,8 @@ const (
 	worthASummary = 10
 )
 
-const cacheLife = 5 * time.Minute
+// CacheLife is how long a service keeps a request in its cache.
+const CacheLife = 5 * time.Minute
 
 // Context says how the context layers act.
 type Context struct {
@@ -67,7 +68,7 @@ func (t *turn) makeRoom(ctx context.Context) error {
 
 func (t *turn) isCacheCold() bool {
 	asked := t.Conversation.Facts().Asked
-	return !asked.IsZero() && t.Conversation.Now().Sub(asked) > cacheLife
+	return !asked.IsZero() && t.Conversation.Now().Sub(asked) > CacheLife
 }
 
 // editPoint makes the cheapest edit that reaches the target, or comes nearest,

@@ -21,6 +21,14 @@ func end(name message.Ending, format string, args ...any) error {
 	return &ending{name, fmt.Errorf(format, args...)}
 }
 
+// EndAs makes err end a turn under the given name, unless it is nil or has its own.
+func EndAs(name message.Ending, err error) error {
+	if outcome, _ := Outcome(err); outcome != message.APIError {
+		return err
+	}
+	return &ending{name, err}
+}
+
 func isEnding(err error, name message.Ending) bool {
 	e, ok := errors.AsType[*ending](err)
 	return ok && e.name == name

@@ -94,6 +94,8 @@ func (a *Agent) prepareRetry(ctx context.Context, req *provider.Request, policy 
 	select {
 	case <-time.After(delay):
 		return req, nil
+	case <-a.Hurry:
+		return req, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -2,76 +2,68 @@ package command
 
 import (
 	"context"
-	"fmt"
+	_ "embed"
 	"strings"
-	"text/tabwriter"
-	"time"
+
+	"github.com/skiff/skiff/message"
 )
+
+var (
+	//go:embed commit.md
+	commitPrompt string
+	//go:embed init.md
+	initPrompt string
+	//go:embed review.md
+	reviewPrompt string
+)
+
+type runner = func(context.Context, Host, string) (Outcome, error)
 
 // BuiltIn returns the commands that every conversation has.
 func BuiltIn() Registry {
-	return Registry{
-		{Name: "clear", Aliases: []string{"new", "reset"}, Description: "Start a new conversation", Run: startAfresh},
-		{Name: "compact", ArgumentHint: "[focus]", Description: "Replace all but the last exchange with a summary", Run: compact},
-		{Name: "context", Description: "Show what fills the context window", Run: showContext},
-		{Name: "cost", Description: "Show the time, tokens and dollars spent", Run: showCost},
+	const local, instant, prompt, screen = message.LocalCommand, message.InstantCommand, message.PromptCommand, message.ScreenCommand
+	var all Registry
+	add := func(kind message.CommandKind, usage, description string, run runner, aliases ...string) {
+		name, hint, _ := strings.Cut(usage, " ")
+		all = append(all, Command{message.Command{Name: name, Aliases: aliases, ArgumentHint: hint, Description: description, Kind: kind}, run})
 	}
+	add(local, "clear", "Start a new conversation", startAfresh, "new", "reset")
+	add(screen, "resume [id or name]", "Go on with a stored conversation", nil)
+	add(instant, "rename name", "Name the conversation", rename)
+	add(local, "fork", "Go on in a copy of the conversation", fork)
+	add(screen, "rewind", "Go back to before a turn", nil)
+	add(screen, "exit", "Leave skiff", nil, "quit")
+
+	add(instant, "context", "Show what fills the context window", showContext)
+	add(instant, "cost", "Show the time, tokens and dollars spent", showCost)
+	add(local, "compact [focus]", "Replace all but the last exchange with a summary", compact)
+	add(screen, "model [name]", "Choose the model", setModel)
+	add(instant, "effort [level]", "Set how hard the model works", setEffort)
+
+	add(local, "plan [request]", "Agree on a plan before anything is changed", plan)
+	add(screen, "diff", "Show the uncommitted changes", nil)
+	add(prompt, "review [what]", "Review the changes for faults", expand(reviewPrompt))
+	add(prompt, "commit [hint]", "Commit the changes", expand(commitPrompt))
+	add(screen, "tasks", "Show the todo list and background commands", nil)
+	add(screen, "copy", "Copy the last answer", nil)
+	add(instant, "export [file]", "Save the conversation as Markdown", export)
+
+	add(prompt, "init", "Write an instruction file for this project", expand(initPrompt))
+	add(screen, "memory", "Edit an instruction file", nil)
+	add(instant, "permissions [allow rule]", "List the permission rules, or save one", permissions)
+	add(instant, "add-dir folder", "Add a working folder", addDir)
+	add(instant, "config [key value]", "Save a setting for every project", configure)
+	add(instant, "status", "Show the model, folders and files in use", showStatus)
+	add(instant, "help", "List the commands", help)
+	return all
 }
 
-func startAfresh(_ context.Context, host Host, _ string) (string, error) {
-	previous, err := host.Clear()
-	if previous == "" {
-		return "Started a new conversation.", err
+func expand(prompt string) runner {
+	return func(_ context.Context, _ Host, arguments string) (Outcome, error) {
+		text := "That command means:\n\n" + strings.TrimSpace(prompt)
+		if arguments != "" {
+			text += "\n\nWhat I wrote after the command goes before all of this."
+		}
+		return Outcome{Prompt: text}, nil
 	}
-	return "Started a new conversation. To go back to the last one, use --resume " + previous, err
-}
-
-func compact(ctx context.Context, host Host, focus string) (string, error) {
-	done, err := host.Compact(ctx, focus)
-	switch {
-	case err != nil:
-		return "", err
-	case done == nil:
-		return "The conversation is too short to gain by a summary.", nil
-	}
-	return fmt.Sprintf("Compacted from %d to %d tokens. The model can still recall the rest.", done.TokensBefore, done.TokensAfter), nil
-}
-
-func showContext(ctx context.Context, host Host, _ string) (string, error) {
-	c := host.Context(ctx)
-	tokens := c.Window.Tokens()
-	rows := []string{fmt.Sprintf("%s: about %d of %d tokens (%d%%)", c.Model, tokens, c.Size, 100*tokens/c.Size)}
-	for _, share := range c.Window.Shares() {
-		rows = append(rows, fmt.Sprintf("  %s\t%7d", share.Part, share.Tokens))
-	}
-	return table(append(rows, fmt.Sprintf("Room is made from %d tokens on.", c.Limits.Trigger))), nil
-}
-
-func showCost(_ context.Context, host Host, _ string) (string, error) {
-	t := host.Totals()
-	short := func(d time.Duration) time.Duration { return d.Round(100 * time.Millisecond) }
-	text := table([]string{
-		fmt.Sprintf("Total cost:\t%v", t.Cost),
-		fmt.Sprintf("API time:\t%v (%v without retries)", short(t.APITime), short(t.APITimeNoRetries)),
-		fmt.Sprintf("Tool time:\t%v", short(t.ToolTime)),
-		fmt.Sprintf("Wall time:\t%v", short(t.WallTime)),
-		fmt.Sprintf("Lines changed:\t%d added, %d removed", t.LinesAdded, t.LinesRemoved),
-	})
-	if len(t.Models) == 0 {
-		return text, nil
-	}
-	rows := []string{"Model\tInput\tOutput\tCache read\tCache write\tCost"}
-	for _, m := range t.Models {
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%d\t%d\t%v", m.Model, m.Usage.Input, m.Usage.Output, m.Usage.CacheRead, m.Usage.CacheWrite, m.Cost))
-	}
-	return text + "\n\n" + table(rows), nil
-}
-
-// table aligns the columns of rows, which tabs divide.
-func table(rows []string) string {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	fmt.Fprint(w, strings.Join(rows, "\n"))
-	_ = w.Flush() // a Builder cannot fail
-	return b.String()
 }

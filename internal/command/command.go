@@ -3,32 +3,60 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/skiff/skiff/internal/window"
 	"github.com/skiff/skiff/message"
 )
 
-// A Command is something that the user can do by typing /Name.
+// A Command is something that the user can do by typing its name after a slash.
 type Command struct {
-	Name         string
-	Aliases      []string
-	ArgumentHint string
-	Description  string
-	// Run returns text for the user, which the model does not see.
-	Run func(ctx context.Context, host Host, arguments string) (string, error)
+	message.Command
+	// Run is nil for a command that only a screen can carry out.
+	Run func(ctx context.Context, host Host, arguments string) (Outcome, error)
+}
+
+// An Outcome is text for the user, which the model does not see, or else a prompt.
+type Outcome struct{ Text, Prompt string }
+
+// Do runs the command.
+func (c Command) Do(ctx context.Context, host Host, arguments string) (Outcome, error) {
+	if c.Run == nil {
+		return Outcome{}, fmt.Errorf("/%s needs the terminal; run skiff without -p", c.Name)
+	}
+	return c.Run(ctx, host, arguments)
 }
 
 // A Host is the conversation that a command acts on.
 type Host interface {
 	// Compact returns nil if there is too little to summarise.
 	Compact(ctx context.Context, focus string) (*message.Compaction, error)
-	// Clear starts a new conversation, and returns the id of the old one.
+	// Clear starts a new conversation and Fork goes on in a copy. Each returns the
+	// id of the old one, if it is stored.
 	Clear() (previous string, err error)
+	Fork() (previous string, err error)
+
 	Context(ctx context.Context) Context
 	Totals() message.Totals
+	History() ([]message.Message, error)
+	// Describe returns the facts of the session, and Rules its permission rules, as
+	// rows of cells.
+	Describe() [][]string
+	Rules() [][]string
+	Commands() []message.Command
+	Dir() string
+
+	Rename(name string) error
+	SetModel(name string) error
+	SetEffort(level string) error
+	SetMode(message.Mode) error
+	AddDir(path string) error
+	Allow(rules []string, save bool) error
+	SaveSetting(key string, value any) error
 }
 
 // A Context is what the next request would hold.
@@ -37,6 +65,8 @@ type Context struct {
 	Size   int // of the model's window
 	Window *window.Window
 	Limits window.Limits
+	// Warm is how long the cache will still hold the conversation.
+	Warm time.Duration
 }
 
 // A Registry is the commands that a conversation knows.

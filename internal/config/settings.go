@@ -24,16 +24,26 @@ type Settings struct {
 	// layers. Only they can set it.
 	AllowManagedPermissionRulesOnly bool `json:"allowManagedPermissionRulesOnly"`
 
+	StatusLine struct {
+		Command         string  `json:"command"`
+		Padding         int     `json:"padding"`
+		RefreshInterval float64 `json:"refreshInterval"` // seconds
+	} `json:"statusLine"`
+
 	SmallModel    string `json:"smallModel"`
 	ContextPolicy string `json:"contextPolicy"`
 	CompactModel  string `json:"compactModel"`
 
 	// A switch is nil when no file says, and then on.
-	SnipEnabled           *bool `json:"snipEnabled"`
-	MicrocompactEnabled   *bool `json:"microcompactEnabled"`
-	CollapseEnabled       *bool `json:"collapseEnabled"`
-	AutoCompactEnabled    *bool `json:"autoCompactEnabled"`
-	EarlyToolStartEnabled *bool `json:"earlyToolStartEnabled"`
+	FileCheckpointingEnabled *bool `json:"fileCheckpointingEnabled"`
+	TitleEnabled             *bool `json:"titleEnabled"`
+	PromptSuggestionEnabled  *bool `json:"promptSuggestionEnabled"`
+	ToolSummaryEnabled       *bool `json:"toolSummaryEnabled"`
+	SnipEnabled              *bool `json:"snipEnabled"`
+	MicrocompactEnabled      *bool `json:"microcompactEnabled"`
+	CollapseEnabled          *bool `json:"collapseEnabled"`
+	AutoCompactEnabled       *bool `json:"autoCompactEnabled"`
+	EarlyToolStartEnabled    *bool `json:"earlyToolStartEnabled"`
 }
 
 // Permissions holds rules and modes as they were written.

@@ -27,12 +27,13 @@ type Conversation struct {
 
 	writing sync.Mutex // keeps the log, the state and the events in one order
 
-	mu     sync.Mutex
-	window window.Window
-	ledger cost.Ledger
-	facts  Facts
-	files  map[string]file
-	limits map[string]transcript.Limit // learnt, by model
+	mu      sync.Mutex
+	window  window.Window
+	ledger  cost.Ledger
+	facts   Facts
+	files   map[string]file
+	limits  map[string]transcript.Limit // learnt, by model
+	rewound bool                        // the state still holds a branch that was left
 }
 
 type file struct {
@@ -43,6 +44,7 @@ type file struct {
 // Facts are the latest values of what records set.
 type Facts struct {
 	Name     string
+	Title    string
 	Model    string
 	Prefix   *transcript.Prefix
 	Briefing *transcript.Briefing
@@ -94,10 +96,24 @@ func (c *Conversation) Sync() error {
 func (c *Conversation) Replay(r transcript.Record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.window.Apply(r)
 	c.ledger.Add(r.Message)
 	update(&c.facts.Name, r.Name)
+	update(&c.facts.Title, r.Title)
 	update(&c.facts.Model, r.Model)
+	if r.Limit != nil {
+		limit := c.limits[r.Limit.Model]
+		update(&limit.Window, r.Limit.Window)
+		update(&limit.Assumed, r.Limit.Assumed)
+		update(&limit.MaxOutput, r.Limit.MaxOutput)
+		set(&c.limits, r.Limit.Model, limit)
+	}
+	c.rewound = c.rewound || r.Rewind != nil
+	c.applyToBranch(r)
+}
+
+// applyToBranch changes the state that a rewind takes back.
+func (c *Conversation) applyToBranch(r transcript.Record) {
+	c.window.Apply(r)
 	update(&c.facts.Prefix, r.Prefix)
 	update(&c.facts.Briefing, r.Briefing)
 	if r.Effects != nil {
@@ -106,13 +122,22 @@ func (c *Conversation) Replay(r transcript.Record) {
 	if r.Kind == message.Assistant && r.Reply != nil {
 		c.facts.Asked = r.Time.Add(-r.Reply.Duration)
 	}
-	if r.Limit != nil {
-		limit := c.limits[r.Limit.Model]
-		update(&limit.Window, r.Limit.Window)
-		update(&limit.Assumed, r.Limit.Assumed)
-		update(&limit.MaxOutput, r.Limit.MaxOutput)
-		set(&c.limits, r.Limit.Model, limit)
+}
+
+// FollowBranch must follow the replay or the recording of a rewind. It rebuilds
+// the state from the branch that is left. The bill and the user's choices stay.
+func (c *Conversation) FollowBranch() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.rewound {
+		return nil
 	}
+	c.window, c.files, c.rewound = window.Window{}, nil, false
+	c.facts = Facts{Name: c.facts.Name, Title: c.facts.Title, Model: c.facts.Model}
+	return c.Log.Each(func(r transcript.Record) bool {
+		c.applyToBranch(r)
+		return true
+	})
 }
 
 func (c *Conversation) applyEffects(effects *message.Effects) {

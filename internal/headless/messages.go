@@ -44,7 +44,9 @@ func (p *protocol) initMessage() initMessage {
 	status := p.session.Status()
 	var commands []string
 	for _, c := range p.session.Commands() {
-		commands = append(commands, c.Name)
+		if c.Kind != message.ScreenCommand {
+			commands = append(commands, c.Name)
+		}
 	}
 	return initMessage{
 		SlashCommands: commands,

@@ -72,7 +72,7 @@ func (p *protocol) resultMessage(r *message.Result, status skiff.Status) resultM
 			model = provider.Lookup(used.Model)
 		}
 		out.ModelUsage[used.Model] = modelUsage{
-			Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite,
+			Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, WebSearches: u.WebSearches,
 			CostUSD: dollars(used.Cost), Window: model.Window, MaxOutput: model.MaxOutput,
 		}
 	}

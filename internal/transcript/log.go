@@ -33,6 +33,7 @@ type Log struct {
 	hasHeader bool
 	midLine   bool // the file does not end in a line break
 	lastID    string
+	branched  bool // it holds a rewind
 }
 
 // ErrInUse means that another process is writing the transcript.
@@ -58,7 +59,11 @@ func (l *Log) load(replay func(Record)) (found Findings, err error) {
 	if err := l.open(0); err != nil {
 		return found, err
 	}
-	if found, err = Read(l.file, func(r Record) bool { replay(r); return true }); err != nil {
+	if found, err = Read(l.file, func(r Record) bool {
+		l.branched = l.branched || r.Rewind != nil
+		replay(r)
+		return true
+	}); err != nil {
 		return found, err
 	}
 	l.hasHeader, l.lastID = found.hasHeader, found.lastID
@@ -124,13 +129,15 @@ func (l *Log) Append(r Record) error {
 	if err := l.write(newRow(r)); err != nil {
 		return err
 	}
-	l.lastID = r.ID
+	l.lastID, l.branched = r.ID, l.branched || r.Rewind != nil
 	return nil
 }
 
 func (l *Log) write(r row) error {
 	r.SessionID, r.Cwd, r.Version = l.ID, l.Dir, l.Version
-	if l.lastID != "" {
+	if r.Skiff.Rewind != nil {
+		r.ParentUUID = &r.Skiff.Rewind.To
+	} else if l.lastID != "" {
 		r.ParentUUID = &l.lastID
 	}
 	var line bytes.Buffer
@@ -160,9 +167,7 @@ func (l *Log) CopyFrom(path string, replay func(Record)) (Findings, error) {
 	defer file.Close()
 	var appendErr error
 	found, err := Read(file, func(r Record) bool {
-		if r.Topic == TopicName {
-			return true
-		}
+		r.Name = ""
 		replay(r)
 		appendErr = l.Append(r)
 		return appendErr == nil
@@ -170,8 +175,8 @@ func (l *Log) CopyFrom(path string, replay func(Record)) (Findings, error) {
 	return found, errors.Join(err, appendErr)
 }
 
-// Each reads back the records written so far, until yield returns false.
-func (l *Log) Each(yield func(Record) bool) error {
+// All reads back the records written so far, on every branch, until yield returns false.
+func (l *Log) All(yield func(Record) bool) error {
 	l.mu.Lock()
 	file, size := l.file, l.size
 	l.mu.Unlock()

@@ -119,7 +119,10 @@ func TestRecordsComeBackAsTheyWere(t *testing.T) {
 	check(t, err)
 	check(t, fork.Each(func(r transcript.Record) bool { copied = append(copied, r); return true }))
 	check(t, fork.Close())
-	unnamed := slices.DeleteFunc(everyKind(), func(r transcript.Record) bool { return r.Name != "" })
+	unnamed := everyKind()
+	for i := range unnamed {
+		unnamed[i].Name = ""
+	}
 	same(t, replayed, unnamed)
 	same(t, copied, unnamed)
 	left, _ := os.ReadDir(dir)

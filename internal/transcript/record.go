@@ -20,8 +20,13 @@ type State struct {
 	Briefing *Briefing `json:"briefing,omitempty"`
 	// Name is the user's name for the conversation.
 	Name string `json:"name,omitempty"`
+	// Title is the small model's.
+	Title string `json:"title,omitempty"`
 	// Model is the model that the user chose, as they spelt it.
 	Model string `json:"model,omitempty"`
+
+	Turn   *Turn   `json:"turn,omitempty"`
+	Rewind *Rewind `json:"rewind,omitempty"`
 
 	Edit  *Edit  `json:"edit,omitempty"`
 	Draft *Draft `json:"draft,omitempty"`
@@ -43,7 +48,6 @@ const (
 	TopicResumed   = "resumed"
 	TopicCleared   = "cleared"
 	TopicMention   = "mentioned_file"
-	TopicTask      = "task_ended"
 )
 
 // A Prefix is the start of every request, replayed byte for byte.

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -46,6 +45,11 @@ func (s Store) Path(id string) string { return filepath.Join(s.folder(), id+exte
 // CacheDir returns the folder for the build caches of sandboxed commands.
 func (s Store) CacheDir() string { return filepath.Join(s.Home, "cache", filepath.Base(s.folder())) }
 
+// CheckpointDir returns the folder for the checkpoints of the project in s.Dir.
+func (s Store) CheckpointDir() string {
+	return filepath.Join(s.Home, "checkpoints", filepath.Base(s.folder()))
+}
+
 // ID returns the id of the conversation whose transcript is at path.
 func ID(path string) string { return strings.TrimSuffix(filepath.Base(path), extension) }
 
@@ -88,23 +92,29 @@ func (s Store) Latest() (path string, ok bool) {
 // ByName finds the latest conversation of this folder that has the given name,
 // in any letter case.
 func (s Store) ByName(name string) (path string, ok bool) {
-	return s.newest(func(path string) bool { return strings.EqualFold(nameOf(path), name) })
+	return s.newest(func(path string) bool { return strings.EqualFold(describe(path).Name, name) })
+}
+
+type storedFile struct {
+	path    string
+	written time.Time
+}
+
+func newestFirst(folders ...string) (files []storedFile) {
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && filepath.Ext(entry.Name()) == extension {
+				files = append(files, storedFile{filepath.Join(folder, entry.Name()), info.ModTime()})
+			}
+		}
+	}
+	slices.SortStableFunc(files, func(a, b storedFile) int { return b.written.Compare(a.written) })
+	return files
 }
 
 func (s Store) newest(matches func(path string) bool) (string, bool) {
-	type candidate struct {
-		path    string
-		written time.Time
-	}
-	var candidates []candidate
-	entries, _ := os.ReadDir(s.folder())
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && filepath.Ext(entry.Name()) == extension {
-			candidates = append(candidates, candidate{filepath.Join(s.folder(), entry.Name()), info.ModTime()})
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.written.Compare(a.written) })
-	for _, c := range candidates {
+	for _, c := range newestFirst(s.folder()) {
 		if s.owns(c.path) && matches(c.path) {
 			return c.path, true
 		}
@@ -123,17 +133,6 @@ func (s Store) owns(path string) (owned bool) {
 		return false
 	})
 	return owned
-}
-
-func nameOf(path string) (name string) {
-	eachLine(path, func(line []byte) bool {
-		var r row
-		if bytes.Contains(line, []byte(`"subtype":"`+TopicName+`"`)) && json.Unmarshal(line, &r) == nil && r.Skiff.Name != "" {
-			name = r.Skiff.Name
-		}
-		return true
-	})
-	return name
 }
 
 // eachLine serves searches, to which an unreadable file is one with no lines.

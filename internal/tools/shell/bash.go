@@ -81,10 +81,20 @@ func (s *Shell) foreground(ctx context.Context, call *tool.Call, in bashInput, r
 	timeout := s.timeoutFor(in)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
 	defer cancel()
-	defer context.AfterFunc(j.ctx, cancel)()
+	release := context.AfterFunc(ctx, j.stop)
 
 	out := liveOutput(filepath.Join(call.OutputDir, call.ID+".txt"), call.ResultCap, call.Progress)
-	e := j.wait(ctx, out)
+	exited := make(chan exit, 1)
+	go func() { exited <- j.wait(j.ctx, out) }()
+	var e exit
+	select {
+	case e = <-exited:
+		release()
+	case <-s.detach:
+		release()
+		s.moveToBackground(j, exited, call, in, out, r)
+		return nil
+	}
 
 	switch {
 	case e.stopped && errors.Is(context.Cause(ctx), errTimeout):
@@ -103,7 +113,7 @@ func (s *Shell) foreground(ctx context.Context, call *tool.Call, in bashInput, r
 	if vars != nil {
 		r.note(j.exports.update(j.env, vars))
 	}
-	s.adopt(j, e, call, r)
+	s.adopt(j, e, call, in, r)
 	r.response.Interrupted = e.stopped
 	r.response.Stdout = strings.TrimRight(out.finish(call.ResultCap-r.overhead()), "\n")
 	r.response.OutputPath = out.text.Path()

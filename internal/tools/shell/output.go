@@ -42,6 +42,15 @@ func fileOutput(path string) (*output, error) {
 	return o, text.Open()
 }
 
+// toFile makes a live output one that keeps its file up to date, and returns that.
+func (o *output) toFile() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.show = o.cleaner.settle
+	_ = o.text.Open() // without a file the output is still of use as a sink
+	return o.text.Path()
+}
+
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -51,6 +52,7 @@ type Shell struct {
 	mu      sync.Mutex
 	closed  bool
 	jobs    map[*job]struct{}
+	tasks   []message.Task // the jobs that no call waits for
 	running sync.WaitGroup
 }
 

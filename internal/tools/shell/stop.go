@@ -38,19 +38,13 @@ func (s *Shell) TaskStop() tool.Tool {
 }
 
 func (s *Shell) stopTask(ctx context.Context, _ *tool.Call, in stopInput) (tool.Result, error) {
-	j, err := s.findJob(strings.TrimSpace(in.TaskID))
-	if err != nil {
+	id := strings.TrimSpace(in.TaskID)
+	if err := s.Stop(ctx, id); err != nil {
 		return tool.Result{}, err
 	}
-	j.stop()
-	select {
-	case <-j.done:
-	case <-ctx.Done():
-		return tool.Result{}, context.Cause(ctx)
-	}
-	text := fmt.Sprintf("Stopped task %s.", j.id)
+	text := fmt.Sprintf("Stopped task %s.", id)
 	result := tool.Text(text)
-	result.Response = stopResponse{Message: text, TaskID: j.id, TaskType: "local_bash"}
+	result.Response = stopResponse{Message: text, TaskID: id, TaskType: "local_bash"}
 	return result, nil
 }
 

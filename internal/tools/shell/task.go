@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -16,14 +17,11 @@ const noticeLines = 10
 
 // A Task is a background command that has ended.
 type Task struct {
-	ID          string // the id of the call that started it
-	Command     string
-	Description string
-	OutputFile  string
-	ExitCode    int
-	Tail        string // the last lines of output
-	Blocked     string // a note on what the sandbox refused it
-	LeftRunning bool   // processes that it started live on, under the same id
+	message.Task // its id is that of the call that started it
+	ExitCode     int
+	Tail         string // the last lines of output
+	Blocked      string // a note on what the sandbox refused it
+	LeftRunning  bool   // processes that it started live on, under the same id
 }
 
 // Notice returns what the model is told about the task.
@@ -44,9 +42,13 @@ func (t Task) Notice() string {
 
 func taskFile(call *tool.Call) string { return filepath.Join(call.OutputDir, call.ID+".output") }
 
+func newTask(call *tool.Call, in bashInput, outputFile string) Task {
+	return Task{Task: message.Task{ID: call.ID, Command: in.Command, Description: in.Description, OutputFile: outputFile}}
+}
+
 // background starts a task. Its folder and exports are not carried forward.
 func (s *Shell) background(ctx context.Context, call *tool.Call, in bashInput, r *report) error {
-	task := Task{ID: call.ID, Command: in.Command, Description: in.Description, OutputFile: taskFile(call)}
+	task := newTask(call, in, taskFile(call))
 	out, err := fileOutput(task.OutputFile)
 	if err != nil {
 		return fmt.Errorf("The command did not run, as its output file could not be made (%w). Run it in the foreground.", err)
@@ -58,12 +60,22 @@ func (s *Shell) background(ctx context.Context, call *tool.Call, in bashInput, r
 	}
 	r.response.TaskID = task.ID
 	r.note(fmt.Sprintf("Started as task %s. You will be told when it ends. Output file: %s", task.ID, task.OutputFile))
-	go s.supervise(j, task, out)
+	s.list(task)
+	go func() { s.conclude(j, j.wait(j.ctx, out), task, out) }()
 	return nil
 }
 
-func (s *Shell) supervise(j *job, task Task, out *output) {
-	e := j.wait(j.ctx, out)
+// moveToBackground makes a task of a job whose call will wait no longer.
+func (s *Shell) moveToBackground(j *job, exited <-chan exit, call *tool.Call, in bashInput, out *output, r *report) {
+	task := newTask(call, in, out.toFile())
+	r.response.TaskID, r.response.Stdout = task.ID, out.tail()
+	r.note(fmt.Sprintf("[The user sent it to the background as task %s. You will be told when it ends. Output file: %s]", task.ID, task.OutputFile))
+	s.list(task)
+	go func() { s.conclude(j, <-exited, task, out) }()
+}
+
+// conclude follows the exit of a task's shell.
+func (s *Shell) conclude(j *job, e exit, task Task, out *output) {
 	task.ExitCode, task.Tail, task.LeftRunning = e.code, lastLines(out.tail(), noticeLines), e.children
 	task.Blocked = j.blocked(e.code != 0)
 
@@ -91,7 +103,7 @@ func (s *Shell) tend(j *job, e exit, out *output) {
 }
 
 // adopt retires a foreground job, or makes a task of what it left running.
-func (s *Shell) adopt(j *job, e exit, call *tool.Call, r *report) {
+func (s *Shell) adopt(j *job, e exit, call *tool.Call, in bashInput, r *report) {
 	switch {
 	case e.children:
 		out, _ := fileOutput(taskFile(call))
@@ -101,6 +113,7 @@ func (s *Shell) adopt(j *job, e exit, call *tool.Call, r *report) {
 		}
 		r.note("[" + note + "]")
 		r.response.TaskID = j.id
+		s.list(newTask(call, in, out.text.Path()))
 		go s.tend(j, e, out)
 	case e.held:
 		go func() {

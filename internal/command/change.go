@@ -1,0 +1,99 @@
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/message"
+)
+
+func say(err error, format string, args ...any) (Outcome, error) {
+	return Outcome{Text: fmt.Sprintf(format, args...)}, err
+}
+
+func startAfresh(_ context.Context, host Host, _ string) (Outcome, error) {
+	previous, err := host.Clear()
+	return say(err, "Started a new conversation.%s", wayBack(previous))
+}
+
+func fork(_ context.Context, host Host, _ string) (Outcome, error) {
+	previous, err := host.Fork()
+	return say(err, "Going on in a copy.%s", wayBack(previous))
+}
+
+func wayBack(id string) string {
+	if id == "" {
+		return ""
+	}
+	return " To go back, resume " + id
+}
+
+func compact(ctx context.Context, host Host, focus string) (Outcome, error) {
+	done, err := host.Compact(ctx, focus)
+	if err != nil || done == nil {
+		return say(err, "The conversation is too short to gain by a summary.")
+	}
+	return say(nil, "Compacted from %d to %d tokens. The model can still recall the rest.", done.TokensBefore, done.TokensAfter)
+}
+
+func rename(_ context.Context, host Host, name string) (Outcome, error) {
+	return say(host.Rename(name), "Named the conversation %q.", name)
+}
+
+func setModel(ctx context.Context, host Host, name string) (Outcome, error) {
+	if name == "" {
+		return say(nil, "The model is %s.", host.Context(ctx).Model)
+	}
+	return say(host.SetModel(name), "The model is now %s.", name)
+}
+
+func setEffort(_ context.Context, host Host, level string) (Outcome, error) {
+	if level == "" {
+		return Outcome{}, errors.New("give a level: low, medium, high, xhigh, max or auto")
+	}
+	return say(host.SetEffort(level), "The effort is %s from the next turn on.", level)
+}
+
+func plan(_ context.Context, host Host, request string) (Outcome, error) {
+	outcome := Outcome{Text: "Plan mode is on."}
+	if request != "" {
+		outcome.Prompt = "That command means: make a plan for what I wrote after it."
+	}
+	return outcome, host.SetMode(message.ModePlan)
+}
+
+func addDir(_ context.Context, host Host, path string) (Outcome, error) {
+	if path == "" {
+		return Outcome{}, errors.New("give a folder, as in /add-dir ../library")
+	}
+	return say(host.AddDir(path), "Added %s for this session.", path)
+}
+
+func permissions(_ context.Context, host Host, arguments string) (Outcome, error) {
+	if rule, ok := strings.CutPrefix(arguments, "allow "); ok {
+		return say(host.Allow([]string{strings.TrimSpace(rule)}, true), "Saved the rule %s for this project.", rule)
+	}
+	switch rules := host.Rules(); {
+	case arguments != "":
+		return Outcome{}, errors.New("to add a rule, write it like /permissions allow Bash(make lint)")
+	case len(rules) == 0:
+		return say(nil, "There are no rules. Add one like /permissions allow Bash(make lint)")
+	default:
+		return Outcome{Text: table(rules)}, nil
+	}
+}
+
+func configure(_ context.Context, host Host, arguments string) (Outcome, error) {
+	key, text, _ := strings.Cut(arguments, " ")
+	if text = strings.TrimSpace(text); text == "" {
+		return say(nil, "%s\nTo save a setting for every project, write it like /config promptSuggestionEnabled false", table(host.Describe()))
+	}
+	var value any = text
+	if json.Valid([]byte(text)) {
+		value = json.RawMessage(text)
+	}
+	return say(host.SaveSetting(key, value), "Saved %s in your settings.", key)
+}

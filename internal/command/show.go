@@ -1,0 +1,79 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/skiff/skiff/message"
+)
+
+func showContext(ctx context.Context, host Host, _ string) (Outcome, error) {
+	const cells, largest = 20, 3
+	c := host.Context(ctx)
+	tokens := c.Window.Tokens()
+	full := min(cells, (cells*tokens+c.Size-1)/c.Size)
+	var rows [][]string
+	for _, share := range c.Window.Shares() {
+		rows = append(rows, []string{"  " + string(share.Part), fmt.Sprintf("%7d", share.Tokens)})
+	}
+	for i, result := range c.Window.LargestResults(largest) {
+		if i == 0 {
+			rows = append(rows, []string{"Largest results:", ""})
+		}
+		rows = append(rows, []string{"  " + string(result.Part), fmt.Sprintf("%7d", result.Tokens)})
+	}
+	return say(nil, "[%s%s] %d of %d tokens on %s; room is made at %d\n%s",
+		strings.Repeat("#", full), strings.Repeat(".", cells-full), tokens, c.Size, c.Model, c.Limits.Trigger, table(rows))
+}
+
+func showCost(ctx context.Context, host Host, _ string) (Outcome, error) {
+	t := host.Totals()
+	short := func(d time.Duration) string { return d.Round(100 * time.Millisecond).String() }
+	rows := [][]string{
+		{"Total cost:", t.Cost.String()},
+		{"API time:", fmt.Sprintf("%s (%s without retries)", short(t.APITime), short(t.APITimeNoRetries))},
+		{"Tool time:", short(t.ToolTime)},
+		{"Wall time:", short(t.WallTime)},
+		{"Lines changed:", fmt.Sprintf("%d added, %d removed", t.LinesAdded, t.LinesRemoved)},
+	}
+	usage, _ := t.Since(message.Totals{})
+	if usage.Prompt() == 0 {
+		return Outcome{Text: table(rows)}, nil
+	}
+	cache := "cold now"
+	if warm := host.Context(ctx).Warm; warm > 0 {
+		cache = "warm for " + warm.Round(time.Second).String()
+	}
+	rows = append(rows, []string{"Cache:", fmt.Sprintf("%d%% of input; %s", 100*usage.CacheRead/usage.Prompt(), cache)})
+	models, n := [][]string{{"Model", "Input", "Output", "Cache read", "Cache write", "Cost"}}, strconv.Itoa
+	for _, m := range t.Models {
+		models = append(models, []string{m.Model, n(m.Usage.Input), n(m.Usage.Output), n(m.Usage.CacheRead), n(m.Usage.CacheWrite), m.Cost.String()})
+	}
+	return Outcome{Text: table(rows) + "\n\n" + table(models)}, nil
+}
+
+func showStatus(_ context.Context, host Host, _ string) (Outcome, error) {
+	return Outcome{Text: table(host.Describe())}, nil
+}
+
+func help(_ context.Context, host Host, _ string) (Outcome, error) {
+	var rows [][]string
+	for _, c := range host.Commands() {
+		rows = append(rows, []string{"/" + c.Name + " " + c.ArgumentHint, c.Description})
+	}
+	return Outcome{Text: table(rows)}, nil
+}
+
+func table(rows [][]string) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	_ = w.Flush() // a Builder cannot fail
+	return strings.TrimSuffix(b.String(), "\n")
+}

@@ -1,0 +1,66 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// A Listing is what a list shows of a transcript.
+type Listing struct {
+	ID, Dir, GitBranch string
+	Name, Title        string
+	Prompt             string // the start of the first
+	Turns              int
+	Modified           time.Time
+}
+
+// List describes the latest conversations, the newest first: those of this
+// working folder, or with everywhere those of all.
+func (s Store) List(everywhere bool, limit int) (listings []Listing) {
+	folders := []string{s.folder()}
+	if everywhere {
+		folders = nil
+		entries, _ := os.ReadDir(s.projects())
+		for _, entry := range entries {
+			folders = append(folders, filepath.Join(s.projects(), entry.Name()))
+		}
+	}
+	for _, file := range newestFirst(folders...) {
+		if len(listings) == limit {
+			break
+		}
+		if !everywhere && !s.owns(file.path) {
+			continue
+		}
+		if l := describe(file.path); l.Turns > 0 {
+			l.Modified = file.written
+			listings = append(listings, l)
+		}
+	}
+	return listings
+}
+
+// describe decodes only the few rows that it needs. Their keys cannot occur in
+// a message's text, where quotes are escaped.
+func describe(path string) Listing {
+	l := Listing{ID: ID(path)}
+	eachLine(path, func(line []byte) bool {
+		var r row
+		wanted := bytes.Contains(line, []byte(`"turn":{`)) || bytes.HasPrefix(line, []byte(`{"type":"system","subtype":"`+TopicName+`"`))
+		if !wanted || json.Unmarshal(line, &r) != nil {
+			return true
+		}
+		l.Name, l.Title = cmp.Or(r.Skiff.Name, l.Name), cmp.Or(r.Skiff.Title, l.Title)
+		if r.Skiff.Turn != nil && r.Message != nil && len(r.Message.Content) > 0 {
+			l.Turns++
+			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.Skiff.Turn.GitBranch, cmp.Or(l.Prompt, fmt.Sprintf("%.200s", r.Message.Content[0].Text))
+		}
+		return true
+	})
+	return l
+}

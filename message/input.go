@@ -1,0 +1,61 @@
+package message
+
+// An Input is something that the user says.
+type Input struct {
+	// ID becomes the id of the user's message. Empty means a new one.
+	ID      string  `json:"id,omitempty"`
+	Content Content `json:"content"`
+	// Later keeps it for a turn of its own, if one is running.
+	Later bool `json:"later,omitempty"`
+	// Shell makes its text a command to run. The output joins the context, and no
+	// model is called. Its progress has the input's id as that of the call.
+	Shell bool `json:"shell,omitempty"`
+}
+
+// The topics of messages that a screen shows.
+const (
+	// TopicCommand is a user message of two blocks: a command as it was typed, and
+	// the prompt that it stands for.
+	TopicCommand = "command"
+	// TopicShell is an attachment of three blocks: a note for the model, a command
+	// that the user ran, and its output.
+	TopicShell = "shell"
+	// TopicRewind is a system message that marks a rewind, or an attachment that
+	// tells the model of one.
+	TopicRewind = "rewind"
+	// TopicTask is an attachment that tells of the end of a background command.
+	TopicTask = "task_ended"
+)
+
+// Input returns what the user gave that m came from, if it came from them.
+func (m Message) Input() (Input, bool) {
+	switch {
+	case m.Topic == TopicShell && len(m.Content) == 3:
+		return Input{ID: m.ID, Content: m.Content[1:2], Shell: true}, true
+	case m.Kind != User || m.Meta || len(m.Content) == 0 || m.Content[0].Type == ToolResultBlock:
+		return Input{}, false
+	case m.Topic == TopicCommand:
+		return Input{ID: m.ID, Content: m.Content[:1]}, true
+	}
+	return Input{ID: m.ID, Content: m.Content}, true
+}
+
+// A Command is an input that starts with a slash and a name.
+type Command struct {
+	Name         string      `json:"name"`
+	Aliases      []string    `json:"aliases,omitempty"`
+	ArgumentHint string      `json:"argument_hint,omitempty"`
+	Description  string      `json:"description"`
+	Kind         CommandKind `json:"kind"`
+}
+
+// A CommandKind says who carries a [Command] out.
+type CommandKind string
+
+// The kinds of command.
+const (
+	PromptCommand  CommandKind = "prompt"  // it stands for a prompt
+	LocalCommand   CommandKind = "local"   // skiff does, in a turn whose result holds the answer
+	InstantCommand CommandKind = "instant" // likewise, or at once even during a turn
+	ScreenCommand  CommandKind = "screen"  // a front end does
+)

@@ -1,0 +1,66 @@
+package skiff
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/skiff/skiff/message"
+)
+
+// Run sends a prompt and yields events up to the [message.TurnEnded] of the turn
+// that takes it. If that turn failed, its last event comes with the failure as
+// the error. Ending ctx, or leaving the loop, interrupts the turn.
+func (s *Session) Run(ctx context.Context, prompt string) iter.Seq2[message.Event, error] {
+	return func(yield func(message.Event, error) bool) {
+		id, err := "", ctx.Err()
+		if err == nil {
+			id, err = s.Send(message.Input{Content: message.Content{message.Text(prompt)}})
+		}
+		if err != nil {
+			yield(message.Event{}, err)
+			return
+		}
+		s.follow(ctx, id, yield)
+	}
+}
+
+// follow yields events up to the end of the turn that takes an input. When the
+// caller has had enough it still reads on to there, so that a later reader does
+// not take that end for its own.
+func (s *Session) follow(ctx context.Context, id string, yield func(message.Event, error) bool) {
+	listening := true
+	relay := func(ctx context.Context, untilUnheard bool) (ended bool) {
+		for e := range s.events.All(ctx) {
+			var err error
+			if ended = e.Type == message.TurnEnded && slices.Contains(e.Result.Inputs, id); ended {
+				err = e.Result.Err()
+			}
+			if listening = listening && yield(e, err); ended || untilUnheard && !listening {
+				break
+			}
+		}
+		return ended
+	}
+	if relay(ctx, true) || s.abandon(id) && relay(context.WithoutCancel(ctx), false) {
+		return
+	}
+	if listening {
+		yield(message.Event{}, cmp.Or(ctx.Err(), ErrClosed))
+	}
+}
+
+// abandon takes an input back, or interrupts the turn that took it. It reports
+// whether it was too late to take back.
+func (s *Session) abandon(id string) (taken bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.withdraw(id) {
+		return false
+	}
+	if slices.Contains(s.taken, id) {
+		s.interrupt()
+	}
+	return true
+}

@@ -1,0 +1,26 @@
+package skiff
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// Tasks lists the commands that run in the background, the oldest first.
+func (s *Session) Tasks() []message.Task { return s.current().shell.Tasks() }
+
+// StopTask ends a background command. The model hears of it at its next round.
+func (s *Session) StopTask(id string) error {
+	t := s.current()
+	if err := t.shell.Stop(context.Background(), id); err != nil {
+		return err
+	}
+	t.notify(transcript.Attachment(message.TopicTask, fmt.Sprintf("The user stopped task %s.", id)))
+	return nil
+}
+
+// Background lets the turn go on without waiting for the commands that it is
+// running, which become tasks. It reports whether there were any.
+func (s *Session) Background() bool { return s.current().shell.Detach() }
