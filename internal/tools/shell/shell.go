@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,6 +49,7 @@ type Shell struct {
 	exports         exports
 	confinedExports exports // on top of those, and never applied outside the sandbox
 	watcher         watcher
+	detach          chan struct{} // each waiting call receives from it
 
 	mu      sync.Mutex
 	closed  bool
@@ -88,6 +90,7 @@ func New(opts Options) (*Shell, error) {
 		maxTimeout: max(timeout, longest),
 		resultCap:  resultCap,
 		program:    sync.OnceValues(func() (program, error) { return findProgram(opts.Env) }),
+		detach:     make(chan struct{}),
 		jobs:       map[*job]struct{}{},
 	}, nil
 }
@@ -137,6 +140,7 @@ func (s *Shell) retire(j *job) {
 	j.release()
 	s.mu.Lock()
 	delete(s.jobs, j)
+	s.tasks = slices.DeleteFunc(s.tasks, func(task message.Task) bool { return task.ID == j.id })
 	s.mu.Unlock()
 	close(j.done)
 	s.running.Done()
