@@ -139,8 +139,8 @@ func TestModes(t *testing.T) {
 		"dontAsk": {mode: message.ModeDontAsk, allow: list{"ls"}, ask: list{"Write a.go"}},
 		"acceptEdits": {
 			mode: message.ModeAcceptEdits, files: list{"box/way -> ../../outside", "pkg/keep"}, rules: list{"deny Edit(keep)"},
-			allow: list{"Write new/x", "echo a > x", "mkdir -p x/y && touch x/y/z", "rm -rf src", "mv a.go src", "cp a.go x && cat x", "sed -i.bak s/a/b/ a.go"},
-			ask: list{"Write ../outside/a", "Write out/a", "Write dangling", "Write deep/../x", "Write new/../out/x", "make", "cp a.go ..", "cp /etc/passwd x", "cp -r src/. x",
+			allow: list{"Write new/x", "echo a > x", "ls | tee x /dev/stderr", "mkdir -p x/y && touch x/y/z", "rm -rf src", "mv a.go src", "cp a.go x && cat x", "sed -i.bak s/a/b/ a.go"},
+			ask: list{"Write ../outside/a", "Write out/a", "Write dangling", "Write deep/../x", "Write new/../out/x", "make", "rm /dev/null", "mv a.go /dev/null", "cp a.go ..", "cp /etc/passwd x", "cp -r src/. x",
 				"sed -i.bak 'e x' a.go", "touch ./--pre=sh; rg x a.go *.none"},
 			user: list{"Write .git/hooks/pre-commit", "rm -rf pkg", "mv pkg x", "mv box x; echo > x/way/y"},
 		},

@@ -41,6 +41,9 @@ func (c *invocation) edit() Effect {
 		return Runs
 	}
 	args := u.parse(c.args)
+	if c.name == "tee" {
+		args.operands = slices.DeleteFunc(args.operands, isSink)
+	}
 	c.uses(use, args.operands...)
 	return editsIf(args.ok && !c.hasLooseGlob())
 }
@@ -79,7 +82,7 @@ func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 				c.step.Files = append(c.step.Files, c.files(place, Write, folders{dir})...)
 				to := join(dir, place.text)
 				// Merging one folder into another writes files that no word names.
-				ok = ok && !(isFolder(from) && isFolder(to))
+				ok = ok && (!isFolder(from) || !isFolder(to))
 				if to != "" && (c.name == "ln" || isLink(from) || c.mayHoldLink(from)) {
 					arrivals = append(arrivals, filepath.Clean(to))
 				}

@@ -53,7 +53,7 @@ func (u usage) markOf(name string, long bool) (mark byte, known bool) {
 	if known && rest != "" && strings.Contains(valueMarks, rest[:1]) {
 		return rest[0], true
 	}
-	return ' ', known && !strings.Contains(valueMarks+"#", name)
+	return ' ', known && !strings.ContainsAny(name, valueMarks+"#")
 }
 
 func (u usage) parse(words []word) arguments {

@@ -99,10 +99,13 @@ func (a *analysis) locate(dir, name string) string {
 	return path
 }
 
+// isSink reports whether output sent to a word reaches no file. Removing or
+// replacing one is another matter.
+func isSink(w word) bool { return among(w.text, "/dev/null /dev/stdout /dev/stderr") }
+
 // files returns what a word may name.
 func (a *analysis) files(w word, use Use, at folders) []File {
-	if w.text == "/dev/null" || use <= Search && (w.text == "-" || w.text == "/dev/stdin") ||
-		use == Write && (w.text == "/dev/stdout" || w.text == "/dev/stderr") || w.text == "" {
+	if w.text == "" || use <= Search && among(w.text, "- /dev/null /dev/stdin") {
 		return nil
 	}
 	var files []File

@@ -28,7 +28,7 @@ func (a *analysis) glob(pattern string, at folders) []word {
 	w.sweep = path.Base(pattern) == "*"
 	w.wild = a.start == "" || !path.IsAbs(pattern) && !at.known() ||
 		strings.Contains(pattern, "***") || !plainGlob().MatchString(pattern)
-	w.loose = (w.wild || a.changed) && strings.Contains("*?[-", pattern[:1])
+	w.loose = (w.wild || a.changed) && strings.ContainsAny(pattern[:1], "*?[-")
 	if w.wild {
 		return []word{w}
 	}

@@ -40,6 +40,9 @@ func (a *analysis) redirect(step *Step, r *syntax.Redirect, at folders) {
 		}
 	}
 	for _, w := range a.words(at, r.Word) {
+		if use == Write && isSink(w) {
+			continue
+		}
 		if strings.HasPrefix(w.text, "!") {
 			w = literal(Unknown) // to zsh, >! is one operator
 		}

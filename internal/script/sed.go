@@ -17,12 +17,12 @@ var plainSed = sync.OnceValue(func() *regexp.Regexp {
 		replace = `sD` + pattern + `D(?:\\.|[^\\D\n])*D[gpiI0-9]*`
 	)
 	address := `(?:[+~]?\d+(?:~\d+)?|\$|/` + strings.ReplaceAll(pattern, "D", "/") + `/I?)`
-	actions := `[pdqnNlPDhHgGx=]`
+	actions := []string{`[pdqnNlPDhHgGx=]`}
 	for _, delimiter := range "/|#,@!%" {
-		actions += "|" + strings.ReplaceAll(replace, "D", regexp.QuoteMeta(string(delimiter)))
+		actions = append(actions, strings.ReplaceAll(replace, "D", regexp.QuoteMeta(string(delimiter))))
 	}
 	selection := ` *(?:` + address + `(?: *, *` + address + `)? *!? *)?`
-	command := `(?:` + selection + `\{)*` + selection + `(?:` + actions + `)?[ }]*`
+	command := `(?:` + selection + `\{)*` + selection + `(?:` + strings.Join(actions, "|") + `)?[ }]*`
 	return regexp.MustCompile(`^` + command + `(?:[;\n]` + command + `)*$`)
 })
 

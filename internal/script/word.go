@@ -112,7 +112,7 @@ func (a *analysis) plain(lit *syntax.Lit, next string, quoted bool) string {
 	text := lit.Value
 	for rest := text; indexBare(rest, "$") >= 0; {
 		rest = rest[indexBare(rest, "$")+1:]
-		if after := rest + next; after != "" && strings.Contains("=~^+", after[:1]) {
+		if after := rest + next; after != "" && strings.ContainsAny(after[:1], "=~^+") {
 			a.blind(lit, "zsh would expand what bash leaves alone")
 			return Unknown
 		}
