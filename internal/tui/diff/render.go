@@ -64,7 +64,7 @@ func numbered(hunks []Hunk) []line {
 		}
 		before, after := hunk.OldStart, hunk.NewStart
 		for _, text := range hunk.Lines {
-			if text == "" || !strings.Contains(` -+\`, text[:1]) {
+			if strings.IndexAny(text, ` -+\`) != 0 {
 				text = " " + text
 			}
 			l := line{number: after, sign: text[0], text: text[1:]}

@@ -59,6 +59,9 @@ func (d *document) add(line string) {
 		d.closeTo(depth)
 		d.separate()
 		d.nest, rest, depth = append(d.nest, opened), after, depth+1
+		if strings.Trim(rest, blanks) == "" {
+			return
+		}
 	}
 	d.addLeaf(line, rest, depth)
 }
@@ -69,7 +72,10 @@ func (d *document) addLeaf(line, rest string, depth int) {
 	switch level, title := heading(text); {
 	case text == "":
 		d.closeTo(depth)
-		d.gap = !d.markerDue(0)
+		if d.markerDue(0) {
+			d.put("")
+		}
+		d.gap = true
 	case fenceOf(text) != "":
 		d.closeTo(depth)
 		d.openFence(line[:len(line)-len(strings.TrimLeft(rest, blanks))], text)

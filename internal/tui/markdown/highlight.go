@@ -33,8 +33,20 @@ func lexerFor(language string) chroma.Lexer {
 	if language == "" || len(language) > maxLanguage {
 		return nil
 	}
-	return lexers.Get(language)
+	lexer := lexers.Get(language)
+	if lexer == nil || !strings.Contains(languages, ","+lexer.Config().Name+",") {
+		return nil
+	}
+	return lexer
 }
+
+// languages names the lexers that are used. A lexer cannot be interrupted, and
+// some of the rarer ones never return from broken code. Those that call on any
+// other by name, as Markdown's does, are left out for the same reason.
+const languages = ",Bash,Bash Session,Batchfile,C,C#,C++,Clojure,CMake,CSS,Dart,Diff,Docker,Elixir,Erlang,Fish," +
+	"Go,GraphQL,Groovy,Haskell,HCL,HTML,INI,Java,JavaScript,JSON,Julia,Kotlin,Lua,Makefile,MySQL,Nix," +
+	"Objective-C,OCaml,Perl,PHP,PowerShell,Protocol Buffer,Python,R,react,Ruby,Rust,Scala,SCSS,SQL,Swift," +
+	"Terraform,TOML,TypeScript,XML,YAML,Zig,"
 
 // A lineHighlighter styles code a line at a time. A lexer cannot be resumed, so
 // it is shown again the lines that opened a string or comment that is still open.

@@ -26,7 +26,7 @@ var inlineParser = sync.OnceValue(func() parser.Parser {
 			util.Prioritized(parser.NewRawHTMLParser(), 4),
 			util.Prioritized(parser.NewEmphasisParser(), 5),
 		),
-		parser.WithExtensions(extension.StrikethroughParser, extension.LinkifyParser),
+		parser.WithExtensions(extension.NewStrikethroughParser(), extension.NewLinkifyParser()),
 	)
 })
 

@@ -34,6 +34,7 @@ func TestLayout(t *testing.T) {
 		"rule":            {"a\n\n* * *\nb", "a\n\n" + strings.Repeat("─", 24) + "\nb"},
 		"list":            {"- one two three four five six\n  - b\nlazy\n-\n- [x] c", "• one two three four\n  five six\n  • b\n    lazy\n•\n• [x] c"},
 		"numbers":         {"9. a\n  - b\n\n10. c\n\n    d\n\ne", "9. a\n   • b\n\n10. c\n\n    d\n\ne"},
+		"empty item":      {"-\n\na", "•\n\na"},
 		"tabbed list":     {"- a\n\t- b\n\t\t- c", "• a\n  • b\n    • c"},
 		"quote":           {"a\n\n> b\n>\n> - c\n\nd", "a\n\n│ b\n│\n│ • c\n\nd"},
 		"code":            {"a\n```sh\n" + long + "\n\n\n\tx  \n```\nb", "a\n\n" + long + "\n\n\n\tx  \n\nb"},
@@ -67,6 +68,13 @@ func TestStyles(t *testing.T) {
 		if lines := markdown.Render(in, 80); lines[len(lines)-1] != want {
 			t.Errorf("%q gives %q, want it to end with %q", in, lines, want)
 		}
+	}
+}
+
+func TestALexerThatLoopsIsNotUsed(t *testing.T) {
+	const code = "<a b='c\n{{ x \\\n$(( @\"\ncat <<E\n=begin"
+	if got := markdown.Render("```rc\n"+code, 80); strings.Join(got, "\n") != code {
+		t.Errorf("got %q, want it plain", got)
 	}
 }
 
