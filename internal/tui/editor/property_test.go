@@ -97,7 +97,7 @@ func TestUndoRetracesTheEdits(t *testing.T) {
 	for seed := range uint64(60) {
 		seen := []string{"> |"}
 		u := editAtRandom(t, seed, func(_ *user, screen string) { seen = append(seen, screen) })
-		for range len(seen) {
+		for range seen {
 			u.press("<ctrl+_>")
 			screen := u.screen()
 			for len(seen) > 0 && seen[len(seen)-1] != screen {
