@@ -49,7 +49,7 @@ func TestQueuedInput(t *testing.T) {
 		}
 		return use("Echo", input{"text": "x"})
 	}), say("first"), say("second"))
-	text := c.ask("go").last().Text()
+	text := c.ask("go").requests[1].Text()
 	wantText(t, text, "STEER")
 	wantNoText(t, text, "LATER", "WITHDRAWN")
 	wantText(t, c.nextResult().Text, "second")

@@ -100,6 +100,7 @@ func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
 		t.planFile = filepath.Join(home, "plans", t.Log.ID+".md")
 		t.checkpoints = checkpoint.New(checkpoint.Options{
 			Dir: s.opts.Dir, Env: cfg.Env, Store: transcript.Store{Home: home, Dir: cfg.Root}.CheckpointDir(),
+			Exclude: []string{home},
 		})
 		err = s.equip(t, cfg)
 	}

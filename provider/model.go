@@ -13,6 +13,8 @@ import (
 
 // A Model is what skiff knows about one model.
 type Model struct {
+	// Provider is the name of the provider that serves it.
+	Provider  string `json:"provider,omitempty"`
 	ID        string `json:"id"`
 	Window    int    `json:"window"`     // tokens of context
 	MaxOutput int    `json:"max_output"` // tokens in one reply
@@ -62,6 +64,15 @@ type Price struct {
 
 // searchPrice is US dollars for one web search, whatever the model.
 const searchPrice = 0.01
+
+// Name returns the name by which a user chooses the model: PROVIDER/ID, or for
+// Anthropic's own service the id alone.
+func (m Model) Name() string {
+	if m.Provider == "" || m.Provider == "anthropic" {
+		return m.ID
+	}
+	return m.Provider + "/" + m.ID
+}
 
 // Cost returns the price of one request.
 func (m Model) Cost(u message.Usage) message.Cost {

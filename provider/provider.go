@@ -25,6 +25,16 @@ type Provider interface {
 	Stream(ctx context.Context, req *Request) iter.Seq2[message.Delta, error]
 }
 
+// A Lister is a [Provider] whose service can say what it offers.
+type Lister interface {
+	// Models lists the models that can hold a conversation. What the service does
+	// not say of one is zero.
+	Models(ctx context.Context) ([]Model, error)
+	// Window returns the window that a model is loaded with, or 0 if that is not
+	// known yet.
+	Window(ctx context.Context, id string) (int, error)
+}
+
 // A Request is valid as it stands: it starts with the user, every call has its
 // result, no block is blank and all text is UTF-8. A provider must not change it.
 type Request struct {
@@ -36,6 +46,8 @@ type Request struct {
 	// CachePoints are the indexes of up to three user messages at whose end a
 	// provider with explicit caching should put a marker, in rising order.
 	CachePoints []int
+	// CacheKey is the same for the requests of one conversation, or empty.
+	CacheKey string
 
 	MaxTokens int
 	// Effort is empty for the model's default. A provider sends the nearest
