@@ -8,6 +8,7 @@ package dialog
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/tui/editor"
 	"github.com/skiff/skiff/message"
 )
@@ -44,3 +45,17 @@ type Answered struct {
 	ID     string // the question's
 	Answer message.Answer
 }
+
+// Ask returns the dialog that puts q: a permission, a plan or choices. It sends
+// [Answered]. The caller prints a plan first, and again on [PlanEdited].
+func Ask(q message.Question, env environ.Env) Dialog {
+	switch {
+	case q.Plan != nil:
+		return newPlan(q, env)
+	case len(q.Choices) > 0:
+		return newQuestion(q)
+	}
+	return newPermission(q, env)
+}
+
+func emit(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }

@@ -1,0 +1,100 @@
+package dialog
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/tui/diff"
+	"github.com/skiff/skiff/internal/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+// maxFileKB is the most that a dialog reads of a file.
+const maxFileKB = 1024
+
+// A fileChange is the input of Edit or Write.
+type fileChange struct {
+	Path    string `json:"file_path"`
+	Content string `json:"content"`
+	Old     string `json:"old_string"`
+	New     string `json:"new_string"`
+	All     bool   `json:"replace_all"`
+}
+
+func (c fileChange) describe(q message.Question, reason string, env environ.Env) (title string, body func(width int) []string) {
+	path := env.ExpandHome(c.Path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(q.Dir, path)
+	}
+	verb, compare := "Edit", c.edit
+	if _, err := os.Lstat(path); q.Tool == "Write" && textfile.Missing(err) {
+		verb, compare = "Create", c.create
+	} else if q.Tool == "Write" {
+		verb, compare = "Overwrite", c.overwrite
+	}
+	hunks, caveat := compare(path)
+
+	var notes []string
+	if target, err := os.Readlink(path); err == nil {
+		notes = append(notes, "It is a link to "+exact(target))
+	}
+	if caveat != "" {
+		notes = append(notes, caveat)
+	}
+	added, removed := diff.Count(hunks)
+	title = fmt.Sprintf("%s %s?  +%d -%d", verb, exact(shorten(path, q.Dir, env)), added, removed)
+	return title, func(width int) (rows []string) {
+		for _, note := range notes {
+			rows = append(rows, wrap(look.Italic, note, width)...)
+		}
+		return slices.Concat(rows, diff.Render(hunks, width, 0), explain("", reason, width))
+	}
+}
+
+func (c fileChange) create(string) (hunks []diff.Hunk, caveat string) {
+	return diff.Between("", c.Content), ""
+}
+
+func (c fileChange) overwrite(path string) (hunks []diff.Hunk, caveat string) {
+	before, err := textfile.Read(path, maxFileKB)
+	if err != nil {
+		return diff.Between("", c.Content), unreadable(err) + " This replaces all of it."
+	}
+	if hunks = diff.Between(before, withLF(c.Content)); len(hunks) == 0 {
+		caveat = "The file has this text already."
+	}
+	return hunks, caveat
+}
+
+// edit shows the edit in its place if that is certain, and otherwise by itself.
+func (c fileChange) edit(path string) (hunks []diff.Hunk, caveat string) {
+	from, to := withLF(c.Old), withLF(c.New)
+	before, err := textfile.Read(path, maxFileKB)
+	switch n := strings.Count(before, from); {
+	case err != nil:
+		caveat = unreadable(err)
+	case n == 0 || from == "":
+		caveat = "The file does not hold this text exactly."
+	case n > 1 && (!c.All || n*len(to) > maxFileKB<<10):
+		caveat = fmt.Sprintf("The file holds this text %d times.", n)
+	default:
+		return diff.Between(before, strings.ReplaceAll(before, from, to)), ""
+	}
+	if c.All {
+		caveat += " Every match is replaced."
+	}
+	return diff.Between(from+"\n", to+"\n"), caveat + " Lines count from the start of the edit."
+}
+
+// withLF drops what the tools would: they keep a file's own line endings.
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+func unreadable(err error) string {
+	cause, _, _ := strings.Cut(err.Error(), ";") // the remedy is for a file that has to be read
+	return "The file cannot be shown (" + oneLine(cause) + ")."
+}
