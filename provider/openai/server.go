@@ -1,0 +1,79 @@
+package openai
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Server is a program or a service with quirks of its own.
+type Server string
+
+// The servers that skiff knows. Any other, such as vLLM, is Generic.
+const (
+	Generic    Server = "generic"
+	OpenAI     Server = "openai"
+	Ollama     Server = "ollama"
+	LlamaCpp   Server = "llamacpp"
+	LMStudio   Server = "lmstudio"
+	OpenRouter Server = "openrouter"
+	DeepSeek   Server = "deepseek"
+	Gemini     Server = "gemini"
+)
+
+// serverAt returns the server that is known to be at a host.
+func serverAt(host string) Server {
+	switch host = strings.ToLower(host); {
+	case host == "api.openai.com", strings.HasSuffix(host, ".openai.azure.com"):
+		return OpenAI
+	case host == "openrouter.ai":
+		return OpenRouter
+	case host == "api.deepseek.com":
+		return DeepSeek
+	case host == "generativelanguage.googleapis.com":
+		return Gemini
+	}
+	return Generic
+}
+
+// quirks are the ways in which one server differs from the others.
+type quirks struct {
+	// start says how to start a server that runs on the user's own machine.
+	start string
+	// enableTools says how to let it call tools, if it needs telling.
+	enableTools string
+
+	noImages  bool
+	takesPDFs bool // over Chat; Responses always does, except on a local server
+
+	// The rest concern Chat.
+	takesCacheKey       bool
+	takesEffort         bool // whatever the model
+	maxCompletionTokens bool // in place of max_tokens
+	needsReasoning      bool // on every reply of the past, if only an empty one
+	needsSignature      bool // on the first call of every reply of the past
+}
+
+func (s Server) quirks() (quirks, error) {
+	switch s {
+	case Generic:
+		return quirks{}, nil
+	case OpenAI:
+		return quirks{takesPDFs: true, takesCacheKey: true, maxCompletionTokens: true}, nil
+	case Ollama:
+		return quirks{start: "start Ollama with `ollama serve`, or set OLLAMA_HOST to where it runs"}, nil
+	case LlamaCpp:
+		return quirks{
+			start:       "start it with `llama-server --jinja -m MODEL.gguf`, or set LLAMACPP_BASE_URL to where it runs",
+			enableTools: "start llama-server with --jinja, and with a model whose template has tools",
+		}, nil
+	case LMStudio:
+		return quirks{start: "start LM Studio's server with `lms server start`, or set LMSTUDIO_BASE_URL to where it runs"}, nil
+	case OpenRouter:
+		return quirks{takesPDFs: true, takesCacheKey: true, takesEffort: true}, nil
+	case DeepSeek:
+		return quirks{noImages: true, needsReasoning: true}, nil
+	case Gemini:
+		return quirks{takesEffort: true, needsSignature: true}, nil
+	}
+	return quirks{}, fmt.Errorf("the server %q is unknown; use generic, openai, ollama, llamacpp, lmstudio, openrouter, deepseek or gemini", s)
+}
