@@ -101,16 +101,9 @@ func unlessStopped(ctx context.Context, err error) error {
 // attempt returns nil once yield has returned false. A search, if there is one,
 // is the request's only tool.
 func (p *Provider) attempt(ctx context.Context, req *provider.Request, search *searchTool, yield func(message.Delta) bool) error {
-	body, betas, err := encodeRequest(req)
-	if err == nil && search != nil {
-		body, err = sjson.SetBytes(body, "tools.-1", search)
-	}
-	switch {
-	case err != nil:
-		return provider.Classify(provider.Fault{Type: "invalid_request_error", Text: "cannot encode the request: " + err.Error()})
-	case len(body) > maxRequestBody:
-		text := fmt.Sprintf("the request is %.1f MB, and the service takes %d", float64(len(body))/(1<<20), maxRequestBody>>20)
-		return provider.Classify(provider.Fault{Type: "request_too_large", Text: text})
+	body, betas, err := encodeChecked(req, search)
+	if err != nil {
+		return err
 	}
 	key, err := p.keys.get(ctx)
 	if err != nil {
@@ -133,18 +126,43 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, search *s
 		return fail(&provider.Fault{Err: err})
 	}
 	defer res.Body.Close()
+	if fault := readReply(ctx, cancel, res, req.Model.ID, yield); fault != nil {
+		return fail(fault)
+	}
+	return nil
+}
+
+// encodeChecked is encodeRequest, refusing what the service would.
+func encodeChecked(req *provider.Request, search *searchTool) (body []byte, betas []string, err error) {
+	body, betas, err = encodeRequest(req)
+	if err == nil && search != nil {
+		body, err = sjson.SetBytes(body, "tools.-1", search)
+	}
+	switch {
+	case err != nil:
+		return nil, nil, provider.Classify(provider.Fault{Type: "invalid_request_error", Text: "cannot encode the request: " + err.Error()})
+	case len(body) > maxRequestBody:
+		text := fmt.Sprintf("the request is %.1f MB, and the service takes %d", float64(len(body))/(1<<20), maxRequestBody>>20)
+		return nil, nil, provider.Classify(provider.Fault{Type: "request_too_large", Text: text})
+	}
+	return body, betas, nil
+}
+
+// readReply yields what res streams. It calls hangUp to end a read that is not
+// worth waiting for.
+func readReply(ctx context.Context, hangUp func(), res *http.Response, model string, yield func(message.Delta) bool) *provider.Fault {
 	if !isStream(res) {
-		defer time.AfterFunc(pageTime, cancel).Stop()
-		return fail(responseFault(res))
+		defer time.AfterFunc(pageTime, hangUp).Stop()
+		return responseFault(res)
 	}
 
-	d := newDecoder(req.Model.ID, res.Header.Get("Request-Id"), yield)
+	d := newDecoder(model, res.Header.Get("Request-Id"), yield)
 	if fault := d.run(ctx, res); fault != nil {
-		return fail(fault)
+		return fault
 	}
 	if d.complete {
 		// A connection is reused only if its body was read to the end.
-		defer time.AfterFunc(drainTime, cancel).Stop()
+		defer time.AfterFunc(drainTime, hangUp).Stop()
 		_, _ = io.Copy(io.Discard, res.Body)
 	}
 	return nil

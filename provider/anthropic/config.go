@@ -63,7 +63,7 @@ func FromEnv(env []string, keyHelper string) (Config, error) {
 		BaseURL:   strings.TrimSpace(e.Get("ANTHROPIC_BASE_URL")),
 	}
 	var err error
-	if c.Header, err = parseHeader(e.Get("ANTHROPIC_CUSTOM_HEADERS")); err != nil {
+	if c.Header, err = ParseHeader(e.Get("ANTHROPIC_CUSTOM_HEADERS")); err != nil {
 		return Config{}, err
 	}
 	switch {
@@ -102,8 +102,8 @@ func parseBaseURL(source, address string) (*url.URL, error) {
 	return u, nil
 }
 
-// parseHeader reads lines of "Name: value".
-func parseHeader(text string) (http.Header, error) {
+// ParseHeader reads the value of ANTHROPIC_CUSTOM_HEADERS: lines of "Name: value".
+func ParseHeader(text string) (http.Header, error) {
 	header := http.Header{}
 	for i, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSpace(line); line == "" {

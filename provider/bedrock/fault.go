@@ -1,0 +1,69 @@
+package bedrock
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/provider"
+)
+
+const statusOverloaded = 529
+
+func classify(f provider.Fault, a *account, model string) *provider.Error {
+	sent := f.Status
+	exception, _, _ := strings.Cut(cmp.Or(f.Header.Get("X-Amzn-Errortype"), f.Type), ":")
+	f.Text = cmp.Or(gjson.Get(f.Text, "Message").Str, f.Text) // AWS's front door writes it so
+	f.Status = cmp.Or(meaning(exception, f.Text), sent)
+	f.Credential.Refreshable = a.refreshable
+
+	e := provider.Classify(f)
+	e.Status = sent
+	switch e.Kind {
+	case provider.Authentication:
+		e.Remedy = a.remedy
+	case provider.Permission:
+		e.Remedy = fmt.Sprintf("check that the account has access to %q in %s, and that you may call bedrock:InvokeModelWithResponseStream", model, a.region)
+	case provider.UnknownModel:
+		e.Remedy = fmt.Sprintf("check that %s offers %q, or name an inference profile from `aws bedrock list-inference-profiles`", a.region, model)
+	default:
+	}
+	return e
+}
+
+// meaning returns the status that the Messages API has for an exception, or 0.
+// The names begin with a small letter inside a stream.
+func meaning(exception, text string) int {
+	says := func(words string) bool { return strings.Contains(strings.ToLower(text), words) }
+	switch strings.TrimSuffix(strings.ToLower(exception), "exception") {
+	case "expiredtoken", "unrecognizedclient", "invalidsignature", "incompletesignature", "missingauthenticationtoken":
+		return http.StatusUnauthorized
+	case "accessdenied":
+		if says("api key") || says("bearer token") {
+			return http.StatusUnauthorized
+		}
+		return http.StatusForbidden
+	case "validation":
+		if says("model identifier") || says("on-demand throughput") {
+			return http.StatusNotFound
+		}
+		return http.StatusBadRequest
+	case "resourcenotfound":
+		return http.StatusNotFound
+	case "throttling", "servicequotaexceeded":
+		return http.StatusTooManyRequests
+	case "serviceunavailable", "modelnotready":
+		return statusOverloaded
+	case "modeltimeout":
+		return http.StatusGatewayTimeout
+	case "internalserver", "modelerror", "modelstreamerror":
+		return http.StatusInternalServerError
+	}
+	if says("security token included in the request is") { // from a gateway that drops the name
+		return http.StatusUnauthorized
+	}
+	return 0
+}

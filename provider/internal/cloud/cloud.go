@@ -1,0 +1,125 @@
+// Package cloud is what the clouds that serve Claude have in common: they speak
+// the Messages API behind addresses, credentials and errors of their own.
+package cloud
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/provider/anthropic"
+)
+
+// A Call is one attempt, ready to send.
+type Call struct {
+	Request *http.Request
+	// Reframe, if set, turns the response into one of the Messages API.
+	Reframe func(*http.Response)
+	// Classify knows the cloud's errors, and the credential that Request holds.
+	Classify func(provider.Fault) *provider.Error
+}
+
+// A PrepareFunc makes a call from the body of a Messages request.
+type PrepareFunc func(ctx context.Context, model string, body []byte) (*Call, error)
+
+// A Client sends calls to one cloud.
+type Client struct {
+	name   string
+	guard  *transport.Guard
+	header http.Header
+}
+
+// NewClient returns the client of the provider with the given name.
+func NewClient(name string, s Settings) *Client {
+	header := http.Header{"User-Agent": {"skiff"}, "Content-Type": {"application/json"}}
+	for name, values := range s.Header {
+		header[http.CanonicalHeaderKey(name)] = values
+	}
+	return &Client{name: name, guard: transport.NewGuard(s.Client, s.Limits), header: header}
+}
+
+// Close closes idle connections.
+func (c *Client) Close() { c.guard.CloseIdleConnections() }
+
+// NewRequest returns a POST with c's headers.
+func (c *Client) NewRequest(ctx context.Context, address string, body []byte) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, provider.Classify(provider.Fault{Type: "invalid_request_error", Text: "the request has no valid address"})
+	}
+	maps.Copy(req.Header, c.header)
+	return req, nil
+}
+
+// Stream does the work of [provider.Provider.Stream].
+func (c *Client) Stream(ctx context.Context, req *provider.Request, prepare PrepareFunc) iter.Seq2[message.Delta, error] {
+	return func(yield func(message.Delta, error) bool) {
+		err := c.attempt(ctx, req, prepare, func(d message.Delta) bool {
+			if d.Reply != nil {
+				d.Reply.Provider = c.name
+			}
+			return yield(d, nil)
+		})
+		if err == nil {
+			return
+		}
+		if ctx.Err() != nil {
+			err = fmt.Errorf("the request was stopped: %w", ctx.Err())
+		}
+		yield(message.Delta{}, err)
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, req *provider.Request, prepare PrepareFunc, yield func(message.Delta) bool) error {
+	body, err := anthropic.Encode(req)
+	if err != nil {
+		return err
+	}
+	call, err := prepare(ctx, req.Model.ID, body)
+	if err != nil {
+		return err
+	}
+	res, err := c.guard.Do(call.Request) //nolint:bodyclose // Decode closes it
+	fault := &provider.Fault{Err: err}
+	if err == nil {
+		if call.Reframe != nil {
+			call.Reframe(res)
+		}
+		if fault = anthropic.Decode(ctx, res, req.Model.ID, yield); fault == nil {
+			return nil
+		}
+	}
+	fault.Credential.Secrets = secretsIn(call.Request.Header)
+	return call.Classify(*fault)
+}
+
+// secretsIn returns the words of a request's headers that could be credentials,
+// for a server may quote them in an error.
+func secretsIn(header http.Header) (secrets []string) {
+	const minLength = 8
+	for name, values := range header {
+		if name == "Content-Type" || name == "X-Amz-Date" || name == "X-Goog-User-Project" {
+			continue
+		}
+		for word := range strings.FieldsSeq(strings.Join(values, " ")) {
+			if len(word) >= minLength {
+				secrets = append(secrets, word)
+			}
+		}
+	}
+	return secrets
+}
+
+// NoCredential returns the error for a credential that cannot be had.
+func NoCredential(cause, remedy string, secrets ...string) *provider.Error {
+	e := provider.Classify(provider.Fault{Type: "authentication_error", Text: cause, Credential: provider.Credential{Secrets: secrets}})
+	e.Remedy = remedy
+	return e
+}

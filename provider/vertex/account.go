@@ -1,0 +1,172 @@
+package vertex
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"cloud.google.com/go/compute/metadata"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/google"
+
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/provider/internal/cloud"
+)
+
+const (
+	scope = "https://www.googleapis.com/auth/cloud-platform"
+	// metadataTime is short because off Google Cloud nothing ever answers.
+	metadataTime = 3 * time.Second
+
+	loginRemedy = "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a service account's key file"
+	fileRemedy  = "check the file that GOOGLE_APPLICATION_CREDENTIALS names"
+)
+
+// An account is the project that requests go to, and in whose name.
+type account struct {
+	project string
+	// quotaProject is the one that a person's own credential is counted against.
+	quotaProject string
+	token        *oauth2.Token // nil if a gateway adds its own
+	// remedy is for a credential that is refused.
+	remedy string
+}
+
+func (a *account) authorize(req *http.Request) {
+	if a.token != nil {
+		a.token.SetAuthHeader(req)
+	}
+	if a.quotaProject != "" {
+		req.Header.Set("X-Goog-User-Project", a.quotaProject)
+	}
+}
+
+// findAccount reads the file afresh for each token, so it sees a new login.
+func (c Config) findAccount(ctx context.Context) (*account, error) {
+	a, err := c.signIn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.project = cmp.Or(c.Project, a.project); a.project == "" {
+		return nil, cloud.NoCredential("no Google Cloud project is named", "set ANTHROPIC_VERTEX_PROJECT_ID")
+	}
+	return a, nil
+}
+
+// signIn follows Google's order. Its own search would use the process's
+// environment and HTTP client.
+func (c Config) signIn(ctx context.Context) (*account, error) {
+	if c.SkipAuth {
+		return &account{remedy: "give the gateway its key in ANTHROPIC_CUSTOM_HEADERS, or unset CLAUDE_CODE_SKIP_VERTEX_AUTH"}, nil
+	}
+	if c.TokenSource != nil {
+		return newAccount(c.TokenSource, "check the Google credentials")
+	}
+	path, remedy := environ.Env(c.Env).ExpandHome(cloud.First(c.Env, "GOOGLE_APPLICATION_CREDENTIALS")), fileRemedy
+	named := path != ""
+	if !named {
+		path, remedy = gcloudFile(c.Env), loginRemedy
+	}
+	data, err := os.ReadFile(path)
+	switch {
+	case err == nil:
+		return c.fromFile(ctx, data, remedy)
+	case !named && errors.Is(err, fs.ErrNotExist):
+		return c.fromMachine(ctx)
+	}
+	// The path is not quoted: people put the key itself in the variable.
+	return nil, cloud.NoCredential("cannot read the Google credentials: "+cmp.Or(errors.Unwrap(err), err).Error(), remedy)
+}
+
+// gcloudFile returns where gcloud keeps a login, or "".
+func gcloudFile(env environ.Env) string {
+	const file = "application_default_credentials.json"
+	switch dir := cloud.First(env, "CLOUDSDK_CONFIG"); {
+	case dir != "":
+		return filepath.Join(dir, file)
+	case runtime.GOOS == "windows" && env.Get("APPDATA") != "":
+		return filepath.Join(env.Get("APPDATA"), "gcloud", file)
+	case env.Home() != "":
+		return filepath.Join(env.Home(), ".config", "gcloud", file)
+	}
+	return ""
+}
+
+func (c Config) fromFile(ctx context.Context, data []byte, remedy string) (*account, error) {
+	type secrets struct {
+		RefreshToken string `json:"refresh_token"`
+		ClientSecret string `json:"client_secret"`
+	}
+	var file struct {
+		secrets
+		Source       secrets                `json:"source_credentials"`
+		Type         google.CredentialsType `json:"type"`
+		QuotaProject string                 `json:"quota_project_id"`
+	}
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if json.Unmarshal(data, &file) != nil || file.Type == "" {
+		return nil, cloud.NoCredential("the Google credentials are not a JSON key file with a type", remedy)
+	}
+	client := &http.Client{Transport: boundTransport{ctx, cmp.Or(c.Client.Transport, http.DefaultTransport)}}
+	found, err := google.CredentialsFromJSONWithType(context.WithValue(ctx, oauth2.HTTPClient, client), data, file.Type, scope)
+	if err != nil {
+		return nil, cloud.NoCredential("cannot use the Google credentials: "+err.Error(), remedy)
+	}
+	a, err := newAccount(found.TokenSource, remedy, file.RefreshToken, file.ClientSecret, file.Source.RefreshToken, file.Source.ClientSecret)
+	if err != nil {
+		return nil, err
+	}
+	a.project, a.quotaProject = cmp.Or(found.ProjectID, file.QuotaProject), file.QuotaProject
+	return a, nil
+}
+
+func newAccount(source oauth2.TokenSource, remedy string, secrets ...string) (*account, error) {
+	token, err := source.Token()
+	if err == nil {
+		return &account{token: token, remedy: remedy}, nil
+	}
+	_, unreachable := errors.AsType[net.Error](err)
+	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
+	if unreachable || refused && refusal.Response.StatusCode >= http.StatusInternalServerError {
+		return nil, provider.Classify(provider.Fault{Err: err, Credential: provider.Credential{Secrets: secrets}})
+	}
+	return nil, cloud.NoCredential("cannot get a Google access token: "+err.Error(), remedy, secrets...)
+}
+
+func (c Config) fromMachine(ctx context.Context) (*account, error) {
+	ctx, cancel := context.WithTimeout(ctx, metadataTime)
+	defer cancel()
+	machine := metadata.NewClient(c.Client)
+	var token oauth2.Token
+	text, err := machine.GetWithContext(ctx, "instance/service-accounts/default/token")
+	if err != nil || json.Unmarshal([]byte(text), &token) != nil || token.AccessToken == "" {
+		return nil, cloud.NoCredential("no Google credentials were found", loginRemedy)
+	}
+	token.Expiry = time.Now().Add(time.Duration(token.ExpiresIn) * time.Second)
+	a := &account{token: &token, remedy: "check the machine's service account and its access scopes"}
+	if c.Project == "" {
+		a.project, _ = machine.GetWithContext(ctx, "project/project-id") // the caller reports its absence
+	}
+	return a, nil
+}
+
+// A boundTransport ends requests with its context, which some of Google's token
+// sources ignore.
+type boundTransport struct {
+	ctx  context.Context
+	next http.RoundTripper
+}
+
+func (t boundTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	return t.next.RoundTrip(req.WithContext(t.ctx))
+}
