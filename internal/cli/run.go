@@ -17,7 +17,7 @@ import (
 	"github.com/skiff/skiff/internal/plain"
 )
 
-// run is the root command: one prompt, answered.
+// run is the root command: a conversation at the terminal, or one prompt answered.
 func run(ctx context.Context, f *flags, words []string) (err error) {
 	if f.version {
 		_, err := fmt.Println(skiff.Version, "(skiff)")
@@ -38,6 +38,9 @@ func run(ctx context.Context, f *flags, words []string) (err error) {
 		defer trace.Close()
 		opts.Logger = slog.New(slog.NewTextHandler(trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		opts.Logger.Debug("start", "version", skiff.Version, "dir", opts.Dir)
+	}
+	if f.interactive() {
+		return runTerminal(ctx, f, opts, strings.Join(words, " "))
 	}
 	prompt, err := readPrompt(strings.Join(words, " "), os.Stdin)
 	if err != nil {

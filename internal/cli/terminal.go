@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/internal/tui"
+)
+
+// interactive reports whether a person is at the terminal, and has asked for no
+// output that is meant for a program.
+func (f *flags) interactive() bool {
+	oneShot, _ := f.set.GetBool("print")
+	return !oneShot && f.output.Format == headless.Text && isTerminal(os.Stdin) && isTerminal(os.Stdout)
+}
+
+func runTerminal(ctx context.Context, f *flags, opts skiff.Options, prompt string) error {
+	if f.debug && f.debugFile == "" {
+		return errors.New("--debug would write over the screen; use --debug-file, or add -p")
+	}
+	ctx, stop := watchSignals(ctx)
+	defer stop()
+	opts.Attended, opts.Touches = true, true
+	err := tui.Run(ctx, tui.Options{
+		Start: opts, Prompt: prompt, Pick: f.set.Changed("resume") && opts.Resume == "",
+		In: os.Stdin, Out: os.Stdout, Env: opts.Env,
+	})
+	if errors.Is(err, tui.ErrNoModel) {
+		err = exitCode(1)
+	}
+	return unlessSignalled(ctx, err)
+}

@@ -1,0 +1,195 @@
+package tui
+
+import (
+	"context"
+	"os"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/tui/dialog"
+	"github.com/skiff/skiff/internal/tui/editor"
+	"github.com/skiff/skiff/internal/tui/screen"
+	"github.com/skiff/skiff/internal/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// tickEvery is how often clocks on the screen are looked at, while there are any.
+const tickEvery = 250 * time.Millisecond
+
+// An app is the Bubble Tea model. Only Bubble Tea's goroutine touches it.
+type app struct {
+	ctx     context.Context
+	opts    Options
+	screen  *screen.Screen
+	resizes <-chan os.Signal
+	scribe  *scribe.Scribe
+	editor  *editor.Editor
+	cmds    []tea.Cmd // what the message in hand has led to
+	err     error     // why the app gave up
+
+	session  Session // nil until it is open
+	feed     *feed
+	setup    skiff.Setup
+	status   skiff.Status
+	commands []editor.Command
+	visit    visit
+
+	turn    *turn     // nil between turns
+	busy    string    // what input waits for, other than a turn
+	waiting []pending // sent, and not yet taken by a turn
+	unsent  []pending // entered while busy
+	canUndo bool      // a rewind
+
+	popup      dialog.Dialog // one that the user opened, which goes before asking
+	asking     *asking
+	questions  []message.Question // the first is being asked
+	statusLine statusLine
+
+	help, blurred, ticking bool
+	hint                   hint
+}
+
+// A step is a message that says what to do with the result of some slow work.
+type step func()
+
+func newApp(ctx context.Context, opts Options, setup skiff.Setup, terminal *screen.Screen, resizes <-chan os.Signal) *app {
+	a := &app{ctx: ctx, opts: opts, setup: setup, screen: terminal, resizes: resizes, visit: newVisit(), busy: "starting"}
+	a.status.Dir, a.status.Model.ID = opts.dir(), setup.Model
+	width, _ := terminal.Size()
+	a.scribe = scribe.New(a.status.Dir, width-1)
+	a.editor = editor.New(editor.Options{
+		Dir: a.status.Dir, Env: opts.Env, HistoryFile: historyFile(opts, setup),
+		Commands: func() []editor.Command { return a.commands },
+		Modified: func() []string { return a.visit.paths() },
+	})
+	return a
+}
+
+// Init implements [tea.Model].
+func (a *app) Init() tea.Cmd {
+	a.run(a.editor.Init())
+	a.watchSize()
+	a.start()
+	return a.finishUpdate()
+}
+
+// Update implements [tea.Model].
+func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	width, _ := a.screen.Size()
+	a.scribe.SetWidth(max(width-1, 1))
+	switch msg := msg.(type) {
+	case step:
+		msg()
+	case tea.KeyPressMsg, tea.PasteMsg:
+		a.input(msg)
+	case tea.FocusMsg:
+		a.blurred = false
+	case tea.BlurMsg:
+		a.blurred = true
+	default:
+		if !a.decided(msg) {
+			a.broadcast(msg)
+		}
+	}
+	return a, a.finishUpdate()
+}
+
+// View implements [tea.Model]. It is empty, since the app paints its own frames.
+func (a *app) View() tea.View { return tea.View{} }
+
+func (a *app) finishUpdate() tea.Cmd {
+	now := time.Now()
+	a.guard(now)
+	if !a.ticking && (a.turn != nil && a.asking == nil || a.hint.showing(now) || a.asking != nil && now.Before(a.asking.deaf)) {
+		a.ticking = true
+		a.after(a.untilTick(now), func() { a.ticking = false })
+	}
+	a.screen.Paint(a.scribe.Take(), a.frame(now))
+	if err := a.screen.Err(); err != nil && a.err == nil {
+		a.quit(err)
+	}
+	cmds := a.cmds
+	a.cmds = nil
+	return tea.Batch(cmds...)
+}
+
+func (a *app) untilTick(now time.Time) time.Duration {
+	if a.asking != nil && now.Before(a.asking.deaf) {
+		return min(a.asking.deaf.Sub(now), tickEvery)
+	}
+	return tickEvery
+}
+
+// broadcast passes on what may be the result of a component's own command.
+func (a *app) broadcast(msg tea.Msg) {
+	_, cmd := a.editor.Update(msg)
+	a.run(cmd)
+	if a.popup != nil {
+		a.run(a.popup.Update(msg))
+	}
+	if a.asking != nil {
+		a.run(a.asking.Update(msg))
+	}
+}
+
+func (a *app) run(cmd tea.Cmd) { a.cmds = append(a.cmds, cmd) }
+
+// async does work on another goroutine, and then the step that it returns on this one.
+func (a *app) async(work func() step) {
+	a.run(func() tea.Msg {
+		if next := work(); next != nil {
+			return next
+		}
+		return nil
+	})
+}
+
+func (a *app) after(d time.Duration, next step) {
+	a.async(func() step {
+		select {
+		case <-time.After(d):
+			return next
+		case <-a.ctx.Done():
+			return nil
+		}
+	})
+}
+
+// occupy is async for work that input must wait for.
+func (a *app) occupy(what string, work func() step) {
+	a.busy = what
+	a.async(func() step {
+		next := work()
+		return func() {
+			a.busy = ""
+			next()
+			a.sendUnsent()
+		}
+	})
+}
+
+func (a *app) watchSize() {
+	a.async(func() step {
+		select {
+		case <-a.resizes:
+			return a.watchSize // any step is followed by a frame
+		case <-a.ctx.Done():
+			return nil
+		}
+	})
+}
+
+// failed tells the user of an error, and reports whether there was one.
+func (a *app) failed(err error) bool {
+	if err != nil {
+		a.scribe.Warn(err.Error())
+	}
+	return err != nil
+}
+
+func (a *app) quit(err error) {
+	a.err = err
+	a.run(tea.Quit)
+}

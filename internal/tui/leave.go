@@ -1,0 +1,65 @@
+package tui
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/tui/screen"
+	"github.com/skiff/skiff/internal/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// A visit is what has come of one run of the terminal.
+type visit struct {
+	began  time.Time
+	files  map[string]message.FileChange
+	stored bool // there is a conversation to come back to
+}
+
+func newVisit() visit { return visit{began: time.Now(), files: map[string]message.FileChange{}} }
+
+func (v *visit) add(r *message.Result) {
+	for _, file := range r.Changes.Files {
+		before := v.files[file.Path]
+		file.Added, file.Removed = file.Added+before.Added, file.Removed+before.Removed
+		v.files[file.Path] = file
+	}
+}
+
+func (v *visit) paths() []string { return slices.Sorted(maps.Keys(v.files)) }
+
+// farewell is the last line: what the visit came to, and the way back.
+func (v *visit) farewell(status skiff.Status) string {
+	if !v.stored {
+		return ""
+	}
+	way := ""
+	if status.Transcript != "" {
+		way = "continue: skiff -r " + status.ID
+	}
+	changes := message.Changes{Files: slices.Collect(maps.Values(v.files))}
+	return scribe.Join(scribe.Duration(time.Since(v.began)), scribe.Changed(changes), scribe.Dollars(status.Totals.Cost), way)
+}
+
+// leave closes the session, and prints what it had still to say.
+func (a *app) leave() (err error) {
+	a.withdrawAll()
+	if !a.editor.Empty() {
+		a.editor.Take() // history keeps it
+	}
+	if a.feed != nil {
+		var rest []message.Event
+		rest, err = a.feed.close()
+		a.blurred = false
+		for _, e := range rest {
+			a.happened(e, time.Now())
+		}
+	}
+	if a.scribe.Settle(); a.session != nil {
+		a.scribe.Parting(a.visit.farewell(a.session.Status()))
+	}
+	a.screen.Paint(a.scribe.Take(), screen.Frame{})
+	return err
+}

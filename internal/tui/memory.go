@@ -1,0 +1,55 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+	"mvdan.cc/sh/v3/shell"
+
+	"github.com/skiff/skiff/internal/tui/dialog"
+)
+
+// chooseMemory offers the instruction files in use, and to start the project's or the user's.
+func (a *app) chooseMemory() {
+	setup := a.session.Setup()
+	var items []dialog.Item
+	for _, path := range setup.Instructions {
+		items = append(items, dialog.Item{ID: path, Label: tilde(path, a.opts.Env)})
+	}
+	for _, path := range []string{filepath.Join(setup.Root, "AGENTS.md"), filepath.Join(setup.Home, "CLAUDE.md")} {
+		if !slices.ContainsFunc(setup.Instructions, func(used string) bool { return filepath.Dir(used) == filepath.Dir(path) }) {
+			items = append(items, dialog.Item{ID: path, Label: tilde(path, a.opts.Env), Details: []string{"new"}})
+		}
+	}
+	a.show(dialog.Pick(memoryTitle, items))
+}
+
+// editMemory opens the file itself, so that the editor keeps its encoding and links.
+func (a *app) editMemory(path string) {
+	name := cmp.Or(a.opts.Env.Get("VISUAL"), a.opts.Env.Get("EDITOR"), "vi")
+	args, err := shell.Fields(name, a.opts.Env.Get)
+	if err != nil || len(args) == 0 {
+		args = []string{name}
+	}
+	cmd, err := a.opts.Env.Command(a.ctx, a.status.Dir, args[0], append(args[1:], path)...)
+	if err != nil {
+		a.failed(fmt.Errorf("cannot find the editor %q; set VISUAL or EDITOR", args[0]))
+		return
+	}
+	if a.failed(os.MkdirAll(filepath.Dir(path), 0o700)) {
+		return
+	}
+	a.run(tea.ExecProcess(cmd, func(err error) tea.Msg {
+		return step(func() {
+			if err != nil {
+				a.failed(fmt.Errorf("%s failed: %w", args[0], err))
+			} else {
+				a.scribe.Note("opened " + tilde(path, a.opts.Env) + " · the model hears of any change at the next turn")
+			}
+		})
+	}))
+}

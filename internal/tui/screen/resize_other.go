@@ -1,0 +1,8 @@
+//go:build !unix
+
+package screen
+
+import "os"
+
+// Resizes returns a channel that is never told: the next frame finds the new size.
+func Resizes() (_ <-chan os.Signal, stop func()) { return nil, func() {} }

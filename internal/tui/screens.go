@@ -1,0 +1,122 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/tui/dialog"
+	"github.com/skiff/skiff/internal/tui/scribe"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// The titles of the pickers, by which their results are told apart.
+const (
+	memoryTitle = "Edit instructions"
+	tasksTitle  = "Background commands"
+)
+
+// openScreen carries out a [message.ScreenCommand].
+func (a *app) openScreen(name, arguments string) {
+	switch name {
+	case "exit":
+		a.quit(nil)
+	case "resume":
+		a.resume(arguments)
+	case "rewind":
+		a.chooseRewind()
+	case "model":
+		a.chooseModel(arguments)
+	case "diff":
+		a.showDiff()
+	case "tasks":
+		a.showTasks()
+	case "copy":
+		a.copyAnswer()
+	case "memory":
+		a.chooseMemory()
+	default:
+		a.failed(fmt.Errorf("this terminal has no screen for /%s", name))
+	}
+}
+
+func (a *app) picked(msg dialog.Picked) {
+	switch msg.Title {
+	case memoryTitle:
+		a.editMemory(msg.Item.ID)
+	case tasksTitle:
+		a.showTask(msg.Item)
+	default:
+		a.actOnTask(msg.Item)
+	}
+}
+
+func (a *app) showTranscript() {
+	transcript := a.scribe.Transcript()
+	a.async(func() step {
+		history, err := a.session.History()
+		summary, summaryErr := a.session.Summary()
+		for i, m := range slices.Backward(history) {
+			if m.Topic == message.TopicCompactBoundary {
+				history[i].Content = message.Content{message.Text(summary)}
+				break
+			}
+		}
+		return func() {
+			if !a.failed(errors.Join(err, summaryErr)) {
+				a.show(dialog.Pager("Transcript", func(width int) []string { return transcript(history, width) }, true))
+			}
+		}
+	})
+}
+
+func (a *app) showDiff() {
+	a.occupy("comparing files", func() step {
+		changes, err := a.session.Uncommitted(a.ctx)
+		return func() {
+			switch {
+			case a.failed(err):
+			case len(changes.Files)+len(changes.LeftOut) == 0:
+				a.scribe.Note("there are no uncommitted changes")
+			default:
+				a.show(dialog.Pager("Uncommitted: "+scribe.Changed(changes), func(width int) []string { return scribe.Diff(changes, width) }, false))
+			}
+		}
+	})
+}
+
+// chooseModel prices a switch before making it, unless there is nothing to reread.
+func (a *app) chooseModel(name string) {
+	context := a.status.Context
+	if !a.visit.stored {
+		context = 0
+	}
+	switch models := a.session.Models(); {
+	case name == "":
+		a.show(dialog.Model(models, a.status.Model.ID, a.status.Effort, context))
+	case context == 0:
+		a.setModel(dialog.ModelPicked{ID: name})
+	default:
+		named := provider.Lookup(name)
+		named.ID = name // the session may know better what it stands for
+		a.show(dialog.Model([]provider.Model{named}, a.status.Model.ID, a.status.Effort, context))
+	}
+}
+
+func (a *app) setModel(choice dialog.ModelPicked) {
+	if a.failed(a.session.SetModel(choice.ID)) {
+		return
+	}
+	if choice.Effort != "" && choice.Effort != cmp.Or(a.status.Effort, "auto") {
+		a.failed(a.session.SetEffort(choice.Effort))
+	}
+	scope := "for this session"
+	if choice.Save && !a.failed(a.session.SaveSetting("model", choice.ID)) {
+		scope = "saved"
+	}
+	a.refresh()
+	a.scribe.Note(scribe.Join(strings.TrimSpace("model "+modelName(a.status.Model.ID)+" "+string(a.status.Effort)), scope))
+}

@@ -1,0 +1,181 @@
+package scribe
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	// userShell is the name of the call that a ! line is shown as.
+	userShell = "!"
+	margin    = "        " // under a row's subject
+	tailRows  = 5
+)
+
+// A call is one that has no result yet.
+type call struct {
+	id, name string
+	input    string // JSON, or the start of it
+	received int    // bytes of an input that is still streaming
+	began    time.Time
+	progress string
+}
+
+func (c *call) field(name string) string { return gjson.Get(c.input, name).String() }
+
+func (s *Scribe) find(id string) *call {
+	if i := slices.IndexFunc(s.calls, func(c *call) bool { return c.id == id }); i >= 0 {
+		return s.calls[i]
+	}
+	return nil
+}
+
+// expect notes a call whose input is whole.
+func (s *Scribe) expect(b message.Block) {
+	c := s.find(b.CallID)
+	if c == nil {
+		c = &call{id: b.CallID}
+		s.calls = append(s.calls, c)
+	}
+	c.name, c.input, c.received = b.Name, string(b.Input), 0
+}
+
+// Proceed starts the clock of the first call that has no result, as when the user
+// has allowed it.
+func (s *Scribe) Proceed(now time.Time) {
+	if len(s.calls) > 0 {
+		s.calls[0].began = now
+	}
+}
+
+// Progress replaces the output that a running call shows.
+func (s *Scribe) Progress(p *message.Progress) {
+	if c := s.find(p.CallID); c != nil {
+		c.progress = p.Text
+	}
+}
+
+// Running returns the name of the first tool that has yet to answer, or "".
+func (s *Scribe) Running() string {
+	switch {
+	case len(s.calls) == 0:
+		return ""
+	case s.calls[0].name == userShell:
+		return "Bash"
+	}
+	return s.calls[0].name
+}
+
+func (s *Scribe) running(c *call, now time.Time) []string {
+	var status string
+	switch took := now.Sub(c.began); {
+	case c.received > maxPeek:
+		status = Tokens(c.received) + "B"
+	case !c.began.IsZero() && took >= time.Second:
+		status = Duration(took)
+	}
+	tail := s.quote(last(split(c.progress), tailRows), 1)
+	if c.name == userShell {
+		return tail
+	}
+	return append([]string{s.row(look.Cyan, c, look.Faint.Paint(status))}, tail...)
+}
+
+// row is a call on one line. The subject gives way to the status.
+func (s *Scribe) row(style look.Style, c *call, status string) string {
+	verb, subject := s.describe(c)
+	if look.Width(status) > 0 {
+		status = "  " + status
+	}
+	lead := label(style, verb)
+	return lead + look.Cut(subject, max(s.width-look.Width(lead)-look.Width(status), 8)) + status
+}
+
+func label(style look.Style, verb string) string {
+	return "  " + style.Paint(verb) + strings.Repeat(" ", max(len(margin)-2-look.Width(verb), 1))
+}
+
+// describe returns what a call does and to what, both safe to show.
+func (s *Scribe) describe(c *call) (verb, subject string) {
+	text := func(name string) string { return OneLine(c.field(name)) }
+	switch c.name {
+	case "Bash":
+		return "run", text("command")
+	case "Read", "Edit", "Write":
+		return strings.ToLower(c.name), s.Path(c.field("file_path"))
+	case "Glob", "Grep":
+		if subject = text("pattern"); c.field("path") != "" {
+			subject += look.Faint.Paint(" in ") + s.Path(c.field("path"))
+		}
+		return strings.ToLower(c.name), subject
+	case "WebFetch":
+		return "fetch", look.Address(c.field("url"))
+	case "WebSearch":
+		return "web", text("query")
+	case "Recall":
+		return "recall", cmp.Or(text("query"), text("id"))
+	case "TaskStop":
+		return "stop", text("task_id")
+	case "TodoWrite":
+		return "tasks", ""
+	case "AskUserQuestion":
+		return "ask", text("questions.0.question")
+	case "EnterPlanMode", "ExitPlanMode":
+		return "plan", ""
+	}
+	gjson.Parse(c.input).ForEach(func(_, value gjson.Result) bool {
+		subject = OneLine(value.Str)
+		return subject == ""
+	})
+	return OneLine(c.name), subject
+}
+
+// Path shows a file by its shortest name, as a link.
+func (s *Scribe) Path(path string) string {
+	if path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.dir, path)
+	}
+	name := path
+	if rel, err := filepath.Rel(s.dir, path); err == nil && filepath.IsLocal(rel) {
+		name = rel
+	}
+	return look.Link(path, OneLine(name))
+}
+
+// quote shows safe lines of output, each in at most so many rows, or with 0 in full.
+func (s *Scribe) quote(lines []string, rowsEach int) (rows []string) {
+	bar, width := margin+look.Faint.Paint("│")+" ", max(s.width-len(margin)-2, 1)
+	for _, line := range lines {
+		if rowsEach > 0 {
+			line = look.Cut(head(line, maxPeek), rowsEach*width)
+		}
+		for _, row := range look.Break(line, width) {
+			rows = append(rows, bar+row)
+		}
+	}
+	return rows
+}
+
+func (s *Scribe) readRows() []string {
+	if len(s.reads) == 0 {
+		return nil
+	}
+	return hang("read", strings.Join(s.reads, ", "), s.width)
+}
+
+func (s *Scribe) flushReads() {
+	rows := s.readRows()
+	s.reads = nil
+	s.add(calls, rows...)
+}

@@ -1,0 +1,84 @@
+package scribe
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/internal/tui/diff"
+	"github.com/skiff/skiff/internal/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+const maxNamed = 8
+
+// Stopped reports whether the user ended a turn.
+func Stopped(r *message.Result) bool {
+	return r.Ending == message.AbortedStreaming || r.Ending == message.AbortedTools
+}
+
+// Receipt ends a turn: with a command's answer, or else with what the turn came to.
+func (s *Scribe) Receipt(in *message.Input, r *message.Result) {
+	s.Settle()
+	verdict, shell := "done", in != nil && in.Shell
+	switch {
+	case Stopped(r):
+		verdict = "stopped"
+	case shell && r.Text != "": // its output says how it went
+	case r.Failure != nil:
+		verdict = "failed"
+		s.Warn(r.Failure.Text)
+	case r.Rounds == 0:
+		s.Text(r.Text)
+	}
+	s.nameShellChanges(r.Changes)
+	switch {
+	case shell:
+		s.Note(Changed(r.Changes))
+	case r.Rounds > 0 || Stopped(r):
+		s.Note(Join(verdict+" "+Duration(r.Duration), Changed(r.Changes), Dollars(r.Cost)))
+	}
+}
+
+// nameShellChanges lists the files that changed with no diff on the screen.
+func (s *Scribe) nameShellChanges(changes message.Changes) {
+	var names []string
+	for _, file := range changes.Files {
+		if file.ByShell {
+			names = append(names, OneLine(file.Path))
+		}
+	}
+	if over := len(names) - maxNamed; over > 0 {
+		names = append(names[:maxNamed], fmt.Sprint("and ", over, " more"))
+	}
+	if len(names) > 0 {
+		s.Note("changed by shell: " + strings.Join(names, ", "))
+	}
+}
+
+// Diff shows the whole of some changes, file by file.
+func Diff(changes message.Changes, width int) (rows []string) {
+	for _, file := range changes.Files {
+		title := look.Bold.Paint(OneLine(file.Path)) + "  " + Lines(file.Added, file.Removed)
+		switch {
+		case file.Created:
+			title += look.Faint.Paint("  new")
+		case file.Deleted:
+			title += look.Faint.Paint("  deleted")
+		}
+		rows = append(append(append(rows, title), diff.Render(diff.ParseUnified(file.Diff), width, 0)...), "")
+	}
+	for _, reason := range changes.LeftOut {
+		rows = append(rows, look.Faint.Paint("left out: "+OneLine(reason)))
+	}
+	return rows
+}
+
+// Parting writes a last remark, unbroken so that a command in it can be copied.
+func (s *Scribe) Parting(text string) {
+	if text != "" {
+		s.start(notes, look.Faint.Paint(OneLine(text)))
+	}
+}
+
+// Marker writes a line that shows where the conversation took another way.
+func (s *Scribe) Marker(text string) { s.start(notes, s.wrap(look.Magenta, "", "── "+text)...) }

@@ -1,0 +1,200 @@
+package scribe
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/tui/diff"
+	"github.com/skiff/skiff/internal/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	maxDiffRows   = 40
+	maxShellLines = 100 // of a command that the user ran
+	evidenceRows  = 3   // for one line of a failure
+)
+
+// An outcome is a call's result.
+type outcome struct {
+	text     string
+	failed   bool
+	effects  *message.Effects
+	response json.RawMessage // nil in a stored conversation
+}
+
+func (s *Scribe) finish(id string, o outcome, now time.Time) {
+	c := s.find(id)
+	if c == nil {
+		return
+	}
+	s.calls = slices.DeleteFunc(s.calls, func(other *call) bool { return other == c })
+	s.Proceed(now)
+	if o.effects == nil {
+		o.effects = &message.Effects{}
+	}
+	switch {
+	case c.name == userShell:
+		s.add(calls, s.shellRows(o)...)
+	case c.name == "Bash":
+		s.add(calls, s.commandRows(c, o)...)
+	case c.name == "ExitPlanMode" && strings.HasPrefix(o.text, "The user"):
+		if s.full {
+			s.Markdown(c.field("plan"))
+		}
+		verdict, _, _ := strings.Cut(strings.TrimPrefix(o.text, "The user "), ".")
+		verdict, _, _ = strings.Cut(verdict, ",")
+		s.add(calls, label(look.Faint, "plan")+OneLine(strings.Replace("you "+verdict, "wants", "want", 1)))
+	case o.failed:
+		s.add(calls, s.row(look.Red, c, failure(o.text)))
+		s.add(calls, s.evidence(split(o.text))...)
+	case c.name == "Read":
+		if path := s.Path(c.field("file_path")); !slices.Contains(s.reads, path) {
+			s.reads = append(s.reads, path)
+		}
+	case c.name == "Edit" || c.name == "Write":
+		s.add(calls, s.changeRows(c, o)...)
+	case c.name == "AskUserQuestion":
+		for _, line := range split(o.text) {
+			if answer, ok := strings.CutPrefix(line, "- "); ok {
+				s.add(calls, hang("ask", answer, s.width)...)
+			}
+		}
+	case c.name == "TodoWrite":
+		if s.full || Done(o.effects.Todos) == len(o.effects.Todos) {
+			s.add(calls, Todos(o.effects.Todos, s.width)...)
+		}
+	case c.name == "EnterPlanMode":
+		s.add(calls, label(look.Faint, "plan")+"nothing is changed until you agree to one")
+	default:
+		status := ""
+		if found := gjson.GetBytes(o.response, "numFiles"); found.Exists() {
+			status = look.Faint.Paint(Count(int(found.Int()), "file"))
+		}
+		if s.add(calls, s.row(look.Faint, c, status)); s.full {
+			s.add(calls, s.quote(split(o.text), 0)...)
+		}
+	}
+}
+
+// failure is the status of a call that failed, or that the user kept from running.
+func failure(text string) string {
+	switch {
+	case strings.HasPrefix(text, "The user interrupted"), strings.HasPrefix(text, "Interrupted"):
+		return look.Red.Paint("stopped")
+	case strings.HasPrefix(text, "The user"):
+		return look.Red.Paint("refused")
+	}
+	return look.Red.With(look.Bold).Paint("FAILED")
+}
+
+// evidence is the end of what a failed call said. What the user did needs none.
+func (s *Scribe) evidence(lines []string) []string {
+	switch {
+	case s.full:
+		return s.quote(lines, 0)
+	case len(lines) > 0 && strings.HasPrefix(lines[0], "The user"):
+		return nil
+	}
+	return s.quote(last(lines, tailRows), evidenceRows)
+}
+
+// cutVerdict parts a command's output from the line that says how it failed.
+func cutVerdict(text string) (verdict string, output []string) {
+	output = split(text)
+	if len(output) == 0 {
+		return "", nil
+	}
+	if code, ok := strings.CutPrefix(output[0], "Exit code "); ok {
+		return failure("") + look.Red.Paint(" exit "+head(code, 4)), output[1:]
+	}
+	switch {
+	case strings.HasPrefix(text, "Timed out after"):
+		return failure("") + look.Red.Paint(" timed out"), output[1:]
+	case strings.HasPrefix(text, "Interrupted before"):
+		return failure(text), output[1:]
+	}
+	return "", output
+}
+
+func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
+	style, output := look.Faint, split(o.text)
+	var facts []string
+	if o.failed {
+		verdict, rest := cutVerdict(o.text)
+		if verdict == "" {
+			verdict = failure(o.text)
+		}
+		style, output, facts = look.Red, rest, []string{verdict}
+	}
+	if took := o.effects.Duration; took >= time.Second {
+		facts = append(facts, look.Faint.Paint(Duration(took)))
+	}
+	switch {
+	case gjson.GetBytes(o.response, "backgroundTaskId").Exists():
+		facts = append(facts, look.Faint.Paint("in the background"))
+	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
+		facts = append(facts, look.Faint.Paint(Count(len(output), "line")))
+	}
+	rows = []string{s.row(style, c, strings.Join(facts, look.Faint.Paint(", ")))}
+	if command := c.field("command"); s.full && !strings.Contains(rows[0], command) {
+		rows = append(rows, s.wrap(look.Plain, margin, command)...)
+	}
+	if o.failed || s.full {
+		rows = append(rows, s.evidence(output)...)
+	}
+	return rows
+}
+
+// shellRows shows the output that the user asked for, as their own shell would.
+func (s *Scribe) shellRows(o outcome) (rows []string) {
+	verdict, output := cutVerdict(o.text)
+	if over := len(output) - maxShellLines; over > 0 && !s.full {
+		rows, output = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", Count(over, "line")))}, output[over:]
+	}
+	if rows = append(rows, output...); verdict != "" {
+		rows = append(rows, verdict)
+	}
+	return rows
+}
+
+func (s *Scribe) changeRows(c *call, o outcome) []string {
+	var hunks []diff.Hunk
+	if json.Unmarshal([]byte(gjson.GetBytes(o.response, "structuredPatch").Raw), &hunks) == nil && len(hunks) > 0 {
+		s.patches[c.id] = hunks
+	} else if hunks = s.patches[c.id]; hunks == nil { // the log keeps no patch, so lines count from the start of the change
+		hunks = diff.Between(c.field("old_string"), c.field("new_string")+c.field("content"))
+	}
+	limit := maxDiffRows
+	if s.full {
+		limit = 0
+	}
+	rows := []string{s.row(look.Faint, c, Lines(diff.Count(hunks)))}
+	indent := margin
+	if s.width < 60 {
+		indent = "  "
+	}
+	for _, row := range diff.Render(hunks, s.width-len(indent), limit) {
+		rows = append(rows, indent+row)
+	}
+	return rows
+}
+
+// hang wraps safe text beside a verb.
+func hang(verb, text string, width int) []string {
+	rows, lead := look.Wrap(text, max(width-len(margin), 1)), label(look.Faint, verb)
+	for i := range rows {
+		rows[i], lead = lead+rows[i], margin
+	}
+	return rows
+}
+
+// Summary writes the small model's account of a batch of calls.
+func (s *Scribe) Summary(text string) {
+	s.add(calls, s.wrap(thinking, "  ", OneLine(text))...)
+}

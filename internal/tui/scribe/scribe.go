@@ -1,0 +1,236 @@
+// Package scribe turns what happens in a conversation into lines for a terminal.
+// The live view, the replay of a stored conversation and the pager all use it.
+package scribe
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/tui/diff"
+	"github.com/skiff/skiff/internal/tui/look"
+	"github.com/skiff/skiff/internal/tui/markdown"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	maxPromptRows = 20
+	thoughtRows   = 3
+)
+
+// A section is a run of lines that a blank line sets off from others.
+type section int
+
+const (
+	nothing section = iota
+	prompts
+	prose
+	calls
+	notes
+)
+
+// A Scribe writes one conversation down. Every line that it returns is safe to show.
+type Scribe struct {
+	dir   string
+	width int
+	full  bool // nothing is shortened, and thinking is shown
+
+	finished []string
+	section  section
+
+	stream   *markdown.Stream
+	opening  bool   // the stream's next line starts a section
+	streamed bool   // the reply's text has come as deltas
+	printed  bool   // and some of it is finished
+	thought  string // the end of the open thinking block
+	block    message.BlockType
+
+	calls   []*call  // those that have no result
+	reads   []string // the files of a row that may yet grow
+	patches map[string][]diff.Hunk
+}
+
+// New returns a Scribe for a conversation in dir.
+func New(dir string, width int) *Scribe {
+	return &Scribe{dir: dir, width: width, stream: markdown.NewStream(width), patches: map[string][]diff.Hunk{}}
+}
+
+// SetWidth changes the width of the lines to come.
+func (s *Scribe) SetWidth(width int) {
+	if width != s.width {
+		s.width = width
+		s.stream.SetWidth(width)
+	}
+}
+
+// Take returns the lines that have been finished since it was last called.
+func (s *Scribe) Take() []string {
+	lines := s.finished
+	s.finished = nil
+	return lines
+}
+
+// Live returns the rows that may still change.
+func (s *Scribe) Live(now time.Time) (rows []string) {
+	open := s.section
+	add := func(next section, apart bool, more []string) {
+		if len(more) > 0 && (apart || next != open) {
+			rows, open = append(rows, ""), next
+		}
+		rows = append(rows, more...)
+	}
+	add(calls, false, s.readRows())
+	add(prose, s.opening, s.stream.Live())
+	add(notes, true, last(s.wrap(thinking, "", strings.TrimSpace(s.thought)), thoughtRows))
+	for _, c := range s.calls {
+		add(calls, false, s.running(c, now))
+	}
+	return rows
+}
+
+// Transcript returns a function that writes messages in full, with their thinking.
+// It may run on another goroutine.
+func (s *Scribe) Transcript() func(messages []message.Message, width int) []string {
+	dir, patches := s.dir, maps.Clone(s.patches)
+	return func(messages []message.Message, width int) []string {
+		whole := New(dir, width)
+		whole.full, whole.patches = true, patches
+		whole.Replay(messages)
+		return whole.Take()
+	}
+}
+
+// Replay writes stored messages.
+func (s *Scribe) Replay(messages []message.Message) {
+	for _, m := range messages {
+		if in, ok := m.Input(); ok {
+			s.Input(in, time.Time{})
+		}
+		s.Message(m, nil, time.Time{})
+	}
+	s.Settle()
+}
+
+// Input writes what the user said.
+func (s *Scribe) Input(in message.Input, now time.Time) {
+	s.Settle()
+	mark, text := look.Cyan.With(look.Bold).Paint(">"), in.Content.Text()
+	if in.Shell {
+		mark = look.Magenta.With(look.Bold).Paint("!")
+		s.calls = append(s.calls, &call{id: in.ID, name: userShell, began: now})
+	}
+	if strings.TrimSpace(text) == "" {
+		text = "[image]"
+	}
+	if !s.full {
+		text = head(text, (maxPromptRows+1)*s.width*4)
+	}
+	rows := s.wrap(look.Bold, "  ", text)
+	if !s.full && len(rows) > maxPromptRows {
+		rows = append(rows[:maxPromptRows], look.Faint.Paint("  … ctrl+o shows the rest"))
+	}
+	rows[0] = mark + rows[0][1:]
+	s.start(prompts, rows...)
+	if in.Shell {
+		s.section = calls
+	}
+}
+
+// Aside writes a command that the user gave beside any turn.
+func (s *Scribe) Aside(line string) {
+	s.start(prompts, look.Cyan.With(look.Bold).Paint(">")+" "+look.Bold.Paint(OneLine(line)))
+}
+
+// Message writes a logged message, but for the user's own words: see [Scribe.Input].
+func (s *Scribe) Message(m message.Message, response json.RawMessage, now time.Time) {
+	switch {
+	case m.Kind == message.Assistant:
+		s.reply(m, now)
+	case m.Topic == message.TopicShell && len(m.Content) == 3:
+		s.finish(m.ID, outcome{text: m.Content[2].Text, effects: m.Effects}, now)
+	case m.Topic == message.TopicTask && m.Kind == message.Attachment:
+		s.Note(taskNotice(m.Content.Text()))
+	case m.Compaction != nil:
+		s.compaction(m)
+	case m.Kind == message.User:
+		for _, b := range m.Content {
+			if b.Type == message.ToolResultBlock {
+				s.finish(b.CallID, outcome{b.Content.Text(), b.IsError, m.Effects, response}, now)
+			}
+		}
+	}
+}
+
+func (s *Scribe) compaction(m message.Message) {
+	text := fmt.Sprintf("compacted %s -> %s", Tokens(m.Compaction.TokensBefore), Tokens(m.Compaction.TokensAfter))
+	switch {
+	case m.Topic != message.TopicCompactBoundary:
+		s.Note(text + " · old results were set aside")
+	case s.full:
+		s.Note(text)
+		s.Markdown(m.Content.Text())
+	default:
+		s.Note(text + " · ctrl+o shows the summary")
+	}
+}
+
+// taskNotice is what a person needs of the notice that a background command ended.
+func taskNotice(text string) string {
+	_, text, _ = strings.Cut(text, "Background task ")
+	text, _, _ = strings.Cut(text, " Output file: ")
+	_, text, _ = strings.Cut(text, " ")
+	return "background command " + strings.TrimSuffix(text, ".")
+}
+
+// Settle finishes all that is live, as when a turn ends.
+func (s *Scribe) Settle() {
+	s.endText()
+	s.flushReads()
+	s.calls, s.thought, s.streamed, s.block = nil, "", false, ""
+}
+
+// Note writes an untrusted remark, faintly.
+func (s *Scribe) Note(text string) { s.add(notes, s.wrap(look.Faint, "", text)...) }
+
+// Warn writes an untrusted warning or error.
+func (s *Scribe) Warn(text string) { s.add(notes, s.wrap(look.Red, "", text)...) }
+
+// Text writes untrusted text, such as a command's answer, and leaves it to the
+// terminal to wrap.
+func (s *Scribe) Text(text string) {
+	if text = strings.TrimRight(look.Safe(text), "\n"); text != "" {
+		s.add(notes, strings.Split(text, "\n")...)
+	}
+}
+
+// Lines writes lines that are safe already.
+func (s *Scribe) Lines(lines ...string) { s.add(notes, lines...) }
+
+// Markdown writes untrusted Markdown.
+func (s *Scribe) Markdown(text string) { s.start(prose, markdown.Render(text, s.width)...) }
+
+// add finishes lines, in the open section if that is of their kind.
+func (s *Scribe) add(kind section, lines ...string) {
+	if len(lines) == 0 {
+		return
+	}
+	s.flushReads()
+	if kind != s.section {
+		s.start(kind, lines...)
+		return
+	}
+	s.finished = append(s.finished, lines...)
+}
+
+// start finishes lines in a new section.
+func (s *Scribe) start(kind section, lines ...string) {
+	if len(lines) == 0 {
+		return
+	}
+	if s.flushReads(); s.section != nothing {
+		s.finished = append(s.finished, "")
+	}
+	s.finished, s.section = append(s.finished, lines...), kind
+}

@@ -1,0 +1,103 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/tui/editor"
+	"github.com/skiff/skiff/message"
+)
+
+// A pending is something that the user entered, and no turn has taken.
+type pending struct {
+	id    string // empty until it is sent
+	draft editor.Draft
+	later bool
+}
+
+func (p pending) input() message.Input {
+	in := message.Input{Later: p.later, Shell: p.draft.Shell}
+	if strings.TrimSpace(p.draft.Text) != "" {
+		in.Content = message.Content{message.Text(p.draft.Text)}
+	}
+	in.Content = append(in.Content, p.draft.Images...)
+	return in
+}
+
+// submit sends the draft, now or with later for a turn of its own.
+func (a *app) submit(later bool) {
+	if a.editor.Empty() {
+		return
+	}
+	if p := (pending{draft: a.editor.Take(), later: later}); len(p.input().Content) > 0 {
+		a.unsent = append(a.unsent, p)
+		a.sendUnsent()
+	}
+}
+
+func (a *app) sendUnsent() {
+	for len(a.unsent) > 0 && a.session != nil && a.busy == "" && a.popup == nil {
+		p := a.unsent[0]
+		a.unsent = a.unsent[1:]
+		a.send(p)
+	}
+}
+
+func (a *app) send(p pending) {
+	command, arguments, found := a.session.FindCommand(p.draft.Text)
+	switch found = found && !p.draft.Shell; {
+	case found && command.Kind == message.ScreenCommand:
+		a.openScreen(command.Name, arguments)
+	case found && command.Kind == message.InstantCommand && !p.later:
+		a.async(func() step {
+			answer, err := a.session.RunCommand(a.ctx, p.draft.Text)
+			return func() {
+				a.scribe.Aside(p.draft.Shown)
+				a.scribe.Text(answer)
+				a.failed(err)
+				a.refresh()
+			}
+		})
+	default:
+		var err error
+		if p.id, err = a.session.Send(p.input()); a.failed(err) {
+			a.editor.Restore(p.draft)
+		} else {
+			a.waiting = append(a.waiting, p)
+		}
+	}
+}
+
+// editLast returns the newest input that no turn has taken to the editor.
+func (a *app) editLast() bool {
+	if n := len(a.unsent) - 1; n >= 0 {
+		a.editor.Restore(a.unsent[n].draft)
+		a.unsent = a.unsent[:n]
+		return true
+	}
+	for n := len(a.waiting) - 1; n >= 0; n-- {
+		if p := a.waiting[n]; a.session.Withdraw(p.id) {
+			a.editor.Restore(p.draft)
+			a.waiting = slices.Delete(a.waiting, n, n+1)
+			return true
+		}
+	}
+	return false
+}
+
+func (a *app) withdrawAll() {
+	for range len(a.unsent) + len(a.waiting) {
+		a.editLast()
+	}
+}
+
+// interrupt stops the turn, and what was to follow it goes back to the editor.
+func (a *app) interrupt() {
+	a.withdrawAll()
+	if a.turn != nil {
+		a.turn.interrupted = true
+	}
+	if a.session != nil {
+		a.session.Interrupt()
+	}
+}

@@ -1,0 +1,153 @@
+package tui
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/tui/dialog"
+	"github.com/skiff/skiff/internal/tui/editor"
+	"github.com/skiff/skiff/internal/tui/look"
+	"github.com/skiff/skiff/internal/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// replayedTurns is how much of a resumed conversation is printed.
+const replayedTurns = 3
+
+func (a *app) start() {
+	a.scribe.Lines(header(a.status.Dir, a.setup, a.opts.Env))
+	if prompt := a.opts.Prompt; prompt != "" {
+		a.unsent = append(a.unsent, pending{draft: editor.Draft{Text: prompt, Shown: prompt}})
+	}
+	if a.opts.needsTrust(a.setup) {
+		a.ask(dialog.Trust(a.setup.Withheld, projectFiles(a.setup)))
+	} else {
+		a.open()
+	}
+}
+
+func (a *app) trusted(trust bool) {
+	if trust {
+		setup, err := a.opts.trust()
+		if err != nil {
+			a.run(a.asking.Update(dialog.Rejected{Err: err}))
+			return
+		}
+		a.setup = setup
+		a.scribe.Note("trusted: this folder's own setup is on")
+	}
+	a.asking = nil
+	a.open()
+}
+
+func (a *app) open() {
+	if a.setup.KeyProblem != "" {
+		explainNoModel(a.scribe, a.setup)
+		a.quit(ErrNoModel)
+		return
+	}
+	a.feed = newFeed()
+	a.occupy("starting", func() step {
+		session, err := a.feed.open(a.opts.open)
+		if err != nil {
+			return func() { a.quit(err) }
+		}
+		history, err := session.History()
+		return func() {
+			a.session = session
+			a.refresh()
+			a.failed(err)
+			a.visit.stored = replay(a.scribe, history)
+			a.awaitEvents()
+			if a.opts.Pick {
+				a.resume("")
+			}
+		}
+	})
+}
+
+// refresh asks the session where it stands.
+func (a *app) refresh() {
+	a.status, a.commands = a.session.Status(), nil
+	for _, c := range a.session.Commands() {
+		for _, name := range append([]string{c.Name}, c.Aliases...) {
+			a.commands = append(a.commands, editor.Command{Name: name, Hint: c.ArgumentHint, Description: c.Description})
+		}
+	}
+	a.updateStatusLine()
+}
+
+func header(dir string, setup skiff.Setup, env environ.Env) string {
+	place := scribe.OneLine(tilde(dir, env))
+	if branch := git.Branch(dir); branch != "" {
+		place += " (" + scribe.OneLine(branch) + ")"
+	}
+	var files []string
+	for _, path := range setup.Instructions {
+		if name := scribe.OneLine(filepath.Base(path)); !slices.Contains(files, name) {
+			files = append(files, name)
+		}
+	}
+	line := look.Bold.Paint("skiff") + " " + look.Faint.Paint(skiff.Version) + "  " + place
+	if len(files) > 0 {
+		line += "  " + look.Faint.Paint(strings.Join(files, ", "))
+	}
+	return line
+}
+
+func tilde(path string, env environ.Env) string {
+	if rel, err := filepath.Rel(env.Home(), path); err == nil && env.Home() != "" && filepath.IsLocal(rel) {
+		return filepath.Join("~", rel)
+	}
+	return path
+}
+
+func explainNoModel(s *scribe.Scribe, setup skiff.Setup) {
+	s.Markdown("**skiff has no model to talk to yet.**")
+	s.Warn(setup.KeyProblem)
+	s.Markdown("To use Claude, make a key at https://console.anthropic.com/settings/keys and run:\n\n" +
+		"```sh\nexport ANTHROPIC_API_KEY=your-key\nskiff\n```\n\n" +
+		"`skiff doctor` checks the set-up, and `skiff demo` needs no key.")
+}
+
+// projectFiles are the files that a project's own set-up comes from.
+func projectFiles(setup skiff.Setup) []string {
+	return slices.DeleteFunc(slices.Concat(setup.Settings, setup.Instructions), func(path string) bool {
+		rel, err := filepath.Rel(setup.Root, path)
+		return err != nil || !filepath.IsLocal(rel)
+	})
+}
+
+// historyFile is where a project's prompts are kept, if the conversation is.
+func historyFile(opts Options, setup skiff.Setup) string {
+	if setup.Home == "" || opts.Start.Ephemeral || opts.Session != nil && opts.Session.Status().Transcript == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(setup.Root))
+	return filepath.Join(setup.Home, "history", fmt.Sprintf("%x.jsonl", sum[:8]))
+}
+
+// replay prints the last turns of a stored conversation, and reports whether it has any.
+func replay(s *scribe.Scribe, history []message.Message) bool {
+	var starts []int
+	for i, m := range history {
+		if _, ok := m.Input(); ok {
+			starts = append(starts, i)
+		}
+	}
+	if len(starts) == 0 {
+		return false
+	}
+	skipped := max(len(starts)-replayedTurns, 0)
+	if skipped > 0 {
+		s.Note("ctrl+o shows " + scribe.Count(skipped, "earlier turn"))
+	}
+	s.Replay(history[starts[skipped]:])
+	return true
+}
