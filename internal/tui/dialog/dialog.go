@@ -28,8 +28,8 @@ type Dialog interface {
 	FullScreen() bool
 }
 
-// Held, when true, tells a dialog that keys are not yet meant for it. It says so,
-// and ignores them until it is passed Held(false).
+// Held tells a dialog whether keys are being kept from it. While they are, it says
+// so and ignores any that it is passed.
 type Held bool
 
 // Rejected tells a dialog that its result was not accepted. It shows why, and takes
