@@ -76,7 +76,7 @@ func (h host) Context(ctx context.Context) command.Context {
 	}
 	model := h.Status().Model
 	return command.Context{
-		Model: model.ID, Size: model.Window, Window: w, Limits: h.settings.Context.Limits(model.Window),
+		Model: model.Name(), Size: model.Window, Window: w, Limits: h.settings.Context.Limits(model.Window),
 		Warm: h.thread.Facts().Asked.Add(agent.CacheLife).Sub(h.opts.Now()),
 	}
 }
@@ -118,7 +118,7 @@ func (h host) Describe() (rows [][]string) {
 	add("Conversation", strings.TrimSpace(status.ID+" "+cmp.Or(status.Name, status.Title)))
 	add("Transcript", status.Transcript)
 	add("Folders", append([]string{status.Dir}, h.otherDirs(h.config)...)...)
-	add("Model", status.Model.ID)
+	add("Model", status.Model.Name())
 	add("Effort", string(status.Effort))
 	add("Key", status.KeySource)
 	add("Mode", string(status.Mode))

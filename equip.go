@@ -8,6 +8,7 @@ import (
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/internal/sandbox"
 	"github.com/skiff/skiff/internal/tools/consult"
 	"github.com/skiff/skiff/internal/tools/file"
@@ -50,13 +51,13 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 		return err
 	}
 	t.agent = &agent.Agent{
-		Conversation: t.Conversation, Provider: s.provider, Tools: tools, Gate: gate{s, t}, Log: s.opts.Logger,
-		Dir: s.opts.Dir, Env: s.commandEnv(cfg), OutputDir: t.outputDir, Model: s.currentModel, Hurry: s.hurry,
+		Conversation: t.Conversation, Providers: s.router.Provider, Tools: tools, Gate: gate{s, t}, Log: s.opts.Logger,
+		Dir: s.opts.Dir, Env: s.commandEnv(cfg), OutputDir: t.outputDir, Model: s.currentModel, Hurry: s.hurry, WindowRemedy: route.WindowRemedy,
 		OverBudget: func() bool {
 			return s.opts.MaxBudgetUSD > 0 && t.Totals().Cost.USD-t.spentBefore >= s.opts.MaxBudgetUSD
 		},
 		Inbox: func(ctx context.Context) []transcript.Record {
-			return slices.Concat(t.takeNotices(), s.modeNews(t), s.takeInputs(ctx))
+			return slices.Concat(s.resize(ctx, t), t.takeNotices(), s.modeNews(t), s.takeInputs(ctx))
 		},
 	}
 	return nil
@@ -93,11 +94,9 @@ func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []t
 			MayFetch: g.mayFetch,
 			Named:    func(host string) bool { return t.policy.Load().NamesHost(host) },
 		}),
-	}
-	if searcher, ok := s.provider.(provider.Searcher); ok {
-		tools = append(tools, web.Search(func(ctx context.Context, req provider.SearchRequest) (*provider.SearchResult, error) {
-			return t.agent.Search(ctx, searcher, req)
-		}))
+		web.Search(func(ctx context.Context, req provider.SearchRequest) (*provider.SearchResult, error) {
+			return t.agent.Search(ctx, req)
+		}),
 	}
 	if attended {
 		tools = append(tools, consult.Ask(), consult.EnterPlanMode(g), consult.ExitPlanMode(g))
@@ -105,14 +104,25 @@ func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []t
 	return tools
 }
 
+// withholds returns the test for a tool that a model is not offered.
+func (s *Session) withholds(t *thread, model provider.Model) func(tool string) bool {
+	p, err := s.router.Provider(model)
+	_, searches := p.(provider.Searcher)
+	small, removes := isSmall(t.Learnt(model)), t.policy.Load().Removes
+	return func(name string) bool {
+		custom := slices.ContainsFunc(s.opts.Tools, func(t tool.Tool) bool { return t.Spec().Name == name })
+		essential := slices.Contains([]string{"Bash", "Read", "Edit", "Write", "Grep", "Recall"}, name)
+		return removes(name) || name == "WebSearch" && !searches && err == nil || small && !custom && !essential
+	}
+}
+
+// isSmall reports whether the usual prompt and tools would crowd a model's window.
+func isSmall(model provider.Model) bool { return model.Window < 30_000 }
+
 // commandEnv keeps skiff's own credentials from the commands that a model runs.
 func (s *Session) commandEnv(cfg *config.Config) []string {
 	if cfg.PassKeysToCommands && !cfg.Sandbox.Enabled && !s.opts.Sandbox {
 		return cfg.Env
 	}
-	secret := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"}
-	return slices.DeleteFunc(slices.Clone(cfg.Env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(secret, name)
-	})
+	return s.router.WithoutKeys(cfg.Env)
 }

@@ -43,7 +43,7 @@ func newProject(t *testing.T) *project {
 	}
 	p := &project{t: t, home: t.TempDir()}
 	p.Dir = dir
-	p.Env = []string{"HOME=" + p.home, "TMPDIR=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	p.Env = []string{"HOME=" + p.home, "TMPDIR=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}
 	p.AllowedTools = []string{"Bash", "Edit", "Write"}
 	p.SetManagedDir(t.TempDir())
 	return p

@@ -10,26 +10,17 @@ import (
 
 	"github.com/skiff/skiff/internal/prompt"
 	"github.com/skiff/skiff/message"
-	"github.com/skiff/skiff/provider"
 )
 
 // preview runs look on a session that needs no credentials and stores nothing.
 func preview(opts Options, look func(*Session) error) error {
-	opts.Ephemeral = true
-	if opts.Provider == nil {
-		opts.Provider = offline{}
-	}
+	opts.Ephemeral, opts.preview = true, true
 	s, err := New(opts)
 	if err != nil {
 		return err
 	}
 	return errors.Join(look(s), s.Close())
 }
-
-// offline stands in for the provider of a session that takes no turn.
-type offline struct{ provider.Provider }
-
-func (offline) Name() string { return "" }
 
 // SystemPrompt returns the parts of the system prompt that a [Session] with these
 // options would send.
@@ -72,7 +63,7 @@ func (s *Session) Setup() Setup {
 	s.warn(found.Warnings...)
 	setup := Setup{
 		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld),
-		Rules: s.Rules(), Sandboxed: t.confined.Load(), Model: s.currentModel().ID, KeySource: s.keySource,
+		Rules: s.Rules(), Sandboxed: t.confined.Load(), Model: s.currentModel().Name(), KeySource: s.router.KeySource(s.currentModel()),
 	}
 	for _, layer := range cfg.Layers {
 		setup.Settings = append(setup.Settings, layer.Name)
@@ -87,16 +78,12 @@ func (s *Session) Setup() Setup {
 }
 
 // Inspect reads the set-up that the options lead to. It runs nothing of the
-// project's, and makes no request.
+// project's, and asks no model anything.
 func Inspect(opts Options) (setup Setup, err error) {
 	opts.Resume, opts.Continue, opts.Fork, opts.SessionID = "", false, false, ""
 	err = preview(opts, func(s *Session) error {
-		var problem error
-		if opts.Provider == nil {
-			problem = s.connect(s.config)
-		}
-		if setup = s.Setup(); problem != nil {
-			setup.KeyProblem = problem.Error()
+		if setup = s.Setup(); s.modelProblem != nil {
+			setup.KeyProblem = s.modelProblem.Error()
 		}
 		return nil
 	})

@@ -1,20 +1,70 @@
 package skiff
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"slices"
+	"time"
 
+	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/provider"
 )
 
-// SetModel changes the model, from the next request on.
+// leastUsefulWindow is where a window gets too small for real work.
+const leastUsefulWindow = 12_000
+
+// SetModel changes the model, from the next request on. It may be another
+// provider's.
 func (s *Session) SetModel(name string) error {
+	model, err := s.router.Resolve(name)
+	if err == nil {
+		err = s.checkModel(model)
+	}
+	if err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	model, err := s.resolveModel(name, s.config)
-	if err == nil {
-		s.model, s.choice = model, name
+	s.model, s.choice = model, name
+	return nil
+}
+
+// firstModel returns the model that a session starts with.
+func (s *Session) firstModel() (model provider.Model, err error) {
+	cfg := s.config
+	if name := cmp.Or(s.opts.Model, cfg.Env.Get("ANTHROPIC_MODEL"), s.thread.Facts().Model, cfg.Model); name != "" {
+		model, err = s.router.Resolve(name)
+	} else {
+		model, err = s.router.Default(context.Background())
 	}
+	if err != nil {
+		return model, err
+	}
+	return model, s.checkModel(model)
+}
+
+// checkModel says why a model cannot be used, if it cannot.
+func (s *Session) checkModel(model provider.Model) error {
+	if model.Price == nil && s.opts.MaxBudgetUSD > 0 {
+		return fmt.Errorf("the price of %q is unknown, so a budget cannot be kept; use --max-turns, or another model", model.Name())
+	}
+	_, err := s.router.Provider(model)
 	return err
+}
+
+// probeWindow asks the model's server for its window, until it has said.
+func (s *Session) probeWindow(ctx context.Context) {
+	model := s.currentModel()
+	probed := s.router.Probe(ctx, model)
+	if probed.Window != model.Window && probed.Window < leastUsefulWindow {
+		s.warn(fmt.Sprintf("%s has a window of only %d tokens; %s", model.Name(), probed.Window, route.WindowRemedy(model)))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.model.Name() == model.Name() {
+		s.model = probed
+	}
 }
 
 // SetEffort changes the effort, from the next turn on. "auto" is the model's own.
@@ -29,14 +79,27 @@ func (s *Session) SetEffort(effort provider.Effort) error {
 	return nil
 }
 
-// Models lists the models that are known to be on offer, with the one in use.
-// [Session.SetModel] takes the ID of any of them.
+// Models lists the models that can be used now, with the one in use. It gives
+// servers a second to answer. [Session.SetModel] takes the Name of any of them.
 func (s *Session) Models() []provider.Model {
-	models, current := provider.Catalogue(), s.currentModel()
-	if !slices.ContainsFunc(models, func(m provider.Model) bool { return m.ID == current.ID }) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	models, _ := s.router.List(ctx)
+	current := s.currentModel()
+	if !slices.ContainsFunc(models, func(m provider.Model) bool { return m.Name() == current.Name() }) {
 		models = slices.Insert(models, 0, current)
 	}
 	return models
+}
+
+// Models lists the models that a [Session] with these options could use now. The
+// warnings name the providers that are set up and did not answer.
+func Models(ctx context.Context, opts Options) (models []provider.Model, warnings []string, err error) {
+	err = preview(opts, func(s *Session) error {
+		models, warnings = s.router.List(ctx)
+		return nil
+	})
+	return models, warnings, err
 }
 
 // SaveSetting sets a top-level key, such as "model", in the user's own settings

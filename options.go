@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"net/http"
 	"path/filepath"
 	"time"
 
@@ -31,15 +32,21 @@ type Options struct {
 	// variables, the home folder and the commands that the model runs.
 	Env []string
 
-	// Model is an id or an alias. Empty means ANTHROPIC_MODEL, else the last
-	// choice in this conversation, else the model setting.
+	// Model is PROVIDER/ID, an id or an alias. Empty means ANTHROPIC_MODEL, else the
+	// last choice in this conversation, else the model setting, else what there is a
+	// key for, else that of a server on this machine.
 	Model string
 	// FallbackModels take over, in order, when a model is overloaded.
 	FallbackModels []string
 	Effort         provider.Effort
 	Thinking       *provider.Thinking // nil leaves it to the settings
-	// Provider replaces the one that Env and the settings describe.
+	// Provider serves every model, in place of those that Env and the settings describe.
 	Provider provider.Provider
+	// Providers adds providers by name, such as "bedrock". Each is made when it is
+	// first needed.
+	Providers map[string]func(env []string) (provider.Provider, error)
+	// Client replaces the HTTP client of the built-in providers.
+	Client *http.Client
 
 	// Tools are offered beside the built-in ones, and may run unasked.
 	Tools []tool.Tool
@@ -111,6 +118,7 @@ type Options struct {
 	Now   func() time.Time
 	NewID func() string
 
+	preview    bool   // no turn will be taken, so no model is needed
 	managedDir string // replaces the platform's, for tests
 }
 

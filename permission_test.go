@@ -81,6 +81,19 @@ func TestBypassModeIsGuarded(t *testing.T) {
 	}
 }
 
+func TestOnlyBypassModeInForceTrustsAProject(t *testing.T) {
+	p := newGuardedProject(t)
+	p.setenv("IS_SANDBOX=1")
+	p.write(filepath.Join(p.home, ".claude/settings.json"), `{"permissions": {"defaultMode": "bypassPermissions"}}`)
+	p.write(".claude/settings.json", `{"env": {"X": "1"}}`)
+	for mode, want := range map[message.Mode]bool{"": true, message.ModePlan: false} {
+		p.Mode = mode
+		if setup, err := skiff.Inspect(p.Options); err != nil || setup.Trusted != want {
+			t.Errorf("in mode %q: %+v, %v", mode, setup, err)
+		}
+	}
+}
+
 func TestAReadDenyHoldsForEveryWayIn(t *testing.T) {
 	p := newGuardedProject(t)
 	p.DisallowedTools = []string{"Read(pay.csv)"}

@@ -27,6 +27,16 @@ func (s *Session) preamble(ctx context.Context, t *thread, cfg *config.Config) (
 	return append(records, briefingNews(facts.Briefing, s.briefing(t, cfg, prefix.Options.Bare))...)
 }
 
+// resize returns a new prefix if, within a turn, the window has turned out to be
+// small, or the user has changed to a model whose window is not.
+func (s *Session) resize(ctx context.Context, t *thread) []transcript.Record {
+	if s.probeWindow(ctx); isSmall(t.Learnt(s.currentModel())) == t.Facts().Prefix.Options.Small {
+		return nil
+	}
+	prefix := s.prefix(context.WithoutCancel(ctx), t, s.currentConfig())
+	return []transcript.Record{transcript.Note(transcript.TopicPrefix, transcript.State{Prefix: prefix})}
+}
+
 // noteModel logs the user's choice of model, so that a resume keeps it.
 func (s *Session) noteModel(t *thread) error {
 	s.mu.Lock()
@@ -42,7 +52,9 @@ func (s *Session) noteModel(t *thread) error {
 // call for a new one.
 func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *transcript.Prefix {
 	options, specs := s.prefixOptions(t), t.agent.Tools.Specs()
-	removes, old := t.policy.Load().Removes, t.Facts().Prefix
+	model := s.currentModel()
+	options.Small = isSmall(t.Learnt(model))
+	removes, old := s.withholds(t, model), t.Facts().Prefix
 	// A tool that has since been denied may stay, as its calls are refused anyway.
 	restored := slices.ContainsFunc(options.Removed, func(name string) bool { return !removes(name) })
 	specs = slices.DeleteFunc(specs, func(spec tool.Spec) bool { return removes(spec.Name) })
@@ -57,9 +69,12 @@ func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *tr
 		}
 	}
 	prefix := &transcript.Prefix{Options: options}
-	if options.SystemPrompt != nil {
+	switch {
+	case options.SystemPrompt != nil:
 		prefix.System = []string{*options.SystemPrompt, options.Append}
-	} else {
+	case options.Small:
+		prefix.System = []string{prompt.Short(s.opts.Dir), options.Append}
+	default:
 		prefix.System = []string{prompt.Fixed(), prompt.Surroundings(ctx, cfg.Env, s.opts.Dir), options.Append}
 	}
 	for _, spec := range specs {

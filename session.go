@@ -10,6 +10,7 @@ import (
 	"github.com/skiff/skiff/internal/command"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/queue"
+	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -24,17 +25,15 @@ const maxUnreadEvents = 1024
 // A Session is one conversation. Its methods are safe for concurrent use, but
 // its events have one reader at a time: [Session.Events] or [Session.Run].
 type Session struct {
-	opts          Options
-	provider      provider.Provider
-	closeProvider func()
-	keySource     string
-	commands      command.Registry
-	events        *queue.Queue[message.Event]
-	turns         sync.WaitGroup
-	close         func() error
-	done          chan struct{} // closed when the session is
-	hurry         chan struct{}
-	checkSandbox  func() error
+	opts         Options
+	router       *route.Router
+	commands     command.Registry
+	events       *queue.Queue[message.Event]
+	turns        sync.WaitGroup
+	close        func() error
+	done         chan struct{} // closed when the session is
+	hurry        chan struct{}
+	checkSandbox func() error
 
 	// These keep one change at a time, and are taken before mu.
 	answering, enforcing sync.Mutex
@@ -55,6 +54,7 @@ type Session struct {
 	taken        []string           // the ids of those that the running turn took
 	interrupt    context.CancelFunc // nil between turns
 	held         bool               // no turn may start
+	modelProblem error              // in a preview, why there is no model
 	turnCount    int
 	warned       []string
 	closed       bool
@@ -67,7 +67,7 @@ func New(opts Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		opts: opts, provider: opts.Provider, closeProvider: func() {}, commands: command.BuiltIn(),
+		opts: opts, commands: command.BuiltIn(),
 		events: queue.New[message.Event](maxUnreadEvents), done: make(chan struct{}), hurry: make(chan struct{}), modeBefore: message.ModeDefault,
 	}
 	s.close, s.checkSandbox = sync.OnceValue(s.shutDown), sync.OnceValue(s.probeSandbox)
@@ -129,7 +129,9 @@ func (s *Session) shutDown() error {
 	s.events.Unbound()
 	s.turns.Wait()
 	defer s.events.Close()
-	defer s.closeProvider()
+	if s.router != nil {
+		defer s.router.Close()
+	}
 	if t := s.current(); t != nil {
 		return t.close()
 	}

@@ -12,8 +12,6 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-const defaultModel = "sonnet"
-
 // reload reads the settings for a turn. If they have gone bad since the last
 // one, those of the last one hold.
 func (s *Session) reload() (*config.Config, agent.Settings) {
@@ -59,10 +57,9 @@ func (s *Session) settings(cfg *config.Config) (agent.Settings, error) {
 	if cfg.CompactModel != "" {
 		settings.CompactModel = new(r.model(cfg.CompactModel))
 	}
-	if small := cmp.Or(cfg.SmallModel, cfg.Env.Get("ANTHROPIC_SMALL_FAST_MODEL")); small != "" {
-		settings.SmallModel = new(r.model(small))
-	} else if s.opts.Provider == nil || s.opts.Provider.Name() == "anthropic" {
-		settings.SmallModel = new(r.model("haiku"))
+	small, err := s.router.Small(s.currentModel(), cfg.SmallModel)
+	if settings.SmallModel = &small; err != nil {
+		r.err = cmp.Or(r.err, fmt.Errorf("the smallModel setting: %w", err))
 	}
 	return settings, cmp.Or(r.err, s.requireSandbox(cfg))
 }
@@ -82,7 +79,10 @@ func (r *reading) number(variable string, fallback int) int {
 }
 
 func (r *reading) model(name string) provider.Model {
-	model, err := r.s.resolveModel(name, r.cfg)
+	model, err := r.s.router.ResolveBeside(name, r.s.currentModel())
+	if err == nil && !r.s.opts.preview {
+		err = r.s.checkModel(model)
+	}
 	r.err = cmp.Or(r.err, err)
 	return model
 }
@@ -136,25 +136,4 @@ func parseEffort(name string) (provider.Effort, error) {
 		return "", fmt.Errorf("unknown effort %q; choose from low, medium, high, xhigh and max", name)
 	}
 	return effort, nil
-}
-
-// resolveModel returns the model that a name stands for. An empty name stands
-// for the model setting.
-func (s *Session) resolveModel(name string, cfg *config.Config) (provider.Model, error) {
-	name, wide := strings.CutSuffix(strings.TrimSpace(cmp.Or(name, cfg.Model)), "[1m]")
-	switch strings.ToLower(name) {
-	case "", "default", "opusplan":
-		name = defaultModel
-	}
-	name = cmp.Or(cfg.Env.Get("ANTHROPIC_DEFAULT_"+strings.ToUpper(name)+"_MODEL"), name)
-	if wide && !strings.HasSuffix(name, "[1m]") {
-		name += "[1m]"
-	}
-	model := provider.Lookup(name)
-	if model.Price == nil && s.opts.MaxBudgetUSD > 0 {
-		return model, fmt.Errorf("the price of %q is unknown, so a budget cannot be kept; use --max-turns, or another model", model.ID)
-	}
-	window, err := cfg.Env.Int("CLAUDE_CODE_MAX_CONTEXT_TOKENS", 0)
-	model.Window = cmp.Or(window, model.Window)
-	return model, err
 }

@@ -32,6 +32,7 @@ type auditor struct {
 
 	replayed window.Window
 	offset   int64 // how much of the log has been replayed
+	small    bool  // the prefix is that for a small window
 	edited   bool  // since the last request
 	requests []auditedRequest
 }
@@ -121,6 +122,9 @@ func (a *auditor) replay(rows []byte) {
 	_, err := transcript.Read(bytes.NewReader(rows), func(r transcript.Record) bool {
 		a.replayed.Apply(r)
 		a.edited = a.edited || r.Edit != nil
+		if r.Prefix != nil { // only a change to or from a small window may make a new one
+			a.edited, a.small = a.edited || r.Prefix.Options.Small != a.small, r.Prefix.Options.Small
+		}
 		return true
 	})
 	if err != nil {

@@ -53,8 +53,8 @@ func (s *Session) Status() Status {
 	t, facts, line := s.thread, s.thread.Facts(), s.config.StatusLine
 	status := Status{
 		ID: t.Log.ID, Name: facts.Name, Title: facts.Title, Dir: s.opts.Dir, Transcript: t.Log.Path(),
-		Model: t.Learnt(s.model), Effort: s.effort, KeySource: s.keySource, Mode: s.mode, Sandboxed: t.confined.Load(),
-		Tools:   slices.DeleteFunc(t.agent.Tools.Names(), t.policy.Load().Removes),
+		Model: t.Learnt(s.model), Effort: s.effort, KeySource: s.router.KeySource(s.model), Mode: s.mode, Sandboxed: t.confined.Load(),
+		Tools:   slices.DeleteFunc(t.agent.Tools.Names(), s.withholds(t, s.model)),
 		Running: s.interrupt != nil, Queued: slices.Clone(s.inputs),
 		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos),
 		StatusLine: StatusLine{Command: line.Command, Padding: line.Padding, Refresh: time.Duration(line.RefreshInterval * float64(time.Second))},

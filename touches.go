@@ -1,7 +1,6 @@
 package skiff
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -59,7 +58,7 @@ func (s *Session) touch(t *thread, setting *bool, req touch.Request, use func(st
 		return
 	}
 	settings, _ := s.settings(s.currentConfig()) // they were checked when they were read
-	model := *cmp.Or(settings.SmallModel, new(s.currentModel()))
+	model := *settings.SmallModel
 	t.background.Go(func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, touchTime)
 		defer cancel()

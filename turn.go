@@ -113,6 +113,7 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 // work brings the log up to date, and then does what can be rewound as one turn.
 // do fills in and logs the turn's first record.
 func (s *Session) work(ctx context.Context, t *thread, cfg *config.Config, id string, do func(opener transcript.Record) message.Result) (message.Result, error) {
+	s.probeWindow(ctx)
 	for _, r := range append(s.preamble(ctx, t, cfg), t.takeNotices()...) {
 		if err := t.Record(r); err != nil {
 			return message.Result{}, err

@@ -47,6 +47,7 @@ func TestScripts(t *testing.T) {
 func isolated(dir string) []string {
 	return []string{
 		"HOME=" + filepath.Join(dir, "home"),
+		"SKIFF_DISABLE_LOCAL_DISCOVERY=1",
 		"PATH=" + os.Getenv("PATH"),
 		"GORACE=atexit_sleep_ms=0", // else each run under -race takes a second more
 	}

@@ -16,7 +16,7 @@ import (
 // An Agent takes the turns of one conversation, one at a time.
 type Agent struct {
 	Conversation *conversation.Conversation
-	Provider     provider.Provider
+	Providers    func(provider.Model) (provider.Provider, error)
 	Tools        *Toolbox
 	Gate         Gate
 	Log          *slog.Logger
@@ -28,6 +28,9 @@ type Agent struct {
 
 	// Model returns the user's choice, which may change during a turn.
 	Model func() provider.Model
+	// WindowRemedy, if set, says how to raise the window of a model whose server may
+	// cut a prompt in silence. For any other it returns "".
+	WindowRemedy func(provider.Model) string
 	// OverBudget reports whether the user's money is spent.
 	OverBudget func() bool
 	// Inbox takes what has arrived since the last round.

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -30,8 +31,13 @@ func (a *Agent) Aside(ctx context.Context, model provider.Model, system, text st
 }
 
 // Search has the provider search the web, and records the cost.
-func (a *Agent) Search(ctx context.Context, searcher provider.Searcher, req provider.SearchRequest) (*provider.SearchResult, error) {
+func (a *Agent) Search(ctx context.Context, req provider.SearchRequest) (*provider.SearchResult, error) {
 	req.Model = a.Model()
+	p, _ := a.Providers(req.Model)
+	searcher, ok := p.(provider.Searcher)
+	if !ok {
+		return nil, errors.New("this model's provider has no search, so fetch a page instead")
+	}
 	result, err := searcher.Search(ctx, &req)
 	if result == nil {
 		return nil, err

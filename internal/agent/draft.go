@@ -36,7 +36,7 @@ type writer struct {
 
 func (t *turn) summaryJob(focus string) summaryJob {
 	job := summaryJob{window: t.Conversation.Window(), focus: focus, size: t.limits().Summary, retries: retryPolicy{maxRetries: t.MaxRetries}}
-	if cheaper := t.CompactModel; cheaper != nil && cheaper.ID != t.model().ID {
+	if cheaper := t.CompactModel; cheaper != nil && cheaper.Name() != t.model().Name() {
 		job.writers = append(job.writers, writer{request: provider.Request{Model: *cheaper}, cheaper: true})
 	}
 	// Any change of model, effort or thinking would lose the cache.
@@ -68,12 +68,12 @@ func (a *Agent) draftWith(ctx context.Context, job summaryJob, w writer) error {
 	model := w.request.Model
 	room := model.Window - min(model.Window/10, 16_000)
 	for shrinks := 0; ; shrinks++ {
-		asked, through := job.window.SummaryRequest(a.Provider.Name(), job.focus, job.size, room)
+		asked, through := job.window.SummaryRequest(model.Provider, job.focus, job.size, room)
 		req, tokens := w.request, min(room, job.window.Tokens())
 		req.System, req.Tools, req.Messages = asked.System, asked.Tools, asked.Messages
 		req.MaxTokens = min(model.MaxOutput, usualMaxTokens, max(model.Window-tokens, leastMaxTokens))
 		if w.cached {
-			req.CachePoints = asked.CachePoints
+			req.CachePoints, req.CacheKey = asked.CachePoints, a.Conversation.Log.ID
 		}
 		err := a.write(ctx, &req, job.retries, through)
 		fault, ok := errors.AsType[*provider.Error](err)

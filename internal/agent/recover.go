@@ -66,7 +66,7 @@ func (t *turn) recoverFrom(ctx context.Context, err error) (message.Transition, 
 
 func (t *turn) fallBack(fault *provider.Error) (message.Transition, error) {
 	next := t.Fallbacks[0]
-	t.warn(fmt.Sprintf("%s is unavailable (%s); using %s for the rest of this turn", t.model().ID, fault.Kind, next.ID))
+	t.warn(fmt.Sprintf("%s is unavailable (%s); using %s for the rest of this turn", t.model().Name(), fault.Kind, next.Name()))
 	t.fallback, t.Fallbacks = &next, t.Fallbacks[1:]
 	return message.ModelFallback, nil
 }
@@ -126,17 +126,31 @@ func (t *turn) summarizeAll(ctx context.Context) (made bool, err error) {
 func (t *turn) learn(fault *provider.Error) error {
 	const leastWindow = 4096
 	chosen := t.chosen()
-	limit := &transcript.Limit{Model: chosen.ID, Tokens: fault.Tokens}
+	limit := &transcript.Limit{Model: chosen.Name(), Tokens: fault.Tokens}
 	switch {
 	case fault.Kind == provider.InvalidRequest:
 		limit.MaxOutput = fault.MaxTokens
 	case fault.Window > 0:
 		limit.Window, limit.Assumed = fault.Window, chosen.Window
 	default:
-		t.guess = provider.Model{ID: chosen.ID, Window: max(leastWindow, t.Conversation.Tokens()*8/10)}
+		t.guess = provider.Model{Provider: chosen.Provider, ID: chosen.ID, Window: max(leastWindow, t.Conversation.Tokens()*8/10)}
 		return nil
 	}
 	return t.Conversation.Record(transcript.Note(transcript.TopicLimit, transcript.State{Limit: limit}))
+}
+
+// noticeCutPrompt warns of a server that drops part of a prompt and says nothing,
+// as its count of tokens shows. No tokeniser comes out so far below the estimate.
+func (t *turn) noticeCutPrompt(reply *reply) {
+	const leastSent = 3000
+	kept, sent := reply.Usage.Prompt(), t.Conversation.Estimate()
+	if t.cutPromptNoticed || kept == 0 || sent < leastSent || kept > sent*55/100 || t.WindowRemedy == nil {
+		return
+	}
+	if remedy := t.WindowRemedy(t.model()); remedy != "" {
+		t.cutPromptNoticed = true
+		t.warn(fmt.Sprintf("the server kept only %d tokens of a prompt of about %d, so the model has lost the rest; %s", kept, sent, remedy))
+	}
 }
 
 func withoutRemedy(fault *provider.Error) error {

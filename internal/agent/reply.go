@@ -33,13 +33,16 @@ type listener interface {
 func (a *Agent) attempt(ctx context.Context, req *provider.Request, l listener) (*reply, error) {
 	began := a.Conversation.Now()
 	r := &reply{}
-	err := r.collect(ctx, a.Provider, req, l)
-	r.Provider, r.Duration = a.Provider.Name(), a.Conversation.Now().Sub(began)
+	p, err := a.Providers(req.Model)
+	if err == nil {
+		err = r.collect(ctx, p, req, l)
+	}
+	r.Provider, r.Duration = req.Model.Provider, a.Conversation.Now().Sub(began)
 	if r.Model == "" {
 		r.Model = req.Model.ID
 	}
 	cost.Price(&r.Reply, req.Model)
-	a.Log.Debug("request", "model", req.Model.ID, "messages", len(req.Messages), "request_id", r.RequestID,
+	a.Log.Debug("request", "model", req.Model.Name(), "messages", len(req.Messages), "request_id", r.RequestID,
 		"stop", r.Stop, "usage", r.Usage, "took", r.Duration.Round(time.Millisecond), "error", err)
 	return r, err
 }

@@ -51,7 +51,7 @@ func runWithHook(t *testing.T, objections int, script ...modeltest.Step) (o outc
 	prefix := &transcript.Prefix{Tools: []provider.Tool{{Name: "Unused", Schema: []byte(`{"type":"object"}`)}}}
 	check(t, c.Record(transcript.Note(transcript.TopicPrefix, transcript.State{Prefix: prefix})))
 	a := &agent.Agent{
-		Conversation: c, Provider: service, Log: slog.New(slog.DiscardHandler),
+		Conversation: c, Providers: func(provider.Model) (provider.Provider, error) { return service, nil }, Log: slog.New(slog.DiscardHandler),
 		Model:      func() provider.Model { return provider.Lookup("sonnet") },
 		OverBudget: func() bool { return false },
 		Inbox:      func(context.Context) []transcript.Record { return nil },

@@ -22,12 +22,13 @@ type turn struct {
 	Settings
 	result message.Result
 
-	last     message.Transition // how this round came about
-	fallback *provider.Model    // replaces the user's choice for the rest of the turn
-	guess    provider.Model     // a window that an overflow only hinted at
-	tried    recoveries
-	repeats  repeats
-	pace     pace
+	last             message.Transition // how this round came about
+	fallback         *provider.Model    // replaces the user's choice for the rest of the turn
+	guess            provider.Model     // a window that an overflow only hinted at
+	cutPromptNoticed bool
+	tried            recoveries
+	repeats          repeats
+	pace             pace
 }
 
 // loop returns the error that [Outcome] names the turn's ending for.
@@ -76,6 +77,7 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 		return t.reject(ctx, reply)
 	}
 
+	t.noticeCutPrompt(reply)
 	if err := t.accept(reply, calls); err != nil {
 		return "", err
 	}
@@ -108,14 +110,14 @@ func (t *turn) chosen() provider.Model {
 // model returns the model with all that has been found out about it.
 func (t *turn) model() provider.Model {
 	model := t.Conversation.Learnt(t.chosen())
-	if t.guess.ID == model.ID {
+	if t.guess.Name() == model.Name() {
 		model.Window = min(model.Window, t.guess.Window)
 	}
 	return model
 }
 
 func (t *turn) request() *provider.Request {
-	req := t.Conversation.Request(t.Provider.Name())
+	req := t.Conversation.Request(t.model().Provider)
 	req.Model, req.Effort, req.Thinking, req.TaskBudget = t.model(), t.Effort, t.Thinking, t.TaskBudget
 	req.MaxTokens = t.maxTokens(t.tried.escalated)
 	return req

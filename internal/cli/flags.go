@@ -42,7 +42,7 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.BoolVar(&f.output.Verbose, "verbose", false, "with json, print every message")
 	set.BoolVar(&f.output.Partial, "include-partial-messages", false, "with stream-json, print replies as they stream")
 
-	set.StringVar(&o.Model, "model", "", "the model's `id`, or sonnet, opus, haiku or fable")
+	set.StringVar(&o.Model, "model", "", "the `model`: PROVIDER/ID, an id, or sonnet, opus, haiku or fable")
 	set.StringSliceVar(&o.FallbackModels, "fallback-model", nil, "`models` that take over when one is overloaded")
 	set.StringVar((*string)(&o.Effort), "effort", "", "`level`: low, medium, high, xhigh or max")
 	set.StringVar(&f.thinking, "thinking", "", "`mode`: adaptive or disabled")
@@ -98,7 +98,7 @@ func (f *flags) defineAccess(set *pflag.FlagSet) {
 // accessOptions returns what the process and the flags of defineAccess ask of a session.
 func (f *flags) accessOptions() (o skiff.Options, err error) {
 	o = f.session
-	o.Env = os.Environ()
+	o.Env, o.Providers = os.Environ(), clouds()
 	o.SandboxHelper, _ = os.Executable() // without it the sandbox only has no network
 	if f.bypass {
 		o.Mode = message.ModeBypass
@@ -138,7 +138,7 @@ func (f *flags) check() error {
 		return fmt.Errorf("unknown thinking mode %q; choose adaptive or disabled", f.thinking)
 	case f.thinkingTokens < 0:
 		return errors.New("--max-thinking-tokens cannot be negative; give 0 to turn thinking off")
-	case f.set.Changed("resume") && f.session.Resume == "":
+	case f.set.Changed("resume") && f.session.Resume == "" && !f.interactive():
 		return errors.New("--resume needs a conversation's id or name; use --continue for the latest")
 	case f.set.Changed("max-budget-usd") && f.session.MaxBudgetUSD == 0:
 		return errors.New("--max-budget-usd must be above 0; leave it out for no limit")

@@ -30,9 +30,10 @@ type Settings struct {
 		RefreshInterval float64 `json:"refreshInterval"` // seconds
 	} `json:"statusLine"`
 
-	SmallModel    string `json:"smallModel"`
-	ContextPolicy string `json:"contextPolicy"`
-	CompactModel  string `json:"compactModel"`
+	Providers     map[string]Provider `json:"providers"`
+	SmallModel    string              `json:"smallModel"`
+	ContextPolicy string              `json:"contextPolicy"`
+	CompactModel  string              `json:"compactModel"`
 
 	// A switch is nil when no file says, and then on.
 	FileCheckpointingEnabled *bool `json:"fileCheckpointingEnabled"`
@@ -81,3 +82,26 @@ type Sandbox struct {
 // Vars are environment variables. A file may give their values as numbers or
 // booleans too.
 type Vars map[string]string
+
+// A Provider is a model server that the user describes. Without a URL it only adds
+// models to a built-in one.
+type Provider struct {
+	Protocol    string                   `json:"protocol"`
+	URL         string                   `json:"url"`
+	KeyVariable string                   `json:"keyVariable"`
+	Headers     map[string]string        `json:"headers"`
+	Models      map[string]ProviderModel `json:"models"`
+}
+
+// A ProviderModel is what the user says of one model. Prices are US dollars for a
+// million tokens.
+type ProviderModel struct {
+	Window    int `json:"window"`
+	MaxOutput int `json:"maxOutput"`
+	Price     *struct {
+		Input      float64 `json:"input"`
+		Output     float64 `json:"output"`
+		CacheRead  float64 `json:"cacheRead"`
+		CacheWrite float64 `json:"cacheWrite"`
+	} `json:"price"`
+}

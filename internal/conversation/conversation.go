@@ -189,7 +189,7 @@ func (c *Conversation) Seen(path string) (hash string, ok bool) {
 func (c *Conversation) Learnt(model provider.Model) provider.Model {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	limit := c.limits[model.ID]
+	limit := c.limits[model.Name()]
 	if limit.Assumed == model.Window {
 		update(&model.Window, min(model.Window, limit.Window))
 	}
@@ -215,7 +215,9 @@ func (c *Conversation) Totals() message.Totals {
 func (c *Conversation) Request(providerName string) *provider.Request {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.window.Request(providerName)
+	req := c.window.Request(providerName)
+	req.CacheKey = c.Log.ID
+	return req
 }
 
 // Tokens returns the size of the next request.
@@ -223,4 +225,11 @@ func (c *Conversation) Tokens() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.window.Tokens()
+}
+
+// Estimate returns that size as the length of the text alone suggests it.
+func (c *Conversation) Estimate() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.window.Estimate()
 }

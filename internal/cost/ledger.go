@@ -17,7 +17,7 @@ func Price(reply *message.Reply, requested provider.Model) {
 			return message.Cost{}
 		}
 		// A gateway may answer with another model than was asked for.
-		if named := provider.Lookup(id); named.Price != nil {
+		if named := provider.Lookup(id); named.Price != nil && named.ID != otherwise.ID && (otherwise.Provider == "" || otherwise.Provider == named.Provider) {
 			return named.Cost(usage)
 		}
 		return otherwise.Cost(usage)

@@ -75,7 +75,7 @@ func (r *report) setup(setup skiff.Setup) {
 	r.add(ok, "model", "%s", setup.Model)
 	if setup.KeyProblem != "" {
 		r.add(fail, "key", "%s", setup.KeyProblem)
-	} else {
+	} else if setup.KeySource != "" {
 		r.add(ok, "key", "from %s (not tried)", setup.KeySource)
 	}
 }

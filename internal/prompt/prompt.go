@@ -5,11 +5,20 @@ package prompt
 import (
 	_ "embed"
 	"fmt"
+	"runtime"
 	"strings"
 )
 
 //go:embed system.md
 var system string
+
+//go:embed short.md
+var short string
+
+// Short returns the whole system prompt for a model with a small window.
+func Short(dir string) string {
+	return short + "The working folder is " + inert(dir) + ", on " + runtime.GOOS + "."
+}
 
 // Fixed returns the part of the system prompt that every conversation shares.
 func Fixed() string {

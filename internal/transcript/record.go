@@ -65,8 +65,10 @@ type PrefixOptions struct {
 	Bare         bool    `json:"bare,omitempty"`
 	// Tools, when not nil, names the built-in tools to offer.
 	Tools []string `json:"tools,omitzero"`
-	// Removed names the tools that a deny rule kept out.
+	// Removed names the tools that were kept out, as by a deny rule.
 	Removed []string `json:"removed,omitempty"`
+	// Small means the short prompt and the few tools for a small window.
+	Small bool `json:"small,omitempty"`
 	// Attended means that the tools that turn to the user are offered.
 	Attended bool `json:"attended,omitempty"`
 }

@@ -144,6 +144,9 @@ func (w *Window) rewrite(e *entry, content message.Content) {
 // an estimate of what has changed since.
 func (w *Window) Tokens() int { return w.meter.tokens() }
 
+// Estimate returns that size as the length of the text alone suggests it.
+func (w *Window) Estimate() int { return w.meter.estimate }
+
 // Showing returns the id of a result that still shows the given range of the
 // same version of a file.
 func (w *Window) Showing(file *message.FileEffect) (id string, ok bool) {

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/route"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/provider/bedrock"
+	"github.com/skiff/skiff/provider/vertex"
+)
+
+// clouds are linked here, so that a program that embeds skiff need not link them.
+func clouds() map[string]func(env []string) (provider.Provider, error) {
+	return map[string]func([]string) (provider.Provider, error){route.Bedrock: bedrock.FromEnv, route.Vertex: vertex.FromEnv}
+}
+
+type listedModel struct {
+	Name      string          `json:"name"`
+	Provider  string          `json:"provider"`
+	ID        string          `json:"id"`
+	Window    int             `json:"window"`
+	MaxOutput int             `json:"max_output"`
+	Price     *provider.Price `json:"price"` // null when it is unknown
+}
+
+func newModelsCommand() *cobra.Command {
+	var f flags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "models",
+		Short: "List the models that can be used now",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts, err := f.accessOptions()
+			if err != nil {
+				return err
+			}
+			models, warnings, err := skiff.Models(cmd.Context(), opts)
+			for _, warning := range warnings {
+				complain(warning)
+			}
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return printModelsAsJSON(models)
+			case len(models) == 0:
+				return route.ErrNoModel
+			}
+			return printModels(models)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON list")
+	cmd.Flags().StringVar(&f.session.Settings, "settings", "", "further settings: a `file`, or JSON")
+	cmd.Flags().BoolVar(&f.session.Trust, "trust", false, "let the project's own settings hold for this run")
+	return cmd
+}
+
+func printModelsAsJSON(models []provider.Model) error {
+	listed := make([]listedModel, len(models))
+	for i, m := range models {
+		listed[i] = listedModel{m.Name(), m.Provider, m.ID, m.Window, m.MaxOutput, m.Price}
+	}
+	return json.NewEncoder(os.Stdout).Encode(listed)
+}
+
+func printModels(models []provider.Model) error {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "MODEL\tWINDOW\tIN / OUT, PER MILLION TOKENS")
+	for _, m := range models {
+		price := "unknown"
+		if p := m.Price; p != nil && p.Input+p.Output == 0 {
+			price = "free"
+		} else if p != nil {
+			price = fmt.Sprintf("$%.4g / $%.4g", p.Input, p.Output)
+		}
+		fmt.Fprintf(w, "%s\t%d\t%s\n", plain.Line(m.Name()), m.Window, price)
+	}
+	return w.Flush()
+}

@@ -1,0 +1,170 @@
+package route
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/provider/anthropic"
+)
+
+const (
+	localPatience  = time.Second
+	hostedPatience = 5 * time.Second
+	// A server may load a model only for its first request, so it is asked again.
+	maxProbes = 3
+)
+
+// Default returns the model to use when none is named: Claude if there are
+// credentials for it, then OpenAI's, then that of a local server.
+func (r *Router) Default(ctx context.Context) (provider.Model, error) {
+	if _, err := r.link(r.home()); !errors.Is(err, anthropic.ErrNoKey) {
+		return r.Resolve("")
+	}
+	if r.Config.Env.Get("OPENAI_API_KEY") != "" {
+		return r.Resolve("openai/sonnet")
+	}
+	if models, _ := r.list(ctx, slices.DeleteFunc(r.names(), func(name string) bool { return !isLocal(name) })); len(models) > 0 {
+		return models[0], nil
+	}
+	return provider.Model{}, ErrNoModel
+}
+
+// List returns the models that can be used now. The warnings name providers that
+// are set up and did not answer.
+func (r *Router) List(ctx context.Context) (models []provider.Model, warnings []string) {
+	return r.list(ctx, r.names())
+}
+
+func (r *Router) list(ctx context.Context, names []string) (models []provider.Model, warnings []string) {
+	found, errs := make([][]provider.Model, len(names)), make([]error, len(names))
+	var wg sync.WaitGroup
+	for i, name := range names {
+		wg.Go(func() { found[i], errs[i] = r.offer(ctx, name) })
+	}
+	wg.Wait()
+	for i, err := range errs {
+		if err != nil && !isLocal(names[i]) { // that one is not running is no news
+			warnings = append(warnings, fmt.Sprintf("cannot list the models of %s: %v", names[i], err))
+		}
+	}
+	return slices.Concat(found...), warnings
+}
+
+func (r *Router) offer(ctx context.Context, name string) (models []provider.Model, err error) {
+	if !r.isInUse(name) {
+		return nil, nil
+	}
+	l, err := r.link(name)
+	if err != nil {
+		if _, configured := r.Config.Providers[name]; !configured {
+			err = nil // it only lacks a key
+		}
+		return nil, err
+	}
+	var listed []provider.Model
+	for _, id := range slices.Sorted(maps.Keys(r.Config.Providers[name].Models)) {
+		listed = append(listed, provider.Model{ID: id})
+	}
+	for _, model := range provider.Catalogue() {
+		if model.Provider == name || model.Provider == Anthropic && servesClaude(name) {
+			listed = append(listed, provider.Model{ID: model.ID})
+		}
+	}
+	if lister, ok := l.provider.(provider.Lister); ok && len(listed) == 0 {
+		ctx, cancel := context.WithTimeout(ctx, patience(name))
+		defer cancel()
+		listed, err = lister.Models(ctx)
+	}
+	for _, said := range listed {
+		r.noteWindow(name+"/"+said.ID, said.Window, false)
+		model, _ := r.describe(name, said.ID) // a bad variable is reported when a model is chosen
+		model.Price = cmp.Or(model.Price, said.Price)
+		models = append(models, model)
+	}
+	return models, err
+}
+
+// isInUse tells a provider that the user has asked for, or that skiff may look for,
+// from one that could only be guessed at.
+func (r *Router) isInUse(name string) bool {
+	_, configured := r.Config.Providers[name]
+	switch env := r.Config.Env; {
+	case configured || r.Only != nil:
+		return true
+	case name == Bedrock || name == Vertex:
+		return name == r.home()
+	case name == "openai-chat":
+		return env.Get("OPENAI_BASE_URL") != ""
+	case isLocal(name):
+		return !env.Bool("SKIFF_DISABLE_LOCAL_DISCOVERY")
+	}
+	return true
+}
+
+func isLocal(name string) bool {
+	preset, _ := findPreset(name)
+	return preset.Local
+}
+
+func patience(name string) time.Duration {
+	if isLocal(name) {
+		return localPatience
+	}
+	return hostedPatience
+}
+
+type probe struct{ window, tries int }
+
+// Probe returns model with the window that its server says it has loaded, if
+// nothing else gives one. A server that does not say is no error.
+func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model {
+	l, _ := r.link(model.Provider)
+	lister, ok := l.provider.(provider.Lister)
+	r.mu.Lock()
+	last := r.windows[model.Provider+"/"+model.ID]
+	r.mu.Unlock()
+	if !ok || last.tries >= maxProbes || provider.Lookup(model.ID).Provider == model.Provider {
+		return model
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience(model.Provider))
+	defer cancel()
+	window, _ := lister.Window(ctx, model.ID)
+	if r.noteWindow(model.Provider+"/"+model.ID, window, true); window <= 0 {
+		return model
+	}
+	probed, _ := r.describe(model.Provider, model.ID) // it has been described before
+	model.Window = probed.Window
+	return model
+}
+
+func (r *Router) noteWindow(name string, window int, asked bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p := r.windows[name]
+	p.window = cmp.Or(max(window, 0), p.window)
+	if asked && (window > 0 || !isLocalName(name)) {
+		p.tries = maxProbes
+	} else if asked {
+		p.tries++
+	}
+	r.windows[name] = p
+}
+
+func isLocalName(model string) bool {
+	name, _, _ := strings.Cut(model, "/")
+	return isLocal(name)
+}
+
+func (r *Router) probed(model provider.Model) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.windows[model.Provider+"/"+model.ID].window
+}

@@ -1,0 +1,218 @@
+// Package route turns the name of a model into the model, and finds the provider
+// that serves it.
+package route
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/provider/anthropic"
+	"github.com/skiff/skiff/provider/openai"
+)
+
+// The providers of Claude models, which share ids and aliases.
+const (
+	Anthropic = "anthropic"
+	Bedrock   = "bedrock"
+	Vertex    = "vertex"
+)
+
+// Options say which providers there are, besides the built-in ones.
+type Options struct {
+	Config *config.Config
+	// Only, if set, serves every model.
+	Only provider.Provider
+	// Extra makes further providers, by name.
+	Extra     map[string]func(env []string) (provider.Provider, error)
+	UserAgent string
+	// Client, if set, replaces the one that the environment describes.
+	Client *http.Client
+}
+
+// A Router sets each provider up when it is first needed. It is safe for
+// concurrent use, and must be closed.
+type Router struct {
+	Options
+
+	mu      sync.Mutex
+	links   map[string]link
+	windows map[string]probe // by the model's name
+}
+
+type link struct {
+	provider  provider.Provider
+	keySource string
+}
+
+// New returns a router. It does no I/O.
+func New(opts Options) *Router {
+	return &Router{Options: opts, links: map[string]link{}, windows: map[string]probe{}}
+}
+
+// Provider returns the provider of a model, or says what is missing to use it.
+func (r *Router) Provider(model provider.Model) (provider.Provider, error) {
+	l, err := r.link(model.Provider)
+	return l.provider, err
+}
+
+// KeySource names where a model's credential comes from, if that is known.
+func (r *Router) KeySource(model provider.Model) string {
+	l, _ := r.link(model.Provider)
+	return l.keySource
+}
+
+func (r *Router) link(name string) (link, error) {
+	if r.Only != nil {
+		return link{provider: r.Only}, nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if l, ok := r.links[name]; ok {
+		return l, nil
+	}
+	l, err := r.connect(name)
+	if err != nil {
+		return link{}, err
+	}
+	r.links[name] = l
+	return l, nil
+}
+
+func (r *Router) connect(name string) (l link, err error) {
+	env := r.Config.Env
+	if open := r.Extra[name]; open != nil {
+		l.provider, err = open(env)
+		return l, err
+	}
+	if name == Anthropic {
+		c, err := anthropic.FromEnv(env, r.Config.APIKeyHelper)
+		if err != nil {
+			return l, err
+		}
+		return r.toAnthropic(c)
+	}
+	if entry := r.Config.Providers[name]; entry.URL != "" {
+		return r.connectCustom(name, entry)
+	}
+	if preset, ok := findPreset(name); ok {
+		c, err := preset.Config(env)
+		if err != nil {
+			return l, err
+		}
+		return r.toOpenAI(c)
+	}
+	if name == Bedrock || name == Vertex {
+		return l, fmt.Errorf("this program was built without %s; pass it in Options.Providers", name)
+	}
+	return l, fmt.Errorf("the provider %q has no url; give it one in the providers setting", name)
+}
+
+func (r *Router) toAnthropic(c anthropic.Config) (link, error) {
+	c.UserAgent, c.Client = r.UserAgent, cmp.Or(r.Client, c.Client)
+	p, err := anthropic.New(c)
+	return link{p, c.KeySource}, err
+}
+
+func (r *Router) toOpenAI(c openai.Config) (link, error) {
+	c.UserAgent, c.Client = r.UserAgent, cmp.Or(r.Client, c.Client)
+	p, err := openai.New(c)
+	return link{p, c.KeySource}, err
+}
+
+// connectCustom sets up an entry of the providers setting. It gets the network's
+// settings from the environment, and no key or header but its own.
+func (r *Router) connectCustom(name string, entry config.Provider) (link, error) {
+	env := r.Config.Env
+	protocol := openai.Protocol(cmp.Or(strings.ToLower(entry.Protocol), string(openai.Chat)))
+	c, err := openai.Preset{Name: name, Protocol: protocol, BaseURL: entry.URL, KeyVariable: entry.KeyVariable}.Config(env)
+	if err != nil {
+		return link{}, err
+	}
+	c.Header = http.Header{}
+	for field, value := range entry.Headers {
+		c.Header.Set(field, os.Expand(value, env.Get))
+	}
+	switch protocol {
+	case openai.Chat, openai.Responses:
+		return r.toOpenAI(c)
+	case Anthropic:
+		return r.toAnthropic(anthropic.Config{
+			APIKey:  cmp.Or(c.APIKey, "none"), // the protocol needs one, which a local server ignores
+			BaseURL: entry.URL, KeySource: c.KeySource, Header: c.Header,
+			Client: c.Client, FirstByteTimeout: c.FirstByteTimeout, IdleTimeout: c.IdleTimeout,
+		})
+	}
+	return link{}, fmt.Errorf("the provider %s has the unknown protocol %q; choose chat, responses or anthropic", name, entry.Protocol)
+}
+
+// WithoutKeys returns env less every provider's credentials.
+func (r *Router) WithoutKeys(env []string) []string {
+	secret := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "AWS_BEARER_TOKEN_BEDROCK"}
+	for _, preset := range openai.Presets() {
+		secret = append(secret, preset.KeyVariable, preset.OptionalKeyVariable)
+	}
+	for _, entry := range r.Config.Providers {
+		secret = append(secret, entry.KeyVariable)
+	}
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(secret, name)
+	})
+}
+
+// names returns the name of every provider.
+func (r *Router) names() []string {
+	if r.Only != nil {
+		return []string{r.Only.Name()}
+	}
+	names := []string{Anthropic, Bedrock, Vertex}
+	for _, preset := range openai.Presets() {
+		names = append(names, preset.Name)
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(r.Config.Providers)), slices.Sorted(maps.Keys(r.Extra))) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func findPreset(name string) (openai.Preset, bool) {
+	presets := openai.Presets()
+	if i := slices.IndexFunc(presets, func(p openai.Preset) bool { return p.Name == name }); i >= 0 {
+		return presets[i], true
+	}
+	return openai.Preset{}, false
+}
+
+// WindowRemedy says how to give a model a larger window, or "" if that is fixed.
+func WindowRemedy(model provider.Model) string {
+	if servesClaude(model.Provider) || model.Provider == "openai" {
+		return ""
+	}
+	preset, _ := findPreset(model.Provider)
+	return cmp.Or(preset.WindowRemedy, "raise the server's context size, or set CLAUDE_CODE_MAX_CONTEXT_TOKENS to what it has")
+}
+
+// ErrNoModel means that nothing is set up and no local server is running.
+var ErrNoModel = errors.New("no model is set up; set ANTHROPIC_API_KEY or OPENAI_API_KEY, or start a local server (ollama, llama-server or LM Studio) with a model")
+
+// Close closes the idle connections of the providers that it set up.
+func (r *Router) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, l := range r.links {
+		if closer, ok := l.provider.(interface{ Close() }); ok {
+			closer.Close()
+		}
+	}
+}
