@@ -50,9 +50,7 @@ func (c *Config) SaveTrust() error {
 
 // applyTrust takes out of docs what an untrusted project may not say.
 func (c *Config) applyTrust(opts Options, docs []*document) {
-	own := mergeOf(docs, User, Flag, Managed).Permissions
-	bypass := strings.EqualFold(own.DefaultMode, "bypassPermissions") && !strings.EqualFold(own.DisableBypassPermissionsMode, "disable")
-	if opts.Trust || bypass || opts.Sources != nil && c.Uses(Project) {
+	if opts.Trust || opts.Sources != nil && c.Uses(Project) {
 		c.trusted = func() bool { return true }
 		return
 	}
