@@ -62,6 +62,8 @@ type Access struct {
 	Command, Dir string
 	// Sandboxed means that the command would be confined.
 	Sandboxed bool
+	// Escapes means that a sandbox is on, and the call asks to run outside it.
+	Escapes bool
 }
 
 // A Call is one use of a tool and its surroundings. The loop sets every field;

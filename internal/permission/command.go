@@ -18,6 +18,10 @@ func (h *hearing) command(access tool.Access) {
 		return whole != "" && r.command.whole == whole
 	}))
 	h.confined = access.Sandboxed && h.opts.AutoAllowSandboxed && h.mode != message.ModePlan
+	if access.Escapes && h.mode != message.ModeBypass {
+		// No rule vouches for a Makefile or a git config that a confined command wrote.
+		h.insist("it would run outside the sandbox", "")
+	}
 	dir := cmp.Or(access.Dir, h.opts.Dir)
 	for _, step := range script.Analyze(access.Command, dir, h.opts.Home) {
 		if h.decision.Behavior == message.Deny {

@@ -158,6 +158,11 @@ func TestModes(t *testing.T) {
 			user: list{"rm -rf /", "rm -rf /usr", "rm -rf /e*", "rm -rf ~", "rm -rf $HOME/", "rm -rf ~/../home/.ssh/..", "rmdir .", "rm -r ..", `rm -rf "$X"/*`, `rm -rf $X/`, "sudo rm -rf /",
 				`rm -rf "$(pwd)"`, "cd pkg && rm -rf ..", "cd $X; rm -rf *", "sh -c 'rm -rf ~'", "rm --no-preserve-root -rf /", "rm -rf ~/*", "Boxed rm -rf ."},
 		},
+		"leaving the sandbox": {
+			rules: list{"allow Bash", "allow Bash(make *)", "deny Bash(curl *)"},
+			user:  list{"Escaped git status", "Escaped make"}, deny: list{"Escaped curl x"},
+		},
+		"leaving it in bypass": {mode: message.ModeBypass, allow: list{"Escaped make"}},
 		"sandboxed": {
 			rules: list{"deny Bash(curl *)", "ask Bash(git push *)", "deny Read(pay.csv)"},
 			allow: list{"Boxed make $(ls) > x", "Boxed rg x"}, user: list{"Boxed git push", "Boxed $X"}, deny: list{"Boxed curl x", "Boxed cat pay.csv"},

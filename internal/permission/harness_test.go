@@ -67,7 +67,7 @@ func (w world) policy(rules ...string) *permission.Policy {
 }
 
 // call takes "Read p", "Grep p", "Write p", "Fetch host", "Tool name input",
-// "Boxed command" or a command.
+// "Boxed command", "Escaped command" or a command.
 func (w world) call(text string) permission.Call {
 	text = strings.ReplaceAll(text, "ROOT", w.root)
 	kind, rest, _ := strings.Cut(text, " ")
@@ -85,6 +85,8 @@ func (w world) call(text string) permission.Call {
 	case "Tool":
 		name, input, _ := strings.Cut(rest, " ")
 		return permission.Call{Tool: name, Input: []byte(input), Access: tool.Access{ReadOnly: true, ConversationOnly: name == "TodoWrite"}}
+	case "Escaped":
+		return permission.Call{Tool: "Bash", Access: tool.Access{Command: rest, Escapes: true}}
 	case "Boxed":
 		return permission.Call{Tool: "Bash", Access: tool.Access{Command: rest, Sandboxed: true}}
 	}

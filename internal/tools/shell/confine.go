@@ -18,7 +18,11 @@ import (
 func (s *Shell) access(call *tool.Call, in bashInput) tool.Access {
 	dir, _ := s.startDir(call)
 	inert := !in.Background && script.IsInert(in.Command)
-	return tool.Access{Command: in.Command, Dir: dir, Sandboxed: s.sandboxFor(in) != nil, ReadOnly: inert, Concurrent: inert}
+	confined := s.sandboxFor(in) != nil
+	return tool.Access{
+		Command: in.Command, Dir: dir, ReadOnly: inert, Concurrent: inert,
+		Sandboxed: confined, Escapes: in.Unconfined && !confined && s.opts.Sandbox() != nil,
+	}
 }
 
 // startDir returns where a command starts and, if that is not where the last

@@ -65,7 +65,8 @@ func TestAccessSaysWhatRunDoes(t *testing.T) {
 		f := newFixture(t).confine(tc.settings)
 		bash := f.shell.Bash()
 		access, result := bash.Access(f.Call(bash, tc.in)), f.call(tc.in)
-		if access.Sandboxed != tc.confined || result.IsError != tc.confined || access.Dir != f.Dir {
+		escapes := tc.in["dangerouslyDisableSandbox"] == true && !tc.confined
+		if access.Sandboxed != tc.confined || access.Escapes != escapes || result.IsError != tc.confined || access.Dir != f.Dir {
 			t.Errorf("%v: %+v, %s", tc.in, access, result.Content.Text())
 		}
 	}
