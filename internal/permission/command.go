@@ -37,7 +37,7 @@ func (h *hearing) command(access tool.Access) {
 			h.restrictOperand(o, dir)
 			if f.Redirect == "" {
 				operands = append(operands, o)
-			} else if !step.Indirect || h.mode == message.ModePlan && f.Use >= script.Write {
+			} else if !step.Indirect {
 				h.needRedirect(o)
 			}
 		}
@@ -106,6 +106,9 @@ func (h *hearing) restrictOperand(o operand, dir string) {
 	if o.Use == script.Remove && h.removesTooMuch(o, dir) {
 		h.insist("it could remove a system folder, the home folder or the whole project", o.part)
 	}
+	if h.mode == message.ModePlan && o.Use >= script.Write && !h.isPlan(o.way) {
+		h.insist(planForbids, o.part)
+	}
 	if o.Redirect != "" && o.Use >= script.Write {
 		h.restrictKind(editTool, o.part)
 	} else if o.Redirect != "" {
@@ -149,8 +152,6 @@ const unknownFiles = "its files are not known in advance"
 
 func (h *hearing) needRedirect(o operand) {
 	switch {
-	case o.Path == "" && o.Use >= script.Write && h.mode == message.ModePlan:
-		h.insist("plan mode is on, and this would change a file", o.part)
 	case o.Path == "":
 		h.need(message.Decision{Reason: unknownFiles, Part: o.part})
 	case o.Use >= script.Write:
@@ -191,7 +192,6 @@ func (h *hearing) needStep(step *script.Step, operands []operand) {
 	if ask.Rules == nil {
 		ask.Rules = suggestCommand(step)
 	}
-	ask.UserOnly = h.mode == message.ModePlan && step.Effect == script.Edits
 	h.need(ask)
 }
 

@@ -100,6 +100,13 @@ func TestCommands(t *testing.T) {
 			deny: list{"Read pay.csv", "Read alias", "Read PAY.csv", "Read pkg/pay.csv", "Read ../added/pay.csv", "Write pay.csv", "cat pay.csv", "cat p*.csv", "cat pay.{csv,x}",
 				"cd pkg && head ../alias", "sh -c 'cat pay.csv'", "cp pay.csv x", "grep -fpay.csv a.go", "cat --odd pay.csv", "git diff pay.csv"},
 		},
+		"flags that write": {
+			rules: list{"allow Bash(git *)", "allow Bash(sort *)", "allow Bash(tree *)", "deny Edit(keep)"},
+			allow: list{"git log --output=x", "git log --oneline keep", "git log --output-indicator-new=keep", "git commit -o keep"},
+			user:  list{"git log -1 --output=.git/hooks/x", "git diff --output ~/.zshrc", "git show --output=$X", "git format-patch -o .git/hooks HEAD~"},
+			deny: list{"git log --output=keep", "git stash show --output keep", "git whatchanged --output=keep", "git archive -okeep HEAD",
+				"sort --out=keep a.go", "sort -ro keep a.go", "tree -o keep"},
+		},
 		"read asks": {rules: list{"ask Read(b.go)"}, allow: list{"Grep src"}, user: list{"Read pkg/b.go", "Grep .", "rg x pkg"}},
 	})
 }
@@ -147,6 +154,12 @@ func TestModes(t *testing.T) {
 		"plan": {
 			mode: message.ModePlan, rules: list{"allow Edit", "allow Bash(go test *)"},
 			allow: list{"Read a.go", "go test", "Write ROOT/state/plans/p.md"}, ask: list{"make", "Boxed make"}, user: list{"Write a.go", "go test > x", "touch x"},
+		},
+		"plan, with commands allowed": {
+			mode: message.ModePlan, rules: list{"allow Bash", "allow Bash(rm *)"},
+			allow: list{"make", "sed -n p a.go", "echo x > ROOT/state/plans/p.md", "git diff --output=/dev/null"},
+			user: list{"sed -i s/a/b/ a.go", "sed --in-pl p a.go", "rm a.go", "rm --odd a.go", "ls | xargs rm", "sh -c 'mv a.go b'", "find . -delete", "ln -s a.go b",
+				"git log --output=x", "sort -o x a.go", "ls > $X"},
 		},
 		"bypass": {
 			mode: message.ModeBypass, rules: list{"deny Bash(curl *)", "ask Bash(git push *)"},

@@ -127,7 +127,7 @@ func (h *hearing) needWrite(way route, part string) {
 		return
 	}
 	if h.mode == message.ModePlan {
-		h.insist("plan mode is on, and this would change a file", part)
+		h.insist(planForbids, part)
 		return
 	}
 	left, by := h.unclaimed(way, editTool, h.allow.edits(), func(name string) bool {
@@ -145,7 +145,10 @@ func (h *hearing) needWrite(way route, part string) {
 	}
 }
 
-const editsAccepted = "edits in the working folders are accepted"
+const (
+	editsAccepted = "edits in the working folders are accepted"
+	planForbids   = "plan mode is on, and this would change a file"
+)
 
 // outside returns the first path that is in no working folder, or "".
 func (p *Policy) outside(paths []string) string {

@@ -88,6 +88,33 @@ func (u usage) parse(words []word) arguments {
 	return args
 }
 
+// outputs returns the values of a flag that names a file to write. Unlike
+// [usage.parse] it takes abbreviations, as programs do, and errs towards finding one.
+func outputs(words []word, short, long string) (files []word) {
+	for i, w := range words {
+		name, value, attached := strings.Cut(w.text, "=")
+		switch {
+		case abbreviates(name, long):
+		case short != "" && strings.HasPrefix(w.text, "-") && !isLongFlag(w) && strings.Contains(w.text, short):
+			_, value, _ = strings.Cut(w.text, short)
+			attached = value != ""
+		default:
+			continue
+		}
+		if w.text = value; !attached && i+1 < len(words) {
+			w = words[i+1]
+		}
+		if !isSink(w) {
+			files = append(files, w)
+		}
+	}
+	return files
+}
+
+func abbreviates(name, long string) bool {
+	return len(name) > len("--") && strings.HasPrefix(long, name)
+}
+
 func isLongFlag(w word) bool { return strings.HasPrefix(w.text, "--") }
 
 // parseFlags adds the flags in one word, and returns the mark of the last.

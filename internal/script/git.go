@@ -29,6 +29,7 @@ func (c *invocation) git() Effect {
 	if among(subcommand, "stash worktree remote reflog") && len(rest) > 0 && !strings.HasPrefix(rest[0].text, "-") {
 		subcommand, rest = subcommand+" "+rest[0].text, rest[1:]
 	}
+	c.uses(Write, gitOutputs(subcommand, rest)...)
 	u, known := gitReaderNamed(subcommand)
 	if !known {
 		return Runs
@@ -57,6 +58,17 @@ func (c *invocation) git() Effect {
 		c.uses(Read, literal("."))
 	}
 	return readsIf(ok && args.ok)
+}
+
+// gitOutputs returns the files and folders that a subcommand's flags send its output to.
+func gitOutputs(subcommand string, args []word) []word {
+	switch subcommand {
+	case "archive":
+		return outputs(args, "o", "--output")
+	case "format-patch", "bugreport", "diagnose":
+		return outputs(args, "o", "--output-directory")
+	}
+	return outputs(args, "", "--output") // all that can show a diff take it
 }
 
 func leavesFolder(w word) bool { return !filepath.IsLocal(w.text) }

@@ -20,6 +20,9 @@ func (c *invocation) effect() Effect {
 		if (c.name == "ls" || c.name == "du" || c.name == "tree") && len(args.operands) == 0 {
 			c.uses(Read, literal("."))
 		}
+		if c.name == "tree" {
+			c.uses(Write, outputs(c.args, "o", "")...)
+		}
 		return readsIf(args.ok)
 	}
 	switch c.name {
@@ -180,9 +183,7 @@ func (c *invocation) sort() Effect {
 	args := c.parseStrictly(usage{short: "bcCdfghiMnrRsuVzk:t:o:", long: `check field-separator: general-numeric-sort
 		human-numeric-sort ignore-case key: numeric-sort output: reverse stable unique version-sort`})
 	c.uses(Read, args.operands...)
-	for _, output := range args.values("-o --output") {
-		c.uses(Write, literal(output))
-	}
+	c.uses(Write, outputs(c.args, "o", "--output")...)
 	return readsIf(args.ok && !args.has("-o --output"))
 }
 

@@ -44,7 +44,12 @@ func (c *invocation) sed() Effect {
 		args.ok = args.ok && plainSed().MatchString(script)
 	}
 	c.uses(Read, args.operands...)
-	suffixes := args.values("-i --in-place")
+	var suffixes []string
+	for _, f := range args.flags {
+		if f.name == "-i" || abbreviates(f.name, "--in-place") {
+			suffixes = append(suffixes, f.value)
+		}
+	}
 	if len(suffixes) == 0 {
 		return readsIf(args.ok)
 	}
