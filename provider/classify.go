@@ -61,7 +61,7 @@ func classifyAnswer(f Fault) *Error {
 		RetryAfter: retryAfter(f.Header),
 	}
 	// Gateways pass these on under a status of their own.
-	if e.Kind == InvalidRequest || e.Kind == BodyTooLarge || e.Kind == ServerError {
+	if e.Kind == InvalidRequest || e.Kind == BodyTooLarge || e.Kind == ServerError || e.Kind == UnknownModel {
 		e.readWording(f.Type + " " + f.Code + " " + f.Text)
 	}
 	switch advice := f.Header.Get("X-Should-Retry"); {
@@ -83,12 +83,12 @@ const (
 
 func kindOf(f Fault) ErrorKind {
 	switch {
-	case f.Code == spendLimitCode, f.Type == "insufficient_quota":
+	case f.Code == spendLimitCode, f.Type == "insufficient_quota", f.Code == "insufficient_quota":
 		return Billing
-	case f.Type == "overloaded_error":
+	case f.Type == "overloaded_error", f.Code == "server_is_overloaded":
 		return Overloaded
 	}
-	switch status := cmp.Or(f.Status, usualStatus(f.Type)); status {
+	switch status := cmp.Or(f.Status, usualStatus(f.Code), usualStatus(f.Type), http.StatusInternalServerError); status {
 	case http.StatusUnauthorized:
 		return Authentication
 	case http.StatusPaymentRequired:
@@ -115,27 +115,27 @@ func kindOf(f Fault) ErrorKind {
 	}
 }
 
-// usualStatus returns the status that goes with a type of error.
+// usualStatus returns the status that goes with a type or a code of error, or 0.
 func usualStatus(errorType string) int {
 	switch errorType {
-	case "invalid_request_error":
+	case "invalid_request_error", "invalid_prompt":
 		return http.StatusBadRequest
-	case "authentication_error":
+	case "authentication_error", "invalid_api_key":
 		return http.StatusUnauthorized
 	case "billing_error":
 		return http.StatusPaymentRequired
 	case "permission_error":
 		return http.StatusForbidden
-	case "not_found_error":
+	case "not_found_error", "model_not_found":
 		return http.StatusNotFound
 	case "request_too_large":
 		return http.StatusRequestEntityTooLarge
-	case "rate_limit_error":
+	case "rate_limit_error", "rate_limit_exceeded":
 		return http.StatusTooManyRequests
 	case "timeout_error":
 		return http.StatusGatewayTimeout
 	}
-	return http.StatusInternalServerError
+	return 0
 }
 
 type remedied interface {

@@ -3,14 +3,17 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"iter"
+	"mime"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/skiff/skiff/internal/transport"
@@ -27,11 +30,16 @@ type Provider struct {
 	protocol Protocol
 	server   Server
 	quirks   quirks
+	// format names all that the encoding of a message depends on.
+	format string
 
 	base       *url.URL
 	header     http.Header
 	credential provider.Credential
 	guard      *transport.Guard
+
+	// unverified is set once OpenAI has refused this account summaries of reasoning.
+	unverified atomic.Bool
 }
 
 // New returns a provider. It makes no connection.
@@ -48,6 +56,7 @@ func New(config Config) (*Provider, error) {
 	if p.quirks, err = p.server.quirks(); err != nil {
 		return nil, err
 	}
+	p.format = string(p.protocol) + " for " + string(p.server)
 	config.APIKey = strings.TrimSpace(config.APIKey)
 	if p.header, err = config.header(); err != nil {
 		return nil, err
@@ -86,14 +95,60 @@ func unlessStopped(ctx context.Context, err error) error {
 	return err
 }
 
-var errUnfinished = errors.New("this provider is not finished")
+// attempt returns nil once yield has returned false.
+func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield func(message.Delta) bool) error {
+	out := &emitter{yield: yield, reply: message.Reply{Provider: p.name, Model: req.Model.ID}}
+	path, encode, d := "responses", p.encodeResponses, decoder(newResponsesDecoder(out))
+	if p.protocol == Chat {
+		path, encode, d = "chat/completions", p.encodeChat, newChatDecoder(out, req.Tools)
+	}
+	body, err := encode(req)
+	if err != nil {
+		return p.classify(invalid("cannot encode the request: " + err.Error()))
+	}
 
-func (*Provider) attempt(context.Context, *provider.Request, func(message.Delta) bool) error {
-	return errUnfinished
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	res, err := p.send(ctx, p.base.JoinPath(path), body)
+	if err != nil {
+		return p.classify(broken(err))
+	}
+	defer res.Body.Close()
+	if !isStream(res) {
+		defer time.AfterFunc(pageTime, cancel).Stop()
+		page, _ := io.ReadAll(io.LimitReader(res.Body, pageBytes)) // the status says enough without it
+		return p.refusal(res, page, "a stream of events")
+	}
+
+	out.reply.RequestID = res.Header.Get("X-Request-Id")
+	if f := out.run(ctx, res.Body, d); f != nil {
+		return p.classify(f)
+	}
+	if out.complete {
+		// A connection is reused only if its body was read to the end.
+		defer time.AfterFunc(drainTime, cancel).Stop()
+		_, _ = io.Copy(io.Discard, res.Body)
+	}
+	return nil
 }
 
-// Models implements [provider.Lister].
-func (*Provider) Models(context.Context) ([]provider.Model, error) { return nil, errUnfinished }
+// send posts body, or gets the address if body is nil.
+func (p *Provider) send(ctx context.Context, address *url.URL, body []byte) (*http.Response, error) {
+	method, header := http.MethodGet, p.header.Clone()
+	if body != nil {
+		method = http.MethodPost
+		header.Set("Content-Type", cmp.Or(header.Get("Content-Type"), "application/json"))
+	}
+	req, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header = header
+	return p.guard.Do(req)
+}
 
-// Window implements [provider.Lister].
-func (*Provider) Window(context.Context, string) (int, error) { return 0, errUnfinished }
+// isStream is lenient because some servers label their events as plain text.
+func isStream(res *http.Response) bool {
+	mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
+	return res.StatusCode == http.StatusOK && mediaType != "text/html" && mediaType != "application/json"
+}

@@ -39,16 +39,17 @@ func serverAt(host string) Server {
 type quirks struct {
 	// start says how to start a server that runs on the user's own machine.
 	start string
-	// enableTools says how to let it call tools, if it needs telling.
-	enableTools string
+	// window is that of all its models, or 0.
+	window int
 
 	noImages  bool
-	takesPDFs bool // over Chat; Responses always does, except on a local server
+	takesPDFs bool // a Generic server is taken to, over Responses
 
 	// The rest concern Chat.
 	takesCacheKey       bool
 	takesEffort         bool // whatever the model
 	maxCompletionTokens bool // in place of max_tokens
+	shortCallIDs        bool // of at most maxCallID characters
 	needsReasoning      bool // on every reply of the past, if only an empty one
 	needsSignature      bool // on the first call of every reply of the past
 }
@@ -56,24 +57,21 @@ type quirks struct {
 func (s Server) quirks() (quirks, error) {
 	switch s {
 	case Generic:
-		return quirks{}, nil
+		return quirks{shortCallIDs: true}, nil
 	case OpenAI:
-		return quirks{takesPDFs: true, takesCacheKey: true, maxCompletionTokens: true}, nil
+		return quirks{takesPDFs: true, takesCacheKey: true, maxCompletionTokens: true, shortCallIDs: true}, nil
 	case Ollama:
 		return quirks{start: "start Ollama with `ollama serve`, or set OLLAMA_HOST to where it runs"}, nil
 	case LlamaCpp:
-		return quirks{
-			start:       "start it with `llama-server --jinja -m MODEL.gguf`, or set LLAMACPP_BASE_URL to where it runs",
-			enableTools: "start llama-server with --jinja, and with a model whose template has tools",
-		}, nil
+		return quirks{start: "start it with `llama-server --jinja -m MODEL.gguf`, or set LLAMACPP_BASE_URL to where it runs"}, nil
 	case LMStudio:
 		return quirks{start: "start LM Studio's server with `lms server start`, or set LMSTUDIO_BASE_URL to where it runs"}, nil
 	case OpenRouter:
 		return quirks{takesPDFs: true, takesCacheKey: true, takesEffort: true}, nil
 	case DeepSeek:
-		return quirks{noImages: true, needsReasoning: true}, nil
+		return quirks{window: 1_000_000, noImages: true, needsReasoning: true}, nil
 	case Gemini:
-		return quirks{takesEffort: true, needsSignature: true}, nil
+		return quirks{window: 1_048_576, takesEffort: true, needsSignature: true}, nil
 	}
 	return quirks{}, fmt.Errorf("the server %q is unknown; use generic, openai, ollama, llamacpp, lmstudio, openrouter, deepseek or gemini", s)
 }

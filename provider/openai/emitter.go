@@ -1,0 +1,197 @@
+package openai
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+
+	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	maxBlocks = 10_000
+	filtered  = "the server's content filter stopped the reply"
+)
+
+var errEarlyEnd = errors.New("the stream ended before the reply did")
+
+// A decoder reads the events of one protocol into an [emitter].
+type decoder interface {
+	decode(data []byte) *fault
+	// hangUp ends the reply if it can do without the rest of its events.
+	hangUp()
+}
+
+// A part is a block that has not been passed on in full.
+type part struct {
+	block message.Block
+	// text is the block's text or thinking, or the JSON of its input.
+	text strings.Builder
+	sent int // bytes of text
+
+	held    bool // it may not start before it is done
+	done    bool
+	dropped bool // it turned out to be nothing
+	started bool
+}
+
+// An emitter passes a reply on as deltas, one block at a time, however the
+// server interleaves them.
+type emitter struct {
+	yield func(message.Delta) bool
+	reply message.Reply
+
+	queue []*part
+	index int // of the first of queue
+	parts int
+	calls int // that have ended
+
+	started, complete bool
+	abandoned         bool // yield has returned false
+}
+
+// run reads body until the reply is complete or abandoned, or says why it cannot.
+func (e *emitter) run(ctx context.Context, body io.ReadCloser, d decoder) *fault {
+	// Some servers leave out the blank line after their last event.
+	padded := io.MultiReader(transport.ByLine(body), strings.NewReader("\n\n"))
+	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(padded)})
+	for !e.complete && !e.abandoned {
+		more := events.Next()
+		switch {
+		case ctx.Err() != nil:
+			return broken(ctx.Err())
+		case errors.Is(events.Err(), bufio.ErrTooLong):
+			return invalid("the answer is not a stream of events: a line of it has no end")
+		case !more:
+			if d.hangUp(); e.complete {
+				return nil
+			}
+			return broken(cmp.Or(events.Err(), errEarlyEnd))
+		}
+		data := bytes.TrimSpace(events.Event().Data)
+		if !utf8.Valid(data) { // opaque parts go back in a request
+			data = bytes.ToValidUTF8(data, []byte(string(utf8.RuneError)))
+		}
+		if events.Event().Type == "error" {
+			return parseFault(data)
+		}
+		if len(data) == 0 {
+			continue
+		}
+		if f := d.decode(data); f != nil && !e.abandoned {
+			return f
+		}
+		if e.parts > maxBlocks && !e.complete && !e.abandoned {
+			return failed(fmt.Sprintf("the reply has over %d blocks", maxBlocks))
+		}
+		e.flush()
+	}
+	return nil
+}
+
+func malformed(err error) *fault { return failed("the reply has a malformed event: " + err.Error()) }
+
+func (e *emitter) emit(delta message.Delta) {
+	e.abandoned = e.abandoned || !e.yield(delta)
+}
+
+// start begins the reply, unless it has begun.
+func (e *emitter) start(id, model string) {
+	if !e.started {
+		e.started = true
+		e.reply.ID, e.reply.Model = id, cmp.Or(model, e.reply.Model)
+		e.emit(message.Delta{Type: message.ReplyStart, Reply: new(e.reply)})
+	}
+}
+
+func (e *emitter) add(kind message.BlockType) *part {
+	p := &part{block: message.Block{Type: kind}}
+	e.queue = append(e.queue, p)
+	e.parts++
+	return p
+}
+
+// addSeal adds a thinking block that has only a signature.
+func (e *emitter) addSeal(s seal) {
+	p := e.add(message.ThinkingBlock)
+	p.block.Signature, p.done = s.String(), true
+}
+
+// flush passes on all that no unfinished block precedes.
+func (e *emitter) flush() {
+	for ; len(e.queue) > 0; e.queue = e.queue[1:] {
+		p := e.queue[0]
+		if p.dropped && !p.started {
+			continue
+		}
+		if p.held && !p.done {
+			return
+		}
+		e.show(p)
+		if !p.done {
+			return
+		}
+		block := p.block
+		if block.Type == message.ToolUseBlock {
+			block.Input, block.BadInput = parseInput(p.text.String())
+			e.calls++
+		} else {
+			block.Text = p.text.String()
+		}
+		e.emit(message.Delta{Type: message.BlockEnd, Index: e.index, Block: &block})
+		e.index++
+	}
+}
+
+func (e *emitter) show(p *part) {
+	if !p.started {
+		p.started = true
+		if p.block.Type == message.ToolUseBlock && p.block.CallID == "" {
+			p.block.CallID = "call_" + rand.Text()
+		}
+		opening := message.Block{Type: p.block.Type, CallID: p.block.CallID, Name: p.block.Name}
+		e.emit(message.Delta{Type: message.BlockStart, Index: e.index, Block: &opening})
+	}
+	if text := p.text.String()[p.sent:]; text != "" {
+		p.sent += len(text)
+		e.emit(message.Delta{Type: message.BlockText, Index: e.index, Text: text})
+	}
+}
+
+// end completes the reply. Calls mean that it goes on, whatever the server said.
+func (e *emitter) end(stop message.StopReason) {
+	for _, p := range e.queue {
+		p.done = true
+	}
+	e.flush()
+	if stop == message.StopEndTurn && e.calls > 0 {
+		stop = message.StopToolUse
+	}
+	e.reply.Stop, e.complete = stop, true
+	e.emit(message.Delta{Type: message.ReplyEnd, Reply: new(e.reply)})
+}
+
+// parseInput returns text if it is a JSON object. Otherwise it returns {}, and
+// text as bad.
+func parseInput(text string) (input json.RawMessage, bad string) {
+	input = json.RawMessage(strings.Trim(text, " \t\r\n"))
+	switch {
+	case len(input) == 0 || string(input) == "null":
+		return json.RawMessage("{}"), ""
+	case input[0] != '{' || !json.Valid(input):
+		return json.RawMessage("{}"), text
+	}
+	return input, ""
+}

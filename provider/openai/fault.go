@@ -1,0 +1,139 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/provider"
+)
+
+// The limits on a response that is not a stream.
+const (
+	pageBytes = 64 << 10
+	pageTime  = 5 * time.Second
+)
+
+// A fault is a [provider.Fault] with what only these servers tell.
+type fault struct {
+	provider.Fault
+	tokens, window int
+	webPage        bool
+}
+
+func broken(err error) *fault { return &fault{Fault: provider.Fault{Err: err}} }
+
+func failed(text string) *fault { return &fault{Fault: provider.Fault{Text: text}} }
+
+func invalid(text string) *fault {
+	return &fault{Fault: provider.Fault{Type: "invalid_request_error", Text: text}}
+}
+
+// parseFault reads an error's body, which may be in an array, may lack its
+// wrapper, and may have a status for its code.
+func parseFault(body []byte) *fault {
+	body = bytes.TrimSpace(bytes.TrimPrefix(body[:min(len(body), pageBytes)], []byte("\ufeff")))
+	if bytes.HasPrefix(body, []byte("<")) {
+		f := failed("the answer is a web page")
+		if title := pageTitle().FindSubmatch(body); title != nil {
+			f.Text += " titled " + string(title[1])
+		}
+		f.webPage = true
+		return f
+	}
+	e := gjson.ParseBytes(body)
+	if e.IsArray() {
+		e = e.Get("0")
+	}
+	if inner := e.Get("error"); inner.IsObject() {
+		e = inner
+	}
+	f := failed(cmp.Or(e.Get("message").Str, e.Get("error").Str, e.Get("detail").Str, string(body)))
+	if upstream := e.Get("metadata.raw").Str; upstream != "" {
+		f.Text += ": " + upstream
+	}
+	f.Type, f.Code = e.Get("type").Str, e.Get("code").Str
+	if status := e.Get("code").Int(); status >= 400 && status < 600 {
+		f.Status = int(status)
+	}
+	f.tokens, f.window = count(e.Get("n_prompt_tokens").Float()), count(e.Get("n_ctx").Float())
+	return f
+}
+
+// refusal describes a response that is not the one wanted.
+func (p *Provider) refusal(res *http.Response, body []byte, wanted string) *provider.Error {
+	f := parseFault(body)
+	f.Header = res.Header
+	noRoute := res.StatusCode == http.StatusNotFound || res.StatusCode == http.StatusMethodNotAllowed
+	switch {
+	case res.StatusCode >= http.StatusBadRequest:
+		f.Status = res.StatusCode
+	case res.StatusCode >= http.StatusMultipleChoices:
+		target, _, _ := strings.Cut(res.Header.Get("Location"), "?")
+		f.Status, f.Text = res.StatusCode, "the server redirects to "+target+", and a key never follows a redirect"
+	case f.webPage, strings.HasPrefix(f.Text, "Unexpected endpoint"): // LM Studio's 404
+		f.Status, noRoute = res.StatusCode, true
+	case !gjson.GetBytes(body, "error").Exists():
+		f.Status, f.Text = res.StatusCode, "the answer is not "+wanted+": "+f.Text
+	}
+	e := p.classify(f)
+	if noRoute && (f.webPage || !aboutModel().MatchString(f.Code+" "+f.Text)) {
+		e.Kind, e.Remedy = provider.InvalidRequest, p.routeRemedy(f.webPage)
+	}
+	return e
+}
+
+// routeRemedy is for an address at which something answers, but not the API.
+func (p *Provider) routeRemedy(webPage bool) string {
+	switch {
+	case !strings.Contains(p.base.Path, "/v1"):
+		return "add /v1 to the base URL, as in " + p.base.Scheme + "://" + p.base.Host + "/v1"
+	case !strings.HasSuffix(p.base.Path, "/v1") && p.server != Gemini:
+		return "check the base URL, which usually ends at /v1"
+	case p.protocol == Responses && p.server != OpenAI && !webPage:
+		return "check the base URL; if the server has only Chat Completions, use openai-chat/MODEL"
+	}
+	return "check that the base URL is that of the server's API"
+}
+
+func (p *Provider) classify(f *fault) *provider.Error {
+	f.Credential = p.credential
+	e := provider.Classify(f.Fault)
+	switch {
+	case p.isDown(f.Err):
+		// Waiting does not start a server.
+		e.Retryable, e.Detail = false, "nothing answers at "+p.base.Host
+		e.Remedy = cmp.Or(p.quirks.start, "start the server, or correct the base URL")
+	case e.Kind == provider.Overflow:
+		e.Tokens, e.Window = cmp.Or(f.tokens, e.Tokens), cmp.Or(f.window, e.Window)
+	case e.Kind == provider.Authentication && p.header.Get("Authorization") == "":
+		e.Remedy = "the server wants a key: set " + cmp.Or(p.credential.Source, "one for "+p.name)
+	case e.Kind == provider.UnknownModel && p.server == Ollama:
+		e.Remedy = "fetch the model with `ollama pull`, or choose one that `ollama list` shows"
+	case strings.Contains(f.Text, "verified to generate reasoning summaries"):
+		p.unverified.Store(true)
+		e.Retryable = true
+	}
+	return e
+}
+
+// isDown reports whether err means that a server of the user's own is not running.
+func (p *Provider) isDown(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	host := p.base.Hostname()
+	return ok && op.Op == "dial" && !op.Timeout() &&
+		(p.quirks.start != "" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback())
+}
+
+var (
+	pageTitle  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<title[^>]*>([^<]+)<`) })
+	aboutModel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bmodel[_\W]|no endpoints found|\bitem\b`) })
+)

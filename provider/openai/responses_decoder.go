@@ -1,0 +1,273 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/skiff/skiff/message"
+)
+
+// The types of item.
+const (
+	messageType   = "message"
+	reasoningType = "reasoning"
+	callType      = "function_call"
+)
+
+// reasoningTextField marks reasoning that came in the clear, not as a summary.
+const reasoningTextField = "reasoning_text"
+
+// An event is any event of Responses.
+type event struct {
+	Type        string     `json:"type"`
+	OutputIndex *int       `json:"output_index"`
+	ItemID      string     `json:"item_id"`
+	Delta       looseJSON  `json:"delta"`
+	Item        outputItem `json:"item"`
+	Response    response   `json:"response"`
+
+	Error json.RawMessage `json:"error"`
+}
+
+type response struct {
+	ID         string          `json:"id"`
+	Model      string          `json:"model"`
+	Status     string          `json:"status"`
+	Output     []outputItem    `json:"output"`
+	Usage      usage           `json:"usage"`
+	Error      json.RawMessage `json:"error"`
+	Incomplete struct {
+		Reason string `json:"reason"`
+	} `json:"incomplete_details"`
+}
+
+type outputItem struct {
+	Type    string    `json:"type"`
+	ID      string    `json:"id"`
+	Content looseText `json:"content"`
+	Phase   string    `json:"phase"`
+
+	Summary   []textPart `json:"summary"`
+	Encrypted string     `json:"encrypted_content"`
+
+	CallID    string    `json:"call_id"`
+	Name      string    `json:"name"`
+	Arguments looseJSON `json:"arguments"`
+}
+
+// An item is an output item that is arriving.
+type item struct {
+	*part
+	kind, id string
+	// phase is the block after a message, which says its phase if it has one.
+	phase *part
+	clear bool // its reasoning is not a summary
+}
+
+// A responsesDecoder reads the events of one reply.
+type responsesDecoder struct {
+	*emitter
+	byIndex map[int]*item
+	byID    map[string]*item
+	last    *item
+	refused bool
+}
+
+func newResponsesDecoder(e *emitter) *responsesDecoder {
+	return &responsesDecoder{emitter: e, byIndex: map[int]*item{}, byID: map[string]*item{}}
+}
+
+func (*responsesDecoder) hangUp() {}
+
+func (d *responsesDecoder) decode(data []byte) *fault {
+	if string(data) == "[DONE]" {
+		return broken(errEarlyEnd)
+	}
+	var e event
+	err := json.Unmarshal(data, &e)
+	kind := strings.TrimPrefix(e.Type, "response.")
+	handle := handlerOf(kind)
+	switch {
+	case kind == "error" || isSet(e.Error):
+		return parseFault(data)
+	case isSet(e.Response.Error):
+		return parseFault(e.Response.Error)
+	case kind == "failed":
+		return failed("the server gave up on the reply")
+	case err != nil && (handle != nil || kind == ""): // an unknown event may have any shape
+		return malformed(err)
+	case handle != nil:
+		d.start(e.Response.ID, e.Response.Model)
+		handle(d, &e)
+	}
+	return nil
+}
+
+func handlerOf(kind string) func(*responsesDecoder, *event) {
+	switch kind {
+	case "created":
+		return func(*responsesDecoder, *event) {}
+	case "output_item.added":
+		return func(d *responsesDecoder, e *event) { d.begin(e.OutputIndex, &e.Item) }
+	case "output_item.done":
+		return func(d *responsesDecoder, e *event) { d.finish(e.OutputIndex, &e.Item) }
+	case "output_text.delta":
+		return func(d *responsesDecoder, e *event) { d.grow(e, messageType) }
+	case "refusal.delta":
+		return func(d *responsesDecoder, e *event) { d.grow(e, messageType); d.refused = true }
+	case "function_call_arguments.delta":
+		return func(d *responsesDecoder, e *event) { d.grow(e, callType) }
+	case "reasoning_summary_text.delta":
+		return func(d *responsesDecoder, e *event) { d.grow(e, reasoningType) }
+	case "reasoning_text.delta":
+		return func(d *responsesDecoder, e *event) { d.grow(e, reasoningType).clear = true }
+	case "reasoning_summary_part.added":
+		return (*responsesDecoder).newParagraph
+	case "completed", "incomplete":
+		return (*responsesDecoder).endReply
+	}
+	return nil
+}
+
+// find returns the item that an event names, or nil. llama.cpp gives no index.
+func (d *responsesDecoder) find(kind string, index *int, ids ...string) *item {
+	var it *item
+	if index != nil {
+		it = d.byIndex[*index]
+	}
+	for _, id := range ids {
+		it = cmp.Or(it, d.byID[id])
+	}
+	if it == nil || it.kind != kind {
+		return nil
+	}
+	return it
+}
+
+// begin returns nil for a type of item that skiff did not ask for.
+func (d *responsesDecoder) begin(index *int, wire *outputItem) *item {
+	// llama.cpp ends its items only with the reply, which would hold up the rest.
+	if last := d.last; index == nil && last != nil && !last.done && (last.kind == messageType || last.clear) {
+		last.settle(&outputItem{})
+	}
+	it := &item{kind: wire.Type, id: wire.ID}
+	switch wire.Type {
+	case messageType:
+		it.part, it.phase = d.add(message.TextBlock), d.add(message.ThinkingBlock)
+		it.phase.dropped = true
+		it.setPhase(wire.Phase)
+	case reasoningType:
+		it.part = d.add(message.ThinkingBlock)
+	case callType:
+		it.part = d.add(message.ToolUseBlock)
+		it.block.CallID, it.block.Name = wire.CallID, wire.Name
+		it.text.WriteString(string(wire.Arguments))
+	default:
+		return nil
+	}
+	it.held = true
+	if index != nil {
+		d.byIndex[*index] = it
+	}
+	d.byID[wire.ID], d.byID[wire.CallID] = it, it
+	delete(d.byID, "")
+	d.last = it
+	return it
+}
+
+func (it *item) setPhase(phase string) {
+	if phase != "" {
+		it.phase.block.Signature, it.phase.dropped, it.phase.done = seal{Phase: phase}.String(), false, true
+	}
+}
+
+func (d *responsesDecoder) grow(e *event, kind string) *item {
+	it := d.find(kind, e.OutputIndex, e.ItemID)
+	if it == nil && d.last != nil && d.last.kind == kind && !d.last.done {
+		it = d.last
+	}
+	if it == nil {
+		it = d.begin(e.OutputIndex, &outputItem{Type: kind, ID: e.ItemID})
+	}
+	if !it.done && e.Delta != "" {
+		it.text.WriteString(string(e.Delta))
+		it.held = kind == callType && it.block.Name == ""
+	}
+	return it
+}
+
+func (d *responsesDecoder) newParagraph(e *event) {
+	if it := d.find(reasoningType, e.OutputIndex, e.ItemID); it != nil && !it.done && it.text.Len() > 0 {
+		it.text.WriteString(paragraph)
+	}
+}
+
+func (d *responsesDecoder) finish(index *int, wire *outputItem) {
+	it := d.find(wire.Type, index, wire.ID, wire.CallID)
+	if it == nil {
+		it = d.begin(index, wire)
+	}
+	if it != nil && !it.done {
+		it.settle(wire)
+	}
+}
+
+// settle ends an item, with whatever of wire its deltas left out.
+func (it *item) settle(wire *outputItem) {
+	whole := string(wire.Content)
+	switch it.kind {
+	case messageType:
+		it.setPhase(wire.Phase)
+	case callType:
+		whole = string(wire.Arguments)
+		if !it.started {
+			it.block.CallID, it.block.Name = cmp.Or(wire.CallID, it.block.CallID), cmp.Or(wire.Name, it.block.Name)
+		}
+	case reasoningType:
+		var summary []string
+		for _, part := range wire.Summary {
+			summary = append(summary, part.Text)
+		}
+		it.clear = it.clear || whole != ""
+		whole = cmp.Or(whole, strings.Join(summary, paragraph))
+		// An item with neither is only a reference to what the server did not store.
+		if wire.Encrypted != "" || it.clear {
+			s := seal{Reasoning: &reasoningItem{ID: cmp.Or(wire.ID, it.id), Summary: wire.Summary, Encrypted: wire.Encrypted}}
+			if it.clear {
+				s.Field = reasoningTextField
+			}
+			it.block.Signature = s.String()
+		}
+	}
+	if rest, ok := strings.CutPrefix(whole, it.text.String()); ok {
+		it.text.WriteString(rest)
+	}
+	it.done, it.dropped = true, it.kind != callType && it.text.Len() == 0 && it.block.Signature == ""
+	if it.dropped && it.phase != nil {
+		it.phase.dropped = true
+	}
+}
+
+func (d *responsesDecoder) endReply(e *event) {
+	r, streamed := &e.Response, d.last != nil
+	for i := range r.Output {
+		if wire := &r.Output[i]; !streamed {
+			d.finish(&i, wire)
+		} else if it := d.find(wire.Type, nil, wire.ID, wire.CallID); it != nil && !it.done {
+			it.settle(wire)
+		}
+	}
+	d.reply.Usage = r.Usage.counts()
+	switch {
+	case r.Incomplete.Reason == "content_filter":
+		d.reply.StopDetail = filtered
+		d.end(message.StopRefusal)
+	case e.Type == "response.incomplete" || r.Status == "incomplete":
+		d.end(message.StopMaxTokens)
+	case d.refused:
+		d.end(message.StopRefusal)
+	default:
+		d.end(message.StopEndTurn)
+	}
+}

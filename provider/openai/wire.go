@@ -1,0 +1,128 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"math"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/message"
+)
+
+// A seal is the signature of a thinking block: all that must go back to the
+// server and has no other place in a conversation.
+type seal struct {
+	// Field is the name under which the block's text came.
+	Field string `json:"field,omitempty"`
+
+	// Reasoning is the item of Responses that the block stands for.
+	Reasoning *reasoningItem `json:"reasoning,omitempty"`
+	// Phase is that of the text just before the block.
+	Phase string `json:"phase,omitempty"`
+
+	// Details are OpenRouter's reasoning_details.
+	Details []json.RawMessage `json:"details,omitempty"`
+	// Calls are Gemini's signatures of the calls before the block. They go by
+	// position, because a conversation may rename its calls.
+	Calls []string `json:"calls,omitempty"`
+}
+
+func (s seal) String() string { return string(marshal(s)) }
+
+// sealOf returns the zero seal for a block that something else signed.
+func sealOf(b message.Block) (s seal) {
+	if json.Unmarshal([]byte(b.Signature), &s) != nil {
+		return seal{}
+	}
+	return s
+}
+
+// looseJSON is a call's arguments: JSON in a string, or else as it stands.
+type looseJSON string
+
+func (l *looseJSON) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' || data[0] == 'n' {
+		return json.Unmarshal(data, (*string)(l))
+	}
+	*l = looseJSON(data)
+	return nil
+}
+
+// looseText is a string, or a list of parts with text. Anything else is empty.
+type looseText string
+
+func (l *looseText) UnmarshalJSON(data []byte) error {
+	switch data[0] {
+	case '"':
+		return json.Unmarshal(data, (*string)(l))
+	case '[':
+		var text strings.Builder
+		for _, part := range gjson.ParseBytes(data).Array() {
+			text.WriteString(cmp.Or(part.Get("text").Str, part.Get("refusal").Str))
+		}
+		*l = looseText(text.String())
+	}
+	return nil
+}
+
+// usage is that of either protocol. The prompt includes what was cached.
+type usage struct {
+	Input        float64      `json:"input_tokens"`
+	Output       float64      `json:"output_tokens"`
+	InputDetails usageDetails `json:"input_tokens_details"`
+
+	Prompt        float64      `json:"prompt_tokens"`
+	Completion    float64      `json:"completion_tokens"`
+	PromptDetails usageDetails `json:"prompt_tokens_details"`
+	CacheHits     float64      `json:"prompt_cache_hit_tokens"` // DeepSeek
+
+	Total float64 `json:"total_tokens"`
+}
+
+type usageDetails struct {
+	Cached  float64 `json:"cached_tokens"`
+	Written float64 `json:"cache_write_tokens"`
+}
+
+func (u *usage) counts() message.Usage {
+	prompt := count(max(u.Input, u.Prompt))
+	read := min(count(max(u.InputDetails.Cached, u.PromptDetails.Cached, u.CacheHits)), prompt)
+	written := min(count(max(u.InputDetails.Written, u.PromptDetails.Written)), prompt-read)
+	output := count(max(u.Output, u.Completion))
+	if prompt > 0 { // Gemini counts thoughts only in the total
+		output = max(output, count(u.Total)-prompt)
+	}
+	return message.Usage{Input: prompt - read - written, CacheRead: read, CacheWrite: written, Output: output}
+}
+
+// count makes a server's number of tokens safe to add.
+func count(n float64) int {
+	if n > 0 {
+		return int(min(n, math.MaxInt32))
+	}
+	return 0
+}
+
+func isSet(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
+
+// writeJSON writes v on one line. It leaves <, > and & unescaped, as source code
+// is full of them.
+func writeJSON(buf *bytes.Buffer, v any) error {
+	enc := json.NewEncoder(buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	buf.Truncate(buf.Len() - len("\n"))
+	return nil
+}
+
+// marshal is for values that hold only strings, and JSON that has been parsed.
+func marshal(v any) []byte {
+	var buf bytes.Buffer
+	_ = writeJSON(&buf, v)
+	return buf.Bytes()
+}
