@@ -138,7 +138,7 @@ func (s *Session) enforce(t *thread) {
 	_, rules := s.gatherRules(cfg)
 	others := s.otherDirs(cfg)
 	policy := permission.New(permission.Options{
-		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules,
+		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
 		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
 	})
 	t.policy.Store(policy)

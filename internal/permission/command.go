@@ -34,6 +34,9 @@ func (h *hearing) command(access tool.Access) {
 			if f.Path != "" {
 				o.way = follow(f.Path)
 			}
+			if f.Use >= script.Write {
+				h.written = append(h.written, o.way.target)
+			}
 			h.restrictOperand(o, dir)
 			if f.Redirect == "" {
 				operands = append(operands, o)
@@ -164,6 +167,11 @@ func (h *hearing) needRedirect(o operand) {
 func (h *hearing) needStep(step *script.Step, operands []operand) {
 	if step.Doubt != "" {
 		h.need(message.Decision{Reason: step.Doubt, Part: step.Text})
+		return
+	}
+	if hazard := h.gitHazard(step.Git); hazard != "" {
+		// The words look harmless, so neither a rule for them nor a judge of them will do.
+		h.need(message.Decision{Reason: hazard, Part: step.Text, UserOnly: true})
 		return
 	}
 	ask := message.Decision{Reason: uncovered, Part: step.Text}

@@ -1,6 +1,7 @@
 package permission_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,7 @@ import (
 type world struct {
 	tb              testing.TB
 	root, dir, home string
+	trusted         bool
 }
 
 func newWorld(tb testing.TB) world {
@@ -23,23 +25,24 @@ func newWorld(tb testing.TB) world {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	w := world{tb, root, root + "/project", root + "/home"}
+	w := world{tb: tb, root: root, dir: root + "/project", home: root + "/home"}
 	w.make("a.go", "pay.csv", "pkg/b.go", "src/c.go", "pkg/src/d.go", ".git/HEAD", "../outside/o.txt", "../outside/deep/e.txt",
 		"../added/f.txt", "../home/.ssh/key", "alias -> pay.csv", "out -> ../outside", "deep -> ../outside/deep", "dangling -> ../outside/new")
 	return w
 }
 
-// make creates files, and links written as "name -> target".
+// make creates files, files written as "name: text", and links as "name -> target".
 func (w world) make(entries ...string) {
 	w.tb.Helper()
 	for _, entry := range entries {
 		name, target, isLink := strings.Cut(entry, " -> ")
+		name, text, _ := strings.Cut(name, ": ")
 		path := filepath.Join(w.dir, name)
 		err := os.MkdirAll(filepath.Dir(path), 0o777)
 		if err == nil && isLink {
 			err = os.Symlink(target, path)
 		} else if err == nil {
-			err = os.WriteFile(path, []byte("b\na\n"), 0o666)
+			err = os.WriteFile(path, []byte(cmp.Or(text, "b\na\n")), 0o666)
 		}
 		if err != nil {
 			w.tb.Fatal(err)
@@ -52,7 +55,7 @@ func (w world) policy(rules ...string) *permission.Policy {
 	w.tb.Helper()
 	opts := permission.Options{
 		Dir: w.dir, Added: []string{w.root + "/added"}, Home: w.home, Own: []string{w.root + "/state"},
-		PlanFile: w.root + "/state/plans/p.md", AutoAllowSandboxed: true,
+		PlanFile: w.root + "/state/plans/p.md", AutoAllowSandboxed: true, Trusted: func() bool { return w.trusted },
 		IsOutput: func(path string) bool { return path == w.root+"/state/output.txt" },
 	}
 	for _, line := range rules {
@@ -98,6 +101,7 @@ type list = []string
 // A scene gives the calls that should run, ask, ask only the user, and be denied.
 type scene struct {
 	mode                   message.Mode
+	trusted                bool
 	files, rules           list
 	allow, ask, user, deny list
 }
@@ -105,6 +109,7 @@ type scene struct {
 func (s scene) check(t *testing.T) {
 	t.Helper()
 	w := newWorld(t)
+	w.trusted = s.trusted
 	w.make(s.files...)
 	policy := w.policy(s.rules...)
 	for want, calls := range map[string]list{"allow": s.allow, "ask": s.ask, "user": s.user, "deny": s.deny} {

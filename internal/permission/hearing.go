@@ -12,9 +12,10 @@ const uncovered = "no rule covers this"
 type hearing struct {
 	*Policy
 	mode     message.Mode
-	blanket  *Rule // allows whatever the call needs plain consent for
-	confined bool  // the sandbox stands in for consent
-	walked   int   // folder entries looked at
+	blanket  *Rule    // allows whatever the call needs plain consent for
+	confined bool     // the sandbox stands in for consent
+	walked   int      // folder entries looked at
+	written  []string // by the steps heard so far
 	decision message.Decision
 }
 

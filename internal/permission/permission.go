@@ -28,6 +28,8 @@ type Options struct {
 	PlanFile string
 	// AutoAllowSandboxed lets a confined command run with no allow rule.
 	AutoAllowSandboxed bool
+	// Trusted, if set, reports whether the user trusts the project.
+	Trusted func() bool
 }
 
 // A Policy is a fixed set of rules and folders. It is safe for concurrent use.

@@ -141,15 +141,3 @@ func BenchmarkDecide(b *testing.B) {
 		}
 	})
 }
-
-func TestGitAsksInAFolderThatPosesAsARepository(t *testing.T) {
-	w := newWorld(t)
-	w.make("pkg/HEAD")
-	for dir, want := range map[string]message.Behavior{"src": message.Allow, "pkg": message.Ask, "pkg/src": message.Ask} {
-		call := w.call("git status")
-		call.Access.Dir += "/" + dir
-		if d := w.policy().Decide(message.ModeDefault, call); d.Behavior != want {
-			t.Errorf("in %s: got %+v", dir, d)
-		}
-	}
-}

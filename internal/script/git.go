@@ -12,25 +12,16 @@ func (c *invocation) git() Effect {
 	if len(global.operands) == 0 {
 		return readsIf(len(c.args) == 1 && global.has("--version"))
 	}
-	ok := global.ok && !c.hasLooseGlob() && c.inOwnRepository()
-	if len(global.flags) > 0 {
-		harmless := true
-		for _, f := range global.flags {
-			stays := f.name == "-C" && len(c.at) == 1 && (f.value == "." || c.start != "" && strings.TrimSuffix(f.value, "/") == c.at[0])
-			harmless = harmless && (stays || among(f.name, "-P --no-pager --no-optional-locks"))
-			if among(f.name, "-c --config-env") && strings.HasPrefix(strings.ToLower(f.value), "alias.") {
-				c.unseen()
-			}
-		}
-		c.step.spell(slices.Concat([]word{literal("git")}, global.operands), harmless && c.faithful)
-		ok = ok && harmless
-	}
+	ok := c.gitOptions(global) && global.ok && !c.hasLooseGlob()
 	subcommand, rest := global.operands[0].text, global.operands[1:]
 	if among(subcommand, "stash worktree remote reflog") && len(rest) > 0 && !strings.HasPrefix(rest[0].text, "-") {
 		subcommand, rest = subcommand+" "+rest[0].text, rest[1:]
 	}
 	c.uses(Write, gitOutputs(subcommand, rest)...)
 	u, known := gitReaderNamed(subcommand)
+	if !among(subcommand, "init clone") {
+		c.step.Git = &Git{Dirs: c.at, Inspects: known}
+	}
 	if !known {
 		return Runs
 	}
@@ -41,7 +32,11 @@ func (c *invocation) git() Effect {
 	case "remote", "reflog":
 		ok = ok && len(args.operands) == 0
 	case "config":
-		ok = ok && len(args.operands) == 1 && args.has("--get --get-all") && !isUnsure(args.operands[0])
+		if len(args.operands) == 2 && args.operands[0].text == "get" {
+			args.operands = args.operands[1:]
+		}
+		// A lone operand is a key to show if it has a dot, and else a verb such as edit.
+		ok = ok && len(args.operands) == 1 && !isUnsure(args.operands[0]) && strings.Contains(args.operands[0].text, ".")
 	case "grep":
 		if !args.has("-e") {
 			args.takeProgram()
@@ -60,6 +55,30 @@ func (c *invocation) git() Effect {
 	return readsIf(ok && args.ok)
 }
 
+// gitOptions follows git's own options, and reports whether they leave a reader harmless.
+func (c *invocation) gitOptions(global arguments) (harmless bool) {
+	harmless, start := true, c.at
+	for _, f := range global.flags {
+		harmless = harmless && among(f.name, "-C -P --no-pager --no-optional-locks")
+		switch {
+		case f.name == "-C" && f.value != ".":
+			var moved folders
+			for _, dir := range c.at {
+				moved = append(moved, c.locate(dir, f.value))
+			}
+			c.at = moved
+		case among(f.name, "-c --config-env") && strings.HasPrefix(strings.ToLower(f.value), "alias."):
+			c.unseen()
+		}
+	}
+	if len(global.flags) > 0 {
+		// Consent to a subcommand here is not consent to it in another folder.
+		stays := slices.EqualFunc(start, c.at, func(from, to string) bool { return to == from || from != "" && to == from+"/" })
+		c.step.spell(slices.Concat([]word{literal("git")}, global.operands), harmless && stays && c.faithful)
+	}
+	return harmless
+}
+
 // gitOutputs returns the files and folders that a subcommand's flags send its output to.
 func gitOutputs(subcommand string, args []word) []word {
 	switch subcommand {
@@ -72,30 +91,6 @@ func gitOutputs(subcommand string, args []word) []word {
 }
 
 func leavesFolder(w word) bool { return !filepath.IsLocal(w.text) }
-
-// inOwnRepository reports whether git would use the configuration that the user
-// made. Elsewhere, a folder that came with the project can pose as a bare
-// repository and name programs for git to run.
-func (c *invocation) inOwnRepository() bool {
-	if len(c.at) != 1 || c.at[0] != c.start {
-		return false
-	}
-	if c.start == "" {
-		return true
-	}
-	dir, err := filepath.EvalSymlinks(c.start)
-	for ; err == nil && !exists(dir+"/.git/HEAD"); dir = filepath.Dir(dir) {
-		switch {
-		case exists(dir + "/HEAD"):
-			return false
-		case exists(dir + "/.git"):
-			return true
-		case dir == filepath.Dir(dir):
-			return !c.changed
-		}
-	}
-	return err == nil
-}
 
 const (
 	gitDiffFlags = ` abbrev binary cached check color color-moved color-words compact-summary diff-filter dirstat exit-code
@@ -131,7 +126,7 @@ func gitReaderNamed(subcommand string) (u usage, ok bool) {
 	case "remote", "remote get-url":
 		u = usage{short: "v", long: "all push verbose"}
 	case "config":
-		u = usage{long: "get get-all"}
+		u = usage{long: "get get-all global local"}
 	case "rev-parse":
 		u = usage{short: "q", long: `abbrev-ref absolute-git-dir git-common-dir git-dir is-bare-repository is-inside-work-tree
 			quiet short show-cdup show-prefix show-toplevel symbolic-full-name verify`}

@@ -37,6 +37,8 @@ type Step struct {
 	Text   string
 	Effect Effect
 	Files  []File
+	// Git is set if the step is a git command that looks for a repository.
+	Git *Git
 
 	// Words are the program and its arguments, less quotes and harmless wrappers.
 	Words []string
@@ -56,6 +58,14 @@ type Step struct {
 	Fed bool
 
 	ordered bool // later commands depend on it, though it changes no file
+}
+
+// Git says where a git command runs, which decides whose configuration it obeys.
+type Git struct {
+	// Dirs are the folders that it may start in, each like [File.Path].
+	Dirs []string
+	// Inspects means that the subcommand is one for looking, such as status.
+	Inspects bool
 }
 
 // A Use is what a step does with a file.

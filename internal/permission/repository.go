@@ -1,0 +1,144 @@
+package permission
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/internal/script"
+)
+
+// gitHazard says why a git command might run a program that the user never
+// chose, or is "".
+func (h *hearing) gitHazard(git *script.Git) string {
+	if git == nil {
+		return ""
+	}
+	for _, dir := range git.Dirs {
+		if !isFolder(dir) || h.mayBeRemade(follow(dir).target) {
+			return "the repository that git would use is not known in advance"
+		}
+		if hazard := h.repositoryHazard(follow(dir).target, git.Inspects); hazard != "" {
+			return hazard
+		}
+	}
+	return ""
+}
+
+// mayBeRemade reports whether the command's own writes could put a repository at
+// or above a folder.
+func (h *hearing) mayBeRemade(dir string) bool {
+	return slices.ContainsFunc(h.written, func(path string) bool {
+		isPart := isOneOf(fold(filepath.Base(path)), "head refs commondir") && within(filepath.Dir(path), dir)
+		return isPart || within(path, dir) && !slices.Contains(h.working, path)
+	})
+}
+
+// repositoryHazard looks upwards from a folder, as git does. It goes on past a
+// nested repository, since git would if that were damaged.
+func (p *Policy) repositoryHazard(dir string, inspects bool) string {
+	for last := ""; dir != last; dir, last = filepath.Dir(dir), dir {
+		// A clone cannot bring a .git, but it can bring a bare repository.
+		if exists(dir+"/HEAD") && (exists(dir+"/refs") || exists(dir+"/commondir")) {
+			return dir + " looks like a bare repository, whose configuration can make git run programs"
+		}
+		if !exists(dir + "/.git") {
+			continue
+		}
+		own := slices.ContainsFunc(p.working, func(working string) bool { return within(dir, working) })
+		if inspects {
+			switch file := programSource(dir); {
+			case file != "" && !own:
+				return file + " can make git run a program"
+			case file != "" && (p.opts.Trusted == nil || !p.opts.Trusted()):
+				return file + " can make git run a program, and the project is not trusted (see --trust)"
+			}
+		}
+		if own {
+			break
+		}
+	}
+	return ""
+}
+
+// programKey matches, in any section, a setting through which a command that only
+// inspects could run a program: a monitor, a filter, a diff or merge driver, a
+// signature checker, an included file, or a fetch of missing objects.
+var programKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)(?:^|\])\s*(fsmonitor|clean|smudge|process|textconv|command|external|driver|program|` +
+		`alternaterefscommand|path|promisor|partialclone|hookspath)\s*?(?:=(.*)|[#;]|$)`)
+})
+
+// indexHook is the one hook that runs when a command only inspects.
+const indexHook = "post-index-change"
+
+// programSource returns a file of the repository at top that may name a program, or "".
+func programSource(top string) string {
+	gitDir := pointee(top+"/.git", "gitdir: ", top+"/.git")
+	common := pointee(gitDir+"/commondir", "", gitDir)
+	if hook := common + "/hooks/" + indexHook; exists(hook) {
+		return hook
+	}
+	for _, file := range []string{common + "/config", gitDir + "/config.worktree"} {
+		text, whole := readGitFile(file)
+		if !whole && exists(file) {
+			return file
+		}
+		for _, setting := range programKey().FindAllStringSubmatch(text, -1) {
+			if !isIdle(top, strings.ToLower(setting[1]), strings.Trim(setting[2], " \t\r")) {
+				return file
+			}
+		}
+	}
+	return ""
+}
+
+// isIdle knows the common values with which a [programKey] runs nothing of a repository's.
+func isIdle(top, key, value string) bool {
+	switch key {
+	case "fsmonitor":
+		return isOneOf(value, "true false")
+	case "hookspath":
+		isPlain := isName(strings.NewReplacer("/", "", ".", "").Replace(value))
+		return isPlain && !exists(from(top, value)+"/"+indexHook)
+	}
+	return slices.Contains([]string{"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}, value)
+}
+
+// pointee returns the folder that a file names after a prefix, or else otherwise.
+func pointee(file, prefix, otherwise string) string {
+	text, _ := readGitFile(file)
+	text, _, _ = strings.Cut(text, "\x00")
+	target, ok := strings.CutPrefix(strings.TrimRight(text, "\r\n"), prefix)
+	if !ok || target == "" {
+		return otherwise
+	}
+	return follow(from(filepath.Dir(file), target)).target
+}
+
+// readGitFile returns the start of a regular file byte for byte, as git would see it.
+func readGitFile(path string) (text string, whole bool) {
+	const limit = 1 << 20
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", false
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit))
+	return string(data), err == nil && len(data) < limit
+}
+
+// from takes a path from dir without cleaning it, since ".." may follow a link.
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + "/" + path
+}
