@@ -99,6 +99,9 @@ func Load(opts Options) (*Config, error) {
 		if docs[i], err = f.parse(); err != nil {
 			return nil, err
 		}
+		if f.above {
+			docs[i].root = prune(docs[i].root, "", isRestriction)
+		}
 	}
 	managedRulesOnly := mergeOf(docs, Managed).AllowManagedPermissionRulesOnly
 	if managedRulesOnly {
@@ -131,6 +134,10 @@ func mergeOf(docs []*document, scopes ...Scope) Settings {
 		}
 	}
 	return settings
+}
+
+func isRestriction(key string, _ *hujson.Value) bool {
+	return foldKey(key) == "permissions.deny" || foldKey(key) == "permissions.ask"
 }
 
 func dropUnmanagedRules(docs []*document) {

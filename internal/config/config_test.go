@@ -93,7 +93,7 @@ func TestLayers(t *testing.T) {
 		{"a file", func(o *config.Options) { o.Extra = "extra.json" }, "claude skiff project local extra"},
 		{"JSON", func(o *config.Options) { o.Extra = ` {"permissions":{"deny":["inline"]}}` }, "claude skiff project local inline"},
 		{"the project's file by name", func(o *config.Options) { o.Extra = ".claude/settings.json" }, "claude skiff local project"},
-		{"in a subfolder", func(o *config.Options) { o.Dir += "/sub" }, "claude skiff local"},
+		{"in a subfolder", func(o *config.Options) { o.Dir += "/sub" }, "claude skiff project local"},
 		{"at home", func(o *config.Options) { o.Dir = root + "/home" }, "claude skiff"},
 		{"user only", func(o *config.Options) { o.Sources = []string{" User"} }, "claude skiff"},
 		{"no sources", func(o *config.Options) { o.Sources = []string{""} }, ""},
@@ -115,6 +115,20 @@ func TestLayers(t *testing.T) {
 	base.Sources = []string{"global"}
 	if _, err := config.Load(base); err == nil || !strings.Contains(err.Error(), `"global"; choose from`) {
 		t.Errorf("an unknown source gave %v", err)
+	}
+}
+
+func TestSubfolderKeepsTheRootsRestrictions(t *testing.T) {
+	root, opts := setUp(t, map[string]string{
+		"repo/.git": "", "repo/sub/.claude/settings.json": `{"permissions": {"deny": ["s"]}}`,
+		projectFile: `{"model": "opus", "permissions": {"allow": ["a"], "ask": ["b"], "Deny": ["c"]}}`,
+	})
+	opts.Dir += "/sub"
+	for _, opts.Trust = range []bool{false, true} {
+		cfg := load(t, opts)
+		same(t, cfg.Settings, config.Settings{Permissions: config.Permissions{Ask: []string{"b"}, Deny: []string{"c", "s"}}})
+		same(t, []string{cfg.Layers[0].Anchor, cfg.Layers[1].Anchor}, []string{root + "/repo", opts.Dir})
+		same(t, cfg.Withheld, nil)
 	}
 }
 

@@ -17,12 +17,22 @@ type file struct {
 	scope  Scope
 	path   string
 	inline string
+	// above marks the root's shared settings, when work starts in a subfolder.
+	// Only their deny and ask rules count.
+	above bool
 }
 
 // find lists the settings files in use, the lowest first.
 func (c *Config) find(opts Options) ([]file, error) {
 	user := present(User, "settings.json", c.UserDirs()...)
 	project := present(Project, "settings.json", ProjectDirs(opts.Dir)...)
+	if c.Root != opts.Dir {
+		above := present(Project, "settings.json", ProjectDirs(c.Root)...)
+		for i := range above {
+			above[i].above = true
+		}
+		project = append(above, project...)
+	}
 	local := present(Local, localName, ProjectDirs(c.Root)...)
 	flag := opts.extra()
 

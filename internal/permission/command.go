@@ -180,7 +180,8 @@ func (h *hearing) needStep(step *script.Step, operands []operand) {
 		switch {
 		case reason != "":
 			ask.Reason = reason
-			if step.Effect == script.Reads {
+			// A Read rule for a folder would give away all below it.
+			if step.Effect == script.Reads && !slices.ContainsFunc(unread, isFolder) {
 				ask.Rules = h.suggestPaths("Read", unread)
 			}
 		case step.Effect == script.Reads:

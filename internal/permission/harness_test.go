@@ -16,6 +16,7 @@ import (
 type world struct {
 	tb              testing.TB
 	root, dir, home string
+	anchor          string // of the rules
 	trusted         bool
 }
 
@@ -25,7 +26,7 @@ func newWorld(tb testing.TB) world {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	w := world{tb: tb, root: root, dir: root + "/project", home: root + "/home"}
+	w := world{tb: tb, root: root, dir: root + "/project", home: root + "/home", anchor: root + "/outside"}
 	w.make("a.go", "pay.csv", "pkg/b.go", "src/c.go", "pkg/src/d.go", ".git/HEAD", "../outside/o.txt", "../outside/deep/e.txt",
 		"../added/f.txt", "../home/.ssh/key", "alias -> pay.csv", "out -> ../outside", "deep -> ../outside/deep", "dangling -> ../outside/new")
 	return w
@@ -60,7 +61,7 @@ func (w world) policy(rules ...string) *permission.Policy {
 	}
 	for _, line := range rules {
 		behavior, text, _ := strings.Cut(strings.ReplaceAll(line, "ROOT", w.root), " ")
-		rule, err := permission.ParseRule(text, message.Behavior(behavior), permission.Source{Name: "settings.json", Anchor: w.root + "/outside"})
+		rule, err := permission.ParseRule(text, message.Behavior(behavior), permission.Source{Name: "settings.json", Anchor: w.anchor})
 		if err != nil {
 			w.tb.Fatal(err)
 		}

@@ -94,10 +94,18 @@ func (p *Policy) startsOf(r *Rule) []string {
 	case fromSource:
 		return []string{cmp.Or(r.from.Anchor, p.opts.Dir)}
 	}
-	if r.behavior != message.Allow && (r.path.anyDepth || strings.HasPrefix(r.path.glob, "**/")) {
-		return p.working
+	starts := p.working[:1]
+	if r.behavior == message.Allow {
+		return starts
 	}
-	return p.working[:1]
+	if r.path.anyDepth || strings.HasPrefix(r.path.glob, "**/") {
+		starts = p.working
+	}
+	// Starting in a subfolder must not lift what was written for the folder above.
+	if anchor := r.from.Anchor; anchor != "" && within(follow(anchor).target, p.opts.Dir) {
+		starts = append(slices.Clip(starts), anchor)
+	}
+	return starts
 }
 
 func (p *Policy) anchorAt(r *Rule, start string) (anchored pathRules) {

@@ -13,6 +13,7 @@ import (
 
 func TestQuestionsNameThePartAndARemedy(t *testing.T) {
 	w := newWorld(t)
+	w.anchor = w.dir
 	body := " <<'EOF'\n" + strings.Repeat("line\n", 90) + "EOF"
 	for _, c := range []struct {
 		call, part string
@@ -23,7 +24,7 @@ func TestQuestionsNameThePartAndARemedy(t *testing.T) {
 		{"go test $(touch x)", "$(touch x)", nil, ""},
 		{"go test >../x", ">../x", list{"Edit(/ROOT/x)"}, ""},
 		{"make lint && CI=1 npm run build -- -v", "make lint", list{"Bash(make lint *)", "Bash(npm run build *)"}, ""},
-		{"cat > notes" + body, "> notes", list{"Edit(./notes)"}, message.ModeAcceptEdits},
+		{"cat > notes" + body, "> notes", list{"Edit(/notes)"}, message.ModeAcceptEdits},
 		{"python3 -" + body, "python3 -", nil, ""},
 		{"git commit -m \"$(cat" + body + "\n)\"", "", list{"Bash(git commit *)"}, ""},
 		{"echo x | python3", "python3", nil, ""},
@@ -32,9 +33,19 @@ func TestQuestionsNameThePartAndARemedy(t *testing.T) {
 		{"sudo make install", "", list{"Bash(sudo make install)"}, ""},
 		{"rm *.go", "", list{`Bash(rm "\*.go")`}, message.ModeAcceptEdits},
 		{"cat ../outside/o.txt", "", list{"Read(/ROOT/outside/o.txt)"}, ""},
-		{"Write app/[id].go", "", list{`Edit(./app/\[id\].go)`}, message.ModeAcceptEdits},
+		{"Write app/[id].go", "", list{`Edit(/app/\[id\].go)`}, message.ModeAcceptEdits},
 		{"Write .git/config", "", nil, ""},
 		{"Grep ROOT/outside", "", list{"Read(/ROOT/outside/**)"}, ""},
+		{"Grep /", "", nil, ""},
+		{"Grep ROOT/home", "", nil, ""},
+		{"ls ~", "", list{"Bash(ls ~)"}, ""},
+		{"ls /", "", list{"Bash(ls /)"}, ""},
+		{"git -C ../outside status", "", list{"Bash(git -C ../outside status)"}, ""},
+		{"git push origin main", "", list{"Bash(git push origin main)"}, ""},
+		{"git remote add a b && git fetch a", "", list{"Bash(git remote add a b)", "Bash(git fetch a)"}, ""},
+		{"kubectl delete pod a; kubectl get pods", "", list{"Bash(kubectl delete pod a)", "Bash(kubectl get *)"}, ""},
+		{"gh pr merge 1; gh run view 1; gh api status", "", list{"Bash(gh pr merge 1)", "Bash(gh run view *)", "Bash(gh api status)"}, ""},
+		{"npm install a; npm run db:drop; uv pip install a", "", list{"Bash(npm install a)", "Bash(npm run db:drop)", "Bash(uv pip install a)"}, ""},
 		{"Fetch Go.dev", "Go.dev", list{"WebFetch(domain:go.dev)"}, ""},
 		{"Tool WebSearch", "", list{"WebSearch"}, ""},
 	} {
@@ -49,6 +60,27 @@ func TestQuestionsNameThePartAndARemedy(t *testing.T) {
 		}
 		if again := w.policy(rules...).Decide(message.ModeDefault, w.call(c.call)); len(d.Rules) > 0 && again.Behavior != message.Allow {
 			t.Errorf("%.40q with %q: got %+v", c.call, d.Rules, again)
+		}
+	}
+}
+
+func TestTheRootsRulesHoldInASubfolder(t *testing.T) {
+	top := newWorld(t)
+	top.anchor = top.dir
+	sub := top
+	sub.dir += "/pkg"
+	for call, rule := range map[string]string{"Read b.go": "Read(./pkg/b.go)", "cat ../a.go": "Read(a.go)", "Write src/d.go": "Edit(pkg/src/**)"} {
+		if d := sub.policy("deny "+rule).Decide(message.ModeDefault, sub.call(call)); d.Behavior != message.Deny {
+			t.Errorf("%s under %s: got %+v", call, rule, d)
+		}
+	}
+	saved := sub.policy().Decide(message.ModeDefault, sub.call("Write b.go")).Rules
+	if !slices.Equal(saved, list{"Edit(/pkg/b.go)"}) {
+		t.Fatalf("got %q", saved)
+	}
+	for _, w := range []world{top, sub} {
+		if d := w.policy("allow "+saved[0]).Decide(message.ModeDefault, w.call("Write ROOT/project/pkg/b.go")); d.Behavior != message.Allow {
+			t.Errorf("from %s: got %+v", w.dir, d)
 		}
 	}
 }

@@ -1,12 +1,14 @@
 package permission
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/script"
 )
 
@@ -33,12 +35,17 @@ func suggestHost(host string) []string {
 	return []string{"WebFetch(domain:" + host + ")"}
 }
 
+// suggestPaths returns rules for saving at the project's root, which hold from any subfolder.
 func (p *Policy) suggestPaths(tool string, paths []string) (rules []string) {
 	escaper := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+	root, _ := git.Root(p.opts.Dir)
 	for _, path := range paths {
+		if path == filepath.Dir(path) || p.opts.Home != "" && within(path, follow(p.opts.Home).target) {
+			return nil // it would cover all that the user has
+		}
 		spec := "/" + filepath.ToSlash(path)
-		if rel, ok := below(p.opts.Dir, path); ok {
-			spec = "./" + rel
+		if rel, ok := below(cmp.Or(root, p.opts.Dir), path); ok {
+			spec = "/" + rel
 		}
 		if spec = escaper.Replace(spec); isFolder(path) {
 			spec = strings.TrimSuffix(spec, "/") + "/**"
@@ -58,7 +65,8 @@ func (p *Policy) suggestPaths(tool string, paths []string) (rules []string) {
 // else for the exact command.
 func suggestCommand(step *script.Step) []string {
 	words, tail := step.Words, ""
-	if n := subcommandLength(words); n > 0 {
+	// A reader asks because of what it reads, so any other argument should ask again.
+	if n := subcommandLength(words); n > 0 && step.Effect != script.Reads {
 		words, tail = words[:n], " *"
 	} else if len(words) == 0 || step.Fed || words[len(words)-1] == script.More || takesCodeFromInput(words) {
 		return nil
@@ -106,8 +114,8 @@ func subcommandLength(words []string) int {
 	if len(words) < 2 {
 		return 0
 	}
-	n := 2
-	switch program := filepath.Base(words[0]); {
+	program, n := filepath.Base(words[0]), 2
+	switch {
 	case strings.HasPrefix(program, "python") && words[1] == "-m":
 		if len(words) > 2 && isOneOf(words[2], "pytest unittest mypy ruff") {
 			return 3
@@ -115,21 +123,52 @@ func subcommandLength(words []string) int {
 		return 0
 	case isOneOf(program, "pytest tsc eslint prettier jest vitest mypy gofmt"):
 		return 1
-	case !isOneOf(program, `git go make just npm npx pnpm yarn cargo uv poetry pip pip3 bundle rake mix dotnet swift mvn mvnw
-		gradle gradlew bazel ruff golangci-lint gh docker kubectl terraform`):
-		return 0
-	case program == "git" && isOneOf(words[1], "config rebase bisect submodule difftool filter-branch rm clean reset"),
-		isOneOf(program, "docker kubectl go") && isOneOf(words[1], "run exec env"):
-		return 0
-	case program == "gh", isOneOf(words[1], "run run-script exec dlx x tool compose mod"):
+	case program == "gh", isOneOf(words[1], "run run-script exec dlx x tool compose mod pip"):
 		n = 3
 	}
-	if len(words) < n || slices.ContainsFunc(words[1:n], func(word string) bool {
-		return !isName(strings.ReplaceAll(word, ":", "")) || word[0] == '-' || isInterpreter(word)
-	}) || n == 3 && isOneOf(words[2], "run exec") && words[0] != "gh" {
+	if len(words) < n || !isRoutine(program, words[1:n]) {
 		return 0
 	}
 	return n
+}
+
+// isRoutine reports whether a subcommand is fit to allow with any arguments. One
+// that destroys, acts on another machine or runs what it is given is not.
+func isRoutine(program string, subcommand []string) bool {
+	if slices.ContainsFunc(subcommand, func(word string) bool { return !isVerb(word) }) {
+		return false
+	}
+	verb := subcommand[len(subcommand)-1]
+	switch program {
+	case "git":
+		return isOneOf(verb, "add commit status diff log show blame merge cherry-pick revert")
+	case "gh", "docker", "kubectl", "terraform":
+		// In "docker run build" and "gh api status" the last word is no verb.
+		return !isOneOf(program+"/"+subcommand[0], "docker/run docker/exec kubectl/run kubectl/exec gh/api") &&
+			isOneOf(verb, "list view status diff checks get describe logs ps images inspect build validate fmt plan show")
+	case "go":
+		if isOneOf(subcommand[0], "run env") {
+			return false
+		}
+	}
+	return isOneOf(program, buildTools) && !isOneOf(verb, "run exec") && !slices.ContainsFunc(subcommand, isDrastic)
+}
+
+const buildTools = `go make just npm npx pnpm yarn cargo uv poetry pip pip3 bundle rake mix dotnet swift mvn mvnw
+	gradle gradlew bazel ruff golangci-lint`
+
+// isVerb reports whether a word names a subcommand or a task, as build:dev does.
+func isVerb(word string) bool {
+	return isName(strings.ReplaceAll(word, ":", "")) && word[0] != '-' && !isInterpreter(word)
+}
+
+// isDrastic looks at each part of a name such as db:drop.
+func isDrastic(verb string) bool {
+	parts := strings.FieldsFunc(strings.ToLower(verb), func(c rune) bool { return strings.ContainsRune(":-_", c) })
+	return slices.ContainsFunc(parts, func(part string) bool {
+		return isOneOf(part, `add i install get download update upgrade dlx login publish unpublish yank deprecate owner deploy release push upload
+			clean prune purge rm remove uninstall delete destroy drop reset`)
+	})
 }
 
 func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
