@@ -31,7 +31,7 @@ var layers = []string{
 	"internal/agent",
 	"internal/conversation",
 	"internal/window",
-	"internal/tools/*",
+	"internal/tools/* internal/mcp internal/hook internal/skill",
 	"internal/route internal/checkpoint internal/permission internal/sandbox internal/prompt internal/cost",
 	"internal/transcript internal/config",
 	"provider/bedrock provider/vertex",

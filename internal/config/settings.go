@@ -24,6 +24,20 @@ type Settings struct {
 	// layers. Only they can set it.
 	AllowManagedPermissionRulesOnly bool `json:"allowManagedPermissionRulesOnly"`
 
+	Hooks                 Hooks `json:"hooks"`
+	DisableAllHooks       bool  `json:"disableAllHooks"`
+	AllowManagedHooksOnly bool  `json:"allowManagedHooksOnly"`
+
+	EnableAllProjectMcpServers bool     `json:"enableAllProjectMcpServers"`
+	EnabledMcpjsonServers      []string `json:"enabledMcpjsonServers"`
+	DisabledMcpjsonServers     []string `json:"disabledMcpjsonServers"`
+
+	EnabledPlugins             map[string]bool `json:"enabledPlugins"`
+	DisableSkillShellExecution bool            `json:"disableSkillShellExecution"`
+	Agent                      string          `json:"agent"`
+	OutputStyle                string          `json:"outputStyle"`
+	Attribution                Attribution     `json:"attribution"`
+
 	StatusLine struct {
 		Command         string  `json:"command"`
 		Padding         int     `json:"padding"`

@@ -1,0 +1,39 @@
+package config
+
+// Hooks are the handlers for each event, by its name.
+type Hooks map[string][]HookGroup
+
+// A HookGroup is handlers that share a matcher.
+type HookGroup struct {
+	Matcher string        `json:"matcher"`
+	Hooks   []HookHandler `json:"hooks"`
+}
+
+// A HookHandler is one thing to run.
+type HookHandler struct {
+	Type          string  `json:"type"`
+	If            string  `json:"if"`
+	Timeout       float64 `json:"timeout"` // seconds
+	StatusMessage string  `json:"statusMessage"`
+	OnFailure     string  `json:"onFailure"`
+	Once          bool    `json:"once"`
+	Async         bool    `json:"async"`
+	AsyncRewake   bool    `json:"asyncRewake"`
+
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
+
+	URL            string            `json:"url"`
+	Headers        map[string]string `json:"headers"`
+	AllowedEnvVars []string          `json:"allowedEnvVars"`
+
+	Prompt string `json:"prompt"`
+	Model  string `json:"model"`
+}
+
+// Attribution is what the model should add to commits and pull requests. An empty
+// text means nothing.
+type Attribution struct {
+	Commit string `json:"commit"`
+	PR     string `json:"pr"`
+}
