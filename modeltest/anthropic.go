@@ -1,13 +1,8 @@
 package modeltest
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/hex"
-	"fmt"
-	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -15,69 +10,51 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-const maxBodyBytes = 32 << 20
-
 // anthropicAPI is what the Messages API remembers between requests.
 type anthropicAPI struct {
 	messages memo[*turn]
 	tools    memo[*tool]
-	cache    promptCache
 	paused   sync.Map // the digests of conversations that ended in pause_turn
 }
 
-func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
-	start := time.Now()
-	var body bytes.Buffer
-	body.Grow(int(min(r.ContentLength, maxBodyBytes)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(r.Body, maxBodyBytes+1)); err != nil {
-		panic(http.ErrAbortHandler)
-	}
-	// A client that is cut off while it sends may never see the answer.
-	_, _ = io.CopyN(io.Discard, r.Body, 4*maxBodyBytes)
+// An anthropicExchange is an [exchange] in the Messages API.
+type anthropicExchange struct {
+	server  *Server
+	prompt  *prompt
+	start   time.Time
+	entries []cacheEntry
+}
 
-	req := &Request{Header: r.Header, Body: body.Bytes()}
-	p, refused := s.judge(req)
-	var entries []cacheEntry
-	if refused == nil {
-		req.Usage, entries = s.anthropic.cache.quote(p, start)
+func (x *anthropicExchange) accept(req *Request) (r *refusal) {
+	if x.prompt, r = x.server.judge(req); r == nil {
+		x.start = time.Now()
+		req.Usage, x.entries = x.server.cache.quote(x.prompt, x.start)
 	}
-	number, step := s.admit(req, refused)
-	reply := step.answer(req)
+	return r
+}
 
-	answered := *req
-	answered.Status, answered.Usage = cmp.Or(reply.Status, http.StatusOK), message.Usage{}
-	var out *output
-	if reply.Status == 0 {
-		s.anthropic.cache.store(entries, start)
-		out = compose(p, reply, req.Usage, number)
-		answered.Usage = out.usage
-		if reply.Stop == message.StopPause {
-			s.anthropic.paused.Store(p.history.content, true)
-		}
+func (x *anthropicExchange) compose(reply Reply, usage message.Usage, number int) *output {
+	x.server.cache.store(x.entries, x.start)
+	out := compose(x.prompt, reply, usage, number)
+	if reply.Stop == message.StopPause {
+		x.server.anthropic.paused.Store(x.prompt.history.content, true)
 	}
-	s.settle(number, answered)
+	return out
+}
 
-	s.sleep(r.Context(), reply.Delay)
-	w.Header().Set("Request-Id", fmt.Sprintf("req_%06d", number))
-	for name, values := range reply.Header {
-		w.Header()[http.CanonicalHeaderKey(name)] = values
-	}
-	switch {
-	case out == nil:
-		writeError(w, reply)
-	case p.Stream:
-		s.stream(r.Context(), w, out)
-	default:
-		s.sendWhole(r.Context(), w, out)
+func (x *anthropicExchange) send(st *stream) {
+	if x.prompt.Stream {
+		st.play(anthropicEvents{st})
+	} else {
+		st.sendWhole()
 	}
 }
 
+func (*anthropicExchange) fail(w http.ResponseWriter, reply Reply) { writeError(w, reply) }
+
 // judge decodes req.Body into req, and applies every rule of the service.
 func (s *Server) judge(req *Request) (*prompt, *refusal) {
-	if len(req.Body) > maxBodyBytes {
-		return nil, &refusal{status: http.StatusRequestEntityTooLarge, kind: "request_too_large", text: "Request exceeds the maximum allowed number of bytes."}
-	}
-	if key := s.config.Key; req.Header.Get("X-Api-Key") != key && req.Header.Get("Authorization") != "Bearer "+key {
+	if req.Header.Get("X-Api-Key") != s.config.Key && !s.authorizes(req.Header) {
 		return nil, &refusal{status: http.StatusUnauthorized, kind: "authentication_error", text: "invalid x-api-key", blameless: true}
 	}
 	if req.Header.Get("Anthropic-Version") == "" {
@@ -110,22 +87,9 @@ func (s *Server) judge(req *Request) (*prompt, *refusal) {
 	return p, nil
 }
 
-// An output is a reply made ready for one request.
-type output struct {
-	Reply
-	id, model string
-	usage     message.Usage
-}
-
 // compose gives a reply its ids, signatures and usage, and adds it to p.history.
 func compose(p *prompt, reply Reply, usage message.Usage, number int) *output {
-	// Ids are the same in every run of a test, yet differ from those that an
-	// earlier server gave to the same conversation.
-	seed := p.history.content.then(digestOf(strconv.Itoa(number)))
-	newID := func(prefix string) string {
-		seed = seed.then(seed)
-		return prefix + hex.EncodeToString(seed[:12])
-	}
+	newID := idSource(p.history.content, number)
 	out := &output{Reply: reply, id: newID("msg_"), model: p.Model, usage: usage}
 	out.Content = make(message.Content, len(reply.Content))
 	for i, b := range reply.Content {

@@ -2,20 +2,10 @@ package modeltest
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"fmt"
-	"iter"
 	"net/http"
-	"unicode/utf8"
 
 	"github.com/skiff/skiff/message"
-)
-
-// Text is sent in deltas of deltaBytes, or longer ones if that makes too many.
-const (
-	deltaBytes = 16
-	maxDeltas  = 256
 )
 
 // An event is any server-sent event, or the body of an error.
@@ -111,51 +101,33 @@ func (out *output) ending() (wireStop, *wireUsage) {
 	return stop, usage
 }
 
-func (s *Server) stream(ctx context.Context, w http.ResponseWriter, out *output) {
-	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
-	send := func(e event) { fmt.Fprintf(w, "event: %s\ndata: %s\n\n", e.Type, mustMarshal(e)) }
-	flush := func() {
-		if http.NewResponseController(w).Flush() != nil {
-			panic(http.ErrAbortHandler)
-		}
-	}
-	reach := func(index int) {
-		if out.Before != nil {
-			flush()
-			out.Before(index)
-		}
-	}
+// anthropicEvents is the [speaker] of the Messages API.
+type anthropicEvents struct{ *stream }
 
-	send(event{Type: "message_start", Message: out.opening()})
-	send(event{Type: "ping"})
-	flush()
-	for i, b := range out.Content {
-		reach(i)
-		send(event{Type: "content_block_start", Index: &i, Block: blockOpening(b)})
-		for _, delta := range blockDeltas(b) {
-			if out.Pace > 0 {
-				flush()
-				s.sleep(ctx, out.Pace)
-			}
-			send(event{Type: "content_block_delta", Index: &i, Delta: delta})
-		}
-		send(event{Type: "content_block_stop", Index: &i})
-		flush()
+func (a anthropicEvents) emit(e event) { a.send(e.Type, e) }
+
+func (a anthropicEvents) begin() {
+	a.emit(event{Type: "message_start", Message: a.opening()})
+	a.emit(event{Type: "ping"})
+}
+
+func (a anthropicEvents) block(i int, b message.Block) {
+	a.emit(event{Type: "content_block_start", Index: &i, Block: blockOpening(b)})
+	for _, delta := range blockDeltas(b) {
+		a.pace()
+		a.emit(event{Type: "content_block_delta", Index: &i, Delta: delta})
 	}
-	reach(len(out.Content))
-	switch out.Fault {
-	case Cut:
-		panic(http.ErrAbortHandler)
-	case EarlyEOF:
-	case Stall:
-		s.await(ctx, nil)
-	case Overloaded:
-		send(event{Type: "error", Error: &wireError{"overloaded_error", "Overloaded"}})
-	default:
-		stop, usage := out.ending()
-		send(event{Type: "message_delta", Delta: stop, Usage: usage})
-		send(event{Type: "message_stop"})
-	}
+	a.emit(event{Type: "content_block_stop", Index: &i})
+}
+
+func (a anthropicEvents) overloaded() {
+	a.emit(event{Type: "error", Error: &wireError{"overloaded_error", "Overloaded"}})
+}
+
+func (a anthropicEvents) end() {
+	stop, usage := a.ending()
+	a.emit(event{Type: "message_delta", Delta: stop, Usage: usage})
+	a.emit(event{Type: "message_stop"})
 }
 
 func blockOpening(b message.Block) json.RawMessage {
@@ -183,25 +155,9 @@ func blockDeltas(b message.Block) (deltas []blockDelta) {
 	return deltas
 }
 
-// pieces splits text between characters.
-func pieces(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		size := max(deltaBytes, len(text)/maxDeltas+1)
-		for text != "" {
-			n := min(size, len(text))
-			for n < len(text) && !utf8.RuneStart(text[n]) {
-				n++
-			}
-			if !yield(text[:n]) {
-				return
-			}
-			text = text[n:]
-		}
-	}
-}
-
 // sendWhole answers a request that did not ask for a stream.
-func (s *Server) sendWhole(ctx context.Context, w http.ResponseWriter, out *output) {
+func (st *stream) sendWhole() {
+	w, out := st.w, st.output
 	for i := 0; out.Before != nil && i <= len(out.Content); i++ {
 		out.Before(i)
 	}
@@ -209,7 +165,7 @@ func (s *Server) sendWhole(ctx context.Context, w http.ResponseWriter, out *outp
 	case Cut, EarlyEOF:
 		panic(http.ErrAbortHandler)
 	case Stall:
-		s.await(ctx, nil)
+		st.server.await(st.ctx, nil)
 	case Overloaded:
 		writeError(w, Fail(529, "overloaded_error", "Overloaded"))
 	default:
@@ -229,10 +185,4 @@ func writeError(w http.ResponseWriter, reply Reply) {
 		Error:     &wireError{reply.ErrorType, reply.ErrorText},
 		RequestID: w.Header().Get("Request-Id"),
 	})
-}
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(mustMarshal(body))
 }

@@ -1,5 +1,6 @@
 // Package modeltest is a scripted model server for tests, benchmarks and
-// demonstrations. It speaks the Anthropic Messages API.
+// demonstrations. It plays one script in the Anthropic Messages API and in
+// OpenAI's Responses and Chat Completions, the last two as streams only.
 //
 // Each request takes the next [Step] of the script. Side requests, those that
 // offer no tools or that ask for <summary> tags, take none: see [Config.Side].
@@ -14,4 +15,6 @@
 //
 // Usage is counted at 4 bytes a token, and 1,600 tokens for an image or a PDF.
 // The prompt cache is simulated with its markers, minimum, look-back and expiry.
+// In OpenAI's protocols it needs no markers: any prefix of 1,024 tokens or more
+// is kept, and read back in steps of 128.
 package modeltest

@@ -10,6 +10,7 @@ import (
 type refusal struct {
 	status int
 	kind   string
+	code   string
 	path   string // of the field at fault, such as messages.1.content.0
 	text   string
 	// blameless means that a correct client can meet it too.
@@ -31,4 +32,13 @@ func (r *refusal) message() string {
 		return r.text
 	}
 	return r.path + ": " + r.text
+}
+
+func (r *refusal) coded(code string) *refusal {
+	r.code = code
+	return r
+}
+
+func (r *refusal) reply() Reply {
+	return Reply{Status: r.status, ErrorType: r.kind, ErrorCode: r.code, ErrorText: r.message()}
 }

@@ -10,15 +10,18 @@ import (
 )
 
 // A Request is what a client sent. Requests share memory: treat them as
-// read-only. One that could not be decoded has only Header, Body and Status.
+// read-only. One that could not be decoded has only Path, Header, Body and Status.
 type Request struct {
 	Model     string
 	MaxTokens int
 	System    []string
 	Tools     []provider.Tool
-	// Messages are as they were sent, so neighbours may repeat a role.
+	// Messages are as they were sent, so neighbours may repeat a role. A tool's
+	// result is the user's, and an item of Responses is one message.
 	Messages []Message
 
+	// Path tells the protocols apart, as in /v1/responses.
+	Path   string
 	Header http.Header
 	Body   []byte
 

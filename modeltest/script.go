@@ -30,7 +30,8 @@ type forever struct{ Step }
 type Reply struct {
 	// Content is streamed in order. A call without an id is given one, and a
 	// thinking block without a signature is signed. A call's BadInput is sent in
-	// place of its input. A block with Raw is sent whole.
+	// place of its input. A block with Raw is sent whole, or in Chat Completions
+	// not at all.
 	Content message.Content
 	// Stop defaults to tool_use if there is a call, and otherwise to end_turn.
 	Stop message.StopReason
@@ -45,6 +46,8 @@ type Reply struct {
 	Status    int
 	ErrorType string
 	ErrorText string
+	// ErrorCode is sent in OpenAI's protocols only.
+	ErrorCode string
 	// Header is added to the response's headers.
 	Header http.Header
 	// Fault happens after the content, in place of the end.
@@ -79,7 +82,7 @@ const (
 	Cut        Fault = iota + 1 // the connection breaks
 	EarlyEOF                    // the response ends cleanly, but too soon
 	Stall                       // nothing more comes until the client leaves or the server closes
-	Overloaded                  // an overloaded_error event arrives
+	Overloaded                  // an event says that the service is overloaded
 )
 
 // Say returns a reply of one text block.

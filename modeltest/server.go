@@ -23,6 +23,11 @@ type Config struct {
 	// Key is the one API key that is accepted, as x-api-key or as a bearer
 	// token. The default is [Key].
 	Key string
+	// Keyless accepts any key or none, as a local server does.
+	Keyless bool
+	// Models are the ids that /v1/models lists, each with Window as its loaded
+	// window. By default it lists the catalogue's OpenAI models, without one.
+	Models []string
 	// Forget keeps no requests, which saves their memory in a long run.
 	Forget bool
 }
@@ -37,6 +42,9 @@ type Server struct {
 
 	config    Config
 	anthropic anthropicAPI
+	chat      openaiAPI
+	responses openaiAPI
+	cache     promptCache
 	http      http.Server
 	transport http.Transport
 	closing   chan struct{}
@@ -100,9 +108,14 @@ func serve(config Config, listener net.Listener) *Server {
 	return s
 }
 
-// Env returns the variables that point a client at s, as NAME=value.
+// Env returns the variables that point an Anthropic client at s, as NAME=value.
 func (s *Server) Env() []string {
 	return []string{"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + s.config.Key}
+}
+
+// OpenAIEnv is [Server.Env] for a client of Responses or Chat Completions.
+func (s *Server) OpenAIEnv() []string {
+	return []string{"OPENAI_BASE_URL=" + s.URL + "/v1", "OPENAI_API_KEY=" + s.config.Key}
 }
 
 // Client returns an HTTP client that reaches s.URL.
@@ -152,11 +165,22 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 	defer s.running.Done()
 
-	if r.Method == http.MethodPost && r.URL.Path == "/v1/messages" {
-		s.serveAnthropic(w, r)
-		return
+	switch r.Method + " " + r.URL.Path {
+	case "POST /v1/messages":
+		s.answer(w, r, &anthropicExchange{server: s})
+	case "POST /v1/chat/completions":
+		s.answer(w, r, &openaiExchange{server: s, dialect: new(chat)})
+	case "POST /v1/responses":
+		s.answer(w, r, &openaiExchange{server: s, dialect: new(responses)})
+	case "GET /v1/models":
+		s.listModels(w, r)
+	default:
+		writeError(w, Fail(http.StatusNotFound, "not_found_error", "Not found"))
 	}
-	writeError(w, Fail(http.StatusNotFound, "not_found_error", "Not found"))
+}
+
+func (s *Server) authorizes(header http.Header) bool {
+	return s.config.Keyless || header.Get("Authorization") == "Bearer "+s.config.Key
 }
 
 // admit records req and returns its number, from 1, and the step that answers
@@ -176,7 +200,7 @@ func (s *Server) admit(req *Request, refused *refusal) (int, Step) {
 		if !refused.blameless {
 			s.problems = append(s.problems, fmt.Errorf("modeltest: request %d: %s", s.seen, refused.message()))
 		}
-		return s.seen, Fail(refused.status, refused.kind, refused.message())
+		return s.seen, refused.reply()
 	case req.Side:
 		return s.seen, s.config.Side
 	}
