@@ -131,7 +131,7 @@ func (h *hearing) restrictOperand(o operand, dir string) {
 	}
 	if o.Use != script.Read && o.Use != script.Write {
 		for _, rules := range h.pathRestrictions(o.Use) {
-			h.restrictBelow(o.way, rules, o.part)
+			h.restrictBelow(o.way, rules, o.Filter, o.part)
 		}
 	}
 }

@@ -108,7 +108,16 @@ func TestCommands(t *testing.T) {
 			deny: list{"git log --output=keep", "git stash show --output keep", "git -C .git log --output=../keep", "git whatchanged --output=keep", "git archive -okeep HEAD",
 				"sort --out=keep a.go", "sort -ro keep a.go", "tree -o keep"},
 		},
-		"read asks": {rules: list{"ask Read(b.go)"}, allow: list{"Grep src"}, user: list{"Read pkg/b.go", "Grep .", "rg x pkg"}},
+		"searches that leave the denied file out": {
+			files: list{".env", ".cache/key", ".gitignore: .env\n!.env.example\n"}, rules: list{"deny Read(.env)", "deny Read(key)", "allow Bash(rg *)", "allow Edit(.ignore)"},
+			allow: list{"grep -rn foo --include=*.go .", "grep -r --include '*.go' --include=*.md foo", "grep -r --include=*.{go,md} foo", "grep -r --exclude=.env --exclude-dir=.cache foo",
+				"rg foo", "rg -g '!*.md' foo .", "rg --hidden -g '*.go' foo"},
+			user: list{"grep -r foo", "grep -r --include=*env foo", "grep -r --include=.e* foo", "grep -r --exclude=a --include=*.go foo", "grep -r --exclude-dir=.cache foo",
+				"grep -r --include=*.go --inc=.env foo", "rg --hidden foo", "rg -uu foo", "rg -. foo", "rg -g '*' foo", "rg -g .env foo", "rg -t sh foo", "rg foo .cache",
+				"ls | xargs rg foo .", "RIPGREP_CONFIG_PATH=x rg foo", "echo '!.env' > .ignore; rg foo"},
+		},
+		"a hidden file that is unignored": {files: list{"pkg/.env", ".gitignore: !**/.e*\n"}, rules: list{"deny Read(.env)"}, user: list{"rg foo", "cd pkg; rg foo"}},
+		"read asks":                       {rules: list{"ask Read(b.go)"}, allow: list{"Grep src"}, user: list{"Read pkg/b.go", "Grep .", "rg x pkg"}},
 	})
 }
 

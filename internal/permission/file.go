@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skiff/skiff/internal/script"
 	"github.com/skiff/skiff/message"
 )
 
@@ -15,7 +16,7 @@ func (h *hearing) toolRead(path string) {
 	h.restrictKind(readTool, path)
 	h.restrictRead(way, path)
 	// A tool that searches leaves out what is denied, but cannot ask midway.
-	h.restrictBelow(way, h.ask.reads(), path)
+	h.restrictBelow(way, h.ask.reads(), nil, path)
 	h.needRead(way, path)
 }
 
@@ -46,7 +47,7 @@ func (h *hearing) restrictWrite(way route, part string) {
 }
 
 // restrictBelow asks if one of some deny or ask rules covers anything in a folder.
-func (h *hearing) restrictBelow(way route, rules pathRules, part string) {
+func (h *hearing) restrictBelow(way route, rules pathRules, filter *script.Filter, part string) {
 	if len(rules) == 0 || h.decision.UserOnly || h.decision.Behavior == message.Deny || !isFolder(way.target) {
 		return
 	}
@@ -55,7 +56,7 @@ func (h *hearing) restrictBelow(way route, rules pathRules, part string) {
 		return false
 	}
 	for _, root := range way.names() {
-		if !(search{found, &h.walked}).walk(context.Background(), root, rules) {
+		if !(search{found, &h.walked, filter}).walk(context.Background(), root, rules) {
 			// This yields to a match, if that is why the walk ended.
 			h.insist(fmt.Sprintf("%s holds over %d files, too many to check against the rules", root, maxEntries), part)
 			return

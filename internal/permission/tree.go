@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/skiff/skiff/internal/script"
 )
 
 // maxEntries is how many files and folders one decision or listing looks at.
@@ -17,6 +19,8 @@ type search struct {
 	found func(path string, r *Rule) bool
 	// spent counts the entries looked at.
 	spent *int
+	// filter, if set, is what a command would leave out.
+	filter *script.Filter
 }
 
 // walk reports whether it got to the end. It goes level by level, so that the
@@ -37,6 +41,9 @@ func (s search) walk(ctx context.Context, root string, rules pathRules) bool {
 			r := near.match(path)
 			if r == nil && entry.Type()&fs.ModeSymlink != 0 {
 				r = rules.matchAny(follow(path))
+			}
+			if (r != nil || entry.IsDir()) && s.filter.Skips(path, entry.IsDir()) {
+				continue
 			}
 			if r != nil && !s.found(path, r) {
 				return false
@@ -73,7 +80,7 @@ func (rules pathRules) existing(ctx context.Context) []string {
 		}
 	}
 	for base, rules := range byBase {
-		search{found, new(int)}.walk(ctx, base, rules)
+		search{found: found, spent: new(int)}.walk(ctx, base, rules)
 	}
 	return outermost(paths)
 }

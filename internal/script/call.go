@@ -75,6 +75,9 @@ func (a *analysis) run(c *invocation, words []word) outcome {
 	}
 	if !c.faithful || c.appended && c.name != "echo" {
 		c.step.Effect = Runs
+		for i := range c.step.Files {
+			c.step.Files[i].Filter = nil // more flags may come from xargs or the environment
+		}
 	}
 	inner := c.inner()
 	a.add(c.step)

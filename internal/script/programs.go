@@ -215,7 +215,7 @@ func (c *invocation) grep() Effect {
 		args.takeProgram()
 	}
 	if args.has("-r --recursive") || !args.ok {
-		c.uses(Search, orHere(args.operands)...)
+		c.searches(args, grepFilter(args), orHere(args.operands))
 	} else {
 		c.uses(Read, args.operands...)
 	}
@@ -236,9 +236,9 @@ func (c *invocation) ripgrep() Effect {
 	case args.has("--files"):
 		c.uses(Read, orHere(args.operands)...)
 	case c.piped && !args.has("-f --file"):
-		c.uses(Search, args.operands...)
+		c.searches(args, c.ripgrepFilter(args), args.operands)
 	default:
-		c.uses(Search, orHere(args.operands)...)
+		c.searches(args, c.ripgrepFilter(args), orHere(args.operands))
 	}
 	return readsIf(args.ok)
 }

@@ -91,6 +91,8 @@ type File struct {
 	// Sweep means that it stands for all in a folder that is not known, or that
 	// it is one of all the entries of its folder.
 	Sweep bool
+	// Filter, if set, narrows a [Search].
+	Filter *Filter
 }
 
 // Analyze lists the steps of a command that would start in dir. It consults the

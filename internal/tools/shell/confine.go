@@ -60,7 +60,8 @@ type place struct {
 
 func (s *Shell) placeFor(ctx context.Context, call *tool.Call, in bashInput, dir string) (place, error) {
 	p := place{dir: dir, exports: &s.exports, box: s.sandboxFor(in)}
-	p.env = s.exports.apply(slices.Concat(call.Env, unattended()), dir)
+	// Permission judges rg by its words, to which a configuration file could add --hidden.
+	p.env = s.exports.apply(slices.Concat(call.Env, unattended(), []string{"RIPGREP_CONFIG_PATH="}), dir)
 	if p.box == nil {
 		return p, nil
 	}
