@@ -28,6 +28,7 @@ type app struct {
 	editor  *editor.Editor
 	cmds    []tea.Cmd // what the message in hand has led to
 	err     error     // why the app gave up
+	crash   crash
 
 	session  Session // nil until it is open
 	feed     *feed
@@ -76,7 +77,18 @@ func (a *app) Init() tea.Cmd {
 }
 
 // Update implements [tea.Model].
-func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+func (a *app) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
+	defer func() {
+		if v := recover(); v != nil {
+			a.crash, model, cmd = crashOf(v), a, tea.Quit
+		}
+	}()
+	if c, ok := msg.(crash); ok {
+		a.crash = c
+	}
+	if a.crash != "" {
+		return a, tea.Quit
+	}
 	width, _ := a.screen.Size()
 	a.scribe.SetWidth(max(width-1, 1))
 	switch msg := msg.(type) {
@@ -134,7 +146,11 @@ func (a *app) broadcast(msg tea.Msg) {
 	}
 }
 
-func (a *app) run(cmd tea.Cmd) { a.cmds = append(a.cmds, cmd) }
+func (a *app) run(cmd tea.Cmd) {
+	if cmd != nil {
+		a.cmds = append(a.cmds, caught(cmd))
+	}
+}
 
 // async does work on another goroutine, and then the step that it returns on this one.
 func (a *app) async(work func() step) {

@@ -3,12 +3,14 @@ package tui
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/tui/dialog"
+	"github.com/skiff/skiff/internal/tui/editor"
 	"github.com/skiff/skiff/message"
 )
 
@@ -21,6 +23,13 @@ type asking struct {
 	dialog.Dialog
 	deaf time.Time // until
 	held bool
+
+	width, height int // of its last view
+}
+
+func (k *asking) View(width, height int) ([]string, *editor.Position) {
+	k.width, k.height = width, height
+	return k.Dialog.View(width, height)
 }
 
 func (k *asking) deafen(now time.Time) { k.deaf = now.Add(deafFor) }
@@ -37,6 +46,25 @@ func (a *app) guard(now time.Time) {
 		k.held = !k.held
 		a.run(k.Update(dialog.Held(k.held)))
 	}
+}
+
+// offer gives a key or a paste to the dialog, and reports whether it was meant for
+// it. Text that does nothing there starts a draft, so that what follows it cannot
+// pass for an answer.
+func (a *app) offer(msg tea.Msg) bool {
+	k := a.asking
+	key, pressed := msg.(tea.KeyPressMsg)
+	if k.held || key.String() == "ctrl+o" && !k.FullScreen() {
+		return false
+	}
+	before, cursor := k.View(k.width, k.height)
+	cmd := k.Update(msg)
+	a.run(cmd)
+	if cmd != nil || cursor != nil || k.FullScreen() || pressed && strings.TrimSpace(key.Text) == "" {
+		return true
+	}
+	after, _ := k.View(k.width, k.height)
+	return !slices.Equal(before, after)
 }
 
 func (a *app) askNext() {
@@ -61,6 +89,9 @@ func (a *app) answer(msg dialog.Answered) {
 		return
 	}
 	a.closeQuestion(msg.ID)
+	if note := msg.Answer.Note; note != "" {
+		a.scribe.Aside(note)
+	}
 	if msg.Answer.Allow && err == nil {
 		for _, rule := range msg.Answer.Rules {
 			a.scribe.Note("allowed from now on: " + rule)

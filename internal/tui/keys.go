@@ -38,8 +38,7 @@ func (a *app) input(msg tea.Msg) {
 		a.run(tea.Suspend)
 	case a.popup != nil:
 		a.run(a.popup.Update(msg))
-	case a.asking != nil && !a.asking.held && (name != "ctrl+o" || a.asking.FullScreen()):
-		a.run(a.asking.Update(msg))
+	case a.asking != nil && a.offer(msg):
 	case helping && (name == "?" || name == "esc"):
 	default:
 		if a.asking != nil {

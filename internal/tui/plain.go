@@ -104,6 +104,9 @@ func (t *teletype) attend(ctx context.Context, events <-chan message.Event) {
 	if t.opts.Pick {
 		t.listConversations()
 	}
+	if t.opts.Prompt != "" {
+		t.scribe.Aside(t.opts.Prompt)
+	}
 	for err = t.entered(ctx, t.opts.Prompt); err == nil; {
 		select {
 		case <-ctx.Done():

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -23,10 +24,17 @@ const (
 
 // A statusLine is the rows that the user's own command adds under the footer.
 type statusLine struct {
-	rows   []string
-	usage  *message.Usage // of the last reply
-	last   string         // what the last run was made from
-	cancel context.CancelFunc
+	rows    []string
+	usage   *message.Usage // of the last reply
+	last    string         // what the last run was made from
+	cancel  context.CancelFunc
+	running sync.Mutex // held while the command runs
+}
+
+// wait returns once a command that was cancelled has ended.
+func (s *statusLine) wait() {
+	s.running.Lock()
+	defer s.running.Unlock()
 }
 
 // updateStatusLine runs the command again if what it would be told has changed.
@@ -59,6 +67,8 @@ func (a *app) runStatusLine(setting skiff.StatusLine, input []byte, delay time.D
 		case <-ctx.Done():
 			return nil
 		}
+		s.running.Lock()
+		defer s.running.Unlock()
 		rows := statusRows(ctx, a.opts.Env, dir, setting, input)
 		return func() {
 			if ctx.Err() != nil {
@@ -98,6 +108,7 @@ func runStatusCommand(ctx context.Context, env environ.Env, dir, command string,
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}
+	defer context.AfterFunc(ctx, func() { _ = out.Close() })()   // a stray child may hold it open
 	output, _ := io.ReadAll(io.LimitReader(out, maxStatusBytes)) // Wait says what went wrong
 	_ = out.Close()
 	return string(output), cmd.Wait()

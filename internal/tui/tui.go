@@ -3,6 +3,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,16 +66,19 @@ func Run(ctx context.Context, opts Options) error {
 		tea.WithContext(ctx), tea.WithEnvironment(opts.Env), tea.WithInput(opts.In), tea.WithOutput(opts.Out),
 		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithFilter(a.releaseForOthers),
 	).Run()
+	signalled := ctx.Err() != nil
+	cancel()
+	a.statusLine.wait()
 	switch {
-	case errors.Is(err, tea.ErrProgramPanic):
-		err = errors.New("the terminal interface crashed, which is a fault of skiff; the conversation is saved")
-	case ctx.Err() != nil || errors.Is(err, io.EOF):
+	case a.crash != "" || errors.Is(err, tea.ErrProgramPanic):
+		return a.abandon()
+	case signalled || errors.Is(err, io.EOF):
 		err = nil
 	case err != nil:
 		err = fmt.Errorf("cannot read the terminal: %w", err)
 	}
-	cancel()
-	return errors.Join(err, a.err, a.leave())
+	err = cmp.Or(err, a.err)
+	return errors.Join(err, a.leave())
 }
 
 func (o Options) inspect() (skiff.Setup, error) {

@@ -108,7 +108,14 @@ func (t *turn) waitLine(now time.Time) string {
 	if now.Sub(t.began)/(2*tickEvery)%2 == 1 {
 		pulse = look.Faint
 	}
-	return pulse.Paint("•") + " " + look.Faint.Paint(scribe.Join(string(t.phase)+" "+scribe.Duration(now.Sub(t.began)), trouble))
+	took := ""
+	if d := now.Sub(t.began); d >= time.Second {
+		took = scribe.Duration(d)
+	}
+	if trouble != "" { // it goes first, since a narrow window cuts the end
+		return pulse.Paint("•") + " " + trouble + look.Faint.Paint(" · "+scribe.Join(string(t.phase), took))
+	}
+	return pulse.Paint("•") + " " + look.Faint.Paint(scribe.Join(string(t.phase), took))
 }
 
 // cause is a failure in a few words, such as "overloaded (529)".

@@ -22,14 +22,14 @@ func (s *Scribe) Delta(d *message.Delta) {
 		s.streamed, s.printed = true, false
 	case message.BlockStart:
 		s.endText()
-		if s.block = d.Block.Type; s.block == message.ToolUseBlock {
+		if s.thought, s.block = "", d.Block.Type; s.block == message.ToolUseBlock {
 			s.calls = append(s.calls, &call{id: d.Block.CallID, name: d.Block.Name})
 		}
 	case message.BlockText:
 		s.more(d.Text)
 	case message.BlockEnd:
 		s.endText()
-		if s.thought, s.block = "", ""; d.Block != nil && d.Block.Type == message.ToolUseBlock {
+		if s.block = ""; d.Block != nil && d.Block.Type == message.ToolUseBlock {
 			s.expect(*d.Block)
 		}
 	case message.ReplyEnd:

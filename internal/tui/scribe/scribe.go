@@ -121,11 +121,11 @@ func (s *Scribe) Input(in message.Input, now time.Time) {
 		mark = look.Magenta.With(look.Bold).Paint("!")
 		s.calls = append(s.calls, &call{id: in.ID, name: userShell, began: now})
 	}
-	if strings.TrimSpace(text) == "" {
-		text = "[image]"
-	}
 	if !s.full {
 		text = head(text, (maxPromptRows+1)*s.width*4)
+	}
+	if strings.TrimSpace(text) == "" {
+		text = "[image]"
 	}
 	rows := s.wrap(look.Bold, "  ", text)
 	if !s.full && len(rows) > maxPromptRows {
@@ -138,7 +138,7 @@ func (s *Scribe) Input(in message.Input, now time.Time) {
 	}
 }
 
-// Aside writes a command that the user gave beside any turn.
+// Aside writes words of the user that start no turn: a command, or a note.
 func (s *Scribe) Aside(line string) {
 	s.start(prompts, look.Cyan.With(look.Bold).Paint(">")+" "+look.Bold.Paint(OneLine(line)))
 }
@@ -151,7 +151,7 @@ func (s *Scribe) Message(m message.Message, response json.RawMessage, now time.T
 	case m.Topic == message.TopicShell && len(m.Content) == 3:
 		s.finish(m.ID, outcome{text: m.Content[2].Text, effects: m.Effects}, now)
 	case m.Topic == message.TopicTask && m.Kind == message.Attachment:
-		s.Note(taskNotice(m.Content.Text()))
+		s.start(notes, s.wrap(look.Faint, "", taskNotice(m.Content.Text()))...)
 	case m.Compaction != nil:
 		s.compaction(m)
 	case m.Kind == message.User:
@@ -178,10 +178,12 @@ func (s *Scribe) compaction(m message.Message) {
 
 // taskNotice is what a person needs of the notice that a background command ended.
 func taskNotice(text string) string {
-	_, text, _ = strings.Cut(text, "Background task ")
 	text, _, _ = strings.Cut(text, " Output file: ")
-	_, text, _ = strings.Cut(text, " ")
-	return "background command " + strings.TrimSuffix(text, ".")
+	_, text, _ = strings.Cut(text, " (")
+	if end := strings.LastIndex(text, `") `); end >= 0 {
+		text = text[:end+1] + text[end+2:]
+	}
+	return "in the background, " + strings.TrimSuffix(text, ".")
 }
 
 // Settle finishes all that is live, as when a turn ends.

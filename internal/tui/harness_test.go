@@ -1,0 +1,149 @@
+//go:build unix
+
+package tui_test
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/vt"
+	"github.com/creack/pty"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/tui"
+	"github.com/skiff/skiff/modeltest"
+)
+
+const (
+	enter, esc, tab, up = "\r", "\x1b[27u", "\t", "\x1b[A"
+	ctrlD, ctrlO        = "\x04", "\x0f"
+)
+
+// A terminal is skiff on an emulated terminal, with a scripted model. Change its
+// Options between newTerminal and start.
+type terminal struct {
+	tui.Options
+	t     testing.TB
+	model *modeltest.Server
+	pty   *os.File
+	stop  context.CancelFunc // as a signal would
+	wait  func() error       // for Run to return
+
+	mu       sync.Mutex
+	emulator *vt.Emulator
+	written  strings.Builder
+}
+
+func newTerminal(t testing.TB, script ...modeltest.Step) *terminal {
+	t.Helper()
+	master, tty, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	term := &terminal{t: t, model: modeltest.New(script...), pty: master, emulator: vt.NewEmulator(80, 24)}
+	// XTERM_VERSION says that, like this emulator, the terminal does not reflow.
+	env := append(term.model.Env(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"), "TERM=xterm-256color", "XTERM_VERSION=1")
+	term.Options = tui.Options{Start: skiff.Options{Dir: t.TempDir(), Env: env, Attended: true}, In: tty, Out: tty, Env: env}
+	term.resize(80, 24)
+
+	var emulating sync.WaitGroup
+	emulating.Go(func() { _, _ = io.Copy(term, master) })
+	t.Cleanup(func() {
+		tty.Close()
+		master.Close()
+		emulating.Wait()
+		if err := term.model.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return term
+}
+
+func (term *terminal) start() *terminal {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error, 1)
+	go func() { done <- tui.Run(ctx, term.Options) }()
+	term.stop, term.wait = cancel, sync.OnceValue(func() error { return <-done })
+	term.t.Cleanup(func() {
+		cancel()
+		_ = term.wait()
+	})
+	term.shows("skiff " + skiff.Version)
+	return term
+}
+
+// Write takes what skiff writes.
+func (term *terminal) Write(p []byte) (int, error) {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	term.written.Write(p)
+	return term.emulator.Write(p)
+}
+
+func (term *terminal) resize(width, height int) {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	term.emulator.Resize(width, height)
+	if err := pty.Setsize(term.Out, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)}); err != nil {
+		term.t.Fatal(err)
+	}
+	_ = syscall.Kill(os.Getpid(), syscall.SIGWINCH) // the terminal is not this process's own
+}
+
+func (term *terminal) press(keys string) {
+	term.t.Helper()
+	if _, err := term.pty.WriteString(keys); err != nil {
+		term.t.Fatal(err)
+	}
+}
+
+// text is the scrollback and the screen.
+func (term *terminal) text() string {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	var b strings.Builder
+	for _, line := range term.emulator.Scrollback().Lines() {
+		b.WriteString(line.String() + "\n")
+	}
+	return b.String() + term.emulator.String()
+}
+
+// raw is every byte that skiff has written.
+func (term *terminal) raw() string {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	return term.written.String()
+}
+
+func (term *terminal) until(what string, holds func() bool) {
+	term.t.Helper()
+	for deadline := time.Now().Add(10 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			term.t.Fatalf("gave up waiting for %s:\n%s", what, term.text())
+		}
+	}
+}
+
+func (term *terminal) shows(words string) {
+	term.t.Helper()
+	term.until(words, func() bool { return strings.Contains(term.text(), words) })
+}
+
+// listens waits until a dialog that has just opened takes keys.
+func (term *terminal) listens() { time.Sleep(500 * time.Millisecond) }
+
+func (term *terminal) has(name string) bool {
+	_, err := os.Stat(filepath.Join(term.Start.Dir, name))
+	return err == nil
+}
+
+func bash(command string) modeltest.Reply {
+	return modeltest.Use("Bash", map[string]any{"command": command})
+}
