@@ -1,0 +1,123 @@
+// Package skill finds what people write to extend the agent: commands and skills,
+// agent files, output styles, and the plugins that bundle them.
+package skill
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/message"
+)
+
+// Options say where to look.
+type Options struct {
+	Config     *config.Config
+	Dir        string   // the working folder, as an absolute path
+	Added      []string // further working folders
+	PluginDirs []string // --plugin-dir
+	Agents     string   // --agents: JSON
+	// Hides, if set, reports whether the model must not see a file.
+	Hides func(path string) bool
+}
+
+// A Catalog is all that was found. In each list no two names are equal, in any
+// letter case. It does not change, and is safe for concurrent use.
+type Catalog struct {
+	Skills  []*Skill
+	Agents  []*Agent
+	Styles  []*Style
+	Plugins []*Plugin
+	// Warnings name what was left out and why.
+	Warnings []string
+	// Withheld names what trusting the project would switch on.
+	Withheld []string
+}
+
+// A Skill is a prompt that the user calls as /name, or the model by its name.
+// A command is a skill too.
+type Skill struct {
+	Name, Description, ArgumentHint, Path string
+	// AllowedTools and DisallowedTools are permission rules for the turn.
+	AllowedTools, DisallowedTools []string
+	Model, Effort                 string // empty means the conversation's
+	Agent                         string // the agent that a fork runs as, or ""
+	Fork                          bool   // it runs in a sub-agent
+	ForUser, ForModel             bool   // who may call it
+	Paths                         []string
+	Hooks                         config.Hooks
+	// Env has the variables that its commands and hooks get.
+	Env map[string]string
+
+	named   []string // the names of its arguments, in order
+	noShell string   // why its commands do not run, or ""
+	body    func() (string, error)
+}
+
+// A Call is one use of a skill.
+type Call struct {
+	Arguments, SessionID, ProjectDir string
+	// Run runs one of the skill's shell commands, if it is permitted.
+	Run func(ctx context.Context, command string) (output string, err error)
+}
+
+// An Agent describes a kind of sub-agent.
+type Agent struct {
+	Name, Description, Path string
+	Prompt                  func() (string, error)
+	Tools                   []string // nil means all
+	DisallowedTools         []string
+	Skills                  []string // loaded at its start
+	Model, Effort           string   // empty means the parent's
+	Mode                    message.Mode
+	MaxTurns                int
+	Background              bool
+	Worktree                bool
+	ReadOnly                bool
+	Hooks                   config.Hooks
+}
+
+// A Style is a manner of replying, as text for the system prompt.
+type Style struct {
+	Name, Description, Path string
+	Text                    func() (string, error)
+	// KeepCoding keeps the system prompt's guidance on coding.
+	KeepCoding bool
+}
+
+// A Plugin is a bundle. Its skills, agents and styles are in the catalog's lists,
+// as plugin:name.
+type Plugin struct {
+	Name, Dir string
+	BinDir    string // a folder for PATH, or ""
+	Hooks     config.Hooks
+	Servers   json.RawMessage // the mcpServers object, or nil
+	// Env has the variables that its hooks and servers get.
+	Env map[string]string
+}
+
+// Skill returns the skill of a name, in any letter case, or nil.
+func (c *Catalog) Skill(name string) *Skill { return find(c.Skills, strings.TrimPrefix(name, "/")) }
+
+// Agent returns the agent of a name, in any letter case, or nil.
+func (c *Catalog) Agent(name string) *Agent { return find(c.Agents, name) }
+
+// Style returns the style of a name, in any letter case, or nil.
+func (c *Catalog) Style(name string) *Style { return find(c.Styles, name) }
+
+type named interface{ name() string }
+
+func (s *Skill) name() string  { return s.Name }
+func (a *Agent) name() string  { return a.Name }
+func (s *Style) name() string  { return s.Name }
+func (p *Plugin) name() string { return p.Name }
+
+func find[T named](list []T, name string) (none T) {
+	for _, item := range list {
+		if strings.EqualFold(item.name(), name) {
+			return item
+		}
+	}
+	return none
+}

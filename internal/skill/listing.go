@@ -1,0 +1,73 @@
+package skill
+
+import (
+	"fmt"
+	"sort"
+	"strings"
+)
+
+const (
+	maxDescriptionBytes = 1536
+	// minDescriptionBytes is the length below which a description says nothing.
+	minDescriptionBytes = 24
+)
+
+// SkillListing has a line for each skill that the model may call, in at most
+// budgetBytes. The longest descriptions shrink first; then all go, and at last
+// some of the names.
+func (c *Catalog) SkillListing(budgetBytes int) string {
+	var skills []*Skill
+	for _, s := range c.Skills {
+		if s.ForModel {
+			skills = append(skills, s)
+		}
+	}
+	list := func(count, width int) string {
+		lines := make([]string, 0, count+1)
+		for _, s := range skills[:count] {
+			lines = append(lines, entry(s.Name, s.Description, width))
+		}
+		if count < len(skills) {
+			lines = append(lines, fmt.Sprintf("(and %d more)", len(skills)-count))
+		}
+		return strings.Join(lines, "\n")
+	}
+	if all := list(len(skills), maxDescriptionBytes); len(all) <= budgetBytes {
+		return all
+	}
+	if width := sort.Search(maxDescriptionBytes, func(n int) bool { return len(list(len(skills), n)) > budgetBytes }) - 1; width >= 0 {
+		return list(len(skills), width)
+	}
+	if count := sort.Search(len(skills), func(n int) bool { return len(list(n, 0)) > budgetBytes }) - 1; count > 0 {
+		return list(count, 0)
+	}
+	return ""
+}
+
+// AgentListing has a line for each agent.
+func (c *Catalog) AgentListing() string {
+	var lines []string
+	for _, a := range c.Agents {
+		line := entry(a.Name, a.Description, maxDescriptionBytes)
+		if len(a.Tools) > 0 {
+			line += " (tools: " + shorten(strings.Join(a.Tools, ", "), 200) + ")"
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func entry(name, description string, width int) string {
+	if description == "" || width < minDescriptionBytes {
+		return "- " + name
+	}
+	return "- " + name + ": " + shorten(description, width)
+}
+
+// shorten cuts text to at most limit bytes.
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+}
