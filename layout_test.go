@@ -38,6 +38,7 @@ var layers = []string{
 	"provider/anthropic provider/openai",
 	"internal/git internal/media internal/spill internal/transport",
 	"internal/environ internal/textfile internal/plain internal/queue internal/script",
+	"internal/fspath internal/match",
 	"provider tool",
 	"message",
 }

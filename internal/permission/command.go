@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/script"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -32,10 +33,10 @@ func (h *hearing) command(access tool.Access) {
 		for _, f := range step.Files {
 			o := operand{File: f, part: cmp.Or(f.Redirect, step.Text)}
 			if f.Path != "" {
-				o.way = follow(f.Path)
+				o.way = fspath.Follow(f.Path)
 			}
 			if f.Use >= script.Write {
-				h.written = append(h.written, o.way.target)
+				h.written = append(h.written, o.way.Target)
 			}
 			h.restrictOperand(o, dir)
 			if f.Redirect == "" {
@@ -54,7 +55,7 @@ func (h *hearing) command(access tool.Access) {
 // An operand is a file of a step, and where it leads.
 type operand struct {
 	script.File
-	way  route
+	way  fspath.Route
 	part string
 }
 
@@ -144,11 +145,11 @@ func (h *hearing) removesTooMuch(o operand, dir string) bool {
 	if o.Sweep {
 		// Emptying a folder is as bad as removing it, but for a working folder.
 		parent, _ := filepath.Split(o.Path)
-		if way := follow(parent); h.isCritical(way) && (!slices.Contains(h.working, way.target) || way.target == follow(h.opts.Home).target) {
+		if way := fspath.Follow(parent); h.isCritical(way) && (!slices.Contains(h.working, way.Target) || way.Target == fspath.Real(h.opts.Home)) {
 			return true
 		}
 	}
-	return h.isCritical(o.way) || within(o.way.target, follow(dir).target)
+	return h.isCritical(o.way) || fspath.Within(fspath.Real(dir), o.way.Target)
 }
 
 const unknownFiles = "its files are not known in advance"
@@ -181,7 +182,7 @@ func (h *hearing) needStep(step *script.Step, operands []operand) {
 		case reason != "":
 			ask.Reason = reason
 			// A Read rule for a folder would give away all below it.
-			if step.Effect == script.Reads && !slices.ContainsFunc(unread, isFolder) {
+			if step.Effect == script.Reads && !slices.ContainsFunc(unread, fspath.IsFolder) {
 				ask.Rules = h.suggestPaths("Read", unread)
 			}
 		case step.Effect == script.Reads:

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/skiff/skiff/internal/match"
 	"github.com/skiff/skiff/internal/script"
 )
 
 // A commandPattern is the specifier of a Bash rule.
 type commandPattern struct {
 	// forms match a command's words, joined by spaces.
-	forms []wildcard
+	forms []match.Wildcard
 	// whole, for a pattern with no wildcard, is the command as it was written.
 	whole string
 }
@@ -25,7 +26,7 @@ func parseCommandPattern(spec string) (*commandPattern, error) {
 		spec = prefix + " *"
 	}
 	form := unquote(spec)
-	p := &commandPattern{forms: []wildcard{form}}
+	p := &commandPattern{forms: []match.Wildcard{form}}
 	if last := len(form) - 1; last == 0 {
 		p.whole = spec
 	} else if head, ok := strings.CutSuffix(form[last-1], " "); ok && form[last] == "" {
@@ -37,8 +38,8 @@ func parseCommandPattern(spec string) (*commandPattern, error) {
 
 // unquote drops a pattern's quotes and extra spaces, as a shell would, and splits
 // it at each * that no backslash precedes.
-func unquote(spec string) wildcard {
-	var pieces wildcard
+func unquote(spec string) match.Wildcard {
+	var pieces match.Wildcard
 	var b strings.Builder
 	var quote rune
 	spaced := false
@@ -72,7 +73,7 @@ func unquote(spec string) wildcard {
 
 func (p *commandPattern) matches(commands []string) bool {
 	for _, form := range p.forms {
-		if slices.ContainsFunc(commands, form.matches) {
+		if slices.ContainsFunc(commands, form.Matches) {
 			return true
 		}
 	}
@@ -86,7 +87,7 @@ func (p *commandPattern) mayMatch(command string) bool {
 	if !open {
 		return false
 	}
-	return slices.ContainsFunc(p.forms, func(form wildcard) bool {
+	return slices.ContainsFunc(p.forms, func(form match.Wildcard) bool {
 		return strings.HasPrefix(form[0]+" ", known) || len(form) > 1 && strings.HasPrefix(known, form[0])
 	})
 }

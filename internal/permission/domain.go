@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"github.com/skiff/skiff/internal/match"
 	"github.com/skiff/skiff/message"
 )
 
@@ -64,5 +65,5 @@ func matchesHost(pattern, host string) bool {
 	if want[0] == "*" && len(got) > len(want) {
 		got = got[len(got)-len(want):]
 	}
-	return slices.EqualFunc(want, got, func(want, got string) bool { return wildcard(strings.Split(want, "*")).matches(got) })
+	return slices.EqualFunc(want, got, func(want, got string) bool { return match.Stars(want).Matches(got) })
 }

@@ -7,12 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/script"
 	"github.com/skiff/skiff/message"
 )
 
 func (h *hearing) toolRead(path string) {
-	way := follow(path)
+	way := fspath.Follow(path)
 	h.restrictKind(readTool, path)
 	h.restrictRead(way, path)
 	// A tool that searches leaves out what is denied, but cannot ask midway.
@@ -21,7 +22,7 @@ func (h *hearing) toolRead(path string) {
 }
 
 func (h *hearing) toolWrite(path string) {
-	way := follow(path)
+	way := fspath.Follow(path)
 	h.restrictKind(editTool, path)
 	h.restrictWrite(way, path)
 	h.needWrite(way, path)
@@ -32,30 +33,30 @@ func (h *hearing) restrictKind(tool, part string) {
 	h.restrict(part, func(s *ruleSet) *Rule { return s.bare(tool) })
 }
 
-func (h *hearing) restrictRead(way route, part string) {
+func (h *hearing) restrictRead(way fspath.Route, part string) {
 	h.restrict(part, func(s *ruleSet) *Rule { return s.reads().matchAny(way) })
 }
 
-func (h *hearing) restrictWrite(way route, part string) {
+func (h *hearing) restrictWrite(way fspath.Route, part string) {
 	h.restrict(part, func(s *ruleSet) *Rule { return s.edits().matchAny(way) })
 	if r := h.deny.reads().matchAny(way); r != nil {
 		h.find(r.decision(part))
 	}
 	if h.mode != message.ModeBypass && !h.confined && !h.isPlan(way) && h.isProtected(way) {
-		h.insist(way.target+" is protected, since a change there can make other programs run code", part)
+		h.insist(way.Target+" is protected, since a change there can make other programs run code", part)
 	}
 }
 
 // restrictBelow asks if one of some deny or ask rules covers anything in a folder.
-func (h *hearing) restrictBelow(way route, rules pathRules, filter *script.Filter, part string) {
-	if len(rules) == 0 || h.decision.UserOnly || h.decision.Behavior == message.Deny || !isFolder(way.target) {
+func (h *hearing) restrictBelow(way fspath.Route, rules pathRules, filter *script.Filter, part string) {
+	if len(rules) == 0 || h.decision.UserOnly || h.decision.Behavior == message.Deny || !fspath.IsFolder(way.Target) {
 		return
 	}
 	found := func(path string, r *Rule) bool {
 		h.suspect(r, "it would reach "+path+", which a rule covers", part)
 		return false
 	}
-	for _, root := range way.names() {
+	for _, root := range way.Names() {
 		if !(search{found, &h.walked, filter}).walk(context.Background(), root, rules) {
 			// This yields to a match, if that is why the walk ended.
 			h.insist(fmt.Sprintf("%s holds over %d files, too many to check against the rules", root, maxEntries), part)
@@ -65,23 +66,23 @@ func (h *hearing) restrictBelow(way route, rules pathRules, filter *script.Filte
 }
 
 func (p *Policy) isWorking(path string) bool {
-	return slices.ContainsFunc(p.working, func(dir string) bool { return within(dir, path) })
+	return fspath.Within(path, p.working...)
 }
 
 // isPlan reports whether a route leads to the plan file, and that is no link.
-func (p *Policy) isPlan(way route) bool {
+func (p *Policy) isPlan(way fspath.Route) bool {
 	dir, name := filepath.Split(p.opts.PlanFile)
-	return name != "" && filepath.Base(way.target) == name && way.target == filepath.Join(follow(dir).target, name)
+	return name != "" && filepath.Base(way.Target) == name && way.Target == filepath.Join(fspath.Real(dir), name)
 }
 
 // claims returns the names on a route that each need consent: the target, and
 // the links, except those that merely lead from outside towards it.
-func (p *Policy) claims(way route) []string {
-	names := []string{way.target}
-	for _, h := range way.hops {
+func (p *Policy) claims(way fspath.Route) []string {
+	names := []string{way.Target}
+	for _, h := range way.Hops {
 		// Links under /proc lead elsewhere for each process.
-		if h.link == h.path && !slices.Contains(p.working, way.target) || p.isWorking(h.link) || within("/proc", h.link) {
-			names = append(names, h.path)
+		if h.Link == h.Path && !slices.Contains(p.working, way.Target) || p.isWorking(h.Link) || fspath.Within(h.Link, "/proc") {
+			names = append(names, h.Path)
 		}
 	}
 	return names
@@ -89,7 +90,7 @@ func (p *Policy) claims(way route) []string {
 
 // unclaimed returns the names on a route that are neither free nor allowed by a
 // rule, and a rule that allowed one of the others.
-func (h *hearing) unclaimed(way route, tool string, rules pathRules, free func(string) bool) (left []string, by *Rule) {
+func (h *hearing) unclaimed(way fspath.Route, tool string, rules pathRules, free func(string) bool) (left []string, by *Rule) {
 	for _, name := range h.claims(way) {
 		if free(name) {
 			continue
@@ -104,14 +105,14 @@ func (h *hearing) unclaimed(way route, tool string, rules pathRules, free func(s
 }
 
 // unreadable is [hearing.unclaimed] for reading.
-func (h *hearing) unreadable(way route) (left []string, by *Rule) {
-	if h.isPlan(way) || h.opts.IsOutput != nil && h.opts.IsOutput(way.target) {
+func (h *hearing) unreadable(way fspath.Route) (left []string, by *Rule) {
+	if h.isPlan(way) || h.opts.IsOutput != nil && h.opts.IsOutput(way.Target) {
 		return nil, nil
 	}
 	return h.unclaimed(way, readTool, h.allow.reads(), h.isWorking)
 }
 
-func (h *hearing) needRead(way route, part string) {
+func (h *hearing) needRead(way fspath.Route, part string) {
 	switch left, by := h.unreadable(way); {
 	case len(left) > 0:
 		h.need(message.Decision{Reason: left[0] + " is outside the working folders", Part: part, Rules: h.suggestPaths("Read", left)})
@@ -122,7 +123,7 @@ func (h *hearing) needRead(way route, part string) {
 	}
 }
 
-func (h *hearing) needWrite(way route, part string) {
+func (h *hearing) needWrite(way fspath.Route, part string) {
 	if h.isPlan(way) {
 		h.permit("it is the plan file")
 		return

@@ -19,22 +19,34 @@ type hearing struct {
 	decision message.Decision
 }
 
+// The gravities of a finding, the least first. Of two that are otherwise alike,
+// the one that can name a rule explains more.
+const (
+	undecided = iota
+	allowed
+	allowedByRule
+	asks
+	asksUser
+	asksUserByRule
+	denied
+)
+
 func gravity(d message.Decision) int {
 	switch {
 	case d.Behavior == message.Deny:
-		return 6
+		return denied
 	case d.UserOnly && d.Rule != "":
-		return 5
+		return asksUserByRule
 	case d.UserOnly:
-		return 4
+		return asksUser
 	case d.Behavior == message.Ask:
-		return 3
+		return asks
 	case d.Rule != "":
-		return 2
+		return allowedByRule
 	case d.Behavior == message.Allow:
-		return 1
+		return allowed
 	}
-	return 0
+	return undecided
 }
 
 func (h *hearing) find(d message.Decision) {

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/message"
 )
 
@@ -84,8 +86,7 @@ func (p *Policy) anchor(rules []*Rule) pathRules {
 func (p *Policy) startsOf(r *Rule) []string {
 	switch r.path.origin {
 	case fromRoot:
-		root, _ := splitRoot(p.opts.Dir)
-		return []string{root}
+		return []string{filepath.VolumeName(p.opts.Dir) + string(filepath.Separator)}
 	case fromHome:
 		if p.opts.Home == "" {
 			return nil
@@ -102,7 +103,7 @@ func (p *Policy) startsOf(r *Rule) []string {
 		starts = p.working
 	}
 	// Starting in a subfolder must not lift what was written for the folder above.
-	if anchor := r.from.Anchor; anchor != "" && within(follow(anchor).target, p.opts.Dir) {
+	if anchor := r.from.Anchor; anchor != "" && fspath.Within(p.opts.Dir, fspath.Real(anchor)) {
 		starts = append(slices.Clip(starts), anchor)
 	}
 	return starts
@@ -124,12 +125,12 @@ func (p *Policy) anchorAt(r *Rule, start string) (anchored pathRules) {
 	literal, rest := splitGlob(r.path.glob)
 	base := filepath.Join(start, literal)
 	add(base, rest)
-	resolved := filepath.Join(follow(start).target, literal)
+	resolved := filepath.Join(fspath.Real(start), literal)
 	add(resolved, rest)
 	// A link that came with the project must not widen what the user allowed.
-	way := follow(resolved)
-	if r.behavior != message.Allow || !slices.ContainsFunc(way.hops, func(h hop) bool { return p.isWorking(h.link) }) {
-		add(way.target, rest)
+	way := fspath.Follow(resolved)
+	if r.behavior != message.Allow || !slices.ContainsFunc(way.Hops, func(h fspath.Hop) bool { return p.isWorking(h.Link) }) {
+		add(way.Target, rest)
 	}
 	return anchored
 }
@@ -171,7 +172,7 @@ func (rules pathRules) match(path string) *Rule {
 }
 
 func (r *pathRule) covers(path, key string) bool {
-	rel, ok := below(r.baseKey, key)
+	rel, ok := fspath.Below(key, r.baseKey)
 	if !ok || r.rest == "" && rel != "" {
 		return ok
 	}
@@ -196,8 +197,8 @@ func (r *pathRule) covers(path, key string) bool {
 }
 
 // matchAny returns a rule that covers any name on a route.
-func (rules pathRules) matchAny(way route) *Rule {
-	for _, name := range way.names() {
+func (rules pathRules) matchAny(way fspath.Route) *Rule {
+	for _, name := range way.Names() {
 		if r := rules.match(name); r != nil {
 			return r
 		}
@@ -209,11 +210,16 @@ func (rules pathRules) matchAny(way route) *Rule {
 func (rules pathRules) near(dir string) pathRules {
 	key := rules.key(dir)
 	return slices.DeleteFunc(slices.Clone(rules), func(r pathRule) bool {
-		rel, inside := below(r.baseKey, key)
+		rel, inside := fspath.Below(key, r.baseKey)
 		if !inside {
-			return !within(key, r.baseKey)
+			return !fspath.Within(r.baseKey, key)
 		}
 		tooDeep := rel != "" && strings.Count(rel, "/") >= strings.Count(r.rest, "/")
 		return r.rest != "" && tooDeep && !strings.Contains(r.rest, "**")
 	})
+}
+
+// fold makes alike the names that some file systems take for the same.
+func fold(name string) string {
+	return strings.ToLower(strings.ToUpper(norm.NFC.String(name)))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -92,7 +93,7 @@ func first(rules []*Rule, matches func(*Rule) bool) *Rule {
 
 // bare returns the rule that covers every call of a tool, if there is one.
 func (s *ruleSet) bare(tool string) *Rule {
-	return first(s.tools, func(r *Rule) bool { return r.bare && r.tool.matches(tool) })
+	return first(s.tools, func(r *Rule) bool { return r.bare && r.tool.Matches(tool) })
 }
 
 // A Call is one use of a tool.
@@ -138,5 +139,5 @@ func (p *Policy) Removes(toolName string) bool { return p.deny.bare(strings.ToLo
 // Hides reports whether a Read rule denies a path, or what it leads to.
 func (p *Policy) Hides(absPath string) bool {
 	rules := p.deny.reads()
-	return len(rules) > 0 && rules.matchAny(follow(absPath)) != nil
+	return len(rules) > 0 && rules.matchAny(fspath.Follow(absPath)) != nil
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // ProtectedNames returns the folders and files through which a write could make
@@ -36,7 +38,7 @@ func (p *Policy) findGuarded() guarded {
 	var g guarded
 	for _, dir := range p.opts.Own {
 		if dir != "" {
-			g.own = append(g.own, fold(filepath.Clean(dir)), fold(follow(dir).target))
+			g.own = append(g.own, fold(filepath.Clean(dir)), fold(fspath.Real(dir)))
 		}
 	}
 	folders, files := ProtectedNames()
@@ -47,26 +49,26 @@ func (p *Policy) findGuarded() guarded {
 		if dir == "" {
 			continue
 		}
-		dir = follow(dir).target
+		dir = fspath.Real(dir)
 		for _, name := range names {
-			if way := follow(filepath.Join(dir, name)); len(way.hops) > 0 && !slices.Contains(g.own, fold(way.target)) {
-				g.linked = append(g.linked, fold(way.target))
+			if way := fspath.Follow(filepath.Join(dir, name)); len(way.Hops) > 0 && !slices.Contains(g.own, fold(way.Target)) {
+				g.linked = append(g.linked, fold(way.Target))
 			}
 		}
 	}
 	return g
 }
 
-func (p *Policy) isProtected(way route) bool {
+func (p *Policy) isProtected(way fspath.Route) bool {
 	g := p.guarded()
-	return slices.ContainsFunc(way.names(), func(path string) bool {
+	return slices.ContainsFunc(way.Names(), func(path string) bool {
 		path = fold(path)
 		for _, dir := range g.own {
-			if rel, ok := below(dir, path); ok && !isNotes(rel) {
+			if rel, ok := fspath.Below(path, dir); ok && !isNotes(rel) {
 				return true
 			}
 		}
-		return hasProtectedName(path) || slices.ContainsFunc(g.linked, func(target string) bool { return within(target, path) })
+		return hasProtectedName(path) || fspath.Within(path, g.linked...)
 	})
 }
 
@@ -103,13 +105,13 @@ func isNotes(rel string) bool {
 
 // isCritical reports whether removing a path would take the root, one of its
 // children, the home folder or a working folder.
-func (p *Policy) isCritical(way route) bool {
+func (p *Policy) isCritical(way fspath.Route) bool {
 	vital := slices.Clone(p.working)
 	if p.opts.Home != "" {
-		vital = append(vital, filepath.Clean(p.opts.Home), follow(p.opts.Home).target)
+		vital = append(vital, filepath.Clean(p.opts.Home), fspath.Real(p.opts.Home))
 	}
-	return slices.ContainsFunc(way.names(), func(path string) bool {
+	return slices.ContainsFunc(way.Names(), func(path string) bool {
 		parent := filepath.Dir(path)
-		return parent == filepath.Dir(parent) || slices.ContainsFunc(vital, func(dir string) bool { return within(fold(path), fold(dir)) })
+		return parent == filepath.Dir(parent) || slices.ContainsFunc(vital, func(dir string) bool { return fspath.Within(fold(dir), fold(path)) })
 	})
 }

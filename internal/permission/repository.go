@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/match"
 	"github.com/skiff/skiff/internal/script"
 )
 
@@ -19,10 +21,10 @@ func (h *hearing) gitHazard(git *script.Git) string {
 		return ""
 	}
 	for _, dir := range git.Dirs {
-		if !isFolder(dir) || h.mayBeRemade(follow(dir).target) {
+		if !fspath.IsFolder(dir) || h.mayBeRemade(fspath.Real(dir)) {
 			return "the repository that git would use is not known in advance"
 		}
-		if hazard := h.repositoryHazard(follow(dir).target, git.Inspects); hazard != "" {
+		if hazard := h.repositoryHazard(fspath.Real(dir), git.Inspects); hazard != "" {
 			return hazard
 		}
 	}
@@ -33,8 +35,8 @@ func (h *hearing) gitHazard(git *script.Git) string {
 // or above a folder.
 func (h *hearing) mayBeRemade(dir string) bool {
 	return slices.ContainsFunc(h.written, func(path string) bool {
-		isPart := isOneOf(fold(filepath.Base(path)), "head refs commondir") && within(filepath.Dir(path), dir)
-		return isPart || within(path, dir) && !slices.Contains(h.working, path)
+		isPart := match.Among(fold(filepath.Base(path)), "head refs commondir") && fspath.Within(dir, filepath.Dir(path))
+		return isPart || fspath.Within(dir, path) && !slices.Contains(h.working, path)
 	})
 }
 
@@ -43,13 +45,13 @@ func (h *hearing) mayBeRemade(dir string) bool {
 func (p *Policy) repositoryHazard(dir string, inspects bool) string {
 	for last := ""; dir != last; dir, last = filepath.Dir(dir), dir {
 		// A clone cannot bring a .git, but it can bring a bare repository.
-		if exists(dir+"/HEAD") && (exists(dir+"/refs") || exists(dir+"/commondir")) {
+		if fspath.Exists(dir+"/HEAD") && (fspath.Exists(dir+"/refs") || fspath.Exists(dir+"/commondir")) {
 			return dir + " looks like a bare repository, whose configuration can make git run programs"
 		}
-		if !exists(dir + "/.git") {
+		if !fspath.Exists(dir + "/.git") {
 			continue
 		}
-		own := slices.ContainsFunc(p.working, func(working string) bool { return within(dir, working) })
+		own := slices.ContainsFunc(p.working, func(working string) bool { return fspath.Within(working, dir) })
 		if inspects {
 			switch file := programSource(dir); {
 			case file != "" && !own:
@@ -80,12 +82,12 @@ const indexHook = "post-index-change"
 func programSource(top string) string {
 	gitDir := pointee(top+"/.git", "gitdir: ", top+"/.git")
 	common := pointee(gitDir+"/commondir", "", gitDir)
-	if hook := common + "/hooks/" + indexHook; exists(hook) {
+	if hook := common + "/hooks/" + indexHook; fspath.Exists(hook) {
 		return hook
 	}
 	for _, file := range []string{common + "/config", gitDir + "/config.worktree"} {
 		text, whole := readGitFile(file)
-		if !whole && exists(file) {
+		if !whole && fspath.Exists(file) {
 			return file
 		}
 		for _, setting := range programKey().FindAllStringSubmatch(text, -1) {
@@ -101,10 +103,10 @@ func programSource(top string) string {
 func isIdle(top, key, value string) bool {
 	switch key {
 	case "fsmonitor":
-		return isOneOf(value, "true false")
+		return match.Among(value, "true false")
 	case "hookspath":
 		isPlain := isName(strings.NewReplacer("/", "", ".", "").Replace(value))
-		return isPlain && !exists(from(top, value)+"/"+indexHook)
+		return isPlain && !fspath.Exists(from(top, value)+"/"+indexHook)
 	}
 	return slices.Contains([]string{"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}, value)
 }
@@ -117,7 +119,7 @@ func pointee(file, prefix, otherwise string) string {
 	if !ok || target == "" {
 		return otherwise
 	}
-	return follow(from(filepath.Dir(file), target)).target
+	return fspath.Real(from(filepath.Dir(file), target))
 }
 
 // readGitFile returns the start of a regular file byte for byte, as git would see it.

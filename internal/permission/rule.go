@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/match"
 	"github.com/skiff/skiff/message"
 )
 
@@ -23,8 +24,8 @@ type Rule struct {
 	behavior message.Behavior
 	from     Source
 
-	tool wildcard // in lower case
-	bare bool     // it covers every call of the tool
+	tool match.Wildcard // in lower case
+	bare bool           // it covers every call of the tool
 
 	// What the parentheses hold. A field can stand beside one of the others,
 	// since Bash(a:b) may mean either.
@@ -32,7 +33,7 @@ type Rule struct {
 	path    *pathPattern
 	domain  string
 	field   string // of the input
-	value   wildcard
+	value   match.Wildcard
 }
 
 // String returns the rule as it was written.
@@ -81,7 +82,7 @@ func (r *Rule) parse(text string) error {
 	if isMCP && !hasTool && !strings.HasSuffix(name, "*") {
 		name += "__*"
 	}
-	r.tool = strings.Split(name, "*")
+	r.tool = match.Stars(name)
 	if r.bare = !hasSpec || spec == "*"; r.bare {
 		return nil
 	}
@@ -92,7 +93,7 @@ func (r *Rule) parseSpec(name, spec string) (err error) {
 	field, value, hasField := strings.Cut(spec, ":")
 	field, value = strings.TrimSpace(field), strings.TrimSpace(value)
 	if hasField && isName(field) && !strings.HasPrefix(value, "//") && r.behavior != message.Allow && (name != bashTool || value != "*") {
-		r.field, r.value = field, strings.Split(value, "*")
+		r.field, r.value = field, match.Stars(value)
 	}
 	switch name {
 	case bashTool:
@@ -111,10 +112,10 @@ func (r *Rule) parseSpec(name, spec string) (err error) {
 	case "agent", "skill":
 		// A skill's name may hold a colon, but no input has a plugin's name for a field.
 		if name == "agent" && !slices.Contains([]string{"subagent_type", "model", "isolation", "run_in_background"}, r.field) {
-			r.field, r.value = "subagent_type", strings.Split(spec, "*")
+			r.field, r.value = "subagent_type", match.Stars(spec)
 		} else if name == "skill" && r.field != "skill" && r.field != "args" {
 			spec = strings.TrimSuffix(strings.TrimPrefix(spec, "/"), " *")
-			r.field, r.value = "skill", strings.Split(spec, "*")
+			r.field, r.value = "skill", match.Stars(spec)
 		}
 	default:
 		if r.field == "" {
@@ -132,7 +133,7 @@ func isName(s string) bool {
 
 // names reports whether the rule covers a call of a tool, whatever that touches.
 func (r *Rule) names(tool string, input []byte) bool {
-	if !r.tool.matches(tool) {
+	if !r.tool.Matches(tool) {
 		return false
 	}
 	if r.bare {
@@ -146,7 +147,7 @@ func (r *Rule) names(tool string, input []byte) bool {
 			if r.field == "skill" {
 				text = strings.TrimPrefix(text, "/")
 			}
-			matches := r.value.matches(text)
+			matches := r.value.Matches(text)
 			some, all = some || matches, all && matches
 		}
 		return true
@@ -166,20 +167,4 @@ func (r *Rule) decision(part string) message.Decision {
 		Behavior: r.behavior, Reason: reason, Part: part,
 		Rule: r.text, Source: r.from.Name, UserOnly: r.behavior == message.Ask,
 	}
-}
-
-// A wildcard is a pattern's literal pieces. Any text may stand between them.
-type wildcard []string
-
-func (w wildcard) matches(text string) bool {
-	if len(w) < 2 {
-		return len(w) == 1 && text == w[0]
-	}
-	text, ok := strings.CutPrefix(text, w[0])
-	for _, piece := range w[1 : len(w)-1] {
-		if ok {
-			_, text, ok = strings.Cut(text, piece)
-		}
-	}
-	return ok && strings.HasSuffix(text, w[len(w)-1])
 }

@@ -8,7 +8,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/match"
 	"github.com/skiff/skiff/internal/script"
 )
 
@@ -21,7 +23,7 @@ const (
 func suggestTool(name string) []string {
 	// A bare rule for a server or for the shell would cover far more than the call.
 	isServer := strings.HasPrefix(name, "mcp__") && strings.Count(name, "__") == 1
-	if !isName(name) || isServer || isOneOf(strings.ToLower(name), "bash read edit write webfetch") {
+	if !isName(name) || isServer || match.Among(strings.ToLower(name), "bash read edit write webfetch") {
 		return nil
 	}
 	return []string{name}
@@ -40,21 +42,21 @@ func (p *Policy) suggestPaths(tool string, paths []string) (rules []string) {
 	escaper := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 	root, _ := git.Root(p.opts.Dir)
 	for _, path := range paths {
-		if path == filepath.Dir(path) || p.opts.Home != "" && within(path, follow(p.opts.Home).target) {
+		if path == filepath.Dir(path) || p.opts.Home != "" && fspath.Within(fspath.Real(p.opts.Home), path) {
 			return nil // it would cover all that the user has
 		}
 		spec := "/" + filepath.ToSlash(path)
-		if rel, ok := below(cmp.Or(root, p.opts.Dir), path); ok {
+		if rel, ok := fspath.Below(path, cmp.Or(root, p.opts.Dir)); ok {
 			spec = "/" + rel
 		}
-		if spec = escaper.Replace(spec); isFolder(path) {
+		if spec = escaper.Replace(spec); fspath.IsFolder(path) {
 			spec = strings.TrimSuffix(spec, "/") + "/**"
 		}
 		rule := tool + "(" + spec + ")"
 		if !slices.Contains(rules, rule) {
 			rules = append(rules, rule)
 		}
-		if len(rules) > maxSuggestions || !isPrintable(spec) || spec != strings.TrimSpace(spec) || within("/proc", path) {
+		if len(rules) > maxSuggestions || !isPrintable(spec) || spec != strings.TrimSpace(spec) || fspath.Within(path, "/proc") {
 			return nil
 		}
 	}
@@ -91,7 +93,7 @@ const interpreters = `sh bash zsh dash ksh fish python node deno bun ruby perl p
 	sqlite psql mysql sudo doas env xargs ssh rm`
 
 func isInterpreter(word string) bool {
-	return isOneOf(strings.TrimRight(filepath.Base(word), "0123456789."), interpreters)
+	return match.Among(strings.TrimRight(filepath.Base(word), "0123456789."), interpreters)
 }
 
 // takesCodeFromInput reports whether a command ends in an interpreter with no
@@ -117,13 +119,13 @@ func subcommandLength(words []string) int {
 	program, n := filepath.Base(words[0]), 2
 	switch {
 	case strings.HasPrefix(program, "python") && words[1] == "-m":
-		if len(words) > 2 && isOneOf(words[2], "pytest unittest mypy ruff") {
+		if len(words) > 2 && match.Among(words[2], "pytest unittest mypy ruff") {
 			return 3
 		}
 		return 0
-	case isOneOf(program, "pytest tsc eslint prettier jest vitest mypy gofmt"):
+	case match.Among(program, "pytest tsc eslint prettier jest vitest mypy gofmt"):
 		return 1
-	case program == "gh", isOneOf(words[1], "run run-script exec dlx x tool compose mod pip"):
+	case program == "gh", match.Among(words[1], "run run-script exec dlx x tool compose mod pip"):
 		n = 3
 	}
 	if len(words) < n || !isRoutine(program, words[1:n]) {
@@ -141,17 +143,17 @@ func isRoutine(program string, subcommand []string) bool {
 	verb := subcommand[len(subcommand)-1]
 	switch program {
 	case "git":
-		return isOneOf(verb, "add commit status diff log show blame merge cherry-pick revert")
+		return match.Among(verb, "add commit status diff log show blame merge cherry-pick revert")
 	case "gh", "docker", "kubectl", "terraform":
 		// In "docker run build" and "gh api status" the last word is no verb.
-		return !isOneOf(program+"/"+subcommand[0], "docker/run docker/exec kubectl/run kubectl/exec gh/api") &&
-			isOneOf(verb, "list view status diff checks get describe logs ps images inspect build validate fmt plan show")
+		return !match.Among(program+"/"+subcommand[0], "docker/run docker/exec kubectl/run kubectl/exec gh/api") &&
+			match.Among(verb, "list view status diff checks get describe logs ps images inspect build validate fmt plan show")
 	case "go":
-		if isOneOf(subcommand[0], "run env") {
+		if match.Among(subcommand[0], "run env") {
 			return false
 		}
 	}
-	return isOneOf(program, buildTools) && !isOneOf(verb, "run exec") && !slices.ContainsFunc(subcommand, isDrastic)
+	return match.Among(program, buildTools) && !match.Among(verb, "run exec") && !slices.ContainsFunc(subcommand, isDrastic)
 }
 
 const buildTools = `go make just npm npx pnpm yarn cargo uv poetry pip pip3 bundle rake mix dotnet swift mvn mvnw
@@ -166,12 +168,10 @@ func isVerb(word string) bool {
 func isDrastic(verb string) bool {
 	parts := strings.FieldsFunc(strings.ToLower(verb), func(c rune) bool { return strings.ContainsRune(":-_", c) })
 	return slices.ContainsFunc(parts, func(part string) bool {
-		return isOneOf(part, `add i install get download update upgrade dlx login publish unpublish yank deprecate owner deploy release push upload
+		return match.Among(part, `add i install get download update upgrade dlx login publish unpublish yank deprecate owner deploy release push upload
 			clean prune purge rm remove uninstall delete destroy drop reset`)
 	})
 }
-
-func isOneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 func isPrintable(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(c rune) bool { return !unicode.IsPrint(c) })

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/script"
 )
 
@@ -40,7 +41,7 @@ func (s search) walk(ctx context.Context, root string, rules pathRules) bool {
 			path := filepath.Join(dir, entry.Name())
 			r := near.match(path)
 			if r == nil && entry.Type()&fs.ModeSymlink != 0 {
-				r = rules.matchAny(follow(path))
+				r = rules.matchAny(fspath.Follow(path))
 			}
 			if (r != nil || entry.IsDir()) && s.filter.Skips(path, entry.IsDir()) {
 				continue
@@ -89,7 +90,7 @@ func (rules pathRules) existing(ctx context.Context) []string {
 func (p *Policy) Writable() []string {
 	var dirs []string
 	for _, r := range p.allow.edits() {
-		if (r.rest == "" || r.rest == "**") && isFolder(r.base) && follow(r.base).target == r.base {
+		if (r.rest == "" || r.rest == "**") && fspath.IsFolder(r.base) && fspath.Real(r.base) == r.base {
 			dirs = append(dirs, r.base)
 		}
 	}

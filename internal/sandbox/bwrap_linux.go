@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 type walls struct {
@@ -62,7 +63,7 @@ func (c *Cell) build(ctx context.Context, j *janitor) (err error) {
 	}
 	if c.opts.Helper != "" {
 		proxyVars(c.vars, proxyAddress)
-		c.layout.shown = append(c.layout.shown, realPath(c.opts.Helper))
+		c.layout.shown = append(c.layout.shown, fspath.Real(c.opts.Helper))
 	}
 	j.start(c.opts.Helper, c.scratch)
 	blanks, err := makeBlanks(c.scratch)
@@ -76,7 +77,8 @@ func (c *Cell) build(ctx context.Context, j *janitor) (err error) {
 	zones, sources := c.layout.zones(), map[string]string{}
 	c.links = map[string]string{}
 	for _, g := range c.layout.guards {
-		target, links := resolve(g.path)
+		way := fspath.Follow(g.path)
+		target, links := way.Target, way.Links()
 		for _, link := range links {
 			if zones.at(link) == writable {
 				c.links[link], _ = os.Readlink(link)
@@ -123,7 +125,7 @@ func (c *Cell) mount(z zones, sources map[string]string, b blanks) {
 			add("--ro-bind", sources[path], path)
 		case z[path] == readable:
 			add("--ro-bind", path, path)
-		case isDir(path):
+		case fspath.IsFolder(path):
 			add("--perms", "0111", "--tmpfs", path)
 			last = append(last, "--remount-ro", path)
 		default:
@@ -163,7 +165,7 @@ func (c *Cell) wrap(cmd *exec.Cmd) error {
 		if err != nil {
 			return err
 		}
-		command = []string{realPath(c.opts.Helper), HelperCommand, "enter", hand(orders), channelFD}
+		command = []string{fspath.Real(c.opts.Helper), HelperCommand, "enter", hand(orders), channelFD}
 	}
 
 	filter, err := seccompFilter(byPath)
@@ -205,7 +207,7 @@ func (c *Cell) mend() {
 			continue
 		}
 		aside := link + ".blocked"
-		for exists(aside) {
+		for fspath.Exists(aside) {
 			aside += "~"
 		}
 		_ = os.Rename(link, aside)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // A Cell confines one command, from its start until its last process ends.
@@ -45,7 +46,7 @@ func (c *Cell) open(ctx context.Context, s *Sandbox, readOnly bool) (err error) 
 		return err
 	}
 	temp := filepath.Join(c.scratch, "tmp")
-	cache := realPath(cmp.Or(c.opts.CacheDir, filepath.Join(c.scratch, "cache")))
+	cache := fspath.Real(cmp.Or(c.opts.CacheDir, filepath.Join(c.scratch, "cache")))
 	if err := cmp.Or(os.MkdirAll(temp, 0o700), os.MkdirAll(cache, 0o700)); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"github.com/skiff/skiff/internal/match"
 	"github.com/skiff/skiff/message"
 )
 
@@ -23,7 +24,7 @@ func canonical(host string) string {
 // refusal says why commands may not reach a host, or is "" if they may.
 func (o *Options) refusal(host string) string {
 	listed := func(patterns []string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(canonical(pattern), host) })
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return match.Stars(canonical(pattern)).Matches(host) })
 	}
 	switch network, rule := o.Settings.Network, o.Rules.Domain(host); {
 	case listed(network.DeniedDomains):

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // admitRepository lets git work in the repository that holds dir, which may
@@ -37,7 +39,7 @@ func findRepository(dir string) (top, gitDir string) {
 			gitDir = from(dir, target)
 		}
 		if isGitDir(gitDir) {
-			return dir, realPath(gitDir)
+			return dir, fspath.Real(gitDir)
 		}
 		if dir == filepath.Dir(dir) {
 			return "", ""
@@ -47,8 +49,8 @@ func findRepository(dir string) (top, gitDir string) {
 
 // isGitDir tells the folder of a repository, submodule or worktree.
 func isGitDir(dir string) bool {
-	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
-	return has("commondir") || has("config") && !isDir(filepath.Join(dir, "config")) && (has("HEAD") || has("hooks"))
+	has := func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
+	return has("commondir") || has("config") && !fspath.IsFolder(filepath.Join(dir, "config")) && (has("HEAD") || has("hooks"))
 }
 
 // guardGitDir guards what makes a later git run a program. No submodule or

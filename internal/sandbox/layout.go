@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // The search for protected paths below the top of a folder precedes each
@@ -50,11 +52,11 @@ func newLayout(ctx context.Context, o Options, scratch string, readOnly bool) *l
 	unreadable := o.Rules.Unreadable(ctx)
 	l := &layout{hidden: slices.Concat(unreadable, o.expand(files.DenyRead))}
 	unreadable = realPaths(unreadable)
-	l.shown = slices.DeleteFunc(realPaths(o.expand(files.AllowRead)), func(path string) bool { return within(path, unreadable...) })
+	l.shown = slices.DeleteFunc(realPaths(o.expand(files.AllowRead)), func(path string) bool { return fspath.Within(path, unreadable...) })
 	l.sockets = o.granted(o.expand(o.Settings.Network.AllowUnixSockets))
 	if readOnly {
 		for _, dir := range o.Dirs {
-			if !within(dir, unreadable...) && !slices.Contains(l.hidden, dir) {
+			if !fspath.Within(dir, unreadable...) && !slices.Contains(l.hidden, dir) {
 				l.shown = append(l.shown, dir)
 			}
 		}
@@ -72,7 +74,7 @@ func newLayout(ctx context.Context, o Options, scratch string, readOnly bool) *l
 				k = workFile
 			}
 			l.guards = append(l.guards, guard{path, k})
-			l.denied = append(l.denied, realPath(path))
+			l.denied = append(l.denied, fspath.Real(path))
 		}
 	}
 	l.denied = append(l.denied, unreadable...)
@@ -92,7 +94,7 @@ func newLayout(ctx context.Context, o Options, scratch string, readOnly bool) *l
 
 func realPaths(paths []string) (targets []string) {
 	for _, path := range paths {
-		targets = append(targets, realPath(path))
+		targets = append(targets, fspath.Real(path))
 	}
 	return targets
 }
@@ -102,9 +104,10 @@ func realPaths(paths []string) (targets []string) {
 func (o *Options) granted(paths []string) (targets []string) {
 	open := slices.Concat(o.Dirs, realPaths(paths))
 	for _, path := range paths {
-		target, links := resolve(path)
-		planted := slices.ContainsFunc(links, func(link string) bool { return within(link, open...) })
-		if !planted && exists(target) && !slices.Contains(targets, target) {
+		way := fspath.Follow(path)
+		target, links := way.Target, way.Links()
+		planted := slices.ContainsFunc(links, func(link string) bool { return fspath.Within(link, open...) })
+		if !planted && fspath.Exists(target) && !slices.Contains(targets, target) {
 			targets = append(targets, target)
 		}
 	}
@@ -112,17 +115,17 @@ func (o *Options) granted(paths []string) (targets []string) {
 }
 
 func (l *layout) canWrite(path string) bool {
-	return within(path, l.writable...) && !within(path, l.denied...)
+	return fspath.Within(path, l.writable...) && !fspath.Within(path, l.denied...)
 }
 
 func (l *layout) allow(path string) {
-	if !within(path, l.writable...) && !within(path, l.denied...) {
-		l.writable = append(slices.DeleteFunc(l.writable, func(old string) bool { return within(old, path) }), path)
+	if !fspath.Within(path, l.writable...) && !fspath.Within(path, l.denied...) {
+		l.writable = append(slices.DeleteFunc(l.writable, func(old string) bool { return fspath.Within(old, path) }), path)
 	}
 }
 
 func (l *layout) reopen(dir string) {
-	if l.canWrite(dir) && isDir(dir) && realPath(dir) == dir && !slices.Contains(l.reopened, dir) {
+	if l.canWrite(dir) && fspath.IsFolder(dir) && fspath.Real(dir) == dir && !slices.Contains(l.reopened, dir) {
 		l.reopened = append(l.reopened, dir)
 	}
 }
@@ -161,7 +164,7 @@ func (l *layout) guardExisting(o Options, root string) {
 					l.guardGitDir(path, false)
 				case names != nil:
 					for _, name := range names {
-						if path := filepath.Join(dir, name); exists(path) {
+						if path := filepath.Join(dir, name); fspath.Exists(path) {
 							l.guards = append(l.guards, guard{path, workFile})
 						}
 					}

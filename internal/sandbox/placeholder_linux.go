@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // ownCommonDir is a commondir that changes nothing. An empty one would stop git.
@@ -34,7 +36,7 @@ type placeholders struct {
 func (p *placeholders) hold(ctx context.Context, z zones, path string, k kind) (string, error) {
 	dir := filepath.Dir(path)
 	if _, isZone := z[dir]; !isZone && p.locks[dir] == nil && z.at(dir) == writable {
-		if held, err := p.hold(ctx, z, dir, workFolder); err != nil || held != dir || !isDir(dir) {
+		if held, err := p.hold(ctx, z, dir, workFolder); err != nil || held != dir || !fspath.IsFolder(dir) {
 			return held, err
 		}
 	}
@@ -159,7 +161,7 @@ type blanks struct{ file, folder, unreadable string }
 
 func makeBlanks(scratch string) (blanks, error) {
 	b := blanks{filepath.Join(scratch, "file"), filepath.Join(scratch, "folder"), filepath.Join(scratch, "unreadable")}
-	if exists(b.unreadable) {
+	if fspath.Exists(b.unreadable) {
 		return b, nil
 	}
 	err := cmp.Or(
@@ -180,7 +182,7 @@ func (b blanks) cover(path string, k kind) string {
 	switch {
 	case k != workFile && k != workFolder || !isPlaceholder(path):
 		return ""
-	case isDir(path):
+	case fspath.IsFolder(path):
 		return b.folder
 	}
 	return b.file

@@ -21,6 +21,8 @@ import (
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/match"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 )
@@ -123,23 +125,8 @@ func (s *Sandbox) Excludes(words []string) bool {
 	return slices.ContainsFunc(s.options().Settings.ExcludedCommands, func(entry string) bool {
 		entry = strings.Join(strings.Fields(entry), " ")
 		entry = strings.TrimSuffix(strings.TrimSuffix(entry, ":*"), " *")
-		return entry != "" && (matches(entry, command) || matches(entry+" *", command))
+		return entry != "" && (match.Stars(entry).Matches(command) || match.Stars(entry+" *").Matches(command))
 	})
-}
-
-// matches reports whether text fits a pattern in which * stands for any text.
-func matches(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	text, ok := strings.CutPrefix(text, parts[0])
-	if len(parts) == 1 {
-		return ok && text == ""
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, text, ok = strings.Cut(text, part)
-		}
-	}
-	return ok && strings.HasSuffix(text, parts[len(parts)-1])
 }
 
 // Close removes the temporary folder. Every cell must have been released.
@@ -160,8 +147,8 @@ func (s *Sandbox) scratchDir() (string, error) {
 	if s.closed {
 		return "", errors.New("it is closed")
 	}
-	if !exists(s.scratch) {
-		dir, err := os.MkdirTemp(realPath(s.opts.Env.TempDir()), "skiff-")
+	if !fspath.Exists(s.scratch) {
+		dir, err := os.MkdirTemp(fspath.Real(s.opts.Env.TempDir()), "skiff-")
 		if err != nil {
 			return "", fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 		}

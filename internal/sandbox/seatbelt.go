@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // seatbeltBase is what any program needs. It leaves out the services that
@@ -39,7 +41,8 @@ func seatbeltProfile(l *layout, o Options, proxyPort int) string {
 	zones := l.zones()
 	var fixed []string
 	for _, g := range l.guards {
-		target, links := resolve(g.path)
+		way := fspath.Follow(g.path)
+		target, links := way.Target, way.Links()
 		fixed = append(append(fixed, links...), target)
 		if zones.at(target) == writable {
 			zones[target] = readable

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 type access int
@@ -24,12 +26,12 @@ func (l *layout) zones() zones {
 		z[path] = writable
 	}
 	for _, path := range l.shown {
-		if exists(path) {
+		if fspath.Exists(path) {
 			z[path] = z.at(path)
 		}
 	}
 	for _, path := range slices.Sorted(slices.Values(realPaths(l.hidden))) {
-		if exists(path) && z.at(path) != hidden && !slices.Contains(l.shown, path) {
+		if fspath.Exists(path) && z.at(path) != hidden && !slices.Contains(l.shown, path) {
 			z[path] = hidden
 		}
 	}

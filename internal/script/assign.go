@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 // isHarmless reports whether NAME=value cannot make a program run or write
@@ -16,9 +18,9 @@ func isHarmless(assignment string) bool {
 	if name == "LANG" || strings.HasPrefix(name, "LC_") {
 		// In some other encodings a quote or a backslash can be half a character.
 		_, encoding, _ := strings.Cut(strings.ToLower(value), ".")
-		return among(value, "C POSIX") || among(encoding, "utf-8 utf8")
+		return match.Among(value, "C POSIX") || match.Among(encoding, "utf-8 utf8")
 	}
-	return among(name, `CI NODE_ENV NO_COLOR FORCE_COLOR CLICOLOR TERM TZ GOOS GOARCH CGO_ENABLED
+	return match.Among(name, `CI NODE_ENV NO_COLOR FORCE_COLOR CLICOLOR TERM TZ GOOS GOARCH CGO_ENABLED
 		RUST_BACKTRACE RUST_LOG CARGO_TERM_COLOR PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE`)
 }
 
@@ -27,11 +29,11 @@ func isHarmless(assignment string) bool {
 func isScratch(name string) bool {
 	lower := name == strings.ToLower(name)
 	return lower && !strings.HasSuffix(name, "path") && !strings.HasSuffix(name, "_proxy") && !strings.HasPrefix(name, "npm_") &&
-		!among(name, "argv aliases galiases saliases commands functions histchars nameddirs options")
+		!match.Among(name, "argv aliases galiases saliases commands functions histchars nameddirs options")
 }
 
 func (a *analysis) noteAssigned(name string) {
-	a.reassigned = a.reassigned || among(name, "HOME PWD CDPATH cdpath")
+	a.reassigned = a.reassigned || match.Among(name, "HOME PWD CDPATH cdpath")
 }
 
 // assignment returns an assignment as one word.
@@ -73,7 +75,7 @@ func (a *analysis) declare(c *syntax.DeclClause, at folders) {
 	harmless := c.Variant.Value == "export" && len(c.Args) > 0
 	for _, arg := range c.Args {
 		w := a.assignment(arg, at)
-		if arg.Name == nil && !among(w.text, "-a -A -g -p -r -x") {
+		if arg.Name == nil && !match.Among(w.text, "-a -A -g -p -r -x") {
 			a.reassigned = true
 			a.blind(c, arithmetic)
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 // call visits a simple command, whose redirects are in step already.
@@ -105,7 +107,7 @@ func (c *invocation) begin(words []word) {
 	c.name, c.args = strings.ToLower(name), words[1:]
 	if c.name != program.text {
 		c.wrapped = true
-		c.faithful = c.faithful && c.name == name && among(dir, "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/")
+		c.faithful = c.faithful && c.name == name && match.Among(dir, "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/")
 		c.step.spell(slices.Concat([]word{literal(c.name)}, c.args), c.faithful)
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/match"
 )
 
 func editsIf(ok bool) Effect {
@@ -66,7 +69,7 @@ func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 	c.uses(sourceUse, sources...)
 	var arrivals []string
 	for _, dir := range c.at {
-		into := isFolder(join(dir, target.text))
+		into := fspath.IsFolder(join(dir, target.text))
 		for _, source := range sources {
 			inside := target
 			inside.text += "/" + filepath.Base(source.text)
@@ -82,7 +85,7 @@ func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 				c.step.Files = append(c.step.Files, c.files(place, Write, folders{dir})...)
 				to := join(dir, place.text)
 				// Merging one folder into another writes files that no word names.
-				ok = ok && (!isFolder(from) || !isFolder(to))
+				ok = ok && (!fspath.IsFolder(from) || !fspath.IsFolder(to))
 				if to != "" && (c.name == "ln" || isLink(from) || c.mayHoldLink(from)) {
 					arrivals = append(arrivals, filepath.Clean(to))
 				}
@@ -96,7 +99,7 @@ func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 
 // endsInDot reports whether a word names a folder's content rather than the folder.
 func endsInDot(w word) bool {
-	return among(filepath.Base(w.text), ". ..") || strings.HasSuffix(w.text, "/") && !gnu
+	return match.Among(filepath.Base(w.text), ". ..") || strings.HasSuffix(w.text, "/") && !gnu
 }
 
 func isLink(path string) bool {
@@ -106,7 +109,7 @@ func isLink(path string) bool {
 
 // mayHoldLink reports whether a folder has a link below it, or is too large to tell.
 func (a *analysis) mayHoldLink(path string) (found bool) {
-	if !isFolder(path) {
+	if !fspath.IsFolder(path) {
 		return false
 	}
 	_ = fs.WalkDir(os.DirFS(path), ".", func(_ string, entry fs.DirEntry, err error) error {

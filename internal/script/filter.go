@@ -7,6 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -77,7 +78,7 @@ func mayBeUnignored(path string) bool {
 		for _, name := range []string{".gitignore", ".ignore", ".rgignore", ".git/info/exclude"} {
 			file := filepath.Join(dir, name)
 			text, err := textfile.Read(file, maxIgnoreKB)
-			if err != nil && exists(file) || unignores(text, filepath.Base(path)) {
+			if err != nil && fspath.Exists(file) || unignores(text, filepath.Base(path)) {
 				return true
 			}
 		}

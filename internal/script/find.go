@@ -3,17 +3,19 @@ package script
 import (
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 const findRunners = "-exec -execdir -ok -okdir"
 
 func (c *invocation) find() Effect {
 	rest := c.args
-	for len(rest) > 0 && among(rest[0].text, "-H -L -P -E") {
+	for len(rest) > 0 && match.Among(rest[0].text, "-H -L -P -E") {
 		rest = rest[1:]
 	}
 	ok := len(rest) == len(c.args) && !c.hasLooseGlob()
-	end := slices.IndexFunc(rest, func(w word) bool { return strings.HasPrefix(w.text, "-") || among(w.text, "( !") })
+	end := slices.IndexFunc(rest, func(w word) bool { return strings.HasPrefix(w.text, "-") || match.Among(w.text, "( !") })
 	if end < 0 {
 		end = len(rest)
 	}
@@ -21,9 +23,9 @@ func (c *invocation) find() Effect {
 	c.uses(Read, roots...)
 	for ; len(rest) > 0; rest = rest[1:] {
 		switch primary := rest[0].text; {
-		case among(primary, `( ) ! -a -and -o -or -not -depth -empty -executable -false -ls -mount -print -print0 -prune
+		case match.Among(primary, `( ) ! -a -and -o -or -not -depth -empty -executable -false -ls -mount -print -print0 -prune
 			-quit -readable -true -writable -xdev`):
-		case len(rest) > 1 && among(primary, `-name -iname -path -ipath -wholename -regex -iregex -regextype -lname -type
+		case len(rest) > 1 && match.Among(primary, `-name -iname -path -ipath -wholename -regex -iregex -regextype -lname -type
 			-maxdepth -mindepth -size -perm -user -group -links -mtime -mmin -atime -amin -ctime -cmin -newermt -printf`):
 			rest = rest[1:]
 		case len(rest) > 1 && primary == "-newer":
@@ -32,7 +34,7 @@ func (c *invocation) find() Effect {
 		case primary == "-delete":
 			c.step.Doubt, ok = "it deletes what it finds", false
 			c.uses(Move, roots...)
-		case len(rest) > 1 && among(primary, "-fprint -fprint0 -fprintf -fls"):
+		case len(rest) > 1 && match.Among(primary, "-fprint -fprint0 -fprintf -fls"):
 			c.step.Doubt, ok = "it writes to a file", false
 			c.uses(Write, rest[1])
 		default:
@@ -47,14 +49,14 @@ func (c *invocation) find() Effect {
 
 // findCommands is [invocation.inner] for find.
 func (c *invocation) findCommands() func() folders {
-	if c.step.Effect == Reads || c.all(func(arg string) bool { return !among(arg, findRunners) }) {
+	if c.step.Effect == Reads || c.all(func(arg string) bool { return !match.Among(arg, findRunners) }) {
 		return nil
 	}
 	c.step.Doubt = runsOthers
 	return func() folders {
 		for rest := c.args; len(rest) > 0; {
 			primary := rest[0].text
-			if rest = rest[1:]; !among(primary, findRunners) {
+			if rest = rest[1:]; !match.Among(primary, findRunners) {
 				continue
 			}
 			end := 0

@@ -3,6 +3,8 @@ package script
 import (
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 // A usage lists the flags of a program that are known to be harmless. After a
@@ -30,7 +32,7 @@ func (a *arguments) has(names string) bool { return len(a.values(names)) > 0 }
 
 func (a *arguments) values(names string) (values []string) {
 	for _, f := range a.flags {
-		if among(f.name, names) {
+		if match.Among(f.name, names) {
 			values = append(values, f.value)
 		}
 	}

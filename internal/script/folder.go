@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 // folders are where the shell may be at some point. "" is one that is not known.
@@ -48,8 +50,8 @@ func join(dir, name string) string {
 	return dir + "/" + name
 }
 
-func isFolder(path string) bool {
-	_, err := os.Stat(path + "/.") // the dot takes one that can be entered
+func canEnter(path string) bool {
+	_, err := os.Stat(path + "/.")
 	return path != "" && err == nil
 }
 
@@ -67,7 +69,7 @@ func (a *analysis) cd(step *Step, args []word, at folders) outcome {
 	var after outcome
 	for _, dir := range at {
 		path := a.locate(dir, target.text)
-		if a.changed || !isFolder(path) {
+		if a.changed || !canEnter(path) {
 			after.failed = after.failed.or(folders{dir})
 		}
 		if path == "" {
@@ -101,11 +103,11 @@ func (a *analysis) locate(dir, name string) string {
 
 // isSink reports whether output sent to a word reaches no file. Removing or
 // replacing one is another matter.
-func isSink(w word) bool { return among(w.text, "/dev/null /dev/stdout /dev/stderr") }
+func isSink(w word) bool { return match.Among(w.text, "/dev/null /dev/stdout /dev/stderr") }
 
 // files returns what a word may name.
 func (a *analysis) files(w word, use Use, at folders) []File {
-	if w.text == "" || use <= Search && among(w.text, "- /dev/null /dev/stdin") {
+	if w.text == "" || use <= Search && match.Among(w.text, "- /dev/null /dev/stdin") {
 		return nil
 	}
 	var files []File

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 func (c *invocation) git() Effect {
@@ -14,12 +16,12 @@ func (c *invocation) git() Effect {
 	}
 	ok := c.gitOptions(global) && global.ok && !c.hasLooseGlob()
 	subcommand, rest := global.operands[0].text, global.operands[1:]
-	if among(subcommand, "stash worktree remote reflog") && len(rest) > 0 && !strings.HasPrefix(rest[0].text, "-") {
+	if match.Among(subcommand, "stash worktree remote reflog") && len(rest) > 0 && !strings.HasPrefix(rest[0].text, "-") {
 		subcommand, rest = subcommand+" "+rest[0].text, rest[1:]
 	}
 	c.uses(Write, gitOutputs(subcommand, rest)...)
 	u, known := gitReaderNamed(subcommand)
-	if !among(subcommand, "init clone") {
+	if !match.Among(subcommand, "init clone") {
 		c.step.Git = &Git{Dirs: c.at, Inspects: known}
 	}
 	if !known {
@@ -59,7 +61,7 @@ func (c *invocation) git() Effect {
 func (c *invocation) gitOptions(global arguments) (harmless bool) {
 	harmless, start := true, c.at
 	for _, f := range global.flags {
-		harmless = harmless && among(f.name, "-C -P --no-pager --no-optional-locks")
+		harmless = harmless && match.Among(f.name, "-C -P --no-pager --no-optional-locks")
 		switch {
 		case f.name == "-C" && f.value != ".":
 			var moved folders
@@ -67,7 +69,7 @@ func (c *invocation) gitOptions(global arguments) (harmless bool) {
 				moved = append(moved, c.locate(dir, f.value))
 			}
 			c.at = moved
-		case among(f.name, "-c --config-env") && strings.HasPrefix(strings.ToLower(f.value), "alias."):
+		case match.Among(f.name, "-c --config-env") && strings.HasPrefix(strings.ToLower(f.value), "alias."):
 			c.unseen()
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // plainGlob matches a pattern whose brackets every shell reads alike.
@@ -77,7 +79,7 @@ func (a *analysis) match(found []string, dir, prefix string, segments []string) 
 	for _, name := range names {
 		if len(rest) > 0 {
 			found = a.match(found, dir, prefix+name+"/", rest)
-		} else if isGlob(segment) || exists(join(dir, prefix+name)) {
+		} else if isGlob(segment) || fspath.Exists(join(dir, prefix+name)) {
 			found = append(found, prefix+name)
 		}
 	}
@@ -90,9 +92,4 @@ func matchesName(pattern, name string) bool {
 	}
 	ok, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
 	return ok
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

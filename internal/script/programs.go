@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 // gnu means that the programs are taken to be GNU's rather than BSD's.
@@ -37,9 +39,9 @@ func (c *invocation) effect() Effect {
 			return isNumber(arg) || arg == "pipefail" || len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "euo") == ""
 		}))
 	case "command":
-		return readsIf(len(c.args) > 0 && among(c.args[0].text, "-v -V"))
+		return readsIf(len(c.args) > 0 && match.Among(c.args[0].text, "-v -V"))
 	case "date":
-		return readsIf(c.all(func(arg string) bool { return strings.HasPrefix(arg, "+") || among(arg, "-u -R -I -Iseconds") }))
+		return readsIf(c.all(func(arg string) bool { return strings.HasPrefix(arg, "+") || match.Among(arg, "-u -R -I -Iseconds") }))
 	case "printf":
 		return readsIf(len(c.args) > 0 && !c.args[0].loose && textFormat().MatchString(c.args[0].text))
 	case "test", "[":
@@ -170,9 +172,9 @@ func (c *invocation) test() Effect {
 	ok := !c.hasLooseGlob()
 	for i, w := range c.args {
 		switch {
-		case among(w.text, "-e -f -d -s -r -w -x -L -h") && i+1 < len(c.args):
+		case match.Among(w.text, "-e -f -d -s -r -w -x -L -h") && i+1 < len(c.args):
 			c.uses(Read, c.args[i+1])
-		case strings.HasPrefix(w.text, "-") && !among(w.text, "-n -z -a -o"):
+		case strings.HasPrefix(w.text, "-") && !match.Among(w.text, "-n -z -a -o"):
 			ok = false
 		}
 	}
@@ -258,7 +260,7 @@ var jqReachesOut = sync.OnceValue(func() *regexp.Regexp {
 func (c *invocation) jq() Effect {
 	// A variable's name and value are neither flags nor files.
 	for i := 0; i+2 < len(c.args) && strings.HasPrefix(c.args[i].text, "-"); i++ {
-		if among(c.args[i].text, "--arg --argjson") && !slices.ContainsFunc(c.args[i:i+3], isUnsure) {
+		if match.Among(c.args[i].text, "--arg --argjson") && !slices.ContainsFunc(c.args[i:i+3], isUnsure) {
 			c.args = slices.Concat(c.args[:i], c.args[i+3:])
 			i--
 		}

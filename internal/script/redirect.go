@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 // redirect adds to a step the file that the shell would open for it.
@@ -25,7 +27,7 @@ func (a *analysis) redirect(step *Step, r *syntax.Redirect, at folders) {
 		return
 	case syntax.DplOut, syntax.DplIn:
 		target := r.Word.Lit()
-		if r.Op == syntax.DplOut && among(target, "1 2 -") {
+		if r.Op == syntax.DplOut && match.Among(target, "1 2 -") {
 			return
 		}
 		if r.Op == syntax.DplIn || isNumber(strings.TrimSuffix(target, "-")) {

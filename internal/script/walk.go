@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 // An analysis walks one command's syntax tree in the order that it would run.
@@ -192,7 +194,7 @@ func (a *analysis) compound(cmd syntax.Command, at folders) outcome {
 func mayMove(f *syntax.FuncDecl) (moves bool) {
 	syntax.Walk(f, func(node syntax.Node) bool {
 		lit, ok := node.(*syntax.Lit)
-		moves = moves || ok && among(lit.Value, "cd pushd popd chdir eval")
+		moves = moves || ok && match.Among(lit.Value, "cd pushd popd chdir eval")
 		return !moves
 	})
 	return moves
@@ -233,7 +235,9 @@ func (a *analysis) loop(body []*syntax.Stmt, at folders) outcome {
 	return either(seen)
 }
 
-func entersFolder(s Step) bool { return len(s.Words) > 0 && among(s.Words[0], "cd pushd popd chdir") }
+func entersFolder(s Step) bool {
+	return len(s.Words) > 0 && match.Among(s.Words[0], "cd pushd popd chdir")
+}
 
 func (a *analysis) loopHead(c *syntax.ForClause, at folders) {
 	iter, ok := c.Loop.(*syntax.WordIter)
@@ -287,7 +291,7 @@ func (a *analysis) search(root syntax.Node, at folders) {
 				a.blind(n, arithmetic)
 			}
 		case *syntax.BinaryTest:
-			if among(n.Op.String(), "-eq -ne -lt -le -gt -ge") && (!isConstant(n.X) || !isConstant(n.Y)) {
+			if match.Among(n.Op.String(), "-eq -ne -lt -le -gt -ge") && (!isConstant(n.X) || !isConstant(n.Y)) {
 				a.blind(n, arithmetic)
 			}
 		}
@@ -308,7 +312,7 @@ func isConstant(expr syntax.Node) bool {
 	case nil:
 		return true
 	case *syntax.Word:
-		return isNumber(e.Lit()) || among(e.Lit(), "@ *")
+		return isNumber(e.Lit()) || match.Among(e.Lit(), "@ *")
 	case *syntax.BinaryArithm:
 		return isConstant(e.X) && isConstant(e.Y)
 	case *syntax.UnaryArithm:
@@ -320,13 +324,3 @@ func isConstant(expr syntax.Node) bool {
 }
 
 func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
-
-// among reports whether word is in a list that spaces separate.
-func among(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}

@@ -3,6 +3,8 @@ package script
 import (
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 // A wrapper is a program that runs the command in its arguments.
@@ -141,12 +143,12 @@ func (c *invocation) unseen() func() folders {
 
 func (c *invocation) wrappedBy(w wrapper) func() folders {
 	args, command, ok := w.command(c.args)
-	for among(c.name, "env sudo") && len(command) > 0 && (strings.Contains(command[0].text, "=") || command[0].text == "-") {
+	for match.Among(c.name, "env sudo") && len(command) > 0 && (strings.Contains(command[0].text, "=") || command[0].text == "-") {
 		name, _, _ := strings.Cut(command[0].text, "=")
 		c.noteAssigned(name)
 		command = command[1:]
 	}
-	if among(c.name, "watch setsid flock") {
+	if match.Among(c.name, "watch setsid flock") {
 		c.step.Doubt = runsOthers
 	}
 	switch {
@@ -156,7 +158,7 @@ func (c *invocation) wrappedBy(w wrapper) func() folders {
 		return nil
 	case c.name == "watch":
 		return c.evaluate(command)
-	case c.name == "flock" && among(command[0].text, "-c --command"):
+	case c.name == "flock" && match.Among(command[0].text, "-c --command"):
 		return c.evaluate(command[1:])
 	case c.name == "xargs" && args.has("-I"):
 		command = fill(command, args.values("-I")[0])

@@ -1,0 +1,111 @@
+// Package fspath tells where paths lead, for the code that guards them.
+package fspath
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Route is the way from a path to the file that it leads to.
+type Route struct {
+	Hops []Hop
+	// Target has no links in it. The file need not exist.
+	Target string
+}
+
+// A Hop is how the path reads when a link is met.
+type Hop struct{ Link, Path string }
+
+const maxLinks = 40 // as the kernel has it
+
+// Follow resolves a path as the kernel would, which it can do even where the
+// last link dangles or folders are yet to be made.
+func Follow(path string) Route {
+	var r Route
+	done, rest := splitRoot(path)
+	for rest != "" {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(done, name)
+		if next == done {
+			continue
+		}
+		target, err := os.Readlink(next)
+		if err != nil || len(r.Hops) > maxLinks {
+			if done = next; len(done) > maxPath {
+				done, rest = filepath.Join(done, rest), ""
+			}
+			continue
+		}
+		r.Hops = append(r.Hops, Hop{next, filepath.Join(next, rest)})
+		if filepath.IsAbs(target) {
+			done, target = splitRoot(target)
+		}
+		rest = filepath.ToSlash(target) + "/" + rest
+	}
+	r.Target = done
+	return r
+}
+
+// maxPath is a length past which no system opens a path.
+const maxPath = 8192
+
+func splitRoot(path string) (root, rest string) {
+	volume := filepath.VolumeName(path)
+	return volume + string(filepath.Separator), filepath.ToSlash(path[len(volume):])
+}
+
+// Names returns every path by which the route knows its file.
+func (r Route) Names() []string {
+	names := []string{r.Target}
+	for _, h := range r.Hops {
+		names = append(names, h.Path)
+	}
+	return names
+}
+
+// Links returns the links that the route goes through.
+func (r Route) Links() (links []string) {
+	for _, h := range r.Hops {
+		links = append(links, h.Link)
+	}
+	return links
+}
+
+// Below returns path as a slash path from dir, if it is dir or lies below it.
+// Both must be clean.
+func Below(path, dir string) (rel string, ok bool) {
+	rel, ok = strings.CutPrefix(path, dir)
+	switch {
+	case !ok || dir == "":
+		return "", false
+	case rel == "" || os.IsPathSeparator(dir[len(dir)-1]):
+		return filepath.ToSlash(rel), true
+	}
+	return filepath.ToSlash(rel[1:]), os.IsPathSeparator(rel[0])
+}
+
+// Within reports whether path is one of dirs or lies below one. All must be clean.
+func Within(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		_, ok := Below(path, dir)
+		return ok
+	})
+}
+
+// Real returns where a path leads.
+func Real(path string) string { return Follow(path).Target }
+
+// Exists reports whether anything is at a path, if only a dangling link.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsFolder reports whether a path leads to a folder.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
