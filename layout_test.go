@@ -35,6 +35,7 @@ var layers = []string{
 	"internal/route internal/checkpoint internal/permission internal/sandbox internal/prompt internal/cost",
 	"internal/transcript internal/config",
 	"provider/bedrock provider/vertex",
+	"internal/cloud",
 	"provider/anthropic provider/openai",
 	"internal/git internal/media internal/spill internal/transport",
 	"internal/environ internal/textfile internal/plain internal/queue internal/script",

@@ -14,8 +14,8 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 
+	"github.com/skiff/skiff/internal/cloud"
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/provider/internal/cloud"
 )
 
 // An account is where requests go, and in whose name.

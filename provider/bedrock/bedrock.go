@@ -18,10 +18,10 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/skiff/skiff/internal/cloud"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/provider/internal/cloud"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/skiff/skiff/internal/cloud"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/provider/internal/cloud"
 )
 
 // Config holds the options of a [Provider]. None is required.

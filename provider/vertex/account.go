@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
@@ -18,9 +19,9 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 
+	"github.com/skiff/skiff/internal/cloud"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/provider/internal/cloud"
 )
 
 const (
@@ -117,12 +118,16 @@ func (c Config) fromFile(ctx context.Context, data []byte, remedy string) (*acco
 	if json.Unmarshal(data, &file) != nil || file.Type == "" {
 		return nil, cloud.NoCredential("the Google credentials are not a JSON key file with a type", remedy)
 	}
-	client := &http.Client{Transport: boundTransport{ctx, cmp.Or(c.Client.Transport, http.DefaultTransport)}}
+	via := &tokenTransport{ctx: ctx, next: cmp.Or(c.Client.Transport, http.DefaultTransport)}
+	client := &http.Client{Transport: via}
 	found, err := google.CredentialsFromJSONWithType(context.WithValue(ctx, oauth2.HTTPClient, client), data, file.Type, scope)
 	if err != nil {
 		return nil, cloud.NoCredential("cannot use the Google credentials: "+err.Error(), remedy)
 	}
 	a, err := newAccount(found.TokenSource, remedy, file.RefreshToken, file.ClientSecret, file.Source.RefreshToken, file.Source.ClientSecret)
+	if err != nil && via.outage != nil {
+		return nil, provider.Classify(provider.Fault{Err: via.outage})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -135,9 +140,7 @@ func newAccount(source oauth2.TokenSource, remedy string, secrets ...string) (*a
 	if err == nil {
 		return &account{token: token, remedy: remedy}, nil
 	}
-	_, unreachable := errors.AsType[net.Error](err)
-	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
-	if unreachable || refused && refusal.Response.StatusCode >= http.StatusInternalServerError {
+	if _, unreachable := errors.AsType[net.Error](err); unreachable {
 		return nil, provider.Classify(provider.Fault{Err: err, Credential: provider.Credential{Secrets: secrets}})
 	}
 	return nil, cloud.NoCredential("cannot get a Google access token: "+err.Error(), remedy, secrets...)
@@ -160,13 +163,21 @@ func (c Config) fromMachine(ctx context.Context) (*account, error) {
 	return a, nil
 }
 
-// A boundTransport ends requests with its context, which some of Google's token
-// sources ignore.
-type boundTransport struct {
-	ctx  context.Context
-	next http.RoundTripper
+// A tokenTransport makes up for those of Google's token sources that ignore their
+// context, or turn a passing failure into mere text.
+type tokenTransport struct {
+	ctx    context.Context
+	next   http.RoundTripper
+	outage error
 }
 
-func (t boundTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	return t.next.RoundTrip(req.WithContext(t.ctx))
+func (t *tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	res, err := t.next.RoundTrip(req.WithContext(t.ctx))
+	switch {
+	case err != nil:
+		t.outage = fmt.Errorf("%s: %w", req.URL.Host, err)
+	case res.StatusCode >= http.StatusInternalServerError, res.StatusCode == http.StatusTooManyRequests:
+		t.outage = fmt.Errorf("%s answered %s", req.URL.Host, res.Status)
+	}
+	return res, err
 }

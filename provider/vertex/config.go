@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/skiff/skiff/internal/cloud"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/provider/internal/cloud"
 )
 
 const globalRegion = "global"

@@ -20,10 +20,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/cloud"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/provider/internal/cloud"
 )
 
 const (
