@@ -122,7 +122,7 @@ func TestConversation(t *testing.T) {
 	if err != nil || len(content) != 2 || reply.Provider != "bedrock" || reply.Usage.Output == 0 {
 		t.Fatalf("got %+v, %+v, %v", content, reply, err)
 	}
-	result := message.Block{Type: message.ToolResultBlock, CallID: content[1].ID, Content: message.Content{message.Text("ok")}}
+	result := message.Block{Type: message.ToolResultBlock, CallID: content[1].CallID, Content: message.Content{message.Text("ok")}}
 	req.Messages = append(req.Messages,
 		&provider.Message{Role: message.Assistant, Content: content},
 		&provider.Message{Role: message.User, Content: message.Content{result}})
