@@ -75,8 +75,8 @@ func (a *app) editLast() bool {
 		a.unsent = a.unsent[:n]
 		return true
 	}
-	for n := len(a.waiting) - 1; n >= 0; n-- {
-		if p := a.waiting[n]; a.session.Withdraw(p.id) {
+	for n, p := range slices.Backward(a.waiting) {
+		if a.session.Withdraw(p.id) {
 			a.editor.Restore(p.draft)
 			a.waiting = slices.Delete(a.waiting, n, n+1)
 			return true

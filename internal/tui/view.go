@@ -126,7 +126,7 @@ func (a *app) footer(width int, now time.Time) string {
 	case a.hint.showing(now):
 		return a.hint.text
 	case a.popup == nil && a.asking != nil && !a.editor.Empty():
-		return "to answer, send the draft or stash it with ctrl+s"
+		return "to answer, send or stash it (ctrl+s)"
 	case a.dialog() != nil || a.turn == nil && !a.editor.Empty():
 		advice = ""
 	case a.turn != nil && !a.editor.Empty():

@@ -27,9 +27,10 @@ func (s *Scribe) Receipt(in *message.Input, r *message.Result) {
 	case r.Failure != nil:
 		verdict = "failed"
 		s.Warn(r.Failure.Text)
-	case r.Rounds == 0:
+	case r.Rounds == 0 && !s.compacted: // or it would be said twice
 		s.Text(r.Text)
 	}
+	s.compacted = false
 	s.nameShellChanges(r.Changes)
 	switch {
 	case shell:

@@ -37,8 +37,9 @@ type Scribe struct {
 	width int
 	full  bool // nothing is shortened, and thinking is shown
 
-	finished []string
-	section  section
+	finished  []string
+	section   section
+	compacted bool // in this turn
 
 	stream   *markdown.Stream
 	opening  bool   // the stream's next line starts a section
@@ -170,8 +171,9 @@ func (s *Scribe) compaction(m message.Message) {
 		s.Note(text + " · old results were set aside")
 	case s.full:
 		s.Note(text)
-		s.Markdown(m.Content.Text())
+		s.Markdown(strings.NewReplacer("<system-reminder>", "", "</system-reminder>", "").Replace(m.Content.Text()))
 	default:
+		s.compacted = true
 		s.Note(text + " · ctrl+o shows the summary")
 	}
 }
@@ -199,12 +201,9 @@ func (s *Scribe) Note(text string) { s.add(notes, s.wrap(look.Faint, "", text)..
 // Warn writes an untrusted warning or error.
 func (s *Scribe) Warn(text string) { s.add(notes, s.wrap(look.Red, "", text)...) }
 
-// Text writes untrusted text, such as a command's answer, and leaves it to the
-// terminal to wrap.
+// Text writes untrusted text, such as a command's answer.
 func (s *Scribe) Text(text string) {
-	if text = strings.TrimRight(look.Safe(text), "\n"); text != "" {
-		s.add(notes, strings.Split(text, "\n")...)
-	}
+	s.add(notes, s.wrap(look.Plain, "", strings.TrimRight(text, "\n"))...)
 }
 
 // Lines writes lines that are safe already.
