@@ -1,5 +1,10 @@
 package hook
 
+import (
+	"slices"
+	"strings"
+)
+
 // An Event is a moment at which hooks run.
 type Event string
 
@@ -22,3 +27,44 @@ const (
 	PostCompact        Event = "PostCompact"
 	Notification       Event = "Notification"
 )
+
+// events are those that fire.
+var events = []Event{
+	PreToolUse, PermissionRequest, PermissionDenied, PostToolUse, PostToolUseFailure, PostToolBatch,
+	UserPromptSubmit, Stop, StopFailure, SubagentStart, SubagentStop,
+	SessionStart, SessionEnd, PreCompact, PostCompact, Notification,
+}
+
+// dormant events are Claude Code's others, whose hooks load but never run.
+var dormant = []Event{
+	"Interrupt", "UserPromptExpansion", "PreSkillShellCommand", "Setup", "InstructionsLoaded",
+	"ConfigChange", "CwdChanged", "FileChanged", "DirectoryAdded", "TaskCreated", "TaskCompleted",
+	"TeammateIdle", "WorktreeCreate", "WorktreeRemove", "Elicitation", "ElicitationResult",
+	"PreModelSwitch", "PostModelSwitch", "MessageDisplay",
+}
+
+// eventNamed finds an event by its name in any letter case.
+func eventNamed(name string) (e Event, known bool) {
+	for _, e := range slices.Concat(events, dormant) {
+		if strings.EqualFold(name, string(e)) {
+			return e, true
+		}
+	}
+	return Event(name), false
+}
+
+func (e Event) in(list ...Event) bool { return slices.Contains(list, e) }
+
+func (e Event) aboutCall() bool {
+	return e.in(PreToolUse, PermissionRequest, PermissionDenied, PostToolUse, PostToolUseFailure)
+}
+
+func (e Event) hasSubject() bool { return !e.in(UserPromptSubmit, Stop, PostToolBatch) }
+
+// canBlock reports whether exit code 2 stops something.
+func (e Event) canBlock() bool {
+	return e.in(PreToolUse, PostToolUse, PostToolBatch, UserPromptSubmit, Stop, SubagentStop, PreCompact)
+}
+
+// onlyInforms reports whether nothing is left for a hook to change.
+func (e Event) onlyInforms() bool { return e.in(StopFailure, SessionEnd, Notification) }

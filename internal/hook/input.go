@@ -1,9 +1,16 @@
 package hook
 
 import (
+	"bytes"
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -34,4 +41,194 @@ type Input struct {
 	Focus, Summary     string // before and after a summary
 	Notice             string // the kind of Notification
 	Message            string // its text; for StopFailure, the error's
+}
+
+// subject returns what matchers are tested on.
+func (in Input) subject() string {
+	switch in.Event {
+	case SubagentStart, SubagentStop:
+		return in.AgentType
+	case SessionStart:
+		return in.Source
+	case SessionEnd:
+		return in.Reason
+	case PreCompact, PostCompact:
+		return in.Trigger
+	case Notification:
+		return in.Notice
+	case StopFailure:
+		return in.Error
+	}
+	return in.Tool
+}
+
+// withAbsolutePaths spells the paths in file tools' input as the tools read them.
+func (in Input) withAbsolutePaths(env environ.Env, dir string) Input {
+	in.Calls = slices.Clone(in.Calls)
+	for i, call := range in.Calls {
+		in.Calls[i] = call.withAbsolutePaths(env, dir)
+	}
+	if !slices.Contains([]string{"Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Glob", "Grep"}, in.Tool) {
+		return in
+	}
+	for _, key := range []string{"file_path", "path", "notebook_path"} {
+		if path := gjson.GetBytes(in.ToolInput, key).Str; path != "" {
+			abs := (&tool.Call{Dir: dir}).Abs(env.ExpandHome(path))
+			if changed, err := sjson.SetRawBytes(in.ToolInput, key, encode(abs)); err == nil {
+				in.ToolInput = changed
+			}
+		}
+	}
+	return in
+}
+
+// wireInput is the line that a hook reads. A field is a pointer if its zero
+// value is sent.
+type wireInput struct {
+	SessionID  string       `json:"session_id"`
+	Transcript string       `json:"transcript_path"`
+	Dir        string       `json:"cwd"`
+	Event      Event        `json:"hook_event_name"`
+	Mode       message.Mode `json:"permission_mode,omitzero"`
+	PromptID   string       `json:"prompt_id,omitzero"`
+	AgentID    string       `json:"agent_id,omitzero"`
+	AgentType  string       `json:"agent_type,omitzero"`
+
+	wireCall
+	Calls       []wireCall `json:"tool_calls,omitzero"`
+	Suggestions []update   `json:"permission_suggestions,omitzero"`
+	Millis      *int64     `json:"duration_ms,omitzero"`
+	Error       *string    `json:"error,omitzero"`
+	Details     string     `json:"error_details,omitzero"`
+	Interrupted *bool      `json:"is_interrupt,omitzero"`
+
+	Prompt          *string `json:"prompt,omitzero"`
+	StopActive      *bool   `json:"stop_hook_active,omitzero"`
+	LastAnswer      *string `json:"last_assistant_message,omitzero"`
+	AgentTranscript *string `json:"agent_transcript_path,omitzero"`
+	Source          *string `json:"source,omitzero"`
+	Reason          *string `json:"reason,omitzero"`
+	Trigger         *string `json:"trigger,omitzero"`
+	Focus           *string `json:"custom_instructions,omitzero"`
+	Summary         *string `json:"compact_summary,omitzero"`
+	Notice          *string `json:"notification_type,omitzero"`
+	Message         *string `json:"message,omitzero"`
+}
+
+type wireCall struct {
+	Tool     string          `json:"tool_name,omitzero"`
+	Input    json.RawMessage `json:"tool_input,omitzero"`
+	ID       string          `json:"tool_use_id,omitzero"`
+	Response json.RawMessage `json:"tool_response,omitzero"`
+}
+
+// An update is a change to permissions, as offered to hooks and asked for by them.
+type update struct {
+	Type        string           `json:"type"`
+	Rules       []wireRule       `json:"rules,omitzero"`
+	Behavior    message.Behavior `json:"behavior,omitzero"`
+	Mode        message.Mode     `json:"mode,omitzero"`
+	Destination string           `json:"destination"`
+}
+
+type wireRule struct {
+	Tool    string `json:"toolName"`
+	Content string `json:"ruleContent,omitzero"`
+}
+
+func (r wireRule) String() string {
+	if r.Content == "" {
+		return r.Tool
+	}
+	return r.Tool + "(" + r.Content + ")"
+}
+
+// MarshalJSON returns what a hook reads.
+func (in Input) MarshalJSON() ([]byte, error) { return encode(in.wire()), nil }
+
+func (in Input) wire() wireInput {
+	w := wireInput{
+		SessionID: in.SessionID, Transcript: in.Transcript, Dir: in.Dir, Event: in.Event,
+		Mode: in.Mode, PromptID: in.PromptID, AgentID: in.AgentID, AgentType: in.AgentType,
+	}
+	switch in.Event {
+	case PreToolUse:
+		w.wireCall = in.call()
+	case PermissionRequest:
+		w.wireCall, w.Suggestions = in.call(), suggest(in.Suggestions)
+		w.ID = ""
+	case PermissionDenied:
+		w.wireCall, w.Reason = in.call(), &in.Reason
+	case PostToolUse:
+		w.wireCall, w.Millis = in.answeredCall(), new(in.Duration.Milliseconds())
+	case PostToolUseFailure:
+		w.wireCall, w.Error, w.Interrupted = in.call(), &in.Error, &in.Interrupted
+	case PostToolBatch:
+		w.Calls = make([]wireCall, len(in.Calls))
+		for i, call := range in.Calls {
+			w.Calls[i] = call.answeredCall()
+		}
+	case UserPromptSubmit:
+		w.Prompt = &in.Prompt
+	case Stop:
+		w.StopActive, w.LastAnswer = &in.StopActive, &in.LastAnswer
+	case SubagentStop:
+		w.StopActive, w.LastAnswer, w.AgentTranscript = &in.StopActive, &in.LastAnswer, &in.AgentTranscript
+	case StopFailure:
+		w.Error, w.Details, w.LastAnswer = &in.Error, in.Message, &in.LastAnswer
+	case SessionStart:
+		w.Source = &in.Source
+	case SessionEnd:
+		w.Reason = &in.Reason
+	case PreCompact:
+		w.Trigger, w.Focus = &in.Trigger, &in.Focus
+	case PostCompact:
+		w.Trigger, w.Summary = &in.Trigger, &in.Summary
+	case Notification:
+		w.Notice, w.Message = &in.Notice, &in.Message
+	}
+	return w
+}
+
+func (in Input) call() wireCall {
+	return wireCall{Tool: in.Tool, Input: asJSON(in.ToolInput), ID: in.CallID}
+}
+
+func (in Input) answeredCall() wireCall {
+	call := in.call()
+	call.Response = asJSON(in.ToolResponse)
+	return call
+}
+
+func suggest(rules []string) []update {
+	if len(rules) == 0 {
+		return []update{}
+	}
+	u := update{Type: "addRules", Behavior: message.Allow, Destination: "localSettings"}
+	for _, rule := range rules {
+		name, content, _ := strings.Cut(rule, "(")
+		u.Rules = append(u.Rules, wireRule{name, strings.TrimSuffix(content, ")")})
+	}
+	return []update{u}
+}
+
+// asJSON returns valid JSON as it is, and any other text as a string.
+func asJSON(raw json.RawMessage) json.RawMessage {
+	switch {
+	case len(raw) == 0:
+		return json.RawMessage("{}")
+	case json.Valid(raw):
+		return raw
+	}
+	return encode(string(raw))
+}
+
+// encode leaves <, > and & as they are, since hooks often grep their input. It
+// is only for values that always have a JSON form.
+func encode(v any) []byte {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(v)
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
