@@ -118,8 +118,8 @@ func (c Config) fromFile(ctx context.Context, data []byte, remedy string) (*acco
 	if json.Unmarshal(data, &file) != nil || file.Type == "" {
 		return nil, cloud.NoCredential("the Google credentials are not a JSON key file with a type", remedy)
 	}
-	via := &tokenTransport{ctx: ctx, next: cmp.Or(c.Client.Transport, http.DefaultTransport)}
-	client := &http.Client{Transport: via}
+	via := &tokenTransport{ctx: ctx, client: c.Client}
+	client := &http.Client{Transport: via, CheckRedirect: c.Client.CheckRedirect}
 	found, err := google.CredentialsFromJSONWithType(context.WithValue(ctx, oauth2.HTTPClient, client), data, file.Type, scope)
 	if err != nil {
 		return nil, cloud.NoCredential("cannot use the Google credentials: "+err.Error(), remedy)
@@ -167,15 +167,15 @@ func (c Config) fromMachine(ctx context.Context) (*account, error) {
 // context, or turn a passing failure into mere text.
 type tokenTransport struct {
 	ctx    context.Context
-	next   http.RoundTripper
+	client *http.Client
 	outage error
 }
 
 func (t *tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	res, err := t.next.RoundTrip(req.WithContext(t.ctx))
+	res, err := t.client.Do(req.WithContext(t.ctx))
 	switch {
 	case err != nil:
-		t.outage = fmt.Errorf("%s: %w", req.URL.Host, err)
+		t.outage = err
 	case res.StatusCode >= http.StatusInternalServerError, res.StatusCode == http.StatusTooManyRequests:
 		t.outage = fmt.Errorf("%s answered %s", req.URL.Host, res.Status)
 	}
