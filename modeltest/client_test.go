@@ -58,6 +58,7 @@ func request(messages ...any) object {
 type client struct {
 	*modeltest.Server
 	t      *testing.T
+	path   string
 	header http.Header
 }
 
@@ -70,7 +71,7 @@ func newClient(t *testing.T, script ...modeltest.Step) client {
 
 func clientOf(t *testing.T, s *modeltest.Server) client {
 	t.Cleanup(func() { _ = s.Close() })
-	return client{s, t, http.Header{"X-Api-Key": {modeltest.Key}, "Anthropic-Version": {"2023-06-01"}}}
+	return client{s, t, "/v1/messages", http.Header{"X-Api-Key": {modeltest.Key}, "Anthropic-Version": {"2023-06-01"}}}
 }
 
 // An answer is a response, with the fields of a whole reply or of an error.
@@ -92,7 +93,7 @@ func (c client) post(body any) (a answer) {
 		data = []byte(s)
 	}
 	c.check(err)
-	req, err := http.NewRequestWithContext(c.t.Context(), http.MethodPost, c.URL+"/v1/messages", bytes.NewReader(data))
+	req, err := http.NewRequestWithContext(c.t.Context(), http.MethodPost, c.URL+c.path, bytes.NewReader(data))
 	c.check(err)
 	req.Header = c.header
 	resp, err := c.Client().Do(req)
