@@ -35,18 +35,23 @@ type subject struct {
 	open        func(url, key string, client *http.Client) (closingProvider, error)
 }
 
-func subjects() []subject {
+func openAISubjects() []subject {
 	speaking := func(protocol openai.Protocol) func(string, string, *http.Client) (closingProvider, error) {
 		return func(url, key string, client *http.Client) (closingProvider, error) {
-			return openai.New(openai.Config{Protocol: protocol, BaseURL: url + "/v1", APIKey: key, Client: client})
+			return openai.New(openai.Config{Protocol: protocol, Server: openai.OpenAI, BaseURL: url + "/v1", APIKey: key, Client: client})
 		}
 	}
-	return []subject{
+	return []subject{{"responses", "gpt-6.2-sol", speaking(openai.Responses)}, {"chat", "some-model", speaking(openai.Chat)}}
+}
+
+func subjects() []subject {
+	return append(openAISubjects(), []subject{
+		{"compatible", "some-model", func(url, key string, client *http.Client) (closingProvider, error) {
+			return openai.New(openai.Config{Protocol: openai.Chat, BaseURL: url + "/v1", APIKey: key, Client: client})
+		}},
 		{"anthropic", claude, func(url, key string, client *http.Client) (closingProvider, error) {
 			return anthropic.New(anthropic.Config{BaseURL: url, APIKey: key, Client: client})
 		}},
-		{"responses", "gpt-6.2-sol", speaking(openai.Responses)},
-		{"chat", "local-model", speaking(openai.Chat)},
 		{"bedrock", claude, func(url, key string, client *http.Client) (closingProvider, error) {
 			client.Transport = cloud{client.Transport, true}
 			return bedrock.New(bedrock.Config{BaseURL: url, Region: "us-east-1", BearerToken: key, Client: client})
@@ -55,7 +60,7 @@ func subjects() []subject {
 			client.Transport = cloud{client.Transport, false}
 			return vertex.New(vertex.Config{BaseURL: url, Project: "p", TokenSource: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: key}), Client: client})
 		}},
-	}
+	}...)
 }
 
 // cloud stands for the front that a cloud puts before the Messages API. The

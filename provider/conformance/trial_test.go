@@ -1,6 +1,7 @@
 package conformance_test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -26,30 +27,36 @@ type trial struct {
 	req      *provider.Request
 	// open counts the responses that have not been closed.
 	open atomic.Int32
+	// answer is what has been read of the responses.
+	answer bytes.Buffer
 }
 
-// each runs test for every provider, under a clock that needs no waiting for.
-// A goroutine that is left behind fails it, and so does an invalid request.
 func each(t *testing.T, config modeltest.Config, test func(*trial)) {
 	for _, s := range subjects() {
-		t.Run(s.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				tr := &trial{T: t, server: modeltest.InMemory(config), req: &provider.Request{
-					Model:     provider.Lookup(s.model),
-					System:    []string{"Be brief."},
-					Tools:     []provider.Tool{{Name: "Read", Description: "Read a file.", Schema: []byte(`{"type":"object"}`)}},
-					MaxTokens: 2000,
-				}}
-				p, err := s.open(tr.server.URL, modeltest.Key, &http.Client{Transport: tr})
-				check(t, err)
-				defer func() { p.Close(); check(t, tr.server.Close()) }()
-				tr.provider = p
-				tr.say(message.Text("Hello"))
-				test(tr)
-				same(t, "open responses", tr.open.Load(), 0)
-			})
-		})
+		s.run(t, config, test)
 	}
+}
+
+// run runs test under a clock that needs no waiting for. A goroutine that is
+// left behind fails it, and so does an invalid request.
+func (s subject) run(t *testing.T, config modeltest.Config, test func(*trial)) {
+	t.Run(s.name, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			tr := &trial{T: t, server: modeltest.InMemory(config), req: &provider.Request{
+				Model:     provider.Lookup(s.model),
+				System:    []string{"Be brief."},
+				Tools:     []provider.Tool{{Name: "Read", Description: "Read a file.", Schema: []byte(`{"type":"object"}`)}},
+				MaxTokens: 2000,
+			}}
+			p, err := s.open(tr.server.URL, modeltest.Key, &http.Client{Transport: tr})
+			check(t, err)
+			defer func() { p.Close(); check(t, tr.server.Close()) }()
+			tr.provider = p
+			tr.say(message.Text("Hello"))
+			test(tr)
+			same(t, "open responses", tr.open.Load(), 0)
+		})
+	})
 }
 
 func script(steps ...modeltest.Step) modeltest.Config { return modeltest.Config{Script: steps} }
@@ -58,13 +65,14 @@ func (t *trial) RoundTrip(req *http.Request) (*http.Response, error) {
 	res, err := t.server.Client().Transport.RoundTrip(req)
 	if err == nil {
 		t.open.Add(1)
-		res.Body = &countedBody{ReadCloser: res.Body, open: &t.open}
+		res.Body = &countedBody{Reader: io.TeeReader(res.Body, &t.answer), body: res.Body, open: &t.open}
 	}
 	return res, err
 }
 
 type countedBody struct {
-	io.ReadCloser
+	io.Reader
+	body   io.Closer
 	open   *atomic.Int32
 	closed atomic.Bool
 }
@@ -73,7 +81,7 @@ func (b *countedBody) Close() error {
 	if !b.closed.Swap(true) {
 		b.open.Add(-1)
 	}
-	return b.ReadCloser.Close()
+	return b.body.Close()
 }
 
 func (t *trial) say(blocks ...message.Block) {
