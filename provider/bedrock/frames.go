@@ -37,7 +37,7 @@ type eventReader struct {
 
 func (r *eventReader) Read(p []byte) (int, error) {
 	for r.events.Len() == 0 {
-		frame, err := r.decoder.Decode(r.frames, r.payload)
+		frame, err := r.nextFrame()
 		if err != nil {
 			return 0, err
 		}
@@ -47,6 +47,17 @@ func (r *eventReader) Read(p []byte) (int, error) {
 		}
 	}
 	return r.events.Read(p)
+}
+
+// nextFrame recovers because AWS's decoder panics on a header of an unknown type,
+// before it has checked the frame's sum.
+func (r *eventReader) nextFrame() (_ eventstream.Message, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the reply has a malformed frame: %v", cause)
+		}
+	}()
+	return r.decoder.Decode(r.frames, r.payload)
 }
 
 func (r *eventReader) translate(frame eventstream.Message) error {

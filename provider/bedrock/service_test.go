@@ -219,6 +219,7 @@ func TestCutStreamIsRetried(t *testing.T) {
 func FuzzFrames(f *testing.F) {
 	f.Add(`{"type":"message_stop"}`, frame("exception", "throttlingException", []byte("{}")))
 	f.Add("{\n}", frame("error", "x", nil))
+	f.Add("{}", []byte("\x00\x00\x00R\x00\x00\x00@Q-\x02R\r00000000000000")) // a header of no known type
 	f.Fuzz(func(t *testing.T, event string, raw []byte) {
 		_, reply, err := ask(open(t, streams(opening(), chunk(event), raw), bearer), hello("sonnet"))
 		if (reply == nil) == (err == nil) {
