@@ -1,0 +1,313 @@
+package openai_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/provider/anthropic"
+	"github.com/skiff/skiff/provider/openai"
+	"github.com/skiff/skiff/tool"
+)
+
+const (
+	llamaModel  = "small"
+	llamaWindow = 2048
+	llamaData   = "testdata/llamacpp"
+)
+
+// TestRealServer runs against llama.cpp, and takes minutes. SKIFF_TEST_LLAMA_SERVER
+// names the program and SKIFF_TEST_LLAMA_MODEL a GGUF file of a ChatML model, such
+// as SmolLM2-360M-Instruct. SKIFF_TEST_RECORD=1 renews the recordings.
+func TestRealServer(t *testing.T) {
+	program, model := os.Getenv("SKIFF_TEST_LLAMA_SERVER"), os.Getenv("SKIFF_TEST_LLAMA_MODEL")
+	if program == "" || model == "" {
+		t.Skip("set SKIFF_TEST_LLAMA_SERVER and SKIFF_TEST_LLAMA_MODEL")
+	}
+	url := startLlama(t, program, model)
+	checkLlama(t, url, func(t *testing.T, name string) http.RoundTripper {
+		if os.Getenv("SKIFF_TEST_RECORD") == "" {
+			return new(http.Transport)
+		}
+		return recordTo(t, name)
+	})
+
+	t.Run("found unasked", func(t *testing.T) {
+		session := llamaSession(t, skiff.Options{Env: []string{"LLAMACPP_BASE_URL=" + url + "/v1", "OLLAMA_HOST=" + url + "/none", "LMSTUDIO_BASE_URL=" + url + "/none/v1"}})
+		llamaTurn(t, session, "What is the capital of France?")
+		if m := session.Models()[0]; m.Name() != "llamacpp/"+llamaModel || m.Window != llamaWindow {
+			t.Errorf("the session uses %+v", m)
+		}
+	})
+	for _, protocol := range llamaProtocols() {
+		// The wrapper hides the window, so that only the server's refusal can tell it.
+		p := struct{ provider.Provider }{llamaProvider(t, protocol, url, new(http.Transport))}
+		t.Run(protocol+"/tool round", func(t *testing.T) { checkToolRound(t, p) })
+		t.Run(protocol+"/recovery", func(t *testing.T) { checkRecovery(t, p) })
+	}
+}
+
+// TestRecordedServer makes the same checks of what the real server once sent.
+func TestRecordedServer(t *testing.T) { checkLlama(t, "http://llama.invalid", replayFrom) }
+
+func llamaProtocols() []string { return []string{"chat", "responses", "messages"} }
+
+func checkLlama(t *testing.T, url string, transport func(t *testing.T, name string) http.RoundTripper) {
+	t.Run("models", func(t *testing.T) {
+		models, err := llamaProvider(t, "chat", url, transport(t, "models")).(provider.Lister).Models(t.Context())
+		if err != nil || len(models) != 1 || models[0].ID != llamaModel || models[0].Window != llamaWindow {
+			t.Errorf("got %+v, %v", models, err)
+		}
+	})
+	t.Run("window", func(t *testing.T) {
+		window, err := llamaProvider(t, "chat", url, transport(t, "window")).(provider.Lister).Window(t.Context(), llamaModel)
+		if window != llamaWindow {
+			t.Errorf("got %d, %v", window, err)
+		}
+	})
+	for _, protocol := range llamaProtocols() {
+		ask := func(t *testing.T, name, prompt string, maxTokens int, tools ...provider.Tool) (llamaReply, error) {
+			p := llamaProvider(t, protocol, url, transport(t, protocol+"-"+name))
+			return askLlama(t, p, &provider.Request{
+				Model: provider.Lookup(llamaModel), System: []string{llamaSystem}, Tools: tools, MaxTokens: maxTokens,
+				Messages: []*provider.Message{{Role: message.User, Content: message.Content{message.Text(prompt)}}},
+			})
+		}
+		t.Run(protocol+"/text", func(t *testing.T) {
+			r, err := ask(t, "text", "What is the capital of France?", 64)
+			if err != nil || !strings.Contains(r.content.Text(), "Paris") || r.Stop != message.StopEndTurn {
+				t.Errorf("got %+v, %v", r, err)
+			}
+			if len(r.pieces) < 2 || strings.Join(r.pieces, "") != r.content.Text() || r.Usage.Prompt() == 0 || r.Usage.Output < len(r.pieces) {
+				t.Errorf("streamed %q, and counted %+v", r.pieces, r.Usage)
+			}
+		})
+		t.Run(protocol+"/cut short", func(t *testing.T) {
+			r, err := ask(t, "cut", "Tell a long story about a boat.", 16)
+			if protocol == "responses" && r.Stop == message.StopEndTurn {
+				t.Skip("llama.cpp calls a response completed even when it ends at the limit")
+			}
+			if err != nil || r.content.Text() == "" || r.Stop != message.StopMaxTokens {
+				t.Errorf("got %+v, %v", r, err)
+			}
+		})
+		t.Run(protocol+"/call", func(t *testing.T) {
+			schema := `{"type":"object","properties":{"city":{"type":"string"}},"required":["city"]}`
+			r, err := ask(t, "call", weatherPrompt, 64, provider.Tool{Name: "get_weather", Description: weatherPurpose, Schema: []byte(schema)})
+			calls := r.content.Calls()
+			if err != nil || len(calls) != 1 || r.Stop != message.StopToolUse {
+				t.Fatalf("got %+v, %v", r, err)
+			}
+			if c := calls[0]; c.CallID == "" || c.Name != "get_weather" || strings.ReplaceAll(string(c.Input), " ", "") != `{"city":"Paris"}` {
+				t.Errorf("called %q %s as %q", c.Name, c.Input, c.CallID)
+			}
+		})
+		t.Run(protocol+"/overflow", func(t *testing.T) {
+			_, err := ask(t, "overflow", strings.Repeat("boat ", llamaWindow), 64)
+			if e, ok := errors.AsType[*provider.Error](err); !ok || e.Kind != provider.Overflow || e.Window != llamaWindow || e.Tokens <= llamaWindow {
+				t.Errorf("got %#v", err)
+			}
+		})
+	}
+}
+
+const (
+	llamaSystem    = "You are an expert in composing functions."
+	weatherPrompt  = "Call get_weather for the city Paris."
+	weatherPurpose = "Get the weather in a city."
+)
+
+func checkToolRound(t *testing.T, p provider.Provider) {
+	type query struct {
+		City string `json:"city"`
+	}
+	var cities []string
+	weather := tool.New("get_weather", weatherPurpose, func(_ context.Context, q query) (string, error) {
+		cities = append(cities, q.City)
+		return "It is snowing in Paris.", nil
+	})
+	session := llamaSession(t, skiff.Options{Provider: p, Model: llamaModel, Tools: []tool.Tool{weather}})
+	result, _ := llamaTurn(t, session, weatherPrompt)
+	if !slices.Contains(cities, "Paris") || !strings.Contains(result.Text, "snow") {
+		t.Errorf("the tool was asked about %q, and the answer is %q", cities, result.Text)
+	}
+}
+
+// checkRecovery talks until the server refuses the conversation, and once more.
+func checkRecovery(t *testing.T, p provider.Provider) {
+	session := llamaSession(t, skiff.Options{Provider: p, Model: llamaModel})
+	notes := strings.Repeat("The boat left the harbour at dawn and came back at dusk. ", 40)
+	for range 8 {
+		_, transitions := llamaTurn(t, session, notes+"\nWhat is the capital of France?")
+		if slices.Contains(transitions, message.ReactiveCompactRetry) || slices.Contains(transitions, message.CollapseDrainRetry) {
+			llamaTurn(t, session, "What is the capital of Italy?")
+			return
+		}
+	}
+	t.Error("the conversation never overflowed")
+}
+
+func llamaSession(t *testing.T, opts skiff.Options) *skiff.Session {
+	opts.Dir, opts.Env = t.TempDir(), append(opts.Env, "HOME="+t.TempDir())
+	opts.Bare, opts.Ephemeral, opts.BuiltInTools, opts.SystemPrompt, opts.MaxTurns = true, true, []string{}, new(llamaSystem), 4
+	session, err := skiff.New(opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+func llamaTurn(t *testing.T, session *skiff.Session, prompt string) (result *message.Result, transitions []message.Transition) {
+	t.Helper()
+	for event, err := range session.Run(t.Context(), prompt) {
+		switch {
+		case err != nil:
+			t.Fatalf("after %q: %v", transitions, err)
+		case event.Transition != "":
+			transitions = append(transitions, event.Transition)
+		case event.Result != nil:
+			result = event.Result
+		}
+	}
+	t.Logf("%q, %d tokens in: %q", transitions, result.Usage.Prompt(), result.Text)
+	if result.Ending != message.Completed || result.Text == "" {
+		t.Fatalf("the turn ended as %+v", result)
+	}
+	return result, transitions
+}
+
+type llamaReply struct {
+	message.Reply
+	content message.Content
+	pieces  []string
+}
+
+func askLlama(t *testing.T, p provider.Provider, req *provider.Request) (r llamaReply, err error) {
+	for d, err := range p.Stream(t.Context(), req) {
+		switch {
+		case err != nil:
+			return r, err
+		case d.Type == message.BlockText:
+			r.pieces = append(r.pieces, d.Text)
+		case d.Type == message.BlockEnd:
+			r.content = append(r.content, *d.Block)
+		case d.Type == message.ReplyEnd:
+			r.Reply = *d.Reply
+		}
+	}
+	return r, nil
+}
+
+func llamaProvider(t *testing.T, protocol, url string, transport http.RoundTripper) provider.Provider {
+	var p interface {
+		provider.Provider
+		Close()
+	}
+	var err error
+	if client := (&http.Client{Transport: transport}); protocol == "messages" {
+		p, err = anthropic.New(anthropic.Config{BaseURL: url, APIKey: "none", Client: client})
+	} else {
+		p, err = openai.New(openai.Config{Name: "llamacpp", Protocol: openai.Protocol(protocol), Server: openai.LlamaCpp, BaseURL: url + "/v1", Client: client})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.Close)
+	return p
+}
+
+// startLlama returns the address of a server that has loaded the model.
+func startLlama(t *testing.T, program, model string) string {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
+	_ = free.Close()
+	template, err := filepath.Abs(filepath.Join(llamaData, "tools.jinja"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Started in the model's folder, the server puts no path in its answers.
+	cmd := exec.CommandContext(t.Context(), program, "--model", filepath.Base(model), "--alias", llamaModel,
+		"--host", "127.0.0.1", "--port", port, "--jinja", "--chat-template-file", template,
+		"--threads", "1", "--parallel", "1", "--ctx-size", strconv.Itoa(llamaWindow), "--temp", "0")
+	var log bytes.Buffer
+	cmd.Dir, cmd.Env, cmd.Stderr = filepath.Dir(model), []string{"HOME=" + t.TempDir()}, &log
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	exited := make(chan struct{})
+	go func() { _ = cmd.Wait(); close(exited) }()
+	t.Cleanup(func() { <-exited })
+
+	url, client := "http://127.0.0.1:"+port, http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	for {
+		if res, err := client.Get(url + "/health"); err == nil {
+			if _ = res.Body.Close(); res.StatusCode == http.StatusOK {
+				return url
+			}
+		}
+		select {
+		case <-exited:
+			t.Fatalf("the server ended:\n%s", &log)
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+}
+
+type llamaTransport func(*http.Request) (*http.Response, error)
+
+func (f llamaTransport) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+// A recording is a line with the status and the media type, and then the body.
+func recordingOf(name string, req *http.Request) string {
+	return filepath.Join(llamaData, name+"."+filepath.Base(req.URL.Path)+".txt")
+}
+
+func recordTo(t *testing.T, name string) http.RoundTripper {
+	return llamaTransport(func(req *http.Request) (*http.Response, error) {
+		res, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+		if err != nil {
+			return nil, err
+		}
+		defer res.Body.Close()
+		data := bytes.NewBufferString(fmt.Sprintln(res.StatusCode, res.Header.Get("Content-Type")))
+		if _, err := data.ReadFrom(res.Body); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(recordingOf(name, req), data.Bytes(), 0o644); err != nil {
+			return nil, err
+		}
+		return replayFrom(t, name).RoundTrip(req)
+	})
+}
+
+func replayFrom(_ *testing.T, name string) http.RoundTripper {
+	return llamaTransport(func(req *http.Request) (*http.Response, error) {
+		data, err := os.ReadFile(recordingOf(name, req))
+		if err != nil {
+			return nil, err
+		}
+		head, body, _ := strings.Cut(string(data), "\n")
+		code, mediaType, _ := strings.Cut(head, " ")
+		status, err := strconv.Atoi(code)
+		return &http.Response{StatusCode: status, Header: http.Header{"Content-Type": {mediaType}}, Body: io.NopCloser(strings.NewReader(body)), Request: req}, err
+	})
+}
