@@ -21,7 +21,7 @@ type HookHandler struct {
 	AsyncRewake   bool    `json:"asyncRewake"`
 
 	Command string   `json:"command"`
-	Args    []string `json:"args"`
+	Args    []string `json:"args" merge:"exact"` // if not nil, Command is a program and no shell runs
 
 	URL            string            `json:"url"`
 	Headers        map[string]string `json:"headers"`

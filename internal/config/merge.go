@@ -73,13 +73,28 @@ func (m *merger) fields(dst reflect.Value, src *hujson.Object, key string) {
 			if !strings.EqualFold(nameOf(member), name) {
 				continue
 			}
-			if field.Tag.Get("merge") != "replace" {
+			switch field.Tag.Get("merge") {
+			case "exact":
+				m.exact(value, member.Value, join(key, name))
+			case "replace":
+				if whole, ok := m.fresh(field.Type, member.Value, join(key, name)); ok {
+					value.Set(whole)
+				}
+			default:
 				m.value(value, member.Value, join(key, name))
-			} else if whole, ok := m.fresh(field.Type, member.Value, join(key, name)); ok {
-				value.Set(whole)
 			}
 		}
 	}
+}
+
+// exact takes a program's arguments as written, with repeats and spaces.
+func (m *merger) exact(dst reflect.Value, src hujson.Value, key string) {
+	var args []string
+	if json.Unmarshal([]byte(compact(src)), &args) != nil {
+		m.warn(src, key, "should be a list of strings in double quotes")
+		return
+	}
+	dst.Set(reflect.ValueOf(args))
 }
 
 func (m *merger) entries(dst reflect.Value, src *hujson.Object, key string) {

@@ -6,7 +6,7 @@ package config
 // Across files, objects merge by key, lists are unioned, and any other value
 // is the highest file's. A field tagged `merge:"replace"` is taken whole from
 // the highest file that has it. Strings lose the space around them, except the
-// values of [Vars].
+// values of [Vars] and of a list tagged `merge:"exact"`, which also keeps repeats.
 type Settings struct {
 	Model                 string      `json:"model"`
 	FallbackModel         []string    `json:"fallbackModel" merge:"replace"`
