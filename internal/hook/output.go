@@ -15,7 +15,7 @@ import (
 
 // An output is the JSON that a hook may print.
 type output struct {
-	Continue      *bool  `json:"continue"`
+	Continue      bool   `json:"continue"`
 	StopReason    string `json:"stopReason"`
 	SystemMessage string `json:"systemMessage"`
 	Decision      string `json:"decision"`
@@ -50,6 +50,7 @@ func isGiven(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "
 // parseOutput returns as much as it can read, so that one bad field does not
 // undo a refusal.
 func parseOutput(text string) (out output, err error) {
+	out.Continue = true
 	err = json.NewDecoder(strings.NewReader(text)).Decode(&out)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return out, fmt.Errorf("%q in its output cannot be a JSON %s", wrong.Field, wrong.Value)
@@ -96,7 +97,7 @@ func (res result) outcome() (o Outcome) {
 
 // obey does what a hook's JSON asks, and returns what it could not.
 func (o *Outcome) obey(h *handler, out output) (err error) {
-	if out.Continue != nil && !*out.Continue {
+	if !out.Continue {
 		o.Halt, o.HaltReason = true, cmp.Or(forUser(out.StopReason), fmt.Sprintf("%s ended the run", h))
 	}
 	if text := forUser(out.SystemMessage); text != "" {

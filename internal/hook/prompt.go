@@ -40,7 +40,7 @@ func (j *job) consult(ctx context.Context, h *handler) (string, error) {
 	if *verdict.OK {
 		return "", nil
 	}
-	out := output{Decision: "block", Reason: verdict.Reason}
+	out := output{Continue: true, Decision: "block", Reason: verdict.Reason}
 	out.Specific.Decision.Behavior, out.Specific.Decision.Message = message.Deny, verdict.Reason
 	return string(encode(out)), nil
 }
