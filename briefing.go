@@ -1,6 +1,8 @@
 package skiff
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/skiff/skiff/internal/config"
@@ -15,7 +17,7 @@ func (s *Session) briefing(t *thread, cfg *config.Config, bare bool) *transcript
 	place := s.place(t, cfg)
 	briefing := &transcript.Briefing{
 		Date: s.opts.Now().Format(time.DateOnly), Dir: asLogged(place.Dir), Language: cfg.Language,
-		OtherDirs: place.Others, Sandboxed: t.confined.Load(), PlanFile: s.planFileInUse(t),
+		OtherDirs: place.Others, Sandboxed: t.confined.Load(), PlanFile: s.planFileInUse(t), Sections: s.lists(t),
 	}
 	if !bare {
 		found := prompt.Instructions(cfg, place)
@@ -36,15 +38,33 @@ func (s *Session) planFileInUse(t *thread) string {
 	return asLogged(t.planFile)
 }
 
-// modeNews tells the model, within a turn, that plan mode has begun or ended.
-func (s *Session) modeNews(t *thread) []transcript.Record {
-	before, planFile := t.Facts().Briefing, s.planFileInUse(t)
-	if before.PlanFile == planFile {
+// roundNews tells the model, within a turn, of plan mode and of servers' tools.
+func (s *Session) roundNews(t *thread) []transcript.Record {
+	before := t.Facts().Briefing
+	after := *before
+	if after.PlanFile = s.planFileInUse(t); s.hasServers() {
+		after.Sections = s.lists(t)
+	}
+	if after.PlanFile == before.PlanFile && slices.Equal(after.Sections, before.Sections) {
 		return nil
 	}
-	after := *before
-	after.PlanFile = planFile
 	return briefingNews(before, &after)
+}
+
+// nearby returns the instruction files that reading a file brings in.
+func (s *Session) nearby(t *thread, path string) (loaded []message.Loaded) {
+	facts, cfg := t.Facts(), s.currentConfig()
+	if facts.Prefix.Options.Bare {
+		return nil
+	}
+	found := prompt.Nearby(cfg, s.place(t, cfg), path)
+	s.warn(found.Warnings...)
+	for _, file := range found.Files {
+		if !slices.Contains(facts.Briefing.Files, file) {
+			loaded = append(loaded, message.Loaded{Name: fmt.Sprintf("the instruction file %q, which you must follow", file.Path), Text: file.Text})
+		}
+	}
+	return loaded
 }
 
 // briefingNews returns the record, if one is needed, that brings the model up to date.

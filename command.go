@@ -17,22 +17,22 @@ import (
 
 // Commands lists the commands that the conversation knows.
 func (s *Session) Commands() []message.Command {
-	commands := make([]message.Command, len(s.commands))
-	for i, c := range s.commands {
-		commands[i] = c.Command
+	var commands []message.Command
+	for _, c := range s.commands() {
+		commands = append(commands, c.Command)
 	}
 	return commands
 }
 
 // FindCommand returns the command that a line calls, if any, and its arguments.
 func (s *Session) FindCommand(line string) (c message.Command, arguments string, ok bool) {
-	found, arguments, ok := s.commands.Route(message.Content{message.Text(line)})
+	found, arguments, ok := s.commands().Route(message.Content{message.Text(line)})
 	return found.Command, arguments, ok
 }
 
 // RunCommand answers a [message.InstantCommand] at once, even during a turn.
 func (s *Session) RunCommand(ctx context.Context, line string) (string, error) {
-	c, arguments, ok := s.commands.Route(message.Content{message.Text(line)})
+	c, arguments, ok := s.commands().Route(message.Content{message.Text(line)})
 	if !ok || c.Kind != message.InstantCommand {
 		return "", fmt.Errorf("%.40q is no command that can run at once; send it", line)
 	}
@@ -82,7 +82,7 @@ func (h host) Context(ctx context.Context) command.Context {
 }
 
 func (h host) Clear() (previous string, err error) {
-	if err := h.switchTo(opening{}); err != nil || !h.isStored() {
+	if err := h.switchTo(opening{cleared: true}); err != nil || !h.isStored() {
 		return "", err
 	}
 	// The new conversation must be on disk for --continue to find it.
@@ -101,6 +101,20 @@ func (h host) isStored() bool { return h.thread.Facts().Prefix != nil && !h.opts
 func (h host) Rules() (rows [][]string) {
 	for _, rule := range h.Session.Rules() {
 		rows = append(rows, []string{string(rule.Behavior), rule.Text, rule.Source})
+	}
+	return rows
+}
+
+func (h host) Reconnect(ctx context.Context, server string) error {
+	return h.hub.Reconnect(ctx, server)
+}
+
+func (h host) Inventory(kind string) (rows [][]string) {
+	for _, x := range h.Extensions() {
+		if x.Kind == kind {
+			note := fmt.Sprintf("%.70s", strings.Join(strings.Fields(x.State+" "+x.Note), " "))
+			rows = append(rows, []string{x.Name, note, cmp.Or(x.Source, "built in")})
+		}
 	}
 	return rows
 }

@@ -3,6 +3,7 @@ package skiff
 import (
 	"context"
 
+	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -14,17 +15,25 @@ type gate struct {
 	thread  *thread
 }
 
-func (g gate) Mode() message.Mode     { return g.session.currentMode() }
+func (g gate) Mode() message.Mode     { return g.session.effectiveMode() }
 func (g gate) Hides(path string) bool { return g.thread.policy.Load().Hides(path) }
 func (g gate) PlanFile() string       { return g.thread.planFile }
 
 func (g gate) Decide(c permission.Call) message.Decision {
-	mode := g.Mode()
-	d := g.thread.policy.Load().Decide(mode, c)
-	if d.Behavior == message.Ask && mode == message.ModeDontAsk {
-		d.Behavior, d.Reason = message.Deny, d.Reason+", and the mode is dontAsk"
+	policy, role := g.thread.policy.Load(), g.session.role
+	d := policy.Decide(g.Mode(), c)
+	if a := c.Access; g.session.onlyReads() && d.Behavior != message.Deny && !a.ReadOnly && !a.ConversationOnly && a.Domain == "" {
+		if policy.Decide(message.ModePlan, c).Behavior != message.Allow {
+			return message.Decision{Behavior: message.Deny, Reason: "an agent of type " + role.Name + " changes nothing"}
+		}
 	}
 	return d
+}
+
+func (g gate) Grant(answer message.Answer) error {
+	top, _ := g.session.top(g.thread)
+	defer g.session.enforce(g.thread)
+	return top.grant(answer)
 }
 
 func (g gate) mayFetch(host string) bool {
@@ -32,6 +41,13 @@ func (g gate) mayFetch(host string) bool {
 }
 
 func (g gate) Ask(ctx context.Context, q message.Question) (message.Answer, error) {
+	g.session.notifyLater(g.thread, 0, "permission_prompt", "skiff needs your answer to use "+q.Tool)
+	if g.session.opts.lineage != nil {
+		defer g.session.enforce(g.thread) // the answer may add rules
+	}
+	if g.Mode() == message.ModeDontAsk {
+		return message.Answer{}, agent.ErrUnattended
+	}
 	return g.session.ask(ctx, g.session, q)
 }
 

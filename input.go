@@ -72,7 +72,7 @@ func (s *Session) takeInputs(ctx context.Context) (records []transcript.Record) 
 	defer s.mu.Unlock()
 	blocked := ctx.Err() != nil
 	s.inputs = slices.DeleteFunc(s.inputs, func(in message.Input) bool {
-		_, _, isCommand := s.commands.Route(in.Content)
+		_, _, isCommand := s.commands().Route(in.Content)
 		if blocked = blocked || isCommand || in.Shell; blocked || in.Later {
 			return false
 		}

@@ -42,11 +42,12 @@ type Setup struct {
 	// Withheld lists what is off in the project until the user trusts it.
 	Withheld []string `json:"withheld,omitempty"`
 
-	Settings     []string `json:"settings,omitempty"`     // files, the lowest first
-	Instructions []string `json:"instructions,omitempty"` // likewise
-	Rules        []Rule   `json:"rules,omitempty"`
-	Sandboxed    bool     `json:"sandboxed"`
-	Model        string   `json:"model"`
+	Settings     []string    `json:"settings,omitempty"`     // files, the lowest first
+	Instructions []string    `json:"instructions,omitempty"` // likewise
+	Rules        []Rule      `json:"rules,omitempty"`
+	Extensions   []Extension `json:"extensions,omitempty"`
+	Sandboxed    bool        `json:"sandboxed"`
+	Model        string      `json:"model"`
 
 	// KeySource names the credential. If there is none to use, KeyProblem says
 	// why, and what to do.
@@ -62,7 +63,7 @@ func (s *Session) Setup() Setup {
 	found := prompt.Instructions(cfg, s.place(t, cfg))
 	s.warn(found.Warnings...)
 	setup := Setup{
-		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld),
+		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld, s.catalog().Withheld), Extensions: s.Extensions(),
 		Rules: s.Rules(), Sandboxed: t.confined.Load(), Model: s.currentModel().Name(), KeySource: s.router.KeySource(s.currentModel()),
 	}
 	for _, layer := range cfg.Layers {

@@ -27,18 +27,20 @@ var layers = []string{
 	"internal/tui/editor internal/tui/markdown internal/tui/diff",
 	"internal/tui/look internal/tui/fuzzy",
 	". modeltest",
-	"internal/command internal/touch",
+	"internal/command internal/touch internal/subagent",
 	"internal/agent",
 	"internal/conversation",
 	"internal/window",
 	"internal/tools/* internal/mcp internal/hook internal/skill",
+	"internal/mcp/*",
 	"internal/route internal/checkpoint internal/permission internal/sandbox internal/prompt internal/cost",
 	"internal/transcript internal/config",
 	"provider/bedrock provider/vertex",
 	"internal/cloud",
+	"provider/internal/*",
 	"provider/anthropic provider/openai",
 	"internal/git internal/media internal/spill internal/transport",
-	"internal/environ internal/textfile internal/plain internal/queue internal/script",
+	"internal/environ internal/textfile internal/frontmatter internal/plain internal/queue internal/script",
 	"internal/fspath internal/match",
 	"provider tool",
 	"message",
@@ -106,7 +108,7 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestPublicAPINamesNoInternalType(t *testing.T) {
 	eachFile(t, func(dir, name string, file *ast.File) {
-		if strings.HasPrefix(dir, "internal/") || !ast.FileExports(file) {
+		if strings.Contains("/"+dir, "/internal/") || !ast.FileExports(file) {
 			return
 		}
 		internal := func(pkg string) bool {

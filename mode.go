@@ -22,6 +22,26 @@ func (s *Session) SetMode(mode message.Mode) error {
 	return err
 }
 
+// effectiveMode returns the mode by which calls are decided. A sub-agent has its
+// parent's, or that of its file if that allows less.
+func (s *Session) effectiveMode() message.Mode {
+	if s.opts.lineage == nil {
+		return s.currentMode()
+	}
+	rising := []message.Mode{message.ModePlan, message.ModeDontAsk, message.ModeDefault, message.ModeAcceptEdits, message.ModeAuto, message.ModeBypass}
+	inherited := s.opts.Parent.effectiveMode()
+	if own := slices.Index(rising, s.role.Mode); own >= 0 && own < slices.Index(rising, inherited) {
+		return s.role.Mode
+	}
+	return inherited
+}
+
+// onlyReads reports whether the agent file of a session, or of one above it, lets
+// it change nothing.
+func (s *Session) onlyReads() bool {
+	return s.role != nil && s.role.ReadOnly || s.opts.lineage != nil && s.opts.Parent.onlyReads()
+}
+
 // switchMode needs s.mu held.
 func (s *Session) switchMode(mode message.Mode) {
 	if mode != s.mode {

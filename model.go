@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skiff/skiff/internal/route"
@@ -33,7 +34,13 @@ func (s *Session) SetModel(name string) error {
 // firstModel returns the model that a session starts with.
 func (s *Session) firstModel() (model provider.Model, err error) {
 	cfg := s.config
-	if name := cmp.Or(s.opts.Model, cfg.Env.Get("ANTHROPIC_MODEL"), s.thread.Facts().Model, cfg.Model); name != "" {
+	name := cmp.Or(s.opts.Model, cfg.Env.Get("ANTHROPIC_MODEL"), s.thread.Facts().Model)
+	if s.opts.lineage != nil {
+		name = cmp.Or(s.opts.Model, s.thread.Facts().Model)
+	} else if name == "" && s.role != nil && !strings.EqualFold(s.role.Model, "inherit") {
+		name = s.role.Model
+	}
+	if name = cmp.Or(name, cfg.Model); name != "" {
 		model, err = s.router.Resolve(name)
 	} else {
 		model, err = s.router.Default(context.Background())
@@ -42,6 +49,13 @@ func (s *Session) firstModel() (model provider.Model, err error) {
 		return model, err
 	}
 	return model, s.checkModel(model)
+}
+
+// modelInUse returns the user's choice, unless a skill has another for the turn.
+func (s *Session) modelInUse() provider.Model {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return *cmp.Or(s.favours.model, &s.model)
 }
 
 // checkModel says why a model cannot be used, if it cannot.

@@ -88,6 +88,19 @@ type Options struct {
 	// on Linux cannot reach even the allowed hosts.
 	SandboxHelper string
 
+	// Agent names the agent file whose prompt, tools and model to take on. Agents
+	// defines further ones, as JSON.
+	Agent, Agents string
+	// MCPConfig names further MCP servers: each is a file, or JSON. With
+	// StrictMCPConfig there are no others.
+	MCPConfig       []string
+	StrictMCPConfig bool
+	// Chrome connects a browser, through the Playwright MCP server.
+	Chrome     bool
+	PluginDirs []string
+	// Worktree, if not nil, names a git worktree of Dir to work in. Empty means any name.
+	Worktree *string
+
 	// MaxTurns limits the model's replies to one input. Zero is no limit.
 	MaxTurns int
 	// MaxBudgetUSD stops requests once this Session has spent so much. Zero is
@@ -118,8 +131,9 @@ type Options struct {
 	Now   func() time.Time
 	NewID func() string
 
-	preview    bool   // no turn will be taken, so no model is needed
-	managedDir string // replaces the platform's, for tests
+	lineage    *lineage // set for a sub-agent
+	preview    bool     // no turn will be taken, so no model is needed
+	managedDir string   // replaces the platform's, for tests
 }
 
 const leastTaskBudget = 20_000

@@ -53,7 +53,7 @@ func (s *Session) noteModel(t *thread) error {
 func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *transcript.Prefix {
 	options, specs := s.prefixOptions(t), t.agent.Tools.Specs()
 	model := s.currentModel()
-	options.Small = isSmall(t.Learnt(model))
+	options.Small, options.Persona = isSmall(t.Learnt(model)), s.persona(cfg)
 	removes, old := s.withholds(t, model), t.Facts().Prefix
 	// A tool that has since been denied may stay, as its calls are refused anyway.
 	restored := slices.ContainsFunc(options.Removed, func(name string) bool { return !removes(name) })
@@ -72,6 +72,8 @@ func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *tr
 	switch {
 	case options.SystemPrompt != nil:
 		prefix.System = []string{*options.SystemPrompt, options.Append}
+	case options.Persona != "":
+		prefix.System = []string{options.Persona, prompt.Surroundings(ctx, cfg.Env, s.opts.Dir), options.Append}
 	case options.Small:
 		prefix.System = []string{prompt.Short(s.opts.Dir), options.Append}
 	default:

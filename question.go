@@ -28,18 +28,8 @@ func (s *Session) Answer(id string, answer message.Answer) error {
 	if q == nil {
 		return ErrNoQuestion
 	}
-	if answer.Mode != "" {
-		if _, err := s.checkMode(answer.Mode, s.currentConfig()); err != nil {
-			return err
-		}
-	}
-	if answer.Allow && len(answer.Rules) > 0 {
-		if err := s.Allow(answer.Rules, answer.Save); err != nil {
-			return err
-		}
-	}
-	if answer.Mode != "" {
-		_ = s.SetMode(answer.Mode) // it has been checked
+	if err := s.grant(answer); err != nil {
+		return err
 	}
 	if answer.Interrupt {
 		defer q.asker.Interrupt()
@@ -50,6 +40,22 @@ func (s *Session) Answer(id string, answer message.Answer) error {
 	s.closeQuestion(q)
 	q.answer <- answer
 	return nil
+}
+
+// grant puts an answer's rules and mode into force: both, or neither.
+func (s *Session) grant(answer message.Answer) error {
+	if _, err := s.checkMode(answer.Mode, s.currentConfig()); err != nil {
+		return err
+	}
+	if answer.Allow && len(answer.Rules) > 0 {
+		if err := s.Allow(answer.Rules, answer.Save); err != nil {
+			return err
+		}
+	}
+	if answer.Mode == "" {
+		return nil
+	}
+	return s.SetMode(answer.Mode)
 }
 
 // ask puts a question to whoever attends the session, or in bubble mode its parent.

@@ -78,11 +78,12 @@ func (s *Session) resolveDir(path, base string) (string, error) {
 
 // otherDirs returns the working folders besides the first.
 func (s *Session) otherDirs(cfg *config.Config) []string {
-	s.mu.Lock()
-	dirs := slices.Clone(s.addedDirs)
-	s.mu.Unlock()
+	top, _ := s.top(nil)
+	top.mu.Lock()
+	dirs := slices.Clone(top.addedDirs)
+	top.mu.Unlock()
 	for _, path := range cfg.Permissions.AdditionalDirectories {
-		if dir, err := s.resolveDir(path, s.opts.Dir); err != nil {
+		if dir, err := s.resolveDir(path, top.settingsDir); err != nil {
 			s.warn("additionalDirectories: " + err.Error())
 		} else {
 			dirs = append(dirs, dir)
@@ -111,6 +112,17 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 		add(message.Ask, rules.Ask, from)
 		add(message.Allow, rules.Allow, from)
 	}
+	var allowed []string
+	for at := s; at != nil; at = at.opts.Parent { // a child is bound by all that binds its parent
+		at.mu.Lock()
+		denied := at.favours.deny
+		allowed = slices.Concat(allowed, at.granted, at.favours.allow)
+		at.mu.Unlock()
+		if at.role != nil {
+			denied = slices.Concat(denied, at.role.DisallowedTools)
+		}
+		add(message.Deny, denied, permission.Source{Name: "a skill or agent file", Anchor: cfg.Root})
+	}
 	// To deny is never to loosen what an administrator has set.
 	add(message.Deny, s.opts.DisallowedTools, permission.Source{Name: "--disallowedTools", Anchor: s.opts.Dir})
 	if cfg.AllowManagedPermissionRulesOnly {
@@ -123,14 +135,17 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 	for _, t := range s.opts.Tools {
 		add(message.Allow, []string{t.Spec().Name}, permission.Source{Name: "Options.Tools"})
 	}
-	s.mu.Lock()
-	granted := s.granted
-	s.mu.Unlock()
-	add(message.Allow, granted, permission.Source{Name: "this session", Anchor: cfg.Root})
+	add(message.Allow, allowed, permission.Source{Name: "this session", Anchor: cfg.Root})
 	return listed, parsed
 }
 
-// enforce makes a thread follow the settings, rules and folders as they now stand.
+// hider returns the test for a file that the rules keep from the model.
+func (s *Session) hider(cfg *config.Config) func(path string) bool {
+	_, rules := s.gatherRules(cfg)
+	return permission.New(permission.Options{Dir: s.opts.Dir, Home: cfg.Env.Home(), Rules: rules}).Hides
+}
+
+// enforce makes a thread follow the settings, rules, hooks and folders as they now stand.
 func (s *Session) enforce(t *thread) {
 	s.enforcing.Lock()
 	defer s.enforcing.Unlock()
@@ -142,6 +157,7 @@ func (s *Session) enforce(t *thread) {
 		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
 	})
 	t.policy.Store(policy)
+	s.configureHooks(t)
 
 	confine := s.opts.Sandbox || cfg.Sandbox.Enabled
 	if confine && s.checkSandbox() != nil {

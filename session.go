@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"iter"
 	"sync"
+	"sync/atomic"
 
-	"github.com/skiff/skiff/internal/command"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/hook"
+	"github.com/skiff/skiff/internal/mcp"
 	"github.com/skiff/skiff/internal/queue"
 	"github.com/skiff/skiff/internal/route"
+	"github.com/skiff/skiff/internal/skill"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -27,7 +31,12 @@ const maxUnreadEvents = 1024
 type Session struct {
 	opts         Options
 	router       *route.Router
-	commands     command.Registry
+	hub          *mcp.Hub
+	servers      []mcp.Server
+	role         *skill.Agent // the agent file that it has taken on, if any
+	loaded       atomic.Pointer[skill.Catalog]
+	settingsDir  string // the working folder, or the one that its worktree is of
+	worktree     *git.Worktree
 	events       *queue.Queue[message.Event]
 	turns        sync.WaitGroup
 	close        func() error
@@ -48,6 +57,8 @@ type Session struct {
 	mode         message.Mode
 	modeBefore   message.Mode
 	granted      []string // the allow rules added since it was opened
+	favours      favours
+	skillHooks   []hook.Source
 	addedDirs    []string
 	questions    []*openQuestion
 	inputs       []message.Input    // sent, and not yet taken by a turn
@@ -67,7 +78,7 @@ func New(opts Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		opts: opts, commands: command.BuiltIn(),
+		opts: opts, settingsDir: opts.Dir,
 		events: queue.New[message.Event](maxUnreadEvents), done: make(chan struct{}), hurry: make(chan struct{}), modeBefore: message.ModeDefault,
 	}
 	s.close, s.checkSandbox = sync.OnceValue(s.shutDown), sync.OnceValue(s.probeSandbox)
@@ -129,13 +140,24 @@ func (s *Session) shutDown() error {
 	s.events.Unbound()
 	s.turns.Wait()
 	defer s.events.Close()
-	if s.router != nil {
-		defer s.router.Close()
-	}
+	var err error
 	if t := s.current(); t != nil {
-		return t.close()
+		s.endHooks(t, "other")
+		err = t.close()
 	}
-	return nil
+	if s.opts.lineage != nil { // the rest is its parent's
+		return err
+	}
+	if s.hub != nil {
+		s.hub.Close()
+	}
+	if s.router != nil {
+		s.router.Close()
+	}
+	if s.worktree != nil {
+		s.leaveWorktree(*s.worktree)
+	}
+	return err
 }
 
 func (s *Session) current() *thread {

@@ -98,6 +98,11 @@ func (r *reading) thinking() provider.Thinking {
 }
 
 func (r *reading) effort() provider.Effort {
+	if role := r.s.role; role != nil {
+		if effort, _ := parseEffort(role.Effort); effort != "" {
+			return effort
+		}
+	}
 	if asked := cmp.Or(string(r.s.opts.Effort), r.cfg.Env.Get("CLAUDE_CODE_EFFORT_LEVEL")); asked != "" {
 		effort, err := parseEffort(asked)
 		r.err = cmp.Or(r.err, err)

@@ -1,8 +1,13 @@
 package skiff
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
@@ -24,9 +29,13 @@ func (s *Session) open() (err error) {
 	}
 	cfg := s.config
 	s.warn(cfg.Warnings...)
-	s.router = route.New(route.Options{
-		Config: cfg, Only: s.opts.Provider, Extra: s.opts.Providers, Client: s.opts.Client, UserAgent: "skiff/" + Version,
-	})
+	if s.opts.lineage != nil {
+		s.router, s.checkSandbox = s.opts.Parent.router, s.opts.Parent.checkSandbox
+	} else {
+		s.router = route.New(route.Options{
+			Config: cfg, Only: s.opts.Provider, Extra: s.opts.Providers, Client: s.opts.Client, UserAgent: "skiff/" + Version,
+		})
+	}
 	for _, path := range s.opts.AddDirs {
 		dir, err := s.resolveDir(path, s.opts.Dir)
 		if err != nil {
@@ -38,6 +47,9 @@ func (s *Session) open() (err error) {
 		if err := agent.CheckSpec(t.Spec()); err != nil {
 			return err
 		}
+	}
+	if err := cmp.Or(s.enterWorktree(cfg), s.openExtensions(cfg)); err != nil {
+		return err
 	}
 	source, err := s.findStored(cfg, s.opts.Resume, s.opts.Continue)
 	if err != nil {
@@ -62,9 +74,26 @@ func (s *Session) open() (err error) {
 }
 
 func (s *Session) loadConfig() (*config.Config, error) {
+	if s.opts.lineage != nil {
+		return s.opts.Parent.currentConfig(), nil
+	}
 	return config.Load(config.Options{
-		Dir: s.opts.Dir, Env: s.opts.Env, Sources: s.opts.SettingSources,
+		Dir: s.settingsDir, Env: s.opts.Env, Sources: s.opts.SettingSources,
 		Extra: s.opts.Settings, Bare: s.opts.Bare, ManagedDir: s.opts.managedDir,
 		Trust: s.opts.Trust,
 	})
+}
+
+// enterWorktree moves the work to the worktree that the options ask for. The
+// settings stay those of the folder that it was made from, local ones included.
+func (s *Session) enterWorktree(cfg *config.Config) error {
+	if s.opts.Worktree == nil || s.opts.preview {
+		return nil
+	}
+	tree, err := git.AddWorktree(context.Background(), cfg.Env, s.opts.Dir, cmp.Or(*s.opts.Worktree, transcript.ShortID(s.opts.NewID())))
+	if err != nil {
+		return fmt.Errorf("cannot make a worktree: %w", err)
+	}
+	s.worktree, s.opts.Dir = &tree, tree.Dir
+	return nil
 }

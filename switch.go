@@ -97,5 +97,10 @@ func (s *Session) switchTo(how opening) error {
 	s.thread = fresh
 	s.mu.Unlock()
 	defer s.events.PutNow(message.Event{Type: message.ConversationChanged})
+	if how.cleared {
+		s.endHooks(old, "clear")
+	} else {
+		s.endHooks(old, "resume")
+	}
 	return old.close()
 }

@@ -8,8 +8,11 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// Tasks lists the commands that run in the background, the oldest first.
-func (s *Session) Tasks() []message.Task { return s.current().shell.Tasks() }
+// Tasks lists the commands and sub-agents that run in the background.
+func (s *Session) Tasks() []message.Task {
+	t := s.current()
+	return append(t.shell.Tasks(), t.team.Tasks()...)
+}
 
 // StopTask ends a background command. The model hears of it at its next round.
 func (s *Session) StopTask(id string) error {

@@ -17,8 +17,10 @@ import (
 	"github.com/skiff/skiff/internal/checkpoint"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/conversation"
+	"github.com/skiff/skiff/internal/hook"
 	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/subagent"
 	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
@@ -29,6 +31,12 @@ type thread struct {
 	*conversation.Conversation
 	agent *agent.Agent
 	shell *shell.Shell
+	team  *subagent.Team
+	hooks *hook.Runner
+
+	origin  string                 // how it came about, for hooks
+	started bool                   // hooks have heard of that
+	turnID  atomic.Pointer[string] // of the latest turn
 
 	policy   atomic.Pointer[permission.Policy]
 	sandbox  *sandbox.Sandbox
@@ -36,9 +44,11 @@ type thread struct {
 	planFile string
 
 	checkpoints *checkpoint.Store
+	checkpoint  openCheckpoint
 	background  crew
 	entitled    bool // a title has been asked for
 
+	agentDir    string // for its sub-agents' transcripts
 	outputDir   string
 	stored      string  // the transcript beside which lie the output files that it names
 	spentBefore float64 // dollars, when it was opened
@@ -52,9 +62,22 @@ type thread struct {
 // An opening says which transcript a thread has: the one at source, a copy of it,
 // or else a new one.
 type opening struct {
-	source string
-	fork   bool
-	id     string // for a new one or a copy; empty means any
+	source  string
+	fork    bool
+	id      string // for a new one or a copy; empty means any
+	cleared bool
+}
+
+func (o opening) origin() string {
+	switch {
+	case o.cleared:
+		return "clear"
+	case o.fork:
+		return "fork"
+	case o.source != "":
+		return "resume"
+	}
+	return "startup"
 }
 
 // findStored returns the latest transcript or the one with an id or name. If it is
@@ -86,7 +109,7 @@ func (s *Session) findStored(cfg *config.Config, idOrName string, latest bool) (
 }
 
 func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
-	t := &thread{}
+	t := &thread{origin: how.origin()}
 	t.Conversation = &conversation.Conversation{Now: s.opts.Now, NewID: s.opts.NewID, Emit: func(e message.Event) { s.emit(t, e) }}
 	found, err := s.openLog(t, cfg, how)
 	if err == nil {
@@ -94,8 +117,9 @@ func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
 	}
 	if err == nil {
 		home := cfg.Home
+		t.agentDir = filepath.Join(filepath.Dir(t.outputDir), "subagents")
 		if s.opts.Ephemeral {
-			home = t.outputDir
+			home, t.agentDir = t.outputDir, filepath.Join(t.outputDir, "subagents")
 		}
 		t.planFile = filepath.Join(home, "plans", t.Log.ID+".md")
 		t.checkpoints = checkpoint.New(checkpoint.Options{
@@ -120,6 +144,9 @@ func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
 }
 
 func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found transcript.Findings, err error) {
+	if s.opts.lineage != nil {
+		return s.openChildLog(t)
+	}
 	source, id := how.source, how.id
 	store := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}
 	if id != "" && !s.opts.Ephemeral {
@@ -175,6 +202,16 @@ func resolveLinks(path string) string {
 	return resolved
 }
 
+// tell gives the model a notice at its next round. With wake, one is started if
+// none is to come.
+func (s *Session) tell(t *thread, notice transcript.Record, wake bool) {
+	if t.notify(notice); wake {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.wake()
+	}
+}
+
 func (t *thread) notify(notice transcript.Record) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -216,7 +253,13 @@ func (t *thread) takeNotices() []transcript.Record {
 }
 
 func (t *thread) close() error {
+	if t.team != nil {
+		t.team.Close()
+	}
 	t.rest()
+	if t.hooks != nil {
+		t.hooks.Close()
+	}
 	if t.shell != nil {
 		t.shell.Close()
 	}

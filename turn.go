@@ -3,6 +3,8 @@ package skiff
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/skiff/skiff/internal/agent"
@@ -39,17 +41,29 @@ func (s *Session) launch(in *message.Input) {
 	s.events.PutNow(message.Event{Type: message.TurnStarted, Input: in})
 	s.turns.Go(func() {
 		defer cancel()
-		result := s.turn(ctx, in)
+		result := s.guardedTurn(ctx, in)
 
 		// Whoever reads that the turn has ended must find the session free.
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		result.Inputs, s.interrupt, s.taken = s.taken, nil, nil
+		result.Inputs, s.interrupt, s.taken, s.favours = s.taken, nil, nil, favours{}
 		s.events.PutNow(message.Event{Type: message.TurnEnded, Result: &result})
 		if s.startTurn(); result.Ending == message.Completed {
 			s.wake()
 		}
 	})
+}
+
+// guardedTurn makes a panic the end of one turn, not of the program around it.
+func (s *Session) guardedTurn(ctx context.Context, in *message.Input) (result message.Result) {
+	defer func() {
+		if v := recover(); v != nil {
+			s.opts.Logger.Error("turn panicked", "stack", string(debug.Stack()))
+			text := fmt.Sprintf("skiff crashed: %v; the conversation is safe, and --debug-file would show where", v)
+			result = message.Result{Ending: message.Crashed, Failure: &message.Failure{Text: text}, Totals: s.current().Totals()}
+		}
+	}()
+	return s.turn(ctx, in)
 }
 
 // turn answers an input, and accounts for it.
@@ -78,7 +92,13 @@ func (s *Session) turn(ctx context.Context, in *message.Input) message.Result {
 // answer routes an input: to a command, to the shell or to the model.
 func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (message.Result, error) {
 	cfg, settings := s.reload()
+	if t.started { // else they have only just been read
+		if err := s.loadCatalog(cfg); err != nil {
+			s.warn(err.Error())
+		}
+	}
 	s.enforce(t)
+	s.hub.Settle(ctx)
 	if in == nil {
 		return s.work(ctx, t, cfg, s.opts.NewID(), func(opener transcript.Record) message.Result {
 			opener.Kind, opener.Topic = message.System, message.TopicTask
@@ -91,21 +111,23 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 		})
 	}
 
-	words, topic := in.Content, ""
-	if c, arguments, ok := s.commands.Route(in.Content); ok {
+	words, topic, loaded := in.Content, "", ""
+	if c, arguments, ok := s.commands().Route(in.Content); ok {
 		outcome, err := c.Do(ctx, host{s, t, cfg, settings}, arguments)
 		if err != nil || outcome.Prompt == "" {
 			return message.Result{Ending: message.Completed, Text: outcome.Text}, asCommandFailure(err)
 		}
 		words, topic = message.Content{in.Content[0], message.Text(outcome.Prompt)}, message.TopicCommand
+		loaded, settings.Effort = "the command /"+c.Name, cmp.Or(s.favouredEffort(), settings.Effort)
 	}
 	return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
-		opener.Kind, opener.Topic, opener.Content = message.User, topic, words
+		opener.Kind, opener.Topic, opener.Content, opener.Loaded = message.User, topic, words, loaded
 		if topic == "" {
 			s.entitle(t, words.Text())
 		}
 		result := t.agent.Turn(ctx, settings, opener)
 		s.suggest(t, words.Text(), &result)
+		s.notifyLater(t, idleTime, "idle_prompt", "skiff is waiting for your input")
 		return result
 	})
 }
@@ -114,7 +136,8 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 // do fills in and logs the turn's first record.
 func (s *Session) work(ctx context.Context, t *thread, cfg *config.Config, id string, do func(opener transcript.Record) message.Result) (message.Result, error) {
 	s.probeWindow(ctx)
-	for _, r := range append(s.preamble(ctx, t, cfg), t.takeNotices()...) {
+	t.turnID.Store(&id)
+	for _, r := range slices.Concat(s.preamble(ctx, t, cfg), s.startHooks(ctx, t), s.preload(ctx, t), t.takeNotices()) {
 		if err := t.Record(r); err != nil {
 			return message.Result{}, err
 		}

@@ -50,3 +50,10 @@ const (
 	TodoInProgress TodoStatus = "in_progress"
 	TodoCompleted  TodoStatus = "completed"
 )
+
+// Loaded is text that joins a conversation for good, such as a skill. It outlives
+// summaries.
+type Loaded struct {
+	Name string `json:"name"` // a phrase, such as "the skill deploy"
+	Text string `json:"text"`
+}

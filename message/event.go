@@ -26,6 +26,9 @@ const (
 	PromptSuggested     EventType = "suggestion"      // Text is what the user may want to say next
 	CallsSummarized     EventType = "calls_summary"   // Text sums up the latest long batch of calls
 	ConversationChanged EventType = "conversation"    // the session is now in another conversation
+	HookStarted         EventType = "hook_started"    // Text names it
+	HookEnded           EventType = "hook_ended"      // likewise
+	SubagentSpoke       EventType = "subagent"        // Message is that of the sub-agent which the call Parent started
 	WarningReported     EventType = "warning"         // Warning is one line for the user
 )
 
@@ -45,6 +48,7 @@ type Event struct {
 	Transition Transition      `json:"transition,omitempty"`
 	Result     *Result         `json:"result,omitempty"`
 	Text       string          `json:"text,omitempty"`
+	Parent     string          `json:"parent,omitempty"`
 	Warning    string          `json:"warning,omitempty"`
 }
 

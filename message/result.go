@@ -39,7 +39,9 @@ const (
 	Repeating        Ending = "repeating" // the model kept making one failing call
 	Refusal          Ending = "refusal"
 	APIError         Ending = "api_error"
+	HookStopped      Ending = "hook_stopped"
 	CommandFailed    Ending = "command_failed" // a slash command or a shell line did
+	Crashed          Ending = "crashed"        // skiff or a provider panicked
 	LogFailed        Ending = "log_failed"     // the transcript could not be written
 )
 

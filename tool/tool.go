@@ -70,8 +70,10 @@ type Access struct {
 // no function is nil.
 type Call struct {
 	// ID is unique in the conversation, and safe as a file name.
-	ID    string
-	Input json.RawMessage
+	ID string
+	// ModelID is the id that the model gave the call, by which events name it.
+	ModelID string
+	Input   json.RawMessage
 
 	// Dir is the conversation's working folder, an absolute path.
 	Dir string
@@ -118,6 +120,8 @@ type Result struct {
 	Response any
 	// Effects is what the conversation must remember of the call.
 	Effects message.Effects
+	// Loaded follows the results, and stays through summaries.
+	Loaded []message.Loaded
 }
 
 // Text returns a result that is only text.

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/skiff/skiff/internal/conversation"
+	"github.com/skiff/skiff/internal/hook"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -39,9 +40,13 @@ type Agent struct {
 	Hurry <-chan struct{}
 	// BeforeChange, if set, is called before each call that may change files.
 	BeforeChange func(context.Context, tool.Access)
-	// StopHook, if set, may object when the model is done. again says that it
-	// has already objected in this turn.
-	StopHook func(ctx context.Context, answer string, again bool) (objection string)
+	Hooks        Hooks // nil means none
+	// Nearby, if set, returns the instructions that reading a file brings in.
+	Nearby func(path string) []message.Loaded
+	// Resource, if set, returns what a mention stands for that is no file.
+	Resource func(ctx context.Context, mention string) (content message.Content, found bool, err error)
+	// UserWords, if set, returns the user's own words for an agent that hears others'.
+	UserWords func(room int) []string
 
 	summaries summaries
 }
@@ -76,6 +81,9 @@ type Settings struct {
 func (a *Agent) Turn(ctx context.Context, settings Settings, input transcript.Record) message.Result {
 	t := &turn{Agent: a, Settings: settings}
 	t.result.Ending, t.result.Failure = Outcome(t.loop(ctx, input))
+	if failure := t.result.Failure; failure != nil && failure.Kind != "" {
+		t.fire(ctx, hook.Input{Event: hook.StopFailure, Error: failure.Kind, Message: failure.Text, LastAnswer: t.result.Text})
+	}
 	return t.result
 }
 

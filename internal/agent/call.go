@@ -12,6 +12,7 @@ import (
 
 	"github.com/skiff/skiff/internal/media"
 	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/internal/tools/deferred"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -27,10 +28,12 @@ type call struct {
 	tool   tool.Tool
 	access tool.Access
 
-	result tool.Result
-	remark string   // goes before the result
-	notes  []string // what the user said with their answers
-	done   chan struct{}
+	result   tool.Result
+	ran      bool
+	response json.RawMessage // of the result
+	remark   string          // goes before the result
+	notes    []string        // what the user said with their answers
+	done     chan struct{}
 }
 
 func (c *call) fail(err error) {
@@ -41,14 +44,22 @@ func (c *call) fail(err error) {
 // prepare finds the tool, checks the input and asks what the call would touch.
 func (t *turn) prepare(block message.Block) *call {
 	c := &call{block: block, name: block.Name, done: make(chan struct{}), Call: tool.Call{
-		ID: t.Conversation.NewID(), Dir: t.Dir, Env: t.Env, OutputDir: t.OutputDir,
+		ID: t.Conversation.NewID(), ModelID: block.CallID, Dir: t.Dir, Env: t.Env, OutputDir: t.OutputDir,
 		ResultCap: t.resultCap(tool.Spec{}), Denied: t.Gate.Hides, Seen: t.Conversation.Seen,
 		Progress: func(text string) {
 			t.emit(message.Event{Type: message.CallProgressed, Progress: &message.Progress{CallID: block.CallID, Text: text}})
 		},
 	}}
 	c.Ask = func(ctx context.Context, q message.Question) (message.Answer, error) { return t.ask(ctx, c, q) }
-	t.inspect(c, block.Input)
+	input := block.Input
+	var wrapped struct {
+		Name  string          `json:"name"`
+		Input json.RawMessage `json:"input"`
+	}
+	if block.Name == deferred.CallName && json.Unmarshal(input, &wrapped) == nil && wrapped.Name != "" {
+		c.name, input = wrapped.Name, wrapped.Input
+	}
+	t.inspect(c, input)
 	return c
 }
 
@@ -89,6 +100,7 @@ func (t *turn) run(ctx context.Context, c *call) {
 		return
 	}
 	began := t.Conversation.Now()
+	c.ran = true
 	t.guard(c, func() (err error) {
 		if c.result, err = c.tool.Run(ctx, &c.Call); err != nil && ctx.Err() != nil {
 			return errors.New("The user interrupted this call. It may have run in part.")
@@ -111,13 +123,14 @@ func (t *turn) guard(c *call, step func() error) {
 	}
 }
 
-func (t *turn) record(c *call) error {
+func (t *turn) record(ctx context.Context, c *call) error {
 	t.Log.Debug("call", "tool", c.name, "failed", c.result.IsError, "took", c.result.Effects.Duration)
-	response, err := json.Marshal(c.result.Response)
-	if err != nil || c.result.Response == nil {
-		response = nil
+	if c.result.Response != nil {
+		c.response, _ = json.Marshal(c.result.Response) // one that has no JSON form is left out
 	}
+	t.load(c)
 	t.shortenReread(c)
+	t.postToolUse(ctx, c)
 	if c.remark != "" {
 		c.result.Content = append(message.Content{message.Text(c.remark)}, c.result.Content...)
 	}
@@ -127,7 +140,7 @@ func (t *turn) record(c *call) error {
 	}
 	return t.Conversation.RecordResult(transcript.Record{Message: message.Message{
 		Kind: message.User, ID: c.ID, Content: message.Content{result}, Effects: new(c.result.Effects),
-	}}, response)
+	}}, c.response)
 }
 
 // shortenReread puts a note in the place of text that the model can still see.

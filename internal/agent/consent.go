@@ -1,12 +1,14 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/skiff/skiff/internal/hook"
 	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
@@ -19,6 +21,8 @@ type Gate interface {
 	Decide(permission.Call) message.Decision
 	// Hides reports whether the model must not see a file.
 	Hides(path string) bool
+	// Grant puts an answer's rules and mode into force.
+	Grant(message.Answer) error
 	// Ask waits for the user's answer, or fails with [ErrUnattended].
 	Ask(context.Context, message.Question) (message.Answer, error)
 }
@@ -41,17 +45,40 @@ func (t *turn) authorize(ctx context.Context, c *call) {
 	if t.inspect(c, c.Input); c.result.IsError {
 		return
 	}
+	said := t.preToolUse(ctx, c)
+	if c.result.IsError {
+		return
+	}
 	d := t.decision(c)
-	if d.Behavior == message.Ask && !d.UserOnly && t.Gate.Mode() == message.ModeAuto {
+	switch open := d.Behavior == message.Ask && !d.UserOnly; {
+	case said.Permission == message.Ask && d.Behavior != message.Deny:
+		d = message.Decision{Behavior: message.Ask, Reason: cmp.Or(said.Reason, "a hook wants your consent"), UserOnly: true}
+	case open && said.Permission == message.Allow:
+		d.Behavior = message.Allow
+	case open && t.Gate.Mode() == message.ModeAuto:
 		d = t.judge(ctx, c, d)
 	}
-	switch d.Behavior {
+	switch d = t.unlessDontAsk(d); d.Behavior {
 	case message.Allow:
 	case message.Ask:
-		t.seekConsent(ctx, c, d)
+		if !t.permissionRequest(ctx, c, d) {
+			t.seekConsent(ctx, c, d)
+		}
 	default:
 		t.deny(c, explain(c, d))
 	}
+	if c.result.IsError && ctx.Err() == nil {
+		in := c.hookInput(hook.PermissionDenied)
+		in.Reason = d.Reason
+		t.fire(ctx, in)
+	}
+}
+
+func (t *turn) unlessDontAsk(d message.Decision) message.Decision {
+	if d.Behavior == message.Ask && t.Gate.Mode() == message.ModeDontAsk {
+		d.Behavior, d.Reason = message.Deny, d.Reason+", and the mode is dontAsk"
+	}
+	return d
 }
 
 func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
@@ -79,7 +106,7 @@ func (t *turn) replaceInput(c *call, input json.RawMessage) {
 	if d := t.decision(c); d.Behavior == message.Deny {
 		t.deny(c, explain(c, d))
 	}
-	c.remark = fmt.Sprintf("[The user changed the input to: %.2000s]", c.Input)
+	c.remark = fmt.Sprintf("[The input was changed to: %.2000s]", c.Input)
 }
 
 func explain(c *call, d message.Decision) string {
@@ -129,5 +156,5 @@ func (a *Agent) Decide(name string, input json.RawMessage) (message.Decision, er
 	if c.result.IsError {
 		return message.Decision{}, errors.New(c.result.Content.Text())
 	}
-	return t.decision(c), nil
+	return t.unlessDontAsk(t.decision(c)), nil
 }

@@ -61,7 +61,7 @@ func (t *turn) makeRoom(ctx context.Context) error {
 			err = t.apply(p)
 		}
 	case tokens >= limits.Prepare && t.last == message.NextTurn: // a job is under way
-		t.prepareCollapse()
+		t.prepareCollapse(ctx)
 	}
 	return err
 }
@@ -123,7 +123,7 @@ func (t *turn) drain(tail, target int) plan {
 
 func (t *turn) collapse(w *window.Window, draft *transcript.Draft, tail int) plan {
 	facts := t.Conversation.Facts()
-	keep := window.Survivors{Todos: facts.Todos, Changed: facts.Changed, WordTokens: t.limits().Words}
+	keep := window.Survivors{Todos: facts.Todos, Changed: facts.Changed, Loaded: facts.Loaded, WordTokens: t.limits().Words}
 	if facts.Briefing != nil {
 		keep.Briefing = prompt.Recap(facts.Briefing)
 	}
@@ -147,14 +147,14 @@ func (t *turn) wantsSummary(p plan, tail, atMost int) bool {
 
 // prepareCollapse starts a summary in the background, if stubs will not be
 // enough by the time that the context reaches the trigger.
-func (t *turn) prepareCollapse() {
+func (t *turn) prepareCollapse(ctx context.Context) {
 	if !t.Context.Collapse || !t.canSummarize() || t.summaries.prepared {
 		return
 	}
 	limits := t.limits()
 	toCome := limits.Trigger - t.Conversation.Tokens()
 	tail, target := max(0, limits.Tail-toCome), limits.Target-toCome
-	if p := t.drain(tail, target); p.after > target && t.wantsSummary(p, tail, limits.Trigger-limits.Trigger*worthAtTrigger/100-toCome) {
+	if p := t.drain(tail, target); p.after > target && t.wantsSummary(p, tail, limits.Trigger-limits.Trigger*worthAtTrigger/100-toCome) && t.preCompact(ctx, "auto", "") {
 		t.summaries.start(t.Agent, t.summaryJob(""))
 	}
 }
@@ -221,6 +221,7 @@ func (t *turn) applyAs(p plan, c *message.Compaction) error {
 		if p.fresh {
 			layer = message.Autocompact
 		}
+		t.summaryUsed = t.Conversation.Window().Draft().Text
 		topic, c.Layers = message.TopicCompactBoundary, append(c.Layers, layer)
 	}
 	// Summaries that cannot get clear of the limit would follow one another.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/skiff/skiff/internal/hook"
 	"github.com/skiff/skiff/message"
 )
 
@@ -57,16 +58,16 @@ func (t *turn) resumePause(reply *reply) (message.Transition, error) {
 
 // conclude ends the turn, unless something wants more of the model.
 func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
-	if t.StopHook != nil {
-		objection := t.StopHook(ctx, t.result.Text, t.tried.objections > 0)
-		if objection != "" && t.tried.objections < maxObjections {
-			t.tried.objections++
-			return message.StopHookBlocking, t.tell("A Stop hook objects to your ending here:\n" + objection)
-		}
-		if objection != "" {
-			t.warn(fmt.Sprintf("a Stop hook still objects after %d rounds; ending the turn", maxObjections))
-			return "", nil
-		}
+	out := t.fire(ctx, hook.Input{Event: hook.Stop, LastAnswer: t.result.Text, StopActive: t.tried.objections > 0})
+	switch err := t.catchUp(); {
+	case err != nil:
+		return "", err
+	case out.Block && t.tried.objections < maxObjections:
+		t.tried.objections++
+		return message.StopHookBlocking, t.tell("A Stop hook objects to your ending here:\n" + out.Reason)
+	case out.Block:
+		t.warn(fmt.Sprintf("a Stop hook still objects after %d rounds; ending the turn", maxObjections))
+		return "", nil
 	}
 	if t.pace.wantsMore(t.TokenBudget) {
 		return message.TokenBudgetContinuation, t.tell(fmt.Sprintf(

@@ -55,7 +55,11 @@ func (t *turn) hear(ctx context.Context, c *call) (verdict string, err error) {
 	if len(c.Input) > maxJudgedInput {
 		return "", fmt.Errorf("the input has over %d bytes", maxJudgedInput)
 	}
-	filed := courtCase{Said: t.Conversation.Window().Said(maxJudgedWords), Dir: t.Dir, Tool: c.name, Input: c.Input, StartsIn: c.access.Dir}
+	said := t.UserWords
+	if said == nil {
+		said = t.Conversation.Window().Said
+	}
+	filed := courtCase{Said: said(maxJudgedWords), Dir: t.Dir, Tool: c.name, Input: c.Input, StartsIn: c.access.Dir}
 	room := maxJudgedInstructions
 	for _, file := range cmp.Or(t.Conversation.Facts().Briefing, &transcript.Briefing{}).Files {
 		if room -= len(file.Text); room < 0 {

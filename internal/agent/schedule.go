@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/skiff/skiff/internal/hook"
 	"github.com/skiff/skiff/message"
 )
 
@@ -29,7 +30,7 @@ func newScheduler(ctx context.Context, t *turn) *scheduler {
 // thrown away, so only a call that leaves no trace can start.
 func (s *scheduler) offer(block message.Block) {
 	c := s.t.prepare(block)
-	early := s.t.EarlyStart && len(s.waiting) == 0 && c.access.ReadOnly && s.canJoin(c)
+	early := s.t.EarlyStart && len(s.waiting) == 0 && c.access.ReadOnly && s.canJoin(c) && !s.t.hasHook(hook.PreToolUse, c.name)
 	if early && s.t.isCleared(c) {
 		s.start(c)
 	} else {
@@ -84,7 +85,7 @@ func (s *scheduler) flush() error {
 	for len(s.running) > 0 {
 		c := s.running[0]
 		<-c.done
-		if err := s.t.record(c); err != nil {
+		if err := s.t.record(s.parent, c); err != nil {
 			return err
 		}
 		s.running, s.recorded = s.running[1:], append(s.recorded, c)

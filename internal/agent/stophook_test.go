@@ -12,6 +12,7 @@ import (
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/conversation"
+	"github.com/skiff/skiff/internal/hook"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
@@ -30,6 +31,21 @@ type outcome struct {
 	// answers and again are what each run of the hook was given.
 	answers []string
 	again   []bool
+}
+
+type stopHook struct {
+	*outcome
+	objections int
+}
+
+func (stopHook) Has(event hook.Event, _ string) bool { return event == hook.Stop }
+
+func (h stopHook) Run(_ context.Context, in hook.Input) hook.Outcome {
+	if in.Event != hook.Stop {
+		return hook.Outcome{}
+	}
+	h.answers, h.again = append(h.answers, in.LastAnswer), append(h.again, in.StopActive)
+	return hook.Outcome{Block: len(h.again) <= h.objections, Reason: "RUN THE TESTS"}
 }
 
 // runWithHook runs a turn whose Stop hook objects so many times. The script makes
@@ -55,12 +71,7 @@ func runWithHook(t *testing.T, objections int, script ...modeltest.Step) (o outc
 		Model:      func() provider.Model { return provider.Lookup("sonnet") },
 		OverBudget: func() bool { return false },
 		Inbox:      func(context.Context) []transcript.Record { return nil },
-		StopHook: func(_ context.Context, answer string, again bool) string {
-			if o.answers, o.again = append(o.answers, answer), append(o.again, again); len(o.again) > objections {
-				return ""
-			}
-			return "RUN THE TESTS"
-		},
+		Hooks:      stopHook{&o, objections},
 	}
 	input := transcript.Record{Message: message.Message{Kind: message.User, Content: message.Content{message.Text("go")}}}
 	o.Result = a.Turn(t.Context(), agent.Settings{Concurrency: 1, Context: agent.Context{Summaries: true}}, input)

@@ -79,6 +79,9 @@ func (a *Agent) Rest() { a.summaries.stop() }
 // summarize gets a summary while the turn waits, and reports whether it did. The
 // error is one that ends the turn, which a failed summary does not.
 func (t *turn) summarize(ctx context.Context) (made bool, err error) {
+	if !t.preCompact(ctx, "auto", "") {
+		return false, nil
+	}
 	t.emit(message.Event{Type: message.SummaryAwaited})
 	err = t.draft(ctx, t.summaryJob(""))
 	if _, fatal := errors.AsType[*conversation.LogError](err); fatal || isEnding(err, message.BudgetExhausted) || err != nil && ctx.Err() != nil {
@@ -96,6 +99,9 @@ func (a *Agent) Compact(ctx context.Context, settings Settings, focus string) (*
 	if atBest := t.collapse(w, w.Imagine(0), 0); atBest.edit.Summary == nil || atBest.after >= w.Tokens() {
 		return nil, nil
 	}
+	if !t.preCompact(ctx, "manual", focus) {
+		return nil, end(message.HookStopped, "a PreCompact hook blocked the summary")
+	}
 	a.summaries.stop()
 	a.emit(message.Event{Type: message.SummaryAwaited})
 	if err := a.draft(ctx, t.summaryJob(focus)); err != nil && ctx.Err() != nil {
@@ -105,7 +111,11 @@ func (a *Agent) Compact(ctx context.Context, settings Settings, focus string) (*
 	}
 	a.summaries.failures = 0
 	compaction := &message.Compaction{Manual: true}
-	return compaction, t.applyAs(t.allButLastExchange(), compaction)
+	if err := t.applyAs(t.allButLastExchange(), compaction); err != nil {
+		return nil, err
+	}
+	t.postCompact(ctx, "manual")
+	return compaction, t.catchUp()
 }
 
 // allButLastExchange plans to use the summary that has just been made.

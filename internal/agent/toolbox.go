@@ -15,6 +15,9 @@ import (
 
 // A Toolbox is the tools that a model can call.
 type Toolbox struct {
+	// Deferred, if set, returns further tools, which requests do not list.
+	Deferred func() []tool.Tool
+
 	tools []*boxedTool
 }
 
@@ -73,6 +76,18 @@ func resolve(raw json.RawMessage) (*jsonschema.Resolved, error) {
 	return schema.Resolve(nil)
 }
 
+// resolveLeniently leaves it to a tool to check its input, if we cannot read its schema.
+func resolveLeniently(raw json.RawMessage) (*jsonschema.Resolved, error) {
+	var schema jsonschema.Schema
+	if json.Unmarshal(raw, &schema) == nil {
+		schema.Schema = "" // servers name drafts that the validator would refuse
+		if resolved, err := schema.Resolve(nil); err == nil {
+			return resolved, nil
+		}
+	}
+	return resolve([]byte(`{"type":"object"}`))
+}
+
 // Specs describes the tools, in order.
 func (b *Toolbox) Specs() []tool.Spec {
 	specs := make([]tool.Spec, len(b.tools))
@@ -95,6 +110,13 @@ func (b *Toolbox) find(name string) (*boxedTool, error) {
 	i := slices.IndexFunc(b.tools, func(t *boxedTool) bool { return t.spec.Name == name })
 	if i < 0 {
 		i = slices.IndexFunc(b.tools, func(t *boxedTool) bool { return slices.Contains(t.spec.Aliases, name) })
+	}
+	if i < 0 && b.Deferred != nil {
+		for _, t := range b.Deferred() {
+			if spec := t.Spec(); spec.Name == name {
+				return &boxedTool{t, spec, func() (*jsonschema.Resolved, error) { return resolveLeniently(spec.Schema) }}, nil
+			}
+		}
 	}
 	if i < 0 {
 		return nil, fmt.Errorf("There is no tool called %.80q. The tools are: %s.", name, strings.Join(b.Names(), ", "))

@@ -28,6 +28,9 @@ type turn struct {
 	cutPromptNoticed bool
 	tried            recoveries
 	repeats          repeats
+	news             []transcript.Record // for the model, once the calls have their results
+	halt             error               // a hook has ended the turn
+	summaryUsed      string              // hooks have yet to hear of it
 	pace             pace
 }
 
@@ -62,6 +65,10 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	if err := t.makeRoom(ctx); err != nil {
 		return "", err
 	}
+	t.postCompact(ctx, "auto")
+	if err := t.catchUp(); err != nil {
+		return "", err
+	}
 
 	calls := newScheduler(ctx, t)
 	defer calls.discard()
@@ -83,6 +90,10 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	}
 	if ctx.Err() != nil && len(calls.recorded) > 0 {
 		return "", t.abort(message.AbortedTools)
+	}
+	t.postToolBatch(ctx, calls.recorded)
+	if err := t.catchUp(); err != nil {
+		return "", err
 	}
 	return t.decide(ctx, reply, calls.recorded)
 }

@@ -29,7 +29,7 @@ func normalize(root *cobra.Command, args []string) []string {
 			words = append(words, arg)
 		case flag == nil:
 			flags = append(flags, arg)
-		case flag.Name == "resume" && (len(args) == 0 || isFlag(args[0])):
+		case (flag.Name == "resume" || flag.Name == "worktree") && (len(args) == 0 || isFlag(args[0])):
 			flags = append(flags, spell(arg, flag, "")...)
 		case len(args) == 0:
 			return append(flags, arg) // the library says what is missing

@@ -60,6 +60,7 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.BoolVar(&o.Fork, "fork-session", false, "go on in a copy")
 	set.StringVar(&o.SessionID, "session-id", "", "the `uuid` for a new conversation")
 	set.StringVarP(&o.Name, "name", "n", "", "a `name` to resume the conversation by")
+	set.StringP("worktree", "w", "", "work in a git worktree of this `name`, or of any")
 	set.BoolVar(&o.Ephemeral, "no-session-persistence", false, "store nothing")
 
 	set.String("system-prompt", "", "replace the system prompt with `text`")
@@ -92,6 +93,12 @@ func (f *flags) defineAccess(set *pflag.FlagSet) {
 	set.BoolVar(&o.Trust, "trust", false, "let the project's own settings hold for this run")
 	set.StringVar(&o.Settings, "settings", "", "further settings: a `file`, or JSON")
 	set.StringSliceVar(&o.SettingSources, "setting-sources", nil, "which `sources` to read, of user,project,local")
+	set.Var((*pathList)(&o.MCPConfig), "mcp-config", "further MCP servers: `files`, or JSON")
+	set.BoolVar(&o.StrictMCPConfig, "strict-mcp-config", false, "use no other MCP servers")
+	set.BoolVar(&o.Chrome, "chrome", false, "give the model a browser, through the Playwright MCP server")
+	set.StringArrayVar(&o.PluginDirs, "plugin-dir", nil, "load the plugin in a `folder`")
+	set.StringVar(&o.Agent, "agent", "", "take on the prompt, tools and model of the agent of this `name`")
+	set.StringVar(&o.Agents, "agents", "", "define further agents, as `JSON`")
 	set.BoolVar(&o.Bare, "bare", false, "look for no settings or instructions; offer only Bash, Edit and Read")
 }
 
@@ -120,6 +127,9 @@ func (f *flags) options() (o skiff.Options, err error) {
 	if f.thinking != "" || f.set.Changed("max-thinking-tokens") {
 		off := f.thinking == "disabled" || f.thinking == "" && f.thinkingTokens == 0
 		o.Thinking = &provider.Thinking{Off: off, Budget: f.thinkingTokens}
+	}
+	if worktree := f.set.Lookup("worktree"); worktree.Changed {
+		o.Worktree = new(worktree.Value.String())
 	}
 	if o.SystemPrompt, err = f.promptText("system-prompt"); err != nil {
 		return o, err

@@ -47,6 +47,9 @@ type Host interface {
 	// rows of cells.
 	Describe() [][]string
 	Rules() [][]string
+	// Inventory returns the extensions of a kind, likewise.
+	Inventory(kind string) [][]string
+	Reconnect(ctx context.Context, server string) error
 	Commands() []message.Command
 	Dir() string
 

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -58,6 +59,21 @@ func showCost(ctx context.Context, host Host, _ string) (Outcome, error) {
 
 func showStatus(_ context.Context, host Host, _ string) (Outcome, error) {
 	return Outcome{Text: table(host.Describe())}, nil
+}
+
+func inventory(kind string) runner {
+	return func(_ context.Context, host Host, _ string) (Outcome, error) {
+		return Outcome{Text: cmp.Or(table(host.Inventory(kind)), "There are none.")}, nil
+	}
+}
+
+func servers(ctx context.Context, host Host, arguments string) (Outcome, error) {
+	if name, ok := strings.CutPrefix(arguments, "reconnect "); ok {
+		if err := host.Reconnect(ctx, strings.TrimSpace(name)); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return inventory("server")(ctx, host, "")
 }
 
 func help(_ context.Context, host Host, _ string) (Outcome, error) {

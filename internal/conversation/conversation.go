@@ -6,6 +6,7 @@ package conversation
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,7 +51,8 @@ type Facts struct {
 	Briefing *transcript.Briefing
 	Todos    []message.Todo
 	ShellDir string
-	Changed  []string // the files changed so far, in order
+	Changed  []string         // the files changed so far, in order
+	Loaded   []message.Loaded // the oldest first
 	// Asked is when the last reply was asked for, and so the cache last renewed.
 	Asked time.Time
 }
@@ -116,6 +118,10 @@ func (c *Conversation) applyToBranch(r transcript.Record) {
 	c.window.Apply(r)
 	update(&c.facts.Prefix, r.Prefix)
 	update(&c.facts.Briefing, r.Briefing)
+	if r.Loaded != "" && len(r.Content) > 0 {
+		others := slices.DeleteFunc(slices.Clone(c.facts.Loaded), func(l message.Loaded) bool { return l.Name == r.Loaded })
+		c.facts.Loaded = append(others, message.Loaded{Name: r.Loaded, Text: r.Content[len(r.Content)-1].Text})
+	}
 	if r.Effects != nil {
 		c.applyEffects(r.Effects)
 	}

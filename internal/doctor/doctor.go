@@ -62,6 +62,14 @@ func (r *report) setup(setup skiff.Setup) {
 	for _, file := range setup.Instructions {
 		r.add(ok, "instructions", "%s", file)
 	}
+	for _, x := range setup.Extensions {
+		switch {
+		case x.Kind == "hook":
+			r.add(ok, x.Kind, "%s: %s (%s)", x.Name, x.Note, x.Source)
+		case x.Source != "":
+			r.add(ok, x.Kind, "%s (%s)", x.Name, x.Source)
+		}
+	}
 	r.add(ok, "rules", "%d", len(setup.Rules))
 	for _, warning := range setup.Warnings {
 		r.add(note, "settings", "%s", warning)

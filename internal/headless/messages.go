@@ -31,13 +31,23 @@ type initMessage struct {
 	PermissionMode message.Mode `json:"permissionMode"`
 	Tools          list[string] `json:"tools"`
 	SlashCommands  list[string] `json:"slash_commands"`
-	MCPServers     list[string] `json:"mcp_servers"`
+	MCPServers     list[server] `json:"mcp_servers"`
 	Agents         list[string] `json:"agents"`
 	Skills         list[string] `json:"skills"`
-	Plugins        list[string] `json:"plugins"`
+	Plugins        list[plugin] `json:"plugins"`
 	OutputStyle    string       `json:"output_style"`
 	APIKeySource   string       `json:"apiKeySource"`
 	Version        string       `json:"claude_code_version"`
+}
+
+type server struct {
+	Name   string `json:"name"`
+	Status string `json:"status"`
+}
+
+type plugin struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
 }
 
 func (p *protocol) initMessage() initMessage {
@@ -48,11 +58,24 @@ func (p *protocol) initMessage() initMessage {
 			commands = append(commands, c.Name)
 		}
 	}
-	return initMessage{
+	out := initMessage{
 		SlashCommands: commands,
 		envelope:      p.envelope("system", "init"), Cwd: status.Dir, Model: status.Model.ID, PermissionMode: status.Mode,
 		Tools: status.Tools, OutputStyle: "default", APIKeySource: cmp.Or(status.KeySource, "none"), Version: skiff.Version,
 	}
+	for _, x := range p.session.Extensions() {
+		switch x.Kind {
+		case "skill":
+			out.Skills = append(out.Skills, x.Name)
+		case "agent":
+			out.Agents = append(out.Agents, x.Name)
+		case "plugin":
+			out.Plugins = append(out.Plugins, plugin{x.Name, x.Source})
+		case "server":
+			out.MCPServers = append(out.MCPServers, server{x.Name, x.State})
+		}
+	}
+	return out
 }
 
 type assistantMessage struct {

@@ -31,6 +31,8 @@ func (p *protocol) write(event message.Event) error {
 		p.send(p.initMessage())
 	case message.MessageAdded:
 		p.added(event.Message, event.Response)
+	case message.SubagentSpoke:
+		p.relayed(event)
 	case message.ReplyStreamed:
 		if p.Partial {
 			p.streamed(event.Delta)
@@ -59,6 +61,21 @@ func (p *protocol) added(m *message.Message, response json.RawMessage) {
 		p.send(out)
 	case m.Topic == message.TopicCompactBoundary:
 		p.send(p.boundaryMessage(m.Compaction))
+	}
+}
+
+// relayed writes a sub-agent's prompt, calls and results, but not its own words.
+func (p *protocol) relayed(event message.Event) {
+	m := event.Message
+	if m.Kind == message.User {
+		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: event.Response, IsSynthetic: m.Meta, ParentToolUseID: &event.Parent}
+		out.Message.Role, out.Message.Content = m.Kind, m.Content
+		p.send(out)
+	}
+	for _, call := range m.Content.Calls() {
+		out := p.assistantMessage(m.Reply, call)
+		out.ParentToolUseID = &event.Parent
+		p.send(out)
 	}
 }
 

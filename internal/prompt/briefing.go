@@ -30,6 +30,13 @@ func News(before, after *transcript.Briefing) string {
 	say(!slices.Equal(before.OtherDirs, after.OtherDirs), otherDirs(after.OtherDirs), "There are no other working folders now.")
 	say(before.Language != after.Language, Language(after.Language), "Reply in the language that the user writes in.")
 	say(before.Sandboxed != after.Sandboxed, sandboxed(after.Sandboxed), "Commands no longer run in a sandbox.")
+	for _, old := range before.Sections {
+		gone := !slices.ContainsFunc(after.Sections, func(s transcript.Section) bool { return s.Name == old.Name })
+		say(gone, "What you were told of the "+inert(old.Name)+" no longer holds.", "")
+	}
+	for _, section := range after.Sections {
+		say(!slices.Contains(before.Sections, section), section.Text, "")
+	}
 	say(true, files, "")
 	say(before.PlanFile != after.PlanFile, planMode(after.PlanFile), "Plan mode is off. You may change things again.")
 	return strings.Join(news, "\n\n")

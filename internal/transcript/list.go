@@ -37,7 +37,7 @@ func (s Store) List(everywhere bool, limit int) (listings []Listing) {
 		if !everywhere && !s.owns(file.path) {
 			continue
 		}
-		if l := describe(file.path); l.Turns > 0 {
+		if l := Describe(file.path); l.Turns > 0 {
 			l.Modified = file.written
 			listings = append(listings, l)
 		}
@@ -45,9 +45,9 @@ func (s Store) List(everywhere bool, limit int) (listings []Listing) {
 	return listings
 }
 
-// describe decodes only the few rows that it needs. Their keys cannot occur in
+// Describe lists one transcript. It decodes only the few rows that it needs. Their keys cannot occur in
 // a message's text, where quotes are escaped.
-func describe(path string) Listing {
+func Describe(path string) Listing {
 	l := Listing{ID: ID(path)}
 	eachLine(path, func(line []byte) bool {
 		var r row

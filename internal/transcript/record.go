@@ -25,6 +25,9 @@ type State struct {
 	// Model is the model that the user chose, as they spelt it.
 	Model string `json:"model,omitempty"`
 
+	// Loaded names the text of the last block, which is to outlive summaries.
+	Loaded string `json:"loaded,omitempty"`
+
 	Turn   *Turn   `json:"turn,omitempty"`
 	Rewind *Rewind `json:"rewind,omitempty"`
 
@@ -45,6 +48,9 @@ const (
 	TopicLimit     = "limit_learnt"
 	TopicRepair    = "repair"
 	TopicAside     = "side_request"
+	TopicHook      = "hook"
+	TopicLoaded    = "loaded"
+	TopicSubagent  = "subagent" // what one cost or changed
 	TopicResumed   = "resumed"
 	TopicCleared   = "cleared"
 	TopicMention   = "mentioned_file"
@@ -67,6 +73,8 @@ type PrefixOptions struct {
 	Tools []string `json:"tools,omitzero"`
 	// Removed names the tools that were kept out, as by a deny rule.
 	Removed []string `json:"removed,omitempty"`
+	// Persona replaces skiff's guidance on coding.
+	Persona string `json:"persona,omitempty"`
 	// Small means the short prompt and the few tools for a small window.
 	Small bool `json:"small,omitempty"`
 	// Attended means that the tools that turn to the user are offered.
@@ -81,7 +89,14 @@ type Briefing struct {
 	OtherDirs []string      `json:"other_dirs,omitempty"`
 	Sandboxed bool          `json:"sandboxed,omitempty"`
 	PlanFile  string        `json:"plan_file,omitempty"` // set in plan mode
+	Sections  []Section     `json:"sections,omitempty"`
 	Files     []Instruction `json:"files,omitempty"`
+}
+
+// A Section is a text in a briefing that may come, change and go.
+type Section struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
 }
 
 // An Instruction is one instruction file.
@@ -103,6 +118,13 @@ func Attachment(topic, text string) Record {
 		Topic:   topic,
 		Content: message.Content{message.Text(Reminder(text))},
 	}}
+}
+
+// Load returns a record that brings a text into the conversation for good.
+func Load(l message.Loaded) Record {
+	r := Attachment(TopicLoaded, "What follows has been loaded: "+l.Name+".")
+	r.Loaded, r.Content = l.Name, append(r.Content, message.Text(l.Text))
+	return r
 }
 
 // Reminder marks text as coming from skiff rather than from the user.

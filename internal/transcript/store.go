@@ -92,7 +92,7 @@ func (s Store) Latest() (path string, ok bool) {
 // ByName finds the latest conversation of this folder that has the given name,
 // in any letter case.
 func (s Store) ByName(name string) (path string, ok bool) {
-	return s.newest(func(path string) bool { return strings.EqualFold(describe(path).Name, name) })
+	return s.newest(func(path string) bool { return strings.EqualFold(Describe(path).Name, name) })
 }
 
 type storedFile struct {

@@ -54,7 +54,8 @@ type Survivors struct {
 	Briefing string
 	Todos    []message.Todo
 	Changed  []string // paths
-	// WordTokens is the room for the user's own words.
+	Loaded   []message.Loaded
+	// WordTokens is the room for the user's own words. Loaded texts get twice that.
 	WordTokens int
 }
 
@@ -99,10 +100,22 @@ func (w *Window) render(summary string, keep Survivors, cut int) string {
 		}
 	}
 	section("What the user said, in order and in their own words", w.wordsBefore(cut, keep.WordTokens*bytesPerToken)...)
+	section("Loaded earlier", newestLoaded(keep.Loaded, 2*keep.WordTokens*bytesPerToken)...)
 	section("Your summary of that part", summary)
 	section("Open todos", open...)
 	section("Files changed with Edit or Write", keep.Changed...)
 	return transcript.Reminder(strings.Join(sections, "\n\n"))
+}
+
+func newestLoaded(loaded []message.Loaded, room int) (kept []string) {
+	for _, l := range slices.Backward(loaded) {
+		if len(l.Text) > room {
+			l.Text = "[Left out to save room. Load or read it again if you need it.]"
+		}
+		kept, room = append(kept, "## "+l.Name+"\n"+l.Text), room-len(l.Text)
+	}
+	slices.Reverse(kept)
+	return kept
 }
 
 // wordsBefore returns what the user said before an entry. If that is more than

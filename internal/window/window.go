@@ -110,7 +110,11 @@ func (w *Window) addUser(r transcript.Record) {
 		return
 	}
 	part := partOf(r)
-	if text := rest.Text(); part == Words && text != "" {
+	text := rest.Text()
+	if r.Topic == message.TopicCommand { // what it stands for may hold a program's output
+		text = rest[0].Text
+	}
+	if part == Words && text != "" {
 		w.words = append(w.words, words{r.ID, text})
 	}
 	w.answerOpenCalls()

@@ -30,6 +30,8 @@ type Options struct {
 	Env environ.Env
 	// Dir returns the conversation's last recorded Effects.ShellDir, or "".
 	Dir func() string
+	// StopOther, if set, ends a task that is no command, and reports whether there was one.
+	StopOther func(id string) bool
 	// Ended is told of each background command that ends by itself. It is called
 	// from another goroutine, for which [Shell.Close] waits.
 	Ended func(Task)

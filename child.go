@@ -1,0 +1,191 @@
+package skiff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/skill"
+	"github.com/skiff/skiff/internal/subagent"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+const maxDepth = 3
+
+// A lineage makes a session a sub-agent. It uses its parent's settings, providers,
+// servers and skills, and works for one of the parent's threads.
+type lineage struct {
+	id, path string
+	again    bool
+	role     *skill.Agent
+	thread   *thread
+	depth    int
+}
+
+// top returns the session and thread that the user is in.
+func (s *Session) top(t *thread) (*Session, *thread) {
+	for s.opts.lineage != nil {
+		s, t = s.opts.Parent, s.opts.lineage.thread
+	}
+	return s, t
+}
+
+func (s *Session) depth() int {
+	if s.opts.lineage == nil {
+		return 0
+	}
+	return s.opts.lineage.depth
+}
+
+// spawn opens a sub-agent. Its errors are for the model.
+func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (subagent.Child, error) {
+	dir, path := s.opts.Dir, filepath.Join(t.agentDir, "agent-"+order.ID+".jsonl")
+	if order.Again {
+		stored := transcript.Describe(path)
+		if filepath.Dir(path) != t.agentDir || stored.Turns == 0 {
+			return subagent.Child{}, fmt.Errorf("There is no sub-agent %.40q. Give the id from its report, or start a new one.", order.ID)
+		}
+		order.Type, order.Worktree = stored.Name, stored.Dir != dir
+	}
+	role := s.catalog().Agent(order.Type)
+	if role == nil {
+		return subagent.Child{}, fmt.Errorf("There is no type of sub-agent called %.80q. %s", order.Type, s.catalog().AgentListing())
+	}
+	model, err := s.childModel(t, order, role)
+	if err != nil {
+		return subagent.Child{}, err
+	}
+	leave := func() string { return "" }
+	if order.Worktree || role.Worktree {
+		tree, err := git.AddWorktree(ctx, s.currentConfig().Env, dir, "agent-"+order.ID)
+		if err != nil {
+			return subagent.Child{}, fmt.Errorf("No worktree could be made: %w. Leave isolation out.", err)
+		}
+		dir, leave = tree.Dir, func() string { return s.leaveWorktree(tree) }
+	}
+
+	opts := s.opts
+	child, err := New(Options{
+		Dir: dir, Env: opts.Env, Model: model, Name: role.Name, Effort: s.Status().Effort, Thinking: opts.Thinking,
+		Tools: opts.Tools, BuiltInTools: s.prefixOptions(t).Tools, Bare: opts.Bare, MaxTurns: cmp.Or(role.MaxTurns, opts.MaxTurns),
+		MaxBudgetUSD: opts.MaxBudgetUSD, FallbackModels: opts.FallbackModels,
+		Parent: s, Mode: message.ModeBubble, AllowedTools: opts.AllowedTools, DisallowedTools: opts.DisallowedTools,
+		Sandbox: opts.Sandbox, SandboxHelper: opts.SandboxHelper, Ephemeral: opts.Ephemeral,
+		Logger: opts.Logger.With("agent", order.ID), Now: opts.Now, NewID: opts.NewID,
+		lineage: &lineage{id: order.ID, path: path, again: order.Again, role: role, thread: t, depth: s.depth() + 1},
+	})
+	if err != nil {
+		leave()
+		return subagent.Child{}, fmt.Errorf("The sub-agent could not start: %w.", err)
+	}
+	return subagent.Child{
+		Run: child.Run,
+		// With nobody there to be woken, the work would end with the turn.
+		Background: (order.Background || role.Background) && opts.Attended,
+		Close: func() string {
+			if err := child.Close(); err != nil {
+				s.warn("a sub-agent: " + err.Error())
+			}
+			return leave()
+		},
+	}, nil
+}
+
+// childModel returns "" for a sub-agent that keeps the model it had.
+func (s *Session) childModel(t *thread, order subagent.Order, role *skill.Agent) (string, error) {
+	model := t.agent.Model()
+	name := cmp.Or(s.currentConfig().Env.Get("CLAUDE_CODE_SUBAGENT_MODEL"), order.Model, role.Model, "inherit")
+	switch {
+	case order.Again:
+		return "", nil
+	case strings.EqualFold(name, "inherit"):
+		return nameWithWindow(model), nil
+	}
+	chosen, err := s.router.ResolveBeside(name, model)
+	if err == nil && name == order.Model && chosen.Provider != model.Provider {
+		err = errors.New("only the user can choose another provider")
+	}
+	if err != nil {
+		return "", fmt.Errorf("The model %.80q cannot be used: %w. Leave model out.", name, err)
+	}
+	return nameWithWindow(chosen), nil
+}
+
+func nameWithWindow(model provider.Model) string {
+	name := model.Provider + "/" + model.ID
+	if model.Window == 1_000_000 {
+		name += "[1m]"
+	}
+	return name
+}
+
+func (s *Session) leaveWorktree(tree git.Worktree) (farewell string) {
+	if removed, _ := tree.RemoveIfUnchanged(context.Background(), s.currentConfig().Env); removed {
+		return ""
+	}
+	return fmt.Sprintf(" Its changes are in the worktree %s, on the branch %s.", tree.Dir, tree.Branch)
+}
+
+// relay passes on what a sub-agent says, and enters what it costs and changes.
+func (s *Session) relay(t *thread, callID string, e message.Event) {
+	if e.Type == message.WarningReported {
+		s.warn(e.Warning)
+	}
+	m := e.Message
+	if m == nil {
+		return
+	}
+	if m.Kind == message.User || m.Kind == message.Assistant {
+		s.events.Put(message.Event{Type: message.SubagentSpoke, Parent: cmp.Or(e.Parent, callID), Message: m, Response: e.Response})
+	}
+	note := transcript.Note(transcript.TopicSubagent, transcript.State{})
+	if m.Effects != nil && m.Effects.File != nil && m.Effects.File.Changed {
+		file := *m.Effects.File
+		file.Hash = "" // this model has not seen it
+		note.Effects = &message.Effects{File: &file}
+	}
+	if note.Reply = m.Reply; e.Type == message.MessageAdded && (note.Reply != nil || note.Effects != nil) {
+		_ = t.Record(note) // the turn reports a broken log
+	}
+}
+
+// openChildLog opens the transcript of a sub-agent, beside its parent's.
+func (s *Session) openChildLog(t *thread) (found transcript.Findings, err error) {
+	from := s.opts.lineage
+	identity := transcript.Identity{ID: from.thread.Log.ID, Dir: s.opts.Dir, Version: Version}
+	t.outputDir, t.stored = from.thread.outputDir, from.thread.stored
+	if _, err := os.Stat(from.path); !from.again || err != nil {
+		t.Log = transcript.New(from.path, identity)
+		return found, nil
+	}
+	t.Log, found, err = transcript.Open(from.path, identity, t.Replay)
+	return found, err
+}
+
+// lacks reports whether the agent file of a session, or of one above it, keeps a
+// tool from it.
+func (s *Session) lacks(name string) bool {
+	names := func(entry string) bool {
+		entry, _, _ = strings.Cut(entry, "(")
+		server := strings.HasPrefix(entry, "mcp__") && strings.HasPrefix(name, strings.TrimSuffix(entry, "__*")+"__")
+		return entry == "*" || server || strings.EqualFold(entry, name) || entry == "Task" && name == "Agent"
+	}
+	denies := func(entry string) bool { return !strings.Contains(entry, "(") && names(entry) }
+	// These reach only what the agent has anyway.
+	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool"}, name)
+	switch role := s.role; {
+	case s.depth() == maxDepth && (name == "Agent" || name == "SendMessage"):
+		return true
+	case role != nil && !essential && (role.Tools != nil && !slices.ContainsFunc(role.Tools, names) || slices.ContainsFunc(role.DisallowedTools, denies)):
+		return true
+	}
+	return s.opts.lineage != nil && s.opts.Parent.lacks(name)
+}

@@ -1,0 +1,100 @@
+package skiff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/tools/consult"
+	"github.com/skiff/skiff/internal/tools/deferred"
+	"github.com/skiff/skiff/internal/tools/file"
+	"github.com/skiff/skiff/internal/tools/recall"
+	"github.com/skiff/skiff/internal/tools/search"
+	"github.com/skiff/skiff/internal/tools/todo"
+	"github.com/skiff/skiff/internal/tools/web"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/tool"
+)
+
+// toolbox returns the tools that the options leave. The rarely used ones are deferred.
+func (s *Session) toolbox(t *thread, cfg *config.Config) (*agent.Toolbox, error) {
+	options := s.prefixOptions(t)
+	listed, rare := s.builtInTools(t, cfg, options.Attended), []tool.Tool{file.NotebookEdit(), t.team.SendMessage()}
+	names := options.Tools
+	if names == nil && options.Bare {
+		names = []string{"Bash", "Read", "Edit"}
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(slices.Concat(listed, rare), func(t tool.Tool) bool { return isCalled(t, name) }) {
+			s.warn(fmt.Sprintf("ignoring %q in --tools: there is no such tool here", name))
+		}
+	}
+	unwanted := func(t tool.Tool) bool {
+		return names != nil && !slices.ContainsFunc(names, func(name string) bool { return isCalled(t, name) })
+	}
+	listed, rare = slices.DeleteFunc(listed, unwanted), slices.DeleteFunc(rare, unwanted)
+
+	loadable := func() []tool.Tool {
+		policy := t.policy.Load()
+		return slices.DeleteFunc(slices.Concat(rare, s.hub.Tools()), func(t tool.Tool) bool {
+			return policy.Removes(t.Spec().Name) || s.lacks(t.Spec().Name)
+		})
+	}
+	if len(rare) > 0 || s.hasServers() {
+		listed = append(listed, deferred.Search(loadable), deferred.Call())
+	}
+	box, err := agent.NewToolbox(slices.DeleteFunc(append(listed, s.opts.Tools...), func(t tool.Tool) bool { return s.lacks(t.Spec().Name) }))
+	if err == nil {
+		box.Deferred = loadable
+	}
+	return box, err
+}
+
+func isCalled(t tool.Tool, name string) bool {
+	return strings.EqualFold(t.Spec().Name, name) || slices.Contains(t.Spec().Aliases, name)
+}
+
+func (s *Session) hasServers() bool {
+	top, _ := s.top(nil)
+	return len(top.servers) > 0
+}
+
+func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []tool.Tool {
+	g := gate{s, t}
+	tools := []tool.Tool{
+		t.shell.Bash(), file.Read(), file.Edit(), file.Write(), search.Glob(), search.Grep(), t.shell.TaskStop(),
+		recall.Tool(t.Log), t.team.Agent(), s.skillTool(t), todo.Write(func() []message.Todo { return t.Facts().Todos }),
+		web.Fetch(web.FetchOptions{
+			Env:      cfg.Env,
+			MayFetch: g.mayFetch,
+			Named:    func(host string) bool { return t.policy.Load().NamesHost(host) },
+		}),
+		web.Search(func(ctx context.Context, req provider.SearchRequest) (*provider.SearchResult, error) {
+			return t.agent.Search(ctx, req)
+		}),
+	}
+	if attended {
+		tools = append(tools, consult.Ask(), consult.EnterPlanMode(g), consult.ExitPlanMode(g))
+	}
+	return tools
+}
+
+// withholds returns the test for a tool that a model is not offered.
+func (s *Session) withholds(t *thread, model provider.Model) func(tool string) bool {
+	p, err := s.router.Provider(model)
+	_, searches := p.(provider.Searcher)
+	small, removes := isSmall(t.Learnt(model)), t.policy.Load().Removes
+	return func(name string) bool {
+		custom := slices.ContainsFunc(s.opts.Tools, func(t tool.Tool) bool { return t.Spec().Name == name })
+		essential := slices.Contains([]string{"Bash", "Read", "Edit", "Write", "Grep", "Recall"}, name) ||
+			s.hasServers() && (name == deferred.SearchName || name == deferred.CallName)
+		return removes(name) || name == "WebSearch" && !searches && err == nil || small && !custom && !essential
+	}
+}
+
+// isSmall reports whether the usual prompt and tools would crowd a model's window.
+func isSmall(model provider.Model) bool { return model.Window < 30_000 }
