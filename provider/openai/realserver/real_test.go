@@ -1,11 +1,10 @@
-package openai_test
+// Package realserver_test runs skiff against llama.cpp, in all three protocols.
+package realserver_test
 
 import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -28,7 +27,6 @@ import (
 const (
 	llamaModel  = "small"
 	llamaWindow = 2048
-	llamaData   = "testdata/llamacpp"
 )
 
 // TestRealServer runs against llama.cpp, and takes minutes. SKIFF_TEST_LLAMA_SERVER
@@ -240,7 +238,7 @@ func startLlama(t *testing.T, program, model string) string {
 	}
 	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
 	_ = free.Close()
-	template, err := filepath.Abs(filepath.Join(llamaData, "tools.jinja"))
+	template, err := filepath.Abs(filepath.Join("testdata", "tools.jinja"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -270,44 +268,4 @@ func startLlama(t *testing.T, program, model string) string {
 		case <-time.After(200 * time.Millisecond):
 		}
 	}
-}
-
-type llamaTransport func(*http.Request) (*http.Response, error)
-
-func (f llamaTransport) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
-
-// A recording is a line with the status and the media type, and then the body.
-func recordingOf(name string, req *http.Request) string {
-	return filepath.Join(llamaData, name+"."+filepath.Base(req.URL.Path)+".txt")
-}
-
-func recordTo(t *testing.T, name string) http.RoundTripper {
-	return llamaTransport(func(req *http.Request) (*http.Response, error) {
-		res, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
-		if err != nil {
-			return nil, err
-		}
-		defer res.Body.Close()
-		data := bytes.NewBufferString(fmt.Sprintln(res.StatusCode, res.Header.Get("Content-Type")))
-		if _, err := data.ReadFrom(res.Body); err != nil {
-			return nil, err
-		}
-		if err := os.WriteFile(recordingOf(name, req), data.Bytes(), 0o644); err != nil {
-			return nil, err
-		}
-		return replayFrom(t, name).RoundTrip(req)
-	})
-}
-
-func replayFrom(_ *testing.T, name string) http.RoundTripper {
-	return llamaTransport(func(req *http.Request) (*http.Response, error) {
-		data, err := os.ReadFile(recordingOf(name, req))
-		if err != nil {
-			return nil, err
-		}
-		head, body, _ := strings.Cut(string(data), "\n")
-		code, mediaType, _ := strings.Cut(head, " ")
-		status, err := strconv.Atoi(code)
-		return &http.Response{StatusCode: status, Header: http.Header{"Content-Type": {mediaType}}, Body: io.NopCloser(strings.NewReader(body)), Request: req}, err
-	})
 }
