@@ -1,0 +1,84 @@
+package mcp
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skiff/skiff/tool"
+)
+
+const (
+	maxName       = 64
+	maxServerName = 48 // leaves room in a name for a short form of any tool's
+)
+
+// A catalog is what all the servers offer, under the names that skiff gives it.
+type catalog struct {
+	tools        []tool.Tool
+	prompts      []Prompt
+	instructions []Instruction
+}
+
+func (h *Hub) offered() *catalog {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.catalog != nil {
+		return h.catalog
+	}
+	all, resources := &catalog{}, false
+	toolNames, promptNames := map[string]bool{}, map[string]bool{}
+	for _, c := range h.clients {
+		for i, name := range legalNames(c.prefix, c.offer.tools, func(t serverTool) string { return t.name }, maxName, toolNames) {
+			t := c.offer.tools[i]
+			t.spec.Name = name
+			all.tools = append(all.tools, &t)
+		}
+		for i, name := range legalNames(c.prefix, c.offer.prompts, func(p *sdk.Prompt) string { return p.Name }, 2*maxName, promptNames) {
+			all.prompts = append(all.prompts, newPrompt(c, name, c.offer.prompts[i]))
+		}
+		if c.offer.instructions != "" {
+			all.instructions = append(all.instructions, Instruction{c.Name, c.offer.instructions})
+		}
+		resources = resources || c.offer.resources
+	}
+	if resources {
+		all.tools = append(all.tools, h.resourceTools()...)
+	}
+	h.catalog = all
+	return all
+}
+
+// legalNames returns for each item a name of at most limit bytes, and marks it as
+// taken. Names that need no change are served first. One that is too long or
+// taken ends in a hash of the original, and so is the same in every run.
+func legalNames[T any](prefix string, items []T, nameOf func(T) string, limit int, taken map[string]bool) []string {
+	names := make([]string, len(items))
+	for _, unchanged := range []bool{true, false} {
+		for i, item := range items {
+			original := nameOf(item)
+			full := prefix + legal(original)
+			if names[i] != "" || unchanged && full != prefix+original {
+				continue
+			}
+			name := full
+			for sum := sha256.Sum256([]byte(original)); len(name) > limit || taken[name]; sum = sha256.Sum256(sum[:]) {
+				suffix := fmt.Sprintf("_%x", sum[:3])
+				name = full[:min(len(full), limit-len(suffix))] + suffix
+			}
+			names[i], taken[name] = name, true
+		}
+	}
+	return names
+}
+
+func legal(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, name)
+}

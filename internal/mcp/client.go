@@ -1,0 +1,145 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skiff/skiff/internal/plain"
+)
+
+const maxErrorBytes = 2048
+
+// A client is one server, through all its connections.
+type client struct {
+	Server
+	hub    *Hub
+	prefix string // of its tools' and prompts' names
+
+	// The hub's lock guards the rest.
+	link    *link
+	offer   offer
+	flights []*flight // the oldest first
+}
+
+// current returns the link, which is a new one if the last has ended.
+func (c *client) current() *link {
+	c.hub.mu.Lock()
+	defer c.hub.mu.Unlock()
+	if c.link == nil || c.link.life.Err() != nil && c.hub.life.Err() == nil {
+		l, last := newLink(c), c.link
+		c.link = l
+		c.hub.running.Go(func() { l.run(last) })
+	}
+	return c.link
+}
+
+// connected waits for a link that works.
+func (c *client) connected(ctx context.Context) (*link, error) {
+	for {
+		l := c.current()
+		select {
+		case <-l.ready:
+		case <-l.life.Done():
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+		if err := context.Cause(l.life); !errors.Is(err, errReplaced) {
+			return l, err
+		} else if c.hub.life.Err() != nil {
+			return nil, errClosed
+		}
+	}
+}
+
+// use sends a request, connecting first if need be. It sends it again only if
+// the server cannot have acted on it.
+func (c *client) use(ctx context.Context, request func(context.Context, *sdk.ClientSession) error) error {
+	for again := false; ; again = true {
+		l, err := c.connected(ctx)
+		if err != nil {
+			return err
+		}
+		unheard, err := l.send(ctx, request)
+		if !unheard || again {
+			return err
+		}
+	}
+}
+
+// ask is use for what should be quick, which is all but a tool's call.
+func (c *client) ask(ctx context.Context, request func(context.Context, *sdk.ClientSession) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.hub.connectTime, tooSlow(c.hub.connectTime, "MCP_TIMEOUT"))
+	defer cancel()
+	return c.explain(c.use(ctx, request))
+}
+
+func tooSlow(limit time.Duration, setting string) error {
+	return fmt.Errorf("no answer in %v; if it needs longer, raise %s", limit, setting)
+}
+
+func (c *client) update(change func(*offer)) {
+	c.hub.mu.Lock()
+	defer c.hub.mu.Unlock()
+	change(&c.offer)
+	c.hub.catalog = nil
+}
+
+func (c *client) status() Status {
+	s := Status{Name: c.Name, State: Disabled, Source: c.Source, Tools: len(c.offer.tools)}
+	if c.Disabled {
+		return s
+	}
+	switch err := context.Cause(c.link.life); {
+	case errors.Is(err, errNeedsAuth):
+		s.State, s.Error = NeedsAuth, c.describe(err)
+	case err != nil:
+		s.State, s.Error = Failed, c.describe(err)
+	case isClosed(c.link.ready):
+		s.State = Connected
+	default:
+		s.State = Pending
+	}
+	return s
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// explain names the server in an error.
+func (c *client) explain(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("MCP server %s: %s", c.Name, c.describe(err))
+}
+
+// describe words an error as one line without secrets.
+func (s Server) describe(err error) string {
+	if errors.Is(err, errNeedsAuth) {
+		return fmt.Sprintf("%v; run skiff mcp login %s", errNeedsAuth, s.Name)
+	}
+	if refused, ok := errors.AsType[*webError](err); ok {
+		err = refused // without what the layers above it added
+	}
+	return clip(plain.Line(s.scrub(clip(err.Error(), 4*maxErrorBytes))), maxErrorBytes)
+}
+
+// clip returns valid text of at most n bytes.
+func clip(text string, n int) string {
+	const more = "…"
+	if text = strings.ToValidUTF8(text, "\uFFFD"); len(text) <= n {
+		return text
+	}
+	return strings.ToValidUTF8(text[:n-len(more)], "") + more
+}

@@ -1,0 +1,195 @@
+package mcp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/textfile"
+)
+
+const (
+	serversKey  = "mcpServers"
+	projectsKey = "projects"
+
+	maxFileKB      = 1024
+	maxBrackets    = 20_000 // bounds how deep the parser can recurse
+	maxClaudeBytes = 256 << 20
+)
+
+// A listed is an entry that is yet to be parsed.
+type listed struct {
+	name, source string
+	entry        gjson.Result
+}
+
+// A record is what a user's own file says of one project.
+type record struct {
+	user, local []listed
+	disabled    []string // servers of any scope
+	refused     []string // servers of the project
+}
+
+func ownFile(cfg *config.Config) string { return filepath.Join(cfg.Home, "mcp.json") }
+
+func projectFiles(cfg *config.Config, dir string) []string {
+	return slices.Compact([]string{filepath.Join(dir, ".mcp.json"), filepath.Join(cfg.Root, ".mcp.json")})
+}
+
+// projectKeys returns the names under which a record may have the project. skiff
+// writes the first.
+func projectKeys(cfg *config.Config, dir string) []string {
+	resolved, _ := filepath.EvalSymlinks(cfg.Root)
+	return []string{filepath.ToSlash(cmp.Or(resolved, cfg.Root)), filepath.ToSlash(cfg.Root), filepath.ToSlash(dir)}
+}
+
+func readOwn(cfg *config.Config, dir string) (record, error) {
+	path := ownFile(cfg)
+	if _, err := os.Lstat(path); cfg.Home == "" || textfile.Missing(err) {
+		return record{}, nil
+	}
+	text, err := textfile.Read(path, maxFileKB)
+	var root gjson.Result
+	if err == nil {
+		root, err = parseObject(text)
+	}
+	if err != nil {
+		return record{}, fmt.Errorf("cannot read the MCP servers in %s: %w", path, err)
+	}
+	return recordOf(root, path, projectKeys(cfg, dir)), nil
+}
+
+// readClaude skims Claude Code's record, which is mostly about other things and
+// can be large.
+func readClaude(cfg *config.Config, dir string) record {
+	path := filepath.Join(cfg.Env.Home(), ".claude.json")
+	if cfg.Env.Get("CLAUDE_CONFIG_DIR") != "" {
+		path = filepath.Join(cfg.ClaudeDir, ".claude.json")
+	}
+	info, err := os.Stat(path)
+	if err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxClaudeBytes {
+		return record{}
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return record{}
+	}
+	defer f.Close()
+	var text strings.Builder
+	text.Grow(int(info.Size()))
+	if _, err := io.Copy(&text, f); err != nil {
+		return record{}
+	}
+	return recordOf(gjson.Parse(strings.TrimPrefix(text.String(), "\uFEFF")), path, projectKeys(cfg, dir))
+}
+
+func recordOf(root gjson.Result, source string, keys []string) (r record) {
+	for key, value := range root.ForEach {
+		switch {
+		case strings.EqualFold(key.Str, serversKey):
+			r.user = entriesOf(value, source)
+		case strings.EqualFold(key.Str, projectsKey):
+			for path, project := range value.ForEach {
+				if slices.Contains(keys, path.Str) {
+					r.local = append(r.local, entriesOf(member(project, serversKey), source)...)
+					r.disabled = append(r.disabled, names(member(project, "disabledMcpServers"))...)
+					r.refused = append(r.refused, names(member(project, "disabledMcpjsonServers"))...)
+				}
+			}
+		}
+	}
+	return r
+}
+
+func names(list gjson.Result) (names []string) {
+	for _, name := range list.Array() {
+		names = append(names, name.Str)
+	}
+	return names
+}
+
+func readServers(path string) (entries []listed, err error) {
+	text, err := textfile.Read(path, maxFileKB)
+	if err == nil {
+		entries, err = parseServers(text, path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the MCP servers in %s: %w", path, err)
+	}
+	return entries, nil
+}
+
+func parseServers(text, source string) ([]listed, error) {
+	root, err := parseObject(text)
+	if err != nil {
+		return nil, err
+	}
+	servers := member(root, serversKey)
+	if !servers.IsObject() && len(root.Map()) > 0 {
+		return nil, errors.New(`there is no "mcpServers" object; write it like {"mcpServers": {"name": {"command": "program"}}}`)
+	}
+	return entriesOf(servers, source), nil
+}
+
+func entriesOf(servers gjson.Result, source string) (entries []listed) {
+	if servers.IsObject() {
+		for name, entry := range servers.ForEach {
+			// A clone lets go of the rest of the file.
+			entries = append(entries, listed{strings.Clone(name.Str), source, entry})
+		}
+	}
+	slices.Reverse(entries) // of a repeated name, the last counts
+	return entries
+}
+
+// member returns the value of a key, in any letter case.
+func member(object gjson.Result, name string) (found gjson.Result) {
+	for key, value := range object.ForEach {
+		if strings.EqualFold(key.Str, name) {
+			found = value
+		}
+	}
+	return found
+}
+
+func parseObject(text string) (gjson.Result, error) {
+	root, err := parseTree(text)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	root.Minimize()
+	return gjson.Parse(root.String()), nil
+}
+
+// parseTree takes a JSON object with comments and trailing commas, or nothing.
+func parseTree(text string) (hujson.Value, error) {
+	if strings.Count(text, "{")+strings.Count(text, "[") > maxBrackets {
+		return hujson.Value{}, fmt.Errorf("more than %d objects and lists; remove some", maxBrackets)
+	}
+	text = strings.TrimSuffix(text, "\n") + "\n" // to end a comment
+	root, err := hujson.Parse([]byte(text))
+	if err != nil {
+		if empty, err := hujson.Parse([]byte(text + "{}\n")); err == nil {
+			return empty, nil
+		}
+		// The parser quotes a bad literal, which may be a key.
+		cause, _, cut := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), "invalid literal")
+		if cut {
+			cause += "invalid value"
+		}
+		return root, errors.New(cause + "; correct the JSON there")
+	}
+	if root.Value.Kind() != '{' {
+		return root, errors.New("not a JSON object; put it in { }")
+	}
+	return root, nil
+}

@@ -1,0 +1,79 @@
+package mcp
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const mask = "***"
+
+var (
+	secretName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)key|token|secret|passw|auth|credential|cookie`)
+	})
+	address    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+://[^\s"]+`) })
+	userInfo   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/]*@`) })
+	queryValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([?&][^=&]*=)[^&]+`) })
+)
+
+// Masked returns e without what is likely to be a secret. A ${VAR} is none.
+func (e Entry) Masked() Entry {
+	e.URL = maskAddresses(e.URL)
+	e.Env, e.Headers = mapValues(e.Env, maskValue), mapValues(e.Headers, maskValue)
+	e.OAuth.ClientSecret = maskValue(e.OAuth.ClientSecret)
+	args := e.Args
+	e.Args = slices.Clone(args)
+	for i := range args {
+		arg, before := string(args[i]), string(args[max(i-1, 0)])
+		switch at := strings.IndexAny(arg, "=:"); {
+		case at > 0 && secretName().MatchString(arg[:at]):
+			arg = arg[:at+1] + maskValue(arg[at+1:])
+		case strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && secretName().MatchString(before) && !strings.HasPrefix(arg, "-"):
+			arg = maskValue(arg)
+		}
+		e.Args[i] = Word(maskAddresses(arg))
+	}
+	return e
+}
+
+func maskValue(value string) string {
+	if use := strings.TrimPrefix(value, "Bearer "); use == variable().FindString(use) && !strings.Contains(use, ":-") {
+		return value
+	}
+	return mask
+}
+
+func maskAddresses(text string) string {
+	return address().ReplaceAllStringFunc(text, func(found string) string {
+		return queryValue().ReplaceAllString(userInfo().ReplaceAllString(found, "://"+mask+"@"), "${1}"+mask)
+	})
+}
+
+// scrub takes e's secrets out of a message, where a server may have put them.
+func (e Entry) scrub(text string) string {
+	const shortest = 8 // a shorter value would match ordinary words
+	hide := func(secret string) {
+		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= shortest {
+			text = strings.ReplaceAll(text, secret, mask)
+		}
+	}
+	for _, values := range []map[string]Word{e.Env, e.Headers} {
+		for name, value := range values {
+			if secretName().MatchString(name) {
+				hide(string(value))
+			}
+		}
+	}
+	for i, masked := range e.Masked().Args {
+		if kept, ok := strings.CutSuffix(string(masked), mask); ok {
+			hide(strings.TrimPrefix(string(e.Args[i]), kept))
+		}
+	}
+	if u, err := url.Parse(e.URL); err == nil {
+		hide(u.RawQuery)
+	}
+	return maskAddresses(text)
+}

@@ -1,0 +1,129 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
+)
+
+const (
+	maxMessageBytes = 16 << 20
+	maxUnsent       = 64 // messages
+	linesPerSecond  = 10_000
+	readBytes       = 32 << 10
+)
+
+var errTooLarge = errors.New("it sent a message of more than 16 MB; ask it for less")
+
+// pipes carry messages to and from a process, a line each. Unlike the SDK's own
+// transport they skip other output, and never wait on a server that does not read.
+type pipes struct {
+	process *process
+	broke   func(error)
+	lines   *bufio.Scanner
+	unsent  chan []byte
+
+	closed  chan struct{}
+	closing sync.Once
+	writer  sync.WaitGroup
+}
+
+func newPipes(p *process, broke func(error)) *pipes {
+	lines := bufio.NewScanner(paced{p.stdout, newPace()})
+	lines.Buffer(nil, maxMessageBytes)
+	return &pipes{process: p, broke: broke, lines: lines, unsent: make(chan []byte, maxUnsent), closed: make(chan struct{})}
+}
+
+func (p *pipes) Connect(context.Context) (sdk.Connection, error) {
+	p.writer.Go(func() {
+		for {
+			select {
+			case line := <-p.unsent:
+				_, _ = p.process.stdin.Write(line) // Read finds out why
+			case <-p.closed:
+				return
+			}
+		}
+	})
+	return p, nil
+}
+
+func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
+	for p.lines.Scan() {
+		// Output that lacks a newline may come before a message.
+		if start := bytes.IndexByte(p.lines.Bytes(), '{'); start >= 0 {
+			if msg, err := jsonrpc.DecodeMessage(bytes.Clone(p.lines.Bytes()[start:])); err == nil {
+				return msg, nil
+			}
+		}
+	}
+	if isClosed(p.closed) {
+		return nil, io.EOF
+	}
+	err := errTooLarge
+	if !errors.Is(p.lines.Err(), bufio.ErrTooLong) {
+		err = p.process.epitaph()
+	}
+	p.broke(err)
+	return nil, err
+}
+
+func (p *pipes) Write(ctx context.Context, msg jsonrpc.Message) error {
+	data, err := jsonrpc.EncodeMessage(msg)
+	if err != nil {
+		return fmt.Errorf("cannot encode a message: %w", err)
+	}
+	data = append(data, '\n')
+	if _, isReply := msg.(*jsonrpc.Response); isReply {
+		select {
+		case p.unsent <- data:
+		default: // it asks faster than it reads
+		}
+		return nil
+	}
+	select {
+	case p.unsent <- data:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-p.process.exited:
+		return nil // Read fails the request, with the reason
+	case <-p.closed:
+		return io.ErrClosedPipe
+	}
+}
+
+func (p *pipes) Close() error {
+	p.closing.Do(func() { close(p.closed) })
+	p.process.stop()
+	p.writer.Wait()
+	return nil
+}
+
+func (*pipes) SessionID() string { return "" }
+
+// paced slows a flood of lines to less than can be handled, since the SDK would
+// queue them without limit.
+type paced struct {
+	io.ReadCloser
+	pace *rate.Limiter
+}
+
+func newPace() *rate.Limiter { return rate.NewLimiter(linesPerSecond, readBytes) }
+
+func (p paced) Read(buf []byte) (int, error) {
+	n, err := p.ReadCloser.Read(buf[:min(len(buf), readBytes)])
+	// Short lines are no messages, and must not make one sleep long.
+	lines := min(bytes.Count(buf[:n], []byte("\n")), n/32+1)
+	time.Sleep(p.pace.ReserveN(time.Now(), lines).Delay())
+	return n, err
+}

@@ -1,0 +1,258 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/tailscale/hujson"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/textfile"
+)
+
+const lockTime = 30 * time.Second
+
+// A place is the object, in a file that skiff writes, that lists a scope's servers.
+type place struct {
+	scope   config.Scope
+	path    string
+	keys    []string
+	entries []listed
+	claude  []listed // what Claude Code's record adds to them
+}
+
+func (p place) has(name string) bool { return holds(overlay(p.entries, p.claude), name) }
+
+// places returns those of a scope, or of all for "". New entries go in the last.
+func places(cfg *config.Config, dir string, scope config.Scope) (found []place, err error) {
+	if scope != config.Project {
+		own, err := readOwn(cfg, dir)
+		if err != nil {
+			return nil, err
+		}
+		claude := readClaude(cfg, dir)
+		found = []place{
+			{config.Local, ownFile(cfg), []string{projectsKey, projectKeys(cfg, dir)[0], serversKey}, own.local, claude.local},
+			{config.User, ownFile(cfg), []string{serversKey}, own.user, claude.user},
+		}
+	}
+	if scope == config.Project || scope == "" {
+		for _, path := range projectFiles(cfg, dir) {
+			p := place{scope: config.Project, path: path, keys: []string{serversKey}}
+			if _, err := os.Lstat(path); !textfile.Missing(err) {
+				if p.entries, err = readServers(path); err != nil {
+					return nil, err
+				}
+			}
+			found = append(found, p)
+		}
+	}
+	if found = slices.DeleteFunc(found, func(p place) bool { return scope != "" && p.scope != scope }); len(found) == 0 {
+		return nil, fmt.Errorf("unknown scope %q; choose from local, project and user", scope)
+	}
+	return found, nil
+}
+
+// Add saves an entry, given as JSON, and returns its file.
+func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, name, entry string) (path string, err error) {
+	if name == "" || legal(name) != name {
+		return "", fmt.Errorf("%q cannot name a server; use letters, digits, _ and -", name)
+	}
+	object, err := parseObject(entry)
+	if err == nil {
+		err = checkNew(cfg, object.Raw)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot add %s: %w", name, err)
+	}
+	err = editing(ctx, cfg, dir, scope, func(found []place) error {
+		for _, p := range found {
+			if p.has(name) {
+				return fmt.Errorf("there is a server %s in the %s scope already; remove it first", name, p.scope)
+			}
+		}
+		p := found[len(found)-1]
+		path = p.path
+		return p.set(name, object.Raw)
+	})
+	return path, err
+}
+
+func checkNew(cfg *config.Config, raw string) error {
+	entry, err := parseEntry([]byte(raw))
+	if entry = entry.expand(cfg.Env); err != nil || variable().MatchString(entry.URL) {
+		return err // the variable may be set where the server is used
+	}
+	return entry.check()
+}
+
+// Remove takes a server out of a scope, or for "" out of the only one that has
+// it, and returns the file that changed.
+func Remove(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, name string) (path string, err error) {
+	err = editing(ctx, cfg, dir, scope, func(found []place) error {
+		found = slices.DeleteFunc(found, func(p place) bool { return !p.has(name) })
+		if len(found) == 0 {
+			return fmt.Errorf("there is no MCP server %q to remove; skiff mcp list names them, with their scopes", name)
+		}
+		p, other := found[0], found[len(found)-1]
+		if p.scope != other.scope {
+			return fmt.Errorf("%s is in both the %s and the %s scope; choose with --scope", name, p.scope, other.scope)
+		}
+		if path = p.path; holds(p.claude, name) {
+			return p.set(name, "null")
+		}
+		return p.set(name, "")
+	})
+	return path, err
+}
+
+func editing(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, edit func([]place) error) error {
+	if cfg.Home == "" {
+		return errors.New("cannot save servers without a home folder; set HOME or SKIFF_HOME")
+	}
+	return locked(ctx, filepath.Join(cfg.Home, "mcp.lock"), func() error {
+		found, err := places(cfg, dir, scope)
+		if err != nil {
+			return err
+		}
+		return edit(found)
+	})
+}
+
+// set gives a name an entry, or none for "". Comments and other keys stay.
+func (p place) set(name, entry string) error {
+	if err := p.rewrite(name, entry); err != nil {
+		return fmt.Errorf("cannot save %s: %w", p.path, err)
+	}
+	return nil
+}
+
+func (p place) rewrite(name, entry string) error {
+	path, text, mode := p.path, "", fs.FileMode(0o600)
+	if p.scope == config.Project {
+		mode = 0o644
+	}
+	var before []byte
+	if _, err := os.Lstat(path); !textfile.Missing(err) {
+		if text, err = textfile.Read(path, maxFileKB); err != nil {
+			return err
+		}
+		if garbled := textfile.Garbled(text); garbled != "" {
+			return errors.New(garbled)
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+		info, errStat := os.Stat(path)
+		before, err = os.ReadFile(path)
+		if err = errors.Join(err, errStat); err != nil {
+			return err
+		}
+		if mode = info.Mode().Perm(); mode&0o200 == 0 {
+			return errors.New("the file is read-only; make it writable")
+		}
+	}
+	data, err := withEntry(text, p.keys, name, entry)
+	if err != nil {
+		return err
+	}
+	if bytes.Contains(before, []byte("\r\n")) {
+		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
+	}
+	if len(data) > maxFileKB<<10 {
+		return fmt.Errorf("the file would be larger than %d KB; remove some servers", maxFileKB)
+	}
+	return replaceFile(path, data, mode)
+}
+
+func withEntry(text string, keys []string, name, entry string) ([]byte, error) {
+	root, err := parseTree(text)
+	if err != nil {
+		return nil, err
+	}
+	servers := root.Value.(*hujson.Object)
+	for _, key := range keys {
+		if servers = objectAt(servers, key); servers == nil {
+			return nil, fmt.Errorf("%q should be written in { }; correct it", key)
+		}
+	}
+	servers.Members = slices.DeleteFunc(servers.Members, func(m hujson.ObjectMember) bool { return nameOf(m) == name })
+	if entry != "" {
+		value, err := hujson.Parse([]byte(entry))
+		if err != nil {
+			return nil, err
+		}
+		key := hujson.Value{BeforeExtra: hujson.Extra("\n"), Value: hujson.String(name)}
+		servers.Members = append(servers.Members, hujson.ObjectMember{Name: key, Value: value})
+	}
+	// Other programs read these files, so plain JSON must stay plain.
+	if standard := root.Clone(); json.Valid([]byte(text)) || strings.TrimSpace(text) == "" {
+		standard.Minimize()
+		var indented bytes.Buffer
+		err := json.Indent(&indented, standard.Pack(), "", "  ")
+		return append(indented.Bytes(), '\n'), err
+	}
+	root.Format()
+	return root.Pack(), nil
+}
+
+// objectAt returns the object under a key, which it adds if need be. It returns
+// nil if something else is there.
+func objectAt(parent *hujson.Object, key string) *hujson.Object {
+	for _, m := range slices.Backward(parent.Members) {
+		if nameOf(m) == key || !strings.Contains(key, "/") && strings.EqualFold(nameOf(m), key) {
+			object, _ := m.Value.Value.(*hujson.Object)
+			return object
+		}
+	}
+	object := &hujson.Object{}
+	parent.Members = append(parent.Members, hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(key)}, Value: hujson.Value{Value: object}})
+	return object
+}
+
+func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
+
+// locked runs do while no other skiff holds the lock at path.
+func locked(ctx context.Context, path string, do func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, lockTime)
+	defer cancel()
+	lock := flock.New(path)
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	if err == nil {
+		_, err = lock.TryLockContext(ctx, 5*time.Millisecond)
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("another skiff holds %s; end it and try again", path)
+	case err != nil:
+		return fmt.Errorf("%w; set SKIFF_HOME to a folder that you can write", err)
+	}
+	defer lock.Close()
+	return do()
+}
+
+// replaceFile writes a file such that a reader sees all of it or none.
+func replaceFile(path string, data []byte, mode fs.FileMode) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".mcp-*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}
