@@ -194,13 +194,17 @@ func (p pricing) price() *provider.Price {
 // probe decodes what it can of an answer, which must be an object with key.
 func (p *Provider) probe(ctx context.Context, address *url.URL, body []byte, key string, into any) error {
 	res, err := p.send(ctx, address, body)
-	if err != nil {
-		return p.classify(broken(err))
+	var answer []byte
+	if err == nil {
+		defer res.Body.Close()
+		answer, err = io.ReadAll(io.LimitReader(res.Body, probeBytes))
 	}
-	defer res.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(res.Body, probeBytes))
 	if err != nil {
-		return p.classify(broken(err))
+		e := p.classify(broken(err))
+		if e.Kind == provider.Timeout { // which no variable raises
+			e.Detail, e.Remedy = p.base.Host+" gave no answer in "+probeTime.String(), "check that the server is well, and its address"
+		}
+		return e
 	}
 	answer = bytes.TrimPrefix(answer, []byte("\ufeff"))
 	var object map[string]json.RawMessage
