@@ -22,6 +22,9 @@ func newDemoCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := watchSignals(cmd.Context())
 			defer stop()
+			if isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+				return unlessSignalled(ctx, demo.Watch(ctx, os.Stdin, os.Stdout, os.TempDir(), os.Environ()))
+			}
 			return unlessSignalled(ctx, demo.Run(ctx, os.Stdout, os.TempDir(), os.Getenv("PATH")))
 		},
 	}

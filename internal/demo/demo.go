@@ -13,9 +13,12 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/tui"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider/anthropic"
@@ -32,19 +35,49 @@ const (
 	opening = `This is a demonstration. The model is a script, so no key or network is used.
 The loop and the tools are real, and work on a project in a temporary folder.
 
-> ` + prompt + "\n"
+`
 
 	closing = `
 To put a real model to work on your own project:
 
   export ANTHROPIC_API_KEY=...
-  skiff -p "` + prompt + `" --allowedTools Bash Edit Write
+  %s
 `
 )
 
-// Run shows the demo on out. It works in a new folder under tempDir, which it
+// Run prints the demo on out. It works in a new folder under tempDir, which it
 // removes, and finds programs on path.
-func Run(ctx context.Context, out io.Writer, tempDir, path string) (err error) {
+func Run(ctx context.Context, out io.Writer, tempDir, path string) error {
+	return stage(tempDir, path, pace{}, func(session *skiff.Session) error {
+		fmt.Fprintf(out, "%s> %s\n", opening, prompt)
+		for event, err := range session.Run(ctx, prompt) {
+			if err != nil {
+				return err
+			}
+			if event.Type == message.MessageAdded {
+				show(out, event.Message)
+			}
+		}
+		_, err := fmt.Fprintf(out, closing, `skiff -p "`+prompt+`" --allowedTools Bash Edit Write`)
+		return err
+	})
+}
+
+// Watch is [Run] in the terminal interface, slowly enough to be read.
+func Watch(ctx context.Context, in, out *os.File, tempDir string, env environ.Env) error {
+	readable := pace{reply: 1200 * time.Millisecond, delta: 90 * time.Millisecond}
+	return stage(tempDir, env.Get("PATH"), readable, func(session *skiff.Session) error {
+		fmt.Fprint(out, opening)
+		err := tui.Run(ctx, tui.Options{Session: session, Prompt: prompt, Once: true, In: in, Out: out, Env: env})
+		if err == nil {
+			_, err = fmt.Fprintf(out, closing, "skiff")
+		}
+		return err
+	})
+}
+
+// stage sets up the project, the model and a session, for as long as play takes.
+func stage(tempDir, path string, p pace, play func(*skiff.Session) error) (err error) {
 	dir, err := os.MkdirTemp(tempDir, "skiff-demo-")
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's project: %w; set TMPDIR to a folder that you can write", err)
@@ -55,53 +88,48 @@ func Run(ctx context.Context, out io.Writer, tempDir, path string) (err error) {
 		return fmt.Errorf("cannot make the demo's project: %w", err)
 	}
 
-	server := modeltest.InMemory(modeltest.Config{Script: script()})
+	server := modeltest.InMemory(modeltest.Config{Script: script(p)})
 	defer func() { err = errors.Join(err, server.Close()) }()
 	model, err := anthropic.New(anthropic.Config{APIKey: modeltest.Key, BaseURL: server.URL, Client: server.Client()})
 	if err != nil {
 		return err
 	}
 	session, err := skiff.New(skiff.Options{
-		Dir: dir, Env: []string{"PATH=" + path, "TMPDIR=" + tempDir}, Provider: model,
+		Dir: dir, Env: []string{"PATH=" + path, "TMPDIR=" + tempDir}, Provider: model, Model: "scripted",
 		AllowedTools: []string{"Bash", "Edit"}, SettingSources: []string{}, Ephemeral: true,
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-
-	fmt.Fprint(out, opening)
-	for event, err := range session.Run(ctx, prompt) {
-		if err != nil {
-			return err
-		}
-		if event.Type == message.MessageAdded {
-			show(out, event.Message)
-		}
-	}
-	_, err = fmt.Fprint(out, closing)
-	return err
+	return play(session)
 }
 
-func script() []modeltest.Step {
+// A pace is the wait before each reply, and before each piece of one.
+type pace struct{ reply, delta time.Duration }
+
+func script(p pace) []modeltest.Step {
+	reply := func(blocks ...message.Block) modeltest.Reply {
+		return modeltest.Reply{Content: blocks, Delay: p.reply, Pace: p.delta}
+	}
 	test := modeltest.Call("Bash", `{"command": "sh total_test.sh"}`)
 	return []modeltest.Step{
-		modeltest.Blocks(message.Text("First, how does it fail?"), test),
-		modeltest.Blocks(
+		reply(message.Text("First, how does it fail?"), test),
+		reply(
 			message.Text("The sum is wrong. Let me find the code."),
 			modeltest.Call("Grep", `{"pattern": "^total\\(", "output_mode": "content"}`),
 			modeltest.Call("Read", `{"file_path": "total.sh"}`),
 		),
-		modeltest.Blocks(
+		reply(
 			message.Text("Each price replaces the sum, where it should add to it."),
 			modeltest.Call("Edit", `{"file_path": "total.sh", "old_string": "sum=$((price))", "new_string": "sum=$((sum + price))"}`),
 			test,
 		),
 		modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
 			if results := r.Results(); results[len(results)-1].IsError {
-				return modeltest.Say("The test still fails, and my script ends here.")
+				return reply(message.Text("The test still fails, and my script ends here."))
 			}
-			return modeltest.Say("Fixed: total now adds each price to the sum, and the test passes.")
+			return reply(message.Text("Fixed: total now adds each price to the sum, and the test passes."))
 		}),
 	}
 }

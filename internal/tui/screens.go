@@ -94,15 +94,21 @@ func (a *app) chooseModel(name string) {
 	if !a.visit.stored {
 		context = 0
 	}
-	switch models := a.session.Models(); {
+	offer := func(models ...provider.Model) {
+		a.show(dialog.Model(models, a.status.Model.Name(), a.status.Effort, context))
+	}
+	switch {
 	case name == "":
-		a.show(dialog.Model(models, a.status.Model.ID, a.status.Effort, context))
+		a.occupy("listing models", func() step {
+			models := a.session.Models()
+			return func() { offer(models...) }
+		})
 	case context == 0:
 		a.setModel(dialog.ModelPicked{ID: name})
 	default:
 		named := provider.Lookup(name)
-		named.ID = name // the session may know better what it stands for
-		a.show(dialog.Model([]provider.Model{named}, a.status.Model.ID, a.status.Effort, context))
+		named.Provider, named.ID = "", name // the session may know better what it stands for
+		offer(named)
 	}
 }
 
@@ -118,5 +124,5 @@ func (a *app) setModel(choice dialog.ModelPicked) {
 		scope = "saved"
 	}
 	a.refresh()
-	a.scribe.Note(scribe.Join(strings.TrimSpace("model "+modelName(a.status.Model.ID)+" "+string(a.status.Effort)), scope))
+	a.scribe.Note(scribe.Join(strings.TrimSpace("model "+modelName(a.status.Model.Name())+" "+string(a.status.Effort)), scope))
 }

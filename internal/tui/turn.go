@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,7 @@ type turn struct {
 	phase        phase
 	retry        *message.Retry // the last failure, until a reply begins
 	retryAt      time.Time
+	hooks        []string // those that are running
 
 	logged      bool // its input is in the conversation
 	answered    bool // the model has said something, or the user has said more
@@ -65,6 +67,12 @@ func (t *turn) observe(e message.Event, now time.Time) {
 		}
 	case message.SummaryAwaited:
 		t.phase = compacting
+	case message.HookStarted:
+		t.hooks = append(t.hooks, e.Text)
+	case message.HookEnded:
+		if i := slices.Index(t.hooks, e.Text); i >= 0 {
+			t.hooks = slices.Delete(t.hooks, i, i+1)
+		}
 	case message.TurnContinued:
 		t.phase, t.retry = requesting, nil
 	case message.MessageAdded:
@@ -92,13 +100,18 @@ func (t *turn) awaitsRetry(now time.Time) bool { return t.retry != nil && now.Be
 
 // waitLine names what the turn is waiting for.
 func (t *turn) waitLine(now time.Time) string {
-	var trouble string
+	doing, trouble := string(t.phase), ""
 	switch silence := now.Sub(later(t.heard, t.retryAt)); {
 	case t.interrupted:
 		return look.Faint.Paint("stopping…")
 	case t.awaitsRetry(now):
 		wait := scribe.Duration(t.retryAt.Sub(now) + time.Second - 1)
 		return look.Red.Paint(cause(t.retry.Cause)) + look.Faint.Paint(fmt.Sprintf(" · try %d/%d in %s · enter now · esc stop", t.retry.Attempt, t.retry.MaxRetries, wait))
+	case len(t.hooks) > 0:
+		doing = "running " + scribe.OneLine(t.hooks[0])
+		if others := len(t.hooks) - 1; others > 0 {
+			doing += fmt.Sprintf(" and %d more", others)
+		}
 	case silence >= longSilence && t.phase != running && t.phase != compacting:
 		trouble = "nothing from the model for " + scribe.Duration(silence)
 	case t.retry != nil:
@@ -113,9 +126,9 @@ func (t *turn) waitLine(now time.Time) string {
 		took = scribe.Duration(d)
 	}
 	if trouble != "" { // it goes first, since a narrow window cuts the end
-		return pulse.Paint("•") + " " + trouble + look.Faint.Paint(" · "+scribe.Join(string(t.phase), took))
+		return pulse.Paint("•") + " " + trouble + look.Faint.Paint(" · "+scribe.Join(doing, took))
 	}
-	return pulse.Paint("•") + " " + look.Faint.Paint(scribe.Join(string(t.phase), took))
+	return pulse.Paint("•") + " " + look.Faint.Paint(scribe.Join(doing, took))
 }
 
 // cause is a failure in a few words, such as "overloaded (529)".

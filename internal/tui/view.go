@@ -126,7 +126,7 @@ func (a *app) footer(width int, now time.Time) string {
 	case a.hint.showing(now):
 		return a.hint.text
 	case a.popup == nil && a.asking != nil && !a.editor.Empty():
-		return "to answer, send or stash it (ctrl+s)"
+		return wayToAnswer(width)
 	case a.dialog() != nil || a.turn == nil && !a.editor.Empty():
 		advice = ""
 	case a.turn != nil && !a.editor.Empty():
@@ -137,10 +137,10 @@ func (a *app) footer(width int, now time.Time) string {
 		advice = "esc stops"
 	}
 	if a.session == nil {
-		return look.Faint.Paint(scribe.Join(modelName(a.status.Model.ID), advice))
+		return look.Faint.Paint(scribe.Join(modelName(a.status.Model.Name()), advice))
 	}
 	mode, style := modeName(a.status.Mode)
-	model, context := modelName(a.status.Model.ID), fmt.Sprintf("context %d%%", percent(a.status.Context, a.status.Model.Window))
+	model, context := modelName(a.status.Model.Name()), fmt.Sprintf("context %d%%", percent(a.status.Context, a.status.Model.Window))
 	cost := scribe.Dollars(a.status.Totals.Cost)
 	var rest string
 	for _, parts := range [][]string{{model, context, cost, advice}, {model, context, cost}, {context, cost}, {context[len("context "):], cost}} {
@@ -149,6 +149,15 @@ func (a *app) footer(width int, now time.Time) string {
 		}
 	}
 	return style.Paint(mode) + look.Faint.Paint(rest)
+}
+
+// wayToAnswer says how to be rid of a draft that keeps keys from a dialog.
+func wayToAnswer(width int) string {
+	way := "to answer, put the draft away: ctrl+s stashes it · ctrl+c clears it · enter sends it"
+	if look.Width(way) > width {
+		way = "to answer: ctrl+s stashes the draft"
+	}
+	return look.Magenta.Paint(way)
 }
 
 func modeName(mode message.Mode) (string, look.Style) {

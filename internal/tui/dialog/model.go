@@ -17,23 +17,23 @@ const autoEffort provider.Effort = "auto"
 
 // ModelPicked is the result of [Model].
 type ModelPicked struct {
-	ID     string
+	ID     string          // the model's [provider.Model.Name]
 	Effort provider.Effort // "auto" is the model's own
 	Save   bool            // keep it beyond this session
 }
 
 // Model offers models, each with the price of rereading a context of so many
 // tokens. It sends [ModelPicked] or [Closed].
-func Model(models []provider.Model, currentID string, effort provider.Effort, contextTokens int) Dialog {
+func Model(models []provider.Model, currentName string, effort provider.Effort, contextTokens int) Dialog {
 	m := &model{picker: picker{title: "Model", empty: "there are no models"}, models: models, effort: cmp.Or(effort, autoEffort)}
-	m.result = func(i int) tea.Msg { return ModelPicked{ID: models[i].ID, Effort: m.effort} }
+	m.result = func(i int) tea.Msg { return ModelPicked{ID: models[i].Name(), Effort: m.effort} }
 	items, current := make([]Item, len(models)), 0
 	for i, offered := range models {
 		switching := rereading(offered, contextTokens)
-		if offered.ID == currentID {
+		if offered.Name() == currentName {
 			switching, current = "in use", i
 		}
-		items[i] = Item{Label: offered.ID, Details: []string{tokens(offered.Window), prices(offered.Price), switching}}
+		items[i] = Item{Label: offered.Name(), Details: []string{tokens(offered.Window), prices(offered.Price), switching}}
 	}
 	m.offer(items, nil)
 	m.at = current
@@ -52,7 +52,7 @@ func (m *model) Update(msg tea.Msg) tea.Cmd {
 	switch {
 	case !ok:
 	case key == "ctrl+s" && found:
-		return m.send(ModelPicked{ID: m.models[i].ID, Effort: m.effort, Save: true})
+		return m.send(ModelPicked{ID: m.models[i].Name(), Effort: m.effort, Save: true})
 	case key != "left" && key != "right":
 		return m.take(key, msg)
 	case found && len(m.models[i].Efforts) > 0:

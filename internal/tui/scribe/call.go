@@ -29,7 +29,16 @@ type call struct {
 	progress string
 }
 
-func (c *call) field(name string) string { return gjson.Get(c.input, name).String() }
+func (c call) field(name string) string { return gjson.Get(c.input, name).String() }
+
+// unwrapped returns the call that a CallTool stands for, or else c itself.
+func (c call) unwrapped() call {
+	if name := c.field("name"); c.name == "CallTool" && name != "" {
+		// The input may come as a string of JSON, which reads the same.
+		c.name, c.input = name, c.field("input")
+	}
+	return c
+}
 
 func (s *Scribe) find(id string) *call {
 	if i := slices.IndexFunc(s.calls, func(c *call) bool { return c.id == id }); i >= 0 {
@@ -46,6 +55,7 @@ func (s *Scribe) expect(b message.Block) {
 		s.calls = append(s.calls, c)
 	}
 	c.name, c.input, c.received = b.Name, string(b.Input), 0
+	*c = c.unwrapped()
 }
 
 // Proceed starts the clock of the first call that has no result, as when the user
@@ -91,7 +101,7 @@ func (s *Scribe) running(c *call, now time.Time) []string {
 
 // row is a call on one line. The subject gives way to the status.
 func (s *Scribe) row(style look.Style, c *call, status string) string {
-	verb, subject := s.describe(c)
+	verb, subject := s.describe(c.unwrapped())
 	if look.Width(status) > 0 {
 		status = "  " + status
 	}
@@ -104,7 +114,7 @@ func label(style look.Style, verb string) string {
 }
 
 // describe returns what a call does and to what, both safe to show.
-func (s *Scribe) describe(c *call) (verb, subject string) {
+func (s *Scribe) describe(c call) (verb, subject string) {
 	text := func(name string) string { return OneLine(c.field(name)) }
 	switch c.name {
 	case "Bash":
@@ -130,12 +140,39 @@ func (s *Scribe) describe(c *call) (verb, subject string) {
 		return "ask", text("questions.0.question")
 	case "EnterPlanMode", "ExitPlanMode":
 		return "plan", ""
+	case "Agent", "Task":
+		return "agent", titled(cmp.Or(text("subagent_type"), "general-purpose"), text("description"))
+	case "SendMessage":
+		return "tell", titled(text("to"), text("message"))
+	case "Skill":
+		return "skill", strings.TrimSpace(text("skill") + " " + text("args"))
+	case "ToolSearch":
+		return "tools", strings.TrimPrefix(text("query"), "select:")
+	case "CallTool": // its name has yet to arrive
+		return "call", ""
+	case "NotebookEdit":
+		cell := ""
+		if id := text("cell_id"); id != "" {
+			cell = "cell " + id
+		}
+		return "edit", s.Path(c.field("notebook_path")) + look.Faint.Paint(strings.TrimRight("  "+Join(cell, text("edit_mode")), " "))
 	}
 	gjson.Parse(c.input).ForEach(func(_, value gjson.Result) bool {
 		subject = OneLine(value.Str)
 		return subject == ""
 	})
+	if name, ok := strings.CutPrefix(c.name, "mcp__"); ok {
+		return "mcp", titled(OneLine(strings.Replace(name, "__", " ", 1)), subject)
+	}
 	return OneLine(c.name), subject
+}
+
+// titled returns "title: detail", or as much of it as there is.
+func titled(title, detail string) string {
+	if title == "" || detail == "" {
+		return title + detail
+	}
+	return title + ": " + detail
 }
 
 // Path shows a file by its shortest name, as a link.

@@ -23,6 +23,13 @@ func (s *Scribe) Receipt(in *message.Input, r *message.Result) {
 	switch {
 	case Stopped(r):
 		verdict = "stopped"
+	case r.Ending == message.HookStopped && r.Failure != nil: // the user's own set-up at work, and no fault
+		verdict = "stopped by a hook"
+		s.add(notes, s.wrap(look.Magenta, "", r.Failure.Text)...)
+	case r.Ending == message.Crashed && r.Failure != nil:
+		verdict = "crashed"
+		s.Warn(r.Failure.Text)
+		s.Note("the turn crashed; the conversation can go on")
 	case shell && r.Text != "": // its output says how it went
 	case r.Failure != nil:
 		verdict = "failed"

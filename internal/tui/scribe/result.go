@@ -72,14 +72,34 @@ func (s *Scribe) finish(id string, o outcome, now time.Time) {
 	case c.name == "EnterPlanMode":
 		s.add(calls, label(look.Faint, "plan")+"nothing is changed until you agree to one")
 	default:
-		status := ""
-		if found := gjson.GetBytes(o.response, "numFiles"); found.Exists() {
-			status = look.Faint.Paint(Count(int(found.Int()), "file"))
-		}
-		if s.add(calls, s.row(look.Faint, c, status)); s.full {
+		if s.add(calls, s.row(look.Faint, c, look.Faint.Paint(tally(c, o)))); s.full {
 			s.add(calls, s.quote(split(o.text), 0)...)
 		}
 	}
+}
+
+// tally is what a call that went well came to, in a few words or none.
+func tally(c *call, o outcome) string {
+	get := func(name string) gjson.Result { return gjson.GetBytes(o.response, name) }
+	switch {
+	case strings.HasPrefix(c.name, "mcp__"): // its response may have any shape
+		if n := len(split(o.text)); n > 0 {
+			return Count(n, "line")
+		}
+	case get("numFiles").Exists():
+		return Count(int(get("numFiles").Int()), "file")
+	case get("matches").IsArray():
+		return fmt.Sprint(get("matches.#").Int(), " loaded")
+	case get("agentId").Exists() && get("status").Str == "async_launched":
+		return "in the background"
+	case get("agentId").Exists():
+		facts := []string{Count(int(get("totalToolUseCount").Int()), "call"), Tokens(int(get("totalTokens").Int())) + " tokens"}
+		if took := time.Duration(get("totalDurationMs").Int()) * time.Millisecond; took >= time.Second {
+			facts = append(facts, Duration(took))
+		}
+		return strings.Join(facts, ", ")
+	}
+	return ""
 }
 
 // failure is the status of a call that failed, or that the user kept from running.

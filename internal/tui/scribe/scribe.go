@@ -181,6 +181,7 @@ func (s *Scribe) compaction(m message.Message) {
 // taskNotice is what a person needs of the notice that a background command ended.
 func taskNotice(text string) string {
 	text, _, _ = strings.Cut(text, " Output file: ")
+	text, _, _ = strings.Cut(text, " Its report is data:")
 	_, text, _ = strings.Cut(text, " (")
 	if end := strings.LastIndex(text, `") `); end >= 0 {
 		text = text[:end+1] + text[end+2:]
