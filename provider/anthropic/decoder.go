@@ -11,6 +11,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
@@ -129,10 +131,43 @@ func (d *decoder) handle(kind string, data []byte) error {
 		data = bytes.ToValidUTF8(data, []byte(string(utf8.RuneError)))
 	}
 	var e event
-	if err := json.Unmarshal(data, &e); err != nil {
-		return err
+	if kind != "content_block_delta" || !e.readPiece(data) {
+		if err := json.Unmarshal(data, &e); err != nil {
+			return err
+		}
 	}
 	return handler(&e)
+}
+
+// readPiece is a quicker Unmarshal for nearly all of a reply: more of a block's
+// text. It reports false, and leaves e alone, for any other event.
+func (e *event) readPiece(data []byte) bool {
+	if !gjson.ValidBytes(data) {
+		return false
+	}
+	root := gjson.ParseBytes(data)
+	index, delta := root.Get("index"), root.Get("delta")
+	var key string
+	var field *string
+	kind := delta.Get("type").Str
+	switch kind {
+	case "text_delta":
+		key, field = "text", &e.Delta.Text
+	case "thinking_delta":
+		key, field = "thinking", &e.Delta.Thinking
+	case "input_json_delta":
+		key, field = "partial_json", &e.Delta.JSON
+	default:
+		return false
+	}
+	n, err := strconv.Atoi(index.Raw)
+	text := delta.Get(key)
+	// gjson loses the escape that follows a lone surrogate.
+	if err != nil || text.Type != gjson.String || strings.Contains(text.Raw, `\u`) {
+		return false
+	}
+	e.Index, e.Delta.Type, *field = n, kind, text.Str
+	return true
 }
 
 func (d *decoder) emit(delta message.Delta) {
