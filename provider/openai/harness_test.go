@@ -206,14 +206,14 @@ func (o outcome) ok(t *testing.T) outcome {
 	return o
 }
 
-func failure(t *testing.T, err error, kind provider.ErrorKind, retryable bool, mention string) *provider.Error {
+func failure(t *testing.T, err error, kind provider.ErrorKind, retryable bool, mention string) provider.Error {
 	t.Helper()
 	e, ok := errors.AsType[*provider.Error](err)
 	if !ok || e.Kind != kind || e.Retryable != retryable || !strings.Contains(e.Error(), mention) ||
 		e.Remedy == "" || strings.Contains(e.Error(), secret) || strings.Contains(e.Error(), "\n") {
 		t.Fatalf("got %#v, want %s (retryable %v) with %q", err, kind, retryable, mention)
 	}
-	return e
+	return *e
 }
 
 func same[T any](t *testing.T, got, want T) {
