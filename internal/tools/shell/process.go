@@ -43,14 +43,24 @@ type exit struct {
 	held     bool   // something still holds its output
 }
 
+// A barrier is an empty reader, whose end comes when it is closed.
+type barrier chan struct{}
+
+func (b barrier) Read([]byte) (int, error) {
+	<-b
+	return 0, io.EOF
+}
+
 // startProcess is the one place where a command starts.
 func startProcess(prog program, command string, at place, w *watcher) (*process, error) {
 	cmd := &exec.Cmd{Path: prog.argv[0], Args: prog.argv, Dir: at.dir, Env: slices.Clip(at.env)}
 	if len(command) <= maxInline {
-		cmd.Env = append(cmd.Env, commandVar+"="+command)
-	} else {
-		cmd.Stdin = strings.NewReader(command)
+		cmd.Env, command = append(cmd.Env, commandVar+"="+command), ""
 	}
+	// The shell waits for a line, so that nothing runs that the watcher has not heard of.
+	watched := make(barrier)
+	defer close(watched)
+	cmd.Stdin = io.MultiReader(watched, strings.NewReader("\n"+command))
 	if err := w.start(); err != nil {
 		return nil, fmt.Errorf("The shell could not start: %w", err)
 	}

@@ -27,6 +27,7 @@ const (
 // descriptor, each ended by a NUL. The trap covers `exit`, and the last line a
 // command that sets its own trap. Only builtins run, as a fork is costly.
 const wrapper = `
+read -r __skiff_command || exit 1;
 __skiff_command="$__skiff_input";
 [ -n "$__skiff_command" ] || __skiff_command="$(command -p cat)";
 unset __skiff_input;
