@@ -257,7 +257,7 @@ func (s *simulation) countLayers(m *message.Message) {
 			s.reached.add("manual_compact")
 		}
 	}
-	if m.Topic == "overflow" {
+	if m.Topic == "limit_learnt" {
 		s.reached.add("overflow")
 	}
 	if len(m.Content) > 0 && strings.Contains(m.Content[0].Content.Text(), ".result.txt") {

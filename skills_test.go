@@ -11,13 +11,13 @@ import (
 
 func TestACommandGrantsItsToolsForOneTurn(t *testing.T) {
 	p := newGuardedProject(t)
-	p.userFile("commands/fix.md", "---\nallowed-tools: Bash(touch *)\nmodel: opus\n---\nFix $ARGUMENTS after !`touch -c x; echo BANG $ARGUMENTS` with @notes")
+	p.userFile("commands/fix.md", "---\nallowed-tools: Bash(touch *)\nmodel: opus\n---\nFix $ARGUMENTS after !`touch -c x; echo BANG-$((6*(3+4))) $ARGUMENTS` with @notes")
 	p.userFile("commands/risky.md", "!`touch risky`")
 	p.write("notes", "NOTES")
 	c := p.open(blocks(bash("touch a")), say("ok"), blocks(bash("touch b")), say("ok"))
 
 	u := c.ask("/fix it; touch injected").completed()
-	wantText(t, u.requests[0].Model+u.requests[0].Text(), "opus", "Fix it; touch injected", "BANG it; touch injected", "NOTES")
+	wantText(t, u.requests[0].Model+u.requests[0].Text(), "opus", "Fix it; touch injected", "BANG-42 it; touch injected", "NOTES")
 	if later := c.ask("go"); u.ran()+later.ran() != "+-" || !strings.Contains(later.last().Model, "sonnet") {
 		t.Errorf("ran %s and then %s, on %s", u.ran(), later.ran(), later.last().Model)
 	}

@@ -14,7 +14,10 @@ import (
 )
 
 func delegate(kind, prompt string, more ...any) message.Block {
-	in := input{"description": "A job", "prompt": prompt, "subagent_type": kind}
+	in := input{"description": "A job", "prompt": prompt}
+	if kind != "" {
+		in["subagent_type"] = kind
+	}
 	for i := 0; i < len(more); i += 2 {
 		in[more[i].(string)] = more[i+1]
 	}
@@ -89,9 +92,9 @@ func TestRulesCanNameAgentsAndSkills(t *testing.T) {
 	p := newProject(t)
 	p.userFile("skills/ship/SKILL.md", "SHIP")
 	p.userFile("skills/test/SKILL.md", "TEST")
-	p.DisallowedTools = []string{"Agent(Explore)", "Skill(ship)"}
-	u := p.run("go", blocks(delegate("explore", "x"), call("Skill", input{"skill": "/ship"}), call("Skill", input{"skill": "test"}), delegate("unknown", "x")), say("ok"))
-	if u.ran() != "--+-" || len(u.Denials) != 2 {
+	p.DisallowedTools = []string{"Agent(Explore)", "Skill(ship)", "Agent(general-purpose)"}
+	u := p.run("go", blocks(delegate("explore", "x"), call("Skill", input{"skill": "/ship"}), call("Skill", input{"skill": "test"}), delegate("unknown", "x"), delegate("", "x")), say("ok"))
+	if u.ran() != "--+--" || len(u.Denials) != 3 {
 		t.Errorf("ran %s; denials %+v", u.ran(), u.Denials)
 	}
 }

@@ -47,7 +47,9 @@ func coerce(raw json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
 // case, so a tool could otherwise act on another value than the one checked.
 func coerceObject(raw json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
 	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(raw, &fields) // validation reports broken JSON
+	if json.Unmarshal(raw, &fields) != nil {
+		return raw // validation reports it
+	}
 	keys := slices.Sorted(maps.Keys(fields))
 	for name, property := range schema.Properties {
 		for _, key := range keys {
@@ -59,10 +61,12 @@ func coerceObject(raw json.RawMessage, schema *jsonschema.Schema) json.RawMessag
 			}
 		}
 		switch value := fields[name]; {
-		case value == nil, string(value) == "null" && !allows(property, "null"):
-			delete(fields, name)
-		default:
+		case value != nil && (string(value) != "null" || allows(property, "null")):
 			fields[name] = coerce(value, property)
+		case property != nil && property.Default != nil: // so that rules and hooks see it
+			fields[name] = property.Default
+		default:
+			delete(fields, name)
 		}
 	}
 	return encode(fields, raw)

@@ -112,10 +112,10 @@ func (r *Rule) parseSpec(name, spec string) (err error) {
 	case "agent", "skill":
 		// A skill's name may hold a colon, but no input has a plugin's name for a field.
 		if name == "agent" && !slices.Contains([]string{"subagent_type", "model", "isolation", "run_in_background"}, r.field) {
-			r.field, r.value = "subagent_type", match.Stars(spec)
+			r.field, r.value = "subagent_type", match.Stars(strings.ToLower(spec))
 		} else if name == "skill" && r.field != "skill" && r.field != "args" {
 			spec = strings.TrimSuffix(strings.TrimPrefix(spec, "/"), " *")
-			r.field, r.value = "skill", match.Stars(spec)
+			r.field, r.value = "skill", match.Stars(strings.ToLower(spec))
 		}
 	default:
 		if r.field == "" {
@@ -144,10 +144,10 @@ func (r *Rule) names(tool string, input []byte) bool {
 	gjson.ParseBytes(input).ForEach(func(key, value gjson.Result) bool {
 		if strings.EqualFold(key.Str, r.field) {
 			text := value.String()
-			if r.field == "skill" {
-				text = strings.TrimPrefix(text, "/")
-			}
 			matches := r.value.Matches(text)
+			if r.field == "skill" || r.field == "subagent_type" { // which are found in any letter case
+				matches = matches || r.value.Matches(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(text), "/")))
+			}
 			some, all = some || matches, all && matches
 		}
 		return true

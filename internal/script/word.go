@@ -1,6 +1,7 @@
 package script
 
 import (
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -148,6 +149,10 @@ func (a *analysis) substitute(part syntax.WordPart, next string, quoted bool, at
 		modified := p.Short && len(next) > 1 && next[0] == ':' && next[1] != ' ' // as zsh's $HOME:h
 		if p.Param != nil && p.Index == nil && p.Slice == nil && p.Repl == nil && p.Exp == nil && !p.Excl && !p.Length && !modified {
 			return a.variable(p.Param.Value, at)
+		}
+	case *syntax.ArithmExp:
+		if n, ok := evaluate(p.X); ok {
+			return strconv.FormatInt(n, 10)
 		}
 	case *syntax.CmdSubst:
 		if text, ok := heredocText(p); ok && quoted {
