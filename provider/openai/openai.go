@@ -98,7 +98,7 @@ func unlessStopped(ctx context.Context, err error) error {
 // attempt returns nil once yield has returned false.
 func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield func(message.Delta) bool) error {
 	out := &emitter{yield: yield, reply: message.Reply{Provider: p.name, Model: req.Model.ID}}
-	path, encode, d := "responses", p.encodeResponses, decoder(newResponsesDecoder(out))
+	path, encode, d := "responses", p.encodeResponses, decoder(newResponsesDecoder(out, req.MaxTokens))
 	if p.protocol == Chat {
 		path, encode, d = "chat/completions", p.encodeChat, newChatDecoder(out, req.Tools)
 	}

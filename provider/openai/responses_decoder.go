@@ -72,10 +72,12 @@ type responsesDecoder struct {
 	byID    map[string]*item
 	last    *item
 	refused bool
+	// limit is the most tokens that were asked for, or 0.
+	limit int
 }
 
-func newResponsesDecoder(e *emitter) *responsesDecoder {
-	return &responsesDecoder{emitter: e, byIndex: map[int]*item{}, byID: map[string]*item{}}
+func newResponsesDecoder(e *emitter, limit int) *responsesDecoder {
+	return &responsesDecoder{emitter: e, limit: limit, byIndex: map[int]*item{}, byID: map[string]*item{}}
 }
 
 func (*responsesDecoder) hangUp() {}
@@ -264,6 +266,8 @@ func (d *responsesDecoder) endReply(e *event) {
 		d.reply.StopDetail = filtered
 		d.end(message.StopRefusal)
 	case e.Type == "response.incomplete" || r.Status == "incomplete":
+		d.end(message.StopMaxTokens)
+	case d.limit > 0 && d.reply.Usage.Output == max(d.limit, leastOutput): // llama.cpp calls this completed
 		d.end(message.StopMaxTokens)
 	case d.refused:
 		d.end(message.StopRefusal)

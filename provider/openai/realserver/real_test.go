@@ -97,9 +97,6 @@ func checkLlama(t *testing.T, url string, transport func(t *testing.T, name stri
 		})
 		t.Run(protocol+"/cut short", func(t *testing.T) {
 			r, err := ask(t, "cut", "Tell a long story about a boat.", 16)
-			if protocol == "responses" && r.Stop == message.StopEndTurn {
-				t.Skip("llama.cpp calls a response completed even when it ends at the limit")
-			}
 			if err != nil || r.content.Text() == "" || r.Stop != message.StopMaxTokens {
 				t.Errorf("got %+v, %v", r, err)
 			}
