@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -143,16 +144,32 @@ func isPlaceholder(path string) bool {
 
 // sweep removes those of paths that are placeholders and that no cell needs.
 func sweep(paths []string) {
-	slices.Sort(paths)
-	for _, path := range slices.Backward(paths) {
-		dir, err := os.OpenFile(filepath.Dir(path), os.O_RDONLY|unix.O_DIRECTORY, 0)
-		if err != nil {
-			continue
+	byFolder := map[string][]string{}
+	for _, path := range paths {
+		byFolder[filepath.Dir(path)] = append(byFolder[filepath.Dir(path)], path)
+	}
+	for _, folder := range slices.Backward(slices.Sorted(maps.Keys(byFolder))) {
+		sweepFolder(folder, byFolder[folder])
+	}
+}
+
+func sweepFolder(folder string, paths []string) {
+	dir, err := os.OpenFile(folder, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return
+	}
+	defer unlock(dir)
+	// Another sweeper soon lets go. A cell does not, and sweeps when it ends.
+	for tries := 0; unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil; tries++ {
+		if tries == 3 {
+			return
 		}
-		if unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil && isPlaceholder(path) {
+		time.Sleep(time.Millisecond)
+	}
+	for _, path := range paths {
+		if isPlaceholder(path) {
 			_ = os.Remove(path)
 		}
-		unlock(dir)
 	}
 }
 
