@@ -57,6 +57,6 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	f.define(root.Flags())
-	root.AddCommand(newDemoCommand(), newDoctorCommand(), newModelsCommand(), newPermissionsCommand())
+	root.AddCommand(newDemoCommand(), newDoctorCommand(), newMCPCommand(), newModelsCommand(), newPermissionsCommand())
 	return root
 }

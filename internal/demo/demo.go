@@ -32,6 +32,8 @@ var files embed.FS
 const (
 	prompt = "fix the failing test"
 
+	free = `{"providers": {"anthropic": {"models": {"scripted": {"price": {"input": 0, "output": 0}}}}}}`
+
 	opening = `This is a demonstration. The model is a script, so no key or network is used.
 The loop and the tools are real, and work on a project in a temporary folder.
 
@@ -65,7 +67,7 @@ func Run(ctx context.Context, out io.Writer, tempDir, path string) error {
 
 // Watch is [Run] in the terminal interface, slowly enough to be read.
 func Watch(ctx context.Context, in, out *os.File, tempDir string, env environ.Env) error {
-	readable := pace{reply: 1200 * time.Millisecond, delta: 90 * time.Millisecond}
+	readable := pace{reply: 1800 * time.Millisecond, delta: 90 * time.Millisecond}
 	return stage(tempDir, env.Get("PATH"), readable, func(session *skiff.Session) error {
 		fmt.Fprint(out, opening)
 		err := tui.Run(ctx, tui.Options{Session: session, Prompt: prompt, Once: true, In: in, Out: out, Env: env})
@@ -95,7 +97,7 @@ func stage(tempDir, path string, p pace, play func(*skiff.Session) error) (err e
 		return err
 	}
 	session, err := skiff.New(skiff.Options{
-		Dir: dir, Env: []string{"PATH=" + path, "TMPDIR=" + tempDir}, Provider: model, Model: "scripted",
+		Dir: dir, Env: []string{"PATH=" + path, "TMPDIR=" + tempDir}, Provider: model, Model: "scripted", Settings: free,
 		AllowedTools: []string{"Bash", "Edit"}, SettingSources: []string{}, Ephemeral: true,
 	})
 	if err != nil {

@@ -68,6 +68,9 @@ func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope
 	if name == "" || legal(name) != name {
 		return "", fmt.Errorf("%q cannot name a server; use letters, digits, _ and -", name)
 	}
+	if scope == "" {
+		scope = config.Local
+	}
 	object, err := parseObject(entry)
 	if err == nil {
 		err = checkNew(cfg, object.Raw)

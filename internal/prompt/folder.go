@@ -60,6 +60,14 @@ func readDir(path string) ([]fs.DirEntry, error) {
 	return entries, nil
 }
 
+// resolve returns path without links, or as it is if it leads nowhere.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
 // within reports whether path is dir or lies under it.
 func within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)

@@ -33,51 +33,60 @@ type Found struct {
 
 // Instructions reads the instruction files that apply to a place.
 func Instructions(cfg *config.Config, place Place) Found {
-	if cfg.Bare || cfg.Env.Bool("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
+	if disabled(cfg) {
 		return Found{}
 	}
 	l := newLoader(cfg, place.Hides)
 	l.file(openFolder(cfg.ManagedDir).find("CLAUDE.md"), origin{scope: config.Managed})
 	if cfg.Uses(config.User) {
 		for _, dir := range cfg.UserDirs() {
-			l.setUp(openFolder(dir), "CLAUDE.md", origin{scope: config.User})
+			l.setUp(openFolder(dir), "CLAUDE.md", origin{scope: config.User}, unconfined)
 		}
 	}
 
 	for _, dir := range place.Others {
-		if levels := levelsDownTo(cfg, dir); len(levels) > 0 {
-			added := levels[len(levels)-1]
-			added.project, added.foreign = added.path, true
-			l.levels([]level{added})
-		}
+		l.levels(addedLevels(cfg, dir))
 	}
 	l.levels(levelsDownTo(cfg, place.Dir))
 	return l.Found
 }
 
+func disabled(cfg *config.Config) bool {
+	return cfg.Bare || cfg.Env.Bool("CLAUDE_CODE_DISABLE_CLAUDE_MDS")
+}
+
 func (l *loader) levels(levels []level) {
-	cfg, name := l.cfg, "AGENTS.md"
-	if slices.ContainsFunc(levels, l.hasClaudeFile) {
-		name = "CLAUDE.md"
+	name := l.fileName(levels)
+	for _, at := range levels {
+		l.level(at, name, unconfined)
 	}
-	for _, level := range levels {
-		if cfg.Uses(config.Project) {
-			from := origin{config.Project, level.project, level.foreign}
-			l.file(level.find(name), from)
-			for _, setUp := range level.setUps {
-				l.setUp(setUp, name, from)
-			}
+}
+
+// fileName returns what the instruction files of some levels are called.
+func (l *loader) fileName(levels []level) string {
+	if slices.ContainsFunc(levels, l.hasClaudeFile) {
+		return "CLAUDE.md"
+	}
+	return "AGENTS.md"
+}
+
+func (l *loader) level(at level, name string, wanted ruleFilter) {
+	if l.cfg.Uses(config.Project) {
+		from := at.origin(config.Project)
+		l.file(at.find(name), from)
+		for _, setUp := range at.setUps {
+			l.setUp(setUp, name, from, wanted)
 		}
-		if cfg.Uses(config.Local) {
-			l.file(level.find("CLAUDE.local.md"), origin{config.Local, level.project, level.foreign})
-		}
+	}
+	if l.cfg.Uses(config.Local) {
+		l.file(at.find("CLAUDE.local.md"), at.origin(config.Local))
 	}
 }
 
 // setUp loads a .claude or .skiff folder.
-func (l *loader) setUp(f folder, name string, from origin) {
+func (l *loader) setUp(f folder, name string, from origin, wanted ruleFilter) {
 	l.file(f.find(name), from)
-	l.rules(f.find("rules"), from)
+	l.rules(f.find("rules"), from, wanted)
 }
 
 // hasClaudeFile reports whether a level has a file that AGENTS.md gives way to.
@@ -90,7 +99,7 @@ func (l *loader) hasClaudeFile(at level) bool {
 	return shared(at.folder) || slices.ContainsFunc(at.setUps, shared) || counts(at.folder, "CLAUDE.local.md", config.Local)
 }
 
-// A level is the working folder or one above it.
+// A level is a folder that may hold instructions.
 type level struct {
 	folder
 	setUps  []folder // its .claude and .skiff, unless they are the user's
@@ -98,31 +107,42 @@ type level struct {
 	foreign bool     // it is an added folder
 }
 
+func (at level) origin(scope config.Scope) origin { return origin{scope, at.project, at.foreign} }
+
+func openLevel(cfg *config.Config, dir string) level {
+	at := level{folder: openFolder(dir), project: dir}
+	for _, path := range config.ProjectDirs(dir) {
+		if _, err := os.Stat(path); err != nil {
+			continue
+		}
+		if !sameFile(dir, cfg.Env.Home()) && !sameFile(path, cfg.ClaudeDir) && !sameFile(path, cfg.Home) {
+			at.setUps = append(at.setUps, openFolder(path))
+		}
+	}
+	return at
+}
+
+// addedLevels is levelsDownTo for an added folder, above which nothing counts.
+func addedLevels(cfg *config.Config, dir string) []level {
+	at := openLevel(cfg, resolve(dir))
+	at.foreign = true
+	return []level{at}
+}
+
 func levelsDownTo(cfg *config.Config, dir string) []level {
 	if !cfg.Uses(config.Project) && !cfg.Uses(config.Local) {
 		return nil
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	home := cfg.Env.Home()
+	dir = resolve(dir)
 	// A repository of dotfiles does not make all in the home folder one project.
 	root, inRepository := git.Root(dir)
-	inRepository = inRepository && !sameFile(root, home)
+	inRepository = inRepository && !sameFile(root, cfg.Env.Home())
 
 	var levels []level
 	for ; ; dir = filepath.Dir(dir) {
-		at := level{folder: openFolder(dir), project: dir}
+		at := openLevel(cfg, dir)
 		if inRepository && within(root, dir) {
 			at.project = root
-		}
-		for _, path := range config.ProjectDirs(dir) {
-			if _, err := os.Stat(path); err != nil {
-				continue
-			}
-			if !sameFile(dir, home) && !sameFile(path, cfg.ClaudeDir) && !sameFile(path, cfg.Home) {
-				at.setUps = append(at.setUps, openFolder(path))
-			}
 		}
 		levels = append(levels, at)
 		if dir == filepath.Dir(dir) {

@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/frontmatter"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -65,22 +66,27 @@ func newLoader(cfg *config.Config, hides func(string) bool) *loader {
 // file loads an instruction file, if path is not empty.
 func (l *loader) file(path string, from origin) {
 	if text, ok := l.read(path, from); ok {
-		_, body := cutFrontMatter(text)
+		_, body, _ := frontmatter.Cut(text)
 		l.markdown(path, body, from, 0)
 	}
 }
 
-// rules loads the rules at or under path that apply to every file.
-func (l *loader) rules(path string, from origin) {
+// A ruleFilter chooses rules by the paths that they are confined to.
+type ruleFilter func(patterns []string) bool
+
+func unconfined(patterns []string) bool { return len(patterns) == 0 }
+
+// rules loads the rules at or under path that are wanted.
+func (l *loader) rules(path string, from origin, wanted ruleFilter) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		l.ruleFolder(path, from)
+		l.ruleFolder(path, from, wanted)
 		return
 	}
 	if !strings.EqualFold(filepath.Ext(path), ".md") {
 		return
 	}
 	if text, ok := l.read(path, from); ok {
-		if front, body := cutFrontMatter(text); !hasPaths(front) {
+		if front, body, _ := frontmatter.Cut(text); wanted(front.List("paths")) {
 			l.markdown(path, body, from, 0)
 		} else {
 			// It takes no room, and may yet be imported.
@@ -89,7 +95,7 @@ func (l *loader) rules(path string, from origin) {
 	}
 }
 
-func (l *loader) ruleFolder(path string, from origin) {
+func (l *loader) ruleFolder(path string, from origin, wanted ruleFilter) {
 	if !l.admit(path, from) {
 		return
 	}
@@ -99,7 +105,7 @@ func (l *loader) ruleFolder(path string, from origin) {
 	}
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") {
-			l.rules(filepath.Join(path, entry.Name()), from)
+			l.rules(filepath.Join(path, entry.Name()), from, wanted)
 		}
 	}
 }
@@ -128,7 +134,7 @@ func (l *loader) imported(path string, from origin, hops int) {
 	}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".md", ".mdc", ".markdown", ".txt", "":
-		_, body := cutFrontMatter(text)
+		_, body, _ := frontmatter.Cut(text)
 		l.markdown(path, body, from, hops)
 	default: // in code and data, @, --- and <!-- mean other things
 		l.add(path, text, from)

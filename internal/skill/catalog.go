@@ -50,9 +50,9 @@ type Skill struct {
 	// Env has the variables that its commands and hooks get.
 	Env map[string]string
 
-	named   []string // the names of its arguments, in order
-	noShell string   // why its commands do not run, or ""
-	body    func() (string, error)
+	named []string // the names of its arguments, in order
+	from  *source
+	body  func() (string, error)
 }
 
 // A Call is one use of a skill.

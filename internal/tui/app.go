@@ -44,6 +44,7 @@ type app struct {
 	canUndo bool      // a rewind
 
 	popup      dialog.Dialog // one that the user opened, which goes before asking
+	late       []tea.Msg     // keys that may have come after the popup's last
 	asking     *asking
 	questions  []message.Question // the first is being asked
 	statusLine statusLine
@@ -55,13 +56,13 @@ type app struct {
 // A step is a message that says what to do with the result of some slow work.
 type step func()
 
-func newApp(ctx context.Context, opts Options, setup skiff.Setup, terminal *screen.Screen, resizes <-chan os.Signal) *app {
-	a := &app{ctx: ctx, opts: opts, setup: setup, screen: terminal, resizes: resizes, visit: newVisit(), busy: "starting"}
-	a.status.Dir, a.status.Model.ID = opts.dir(), setup.Model
+func newApp(ctx context.Context, opts Options, terminal *screen.Screen, resizes <-chan os.Signal) *app {
+	a := &app{ctx: ctx, opts: opts, screen: terminal, resizes: resizes, visit: newVisit(), busy: "starting"}
+	a.status.Dir = opts.dir()
 	width, _ := terminal.Size()
 	a.scribe = scribe.New(a.status.Dir, width-1)
 	a.editor = editor.New(editor.Options{
-		Dir: a.status.Dir, Env: opts.Env, HistoryFile: historyFile(opts, setup),
+		Dir: a.status.Dir, Env: opts.Env,
 		Commands: func() []editor.Command { return a.commands },
 		Modified: func() []string { return a.visit.paths() },
 	})
@@ -70,7 +71,6 @@ func newApp(ctx context.Context, opts Options, setup skiff.Setup, terminal *scre
 
 // Init implements [tea.Model].
 func (a *app) Init() tea.Cmd {
-	a.run(a.editor.Init())
 	a.watchSize()
 	a.start()
 	return a.finishUpdate()
@@ -112,7 +112,7 @@ func (a *app) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
 func (a *app) View() tea.View { return tea.View{} }
 
 func (a *app) finishUpdate() tea.Cmd {
-	now := time.Now()
+	now := a.opts.Now()
 	a.guard(now)
 	if !a.ticking && (a.turn != nil && a.asking == nil || a.hint.showing(now) || a.asking != nil && now.Before(a.asking.deaf)) {
 		a.ticking = true
@@ -139,7 +139,7 @@ func (a *app) broadcast(msg tea.Msg) {
 	_, cmd := a.editor.Update(msg)
 	a.run(cmd)
 	if a.popup != nil {
-		a.run(a.popup.Update(msg))
+		a.tellPopup(msg)
 	}
 	if a.asking != nil {
 		a.run(a.asking.Update(msg))

@@ -36,7 +36,7 @@ func (k *asking) deafen(now time.Time) { k.deaf = now.Add(deafFor) }
 
 func (a *app) ask(d dialog.Dialog) {
 	a.asking = &asking{Dialog: d}
-	a.asking.deafen(time.Now())
+	a.asking.deafen(a.opts.Now())
 	a.run(d.Init())
 }
 
@@ -111,8 +111,17 @@ func (a *app) closeQuestion(id string) {
 }
 
 func (a *app) show(d dialog.Dialog) {
-	a.popup = d
+	a.popup, a.late = d, nil
 	a.run(d.Init())
+}
+
+// tellPopup passes msg on. A popup's result comes by way of a command, and it drops
+// the keys that overtake that, so they are kept for whatever comes next.
+func (a *app) tellPopup(msg tea.Msg) {
+	if cmd := a.popup.Update(msg); cmd != nil {
+		a.late = nil
+		a.run(cmd)
+	}
 }
 
 // decided acts on a dialog's result, and reports whether msg is one.
@@ -145,9 +154,13 @@ func (a *app) decided(msg tea.Msg) bool {
 }
 
 func (a *app) closePopup(then step) {
-	if a.popup = nil; a.asking != nil {
-		a.asking.deafen(time.Now())
+	late := a.late
+	if a.popup, a.late = nil, nil; a.asking != nil {
+		a.asking.deafen(a.opts.Now())
 	}
 	then()
 	a.sendUnsent()
+	for _, msg := range late {
+		a.input(msg)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/tui/dialog"
@@ -27,7 +26,7 @@ func (a *app) resume(name string) {
 				list = append(list, dialog.Conversation(c))
 			}
 			return list
-		}, time.Now()))
+		}, a.opts.Now()))
 	default:
 		a.occupy("resuming", func() step {
 			if err := a.session.Resume(name); err != nil {

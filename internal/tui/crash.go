@@ -39,5 +39,6 @@ func (a *app) abandon() (err error) {
 	if a.feed != nil {
 		_, err = a.feed.close()
 	}
+	a.editor.Close()
 	return errors.Join(errCrashed, err)
 }

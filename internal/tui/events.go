@@ -25,7 +25,7 @@ func (a *app) awaitEvents() {
 }
 
 func (a *app) takeEvents() {
-	now, stale := time.Now(), false
+	now, stale := a.opts.Now(), false
 	for _, e := range a.feed.take() {
 		a.happened(e, now)
 		stale = stale || e.Type != message.ReplyStreamed && e.Type != message.CallProgressed
@@ -33,6 +33,7 @@ func (a *app) takeEvents() {
 	if stale {
 		a.refresh()
 	}
+	a.sendUnsent()
 	a.awaitEvents()
 }
 
@@ -104,11 +105,11 @@ func narrate(s *scribe.Scribe, e message.Event, now time.Time) {
 // echo prints an input that a turn has taken, with long pastes as they were shown.
 func (a *app) echo(in message.Input, now time.Time) {
 	if i := slices.IndexFunc(a.waiting, func(p pending) bool { return p.id == in.ID }); i >= 0 {
-		draft := a.waiting[i].draft
+		draft, stopped := a.waiting[i].draft, a.waiting[i].stopped
 		a.waiting = slices.Delete(a.waiting, i, i+1)
 		in.Content = message.Content{message.Text(draft.Shown)}
 		if a.turn != nil && a.turn.input != nil && a.turn.input.ID == in.ID {
-			a.turn.draft = &draft
+			a.turn.draft, a.turn.interrupted = &draft, stopped
 		}
 	}
 	a.scribe.Input(in, now)
@@ -131,7 +132,7 @@ func (a *app) ended(result *message.Result) {
 		a.quit(nil)
 	case result.Failure != nil:
 		a.notify(result.Failure.Text)
-	case len(a.waiting) == 0:
+	case !a.working():
 		a.notify("done")
 	}
 }
@@ -146,7 +147,10 @@ func (a *app) takeBack(t *turn) {
 	}
 	a.occupy("taking the prompt back", func() step {
 		_, err := a.session.Rewind(a.ctx, skiff.Rewind{Turn: t.input.ID, Conversation: true})
-		return func() { a.failed(err) }
+		return func() {
+			a.failed(err)
+			a.refresh()
+		}
 	})
 }
 

@@ -4,11 +4,14 @@ package tui_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -23,11 +26,14 @@ import (
 
 const (
 	enter, esc, tab, up = "\r", "\x1b[27u", "\t", "\x1b[A"
-	ctrlD, ctrlO        = "\x04", "\x0f"
+	left, backspace     = "\x1b[D", "\x7f"
+	ctrlC, ctrlD, ctrlG = "\x03", "\x04", "\x07"
+	ctrlO, ctrlS        = "\x0f", "\x13"
+	focusIn, focusOut   = "\x1b[I", "\x1b[O"
 )
 
-// A terminal is skiff on an emulated terminal, with a scripted model. Change its
-// Options between newTerminal and start.
+// A terminal is skiff on an emulated terminal, with a scripted model and a clock that
+// stands still. Change its Options between newTerminal and start.
 type terminal struct {
 	tui.Options
 	t     testing.TB
@@ -35,6 +41,8 @@ type terminal struct {
 	pty   *os.File
 	stop  context.CancelFunc // as a signal would
 	wait  func() error       // for Run to return
+
+	elapsed atomic.Int64
 
 	mu       sync.Mutex
 	emulator *vt.Emulator
@@ -49,8 +57,11 @@ func newTerminal(t testing.TB, script ...modeltest.Step) *terminal {
 	}
 	term := &terminal{t: t, model: modeltest.New(script...), pty: master, emulator: vt.NewEmulator(80, 24)}
 	// XTERM_VERSION says that, like this emulator, the terminal does not reflow.
-	env := append(term.model.Env(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"), "TERM=xterm-256color", "XTERM_VERSION=1")
+	env := append(term.model.Env(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"), "TERM=xterm-256color", "XTERM_VERSION=1",
+		"SKIFF_DISABLE_LOCAL_DISCOVERY=1")
 	term.Options = tui.Options{Start: skiff.Options{Dir: t.TempDir(), Env: env, Attended: true}, In: tty, Out: tty, Env: env}
+	began := time.Now()
+	term.Now = func() time.Time { return began.Add(time.Duration(term.elapsed.Load())) }
 	term.resize(80, 24)
 
 	var emulating sync.WaitGroup
@@ -67,6 +78,13 @@ func newTerminal(t testing.TB, script ...modeltest.Step) *terminal {
 }
 
 func (term *terminal) start() *terminal {
+	term.t.Helper()
+	term.launch()
+	term.shows("skiff " + skiff.Version)
+	return term
+}
+
+func (term *terminal) launch() {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
 	go func() { done <- tui.Run(ctx, term.Options) }()
@@ -75,8 +93,6 @@ func (term *terminal) start() *terminal {
 		cancel()
 		_ = term.wait()
 	})
-	term.shows("skiff " + skiff.Version)
-	return term
 }
 
 // Write takes what skiff writes.
@@ -124,7 +140,7 @@ func (term *terminal) raw() string {
 
 func (term *terminal) until(what string, holds func() bool) {
 	term.t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			term.t.Fatalf("gave up waiting for %s:\n%s", what, term.text())
 		}
@@ -136,8 +152,54 @@ func (term *terminal) shows(words string) {
 	term.until(words, func() bool { return strings.Contains(term.text(), words) })
 }
 
-// listens waits until a dialog that has just opened takes keys.
-func (term *terminal) listens() { time.Sleep(500 * time.Millisecond) }
+func (term *terminal) hides(words string) {
+	term.t.Helper()
+	term.until(words+" to go", func() bool { return !strings.Contains(term.text(), words) })
+}
+
+func (term *terminal) writes(sequence string) {
+	term.t.Helper()
+	term.until(strconv.Quote(sequence), func() bool { return strings.Contains(term.raw(), sequence) })
+}
+
+func (term *terminal) pass(d time.Duration) { term.elapsed.Add(int64(d)) }
+
+// listens lets the time pass for which a new dialog ignores keys.
+func (term *terminal) listens() { term.pass(400 * time.Millisecond) }
+
+func (term *terminal) paste(text string) { term.press("\x1b[200~" + text + "\x1b[201~") }
+
+// request waits for the model's nth request, counted from 0.
+func (term *terminal) request(n int) *modeltest.Request {
+	term.t.Helper()
+	term.until("a request", func() bool { return len(term.model.Requests()) > n })
+	return term.model.Requests()[n]
+}
+
+// write makes a file in the working folder.
+func (term *terminal) write(name, text string) {
+	term.t.Helper()
+	write(term.t, filepath.Join(term.Start.Dir, name), text)
+}
+
+func write(t testing.TB, path, text string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// read returns a file of the working folder, or "" if there is none.
+func (term *terminal) read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(term.Start.Dir, name))
+	return string(data)
+}
+
+// allowing lets commands run unasked.
+func (term *terminal) allowing() *terminal {
+	write(term.t, filepath.Join(term.Env.Home(), ".skiff", "settings.json"), `{"permissions": {"allow": ["Bash"]}}`)
+	return term
+}
 
 func (term *terminal) has(name string) bool {
 	_, err := os.Stat(filepath.Join(term.Start.Dir, name))

@@ -13,6 +13,8 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
+const tooEarly = "That was not taken as an answer. Please answer now: "
+
 // An interview is a question as a [teletype] puts it.
 type interview struct {
 	message.Question
@@ -23,7 +25,7 @@ type interview struct {
 // put prints the first question, or its next choice.
 func (t *teletype) put() {
 	q := &t.queue[0]
-	q.put = time.Now()
+	q.put = t.opts.Now()
 	switch {
 	case q.Plan != nil:
 		t.scribe.Markdown(q.Plan.Text)
@@ -49,8 +51,8 @@ func (t *teletype) reply(line string) {
 	q := &t.queue[0]
 	var answer message.Answer
 	switch {
-	case line == "" || time.Since(q.put) < deafFor:
-		t.flush("That was not taken as an answer. Please answer now: ")
+	case line == "" || t.opts.Now().Sub(q.put) < deafFor:
+		t.flush(tooEarly)
 		return
 	case len(q.Choices) > 0:
 		if q.chosen = append(q.chosen, labels(line, q.Choices[len(q.chosen)])); len(q.chosen) < len(q.Choices) {

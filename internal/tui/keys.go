@@ -19,11 +19,11 @@ type hint struct {
 
 func (h hint) showing(now time.Time) bool { return now.Before(h.until) }
 
-func (a *app) remark(key, text string) { a.hint = hint{key, text, time.Now().Add(hintFor)} }
+func (a *app) remark(key, text string) { a.hint = hint{key, text, a.opts.Now().Add(hintFor)} }
 
 // input gives a key or a paste to whatever has the keyboard.
 func (a *app) input(msg tea.Msg) {
-	now, again := time.Now(), ""
+	now, again := a.opts.Now(), ""
 	if a.hint.showing(now) {
 		again = a.hint.key
 	}
@@ -37,7 +37,8 @@ func (a *app) input(msg tea.Msg) {
 	case name == "ctrl+z":
 		a.run(tea.Suspend)
 	case a.popup != nil:
-		a.run(a.popup.Update(msg))
+		a.late = append(a.late, msg)
+		a.tellPopup(msg)
 	case a.asking != nil && a.offer(msg):
 	case helping && (name == "?" || name == "esc"):
 	default:
@@ -64,7 +65,7 @@ func (a *app) press(key string, again bool, now time.Time) {
 		}
 		a.submit(false)
 	case "tab":
-		if a.turn != nil {
+		if a.working() {
 			a.submit(true)
 		}
 	case "esc":
@@ -106,7 +107,7 @@ func (a *app) pressInSession(key string) {
 
 func (a *app) escape(again bool) {
 	switch {
-	case a.turn != nil || len(a.waiting)+len(a.unsent) > 0:
+	case a.working():
 		a.interrupt()
 	case again && !a.editor.Empty():
 		a.editor.Clear()
@@ -127,7 +128,7 @@ func (a *app) cancel(again bool) {
 		return
 	case again:
 		a.quit(nil)
-	case a.turn != nil:
+	case a.working():
 		a.interrupt()
 	}
 	a.remark("ctrl+c", "ctrl+c again to exit")

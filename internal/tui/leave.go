@@ -2,6 +2,7 @@ package tui
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -36,7 +37,7 @@ func (v *visit) farewell(status skiff.Status) string {
 		return ""
 	}
 	way := ""
-	if status.Transcript != "" {
+	if _, err := os.Stat(status.Transcript); err == nil { // after /clear there is none yet
 		way = "continue: skiff -r " + status.ID
 	}
 	changes := message.Changes{Files: slices.Collect(maps.Values(v.files))}
@@ -46,15 +47,13 @@ func (v *visit) farewell(status skiff.Status) string {
 // leave closes the session, and prints what it had still to say.
 func (a *app) leave() (err error) {
 	a.withdrawAll()
-	if !a.editor.Empty() {
-		a.editor.Take() // history keeps it
-	}
+	a.editor.Close()
 	if a.feed != nil {
 		var rest []message.Event
 		rest, err = a.feed.close()
 		a.blurred = false
 		for _, e := range rest {
-			a.happened(e, time.Now())
+			a.happened(e, a.opts.Now())
 		}
 	}
 	if a.scribe.Settle(); a.session != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -88,12 +87,17 @@ func readLines(ctx context.Context, in io.Reader) <-chan string {
 
 func (t *teletype) trusts(ctx context.Context, setup skiff.Setup) bool {
 	t.scribe.Text("This folder brings its own setup:\n  " + look.Reveal(strings.Join(setup.Withheld, "\n  ")))
-	t.flush("Trust it? yes or no: ")
-	select {
-	case line := <-t.lines:
-		return isYes(line)
-	case <-ctx.Done():
-		return false
+	asked := t.opts.Now()
+	for prompt := "Trust it? yes or no: "; ; prompt = tooEarly {
+		t.flush(prompt)
+		select {
+		case line, ok := <-t.lines:
+			if !ok || t.opts.Now().Sub(asked) >= deafFor {
+				return isYes(line)
+			}
+		case <-ctx.Done():
+			return false
+		}
 	}
 }
 
@@ -132,7 +136,7 @@ func (t *teletype) attend(ctx context.Context, events <-chan message.Event) {
 }
 
 func (t *teletype) happened(e message.Event) {
-	now := time.Now()
+	now := t.opts.Now()
 	switch e.Type {
 	case message.TurnStarted:
 		if t.turn = newTurn(e.Input, now); e.Input != nil && e.Input.Shell {

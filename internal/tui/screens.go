@@ -95,7 +95,7 @@ func (a *app) chooseModel(name string) {
 		context = 0
 	}
 	offer := func(models ...provider.Model) {
-		a.show(dialog.Model(models, a.status.Model.Name(), a.status.Effort, context))
+		a.show(dialog.Model(a.session.Models(), a.status.Model.Name(), a.status.Effort, context))
 	}
 	switch {
 	case name == "":

@@ -13,6 +13,8 @@ type pending struct {
 	id    string // empty until it is sent
 	draft editor.Draft
 	later bool
+	// stopped means that the user interrupted its turn before hearing of it.
+	stopped bool
 }
 
 func (p pending) input() message.Input {
@@ -35,8 +37,17 @@ func (a *app) submit(later bool) {
 	}
 }
 
+// working reports whether a turn is running, or is about to.
+func (a *app) working() bool { return a.turn != nil || len(a.waiting)+len(a.unsent) > 0 }
+
+// stopping reports whether an interrupted turn has yet to end. Its prompt may have
+// to be taken back before anything else is said.
+func (a *app) stopping() bool {
+	return a.turn != nil && a.turn.interrupted || slices.ContainsFunc(a.waiting, func(p pending) bool { return p.stopped })
+}
+
 func (a *app) sendUnsent() {
-	for len(a.unsent) > 0 && a.session != nil && a.busy == "" && a.popup == nil {
+	for len(a.unsent) > 0 && a.session != nil && a.busy == "" && a.popup == nil && !a.stopping() {
 		p := a.unsent[0]
 		a.unsent = a.unsent[1:]
 		a.send(p)
@@ -96,6 +107,8 @@ func (a *app) interrupt() {
 	a.withdrawAll()
 	if a.turn != nil {
 		a.turn.interrupted = true
+	} else if len(a.waiting) > 0 {
+		a.waiting[0].stopped = true
 	}
 	if a.session != nil {
 		a.session.Interrupt()

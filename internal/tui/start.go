@@ -20,11 +20,24 @@ import (
 // replayedTurns is how much of a resumed conversation is printed.
 const replayedTurns = 3
 
+// start reads the set-up while the editor already takes keys.
 func (a *app) start() {
-	a.scribe.Lines(header(a.status.Dir, a.setup, a.opts.Env))
 	if prompt := a.opts.Prompt; prompt != "" {
 		a.unsent = append(a.unsent, pending{draft: editor.Draft{Text: prompt, Shown: prompt}})
 	}
+	a.async(func() step {
+		setup, err := a.opts.inspect()
+		if err != nil {
+			return func() { a.quit(err) }
+		}
+		return func() { a.inspected(setup) }
+	})
+}
+
+func (a *app) inspected(setup skiff.Setup) {
+	a.setup, a.status.Model.ID = setup, setup.Model
+	a.scribe.Lines(header(a.status.Dir, setup, a.opts.Env))
+	a.run(a.editor.UseHistory(historyFile(a.opts, setup)))
 	if a.opts.needsTrust(a.setup) {
 		a.ask(dialog.Trust(a.setup.Withheld, projectFiles(a.setup)))
 	} else {
@@ -94,11 +107,24 @@ func header(dir string, setup skiff.Setup, env environ.Env) string {
 			files = append(files, name)
 		}
 	}
+	if n := countSkills(setup.Extensions); n > 0 {
+		files = append(files, scribe.Count(n, "skill"))
+	}
 	line := look.Bold.Paint("skiff") + " " + look.Faint.Paint(skiff.Version) + "  " + place
 	if len(files) > 0 {
 		line += "  " + look.Faint.Paint(strings.Join(files, ", "))
 	}
 	return line
+}
+
+// countSkills leaves out those that are built in.
+func countSkills(extensions []skiff.Extension) (n int) {
+	for _, x := range extensions {
+		if x.Kind == "skill" && x.Source != "" {
+			n++
+		}
+	}
+	return n
 }
 
 func tilde(path string, env environ.Env) string {

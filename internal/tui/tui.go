@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -36,6 +37,9 @@ type Options struct {
 	// In and Out are the terminal, and Env is the user's environment.
 	In, Out *os.File
 	Env     environ.Env
+	// Now is the clock of what the screen counts, and of how long a new dialog
+	// ignores keys. The default is [time.Now].
+	Now func() time.Time
 }
 
 // ErrNoModel means that no model is set up. The user has been told what to do.
@@ -44,6 +48,9 @@ var ErrNoModel = errors.New("no model is set up")
 // Run attends a conversation until the user leaves or ctx ends. Either way it
 // closes the session, restores the terminal and says how to come back.
 func Run(ctx context.Context, opts Options) error {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
 	if opts.Env.Get("TERM") == "dumb" {
 		return runPlain(ctx, opts)
 	}
@@ -52,16 +59,12 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer terminal.Release()
-	setup, err := opts.inspect()
-	if err != nil {
-		return err
-	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	resizes, stop := screen.Resizes()
 	defer stop()
-	a := newApp(ctx, opts, setup, terminal, resizes)
+	a := newApp(ctx, opts, terminal, resizes)
 	_, err = tea.NewProgram(a,
 		tea.WithContext(ctx), tea.WithEnvironment(opts.Env), tea.WithInput(opts.In), tea.WithOutput(opts.Out),
 		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithFilter(a.releaseForOthers),

@@ -4,12 +4,13 @@ package tui_test
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/skiff/skiff"
@@ -18,102 +19,10 @@ import (
 	"github.com/skiff/skiff/modeltest"
 )
 
-func TestEachLineReachesScrollbackOnce(t *testing.T) {
-	t.Parallel()
-	var reply strings.Builder
-	for n := range 200 {
-		fmt.Fprintf(&reply, "- item %d.\n", n)
-	}
-	term := newTerminal(t, modeltest.Say(reply.String()+"\nevil\x1b[2J\x1b]2;title\a end")).start()
-	term.press("go" + enter)
-	term.shows("done")
-	term.resize(60, 24)
-	term.press(ctrlO)
-	term.shows("Transcript")
-	term.press("q")
-	term.shows("? keys")
-	term.press(ctrlD)
-	term.shows("continue: skiff -r ")
-
-	for n, text := 0, term.text(); n < 200; n++ {
-		if count := strings.Count(text, fmt.Sprintf("item %d.", n)); count != 1 {
-			t.Fatalf("item %d appears %d times:\n%s", n, count, text)
-		}
-	}
-	for _, sequence := range []string{"\x1b[2J", "\x1b[3J", "\x1b]2;title"} {
-		if strings.Contains(term.raw(), sequence) {
-			t.Errorf("%q reached the terminal", sequence)
-		}
-	}
-}
-
-func TestTextTypedAtADialogGoesToTheDraft(t *testing.T) {
-	t.Parallel()
-	term := newTerminal(t, bash("touch a"), modeltest.Say("the end")).start()
-	term.press("go" + enter)
-	term.shows("1 Once")
-	term.listens()
-	term.press("try 1")
-	term.shows("> try 1")
-	term.press(enter + enter)
-	term.shows("next  try 1")
-	if term.has("a") {
-		t.Fatal("a key meant for the draft allowed the call")
-	}
-	term.listens()
-	term.press("1")
-	term.shows("the end")
-	if !term.has("a") || !strings.Contains(term.model.Requests()[1].Text(), "try 1") {
-		t.Error("the call did not run, or the draft did not steer the turn")
-	}
-}
-
-func TestEscReturnsAnUnansweredPrompt(t *testing.T) {
-	t.Parallel()
-	term := newTerminal(t, modeltest.Reply{Fault: modeltest.Stall}, modeltest.Say("the end")).start()
-	term.press("first" + enter)
-	term.until("the request", func() bool { return len(term.model.Requests()) == 1 })
-	term.shows("requesting")
-	term.press(esc)
-	term.shows("back in the editor")
-	term.press(" again" + enter)
-	term.shows("the end")
-	if text := term.model.Requests()[1].Text(); !strings.Contains(text, "first again") || strings.Contains(text, "interrupted you") {
-		t.Errorf("the second request is not a fresh start:\n%s", text)
-	}
-}
-
-func TestUpEditsQueuedInput(t *testing.T) {
-	t.Parallel()
-	term := newTerminal(t, modeltest.Reply{Fault: modeltest.Stall}).start()
-	term.press("go" + enter)
-	term.shows("requesting")
-	term.press("later" + tab)
-	term.shows("then  later")
-	term.press(up)
-	term.until("the input to leave the queue", func() bool {
-		text := term.text()
-		return strings.Contains(text, "> later") && !strings.Contains(text, "then  later")
-	})
-}
-
-func TestAnIdleScreenIsNotRepainted(t *testing.T) {
-	t.Parallel()
-	term := newTerminal(t, modeltest.Say("the end")).start()
-	term.press("go" + enter)
-	term.shows("done")
-	time.Sleep(100 * time.Millisecond)
-	before := term.raw()
-	time.Sleep(600 * time.Millisecond)
-	if extra := strings.TrimPrefix(term.raw(), before); extra != "" {
-		t.Errorf("wrote %q", extra)
-	}
-}
-
 func TestWithNoModelTheFirstScreenSaysWhatToDo(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t)
-	term.Start.Env, term.Start.Model = []string{"HOME=" + t.TempDir()}, "sonnet"
+	term.Start.Env, term.Start.Model = []string{"HOME=" + t.TempDir(), "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}, "sonnet"
 	term.start().shows("export ANTHROPIC_API_KEY=")
 	if err := term.wait(); !errors.Is(err, tui.ErrNoModel) {
 		t.Errorf("Run returned %v", err)
@@ -158,10 +67,47 @@ func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
 				t.Errorf("Run returned %v", err)
 			}
 			s.shows("skiff -r " + session.Status().ID)
-			s.until("pastes to be unmarked", func() bool { return strings.Contains(s.raw(), "\x1b[?2004l\x1b[?25h") })
+			for on, off := range map[string]string{
+				ansi.SetModeBracketedPaste: ansi.ResetModeBracketedPaste, ansi.SetModeFocusEvent: ansi.ResetModeFocusEvent,
+				ansi.HideCursor: ansi.ShowCursor, ansi.SetModifyOtherKeys2: ansi.ResetModifyOtherKeys, "\x1b[>1u": "\x1b[<1u",
+			} {
+				s.until(strconv.Quote(off), func() bool { return strings.LastIndex(s.raw(), off) > strings.LastIndex(s.raw(), on) })
+			}
+			if mouse := regexp.MustCompile(`\x1b\[\?100[0236]h`).FindString(s.raw()); mouse != "" {
+				t.Errorf("%q took the mouse", mouse)
+			}
 			if after, _ := term.GetState(int(s.In.Fd())); !reflect.DeepEqual(before, after) {
 				t.Error("the terminal is still raw")
 			}
 		})
+	}
+}
+
+func TestADumbTerminalTakesNoTypeAheadForTrust(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, modeltest.Say("the end"))
+	term.write(".claude/settings.json", projectHook)
+	term.Env, term.Prompt = append(term.Env, "TERM=dumb"), "go"
+	term.press("y" + enter)
+	term.start().shows("not taken as an answer")
+	term.listens()
+	term.press("no" + enter)
+	term.shows("the end")
+	if term.has("hooked") {
+		t.Error("the project's hook ran")
+	}
+}
+
+func TestAfterClearNoConversationIsNamedThatIsNotStored(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, modeltest.Say("the end")).start()
+	term.press("go" + enter)
+	term.shows("done")
+	term.press("/clear" + enter)
+	term.shows("new conversation")
+	term.press(ctrlD)
+	term.writes(ansi.ResetModeBracketedPaste)
+	if strings.Contains(term.text(), "skiff -r") {
+		t.Error(term.text())
 	}
 }

@@ -33,7 +33,7 @@ func (a *app) frame(now time.Time) screen.Frame {
 		below := append([]string{a.footer(width, now)}, first(a.statusLine.rows, height/4)...)
 		var middle []string
 		middle, cursor = a.controls(width, max(height-len(below)-1, 2))
-		above := append(a.activity(width, now), "")
+		above := append(a.activity(width, height-len(middle)-len(below)-1, now), "")
 		above = above[min(max(len(above)+len(middle)+len(below)-height, 0), len(above)):]
 		f.Rows, f.Y = slices.Concat(above, middle, below), len(above)
 	}
@@ -72,13 +72,10 @@ func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
 }
 
 // activity draws the work in progress, and what waits for it.
-func (a *app) activity(width int, now time.Time) (rows []string) {
+func (a *app) activity(width, height int, now time.Time) (rows []string) {
 	var standing []string
-	if a.asking == nil {
-		rows = a.scribe.Live(now)
-		if todos := a.status.Todos; a.turn != nil && scribe.Done(todos) < len(todos) {
-			standing = scribe.OpenTodos(todos, width)
-		}
+	if todos := a.status.Todos; a.asking == nil && a.turn != nil && scribe.Done(todos) < len(todos) {
+		standing = scribe.OpenTodos(todos, width)
 	}
 	if a.turn != nil || a.busy != "" {
 		standing = append(standing, a.queued(width)...)
@@ -89,6 +86,10 @@ func (a *app) activity(width int, now time.Time) (rows []string) {
 		standing = append(standing, a.turn.waitLine(now))
 	case a.busy != "" && (a.session != nil || len(a.unsent) > 0):
 		standing = append(standing, look.Faint.Paint("• "+a.busy))
+	}
+	if a.asking == nil {
+		a.scribe.SetRoom(height - len(standing) - 1)
+		rows = a.scribe.Live(now)
 	}
 	if len(standing) > 0 {
 		rows = append(append(rows, ""), standing...)
@@ -119,12 +120,13 @@ func (a *app) queued(width int) (rows []string) {
 	return rows
 }
 
-// footer always has room for the mode, the context and the cost.
+// footer always has room for the mode, the context and the cost, unless a narrow
+// window is needed for a remark.
 func (a *app) footer(width int, now time.Time) string {
-	advice := "? keys"
+	advice, remark := "? keys", ""
 	switch {
 	case a.hint.showing(now):
-		return a.hint.text
+		remark = a.hint.text
 	case a.popup == nil && a.asking != nil && !a.editor.Empty():
 		return wayToAnswer(width)
 	case a.dialog() != nil || a.turn == nil && !a.editor.Empty():
@@ -136,12 +138,21 @@ func (a *app) footer(width int, now time.Time) string {
 	case a.turn != nil:
 		advice = "esc stops"
 	}
+	if a.session == nil && a.setup.KeyProblem != "" {
+		return look.Faint.Paint("no model is set up")
+	}
 	if a.session == nil {
 		return look.Faint.Paint(scribe.Join(modelName(a.status.Model.Name()), advice))
 	}
 	mode, style := modeName(a.status.Mode)
 	model, context := modelName(a.status.Model.Name()), fmt.Sprintf("context %d%%", percent(a.status.Context, a.status.Model.Window))
 	cost := scribe.Dollars(a.status.Totals.Cost)
+	if remark != "" {
+		if lead := style.Paint(mode) + look.Faint.Paint(" · "+scribe.Join(context, cost)+" · "); look.Width(lead+remark) <= width {
+			return lead + remark
+		}
+		return remark
+	}
 	var rest string
 	for _, parts := range [][]string{{model, context, cost, advice}, {model, context, cost}, {context, cost}, {context[len("context "):], cost}} {
 		if rest = " · " + scribe.Join(parts...); look.Width(mode+rest) <= width {
@@ -153,7 +164,7 @@ func (a *app) footer(width int, now time.Time) string {
 
 // wayToAnswer says how to be rid of a draft that keeps keys from a dialog.
 func wayToAnswer(width int) string {
-	way := "to answer, put the draft away: ctrl+s stashes it · ctrl+c clears it · enter sends it"
+	way := "to answer: ctrl+s stashes the draft · ctrl+c clears it · enter sends it"
 	if look.Width(way) > width {
 		way = "to answer: ctrl+s stashes the draft"
 	}

@@ -26,7 +26,7 @@ type fileChange struct {
 	All     bool   `json:"replace_all"`
 }
 
-func (c fileChange) describe(q message.Question, reason string, env environ.Env) (title string, body func(width int) []string) {
+func (c fileChange) describe(q message.Question, reason string, env environ.Env) (title string, body func(width int) []string, preamble func(width int) int) {
 	path := env.ExpandHome(c.Path)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(q.Dir, path)
@@ -48,12 +48,22 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 	}
 	added, removed := diff.Count(hunks)
 	title = fmt.Sprintf("%s %s?  +%d -%d", verb, exact(shorten(path, q.Dir, env)), added, removed)
-	return title, func(width int) (rows []string) {
+	body = func(width int) (rows []string) {
 		for _, note := range notes {
 			rows = append(rows, wrap(look.Italic, note, width)...)
 		}
 		return slices.Concat(rows, diff.Render(hunks, width, 0), explain("", reason, width))
 	}
+	if len(notes) == 0 && len(hunks) > 0 {
+		preamble = func(width int) int { return len(diff.Render([]diff.Hunk{leadingContext(hunks[0])}, width, 0)) }
+	}
+	return title, body, preamble
+}
+
+// leadingContext returns the unchanged lines that a hunk starts with.
+func leadingContext(h diff.Hunk) diff.Hunk {
+	h.Lines = h.Lines[:max(slices.IndexFunc(h.Lines, func(line string) bool { return !strings.HasPrefix(line, " ") }), 0)]
+	return h
 }
 
 func (c fileChange) create(string) (hunks []diff.Hunk, caveat string) {

@@ -24,6 +24,7 @@ type frame struct {
 	pager      *pager // open over the dialog
 
 	bodyTop, bodyPage, listTop int
+	scrolled                   bool // by the user
 }
 
 // A screen is what a dialog wants drawn, from the top down. All of it is safe text.
@@ -36,6 +37,8 @@ type screen struct {
 	list  list
 	notes []string
 	keys  []string
+
+	preamble int // rows of the body that a small window starts below
 }
 
 // A list is rows of which those from one to another have the focus.
@@ -71,7 +74,7 @@ func (f *frame) input(msg tea.Msg) (key string, ok bool) {
 		}
 		return "", false
 	case f.bodyPage > 0 && (key == "pgdown" || key == "pgup"):
-		f.bodyTop += direction(key) * f.bodyPage
+		f.bodyTop, f.scrolled = f.bodyTop+direction(key)*f.bodyPage, true
 		return "", false
 	}
 	f.problem = ""
@@ -131,7 +134,7 @@ func (f *frame) draw(width, height int, compose func(width int) screen) ([]strin
 func (s *screen) heading(width int) (row string, cursor *editor.Position) {
 	rows := look.Wrap(look.Bold.Paint(s.title), width)
 	if row = rows[0]; len(rows) > 1 {
-		s.body = slices.Concat(rows[1:], s.body)
+		s.body, s.preamble = slices.Concat(rows[1:], s.body), 0
 	}
 	if s.query != nil {
 		cursor = new(editor.Position)
@@ -167,6 +170,9 @@ func (f *frame) scrollBody(s screen, room int) []string {
 		under = append(under, s.gist)
 	}
 	f.bodyPage = room - 1 - len(under)
+	if !f.scrolled {
+		f.bodyTop = s.preamble - f.bodyPage/3
+	}
 	f.bodyTop = clamp(f.bodyTop, len(s.body)-f.bodyPage)
 	end := f.bodyTop + f.bodyPage
 	unseen := fmt.Sprintf("%d above, %d below · pgup pgdn", f.bodyTop, len(s.body)-end)

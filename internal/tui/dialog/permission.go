@@ -115,6 +115,9 @@ func (p *permission) answer(a message.Answer) tea.Cmd {
 func (p *permission) View(width, height int) ([]string, *editor.Position) {
 	return p.draw(width, height, func(width int) screen {
 		s := screen{title: p.subject.title, body: p.subject.body.at(width), gist: p.subject.gist}
+		if p.subject.preamble != nil {
+			s.preamble = p.subject.preamble(width)
+		}
 		if p.edits != nil {
 			s.list, s.keys = p.ruleFields(width), []string{"enter saves and allows", "esc back"}
 			return s

@@ -176,3 +176,16 @@ func TestOtherCalls(t *testing.T) {
 		wantShown(t, consent(dir, c.tool, c.input, message.Decision{Reason: "why", Part: "example.test"}), c.want...)
 	}
 }
+
+func TestASmallWindowOpensOnTheChange(t *testing.T) {
+	dir := t.TempDir()
+	path := write(t, dir, "a.txt", "one\ntwo\nthree\nold\nfive\nsix\nseven\n")
+	d := consent(dir, "Edit", map[string]any{"file_path": path, "old_string": "old", "new_string": "new"}, message.Decision{Reason: "no rule"})
+	if got := picture(d, 39, 9); !strings.Contains(got, "- old") || !strings.Contains(got, "+ new") {
+		t.Errorf("the change is out of view:\n%s", got)
+	}
+	press(d, "pgup")
+	if got := picture(d, 39, 9); !strings.Contains(got, "one") {
+		t.Errorf("the context cannot be reached:\n%s", got)
+	}
+}

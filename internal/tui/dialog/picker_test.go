@@ -83,3 +83,9 @@ func TestModel(t *testing.T) {
 	wantResult(t, model(), "left left left ctrl+s", dialog.ModelPicked{ID: "opus", Effort: "auto", Save: true})
 	wantResult(t, model(), "local left enter", dialog.ModelPicked{ID: "local", Effort: provider.EffortMedium})
 }
+
+func TestModelsGoByTheirFullNames(t *testing.T) {
+	d := dialog.Model([]provider.Model{{Provider: "ollama", ID: "qwen"}, {Provider: "work", ID: "qwen"}}, "work/qwen", "", 0)
+	wantShown(t, d, "  ollama/qwen", "> work/qwen")
+	wantResult(t, d, "up enter", dialog.ModelPicked{ID: "ollama/qwen", Effort: "auto"})
+}

@@ -17,6 +17,8 @@ type subject struct {
 	title string
 	body  flow
 	gist  string // why consent is needed, in a line
+	// preamble, if set, counts the first rows of the body, which are only context.
+	preamble func(width int) int
 }
 
 const marking = look.Magenta
@@ -56,7 +58,7 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 		s.title = "Fetch this page?"
 		s.body.render = func(width int) []string { return marked(fetch.URL, consent.Part, reason, width) }
 	case (q.Tool == "Edit" || q.Tool == "Write") && json.Unmarshal(q.Input, &change) == nil:
-		s.title, s.body.render = change.describe(q, reason, env)
+		s.title, s.body.render, s.preamble = change.describe(q, reason, env)
 	default:
 		s.title = "Use " + exact(q.Tool) + "?"
 		lines := markdown.Highlight(indented(q.Input), "json")

@@ -85,10 +85,21 @@ func (e *Editor) Init() tea.Cmd {
 	if e.opts.HistoryFile == "" {
 		return nil
 	}
+	file := historyFile(e.opts.HistoryFile)
 	return func() tea.Msg {
-		entries, err := historyFile(e.opts.HistoryFile).load()
+		entries, err := file.load()
 		return historyLoaded{entries, err}
 	}
+}
+
+// UseHistory names the history file, if that was not known at first, and saves what
+// has been entered since. It returns the command that loads it.
+func (e *Editor) UseHistory(path string) tea.Cmd {
+	e.opts.HistoryFile = path
+	for _, entered := range e.history.entries {
+		e.save(entered)
+	}
+	return e.Init()
 }
 
 // Update takes keys, pastes and the results of its own commands, so pass it
@@ -137,12 +148,15 @@ func (e *Editor) Take() Draft {
 	e.Clear()
 	e.buf.undos, e.ghost = nil, ""
 	e.files.expire() // the turn may well change them
-	if e.opts.HistoryFile != "" {
-		if err := historyFile(e.opts.HistoryFile).add(taken); err != nil {
-			e.notice = "history is not saved: " + err.Error()
-		}
-	}
+	e.save(taken)
 	return d
+}
+
+// Close adds the stashed drafts and the current one to the history file.
+func (e *Editor) Close() {
+	for _, unsent := range append(e.stash, e.buf.entry()) {
+		e.save(unsent)
+	}
 }
 
 // Restore puts a draft before whatever is being typed, on a line of its own.

@@ -29,6 +29,15 @@ func (e *Editor) historyLoaded(msg historyLoaded) {
 	}
 }
 
+func (e *Editor) save(draft entry) {
+	if e.opts.HistoryFile == "" || draft.blank() {
+		return
+	}
+	if err := historyFile(e.opts.HistoryFile).add(draft); err != nil {
+		e.notice = "history is not saved: " + err.Error()
+	}
+}
+
 func (h *history) add(e entry) {
 	if !e.blank() {
 		h.entries = append(slices.DeleteFunc(h.entries, e.equal), e)

@@ -61,15 +61,20 @@ func (s *Scribe) expect(b message.Block) {
 // Proceed starts the clock of the first call that has no result, as when the user
 // has allowed it.
 func (s *Scribe) Proceed(now time.Time) {
-	if len(s.calls) > 0 {
-		s.calls[0].began = now
+	if len(s.calls) == 0 {
+		return
+	}
+	if s.calls[0].began = now; s.calls[0].name != "Read" {
+		s.flushReads() // now, since a dialog for this call would hide what is live
 	}
 }
 
 // Progress replaces the output that a running call shows.
 func (s *Scribe) Progress(p *message.Progress) {
 	if c := s.find(p.CallID); c != nil {
-		c.progress = p.Text
+		if c.progress = p.Text; c.name != "Bash" && c.name != userShell { // a sub-agent's calls name their files in full
+			c.progress = strings.ReplaceAll(p.Text, " "+s.dir+string(filepath.Separator), " ")
+		}
 	}
 }
 
@@ -92,7 +97,7 @@ func (s *Scribe) running(c *call, now time.Time) []string {
 	case !c.began.IsZero() && took >= time.Second:
 		status = Duration(took)
 	}
-	tail := s.quote(last(split(c.progress), tailRows), 1)
+	tail := s.quote(last(split(c.progress), s.tail), 1)
 	if c.name == userShell {
 		return tail
 	}
@@ -147,7 +152,7 @@ func (s *Scribe) describe(c call) (verb, subject string) {
 	case "Skill":
 		return "skill", strings.TrimSpace(text("skill") + " " + text("args"))
 	case "ToolSearch":
-		return "tools", strings.TrimPrefix(text("query"), "select:")
+		return "tools", strings.NewReplacer("select:", "", ", ", ", ", ",", ", ").Replace(text("query"))
 	case "CallTool": // its name has yet to arrive
 		return "call", ""
 	case "NotebookEdit":
@@ -190,14 +195,15 @@ func (s *Scribe) Path(path string) string {
 	return look.Link(path, OneLine(name))
 }
 
-// quote shows safe lines of output, each in at most so many rows, or with 0 in full.
+// quote shows safe lines of output, each cut to about so many rows, or with 0 in full.
 func (s *Scribe) quote(lines []string, rowsEach int) (rows []string) {
 	bar, width := margin+look.Faint.Paint("│")+" ", max(s.width-len(margin)-2, 1)
 	for _, line := range lines {
+		breakUp := look.Break
 		if rowsEach > 0 {
-			line = look.Cut(head(line, maxPeek), rowsEach*width)
+			line, breakUp = look.Cut(head(line, maxPeek), rowsEach*width), look.Wrap
 		}
-		for _, row := range look.Break(line, width) {
+		for _, row := range breakUp(line, width) {
 			rows = append(rows, bar+row)
 		}
 	}

@@ -24,12 +24,11 @@ func (s *Scribe) Receipt(in *message.Input, r *message.Result) {
 	case Stopped(r):
 		verdict = "stopped"
 	case r.Ending == message.HookStopped && r.Failure != nil: // the user's own set-up at work, and no fault
-		verdict = "stopped by a hook"
+		verdict = "stopped"
 		s.add(notes, s.wrap(look.Magenta, "", r.Failure.Text)...)
 	case r.Ending == message.Crashed && r.Failure != nil:
 		verdict = "crashed"
 		s.Warn(r.Failure.Text)
-		s.Note("the turn crashed; the conversation can go on")
 	case shell && r.Text != "": // its output says how it went
 	case r.Failure != nil:
 		verdict = "failed"
@@ -43,7 +42,8 @@ func (s *Scribe) Receipt(in *message.Input, r *message.Result) {
 	case shell:
 		s.Note(Changed(r.Changes))
 	case r.Rounds > 0 || Stopped(r):
-		s.Note(Join(verdict+" "+Duration(r.Duration), Changed(r.Changes), Dollars(r.Cost)))
+		s.spent = Join(Changed(r.Changes), Dollars(r.Cost))
+		s.Note(Join(verdict+" "+Duration(r.Duration), s.spent))
 	}
 }
 
@@ -81,11 +81,18 @@ func Diff(changes message.Changes, width int) (rows []string) {
 	return rows
 }
 
-// Parting writes a last remark, unbroken so that a command in it can be copied.
+// Parting writes a last remark, unless it would only repeat the last receipt. Its
+// last part is never broken, so that a command there can be copied.
 func (s *Scribe) Parting(text string) {
-	if text != "" {
-		s.start(notes, look.Faint.Paint(OneLine(text)))
+	text = OneLine(text)
+	if _, rest, _ := strings.Cut(text, dot); text == "" || rest != "" && rest == s.spent {
+		return
 	}
+	if at := strings.LastIndex(text, dot); at >= 0 && look.Width(text) > s.width {
+		s.start(notes, look.Faint.Paint(text[:at]), look.Faint.Paint(text[at+len(dot):]))
+		return
+	}
+	s.start(notes, look.Faint.Paint(text))
 }
 
 // Marker writes a line that shows where the conversation took another way.

@@ -35,11 +35,13 @@ const (
 type Scribe struct {
 	dir   string
 	width int
+	tail  int  // rows of a running call's output
 	full  bool // nothing is shortened, and thinking is shown
 
 	finished  []string
 	section   section
-	compacted bool // in this turn
+	compacted bool   // in this turn
+	spent     string // the changes and cost on the last receipt
 
 	stream   *markdown.Stream
 	opening  bool   // the stream's next line starts a section
@@ -55,7 +57,7 @@ type Scribe struct {
 
 // New returns a Scribe for a conversation in dir.
 func New(dir string, width int) *Scribe {
-	return &Scribe{dir: dir, width: width, stream: markdown.NewStream(width), patches: map[string][]diff.Hunk{}}
+	return &Scribe{dir: dir, width: width, tail: tailRows, stream: markdown.NewStream(width), patches: map[string][]diff.Hunk{}}
 }
 
 // SetWidth changes the width of the lines to come.
@@ -65,6 +67,10 @@ func (s *Scribe) SetWidth(width int) {
 		s.stream.SetWidth(width)
 	}
 }
+
+// SetRoom says how many live rows can be seen, so that a call's output does not
+// push the call itself out of view.
+func (s *Scribe) SetRoom(rows int) { s.tail = min(max(rows-1, 1), tailRows) }
 
 // Take returns the lines that have been finished since it was last called.
 func (s *Scribe) Take() []string {

@@ -64,9 +64,11 @@ func Changed(c message.Changes) string {
 	return fmt.Sprintf("%s +%d -%d", Count(len(c.Files), "file"), added, removed)
 }
 
+const dot = " · "
+
 // Join puts a dot between the parts that are not empty.
 func Join(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), " · ")
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), dot)
 }
 
 // OneLine makes the start of untrusted text fit to show on a row.

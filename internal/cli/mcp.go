@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/mcp"
+	"github.com/skiff/skiff/internal/plain"
+)
+
+// mcpCommands are the subcommands of skiff mcp, and what they share.
+type mcpCommands struct {
+	// where is the process, unless a test says otherwise.
+	where func() (config.Options, error)
+	trust bool
+
+	dir string
+	cfg *config.Config
+}
+
+func newMCPCommand() *cobra.Command {
+	return (&mcpCommands{where: func() (config.Options, error) {
+		opts, err := new(flags).accessOptions()
+		return config.Options{Dir: opts.Dir, Env: opts.Env}, err
+	}}).command()
+}
+
+func (m *mcpCommands) command() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Set up MCP servers",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.PersistentFlags().BoolVar(&m.trust, "trust", false, "let the project's own servers count for this run")
+	cmd.AddCommand(m.addCommand(), m.addJSONCommand(), m.removeCommand(),
+		m.sub("list", "List the servers, and try each", 0, m.list),
+		m.sub("get NAME", "Show a server, and try it", 1, m.get),
+		m.sub("login NAME", "Sign in to a server through the browser", 1, m.login))
+	return cmd
+}
+
+// sub returns a subcommand that takes so many words.
+func (m *mcpCommands) sub(use, short string, words int, run func(ctx context.Context, cmd *cobra.Command, args []string) error) *cobra.Command {
+	return &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != words {
+				return fmt.Errorf("write it as skiff mcp %s", use)
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts, err := m.where()
+			if err != nil {
+				return err
+			}
+			opts.Trust = m.trust
+			if m.cfg, err = config.Load(opts); err != nil {
+				return err
+			}
+			m.dir = opts.Dir
+			ctx, stop := watchSignals(cmd.Context())
+			defer stop()
+			return unlessSignalled(ctx, run(ctx, cmd, args))
+		},
+	}
+}
+
+func (m *mcpCommands) options() mcp.Options {
+	return mcp.Options{Dir: m.dir, Env: m.cfg.Env, Home: m.cfg.Home, Version: skiff.Version}
+}
+
+func (m *mcpCommands) find(cmd *cobra.Command) ([]mcp.Server, error) {
+	servers, warnings, err := mcp.Find(mcp.Sources{Config: m.cfg, Dir: m.dir})
+	for _, warning := range slices.Concat(m.cfg.Warnings, warnings) {
+		cmd.PrintErrln("skiff: " + plain.Line(warning))
+	}
+	return servers, err
+}
+
+func (m *mcpCommands) findOne(cmd *cobra.Command, name string) (mcp.Server, error) {
+	servers, err := m.find(cmd)
+	if i := slices.IndexFunc(servers, func(s mcp.Server) bool { return s.Name == name }); i >= 0 {
+		return servers[i], nil
+	}
+	return mcp.Server{}, cmp.Or(err, fmt.Errorf("there is no MCP server %q; skiff mcp list names them", name))
+}
+
+func (m *mcpCommands) try(ctx context.Context, servers ...mcp.Server) []mcp.Status {
+	hub := mcp.Start(servers, m.options())
+	defer hub.Close()
+	hub.Wait(ctx)
+	return hub.Status()
+}
+
+func (m *mcpCommands) list(ctx context.Context, cmd *cobra.Command, _ []string) error {
+	servers, err := m.find(cmd)
+	if err != nil {
+		return err
+	}
+	if len(servers) == 0 {
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), "There are no MCP servers. Add one with skiff mcp add.")
+		return err
+	}
+	statuses := m.try(ctx, servers...)
+	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	printCells(w, "NAME", "SCOPE", "STATE", "TOOLS", "SERVER")
+	for i, s := range servers {
+		printCells(w, s.Name, string(s.Scope), statuses[i].State, strconv.Itoa(statuses[i].Tools), serverTarget(s.Written.Masked()))
+	}
+	err = w.Flush()
+	for _, status := range statuses {
+		if status.Error != "" {
+			cmd.PrintErrln("skiff: " + plain.Line(status.Name+": "+status.Error))
+		}
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+func (m *mcpCommands) get(ctx context.Context, cmd *cobra.Command, args []string) error {
+	s, err := m.findOne(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	entry, status := s.Written.Masked(), m.try(ctx, s)[0]
+	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	printCells(w, "Name", s.Name)
+	printCells(w, "Scope", fmt.Sprintf("%s (%s)", s.Scope, s.Source))
+	printCells(w, "Type", entry.Type)
+	printCells(w, "Server", serverTarget(entry))
+	for _, name := range slices.Sorted(maps.Keys(entry.Env)) {
+		printCells(w, "Env", name+"="+string(entry.Env[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(entry.Headers)) {
+		printCells(w, "Header", name+": "+string(entry.Headers[name]))
+	}
+	printCells(w, "State", status.State)
+	if status.Error != "" {
+		printCells(w, "Cause", status.Error)
+	} else {
+		printCells(w, "Tools", strconv.Itoa(status.Tools))
+	}
+	return cmp.Or(ctx.Err(), w.Flush())
+}
+
+func printCells(w io.Writer, cells ...string) {
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(plain.Line(cell), "\t", " ")
+	}
+	fmt.Fprintln(w, strings.Join(cells, "\t"))
+}
+
+func serverTarget(entry mcp.Entry) string {
+	if entry.Type != mcp.Stdio {
+		return entry.URL
+	}
+	words := []string{entry.Command}
+	for _, arg := range entry.Args {
+		words = append(words, string(arg))
+	}
+	return strings.Join(words, " ")
+}
+
+func (m *mcpCommands) login(ctx context.Context, cmd *cobra.Command, args []string) error {
+	s, err := m.findOne(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	if s.Disabled {
+		return errors.New(s.Name + " is disabled; take it out of disabledMcpjsonServers or disabledMcpServers")
+	}
+	err = mcp.Login(ctx, s, m.options(), func(address string) {
+		fmt.Fprintf(cmd.OutOrStdout(), "Sign in at this address, in a browser on this machine:\n\n%s\n\n", plain.Line(address))
+		m.openInBrowser(address)
+	})
+	if err == nil {
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Signed in to %s.\n", plain.Line(s.Name))
+	}
+	return err
+}
+
+// openInBrowser does nothing if it cannot: the user has the address.
+func (m *mcpCommands) openInBrowser(address string) {
+	opener := m.cfg.Env.Get("BROWSER")
+	switch {
+	case opener != "":
+	case runtime.GOOS == "darwin":
+		opener = "open"
+	case m.cfg.Env.Get("DISPLAY") != "", m.cfg.Env.Get("WAYLAND_DISPLAY") != "":
+		opener = "xdg-open"
+	default:
+		return
+	}
+	if cmd, err := m.cfg.Env.Command(context.Background(), string(os.PathSeparator), opener, address); err == nil && cmd.Start() == nil {
+		_ = cmd.Process.Release() // the browser stays open
+	}
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/mcp"
+	"github.com/skiff/skiff/internal/plain"
+)
+
+const scopeUsage = "`local` (you, in this project), project (everyone, in .mcp.json) or user (you, everywhere)"
+
+// entryFlags describe a server to skiff mcp add.
+type entryFlags struct {
+	transport    string
+	env, headers []string
+	oauth        mcp.OAuth
+}
+
+func (m *mcpCommands) addCommand() *cobra.Command {
+	var scope string
+	var f entryFlags
+	cmd := m.sub("add NAME (URL | -- COMMAND [ARG...])", "Add a server", 0, func(ctx context.Context, cmd *cobra.Command, args []string) error {
+		if len(args) < 2 {
+			return errors.New("write it as skiff mcp " + cmd.Use)
+		}
+		entry, err := f.entry(args[1], args[2:])
+		if err != nil {
+			return err
+		}
+		var text strings.Builder
+		enc := json.NewEncoder(&text)
+		enc.SetEscapeHTML(false)
+		if err := enc.Encode(entry); err != nil {
+			return err
+		}
+		return m.add(ctx, cmd, scope, args[0], text.String())
+	})
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.Example = `  skiff mcp add files -e ROOT=/srv -- npx -y some-server
+  skiff mcp add -s user -t http tracker https://example.com/mcp -H 'Authorization: Bearer ${TOKEN}'`
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; put -- before the server's command, or see skiff mcp add --help", err)
+	})
+	set := cmd.Flags()
+	set.StringVarP(&scope, "scope", "s", string(config.Local), scopeUsage)
+	set.StringVarP(&f.transport, "transport", "t", "", "`stdio`, http or sse (default http for a URL, else stdio)")
+	set.StringArrayVarP(&f.env, "env", "e", nil, "a variable for the command, as `NAME=value`")
+	set.StringArrayVarP(&f.headers, "header", "H", nil, "a header for the URL, as `'Name: value'`")
+	set.StringVar(&f.oauth.ClientID, "client-id", "", "the `id` of an OAuth client that is already registered")
+	set.Uint16Var(&f.oauth.CallbackPort, "callback-port", 0, "the `port` of that client's redirect address")
+	return cmd
+}
+
+func (f entryFlags) entry(target string, args []string) (e mcp.Entry, err error) {
+	if e.Type = strings.ToLower(f.transport); e.Type == "" {
+		if e.Type = mcp.Stdio; strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
+			e.Type = mcp.HTTP
+		}
+	}
+	if e.Type != mcp.Stdio {
+		if len(args)+len(f.env) > 0 {
+			return e, errors.New("a server at a URL takes no arguments or --env; use --header")
+		}
+		e.URL, e.OAuth = target, f.oauth
+		e.Headers, err = splitPairs(f.headers, ":", `write each --header as "Name: value"`)
+		for name, value := range e.Headers {
+			e.Headers[name] = mcp.Word(strings.TrimSpace(string(value)))
+		}
+		return e, err
+	}
+	if len(f.headers) > 0 || f.oauth != (mcp.OAuth{}) {
+		return e, errors.New("a command takes no --header, --client-id or --callback-port; use --env, or --transport http")
+	}
+	if name, _, ok := strings.Cut(target, "="); ok && !strings.Contains(name, "/") {
+		return e, fmt.Errorf("%s=… is not a command; put -e before each variable", name)
+	}
+	e.Command = target
+	for _, arg := range args {
+		e.Args = append(e.Args, mcp.Word(arg))
+	}
+	e.Env, err = splitPairs(f.env, "=", "write each --env as NAME=value")
+	return e, err
+}
+
+// splitPairs does not quote a bad pair, which may be a secret.
+func splitPairs(pairs []string, separator, remedy string) (map[string]mcp.Word, error) {
+	values := map[string]mcp.Word{}
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, separator)
+		if name = strings.TrimSpace(name); !ok || name == "" {
+			return nil, errors.New(remedy)
+		}
+		values[name] = mcp.Word(value)
+	}
+	return values, nil
+}
+
+func (m *mcpCommands) addJSONCommand() *cobra.Command {
+	var scope string
+	cmd := m.sub("add-json NAME JSON", "Add a server by its entry", 2, func(ctx context.Context, cmd *cobra.Command, args []string) error {
+		return m.add(ctx, cmd, scope, args[0], args[1])
+	})
+	cmd.Flags().StringVarP(&scope, "scope", "s", string(config.Local), scopeUsage)
+	return cmd
+}
+
+func (m *mcpCommands) add(ctx context.Context, cmd *cobra.Command, scope, name, entry string) error {
+	in := config.Scope(strings.ToLower(scope))
+	path, err := mcp.Add(ctx, m.cfg, m.dir, in, name, entry)
+	if err != nil {
+		return err
+	}
+	if in == config.Project && !m.cfg.IsTrusted() {
+		cmd.PrintErrln("skiff: a project's servers run only once you trust it, when skiff asks or with --trust")
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Added %s to the %s scope, in %s.\n", name, in, plain.Line(path))
+	return err
+}
+
+func (m *mcpCommands) removeCommand() *cobra.Command {
+	var scope string
+	cmd := m.sub("remove NAME", "Remove a server", 1, func(ctx context.Context, cmd *cobra.Command, args []string) error {
+		path, err := mcp.Remove(ctx, m.cfg, m.dir, config.Scope(strings.ToLower(scope)), args[0])
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), plain.Line(fmt.Sprintf("Removed %s, in %s.", args[0], path)))
+		}
+		return err
+	})
+	cmd.Flags().StringVarP(&scope, "scope", "s", "", "`local`, project or user (default the one that has it)")
+	return cmd
+}

@@ -1,0 +1,355 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const maxCommandBytes = 16 << 10 // bounds how deep the parser can recurse
+
+var errAsCode = errors.New("an argument stands where it could run as code; give a number, or change the skill to pass it to a program as a word of its own")
+
+// command fills in a shell command, so that each value reaches the shell as data.
+//
+// It parses the command with a marker in each placeholder's stead, to learn how
+// the shell reads that spot, and quotes the value to suit. The result must then
+// parse to the same shape.
+func (v *values) command(text string) (string, error) {
+	slots := slices.DeleteFunc(v.slots(text), func(s slot) bool { return s.escaped(text) })
+	if len(slots) == 0 {
+		return text, nil
+	}
+	if len(text) > maxCommandBytes {
+		return "", fmt.Errorf("it is over %d KB; move it to a script", maxCommandBytes>>10)
+	}
+	marker, fills := "SLOT", make([]string, len(slots))
+	for strings.Contains(strings.ReplaceAll(text, "\\\n", ""), marker) {
+		marker += "X"
+	}
+	for i := range slots {
+		fills[i] = marker + strconv.Itoa(i) + "_"
+	}
+	marked, err := parse(splice(text, slots, fills))
+	if err != nil {
+		return "", fmt.Errorf("it is not valid shell (%w); correct the skill", err)
+	}
+	found := survey(marked, marker)
+	for i, s := range slots {
+		at, ok := found.spots[i]
+		if !ok { // in a comment
+			fills[i] = text[s.start:s.end]
+			continue
+		}
+		if s.argument {
+			if err := found.check(at, s.value); err != nil {
+				return "", err
+			}
+		}
+		words := []string{s.value}
+		if s.all && at.takesWords() {
+			words = v.words
+		}
+		if fills[i], err = at.quote(words, fills[i]); err != nil {
+			return "", err
+		}
+		v.use(s)
+	}
+	filled := splice(text, slots, fills)
+	if file, err := parse(filled); err != nil || shape(file) != shape(marked) {
+		return "", errAsCode
+	}
+	return filled, nil
+}
+
+func splice(text string, slots []slot, fills []string) string {
+	var out strings.Builder
+	done := 0
+	for i, s := range slots {
+		out.WriteString(text[done:s.start] + fills[i])
+		done = s.end
+	}
+	return out.String() + text[done:]
+}
+
+func parse(text string) (*syntax.File, error) {
+	return syntax.NewParser().Parse(strings.NewReader(text), "")
+}
+
+// shape lists all in a command that is not literal text.
+func shape(file *syntax.File) string {
+	var out strings.Builder
+	for node := range syntax.Preorder(file) {
+		switch node.(type) {
+		case *syntax.Word, *syntax.Lit, *syntax.SglQuoted:
+		default:
+			fmt.Fprintf(&out, "%T", node)
+		}
+	}
+	return out.String()
+}
+
+// A spot is the text that holds a marker, and the nodes around it, the innermost first.
+type spot []syntax.Node
+
+// A layout is what matters of a marked command.
+type layout struct {
+	spots map[int]spot
+	// runsText means that the command hands text to a shell, so that no quoting lasts.
+	runsText bool
+	// readsNames means that it may take text for a variable's name, in which the
+	// shell would run the subscript of a[$(b)].
+	readsNames bool
+}
+
+func survey(file *syntax.File, marker string) layout {
+	l := layout{spots: map[int]spot{}}
+	var stack spot
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if node == nil {
+			stack = stack[:len(stack)-1]
+			return true
+		}
+		stack = append(stack, node)
+		text := ""
+		switch n := node.(type) {
+		case *syntax.Lit:
+			text = n.Value
+		case *syntax.SglQuoted:
+			text = n.Value
+		case *syntax.CallExpr:
+			words := literals(n.Args)
+			l.runsText = l.runsText || runsText(words)
+			l.readsNames = l.readsNames || readsNames(words[program(words):], marker)
+		case *syntax.ParamExp:
+			l.readsNames = l.readsNames || n.Excl || n.Index != nil || n.Slice != nil
+		case *syntax.Assign:
+			l.readsNames = true // some variables are integers from the start
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause:
+			l.readsNames = true
+		}
+		for _, after := range strings.Split(text, marker)[1:] {
+			number, _, _ := strings.Cut(after, "_")
+			if i, err := strconv.Atoi(number); err == nil {
+				l.spots[i] = slices.Clone(stack)
+				slices.Reverse(l.spots[i])
+			}
+		}
+		return true
+	})
+	return l
+}
+
+// check refuses an argument that no quoting would keep from being code.
+func (l layout) check(at spot, value string) error {
+	if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		return errors.New("an argument holds a control character; remove it")
+	}
+	subscript := strings.Contains(value, "[") && strings.ContainsAny(value, "$`")
+	if !isNumber(value) && (l.runsText || !at.isData() || l.readsNames && subscript) {
+		return errAsCode
+	}
+	return nil
+}
+
+// isData reports whether every word around the spot is taken as mere text.
+func (at spot) isData() bool {
+	for i, node := range at {
+		word, ok := node.(*syntax.Word)
+		if !ok {
+			continue
+		}
+		switch parent := at[i+1].(type) {
+		case *syntax.CallExpr:
+			ok = !isCode(literals(parent.Args), slices.Index(parent.Args, word))
+		case *syntax.Assign:
+			decl, declared := at[i+2].(*syntax.DeclClause)
+			ok = word == parent.Value && !parent.Naked && (!declared || decl.Variant.Value == "export")
+		case *syntax.Redirect: // bash expands the word after >& twice
+			ok = word == parent.Hdoc || !slices.Contains([]syntax.RedirOperator{syntax.DplOut, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc}, parent.Op)
+		case *syntax.WordIter, *syntax.CaseClause, *syntax.CaseItem, *syntax.TestClause, *syntax.UnaryTest, *syntax.BinaryTest, *syntax.ParenTest:
+		default:
+			ok = false
+		}
+		if !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// takesWords reports whether the spot is unquoted, in a list of words.
+func (at spot) takesWords() bool {
+	_, isLit := at[0].(*syntax.Lit)
+	_, inWord := at[1].(*syntax.Word)
+	switch at[2].(type) {
+	case *syntax.CallExpr, *syntax.WordIter:
+		return isLit && inWord
+	}
+	return false
+}
+
+// quote returns what stands for words at the spot that marker holds.
+func (at spot) quote(words []string, marker string) (string, error) {
+	value := strings.Join(words, " ")
+	if err := at.enclose(value); err != nil {
+		return "", err
+	}
+	if quoted, ok := at[0].(*syntax.SglQuoted); ok {
+		if quoted.Dollar {
+			return escape(value, `\'`), nil
+		}
+		return strings.ReplaceAll(value, "'", `'\''`), nil
+	}
+	if _, ok := at[1].(*syntax.DblQuoted); ok {
+		return escape(value, "\\\"$`"), nil
+	}
+	word, ok := at[1].(*syntax.Word)
+	if !ok {
+		return "", errors.New("a placeholder is part of a name; put braces around the variable before it, as in ${dir}$0")
+	}
+	if r, ok := at[2].(*syntax.Redirect); ok && word == r.Hdoc {
+		if plain := r.Word.Lit(); plain == "" || strings.Contains(plain, `\`) { // a quoted delimiter
+			return value, nil
+		}
+		return escape(value, "\\$`"), nil
+	}
+	if isNumber(value) && !at.isData() {
+		return value, nil // arithmetic takes no quotes
+	}
+	if len(words) == 0 && word.Lit() != marker {
+		return "''", nil
+	}
+	quoted := make([]string, len(words))
+	for i, w := range words {
+		quoted[i] = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " "), nil
+}
+
+// enclose refuses a value that could end a here-document or backquotes around the
+// spot. The shell finds those ends without regard to quotes.
+func (at spot) enclose(value string) error {
+	inDocument := false
+	for i, node := range at[1:] {
+		switch n := node.(type) {
+		case *syntax.Redirect:
+			if at[i] != syntax.Node(n.Hdoc) {
+				continue
+			}
+			inDocument = true
+			if end := strings.ReplaceAll(literal(n.Word), `\`, ""); strings.Contains(value, end) {
+				return fmt.Errorf("an argument holds %q, which would end the here-document; remove it", end)
+			}
+		case *syntax.CmdSubst:
+			// The bash of macOS ends $( at a parenthesis in a here-document.
+			if n.Backquotes && strings.ContainsAny(value, "\\`$\"'") || inDocument && strings.ContainsAny(value, "()") {
+				return errAsCode
+			}
+		}
+	}
+	return nil
+}
+
+func escape(text, special string) string {
+	var out strings.Builder
+	for i := range len(text) {
+		if strings.IndexByte(special, text[i]) >= 0 {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(text[i])
+	}
+	return out.String()
+}
+
+// literal returns a word without its quotes and expansions.
+func literal(word *syntax.Word) string { return literalParts(word.Parts) }
+
+func literalParts(parts []syntax.WordPart) (text string) {
+	for _, part := range parts {
+		switch p := part.(type) {
+		case *syntax.Lit:
+			text += p.Value
+		case *syntax.SglQuoted:
+			text += p.Value
+		case *syntax.DblQuoted:
+			text += literalParts(p.Parts)
+		}
+	}
+	return text
+}
+
+func literals(words []*syntax.Word) []string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = literal(word)
+	}
+	return texts
+}
+
+func oneOf(word, names string) bool { return slices.Contains(strings.Fields(names), path.Base(word)) }
+
+// program returns the index of the word that names what a call runs, past
+// wrappers and their options. It is len(words) if there is none.
+func program(words []string) int {
+	for i, word := range words {
+		option := i > 0 && (strings.HasPrefix(word, "-") || strings.Contains(word, "=") || word != "" && isNumber(word[:1]))
+		if !option && !oneOf(word, "builtin command doas env exec nice nohup setsid stdbuf sudo time timeout xargs") {
+			return i
+		}
+	}
+	return len(words)
+}
+
+// runsText reports whether a call starts a shell on anything but a script file.
+func runsText(words []string) bool {
+	at := program(words)
+	if at < len(words) && oneOf(words[at], "alias eval mapfile readarray ssh su trap watch") {
+		return true
+	}
+	for i, word := range words {
+		if !oneOf(word, "ash bash dash fish ksh sh zsh") && (i != at || !oneOf(word, ". source")) {
+			continue
+		}
+		rest := words[i+1:]
+		file := len(rest) > 0 && rest[0] != "" && rest[0][0] != '-' && !strings.HasPrefix(rest[0], "/dev/")
+		if i == at && !file || slices.ContainsFunc(rest, func(w string) bool { return !file && isOption(w, "c") }) {
+			return true
+		}
+	}
+	return false
+}
+
+func readsNames(call []string, marker string) bool {
+	if len(call) > 1 && call[0] == "printf" {
+		return strings.HasPrefix(call[1], "-") || strings.HasPrefix(call[1], marker)
+	}
+	return len(call) > 0 && oneOf(call[0], "[ compgen getopts read test unset wait")
+}
+
+// isCode reports whether words[i] names a program, or is the text of one.
+func isCode(words []string, i int) bool {
+	at := program(words)
+	if i <= at {
+		return true
+	}
+	operands := slices.ContainsFunc(words[at+1:i], func(w string) bool { return !strings.HasPrefix(w, "-") })
+	switch name := strings.TrimRight(words[at], "0123456789."); {
+	case oneOf(words[at], ". source ash bash dash fish ksh sh zsh"):
+		return !operands
+	case oneOf(name, "awk bun deno gawk node perl php python ruby sed"):
+		return !operands && !slices.Contains(words[at+1:i], "--") || isOption(words[i-1], "ce")
+	}
+	return false
+}
+
+// isOption reports whether word is short options that end in one of letters.
+func isOption(word, letters string) bool {
+	return len(word) > 1 && word[0] == '-' && word[1] != '-' && strings.ContainsAny(word[len(word)-1:], letters)
+}
