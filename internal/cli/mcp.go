@@ -24,22 +24,13 @@ import (
 
 // mcpCommands are the subcommands of skiff mcp, and what they share.
 type mcpCommands struct {
-	// where is the process, unless a test says otherwise.
-	where func() (config.Options, error)
 	trust bool
-
-	dir string
-	cfg *config.Config
+	dir   string
+	cfg   *config.Config
 }
 
 func newMCPCommand() *cobra.Command {
-	return (&mcpCommands{where: func() (config.Options, error) {
-		opts, err := new(flags).accessOptions()
-		return config.Options{Dir: opts.Dir, Env: opts.Env}, err
-	}}).command()
-}
-
-func (m *mcpCommands) command() *cobra.Command {
+	m := new(mcpCommands)
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Set up MCP servers",
@@ -66,12 +57,11 @@ func (m *mcpCommands) sub(use, short string, words int, run func(ctx context.Con
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts, err := m.where()
+			opts, err := new(flags).accessOptions()
 			if err != nil {
 				return err
 			}
-			opts.Trust = m.trust
-			if m.cfg, err = config.Load(opts); err != nil {
+			if m.cfg, err = config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Trust: m.trust}); err != nil {
 				return err
 			}
 			m.dir = opts.Dir
@@ -122,7 +112,7 @@ func (m *mcpCommands) list(ctx context.Context, cmd *cobra.Command, _ []string) 
 	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	printCells(w, "NAME", "SCOPE", "STATE", "TOOLS", "SERVER")
 	for i, s := range servers {
-		printCells(w, s.Name, string(s.Scope), statuses[i].State, strconv.Itoa(statuses[i].Tools), serverTarget(s.Written.Masked()))
+		printCells(w, s.Name, string(s.Scope), statuses[i].State, strconv.Itoa(len(statuses[i].Tools)), serverTarget(s.Written.Masked()))
 	}
 	err = w.Flush()
 	for _, status := range statuses {
@@ -154,7 +144,7 @@ func (m *mcpCommands) get(ctx context.Context, cmd *cobra.Command, args []string
 	if status.Error != "" {
 		printCells(w, "Cause", status.Error)
 	} else {
-		printCells(w, "Tools", strconv.Itoa(status.Tools))
+		printCells(w, "Tools", strconv.Itoa(len(status.Tools)))
 	}
 	return cmp.Or(ctx.Err(), w.Flush())
 }

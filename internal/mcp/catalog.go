@@ -31,12 +31,16 @@ func (h *Hub) offered() *catalog {
 	all, resources := &catalog{}, false
 	toolNames, promptNames := map[string]bool{}, map[string]bool{}
 	for _, c := range h.clients {
-		for i, name := range legalNames(c.prefix, c.offer.tools, func(t serverTool) string { return t.name }, maxName, toolNames) {
+		if c.off {
+			continue
+		}
+		prefix := "mcp__" + c.alias + "__"
+		for i, name := range legalNames(prefix, c.offer.tools, func(t serverTool) string { return t.name }, maxName, toolNames) {
 			t := c.offer.tools[i]
 			t.spec.Name = name
 			all.tools = append(all.tools, &t)
 		}
-		for i, name := range legalNames(c.prefix, c.offer.prompts, func(p *sdk.Prompt) string { return p.Name }, 2*maxName, promptNames) {
+		for i, name := range legalNames(prefix, c.offer.prompts, func(p *sdk.Prompt) string { return p.Name }, 2*maxName, promptNames) {
 			all.prompts = append(all.prompts, newPrompt(c, name, c.offer.prompts[i]))
 		}
 		if c.offer.instructions != "" {

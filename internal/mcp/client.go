@@ -17,31 +17,54 @@ const maxErrorBytes = 2048
 // A client is one server, through all its connections.
 type client struct {
 	Server
-	hub    *Hub
-	prefix string // of its tools' and prompts' names
+	hub   *Hub
+	alias string // its name in those of its tools and prompts
 
 	// The hub's lock guards the rest.
-	link    *link
+	off     bool  // begins as Disabled
+	link    *link // nil until it is first enabled
 	offer   offer
 	flights []*flight // the oldest first
 }
 
-// current returns the link, which is a new one if the last has ended.
-func (c *client) current() *link {
-	c.hub.mu.Lock()
-	defer c.hub.mu.Unlock()
-	if c.link == nil || c.link.life.Err() != nil && c.hub.life.Err() == nil {
+// current returns the link, which is a new one if the last has ended. The caller
+// holds the hub's lock.
+func (c *client) current() (*link, error) {
+	switch {
+	case c.hub.life.Err() != nil:
+		return nil, errClosed
+	case c.off:
+		return nil, errDisabled
+	case c.link == nil || c.link.life.Err() != nil:
 		l, last := newLink(c), c.link
 		c.link = l
 		c.hub.running.Go(func() { l.run(last) })
 	}
-	return c.link
+	return c.link, nil
+}
+
+// wait waits until the link, if there is one, has listed all or failed.
+func (c *client) wait(ctx context.Context) {
+	c.hub.mu.Lock()
+	l := c.link
+	c.hub.mu.Unlock()
+	if l != nil {
+		select {
+		case <-l.settled:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // connected waits for a link that works.
 func (c *client) connected(ctx context.Context) (*link, error) {
 	for {
-		l := c.current()
+		c.hub.mu.Lock()
+		l, err := c.current()
+		c.hub.mu.Unlock()
+		if err != nil {
+			return nil, err
+		}
 		select {
 		case <-l.ready:
 		case <-l.life.Done():
@@ -50,8 +73,6 @@ func (c *client) connected(ctx context.Context) (*link, error) {
 		}
 		if err := context.Cause(l.life); !errors.Is(err, errReplaced) {
 			return l, err
-		} else if c.hub.life.Err() != nil {
-			return nil, errClosed
 		}
 	}
 }
@@ -87,24 +108,6 @@ func (c *client) update(change func(*offer)) {
 	defer c.hub.mu.Unlock()
 	change(&c.offer)
 	c.hub.catalog = nil
-}
-
-func (c *client) status() Status {
-	s := Status{Name: c.Name, State: Disabled, Source: c.Source, Tools: len(c.offer.tools)}
-	if c.Disabled {
-		return s
-	}
-	switch err := context.Cause(c.link.life); {
-	case errors.Is(err, errNeedsAuth):
-		s.State, s.Error = NeedsAuth, c.describe(err)
-	case err != nil:
-		s.State, s.Error = Failed, c.describe(err)
-	case isClosed(c.link.ready):
-		s.State = Connected
-	default:
-		s.State = Pending
-	}
-	return s
 }
 
 func isClosed(c <-chan struct{}) bool {

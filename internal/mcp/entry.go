@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/environ"
 )
 
@@ -20,6 +21,8 @@ const (
 	Stdio = "stdio"
 	HTTP  = "http"
 	SSE   = "sse"
+	// Hosted is for a server inside the program that runs skiff: see [Options.Relay].
+	Hosted = "sdk"
 )
 
 // An Entry says how to reach a server, in the form of the files that list them.
@@ -35,7 +38,8 @@ type Entry struct {
 	HeadersHelper string          `json:"headersHelper,omitempty"`
 	OAuth         OAuth           `json:"oauth,omitzero"`
 
-	Timeout float64 `json:"timeout,omitempty"` // of a call, in milliseconds
+	Timeout    float64 `json:"timeout,omitempty"` // of a call, in milliseconds
+	AlwaysLoad bool    `json:"alwaysLoad,omitempty"`
 }
 
 // OAuth is for a server that does not register clients by itself.
@@ -75,16 +79,19 @@ func parseEntry(raw []byte) (Entry, error) {
 		}
 	case "streamable-http":
 		e.Type = HTTP
-	case HTTP, SSE:
+	case HTTP, SSE, Hosted:
 	default:
 		return e, fmt.Errorf("the type %.40q is not supported; choose from stdio, http and sse", e.Type)
 	}
 	return e, nil
 }
 
-// check refuses what cannot be sent. It takes an expanded entry.
-func (e Entry) check() error {
-	if e.Type == Stdio {
+// check refuses what cannot be used. It takes an expanded entry.
+func (e Entry) check(scope config.Scope) error {
+	switch {
+	case e.Type == Hosted && scope != config.Flag:
+		return errors.New(`the type "sdk" is for programs that run skiff; choose from stdio, http and sse`)
+	case e.Type == Hosted, e.Type == Stdio:
 		return nil
 	}
 	if u, err := url.Parse(e.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {

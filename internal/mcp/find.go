@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/textfile"
 )
@@ -189,18 +190,20 @@ func (f *finder) addPlugin(plugin Plugin, off []string) {
 }
 
 func (f *finder) server(scope config.Scope, l listed, vars map[string]string) (Server, bool) {
-	written, err := parseEntry([]byte(l.entry.Raw))
-	entry := written.expand(f.Config.Env.With(map[string]string{"CLAUDE_PROJECT_DIR": f.Config.Root}).With(vars))
-	if err == nil {
-		err = entry.check()
-	}
-	if l.name == "" {
-		err = errors.New("it has no name; give it one")
-	}
+	server, err := l.server(scope, f.Config.Env.With(map[string]string{"CLAUDE_PROJECT_DIR": f.Config.Root}).With(vars))
 	if err != nil {
 		f.warn("skipped the MCP server %.80q in %s: %v", l.name, l.source, err)
 	}
-	return Server{Name: l.name, Scope: scope, Source: l.source, Entry: entry, Written: written}, err == nil
+	return server, err == nil
+}
+
+func (l listed) server(scope config.Scope, env environ.Env) (Server, error) {
+	if l.name == "" {
+		return Server{}, errors.New("it has no name; give it one")
+	}
+	written, err := parseEntry([]byte(l.entry.Raw))
+	entry := written.expand(env)
+	return Server{Name: l.name, Scope: scope, Source: l.source, Entry: entry, Written: written}, cmp.Or(err, entry.check(scope))
 }
 
 // overlay puts skiff's entries before Claude Code's. A null is how skiff removes

@@ -4,6 +4,7 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,25 +29,14 @@ type Options struct {
 	Version string      // skiff's
 	// Warn takes a line for the user, from any goroutine, until Close returns.
 	Warn func(string)
+	// Relay reaches the servers of the type [Hosted]. It takes one JSON-RPC message
+	// and returns the response, which for a notification is ignored. It is called
+	// from several goroutines, and must return when ctx ends.
+	Relay func(ctx context.Context, server string, message json.RawMessage) (json.RawMessage, error)
 }
 
 // An Instruction is what a server tells the model about its use.
 type Instruction struct{ Server, Text string }
-
-// The states of a server.
-const (
-	Connected = "connected"
-	Failed    = "failed"
-	NeedsAuth = "needs-auth"
-	Pending   = "pending"
-	Disabled  = "disabled"
-)
-
-// A Status is how a server is doing.
-type Status struct {
-	Name, State, Source, Error string
-	Tools                      int
-}
 
 // A Hub holds the connections to some servers. It is safe for concurrent use.
 type Hub struct {
@@ -54,17 +44,17 @@ type Hub struct {
 	connectTime time.Duration
 	callTime    time.Duration // zero when the user set none
 	resultCap   int
-
-	clients  []*client
-	first    []*link
-	settleBy time.Time
+	settleBy    time.Time
 
 	life    context.Context
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
 
-	mu      sync.Mutex // also guards the clients
-	catalog *catalog   // nil when it is out of date
+	setting sync.Mutex // held while servers are replaced
+
+	mu      sync.Mutex
+	clients []*client
+	catalog *catalog // nil when it is out of date
 }
 
 var errClosed = errors.New("skiff is closing")
@@ -73,21 +63,35 @@ var errClosed = errors.New("skiff is closing")
 func Start(servers []Server, opts Options) *Hub {
 	h := &Hub{opts: opts, settleBy: time.Now().Add(settleTime)}
 	h.life, h.end = context.WithCancelCause(context.Background())
-	if len(servers) == 0 {
-		return h
-	}
-	h.readLimits()
-	taken := map[string]bool{}
-	prefixes := legalNames("", servers, func(s Server) string { return s.Name }, maxServerName, taken)
-	for i, server := range servers {
-		h.clients = append(h.clients, &client{hub: h, Server: server, prefix: "mcp__" + prefixes[i] + "__"})
-	}
-	for _, c := range h.clients {
-		if !c.Disabled {
-			h.first = append(h.first, c.current())
-		}
-	}
+	h.add(servers)
 	return h
+}
+
+// add sets further servers connecting.
+func (h *Hub) add(servers []Server) (added []*client) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(servers) > 0 && h.connectTime == 0 {
+		h.readLimits()
+	}
+	taken := map[string]bool{}
+	for _, c := range h.clients {
+		taken[c.alias] = true
+	}
+	for i, alias := range legalNames("", servers, func(s Server) string { return s.Name }, maxServerName, taken) {
+		c := &client{hub: h, Server: servers[i], alias: alias, off: servers[i].Disabled}
+		_, _ = c.current()
+		added = append(added, c)
+	}
+	h.clients = slices.Concat(h.clients, added)
+	return added
+}
+
+// all returns the clients, in a slice that never changes.
+func (h *Hub) all() []*client {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.clients
 }
 
 func (h *Hub) readLimits() {
@@ -96,7 +100,7 @@ func (h *Hub) readLimits() {
 	tokens, errTokens := h.opts.Env.Int("MAX_MCP_OUTPUT_TOKENS", 25_000)
 	h.connectTime, h.callTime, h.resultCap = connectTime, callTime, tokens*bytesPerToken
 	for _, err := range []error{errConnect, errCall, errTokens} {
-		if err != nil {
+		if err != nil && h.life.Err() == nil {
 			h.running.Go(func() { h.warn(err.Error()) })
 		}
 	}
@@ -108,21 +112,23 @@ func (h *Hub) warn(text string) {
 	}
 }
 
-// Settle waits for the first connections, until 2 s after [Start] at most.
+// Settle waits for the first connections, until 2 s after [Start] at most. Those
+// to the host's own servers have their full time, since its prompts rely on them.
 func (h *Hub) Settle(ctx context.Context) {
+	for _, c := range h.all() {
+		if c.Type == Hosted {
+			c.wait(ctx)
+		}
+	}
 	ctx, cancel := context.WithDeadline(ctx, h.settleBy)
 	defer cancel()
 	h.Wait(ctx)
 }
 
-// Wait waits until each first connection is made or has failed.
+// Wait waits until each connection is made or has failed.
 func (h *Hub) Wait(ctx context.Context) {
-	for _, l := range h.first {
-		select {
-		case <-l.settled:
-		case <-ctx.Done():
-			return
-		}
+	for _, c := range h.all() {
+		c.wait(ctx)
 	}
 }
 
@@ -130,55 +136,30 @@ func (h *Hub) Wait(ctx context.Context) {
 // a server that has crashed stay, since using one restarts it.
 func (h *Hub) Tools() []tool.Tool { return slices.Clone(h.offered().tools) }
 
+// Upfront reports whether one of [Hub.Tools] should be in the prompt from the
+// start, not deferred: its server is the host's own, or has "alwaysLoad".
+func Upfront(t tool.Tool) bool {
+	served, ok := t.(*serverTool)
+	return ok && (served.client.Type == Hosted || served.client.AlwaysLoad)
+}
+
 // Instructions returns those of the servers that have any.
 func (h *Hub) Instructions() []Instruction { return slices.Clone(h.offered().instructions) }
 
 // Prompts returns the prompts as they stand now.
 func (h *Hub) Prompts() []Prompt { return slices.Clone(h.offered().prompts) }
 
-// Status reports on every server.
-func (h *Hub) Status() []Status {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	var all []Status
-	for _, c := range h.clients {
-		all = append(all, c.status())
-	}
-	return all
-}
-
-// Reconnect ends a server's connection, if it has one, and makes another.
-func (h *Hub) Reconnect(ctx context.Context, name string) error {
-	c := h.client(name)
-	switch {
-	case c == nil:
-		return fmt.Errorf("there is no MCP server %q; skiff mcp list names them", name)
-	case c.Disabled:
-		return fmt.Errorf("the MCP server %s is disabled; take it out of disabledMcpjsonServers or disabledMcpServers", name)
-	}
-	h.mu.Lock()
-	c.link.end(errReplaced)
-	h.mu.Unlock()
-	l, err := c.connected(ctx)
-	if err == nil {
-		select {
-		case <-l.settled:
-		case <-ctx.Done():
-		}
-	}
-	return c.explain(err)
-}
-
 // client finds a server by its name, or by the form that this has in a tool's.
-func (h *Hub) client(name string) *client {
-	i := slices.IndexFunc(h.clients, func(c *client) bool { return c.Name == name })
+func (h *Hub) client(name string) (*client, error) {
+	clients := h.all()
+	i := slices.IndexFunc(clients, func(c *client) bool { return c.Name == name })
 	if i < 0 {
-		i = slices.IndexFunc(h.clients, func(c *client) bool { return c.prefix == "mcp__"+name+"__" })
+		i = slices.IndexFunc(clients, func(c *client) bool { return c.alias == name })
 	}
 	if i < 0 {
-		return nil
+		return nil, fmt.Errorf("there is no MCP server %q; skiff mcp list names them", name)
 	}
-	return h.clients[i]
+	return clients[i], nil
 }
 
 // Close ends every server, and waits for that.

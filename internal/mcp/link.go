@@ -24,7 +24,10 @@ const (
 	relistPause  = 100 * time.Millisecond
 )
 
-var errReplaced = errors.New("it was reconnected")
+var (
+	errReplaced = errors.New("it was reconnected")
+	errDisabled = errors.New("it is disabled; enable it, or take it out of disabledMcpjsonServers or disabledMcpServers")
+)
 
 // A link is one connection to a server, or the attempt at one.
 type link struct {
@@ -63,7 +66,7 @@ func (l *link) run(last *link) {
 	}
 	if err := l.open(); err != nil {
 		l.end(err)
-		if err = context.Cause(l.life); last == nil && !errors.Is(err, errReplaced) {
+		if err = context.Cause(l.life); last == nil && !errors.Is(err, errReplaced) && !errors.Is(err, errDisabled) {
 			l.hub.warn(l.explain(err).Error())
 		}
 		close(l.settled)
@@ -84,7 +87,7 @@ func (l *link) open() error {
 	defer context.AfterFunc(l.life, l.cut)()
 
 	err := l.connect(lastHandshake)
-	if refusesHandshake(err) {
+	if refusesHandshake(err) && l.Type != Hosted {
 		l.release()
 		err = l.connect("")
 	}
@@ -138,6 +141,8 @@ func (l *link) dial() (sdk.Transport, error) {
 	switch {
 	case l.Dial != nil:
 		return l.Dial(l.wire)
+	case l.Type == Hosted:
+		return newRelay(l.wire, l.Name, l.hub.opts)
 	case l.Type == Stdio:
 		p, err := startProcess(l.Server, l.hub.opts)
 		if err != nil {

@@ -24,6 +24,7 @@ const (
 type offer struct {
 	tools        []serverTool
 	prompts      []*sdk.Prompt
+	info         *Info
 	instructions string
 	resources    bool
 	warned       bool // that a list was cut
@@ -97,6 +98,9 @@ func (l *link) listTools() error {
 	var warned bool
 	l.update(func(o *offer) {
 		o.tools, o.resources = tools, l.capabilities().Resources != nil
+		if info := l.session.InitializeResult().ServerInfo; info != nil {
+			o.info = &Info{label(info.Name), label(info.Version)}
+		}
 		o.instructions = clip(strings.TrimSpace(l.session.InitializeResult().Instructions), maxTextBytes)
 		warned, o.warned = o.warned, cut
 	})

@@ -64,7 +64,7 @@ func login(ctx context.Context, s Server, opts Options, visit func(string)) erro
 	cfg.AuthorizationCodeFetcher = back.fetch
 	cfg.Client = &http.Client{Transport: w.base.Transport, CheckRedirect: w.base.CheckRedirect, Timeout: requestTime}
 	cfg.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-		g = grant{c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle, token}
+		g = grant{c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle, back.resource, token}
 		return oauth2.StaticTokenSource(token), nil
 	}
 	handler, err := auth.NewAuthorizationCodeHandler(cfg)
@@ -122,11 +122,12 @@ func (o OAuth) registration(redirect string) *auth.AuthorizationCodeHandlerConfi
 
 // A callback is the page on this machine to which the browser comes back.
 type callback struct {
-	address string
-	visit   func(string)
-	state   atomic.Pointer[string] // what a true answer carries
-	answers chan url.Values
-	close   func()
+	address  string
+	resource string // what the consent is for
+	visit    func(string)
+	state    atomic.Pointer[string] // what a true answer carries
+	answers  chan url.Values
+	close    func()
 }
 
 func listenForConsent(port uint16, visit func(string)) (*callback, error) {
@@ -166,6 +167,7 @@ func (c *callback) fetch(ctx context.Context, args *auth.AuthorizationArgs) (*au
 		return nil, errors.New("its page for signing in is not on the web")
 	}
 	c.state.Store(new(u.Query().Get("state")))
+	c.resource = u.Query().Get("resource")
 	c.visit(u.String())
 	select {
 	case <-ctx.Done():

@@ -46,12 +46,12 @@ func (h *Hub) resourceTools() []tool.Tool {
 
 // withResources returns the servers that have any: the one named, or all for "".
 func (h *Hub) withResources(name string) (clients []*client, err error) {
+	named, _ := h.client(name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	named := h.client(name)
 	var all []string
 	for _, c := range h.clients {
-		if c.offer.resources {
+		if c.offer.resources && !c.off {
 			if all = append(all, c.Name); name == "" || c == named {
 				clients = append(clients, c)
 			}
@@ -135,8 +135,8 @@ func (h *Hub) runRead(ctx context.Context, _ *tool.Call, in readInput) (tool.Res
 // its @. It is not found if it names no server, and so may be a file.
 func (h *Hub) Resource(ctx context.Context, mention string) (content message.Content, found bool, err error) {
 	name, uri, _ := strings.Cut(strings.TrimPrefix(mention, "@"), ":")
-	c := h.client(name)
-	if c == nil || c.Disabled || uri == "" {
+	c, _ := h.client(name)
+	if c == nil || uri == "" {
 		return nil, false, nil
 	}
 	content, err = c.readResource(ctx, uri)

@@ -73,7 +73,7 @@ func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope
 	}
 	object, err := parseObject(entry)
 	if err == nil {
-		err = checkNew(cfg, object.Raw)
+		err = checkNew(cfg, scope, object.Raw)
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot add %s: %w", name, err)
@@ -91,12 +91,12 @@ func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope
 	return path, err
 }
 
-func checkNew(cfg *config.Config, raw string) error {
+func checkNew(cfg *config.Config, scope config.Scope, raw string) error {
 	entry, err := parseEntry([]byte(raw))
 	if entry = entry.expand(cfg.Env); err != nil || variable().MatchString(entry.URL) {
 		return err // the variable may be set where the server is used
 	}
-	return entry.check()
+	return entry.check(scope)
 }
 
 // Remove takes a server out of a scope, or for "" out of the only one that has

@@ -1,17 +1,20 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"time"
 
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 )
 
 const refreshTime = 10 * time.Second
@@ -22,6 +25,7 @@ type grant struct {
 	ClientSecret string           `json:"clientSecret,omitempty"`
 	TokenURL     string           `json:"tokenUrl"`
 	AuthStyle    oauth2.AuthStyle `json:"authStyle"`
+	Resource     string           `json:"resource"`
 	Token        *oauth2.Token    `json:"token"`
 }
 
@@ -32,11 +36,11 @@ type keeper struct {
 	client *http.Client
 }
 
-func newKeeper(home, url string, client *http.Client) *keeper {
+func newKeeper(home, address string, client *http.Client) *keeper {
 	if home == "" {
 		return &keeper{}
 	}
-	return &keeper{filepath.Join(home, "mcp-tokens", fmt.Sprintf("%x.json", sha256.Sum256([]byte(url)))), client}
+	return &keeper{filepath.Join(home, "mcp-tokens", fmt.Sprintf("%x.json", sha256.Sum256([]byte(address)))), client}
 }
 
 // load returns a grant without a token if there is none to be read.
@@ -88,13 +92,17 @@ func (k *keeper) refresh(ctx context.Context, g *grant) error {
 	// To give up halfway would lose the new token along with the old.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTime)
 	defer cancel()
-	cfg := oauth2.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle}}
-	fresh, err := cfg.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, k.client), &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
+	// Unlike oauth2.Config, this can name the resource, which MCP requires.
+	cfg := clientcredentials.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle, EndpointParams: url.Values{
+		"grant_type": {"refresh_token"}, "refresh_token": {g.Token.RefreshToken}, "resource": {g.Resource},
+	}}
+	fresh, err := cfg.Token(context.WithValue(ctx, oauth2.HTTPClient, k.client))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.Response.StatusCode <= http.StatusForbidden {
 		return errNeedsAuth
 	} else if err != nil {
 		return fmt.Errorf("cannot renew the sign-in: %w", err)
 	}
+	fresh.RefreshToken = cmp.Or(fresh.RefreshToken, g.Token.RefreshToken)
 	g.Token = fresh
 	return k.save(*g)
 }

@@ -1,0 +1,84 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// A relay carries messages to a server in the host program, which only ever answers.
+type relay struct {
+	server  string
+	opts    Options
+	answers chan jsonrpc.Message
+	life    context.Context
+	end     context.CancelFunc
+}
+
+func newRelay(wire context.Context, server string, opts Options) (sdk.Transport, error) {
+	if opts.Relay == nil {
+		return nil, errors.New(`the type "sdk" needs a program that runs skiff with --input-format stream-json`)
+	}
+	r := &relay{server: server, opts: opts, answers: make(chan jsonrpc.Message)}
+	r.life, r.end = context.WithCancel(wire)
+	return r, nil
+}
+
+func (r *relay) Connect(context.Context) (sdk.Connection, error) { return r, nil }
+
+func (r *relay) Read(context.Context) (jsonrpc.Message, error) {
+	select {
+	case answer := <-r.answers:
+		return answer, nil
+	case <-r.life.Done():
+		return nil, io.EOF
+	}
+}
+
+// Write waits for the host, which keeps a notification ahead of the next request.
+func (r *relay) Write(ctx context.Context, msg jsonrpc.Message) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.life, cancel)()
+
+	answer, err := r.exchange(ctx, msg)
+	req, ok := msg.(*jsonrpc.Request)
+	if !ok || !req.IsCall() {
+		return nil
+	}
+	if err != nil { // fails this request, and not the connection
+		answer = &jsonrpc.Response{Error: err}
+	}
+	answer.ID = req.ID
+	select {
+	case r.answers <- answer:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *relay) exchange(ctx context.Context, msg jsonrpc.Message) (*jsonrpc.Response, error) {
+	data, err := jsonrpc.EncodeMessage(msg)
+	if err == nil {
+		data, err = r.opts.Relay(ctx, r.server, data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	decoded, _ := jsonrpc.DecodeMessage(data)
+	if answer, ok := decoded.(*jsonrpc.Response); ok {
+		return answer, nil
+	}
+	return nil, errors.New("the host's answer is not a JSON-RPC response")
+}
+
+func (r *relay) Close() error {
+	r.end()
+	return nil
+}
+
+func (*relay) SessionID() string { return "" }
