@@ -65,6 +65,9 @@ func (w *Writer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// Lines counts the whole lines so far.
+func (w *Writer) Lines() int64 { return w.newlines }
+
 func (w *Writer) save(p []byte) {
 	if w.file == nil || w.err != nil || w.room == 0 || len(p) == 0 {
 		return

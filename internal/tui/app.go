@@ -30,12 +30,12 @@ type app struct {
 	err     error     // why the app gave up
 	crash   crash
 
-	session  Session // nil until it is open
-	feed     *feed
-	setup    skiff.Setup
-	status   skiff.Status
-	commands []editor.Command
-	visit    visit
+	session Session // nil until it is open
+	feed    *feed
+	setup   skiff.Setup
+	status  skiff.Status
+	tasks   int // at work in the background
+	visit   visit
 
 	turn    *turn     // nil between turns
 	busy    string    // what input waits for, other than a turn
@@ -63,7 +63,7 @@ func newApp(ctx context.Context, opts Options, terminal *screen.Screen, resizes 
 	a.scribe = scribe.New(a.status.Dir, width-1)
 	a.editor = editor.New(editor.Options{
 		Dir: a.status.Dir, Env: opts.Env,
-		Commands: func() []editor.Command { return a.commands },
+		Commands: a.commands,
 		Modified: func() []string { return a.visit.paths() },
 	})
 	return a

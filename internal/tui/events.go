@@ -56,7 +56,7 @@ func (a *app) happened(e message.Event, now time.Time) {
 	case e.Type == message.QuestionClosed:
 		a.closeQuestion(e.Question.ID)
 		a.scribe.Proceed(now)
-	case e.Type == message.PromptSuggested && a.turn == nil:
+	case e.Type == message.PromptSuggested: // it may overtake the end of its turn
 		a.editor.SetGhost(e.Text)
 	case e.Type == message.ConversationChanged:
 		a.canUndo = false
@@ -93,7 +93,7 @@ func narrate(s *scribe.Scribe, e message.Event, now time.Time) {
 	case message.MessageAdded:
 		s.Message(*e.Message, e.Response, now)
 	case message.CallProgressed:
-		s.Progress(e.Progress)
+		s.Progress(e.Progress, now)
 	case message.CallsSummarized:
 		s.Summary(e.Text)
 	case message.WarningReported:

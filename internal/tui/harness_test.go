@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -29,6 +30,8 @@ const (
 	left, backspace     = "\x1b[D", "\x7f"
 	ctrlC, ctrlD, ctrlG = "\x03", "\x04", "\x07"
 	ctrlO, ctrlS        = "\x0f", "\x13"
+	ctrlB, ctrlT        = "\x02", "\x14"
+	shiftTab, altP      = "\x1b[Z", "\x1bp"
 	focusIn, focusOut   = "\x1b[I", "\x1b[O"
 )
 
@@ -43,6 +46,7 @@ type terminal struct {
 	wait  func() error       // for Run to return
 
 	elapsed atomic.Int64
+	painted chan struct{} // says that something has been written
 
 	mu       sync.Mutex
 	emulator *vt.Emulator
@@ -51,11 +55,20 @@ type terminal struct {
 
 func newTerminal(t testing.TB, script ...modeltest.Step) *terminal {
 	t.Helper()
+	return newTerminalOn(t, modeltest.Config{Script: script})
+}
+
+func newTerminalOn(t testing.TB, config modeltest.Config) *terminal {
+	t.Helper()
+	model, err := modeltest.Start(config)
+	if err != nil {
+		t.Fatal(err)
+	}
 	master, tty, err := pty.Open()
 	if err != nil {
 		t.Fatal(err)
 	}
-	term := &terminal{t: t, model: modeltest.New(script...), pty: master, emulator: vt.NewEmulator(80, 24)}
+	term := &terminal{t: t, model: model, pty: master, emulator: vt.NewEmulator(80, 24), painted: make(chan struct{}, 1)}
 	// XTERM_VERSION says that, like this emulator, the terminal does not reflow.
 	env := append(term.model.Env(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"), "TERM=xterm-256color", "XTERM_VERSION=1",
 		"SKIFF_DISABLE_LOCAL_DISCOVERY=1")
@@ -67,6 +80,7 @@ func newTerminal(t testing.TB, script ...modeltest.Step) *terminal {
 	var emulating sync.WaitGroup
 	emulating.Go(func() { _, _ = io.Copy(term, master) })
 	t.Cleanup(func() {
+		_, _ = master.WriteString("\n") // a dumb terminal's reader holds it open until a line comes
 		tty.Close()
 		master.Close()
 		emulating.Wait()
@@ -100,6 +114,10 @@ func (term *terminal) Write(p []byte) (int, error) {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	term.written.Write(p)
+	select {
+	case term.painted <- struct{}{}:
+	default:
+	}
 	return term.emulator.Write(p)
 }
 
@@ -140,7 +158,11 @@ func (term *terminal) raw() string {
 
 func (term *terminal) until(what string, holds func() bool) {
 	term.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); !holds(); {
+		select {
+		case <-term.painted:
+		case <-time.After(5 * time.Millisecond):
+		}
 		if time.Now().After(deadline) {
 			term.t.Fatalf("gave up waiting for %s:\n%s", what, term.text())
 		}
@@ -197,8 +219,26 @@ func (term *terminal) read(name string) string {
 
 // allowing lets commands run unasked.
 func (term *terminal) allowing() *terminal {
-	write(term.t, filepath.Join(term.Env.Home(), ".skiff", "settings.json"), `{"permissions": {"allow": ["Bash"]}}`)
+	term.install("settings.json", `{"permissions": {"allow": ["Bash"]}}`)
 	return term
+}
+
+// install makes a file in skiff's own folder.
+func (term *terminal) install(name, text string) {
+	term.t.Helper()
+	write(term.t, filepath.Join(term.Env.Home(), ".skiff", name), text)
+}
+
+// sh runs a script in the working folder, and returns its output.
+func (term *terminal) sh(script string) string {
+	term.t.Helper()
+	cmd := exec.Command("sh", "-c", script)
+	cmd.Dir, cmd.Env = term.Start.Dir, term.Env
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		term.t.Fatalf("%v: %s", err, output)
+	}
+	return string(output)
 }
 
 func (term *terminal) has(name string) bool {

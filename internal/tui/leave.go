@@ -37,7 +37,7 @@ func (v *visit) farewell(status skiff.Status) string {
 		return ""
 	}
 	way := ""
-	if _, err := os.Stat(status.Transcript); err == nil { // after /clear there is none yet
+	if _, err := os.Stat(status.Transcript); err == nil && status.Context > 0 { // after /clear it is empty
 		way = "continue: skiff -r " + status.ID
 	}
 	changes := message.Changes{Files: slices.Collect(maps.Values(v.files))}

@@ -156,9 +156,9 @@ func TestASilentStreamSaysSo(t *testing.T) {
 func TestAWaitForAHookNamesIt(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t)
-	write(t, term.Env.Home()+"/.skiff/settings.json", strings.Replace(projectHook, "touch hooked", "sleep 99", 1))
+	term.install("settings.json", strings.Replace(projectHook, "touch hooked", "sleep 99", 1))
 	term.start().press("go" + enter)
-	term.shows("• hook ")
+	term.shows("• running UserPromptSubmit hook: sleep 99")
 }
 
 func TestNoBillIsASurprise(t *testing.T) {

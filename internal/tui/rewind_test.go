@@ -3,22 +3,19 @@
 package tui_test
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/skiff/skiff/modeltest"
 )
 
+const commitAll = "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm first"
+
 func TestRewindCoversTheShellAndCanBeUndone(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t, bash("sed -i.bak s/old/new/ cart.py && rm cart.py.bak"), modeltest.Say("the end"), modeltest.Say("once more")).allowing()
 	term.write("cart.py", "old\n")
-	git := exec.Command("sh", "-c", "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm first")
-	git.Dir, git.Env = term.Start.Dir, term.Env
-	if output, err := git.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	term.sh(commitAll)
 	holds := func(want string) {
 		t.Helper()
 		if got := term.read("cart.py"); got != want {
@@ -46,4 +43,47 @@ func TestRewindCoversTheShellAndCanBeUndone(t *testing.T) {
 	if text := term.request(2).Text(); !strings.Contains(text, "the end") {
 		t.Errorf("the conversation did not come back:\n%s", text)
 	}
+}
+
+func TestRewindLeavesOtherWorkAndGitAlone(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t,
+		modeltest.Use("Read", map[string]any{"file_path": "cart.py"}),
+		modeltest.Use("Edit", map[string]any{"file_path": "cart.py", "old_string": "old", "new_string": "new"}),
+		modeltest.Use("Write", map[string]any{"file_path": "made.py", "content": "made\n"}), modeltest.Say("the end"))
+	term.write("cart.py", "old\n")
+	term.sh(commitAll + " && echo staged >staged && git add staged && echo mine >>cart.py && echo loose >loose")
+	const state = "git status --porcelain; git ls-files --stage; git for-each-ref; git stash list; cat cart.py staged loose"
+	before := term.sh(state)
+
+	term.start().shows("ask · ")
+	term.press(shiftTab + "go" + enter)
+	term.shows("2 files +2 -1")
+	term.press(esc + esc)
+	term.shows("puts back 2 files")
+	term.press(enter)
+	term.shows("went back")
+	if after := term.sh(state); after != before {
+		t.Errorf("before:\n%safter:\n%s", before, after)
+	}
+}
+
+func TestAResumedEditHasNoMadeUpLineNumbers(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t,
+		modeltest.Use("Read", map[string]any{"file_path": "cart.py"}),
+		modeltest.Use("Edit", map[string]any{"file_path": "cart.py", "old_string": "old", "new_string": "new"}), modeltest.Say("the end"))
+	term.write("cart.py", strings.Repeat("\n", 6)+"old\n")
+	term.start().shows("ask · ")
+	term.press(shiftTab + "fix the cart" + enter)
+	term.shows("done")
+	term.shows("7 + new")
+	term.stop()
+	_ = term.wait()
+	term.Pick = true
+	term.launch()
+	term.shows("1 turn")
+	term.press(enter)
+	term.shows("resumed ")
+	term.shows("cart.py  +1 -1\n          - old\n          + new\n\nthe end")
 }

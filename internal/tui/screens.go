@@ -16,7 +16,7 @@ import (
 // The titles of the pickers, by which their results are told apart.
 const (
 	memoryTitle = "Edit instructions"
-	tasksTitle  = "Background commands"
+	tasksTitle  = "In the background"
 )
 
 // openScreen carries out a [message.ScreenCommand].
@@ -48,7 +48,7 @@ func (a *app) picked(msg dialog.Picked) {
 	case memoryTitle:
 		a.editMemory(msg.Item.ID)
 	case tasksTitle:
-		a.showTask(msg.Item)
+		a.showTask(msg.Item.ID)
 	default:
 		a.actOnTask(msg.Item)
 	}
@@ -95,7 +95,7 @@ func (a *app) chooseModel(name string) {
 		context = 0
 	}
 	offer := func(models ...provider.Model) {
-		a.show(dialog.Model(a.session.Models(), a.status.Model.Name(), a.status.Effort, context))
+		a.show(dialog.Model(models, a.status.Model.Name(), a.status.Effort, context))
 	}
 	switch {
 	case name == "":

@@ -87,13 +87,21 @@ func (a *app) open() {
 
 // refresh asks the session where it stands.
 func (a *app) refresh() {
-	a.status, a.commands = a.session.Status(), nil
+	a.status, a.tasks = a.session.Status(), len(a.session.Tasks())
+	a.updateStatusLine()
+}
+
+// commands asks the session each time, since no event tells of a server's prompts.
+func (a *app) commands() (all []editor.Command) {
+	if a.session == nil {
+		return nil
+	}
 	for _, c := range a.session.Commands() {
 		for _, name := range append([]string{c.Name}, c.Aliases...) {
-			a.commands = append(a.commands, editor.Command{Name: name, Hint: c.ArgumentHint, Description: c.Description})
+			all = append(all, editor.Command{Name: name, Hint: c.ArgumentHint, Description: c.Description})
 		}
 	}
-	a.updateStatusLine()
+	return all
 }
 
 func header(dir string, setup skiff.Setup, env environ.Env) string {

@@ -18,7 +18,7 @@ const (
 	maxOutputBytes       = 256 << 10
 )
 
-// showTasks prints the todo list, and offers the background commands.
+// showTasks prints the todo list, and offers the commands and sub-agents in the background.
 func (a *app) showTasks() {
 	var items []dialog.Item
 	for _, task := range a.session.Tasks() {
@@ -30,28 +30,43 @@ func (a *app) showTasks() {
 	case len(items) > 0:
 		a.show(dialog.Pick(tasksTitle, items))
 	case len(a.status.Todos) == 0:
-		a.scribe.Note("there are no todos or background commands")
+		a.scribe.Note("there are no todos, and nothing runs in the background")
 	}
 }
 
-func (a *app) showTask(task dialog.Item) {
-	title := "$ " + look.Cut(scribe.OneLine(task.Label), 40)
-	a.show(dialog.Pick(title, []dialog.Item{{ID: task.ID, Label: readOutput}, {ID: task.ID, Label: stopTask}}))
+// findTask returns the task that was picked, or else says that it has ended.
+func (a *app) findTask(id string) (message.Task, bool) {
+	for _, task := range a.session.Tasks() {
+		if task.ID == id {
+			return task, true
+		}
+	}
+	a.scribe.Note("that task has ended")
+	return message.Task{}, false
+}
+
+func (a *app) showTask(id string) {
+	task, ok := a.findTask(id)
+	if !ok {
+		return
+	}
+	title, actions := task.Command, []dialog.Item{{ID: id, Label: stopTask}}
+	if task.OutputFile != "" { // a sub-agent has none
+		title, actions = "$ "+title, slices.Insert(actions, 0, dialog.Item{ID: id, Label: readOutput})
+	}
+	a.show(dialog.Pick(look.Cut(scribe.OneLine(title), 40), actions))
 }
 
 func (a *app) actOnTask(action dialog.Item) {
-	tasks := a.session.Tasks()
-	i := slices.IndexFunc(tasks, func(t message.Task) bool { return t.ID == action.ID })
-	if i < 0 {
-		a.scribe.Note("that command has ended")
+	task, ok := a.findTask(action.ID)
+	if !ok {
 		return
 	}
-	task := tasks[i]
 	a.async(func() step {
 		if action.Label == stopTask {
 			err := a.session.StopTask(task.ID)
 			return func() {
-				if !a.failed(err) {
+				if a.refresh(); !a.failed(err) {
 					a.scribe.Note("stopped " + scribe.OneLine(cmp.Or(task.Description, task.Command)))
 				}
 			}

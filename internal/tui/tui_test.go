@@ -50,7 +50,7 @@ func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
 	for name, leave := range map[string]func(*terminal){
 		"exit":   func(s *terminal) { s.press("/exit" + enter) },
 		"signal": func(s *terminal) { s.stop() },
-		"panic":  func(s *terminal) { s.press("\x1b[Z"); s.shows("panic: boom") },
+		"panic":  func(s *terminal) { s.press(shiftTab); s.shows("panic: boom") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -98,7 +98,7 @@ func TestADumbTerminalTakesNoTypeAheadForTrust(t *testing.T) {
 	}
 }
 
-func TestAfterClearNoConversationIsNamedThatIsNotStored(t *testing.T) {
+func TestAnEmptyConversationIsNotOfferedAtExit(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t, modeltest.Say("the end")).start()
 	term.press("go" + enter)

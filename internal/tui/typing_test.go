@@ -96,7 +96,7 @@ func TestUnsentDraftsAreInTheNextRunsHistory(t *testing.T) {
 func TestTheUsersEditorGetsTheTerminalAndTheDraft(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t, modeltest.Say("the end"))
-	term.write("edit.sh", `echo editing; read -r words; printf ' %s' "$words" >>"$1"`)
+	term.write("edit.sh", `echo editing; read -r words; echo "$(cat "$1") $words" >"$1"`)
 	term.Env = append(term.Env, "EDITOR=sh "+term.Start.Dir+"/edit.sh")
 	term.start().press("one" + ctrlG)
 	term.shows("editing")

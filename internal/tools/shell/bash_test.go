@@ -212,7 +212,7 @@ func TestLongOutputFitsTheCapAndIsKept(t *testing.T) {
 func TestProgress(t *testing.T) {
 	f := newFixture(t)
 	f.Progress = func(text string) {
-		if text == "one\n50%" {
+		if text == "1 lines so far:\none\n50%" {
 			f.Write("seen", "")
 		}
 	}

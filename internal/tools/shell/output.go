@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"sync"
 	"time"
 
@@ -29,7 +30,7 @@ type output struct {
 func liveOutput(path string, limit int, progress func(string)) *output {
 	text := spill.NewWriter(path, limit)
 	o := &output{text: text, cleaner: cleaner{w: text}}
-	o.show = func() { progress(o.tailLocked()) }
+	o.show = func() { progress(fmt.Sprintf("%d lines so far:\n%s", text.Lines(), o.tailLocked())) }
 	return o
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,6 +28,7 @@ type call struct {
 	received int    // bytes of an input that is still streaming
 	began    time.Time
 	progress string
+	lines    int // that a command has printed
 }
 
 func (c call) field(name string) string { return gjson.Get(c.input, name).String() }
@@ -64,18 +66,31 @@ func (s *Scribe) Proceed(now time.Time) {
 	if len(s.calls) == 0 {
 		return
 	}
-	if s.calls[0].began = now; s.calls[0].name != "Read" {
+	first := s.calls[0]
+	if first.progress == "" { // or it has been running beside others
+		first.began = now
+	}
+	if first.name != "Read" {
 		s.flushReads() // now, since a dialog for this call would hide what is live
 	}
 }
 
 // Progress replaces the output that a running call shows.
-func (s *Scribe) Progress(p *message.Progress) {
-	if c := s.find(p.CallID); c != nil {
-		if c.progress = p.Text; c.name != "Bash" && c.name != userShell { // a sub-agent's calls name their files in full
-			c.progress = strings.ReplaceAll(p.Text, " "+s.dir+string(filepath.Separator), " ")
-		}
+func (s *Scribe) Progress(p *message.Progress, now time.Time) {
+	c := s.find(p.CallID)
+	if c == nil {
+		return
 	}
+	if c.began.IsZero() {
+		c.began = now
+	}
+	if c.name != "Bash" && c.name != userShell { // a sub-agent's calls name their files in full
+		c.progress = strings.ReplaceAll(p.Text, " "+s.dir+string(filepath.Separator), " ")
+		return
+	}
+	var count string
+	count, c.progress, _ = strings.Cut(p.Text, " lines so far:\n")
+	c.lines, _ = strconv.Atoi(count) // without a number none is shown
 }
 
 // Running returns the name of the first tool that has yet to answer, or "".
@@ -96,6 +111,9 @@ func (s *Scribe) running(c *call, now time.Time) []string {
 		status = Tokens(c.received) + "B"
 	case !c.began.IsZero() && took >= time.Second:
 		status = Duration(took)
+	}
+	if c.lines > 0 {
+		status = strings.TrimPrefix(status+", "+Count(c.lines, "line"), ", ")
 	}
 	tail := s.quote(last(split(c.progress), s.tail), 1)
 	if c.name == userShell {

@@ -54,7 +54,7 @@ func TestATailLeavesRoomForItsCall(t *testing.T) {
 	const input = `{"description":"Look","subagent_type":"Explore"}`
 	s := scribe.New("/shop", 80)
 	s.Message(exchange("Agent", input, "", false)[0], nil, time.Time{})
-	s.Progress(&message.Progress{CallID: input, Text: "1  Glob *\n2  Grep total\n3  Read /shop/a.py"})
+	s.Progress(&message.Progress{CallID: input, Text: "1  Glob *\n2  Grep total\n3  Read /shop/a.py"}, time.Time{})
 	s.SetRoom(3)
 	if got, want := live(s), "  agent Explore: Look\n        │ 2  Grep total\n        │ 3  Read a.py"; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -3,6 +3,7 @@ package scribe
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ const (
 	maxDiffRows   = 40
 	maxShellLines = 100 // of a command that the user ran
 	evidenceRows  = 3   // for one line of a failure
+	// unnumbered starts a hunk so low that no line of it reaches 1, the least that is shown.
+	unnumbered = math.MinInt32
 )
 
 // An outcome is a call's result.
@@ -187,14 +190,18 @@ func (s *Scribe) changeRows(c *call, o outcome) []string {
 	var hunks []diff.Hunk
 	if json.Unmarshal([]byte(gjson.GetBytes(o.response, "structuredPatch").Raw), &hunks) == nil && len(hunks) > 0 {
 		s.patches[c.id] = hunks
-	} else if hunks = s.patches[c.id]; hunks == nil { // the log keeps no patch, so lines count from the start of the change
-		hunks = diff.Between(c.field("old_string"), c.field("new_string")+c.field("content"))
+	} else if hunks = s.patches[c.id]; hunks == nil {
+		hunks = hunksOfInput(c)
+	}
+	added, removed := diff.Count(hunks)
+	if file := o.effects.File; file != nil && file.Changed {
+		added, removed = file.LinesAdded, file.LinesRemoved
 	}
 	limit := maxDiffRows
 	if s.full {
 		limit = 0
 	}
-	rows := []string{s.row(look.Faint, c, Lines(diff.Count(hunks)))}
+	rows := []string{s.row(look.Faint, c, Lines(added, removed))}
 	indent := margin
 	if s.width < 60 {
 		indent = "  "
@@ -203,6 +210,19 @@ func (s *Scribe) changeRows(c *call, o outcome) []string {
 		rows = append(rows, indent+row)
 	}
 	return rows
+}
+
+// hunksOfInput stands in for the patch, which the log does not keep. An edit's input
+// does not say where in the file it was made, so its lines get no numbers.
+func hunksOfInput(c *call) []diff.Hunk {
+	if c.name == "Write" {
+		return diff.Between("", c.field("content"))
+	}
+	hunks := diff.Between(c.field("old_string")+"\n", c.field("new_string")+"\n")
+	for i := range hunks {
+		hunks[i].OldStart, hunks[i].NewStart = unnumbered, unnumbered
+	}
+	return hunks
 }
 
 // hang wraps safe text beside a verb.

@@ -68,9 +68,17 @@ func (s *Scribe) SetWidth(width int) {
 	}
 }
 
-// SetRoom says how many live rows can be seen, so that a call's output does not
-// push the call itself out of view.
-func (s *Scribe) SetRoom(rows int) { s.tail = min(max(rows-1, 1), tailRows) }
+// SetRoom says how many live rows can be seen, so that the output of calls does not
+// push the calls themselves out of view.
+func (s *Scribe) SetRoom(rows int) {
+	printing := 0
+	for _, c := range s.calls {
+		if c.progress != "" {
+			printing++
+		}
+	}
+	s.tail = min(max((rows-len(s.calls))/max(printing, 1), 1), tailRows)
+}
 
 // Take returns the lines that have been finished since it was last called.
 func (s *Scribe) Take() []string {
