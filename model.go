@@ -20,6 +20,7 @@ const leastUsefulWindow = 12_000
 func (s *Session) SetModel(name string) error {
 	model, err := s.router.Resolve(name)
 	if err == nil {
+		model = s.priced(model)
 		err = s.checkModel(model)
 	}
 	if err != nil {
@@ -48,7 +49,16 @@ func (s *Session) firstModel() (model provider.Model, err error) {
 	if err != nil {
 		return model, err
 	}
+	model = s.priced(model)
 	return model, s.checkModel(model)
+}
+
+// priced asks a model's server for the price, if a budget cannot do without it.
+func (s *Session) priced(model provider.Model) provider.Model {
+	if model.Price != nil || s.opts.MaxBudgetUSD <= 0 {
+		return model
+	}
+	return s.router.Probe(context.Background(), model)
 }
 
 // modelInUse returns the user's choice, unless a skill has another for the turn.
@@ -61,18 +71,18 @@ func (s *Session) modelInUse() provider.Model {
 // checkModel says why a model cannot be used, if it cannot.
 func (s *Session) checkModel(model provider.Model) error {
 	if model.Price == nil && s.opts.MaxBudgetUSD > 0 {
-		return fmt.Errorf("the price of %q is unknown, so a budget cannot be kept; use --max-turns, or another model", model.Name())
+		return fmt.Errorf("the price of %q is unknown, so a budget cannot be kept; give it a price in the providers setting, or use --max-turns", model.Name())
 	}
 	_, err := s.router.Provider(model)
 	return err
 }
 
-// probeWindow asks the model's server for its window, until it has said.
+// probeWindow asks the model's server for its window and price, until it has said.
 func (s *Session) probeWindow(ctx context.Context) {
 	model := s.currentModel()
 	probed := s.router.Probe(ctx, model)
-	if probed.Window != model.Window && probed.Window < leastUsefulWindow {
-		s.warn(fmt.Sprintf("%s has a window of only %d tokens; %s", model.Name(), probed.Window, route.WindowRemedy(model)))
+	if remedy := route.WindowRemedy(model); remedy != "" && probed.Window < leastUsefulWindow {
+		s.warn(fmt.Sprintf("%s has a window of only %d tokens; %s", model.Name(), probed.Window, remedy))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

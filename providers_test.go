@@ -42,6 +42,7 @@ func (n *network) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	target, _ := url.Parse(n.server.URL)
 	r.URL.Scheme, r.URL.Host = target.Scheme, target.Host
+	r.URL.Path = strings.TrimPrefix(r.URL.Path, "/api") // OpenRouter's
 	r.Header.Del("X-Api-Key")
 	r.Header.Set("Authorization", "Bearer "+modeltest.Key)
 	return n.server.Client().Transport.RoundTrip(r)
@@ -102,6 +103,7 @@ func TestWhichModelIsChosen(t *testing.T) {
 		{"deepseek/chat", "ANTHROPIC_API_KEY=a", "DEEPSEEK_API_KEY"},
 		{"ollama/", "", "error: name a model"},
 		{"own/big", "", "OWN_KEY"},
+		{"", "DEEPSEEK_API_KEY=d", "--model deepseek/ID"},
 	}
 	for _, c := range cases {
 		p := newProject(t)
@@ -198,6 +200,73 @@ func TestAServerThatCutsThePromptIsNoticed(t *testing.T) {
 	c := must(p.openOn(&network{up: []string{"127.0.0.1:11434"}}, say("ok"), cut))
 	wantNoText(t, c.ask(filler(3000)).warnings(), "kept only")
 	wantText(t, c.ask(filler(4000)).warnings(), "kept only 4096 tokens of a prompt of about 9", "OLLAMA_CONTEXT_LENGTH")
+}
+
+func TestEntriesOfTheProvidersSetting(t *testing.T) {
+	cases := []struct{ name, entry, want string }{
+		{"openai", `{"keyVariable": "OWN_KEY", "headers": {"X-Team": "+blue"}}`, openaiHost + " Bearer KEY-W+blue"},
+		{"openai", `{"url": "https://own.test/v1"}`, "own.test"},
+		{"own", `{"url": "https://own.test/v1/", "protocol": "anthropic", "keyVariable": "OWN_KEY"}`, "own.test KEY-W"},
+		{"anthropic", `{"url": "https://own.test"}`, "error"},
+	}
+	for _, c := range cases {
+		p := newProject(t)
+		p.setenv("ANTHROPIC_API_KEY=KEY-A", "OPENAI_API_KEY=KEY-O", "OWN_KEY=KEY-W")
+		p.Model, p.Settings = c.name+"/big", fmt.Sprintf(`{"providers": {%q: %s}}`, c.name, c.entry)
+		n, got := &network{up: []string{anthropicHost, openaiHost, "own.test"}}, "error"
+		if session, err := p.openOn(n, say("ok")); err == nil {
+			session.ask("go").completed()
+			got = n.seen[0]
+		}
+		if got != c.want {
+			t.Errorf("%s as %s: %q, want %q", c.name, c.entry, got, c.want)
+		}
+	}
+}
+
+func TestCommandsDoNotGetAKeyThatIsInAHeader(t *testing.T) {
+	p := newProject(t)
+	p.setenv("AZURE=SECRET", "TEAM=blue")
+	p.Settings = `{"providers": {"own": {"url": "https://own.test/v1", "headers": {"Api-Key": "${AZURE}", "X-Team": "$TEAM"}}}}`
+	wantText(t, p.run("go", blocks(bash(`echo "[$AZURE $TEAM]"`)), say("ok")).results()[0].Content.Text(), "[ blue]")
+}
+
+func TestAnotherServersModelHasNoneOfOpenAIsBesideIt(t *testing.T) {
+	p := newGuardedProject(t)
+	p.setenv("OPENAI_API_KEY=o", "OPENAI_BASE_URL=https://own.test/v1")
+	p.Model, p.Mode = "openai/qwen", message.ModeAuto
+	u := must(p.openOn(&network{up: []string{"own.test"}}, blocks(bash("touch a")), say("ok"))).ask("go").completed()
+	wantText(t, u.sides[0].Model, "qwen")
+}
+
+func TestOpenRoutersPricesCount(t *testing.T) {
+	for _, budget := range []float64{0, 1e6} {
+		p := newProject(t)
+		p.setenv("OPENROUTER_API_KEY=r")
+		p.Model, p.MaxBudgetUSD = "openrouter/v/m", budget
+		n := &network{up: []string{"openrouter.ai"}, pages: map[string]string{
+			"openrouter.ai/api/v1/models": `{"data": [{"id": "v/m", "context_length": 64000, "pricing": {"prompt": "0.01", "completion": "0"}}]}`,
+		}}
+		c := must(p.openOn(n, say("ok")))
+		if u := c.ask("go").completed(); u.Cost.Unknown || u.Cost.USD < 1 || c.Status().Model.Window != 64_000 {
+			t.Errorf("with a budget of %v, %+v cost %+v", budget, c.Status().Model, u.Cost)
+		}
+	}
+}
+
+func TestATinyWindowIsNamedHoweverItIsLearnt(t *testing.T) {
+	p := newProject(t)
+	p.setenv("SKIFF_DISABLE_LOCAL_DISCOVERY=")
+	wantText(t, must(p.openOn(withLlama(8192), say("ok"))).ask("go").warnings(), "only 8192 tokens", "--ctx-size")
+
+	p.Model = "ollama/tiny"
+	n := &network{up: []string{"127.0.0.1:11434"}}
+	c := must(p.openOn(n, forever(say("ok"))))
+	for range 3 {
+		wantNoText(t, c.ask("go").warnings(), "only")
+	}
+	n.pages = map[string]string{"127.0.0.1:11434/api/ps": `{"models": [{"name": "tiny", "context_length": 8192}]}`}
+	wantText(t, c.ask("go").warnings(), "only 8192 tokens", "OLLAMA_CONTEXT_LENGTH")
 }
 
 func TestModelsListsWhatCanBeUsedNow(t *testing.T) {

@@ -1,13 +1,11 @@
 package route
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,8 +16,6 @@ import (
 const (
 	localPatience  = time.Second
 	hostedPatience = 5 * time.Second
-	// A server may load a model only for its first request, so it is asked again.
-	maxProbes = 3
 )
 
 // Default returns the model to use when none is named: Claude if there are
@@ -33,6 +29,14 @@ func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 	}
 	if models, _ := r.list(ctx, slices.DeleteFunc(r.names(), func(name string) bool { return !isLocal(name) })); len(models) > 0 {
 		return models[0], nil
+	}
+	for _, name := range r.names() {
+		if isLocal(name) || !r.isInUse(name) {
+			continue
+		}
+		if _, err := r.link(name); err == nil {
+			return provider.Model{}, fmt.Errorf("%s is set up, but has no default model; name one with --model %[1]s/ID (skiff models lists them)", name)
+		}
 	}
 	return provider.Model{}, ErrNoModel
 }
@@ -84,9 +88,8 @@ func (r *Router) offer(ctx context.Context, name string) (models []provider.Mode
 		listed, err = lister.Models(ctx)
 	}
 	for _, said := range listed {
-		r.noteWindow(name+"/"+said.ID, said.Window, false)
+		r.note(name, said, 0)
 		model, _ := r.describe(name, said.ID) // a bad variable is reported when a model is chosen
-		model.Price = cmp.Or(model.Price, said.Price)
 		models = append(models, model)
 	}
 	return models, err
@@ -119,52 +122,4 @@ func patience(name string) time.Duration {
 		return localPatience
 	}
 	return hostedPatience
-}
-
-type probe struct{ window, tries int }
-
-// Probe returns model with the window that its server says it has loaded, if
-// nothing else gives one. A server that does not say is no error.
-func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model {
-	l, _ := r.link(model.Provider)
-	lister, ok := l.provider.(provider.Lister)
-	r.mu.Lock()
-	last := r.windows[model.Provider+"/"+model.ID]
-	r.mu.Unlock()
-	if !ok || last.tries >= maxProbes || provider.Lookup(model.ID).Provider == model.Provider {
-		return model
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience(model.Provider))
-	defer cancel()
-	window, _ := lister.Window(ctx, model.ID)
-	if r.noteWindow(model.Provider+"/"+model.ID, window, true); window <= 0 {
-		return model
-	}
-	probed, _ := r.describe(model.Provider, model.ID) // it has been described before
-	model.Window = probed.Window
-	return model
-}
-
-func (r *Router) noteWindow(name string, window int, asked bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	p := r.windows[name]
-	p.window = cmp.Or(max(window, 0), p.window)
-	if asked && (window > 0 || !isLocalName(name)) {
-		p.tries = maxProbes
-	} else if asked {
-		p.tries++
-	}
-	r.windows[name] = p
-}
-
-func isLocalName(model string) bool {
-	name, _, _ := strings.Cut(model, "/")
-	return isLocal(name)
-}
-
-func (r *Router) probed(model provider.Model) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.windows[model.Provider+"/"+model.ID].window
 }

@@ -41,7 +41,9 @@ func (r *Router) ResolveBeside(name string, main provider.Model) (provider.Model
 	}
 
 	if isAlias(id) {
-		if id = r.unalias(id, home); id == "" && home == main.Provider && main.ID != "" {
+		// A model that is not OpenAI's, at another address, has none of OpenAI's beside it.
+		foreign := home == "openai" && r.Config.Env.Get("OPENAI_BASE_URL") != "" && provider.Lookup(main.ID).Provider != home
+		if id = r.unalias(id, home); (id == "" || foreign) && home == main.Provider && main.ID != "" {
 			return main, nil
 		} else if id == "" {
 			return main, fmt.Errorf("%s has no aliases; skiff models lists its models", home)
@@ -123,6 +125,8 @@ func (r *Router) describe(home, id string) (provider.Model, error) {
 		model.Price = nil // a reseller has its own
 	}
 	model.Provider = home
+	said := r.probed(model)
+	model.Price = cmp.Or(model.Price, said.price)
 
 	entry := r.Config.Providers[home].Models[model.ID]
 	if p := entry.Price; p != nil {
@@ -130,7 +134,7 @@ func (r *Router) describe(home, id string) (provider.Model, error) {
 		model.Price = &provider.Price{Input: p.Input, Output: p.Output, CacheRead: cmp.Or(p.CacheRead, p.Input), CacheWrite: write, CacheWriteHour: write}
 	}
 	window, err := r.Config.Env.Int("CLAUDE_CODE_MAX_CONTEXT_TOKENS", 0)
-	model.Window = cmp.Or(window, max(entry.Window, 0), r.probed(model), model.Window)
+	model.Window = cmp.Or(window, max(entry.Window, 0), said.window, model.Window)
 	model.MaxOutput = cmp.Or(max(entry.MaxOutput, 0), model.MaxOutput)
 	return model, err
 }

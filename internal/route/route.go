@@ -43,9 +43,9 @@ type Options struct {
 type Router struct {
 	Options
 
-	mu      sync.Mutex
-	links   map[string]link
-	windows map[string]probe // by the model's name
+	mu     sync.Mutex
+	links  map[string]link
+	probes map[string]probe // by the model's name
 }
 
 type link struct {
@@ -55,7 +55,7 @@ type link struct {
 
 // New returns a router. It does no I/O.
 func New(opts Options) *Router {
-	return &Router{Options: opts, links: map[string]link{}, windows: map[string]probe{}}
+	return &Router{Options: opts, links: map[string]link{}, probes: map[string]probe{}}
 }
 
 // Provider returns the provider of a model, or says what is missing to use it.
@@ -88,7 +88,10 @@ func (r *Router) link(name string) (link, error) {
 }
 
 func (r *Router) connect(name string) (l link, err error) {
-	env := r.Config.Env
+	env, entry := r.Config.Env, r.Config.Providers[name]
+	if servesClaude(name) && (entry.URL+entry.KeyVariable+entry.Protocol != "" || len(entry.Headers) > 0) {
+		return l, fmt.Errorf("the providers setting can give %s only models; give that entry another name, and choose it with --model NAME/ID", name)
+	}
 	if open := r.Extra[name]; open != nil {
 		l.provider, err = open(env)
 		return l, err
@@ -100,15 +103,8 @@ func (r *Router) connect(name string) (l link, err error) {
 		}
 		return r.toAnthropic(c)
 	}
-	if entry := r.Config.Providers[name]; entry.URL != "" {
-		return r.connectCustom(name, entry)
-	}
-	if preset, ok := findPreset(name); ok {
-		c, err := preset.Config(env)
-		if err != nil {
-			return l, err
-		}
-		return r.toOpenAI(c)
+	if preset, ok := findPreset(name); ok || entry.URL != "" {
+		return r.connectEntry(name, preset, entry)
 	}
 	if name == Bedrock || name == Vertex {
 		return l, fmt.Errorf("this program was built without %s; pass it in Options.Providers", name)
@@ -128,12 +124,16 @@ func (r *Router) toOpenAI(c openai.Config) (link, error) {
 	return link{p, c.KeySource}, err
 }
 
-// connectCustom sets up an entry of the providers setting. It gets the network's
-// settings from the environment, and no key or header but its own.
-func (r *Router) connectCustom(name string, entry config.Provider) (link, error) {
+// connectEntry sets up a preset as an entry of the providers setting changes it.
+// Either may be empty. An entry with an address of its own gets no key but its own.
+func (r *Router) connectEntry(name string, preset openai.Preset, entry config.Provider) (link, error) {
 	env := r.Config.Env
-	protocol := openai.Protocol(cmp.Or(strings.ToLower(entry.Protocol), string(openai.Chat)))
-	c, err := openai.Preset{Name: name, Protocol: protocol, BaseURL: entry.URL, KeyVariable: entry.KeyVariable}.Config(env)
+	if entry.URL != "" {
+		preset = openai.Preset{Name: name, Protocol: preset.Protocol, Server: preset.Server, BaseURL: entry.URL}
+	}
+	preset.KeyVariable = cmp.Or(entry.KeyVariable, preset.KeyVariable)
+	preset.Protocol = cmp.Or(openai.Protocol(strings.ToLower(entry.Protocol)), preset.Protocol, openai.Chat)
+	c, err := preset.Config(env)
 	if err != nil {
 		return link{}, err
 	}
@@ -141,14 +141,14 @@ func (r *Router) connectCustom(name string, entry config.Provider) (link, error)
 	for field, value := range entry.Headers {
 		c.Header.Set(field, os.Expand(value, env.Get))
 	}
-	switch protocol {
+	switch c.Protocol {
 	case openai.Chat, openai.Responses:
 		return r.toOpenAI(c)
 	case Anthropic:
 		return r.toAnthropic(anthropic.Config{
-			APIKey:  cmp.Or(c.APIKey, "none"), // the protocol needs one, which a local server ignores
-			BaseURL: entry.URL, KeySource: c.KeySource, Header: c.Header,
-			Client: c.Client, FirstByteTimeout: c.FirstByteTimeout, IdleTimeout: c.IdleTimeout,
+			APIKey:    cmp.Or(c.APIKey, "none"), // the protocol needs one, which a local server ignores
+			BaseURL:   strings.TrimSuffix(strings.TrimRight(c.BaseURL, "/"), "/v1"),
+			KeySource: c.KeySource, Header: c.Header, Client: c.Client, FirstByteTimeout: c.FirstByteTimeout, IdleTimeout: c.IdleTimeout,
 		})
 	}
 	return link{}, fmt.Errorf("the provider %s has the unknown protocol %q; choose chat, responses or anthropic", name, entry.Protocol)
@@ -162,11 +162,21 @@ func (r *Router) WithoutKeys(env []string) []string {
 	}
 	for _, entry := range r.Config.Providers {
 		secret = append(secret, entry.KeyVariable)
+		for field, value := range entry.Headers {
+			if holdsKey(field) {
+				os.Expand(value, func(name string) string { secret = append(secret, name); return "" })
+			}
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(secret, name)
 	})
+}
+
+// holdsKey goes by a header's name. Another may well hold $USER, which commands need.
+func holdsKey(header string) bool {
+	return slices.ContainsFunc([]string{"auth", "key", "token", "secret"}, func(word string) bool { return strings.Contains(strings.ToLower(header), word) })
 }
 
 // names returns the name of every provider.
