@@ -29,8 +29,8 @@ func (r *report) add(outcome, topic, format string, args ...any) {
 	fmt.Fprintf(r.out, "%-4s  %-12s  %s\n", outcome, topic, plain.Line(fmt.Sprintf(format, args...)))
 }
 
-// Run writes a line for each check, and reports whether skiff can work. It makes
-// no request, and runs nothing of the project's.
+// Run writes a line for each check, and reports whether skiff can work. It asks
+// no model anything, and runs nothing of the project's.
 func Run(ctx context.Context, out io.Writer, opts skiff.Options) bool {
 	r := &report{out: out}
 	r.add(ok, "skiff", "%s", skiff.Version)
@@ -64,6 +64,8 @@ func (r *report) setup(setup skiff.Setup) {
 	}
 	for _, x := range setup.Extensions {
 		switch {
+		case x.Kind == "hook" && x.State != "":
+			r.add(note, x.Kind, "%s: %s (%s): %s", x.Name, x.Note, x.Source, x.State)
 		case x.Kind == "hook":
 			r.add(ok, x.Kind, "%s: %s (%s)", x.Name, x.Note, x.Source)
 		case x.Source != "":
@@ -80,10 +82,12 @@ func (r *report) setup(setup skiff.Setup) {
 	for _, withheld := range setup.Withheld {
 		r.add(note, "trust", "off until you pass --trust: %s", withheld)
 	}
+	if setup.KeyProblem != "" { // then Model may only be a stand-in
+		r.add(fail, "model", "%s", setup.KeyProblem)
+		return
+	}
 	r.add(ok, "model", "%s", setup.Model)
-	if setup.KeyProblem != "" {
-		r.add(fail, "key", "%s", setup.KeyProblem)
-	} else if setup.KeySource != "" {
+	if setup.KeySource != "" {
 		r.add(ok, "key", "from %s (not tried)", setup.KeySource)
 	}
 }

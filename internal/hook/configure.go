@@ -2,9 +2,13 @@ package hook
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/environ"
@@ -18,7 +22,18 @@ type Source struct {
 	Env     map[string]string // exported, and put in place of ${NAME}
 	Managed bool
 
+	call   func(context.Context, json.RawMessage) (json.RawMessage, error)
 	anchor string // the folder from which the /path of an `if` starts
+}
+
+// Callback returns a source whose one hook is a function. Before a call, one that
+// fails blocks.
+func Callback(name string, event Event, matcher string, timeout time.Duration, call func(context.Context, json.RawMessage) (json.RawMessage, error)) Source {
+	spec := config.HookHandler{Type: callbackType, Command: name, Timeout: timeout.Seconds()}
+	if strings.EqualFold(string(event), string(PreToolUse)) {
+		spec.OnFailure = "block"
+	}
+	return Source{Name: "the program that runs skiff", call: call, Hooks: config.Hooks{string(event): {{Matcher: matcher, Hooks: []config.HookHandler{spec}}}}}
 }
 
 // A Listing describes one hook to the user.
@@ -49,7 +64,9 @@ func (r *Runner) Configure(cfg *config.Config, more []Source) (warnings []string
 	}
 	sources = append(sources, more...)
 	for _, source := range sources {
-		if !source.Managed {
+		if source.call != nil { // no setting turns off the guards of the program that runs skiff
+			t.addSource(source, "")
+		} else if !source.Managed {
 			t.addSource(source, otherLock)
 		}
 	}

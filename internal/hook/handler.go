@@ -17,9 +17,10 @@ import (
 
 // The types of handler.
 const (
-	commandType = "command"
-	httpType    = "http"
-	promptType  = "prompt"
+	commandType  = "command"
+	httpType     = "http"
+	promptType   = "prompt"
+	callbackType = "callback"
 )
 
 const (
@@ -84,7 +85,9 @@ func (h *handler) validate() error {
 			return errors.New(`it needs a "prompt"`)
 		}
 	default:
-		return fmt.Errorf("type %s is not supported; use command, http or prompt", h.Type)
+		if h.source.call == nil {
+			return fmt.Errorf("type %s is not supported; use command, http or prompt", h.Type)
+		}
 	}
 	if h.If != "" && !h.event.aboutCall() {
 		return errors.New(`"if" works only for events about one tool call; remove it`)

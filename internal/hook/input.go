@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -30,8 +29,8 @@ type Input struct {
 	Duration                time.Duration
 	Error                   string // of a tool; for StopFailure, the kind of error
 	Interrupted             bool
-	Suggestions             []string // allow rules
-	Calls                   []Input  // of a PostToolBatch
+	Suggestions             []message.Update
+	Calls                   []Input // of a PostToolBatch
 
 	Prompt, LastAnswer string
 	StopActive         bool
@@ -95,12 +94,12 @@ type wireInput struct {
 	AgentType  string       `json:"agent_type,omitzero"`
 
 	wireCall
-	Calls       []wireCall `json:"tool_calls,omitzero"`
-	Suggestions []update   `json:"permission_suggestions,omitzero"`
-	Millis      *int64     `json:"duration_ms,omitzero"`
-	Error       *string    `json:"error,omitzero"`
-	Details     string     `json:"error_details,omitzero"`
-	Interrupted *bool      `json:"is_interrupt,omitzero"`
+	Calls       []wireCall       `json:"tool_calls,omitzero"`
+	Suggestions []message.Update `json:"permission_suggestions,omitzero"`
+	Millis      *int64           `json:"duration_ms,omitzero"`
+	Error       *string          `json:"error,omitzero"`
+	Details     string           `json:"error_details,omitzero"`
+	Interrupted *bool            `json:"is_interrupt,omitzero"`
 
 	Prompt          *string `json:"prompt,omitzero"`
 	StopActive      *bool   `json:"stop_hook_active,omitzero"`
@@ -122,27 +121,6 @@ type wireCall struct {
 	Response json.RawMessage `json:"tool_response,omitzero"`
 }
 
-// An update is a change to permissions, as offered to hooks and asked for by them.
-type update struct {
-	Type        string           `json:"type"`
-	Rules       []wireRule       `json:"rules,omitzero"`
-	Behavior    message.Behavior `json:"behavior,omitzero"`
-	Mode        message.Mode     `json:"mode,omitzero"`
-	Destination string           `json:"destination"`
-}
-
-type wireRule struct {
-	Tool    string `json:"toolName"`
-	Content string `json:"ruleContent,omitzero"`
-}
-
-func (r wireRule) String() string {
-	if r.Content == "" {
-		return r.Tool
-	}
-	return r.Tool + "(" + r.Content + ")"
-}
-
 // MarshalJSON returns what a hook reads.
 func (in Input) MarshalJSON() ([]byte, error) { return encode(in.wire()), nil }
 
@@ -155,7 +133,7 @@ func (in Input) wire() wireInput {
 	case PreToolUse:
 		w.wireCall = in.call()
 	case PermissionRequest:
-		w.wireCall, w.Suggestions = in.call(), suggest(in.Suggestions)
+		w.wireCall, w.Suggestions = in.call(), append([]message.Update{}, in.Suggestions...)
 		w.ID = ""
 	case PermissionDenied:
 		w.wireCall, w.Reason = in.call(), &in.Reason
@@ -198,18 +176,6 @@ func (in Input) answeredCall() wireCall {
 	call := in.call()
 	call.Response = asJSON(in.ToolResponse)
 	return call
-}
-
-func suggest(rules []string) []update {
-	if len(rules) == 0 {
-		return []update{}
-	}
-	u := update{Type: "addRules", Behavior: message.Allow, Destination: "localSettings"}
-	for _, rule := range rules {
-		name, content, _ := strings.Cut(rule, "(")
-		u.Rules = append(u.Rules, wireRule{name, strings.TrimSuffix(content, ")")})
-	}
-	return []update{u}
 }
 
 // asJSON returns valid JSON as it is, and any other text as a string.

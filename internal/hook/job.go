@@ -64,6 +64,9 @@ func (j *job) run(ctx context.Context, h *handler) (res result) {
 		res.stdout, res.err = j.post(timed, h)
 	case promptType:
 		res.stdout, res.err = j.consult(timed, h)
+	case callbackType:
+		output, err := h.source.call(timed, j.payload)
+		res.stdout, res.err = string(output), err
 	}
 	res.handler = h
 	switch {

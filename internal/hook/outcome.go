@@ -34,9 +34,7 @@ type Outcome struct {
 	Output     *string          // replaces the tool's output
 
 	// From the answer to a PermissionRequest.
-	Rules     []string // allow rules to add
-	Save      bool     // beyond this session
-	Mode      message.Mode
+	Updates   []message.Update
 	Interrupt bool
 
 	Context  []string          // for the model
@@ -54,13 +52,13 @@ func (o *Outcome) merge(next Outcome) {
 	}
 	o.Halt, o.HaltReason = o.Halt || next.Halt, joinLines(o.HaltReason, next.HaltReason)
 	o.Interrupt = o.Interrupt || next.Interrupt
-	o.Output, o.Mode = cmp.Or(next.Output, o.Output), cmp.Or(next.Mode, o.Mode)
+	o.Output = cmp.Or(next.Output, o.Output)
 	if next.Input != nil {
 		o.Input = next.Input
 	}
-	o.addRules(next.Save, next.Rules...)
+	o.Updates = append(o.Updates, next.Updates...)
 	if o.Block {
-		o.Input, o.Rules, o.Save, o.Mode = nil, nil, false, ""
+		o.Input, o.Updates = nil, nil
 	}
 	o.Context = append(o.Context, next.Context...)
 	o.Warnings = append(o.Warnings, next.Warnings...)
@@ -76,14 +74,6 @@ func (o *Outcome) strictness() int {
 		return len(order)
 	}
 	return slices.Index(order, o.Permission)
-}
-
-// addRules saves rules only if all were meant to be saved.
-func (o *Outcome) addRules(save bool, rules ...string) {
-	if len(rules) > 0 {
-		o.Save = save && (o.Save || len(o.Rules) == 0)
-		o.Rules = append(o.Rules, rules...)
-	}
 }
 
 func joinLines(a, b string) string {

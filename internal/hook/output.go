@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 )
@@ -34,7 +32,7 @@ type output struct {
 type consent struct {
 	Behavior  message.Behavior `json:"behavior"`
 	Input     json.RawMessage  `json:"updatedInput"`
-	Updates   []update         `json:"updatedPermissions"`
+	Updates   []message.Update `json:"updatedPermissions"`
 	Message   string           `json:"message"`
 	Interrupt bool             `json:"interrupt"`
 }
@@ -159,13 +157,7 @@ func (o *Outcome) obeyConsent(h *handler, c consent) error {
 	if err := o.replaceInput(c.Input); err != nil {
 		return err
 	}
-	var first error
-	for _, u := range c.Updates {
-		first = cmp.Or(first, o.obeyUpdate(u))
-	}
-	if first != nil {
-		o.warn(h, "asked for a change that was ignored: "+first.Error())
-	}
+	o.Updates = c.Updates
 	return nil
 }
 
@@ -179,28 +171,6 @@ func (o *Outcome) replaceInput(input json.RawMessage) error {
 			o.Permission, o.Reason = "", "" // what it allowed is not what would run
 		}
 		return errors.New("its updatedInput must be a JSON object")
-	}
-	return nil
-}
-
-func (o *Outcome) obeyUpdate(u update) error {
-	modes := []message.Mode{
-		message.ModeDefault, message.ModeAcceptEdits, message.ModePlan, message.ModeDontAsk, message.ModeAuto, message.ModeBypass,
-	}
-	switch {
-	case u.Type == "setMode" && slices.Contains(modes, u.Mode):
-		o.Mode = u.Mode
-	case u.Type == "setMode":
-		return fmt.Errorf("%.40q is not a permission mode", u.Mode)
-	case u.Type == "addRules" && u.Behavior == message.Allow:
-		for _, rule := range u.Rules {
-			if _, err := permission.ParseRule(rule.String(), message.Allow, permission.Source{}); err != nil {
-				return err
-			}
-			o.addRules(strings.HasSuffix(u.Destination, "Settings"), rule.String())
-		}
-	default:
-		return errors.New("updatedPermissions supports only setMode, and addRules with the behavior allow")
 	}
 	return nil
 }
@@ -221,6 +191,9 @@ func (o *Outcome) block(h *handler, reason string) {
 	o.Block, o.Reason = true, cmp.Or(tidy(reason), fmt.Sprintf("%s gave no reason", h))
 	if h.event.in(PreToolUse, PermissionRequest) {
 		o.Permission = message.Deny
+	}
+	if h.event == PostToolBatch { // all that is left to block is the next request
+		o.Halt, o.HaltReason = true, cmp.Or(o.HaltReason, forUser(o.Reason))
 	}
 }
 

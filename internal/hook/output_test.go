@@ -57,7 +57,7 @@ func TestOutcomes(t *testing.T) {
 		{"request for the session", hook.PermissionRequest, list{grants(rules + `"session"},{"type":"removeRules"}`)}, hook.Outcome{Permission: message.Allow, Rules: []string{"Bash(ls *)", "Glob"}}, []string{"supports only"}},
 		{"after a call", hook.PostToolUse, list{objects, specific(`"updatedToolOutput":""`)}, hook.Outcome{Block: true, Reason: "no", Output: new("")}, nil},
 		{"after a failure", hook.PostToolUseFailure, list{objects}, told, nil},
-		{"after a batch", hook.PostToolBatch, list{objects}, blocked, nil},
+		{"after a batch", hook.PostToolBatch, list{objects}, hook.Outcome{Block: true, Reason: "no", Halt: true, HaltReason: "no"}, nil},
 		{"prompt context", hook.UserPromptSubmit, list{prints("no")}, told, nil},
 		{"prompt dropped", hook.UserPromptSubmit, list{objects}, blocked, nil},
 		{"reasons in order", hook.Stop, list{sh("sleep 0.05; echo a >&2; exit 2"), objects}, hook.Outcome{Block: true, Reason: "a\nno"}, nil},

@@ -65,6 +65,7 @@ type job struct {
 	answers       []string
 	failure       error
 	farewell      string
+	unread        int // messages that a failure left in the inbox
 	tokens, calls int
 	took          time.Duration
 }
@@ -134,7 +135,7 @@ func (t *Team) nextPrompt(j *job) (prompt string, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(j.inbox) == 0 || j.failure != nil {
-		j.inbox = nil
+		j.unread, j.inbox = len(j.inbox), nil
 		return "", false
 	}
 	prompt, j.inbox = j.inbox[0], j.inbox[1:]
@@ -145,6 +146,7 @@ var errStopped = errors.New("it was interrupted")
 
 func (t *Team) work(ctx context.Context, j *job, child Child, progress func(string)) {
 	defer t.dismiss(j)
+	defer func() { j.farewell = child.Close() }()
 	var recent []string
 	for prompt, ok := t.nextPrompt(j); ok; prompt, ok = t.nextPrompt(j) {
 		for e, err := range child.Run(ctx, prompt) {
@@ -166,7 +168,6 @@ func (t *Team) work(ctx context.Context, j *job, child Child, progress func(stri
 			}
 		}
 	}
-	j.farewell = child.Close()
 }
 
 func label(call message.Block) string {

@@ -88,6 +88,9 @@ func (j *job) report() tool.Result {
 	if j.failure != nil {
 		text = fmt.Sprintf("The sub-agent stopped early: %v\n%s", j.failure, text)
 	}
+	if j.unread > 0 {
+		text += fmt.Sprintf("\nIt never got the last %d of your messages. Send them again.", j.unread)
+	}
 	result := tool.Text(fmt.Sprintf("%s\n\n[Sub-agent %s; SendMessage goes on with it.%s]", text, j.ID, j.farewell))
 	result.IsError = j.failure != nil
 	result.Response = response{"completed", j.ID, message.Content{message.Text(text)}, j.tokens, j.calls, j.took.Milliseconds()}
