@@ -67,7 +67,7 @@ func Run(ctx context.Context, out io.Writer, tempDir, path string) error {
 
 // Watch is [Run] in the terminal interface, slowly enough to be read.
 func Watch(ctx context.Context, in, out *os.File, tempDir string, env environ.Env) error {
-	readable := pace{reply: 1800 * time.Millisecond, delta: 90 * time.Millisecond}
+	readable := pace{reply: 1800 * time.Millisecond, delta: 150 * time.Millisecond}
 	return stage(tempDir, env.Get("PATH"), readable, func(session *skiff.Session) error {
 		fmt.Fprint(out, opening)
 		err := tui.Run(ctx, tui.Options{Session: session, Prompt: prompt, Once: true, In: in, Out: out, Env: env})
@@ -125,8 +125,8 @@ func script(p pace) []modeltest.Step {
 		reply(
 			message.Text("Each price replaces the sum, where it should add to it."),
 			modeltest.Call("Edit", `{"file_path": "total.sh", "old_string": "sum=$((price))", "new_string": "sum=$((sum + price))"}`),
-			test,
 		),
+		reply(message.Text("Now the test again."), test),
 		modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
 			if results := r.Results(); results[len(results)-1].IsError {
 				return reply(message.Text("The test still fails, and my script ends here."))
