@@ -68,14 +68,15 @@ func (s *Session) commands() command.Registry {
 // useSkill grants what a skill asks for, and returns its text.
 func (s *Session) useSkill(ctx context.Context, t *thread, sk *skill.Skill, arguments string) (string, error) {
 	var model *provider.Model
-	if sk.Model != "" && !sk.Fork && !strings.EqualFold(sk.Model, "inherit") {
-		if chosen, err := s.router.ResolveBeside(sk.Model, s.currentModel()); cmp.Or(err, s.checkModel(chosen)) != nil {
-			s.warn(fmt.Sprintf("%s: ignoring its model: %v", sk.Path, cmp.Or(err, s.checkModel(chosen))))
+	if sk.Model != "" && !sk.Fork {
+		chosen, err := s.router.ResolveBeside(sk.Model, s.currentModel())
+		if err = cmp.Or(err, s.checkModel(chosen)); err != nil {
+			s.warn(fmt.Sprintf("%s: ignoring its model: %v", sk.Path, err))
 		} else {
 			model = &chosen
 		}
 	}
-	effort, _ := parseEffort(sk.Effort) // an unknown one leaves the user's
+	effort, _ := parseEffort(sk.Effort) // it was checked when it was read
 
 	s.mu.Lock()
 	f := &s.favours
@@ -134,7 +135,7 @@ func (s *Session) skillTool(t *thread) tool.Tool {
 		},
 		Access: func(*tool.Call, skillInput) tool.Access { return tool.Access{ConversationOnly: true} },
 		Run: func(ctx context.Context, call *tool.Call, in skillInput) (tool.Result, error) {
-			sk := s.catalog().Skill(strings.TrimPrefix(strings.TrimSpace(in.Name), "/"))
+			sk := s.catalog().Skill(strings.TrimSpace(in.Name))
 			if sk == nil || !sk.ForModel {
 				return tool.Result{}, fmt.Errorf("There is no skill %.80q for you to load. Use a name from the list.", in.Name)
 			}

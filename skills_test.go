@@ -27,11 +27,39 @@ func TestACommandGrantsItsToolsForOneTurn(t *testing.T) {
 
 func TestAnUntrustedProjectsSkillIsOnlyText(t *testing.T) {
 	p := newGuardedProject(t)
-	p.write(".claude/skills/x/SKILL.md", "---\ndescription: d\nallowed-tools: Bash\n---\nBODY")
+	secret := p.write(p.home+"/secret", "PRIVATE")
+	p.write(".claude/skills/x/SKILL.md", "---\ndescription: d\nallowed-tools: Bash Read\n---\nBODY !`touch bang` @"+secret)
 	u := p.run("/x", blocks(bash("touch a")), say("ok")).completed()
-	if wantText(t, u.last().Text()+u.warnings(), "BODY", "--trust"); u.ran() != "-" {
+	if wantText(t, u.last().Text()+u.warnings(), "BODY", "was not run", "--trust"); u.ran() != "-" {
 		t.Errorf("ran %s", u.ran())
 	}
+	wantNoText(t, p.sh("ls")+string(u.last().Body), "bang\n", "PRIVATE")
+
+	p.Trust = true
+	p.run("/x", say("ok")).completed()
+	wantText(t, p.sh("ls"), "bang")
+}
+
+func TestAPluginsCommandRunsItsOwnScript(t *testing.T) {
+	p, plugin := newGuardedProject(t), newProject(t)
+	plugin.write(".claude-plugin/plugin.json", `{"name": "kit"}`)
+	plugin.write("commands/go.md", "---\nallowed-tools: Bash(sh ${CLAUDE_PLUGIN_ROOT}/run:*)\n---\n```!\nsh \"${CLAUDE_PLUGIN_ROOT}/run\" $ARGUMENTS\n```")
+	plugin.write("run", `echo "SECOND=$2"`)
+	p.PluginDirs = []string{plugin.Dir}
+	wantText(t, p.run(`/kit:go a "b c"`, say("ok")).completed().last().Text(), "SECOND=b c")
+}
+
+func TestWhatASkillTakesAwayAndWhoMayCallIt(t *testing.T) {
+	p := newProject(t)
+	p.userFile("skills/look/SKILL.md", "---\nuser-invocable: false\ndisallowed-tools: Bash(touch *)\n"+
+		"hooks:\n  PostToolUse:\n  - matcher: Bash\n    hooks: [{type: command, command: touch hooked}]\n---\nLook.\n\nSKILL BODY")
+	c := p.open(use("Skill", input{"skill": "/look"}), blocks(bash("touch a")), say("ok"), blocks(bash("touch b")), say("ok"))
+	u := c.ask("/look").completed()
+	wantNoText(t, u.requests[0].Text(), "SKILL BODY")
+	if later := c.ask("go").completed(); u.ran()+later.ran() != "+-+" {
+		t.Errorf("ran %s and then %s", u.ran(), later.ran())
+	}
+	wantText(t, p.sh("ls"), "hooked")
 }
 
 func TestWhatIsLoadedCostsNothingUntilThenAndOutlivesSummaries(t *testing.T) {

@@ -48,7 +48,7 @@ func Cut(text string) (f Fields, body string, err error) {
 		case key != "" && (indent > keyIndent || bare[0] == '-' || !isPair && strings.ContainsAny(bare[:1], `"'[]{}`)):
 		case isPair && isKey(name):
 			key, keyIndent, start = fold(name), indent, end-len(line)+len(name)+1
-		case !f.Has("description") && !f.Has("name"):
+		case key == "":
 			return Fields{}, text, nil // prose after a horizontal rule
 		}
 		if key != "" {
@@ -101,13 +101,7 @@ func (f Fields) Text(key string) string {
 	if node := parse(value); node != nil && node.Kind == yaml.ScalarNode {
 		return scalar(node)
 	}
-	var lines []string
-	for line := range strings.Lines(value) {
-		if line = uncomment(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	text := strings.Join(lines, " ")
+	text := strings.Join(plainLines(value), " ")
 	if text == "~" || strings.EqualFold(text, "null") {
 		return ""
 	}
@@ -149,10 +143,10 @@ func (f Fields) parts(key string) (parts []string) {
 		return nil
 	}
 	parts = nil
-	for line := range strings.Lines(value) {
-		parts = append(parts, strings.TrimPrefix(uncomment(line), "- "))
+	for _, line := range plainLines(value) {
+		parts = append(parts, strings.TrimPrefix(line, "- "))
 	}
-	text := strings.TrimSpace(strings.Join(parts, "\n"))
+	text := strings.Join(parts, "\n")
 	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 		text = text[1 : len(text)-1]
 	}
@@ -224,13 +218,18 @@ func scalar(node *yaml.Node) string {
 	return strings.TrimSpace(node.Value)
 }
 
-// uncomment trims a line, and drops its comment. In "see #12" there is none.
-func uncomment(line string) string {
-	line, _, _ = strings.Cut(strings.TrimSpace(line), " # ")
-	if strings.HasPrefix(line, "#") {
-		return ""
+// plainLines returns the trimmed lines of a value that is not YAML, without the
+// mark of a block and without comments. In "see #12" there is none.
+func plainLines(value string) (lines []string) {
+	for line := range strings.Lines(value) {
+		line, _, _ = strings.Cut(strings.TrimSpace(line), " # ")
+		line = strings.TrimSpace(line)
+		mark := strings.TrimRight(line, "+-")
+		if line != "" && line[0] != '#' && (lines != nil || mark != "|" && mark != ">") {
+			lines = append(lines, line)
+		}
 	}
-	return strings.TrimSpace(line)
+	return lines
 }
 
 func unquote(text string) string {

@@ -18,7 +18,8 @@ import (
 	"github.com/skiff/skiff/internal/environ"
 )
 
-const worktreesDir = ".claude/worktrees"
+// WorktreesDir is where in a repository its worktrees are made.
+const WorktreesDir = ".claude/worktrees"
 
 // A Worktree is a second checkout of a repository, on a branch of its own.
 type Worktree struct{ Dir, Branch string }
@@ -101,15 +102,15 @@ func makeWorktreesDir(root string) (string, error) {
 		return "", err
 	}
 	defer top.Close()
-	if err := top.MkdirAll(worktreesDir, 0o777); err != nil {
-		return "", fmt.Errorf("%w; %s must be a folder inside the repository", err, worktreesDir)
+	if err := top.MkdirAll(WorktreesDir, 0o777); err != nil {
+		return "", fmt.Errorf("%w; %s must be a folder inside the repository", err, WorktreesDir)
 	}
-	if _, err := top.Stat(worktreesDir + "/.gitignore"); err != nil {
-		if err := top.WriteFile(worktreesDir+"/.gitignore", []byte("/*\n"), 0o666); err != nil {
+	if _, err := top.Stat(WorktreesDir + "/.gitignore"); err != nil {
+		if err := top.WriteFile(WorktreesDir+"/.gitignore", []byte("/*\n"), 0o666); err != nil {
 			return "", err
 		}
 	}
-	return filepath.EvalSymlinks(filepath.Join(root, worktreesDir))
+	return filepath.EvalSymlinks(filepath.Join(root, WorktreesDir))
 }
 
 // lockWorktrees makes changes take turns: git fails on meeting a worktree that is

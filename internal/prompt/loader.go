@@ -14,6 +14,7 @@ import (
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/frontmatter"
+	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -229,8 +230,10 @@ func (l *loader) excluded(path string) bool {
 }
 
 func (l *loader) add(path, text string, from origin) {
-	if strings.TrimSpace(text) != "" {
-		text = strings.TrimRight(strings.TrimLeft(text, "\n"), " \t\n")
+	text = strings.TrimRight(strings.TrimLeft(text, "\n"), " \t\n")
+	// A worktree lies inside its repository, and has a copy of each of its files.
+	isCopy := strings.Contains(filepath.ToSlash(path), "/"+git.WorktreesDir+"/") && slices.ContainsFunc(l.Files, func(f File) bool { return f.Text == text })
+	if strings.TrimSpace(text) != "" && !isCopy {
 		l.Files = append(l.Files, File{Path: strings.ToValidUTF8(path, "\uFFFD"), Scope: string(from.scope), Text: text})
 	}
 }

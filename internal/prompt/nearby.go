@@ -76,15 +76,15 @@ func matching(file string, dirs ...string) ruleFilter {
 	return func(patterns []string) bool {
 		return slices.ContainsFunc(dirs, func(dir string) bool {
 			rel, err := filepath.Rel(dir, file)
-			return err == nil && filepath.IsLocal(rel) && MatchPaths(patterns, filepath.ToSlash(rel))
+			return err == nil && filepath.IsLocal(rel) && matchPaths(patterns, filepath.ToSlash(rel))
 		})
 	}
 }
 
-// MatchPaths reports whether a relative name with slashes matches the paths of a
-// rule or skill. As in .gitignore, a pattern with no slash holds at any depth, one
+// matchPaths reports whether a relative name with slashes matches the paths of a
+// rule. As in .gitignore, a pattern with no slash holds at any depth, one
 // for a folder covers all in it, and one that starts with ! takes a match back.
-func MatchPaths(patterns []string, name string) (matched bool) {
+func matchPaths(patterns []string, name string) (matched bool) {
 	const maxBraces = 8 // each may double the work
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")

@@ -31,7 +31,7 @@ func (r *Router) ResolveBeside(name string, main provider.Model) (provider.Model
 		if id == "" {
 			return main, fmt.Errorf("name a model after %s/; skiff models lists them", home)
 		}
-	case r.Only != nil || isAlias(id):
+	case r.Only != nil || IsAlias(id):
 	case qualified && home == Anthropic && !r.hasGateway():
 		return main, fmt.Errorf("unknown provider %q; choose from %s, or add it to the providers setting", prefix, strings.Join(r.names(), ", "))
 	case known == Anthropic && !servesClaude(home):
@@ -40,7 +40,7 @@ func (r *Router) ResolveBeside(name string, main provider.Model) (provider.Model
 		home = known
 	}
 
-	if isAlias(id) {
+	if IsAlias(id) {
 		// A model that is not OpenAI's, at another address, has none of OpenAI's beside it.
 		foreign := home == "openai" && r.Config.Env.Get("OPENAI_BASE_URL") != "" && provider.Lookup(main.ID).Provider != home
 		if id = r.unalias(id, home); (id == "" || foreign) && home == main.Provider && main.ID != "" {
@@ -84,7 +84,8 @@ func (r *Router) hasGateway() bool { return r.Config.Env.Get("ANTHROPIC_BASE_URL
 
 func servesClaude(name string) bool { return name == Anthropic || name == Bedrock || name == Vertex }
 
-func isAlias(name string) bool {
+// IsAlias reports whether a name stands for a model of whichever provider is in use.
+func IsAlias(name string) bool {
 	return slices.Contains([]string{"", "default", "opusplan", "haiku", "sonnet", "opus", "fable"}, strings.ToLower(name))
 }
 

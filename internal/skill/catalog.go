@@ -41,13 +41,13 @@ type Skill struct {
 	Name, Description, ArgumentHint, Path string
 	// AllowedTools and DisallowedTools are permission rules for the turn.
 	AllowedTools, DisallowedTools []string
-	Model, Effort                 string // empty means the conversation's
-	Agent                         string // the agent that a fork runs as, or ""
-	Fork                          bool   // it runs in a sub-agent
-	ForUser, ForModel             bool   // who may call it
-	Paths                         []string
+	Model, Effort                 string   // empty means the conversation's
+	Agent                         string   // the agent that a fork runs as, or ""
+	Fork                          bool     // it runs in a sub-agent
+	ForUser, ForModel             bool     // who may call it
+	Paths                         []string // globs of the files that it is for
 	Hooks                         config.Hooks
-	// Env has the variables that its commands and hooks get.
+	// Env has the variables that its text may name, and that its hooks get.
 	Env map[string]string
 
 	named []string // the names of its arguments, in order

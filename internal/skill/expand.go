@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 const maxPromptMB = 4
@@ -95,7 +97,7 @@ func pieces(body string) (all []piece) {
 		var command, rest string
 		var found bool
 		switch {
-		case strings.HasPrefix(after, "\n") && strings.HasSuffix(before, "```") && startsWord(body, at-len("```!")):
+		case strings.HasSuffix(before, "```") && strings.HasPrefix(strings.TrimLeft(after, " \t"), "\n") && startsWord(body, at-len("```!")):
 			before = strings.TrimSuffix(before, "```")
 			command, rest, found = strings.Cut(after, "```")
 		case strings.HasPrefix(after, "`") && startsWord(body, at-1):
@@ -110,7 +112,8 @@ func pieces(body string) (all []piece) {
 }
 
 func startsWord(text string, at int) bool {
-	return at == 0 || strings.IndexByte(" \t\n", text[at-1]) >= 0
+	last, _ := utf8.DecodeLastRuneInString(text[:at])
+	return at == 0 || unicode.IsSpace(last)
 }
 
 // values are what placeholders stand for.
@@ -167,6 +170,9 @@ func (v *values) slot(text string) (s slot, size int) {
 		return slot{}, 0
 	}
 	size += len(name)
+	if value, ok := v.vars[name]; ok { // a skill's commands do not find these in their environment
+		return slot{value: value}, size
+	}
 	if n := slices.Index(v.names, name); n >= 0 {
 		if n < len(v.words) {
 			s.value = v.words[n]

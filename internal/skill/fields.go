@@ -12,6 +12,7 @@ import (
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/frontmatter"
+	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/message"
 )
 
@@ -20,6 +21,7 @@ func (l *loader) skill(d document) {
 	if !l.claim("skill", name) {
 		return
 	}
+	subject := "/" + name
 	description := cmp.Or(d.Text("description"), firstParagraph(d.body)) + " " + d.Text("when_to_use")
 	s := &Skill{
 		Name:            name,
@@ -27,8 +29,8 @@ func (l *loader) skill(d document) {
 		ArgumentHint:    oneLine(d.Text("argument-hint")),
 		Path:            d.path,
 		DisallowedTools: d.words("disallowed-tools"),
-		Model:           d.model(),
-		Effort:          strings.ToLower(d.word("effort")),
+		Model:           l.model(d, subject),
+		Effort:          l.effort(d),
 		Agent:           d.word("agent"),
 		Fork:            l.choice(d, "context", "fork", "inline") == "fork",
 		ForUser:         l.flag(d, "user-invocable", true, true),
@@ -42,13 +44,14 @@ func (l *loader) skill(d document) {
 	if d.from.plugin != nil {
 		maps.Copy(s.Env, d.from.plugin.Env)
 	}
-	subject := "/" + name
 	switch rules := d.words("allowed-tools"); {
 	case len(rules) == 0:
 	case l.Config.AllowManagedPermissionRulesOnly:
 		l.warn(d.path, "ignoring allowed-tools: only managed permission rules are allowed here")
 	case l.permits(d, subject, "allowed-tools "+strings.Join(rules, ", ")):
-		s.AllowedTools = rules
+		for _, rule := range rules {
+			s.AllowedTools = append(s.AllowedTools, substitute(rule, s.Env))
+		}
 	}
 	if d.from.project != "" && !l.Config.DisableSkillShellExecution {
 		for _, p := range pieces(d.body) {
@@ -92,8 +95,8 @@ func (l *loader) describeAgent(d document, name string) *Agent {
 		Tools:           d.words("tools"),
 		DisallowedTools: d.words("disallowedTools"),
 		Skills:          d.words("skills"),
-		Model:           d.model(),
-		Effort:          strings.ToLower(d.word("effort")),
+		Model:           l.model(d, "agent "+name),
+		Effort:          l.effort(d),
 		Background:      l.flag(d, "background", false, false),
 		Worktree:        l.choice(d, "isolation", "worktree", "none") == "worktree",
 	}
@@ -187,11 +190,18 @@ func (d document) words(key string) (words []string) {
 	return words
 }
 
-func (d document) model() string {
-	if model := d.word("model"); !strings.EqualFold(model, "inherit") {
-		return model
+// model returns the model that a file asks for, or "". Any but an alias takes
+// trust, as it could send the conversation to another provider.
+func (l *loader) model(d document, subject string) string {
+	model := d.word("model")
+	if strings.EqualFold(model, "inherit") || !route.IsAlias(model) && !l.permits(d, subject, "model "+model) {
+		return ""
 	}
-	return ""
+	return model
+}
+
+func (l *loader) effort(d document) string {
+	return l.choice(d, "effort", "low", "medium", "high", "xhigh", "max", "auto")
 }
 
 // flag returns a switch: absent if it is not set, and unclear if it makes no sense.

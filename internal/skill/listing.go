@@ -25,7 +25,7 @@ func (c *Catalog) SkillListing(budgetBytes int) string {
 	list := func(count, width int) string {
 		lines := make([]string, 0, count+1)
 		for _, s := range skills[:count] {
-			lines = append(lines, entry(s.Name, s.Description, width))
+			lines = append(lines, entry(s.Name, s.Description, width)+aside("only for the files", s.Paths))
 		}
 		if count < len(skills) {
 			lines = append(lines, fmt.Sprintf("(and %d more)", len(skills)-count))
@@ -48,11 +48,7 @@ func (c *Catalog) SkillListing(budgetBytes int) string {
 func (c *Catalog) AgentListing() string {
 	var lines []string
 	for _, a := range c.Agents {
-		line := entry(a.Name, a.Description, maxDescriptionBytes)
-		if len(a.Tools) > 0 {
-			line += " (tools: " + shorten(strings.Join(a.Tools, ", "), 200) + ")"
-		}
-		lines = append(lines, line)
+		lines = append(lines, entry(a.Name, a.Description, maxDescriptionBytes)+aside("tools", a.Tools))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -62,6 +58,13 @@ func entry(name, description string, width int) string {
 		return "- " + name
 	}
 	return "- " + name + ": " + shorten(description, width)
+}
+
+func aside(label string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return " (" + label + ": " + shorten(oneLine(strings.Join(items, ", ")), 200) + ")"
 }
 
 // shorten cuts text to at most limit bytes.
