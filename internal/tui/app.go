@@ -15,8 +15,12 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// tickEvery is how often clocks on the screen are looked at, while there are any.
-const tickEvery = 250 * time.Millisecond
+const (
+	// tickEvery is how often clocks on the screen are looked at, while there are any.
+	tickEvery = 250 * time.Millisecond
+	// burstFor is how long after a key's frame the next keys share one.
+	burstFor = 4 * time.Millisecond
+)
 
 // An app is the Bubble Tea model. Only Bubble Tea's goroutine touches it.
 type app struct {
@@ -49,8 +53,8 @@ type app struct {
 	questions  []message.Question // the first is being asked
 	statusLine statusLine
 
-	help, blurred, ticking bool
-	hint                   hint
+	help, blurred, ticking, burst bool
+	hint                          hint
 }
 
 // A step is a message that says what to do with the result of some slow work.
@@ -95,7 +99,9 @@ func (a *app) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
 	case step:
 		msg()
 	case tea.KeyPressMsg, tea.PasteMsg:
-		a.input(msg)
+		if a.input(msg); a.inBurst() {
+			return a, a.takeCommands()
+		}
 	case tea.FocusMsg:
 		a.blurred = false
 	case tea.BlurMsg:
@@ -122,6 +128,21 @@ func (a *app) finishUpdate() tea.Cmd {
 	if err := a.screen.Err(); err != nil && a.err == nil {
 		a.quit(err)
 	}
+	return a.takeCommands()
+}
+
+// inBurst reports whether a key follows another so closely that it may wait for a
+// frame that is due. Otherwise a paste that comes as keys would cost a frame each.
+func (a *app) inBurst() bool {
+	if a.burst {
+		return true
+	}
+	a.burst = true
+	a.after(burstFor, func() { a.burst = false })
+	return false
+}
+
+func (a *app) takeCommands() tea.Cmd {
 	cmds := a.cmds
 	a.cmds = nil
 	return tea.Batch(cmds...)

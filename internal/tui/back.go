@@ -81,6 +81,7 @@ func (a *app) rewind(to dialog.Rewound) {
 				return
 			}
 			a.canUndo = !to.Undo
+			a.visit.count(changes, !to.Undo)
 			a.scribe.Marker(rewindMarker(to, changes))
 			for _, reason := range changes.LeftOut {
 				a.scribe.Warn("not restored: " + reason)

@@ -62,9 +62,7 @@ func TestAVeryLongLineIsSentAndShown(t *testing.T) {
 	t.Parallel()
 	line := strings.Repeat("x", 100_000)
 	term := newTerminal(t, bash("printf %0100000d 0; exit 3"), modeltest.Say(line+" the end")).allowing().start()
-	term.paste(line)
-	term.paste(line) // expands it
-	term.press("!")
+	term.press(line + "!") // as a terminal pastes that has no brackets for it
 	term.shows("x!")
 	term.press(enter)
 	term.shows("done")

@@ -4,9 +4,7 @@ package tui_test
 
 import (
 	"context"
-	"fmt"
 	"iter"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -33,38 +31,6 @@ func (s *stopwatch) report(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms/median")
 	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "ms/p99")
-}
-
-// BenchmarkLaunch is the time from the call of Run to the echo of a key.
-func BenchmarkLaunch(b *testing.B) {
-	for _, scale := range []int{0, 1} {
-		b.Run(fmt.Sprintf("skills=%d,agents=%d,servers=%d", 100*scale, 20*scale, 5*scale), func(b *testing.B) {
-			term := newTerminal(b)
-			for n := range 100 * scale {
-				term.install(fmt.Sprintf("skills/s%d/SKILL.md", n), fmt.Sprintf(described, fmt.Sprint("s", n), "A skill"))
-			}
-			for n := range 20 * scale {
-				term.install(fmt.Sprintf("agents/a%d.md", n), fmt.Sprintf(described, fmt.Sprint("a", n), "An agent"))
-			}
-			for n := range 5 * scale {
-				config, ready := serveMCP(b, fmt.Sprint("m", n))
-				term.Start.MCPConfig = append(term.Start.MCPConfig, config)
-				ready()
-			}
-			term.sh("stty -echo <" + term.In.Name()) // so that only skiff can show the key
-			var watch stopwatch
-			for b.Loop() {
-				runtime.GC() // a new process has no garbage
-				term.launch()
-				watch.time(term, "§", "§")
-				term.shows("ask · ")
-				term.stop()
-				_ = term.wait()
-				term.hides("ask · ")
-			}
-			watch.report(b)
-		})
-	}
 }
 
 // An instantModel answers every request at once.
@@ -108,6 +74,7 @@ func BenchmarkLongConversation(b *testing.B) {
 		var watch stopwatch
 		untimed.time(term, "go"+enter, "begun")
 		for b.Loop() {
+			time.Sleep(20 * time.Millisecond) // nobody types faster
 			watch.time(term, "§", "§")
 			untimed.time(term, backspace, "esc stops")
 		}

@@ -99,6 +99,9 @@ func TestTrustListsWhatWouldRunAndMayBeDeclined(t *testing.T) {
 		if term.has("hooked") != trusted {
 			t.Errorf("after %s, the hook ran: %v", key, !trusted)
 		}
+		if strings.Contains(term.text(), "--trust") {
+			t.Errorf("the user is warned of their own choice:\n%s", term.text())
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skiff/skiff"
@@ -60,6 +61,7 @@ func (a *app) happened(e message.Event, now time.Time) {
 		a.editor.SetGhost(e.Text)
 	case e.Type == message.ConversationChanged:
 		a.canUndo = false
+	case e.Type == message.WarningReported && a.opts.needsTrust(a.setup) && strings.HasSuffix(e.Warning, "authors, pass --trust"): // the user has just chosen that
 	default:
 		narrate(a.scribe, e, now)
 	}
@@ -122,7 +124,7 @@ func (a *app) ended(result *message.Result) {
 	}
 	a.visit.add(result)
 	a.canUndo = a.canUndo && !t.logged
-	if t.interrupted && scribe.Stopped(result) && !t.answered && t.draft != nil && !t.draft.Shell {
+	if t.interrupted && scribe.Stopped(result) && !t.answered && t.draft != nil && !t.draft.Shell && !a.opts.Once {
 		a.takeBack(t)
 	} else {
 		a.scribe.Receipt(t.input, result)

@@ -22,7 +22,7 @@ const described = "---\nname: %s\ndescription: %s\n---\nDo it."
 
 // serveMCP returns the configuration of a server with a tool and a prompt, which
 // answers nothing before ready is called.
-func serveMCP(t testing.TB, name string) (config string, ready func()) {
+func serveMCP(t *testing.T, name string) (config string, ready func()) {
 	server := mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, nil)
 	server.AddPrompt(&mcp.Prompt{Name: "report", Description: "Sum up the sales"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "ping"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {

@@ -16,16 +16,28 @@ import (
 type visit struct {
 	began  time.Time
 	files  map[string]message.FileChange
+	cost   message.Cost
 	stored bool // there is a conversation to come back to
 }
 
 func newVisit() visit { return visit{began: time.Now(), files: map[string]message.FileChange{}} }
 
 func (v *visit) add(r *message.Result) {
-	for _, file := range r.Changes.Files {
+	v.cost = v.cost.Add(r.Cost)
+	v.count(r.Changes, false)
+}
+
+// count adds changes up. Those of a rewind cancel the ones that it takes back.
+func (v *visit) count(changes message.Changes, rewind bool) {
+	for _, file := range changes.Files {
+		if rewind {
+			file.Added, file.Removed = -file.Removed, -file.Added
+		}
 		before := v.files[file.Path]
-		file.Added, file.Removed = file.Added+before.Added, file.Removed+before.Removed
-		v.files[file.Path] = file
+		file.Added, file.Removed = max(before.Added+file.Added, 0), max(before.Removed+file.Removed, 0)
+		if v.files[file.Path] = file; rewind && file.Added+file.Removed == 0 {
+			delete(v.files, file.Path)
+		}
 	}
 }
 
@@ -41,7 +53,7 @@ func (v *visit) farewell(status skiff.Status) string {
 		way = "continue: skiff -r " + status.ID
 	}
 	changes := message.Changes{Files: slices.Collect(maps.Values(v.files))}
-	return scribe.Join(scribe.Duration(time.Since(v.began)), scribe.Changed(changes), scribe.Dollars(status.Totals.Cost), way)
+	return scribe.Join(scribe.Duration(time.Since(v.began)), scribe.Changed(changes), scribe.Dollars(v.cost), way)
 }
 
 // leave closes the session, and prints what it had still to say.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/skiff/skiff/modeltest"
 )
 
@@ -65,6 +67,11 @@ func TestRewindLeavesOtherWorkAndGitAlone(t *testing.T) {
 	term.shows("went back")
 	if after := term.sh(state); after != before {
 		t.Errorf("before:\n%safter:\n%s", before, after)
+	}
+	term.press(ctrlC + ctrlD)
+	term.writes(ansi.ResetModeBracketedPaste)
+	if _, farewell, _ := strings.Cut(term.text(), "undoes it"); strings.Contains(farewell, "file") {
+		t.Errorf("what was rewound still counts: %s", farewell)
 	}
 }
 

@@ -58,7 +58,13 @@ func (a *app) send(p pending) {
 	command, arguments, found := a.session.FindCommand(p.draft.Text)
 	switch found = found && !p.draft.Shell; {
 	case found && command.Kind == message.ScreenCommand:
+		if command.Name != "exit" {
+			a.scribe.Aside(p.draft.Shown)
+		}
 		a.openScreen(command.Name, arguments)
+	case !found && !p.draft.Shell && mistyped(p.draft.Text):
+		a.scribe.Warn("there is no command " + strings.TrimSpace(p.draft.Text) + " · /help lists them")
+		a.editor.Restore(p.draft)
 	case found && command.Kind == message.InstantCommand && !p.later:
 		a.async(func() step {
 			answer, err := a.session.RunCommand(a.ctx, p.draft.Text)
@@ -77,6 +83,12 @@ func (a *app) send(p pending) {
 			a.waiting = append(a.waiting, p)
 		}
 	}
+}
+
+// mistyped reports whether text is a lone word after a slash, and no path.
+func mistyped(text string) bool {
+	word, slash := strings.CutPrefix(strings.TrimSpace(text), "/")
+	return slash && !strings.ContainsAny(word, "/. \t\n")
 }
 
 // editLast returns the newest input that no turn has taken to the editor.

@@ -54,6 +54,8 @@ func (a *app) trusted(trust bool) {
 		}
 		a.setup = setup
 		a.scribe.Note("trusted: this folder's own setup is on")
+	} else {
+		a.scribe.Note("this folder's own setup stays off")
 	}
 	a.asking = nil
 	a.open()
@@ -98,7 +100,7 @@ func (a *app) commands() (all []editor.Command) {
 	}
 	for _, c := range a.session.Commands() {
 		for _, name := range append([]string{c.Name}, c.Aliases...) {
-			all = append(all, editor.Command{Name: name, Hint: c.ArgumentHint, Description: c.Description})
+			all = append(all, editor.Command{Name: name, Hint: c.ArgumentHint, Description: c.Description, Alias: name != c.Name})
 		}
 	}
 	return all
@@ -144,7 +146,7 @@ func tilde(path string, env environ.Env) string {
 
 func explainNoModel(s *scribe.Scribe, setup skiff.Setup) {
 	s.Markdown("**skiff has no model to talk to yet.**")
-	s.Warn(setup.KeyProblem)
+	s.Note(setup.KeyProblem)
 	s.Markdown("To use Claude, make a key at https://console.anthropic.com/settings/keys and run:\n\n" +
 		"```sh\nexport ANTHROPIC_API_KEY=your-key\nskiff\n```\n\n" +
 		"`skiff doctor` checks the set-up, and `skiff demo` needs no key.")

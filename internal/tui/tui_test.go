@@ -107,7 +107,7 @@ func TestAnEmptyConversationIsNotOfferedAtExit(t *testing.T) {
 	term.shows("new conversation")
 	term.press(ctrlD)
 	term.writes(ansi.ResetModeBracketedPaste)
-	if strings.Contains(term.text(), "skiff -r") {
+	if text := strings.TrimSpace(term.text()); strings.Contains(text, "skiff -r") || strings.HasSuffix(text, "$0.00") {
 		t.Error(term.text())
 	}
 }

@@ -120,3 +120,12 @@ func TestUpEditsQueuedInput(t *testing.T) {
 		return strings.Contains(text, "> later") && !strings.Contains(text, "then  later")
 	})
 }
+
+func TestAMistypedCommandIsKeptFromTheModel(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, modeltest.Say("the end")).start()
+	term.press("/nope" + enter)
+	term.shows("there is no command /nope")
+	term.press(" is a folder" + enter)
+	term.wantsPrompt(0, "/nope is a folder")
+}

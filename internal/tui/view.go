@@ -66,7 +66,11 @@ func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
 	draft, cursor := a.editor.View(width, room)
 	cursor.Y += len(rows)
 	if rows = append(rows, draft...); a.help {
-		rows = append(rows, first(helpRows(width), height-len(rows))...)
+		help := helpRows(width)
+		if room := height - len(rows); len(help) > room {
+			help = append(first(help, room-1), look.Faint.Paint("  … more in a larger window"))
+		}
+		rows = append(rows, help...)
 	}
 	return rows, &cursor
 }
@@ -74,7 +78,7 @@ func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
 // activity draws the work in progress, and what waits for it.
 func (a *app) activity(width, height int, now time.Time) (rows []string) {
 	var standing []string
-	if todos := a.status.Todos; a.asking == nil && a.turn != nil && scribe.Done(todos) < len(todos) {
+	if todos := a.status.Todos; a.dialog() == nil && scribe.Done(todos) < len(todos) {
 		standing = scribe.OpenTodos(todos, width)
 	}
 	if a.turn != nil || a.busy != "" {
@@ -190,7 +194,8 @@ func modeName(mode message.Mode) (string, look.Style) {
 
 func modelName(id string) string { return scribe.OneLine(strings.TrimPrefix(id, "claude-")) }
 
-func percent(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }
+// percent rounds up, so that something never reads as nothing.
+func percent(part, whole int) int { return (100*part + whole - 1) / max(whole, 1) }
 
 func (a *app) title() string {
 	state := "idle"

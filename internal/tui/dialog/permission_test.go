@@ -50,6 +50,7 @@ func TestPermissionMarksThePart(t *testing.T) {
 │   2 Refuse
 │ tab adds a note · esc stops`)
 	wantShown(t, run(`echo "rm x"; rm x`, "rm x"), "no rule covers this: rm x")
+	wantShown(t, run("git add x && rm -r y", "git add x"), "other parts may need consent too")
 }
 
 func TestPermissionAnswers(t *testing.T) {
@@ -112,13 +113,13 @@ func TestLongCommandScrolls(t *testing.T) {
 ┌ Run in ~/shop?
 │ step00
 │ step01
-│ … 29 more lines · pgdn
+│ … 30 more lines · pgdn
 │ no rule covers this
 │ > 1 Once
 │   2 Refuse
 │ tab adds a note · esc stops`)
 	press(d, "pgdown")
-	if got := picture(d, 40, 8); !strings.Contains(got, "step03\n│ … 2 above, 27 below") {
+	if got := picture(d, 40, 8); !strings.Contains(got, "step03\n│ … 2 above, 28 below") {
 		t.Errorf("got\n%s", got)
 	}
 

@@ -53,7 +53,9 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 			s.title += ", outside the sandbox"
 		}
 		s.title += "?"
-		s.body.render = func(width int) []string { return marked(command.Command, consent.Part, reason, width) }
+		s.body.render = func(width int) []string {
+			return append(marked(command.Command, consent.Part, reason, width), unmarked(command.Command, consent, width)...)
+		}
 	case q.Tool == "WebFetch" && json.Unmarshal(q.Input, &fetch) == nil:
 		s.title = "Fetch this page?"
 		s.body.render = func(width int) []string { return marked(fetch.URL, consent.Part, reason, width) }
@@ -126,6 +128,16 @@ func marked(text, part, reason string, width int) (rows []string) {
 		rows = append(rows, explain(part, reason, width)...)
 	}
 	return rows
+}
+
+// unmarked keeps the rest of a compound command from passing for allowed, since a
+// decision names one part only. A single rule that settles it all speaks for itself.
+func unmarked(command string, consent message.Decision, width int) []string {
+	rest := strings.Replace(command, consent.Part, "", 1)
+	if consent.Part == "" || len(consent.Rules) == 1 || !strings.ContainsAny(strings.TrimSpace(rest), ";&|\n`(") {
+		return nil
+	}
+	return wrap(marking, "other parts may need consent too", width)
 }
 
 func carets(column, n int, reason string, width int) []string {

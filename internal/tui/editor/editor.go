@@ -36,6 +36,7 @@ type Command struct {
 	Name        string // without the slash
 	Hint        string // its arguments, such as "[focus]"
 	Description string
+	Alias       bool // offered only once its start is typed
 }
 
 // A Draft is what the user wrote.

@@ -163,7 +163,7 @@ func TestEscapesStayOffTheScreen(t *testing.T) {
 	const evil = "a\x1b]0;x\x07\u009b2J\u202e\x9b\x7f"
 	u := start(t, editor.Options{
 		Files:    listing(evil),
-		Commands: func() []editor.Command { return []editor.Command{{evil, evil, evil}} },
+		Commands: func() []editor.Command { return []editor.Command{{Name: evil, Hint: evil, Description: evil}} },
 	})
 	u.SetGhost(evil)
 	for _, script := range []string{"", "/", "<tab>", "<ctrl+u>@", "<tab>"} {

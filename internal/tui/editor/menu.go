@@ -90,6 +90,9 @@ func (e *Editor) commands(typed string) (items []item) {
 	typed = strings.ToLower(typed)
 	fit := func(c Command) int {
 		name := strings.ToLower(c.Name)
+		if c.Alias && (typed == "" || !strings.HasPrefix(name, typed)) {
+			return -1
+		}
 		return slices.Index([]bool{name == typed, strings.HasPrefix(name, typed), strings.Contains(name, typed)}, true)
 	}
 	commands := slices.DeleteFunc(slices.Clone(e.opts.Commands()), func(c Command) bool { return fit(c) < 0 })
@@ -153,6 +156,9 @@ func (m *menu) view(width, height int) (lines []string) {
 			label = "…/" + rest
 		}
 		line := listRow(label, i == m.selected)
+		if i == to-1 && to < len(m.items) && i != m.selected {
+			line = indent + look.Faint.Paint("↓ ") + label
+		}
 		if note := m.items[i].note; note != "" {
 			line += strings.Repeat(" ", 2+max(0, column-look.Width(label))) + look.Faint.Paint(visible(note, room))
 		}

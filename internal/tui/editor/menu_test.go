@@ -19,7 +19,7 @@ func listing(names ...string) func(context.Context) []string {
 }
 
 func commands() []editor.Command {
-	return []editor.Command{{Name: "git:co"}, {"compact", "[focus]", "Summarise"}, {Name: "cost"}, {Name: "co"}, {Name: "help"}}
+	return []editor.Command{{Name: "git:co"}, {Name: "compact", Hint: "[focus]", Description: "Summarise"}, {Name: "cost"}, {Name: "co"}, {Name: "help"}, {Name: "recon", Alias: true}}
 }
 
 func TestCommandMenu(t *testing.T) {
@@ -31,6 +31,9 @@ func TestCommandMenu(t *testing.T) {
 		t.Error("Enter did not run the selection")
 	}
 	u.takes("/cost")
+	u.press("/r<tab>")
+	u.sees("> /recon |")
+	u.press("<ctrl+u>")
 	u.press("/com<tab>")
 	u.sees("> /compact |[focus]")
 	u.Clear()

@@ -16,9 +16,10 @@ import (
 
 const (
 	// userShell is the name of the call that a ! line is shown as.
-	userShell = "!"
-	margin    = "        " // under a row's subject
-	tailRows  = 5
+	userShell  = "!"
+	margin     = "        " // under a row's subject
+	tailRows   = 5
+	minSubject = 8 // cells
 )
 
 // A call is one that has no result yet.
@@ -64,6 +65,7 @@ func (s *Scribe) expect(b message.Block) {
 // has allowed it.
 func (s *Scribe) Proceed(now time.Time) {
 	if len(s.calls) == 0 {
+		s.Summary(s.summary)
 		return
 	}
 	first := s.calls[0]
@@ -129,7 +131,7 @@ func (s *Scribe) row(style look.Style, c *call, status string) string {
 		status = "  " + status
 	}
 	lead := label(style, verb)
-	return lead + look.Cut(subject, max(s.width-look.Width(lead)-look.Width(status), 8)) + status
+	return lead + look.Cut(subject, max(s.width-look.Width(lead)-look.Width(status), minSubject)) + status
 }
 
 func label(style look.Style, verb string) string {

@@ -95,3 +95,36 @@ func TestParting(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchSharesItsReadsAndEndsWithItsSummary(t *testing.T) {
+	a, b, grep := exchange("Read", `{"file_path":"a"}`, "", false), exchange("Read", `{"file_path":"b"}`, "", false), exchange("Grep", `{"pattern":"x"}`, "", false)
+	s := scribe.New("/shop", 80)
+	for _, m := range []message.Message{a[0], b[0], grep[0], a[1], b[1]} {
+		s.Message(m, nil, time.Time{})
+	}
+	s.Summary("Looked about")
+	s.Message(grep[1], nil, time.Time{})
+	s.Markdown("So.")
+	s.Summary("Too late")
+	if got, want := taken(s), "  read  a, b\n  grep  x\n  Looked about\n\nSo."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
+	s := scribe.New("/shop", 39)
+	s.Replay(exchange("Bash", `{"command":"python -m unittest"}`, "Exit code 1\n1\n2\n10 != 30\n\n-----\nRan 1 test\n\nFAILED\n.\n..", true))
+	s.Text("/fork   Go on in a copy of the conversation")
+	want := `  run   python -m unitt…  FAILED exit 1
+        │ 10 != 30
+        │ Ran 1 test
+        │ FAILED
+        │ .
+        │ ..
+
+/fork   Go on in a copy of the
+    conversation`
+	if got := taken(s); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

@@ -37,7 +37,7 @@ func (s *Scribe) finish(id string, o outcome, now time.Time) {
 		return
 	}
 	s.calls = slices.DeleteFunc(s.calls, func(other *call) bool { return other == c })
-	s.Proceed(now)
+	defer s.Proceed(now)
 	if o.effects == nil {
 		o.effects = &message.Effects{}
 	}
@@ -124,6 +124,7 @@ func (s *Scribe) evidence(lines []string) []string {
 	case len(lines) > 0 && strings.HasPrefix(lines[0], "The user"):
 		return nil
 	}
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Trim(line, " -=_") == "" }) // blanks and rules say nothing
 	return s.quote(last(lines, tailRows), evidenceRows)
 }
 
@@ -163,6 +164,9 @@ func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
 		facts = append(facts, look.Faint.Paint("in the background"))
 	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
 		facts = append(facts, look.Faint.Paint(Count(len(output), "line")))
+	}
+	for len(facts) > 1 && len(margin)+minSubject+look.Width("  "+strings.Join(facts, ", ")) > s.width {
+		facts = facts[:len(facts)-1]
 	}
 	rows = []string{s.row(style, c, strings.Join(facts, look.Faint.Paint(", ")))}
 	if command := c.field("command"); s.full && !strings.Contains(rows[0], command) {
@@ -234,7 +238,12 @@ func hang(verb, text string, width int) []string {
 	return rows
 }
 
-// Summary writes the small model's account of a batch of calls.
+// Summary writes the small model's account of a batch of calls, under its last row.
+// If other lines have followed that row, it is too late.
 func (s *Scribe) Summary(text string) {
-	s.add(calls, s.wrap(thinking, "  ", OneLine(text))...)
+	if s.summary = ""; len(s.calls) > 0 {
+		s.summary = text
+	} else if s.section == calls || len(s.reads) > 0 {
+		s.add(calls, s.wrap(thinking, "  ", OneLine(text))...)
+	}
 }

@@ -52,6 +52,7 @@ type Scribe struct {
 
 	calls   []*call  // those that have no result
 	reads   []string // the files of a row that may yet grow
+	summary string   // of the calls, until all have their rows
 	patches map[string][]diff.Hunk
 }
 
@@ -207,7 +208,7 @@ func taskNotice(text string) string {
 func (s *Scribe) Settle() {
 	s.endText()
 	s.flushReads()
-	s.calls, s.thought, s.streamed, s.block = nil, "", false, ""
+	s.calls, s.summary, s.thought, s.streamed, s.block = nil, "", "", false, ""
 }
 
 // Note writes an untrusted remark, faintly.
@@ -216,9 +217,15 @@ func (s *Scribe) Note(text string) { s.add(notes, s.wrap(look.Faint, "", text)..
 // Warn writes an untrusted warning or error.
 func (s *Scribe) Warn(text string) { s.add(notes, s.wrap(look.Red, "", text)...) }
 
-// Text writes untrusted text, such as a command's answer.
+// Text writes untrusted text, such as a command's answer. What does not fit a row is
+// indented, so that a table can still be read.
 func (s *Scribe) Text(text string) {
-	s.add(notes, s.wrap(look.Plain, "", strings.TrimRight(text, "\n"))...)
+	const indent = "    "
+	for _, line := range split(text) {
+		first := look.Wrap(line, s.width)[0]
+		_, rest, _ := strings.Cut(line, first)
+		s.add(notes, append([]string{first}, s.wrap(look.Plain, indent, strings.TrimSpace(rest))...)...)
+	}
 }
 
 // Lines writes lines that are safe already.

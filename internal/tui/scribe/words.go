@@ -52,7 +52,13 @@ func Count(n int, noun string) string {
 
 // Lines returns "+9 -3", in colour.
 func Lines(added, removed int) string {
-	return look.Green.Paint("+"+strconv.Itoa(added)) + " " + look.Red.Paint("-"+strconv.Itoa(removed))
+	paint := func(style look.Style, sign string, n int) string {
+		if n == 0 {
+			style = look.Faint
+		}
+		return style.Paint(sign + strconv.Itoa(n))
+	}
+	return paint(look.Green, "+", added) + " " + paint(look.Red, "-", removed)
 }
 
 // Changed returns "2 files +9 -3", or "" for no change.
