@@ -75,7 +75,7 @@ func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (s
 	opts := s.opts
 	child, err := New(Options{
 		Dir: dir, Env: opts.Env, Model: model, Name: role.Name, Effort: s.Status().Effort, Thinking: opts.Thinking,
-		Tools: opts.Tools, BuiltInTools: s.prefixOptions(t).Tools, Bare: opts.Bare, MaxTurns: cmp.Or(role.MaxTurns, opts.MaxTurns),
+		Tools: opts.Tools, Editor: opts.Editor, BuiltInTools: s.prefixOptions(t).Tools, Bare: opts.Bare, MaxTurns: cmp.Or(role.MaxTurns, opts.MaxTurns),
 		MaxBudgetUSD: opts.MaxBudgetUSD, FallbackModels: opts.FallbackModels,
 		Parent: s, Mode: message.ModeBubble, AllowedTools: opts.AllowedTools, DisallowedTools: opts.DisallowedTools,
 		Sandbox: opts.Sandbox, SandboxHelper: opts.SandboxHelper, Ephemeral: opts.Ephemeral,
@@ -89,7 +89,7 @@ func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (s
 	return subagent.Child{
 		Run: child.Run,
 		// With nobody there to be woken, the work would end with the turn.
-		Background: (order.Background || role.Background) && opts.Attended,
+		Background: (order.Background || role.Background) && opts.Awake,
 		Close: func() string {
 			if err := child.Close(); err != nil {
 				s.warn("a sub-agent: " + err.Error())
@@ -180,7 +180,7 @@ func (s *Session) lacks(name string) bool {
 	}
 	denies := func(entry string) bool { return !strings.Contains(entry, "(") && names(entry) }
 	// These reach only what the agent has anyway.
-	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool"}, name)
+	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool", "StructuredOutput"}, name)
 	switch role := s.role; {
 	case s.depth() == maxDepth && (name == "Agent" || name == "SendMessage"):
 		return true

@@ -70,13 +70,9 @@ func (h host) Compact(ctx context.Context, focus string) (*message.Compaction, e
 }
 
 func (h host) Context(ctx context.Context) command.Context {
-	w := h.thread.Window()
-	for _, r := range h.preamble(ctx, h.thread, h.config) {
-		w.Apply(r)
-	}
 	model := h.Status().Model
 	return command.Context{
-		Model: model.Name(), Size: model.Window, Window: w, Limits: h.settings.Context.Limits(model.Window),
+		Model: model.Name(), Size: model.Window, Window: h.nextWindow(ctx, h.thread, h.config), Limits: h.settings.Context.Limits(model.Window),
 		Warm: h.thread.Facts().Asked.Add(agent.CacheLife).Sub(h.opts.Now()),
 	}
 }
@@ -103,10 +99,6 @@ func (h host) Rules() (rows [][]string) {
 		rows = append(rows, []string{string(rule.Behavior), rule.Text, rule.Source})
 	}
 	return rows
-}
-
-func (h host) Reconnect(ctx context.Context, server string) error {
-	return h.hub.Reconnect(ctx, server)
 }
 
 func (h host) Inventory(kind string) (rows [][]string) {

@@ -21,8 +21,9 @@ import (
 func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 	t.sandbox, t.hooks = sandbox.New(), s.newHookRunner(t, cfg)
 	t.team = &subagent.Team{Options: subagent.Options{
-		Spawn: func(ctx context.Context, order subagent.Order) (subagent.Child, error) { return s.spawn(ctx, t, order) },
-		Relay: func(callID string, e message.Event) { s.relay(t, callID, e) },
+		Spawn:   func(ctx context.Context, order subagent.Order) (subagent.Child, error) { return s.spawn(ctx, t, order) },
+		Relay:   func(callID string, e message.Event) { s.relay(t, callID, e) },
+		Changed: s.announceTask,
 		Ended: func(report string) {
 			report = spill.Cap(report, tool.DefaultResultCap, filepath.Join(t.outputDir, s.opts.NewID()+".txt"))
 			s.tell(t, transcript.Attachment(message.TopicTask, report), true)
@@ -34,6 +35,7 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 		Dir:       func() string { return t.Facts().ShellDir },
 		Ended:     func(task shell.Task) { s.tell(t, transcript.Attachment(message.TopicTask, task.Notice()), true) },
 		StopOther: t.team.Stop,
+		Changed:   s.announceTask,
 		Sandbox: func() *sandbox.Sandbox {
 			if t.confined.Load() {
 				return t.sandbox
@@ -50,7 +52,8 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 	}
 	t.agent = &agent.Agent{
 		Conversation: t.Conversation, Providers: s.router.Provider, Tools: tools, Gate: gate{s, t}, Log: s.opts.Logger,
-		Dir: s.opts.Dir, Env: s.commandEnv(cfg), OutputDir: t.outputDir, Model: s.modelInUse, Hurry: s.hurry, WindowRemedy: route.WindowRemedy,
+		Dir: s.opts.Dir, Env: s.commandEnv(cfg), OutputDir: t.outputDir, Editor: s.opts.Editor, Attended: s.opts.Attended,
+		Model: s.modelInUse, Hurry: s.hurry, WindowRemedy: route.WindowRemedy,
 		Hooks: hooks{s, t}, Resource: s.hub.Resource, BeforeChange: t.checkpoint.before,
 		Nearby: func(path string) []message.Loaded { return s.nearby(t, path) },
 		OverBudget: func() bool {

@@ -11,6 +11,8 @@ import (
 	"github.com/skiff/skiff/internal/skill"
 	"github.com/skiff/skiff/internal/tools/deferred"
 	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/tool"
 )
 
 // skillListingBytes is the room for the skills' descriptions in a large window.
@@ -34,6 +36,9 @@ func (s *Session) loadCatalog(cfg *config.Config) error {
 		return err
 	}
 	s.warn(catalog.Warnings...)
+	for _, sk := range catalog.Skills {
+		sk.ForModel = sk.ForModel && (s.opts.Skills == nil || slices.Contains(s.opts.Skills, sk.Name))
+	}
 	if len(catalog.Withheld) > 0 && len(cfg.Withheld) == 0 {
 		s.warn(fmt.Sprintf("the project is not trusted, so some of its set-up is off (%s); if you trust its authors, pass --trust", catalog.Withheld[0]))
 	}
@@ -66,7 +71,8 @@ func (s *Session) openExtensions(cfg *config.Config) error {
 		servers = nil
 	}
 	s.hub = mcp.Start(servers, mcp.Options{
-		Dir: s.opts.Dir, Env: s.router.WithoutKeys(cfg.Env), Home: cfg.Home, Version: Version, Warn: func(text string) { s.warn(text) },
+		Dir: s.opts.Dir, Env: s.router.WithoutKeys(cfg.Env), Home: cfg.Home, Version: Version, Relay: s.opts.RelayMCP,
+		Warn: func(text string) { s.warn(text) },
 	})
 	return err
 }
@@ -89,7 +95,11 @@ func (s *Session) lists(t *thread) (sections []transcript.Section) {
 		add("types of sub-agent", catalog.AgentListing())
 	}
 	if offers(deferred.SearchName) {
-		add("deferred tools", deferred.Listing(t.agent.Tools.Deferred()))
+		prefix := t.Facts().Prefix
+		add("deferred tools", deferred.Listing(slices.DeleteFunc(t.agent.Tools.Deferred(), func(served tool.Tool) bool {
+			name := served.Spec().Name
+			return mcp.Upfront(served) && !withheld(name) && (prefix == nil || slices.ContainsFunc(prefix.Tools, func(t provider.Tool) bool { return t.Name == name }))
+		})))
 		for _, said := range s.hub.Instructions() {
 			add("instructions of the server "+said.Server, fmt.Sprintf("The MCP server %q says of its tools:\n%s", said.Server, said.Text))
 		}

@@ -42,7 +42,8 @@ func (g gate) mayFetch(host string) bool {
 
 func (g gate) Ask(ctx context.Context, q message.Question) (message.Answer, error) {
 	g.session.notifyLater(g.thread, 0, "permission_prompt", "skiff needs your answer to use "+q.Tool)
-	if g.session.opts.lineage != nil {
+	if from := g.session.opts.lineage; from != nil {
+		q.Agent = from.id
 		defer g.session.enforce(g.thread) // the answer may add rules
 	}
 	if g.Mode() == message.ModeDontAsk {

@@ -3,6 +3,8 @@ package skiff
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -17,6 +19,17 @@ import (
 
 // idleTime is how long the user may leave an answer before hooks hear of it.
 const idleTime = time.Minute
+
+// A Hook is a function that runs at an event, as the hooks of the settings do.
+type Hook struct {
+	// Event and Matcher are as in the settings: "PreToolUse" and "Edit|Write".
+	Event, Matcher string
+	// Timeout ends the context of Run. Zero means the event's usual limit.
+	Timeout time.Duration
+	// Run gets the JSON that a command would read, and returns what it would print,
+	// or nil. At PreToolUse an error blocks the call.
+	Run func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
+}
 
 // hooks are a thread's hooks, as its agent sees them.
 type hooks struct {
@@ -62,6 +75,9 @@ func (s *Session) configureHooks(t *thread) {
 		at.mu.Lock()
 		sources = append(sources, at.skillHooks...)
 		at.mu.Unlock()
+		for _, h := range at.opts.Hooks {
+			sources = append(sources, hook.Callback(fmt.Sprint("callback ", len(sources)), hook.Event(h.Event), h.Matcher, h.Timeout, h.Run))
+		}
 		if at.role != nil && len(at.role.Hooks) > 0 {
 			own := maps.Clone(at.role.Hooks)
 			if at == s && s.opts.lineage != nil {

@@ -6,6 +6,8 @@
 package skiff
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -55,6 +57,13 @@ type Options struct {
 	// SystemPrompt replaces skiff's own, and AppendSystemPrompt follows it. When
 	// nil, a resumed conversation keeps what it had.
 	SystemPrompt, AppendSystemPrompt *string
+	// Schema is a JSON Schema of type object. With one, the answer is a value that
+	// fits it: see [message.Result.Output].
+	Schema json.RawMessage
+	// Hooks run beside those of the settings.
+	Hooks []Hook
+	// Editor, if set, has the text of the files that the model reads and edits.
+	Editor tool.Editor
 	// Bare looks for no settings or instruction files, and offers only Bash,
 	// Edit and Read.
 	Bare bool
@@ -74,8 +83,12 @@ type Options struct {
 	// Trust lets the project's own settings hold, for this Session.
 	Trust bool
 	// Attended says that somebody will [Session.Answer] questions. Otherwise a call
-	// that would ask is denied, and the end of a background command starts no turn.
+	// that would ask is denied. If a stored conversation was left at a question, a
+	// turn starts at once and asks it again.
 	Attended bool
+	// Awake says that events are read between turns too, so that sub-agents may work
+	// in the background and the end of a task starts a turn. Attended implies it.
+	Awake bool
 	// Touches lets the small model write a title, suggest the next prompt and sum
 	// up long batches of calls, as far as the settings allow.
 	Touches bool
@@ -95,9 +108,15 @@ type Options struct {
 	// StrictMCPConfig there are no others.
 	MCPConfig       []string
 	StrictMCPConfig bool
+	// RelayMCP takes a JSON-RPC message to a server of the type "sdk", which lives in
+	// the program itself, and returns its response.
+	RelayMCP func(ctx context.Context, server string, message json.RawMessage) (json.RawMessage, error)
 	// Chrome connects a browser, through the Playwright MCP server.
-	Chrome     bool
+	Chrome bool
+	// PluginDirs are the folders of further plugins.
 	PluginDirs []string
+	// Skills, when not nil, names the only skills that the model may load.
+	Skills []string
 	// Worktree, if not nil, names a git worktree of Dir to work in. Empty means any name.
 	Worktree *string
 
@@ -153,6 +172,7 @@ func (o *Options) complete() (err error) {
 		}
 		o.SessionID = id.String()
 	}
+	o.Awake = o.Awake || o.Attended
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}

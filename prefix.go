@@ -51,7 +51,7 @@ func (s *Session) noteModel(t *thread) error {
 // prefix returns the conversation's prefix, unless the options or the tools
 // call for a new one.
 func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *transcript.Prefix {
-	options, specs := s.prefixOptions(t), t.agent.Tools.Specs()
+	options, specs := s.prefixOptions(t), append(t.agent.Tools.Specs(), s.upfrontTools(t)...)
 	model := s.currentModel()
 	options.Small, options.Persona = isSmall(t.Learnt(model)), s.persona(cfg)
 	removes, old := s.withholds(t, model), t.Facts().Prefix
@@ -110,7 +110,7 @@ func (s *Session) prefixOptions(t *thread) (options transcript.PrefixOptions) {
 // outdates reports whether a tool is worth the cost of a new prefix. A built-in
 // one that is only new or reworded is not: the old prefix still works.
 func (s *Session) outdates(prefix *transcript.Prefix, spec tool.Spec) bool {
-	custom := slices.ContainsFunc(s.opts.Tools, func(t tool.Tool) bool { return t.Spec().Name == spec.Name })
+	custom := s.isCustom(spec.Name)
 	i := slices.IndexFunc(prefix.Tools, func(t provider.Tool) bool { return t.Name == spec.Name })
 	if i < 0 {
 		return custom

@@ -42,22 +42,6 @@ func (s *Session) Answer(id string, answer message.Answer) error {
 	return nil
 }
 
-// grant puts an answer's rules and mode into force: both, or neither.
-func (s *Session) grant(answer message.Answer) error {
-	if _, err := s.checkMode(answer.Mode, s.currentConfig()); err != nil {
-		return err
-	}
-	if answer.Allow && len(answer.Rules) > 0 {
-		if err := s.Allow(answer.Rules, answer.Save); err != nil {
-			return err
-		}
-	}
-	if answer.Mode == "" {
-		return nil
-	}
-	return s.SetMode(answer.Mode)
-}
-
 // ask puts a question to whoever attends the session, or in bubble mode its parent.
 func (s *Session) ask(ctx context.Context, asker *Session, question message.Question) (message.Answer, error) {
 	switch mode := s.currentMode(); {
@@ -81,15 +65,17 @@ func (s *Session) ask(ctx context.Context, asker *Session, question message.Ques
 		}
 		return answer, nil
 	case <-s.done:
-		return message.Answer{}, agent.ErrUnattended
 	case <-ctx.Done():
-		select {
-		case answer := <-q.answer:
-			return answer, nil
-		default:
-			return message.Answer{}, ctx.Err()
-		}
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case len(q.answer) > 0:
+		return <-q.answer, nil
+	case s.closed:
+		return message.Answer{}, agent.ErrClosing
+	}
+	return message.Answer{}, ctx.Err()
 }
 
 func (s *Session) findQuestion(id string) *openQuestion {

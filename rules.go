@@ -2,8 +2,8 @@ package skiff
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,44 +26,6 @@ type Rule struct {
 func (s *Session) Rules() []Rule {
 	listed, _ := s.gatherRules(s.currentConfig())
 	return listed
-}
-
-// Allow adds allow rules for the rest of the session. With save it also writes
-// them to the project's local settings.
-func (s *Session) Allow(rules []string, save bool) error {
-	cfg := s.currentConfig()
-	if cfg.AllowManagedPermissionRulesOnly {
-		return errors.New("the managed settings allow no other rules (allowManagedPermissionRulesOnly); allow each call once")
-	}
-	for _, text := range rules {
-		if _, err := permission.ParseRule(text, message.Allow, permission.Source{Anchor: cfg.Root}); err != nil {
-			return fmt.Errorf("the rule %q is not valid: %w", text, err)
-		}
-	}
-	if save {
-		if _, err := cfg.SaveRules(rules); err != nil {
-			return err
-		}
-	}
-	s.mu.Lock()
-	s.granted = append(s.granted, rules...)
-	s.mu.Unlock()
-	s.enforce(s.current())
-	return nil
-}
-
-// AddDir makes a folder one of the working folders, for the rest of the session.
-// The model hears of it, and of its instruction files, at the next turn.
-func (s *Session) AddDir(path string) error {
-	dir, err := s.resolveDir(path, s.opts.Dir)
-	if err != nil {
-		return err
-	}
-	s.mu.Lock()
-	s.addedDirs = append(s.addedDirs, dir)
-	s.mu.Unlock()
-	s.enforce(s.current())
-	return nil
 }
 
 func (s *Session) resolveDir(path, base string) (string, error) {
@@ -113,11 +75,14 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 		add(message.Allow, rules.Allow, from)
 	}
 	var allowed []string
+	session := permission.Source{Name: "this session", Anchor: cfg.Root}
 	for at := s; at != nil; at = at.opts.Parent { // a child is bound by all that binds its parent
 		at.mu.Lock()
-		denied := at.favours.deny
-		allowed = slices.Concat(allowed, at.granted, at.favours.allow)
+		denied, granted := at.favours.deny, maps.Clone(at.granted)
+		allowed = slices.Concat(allowed, granted[message.Allow], at.favours.allow)
 		at.mu.Unlock()
+		add(message.Deny, granted[message.Deny], session)
+		add(message.Ask, granted[message.Ask], session)
 		if at.role != nil {
 			denied = slices.Concat(denied, at.role.DisallowedTools)
 		}
@@ -135,7 +100,7 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 	for _, t := range s.opts.Tools {
 		add(message.Allow, []string{t.Spec().Name}, permission.Source{Name: "Options.Tools"})
 	}
-	add(message.Allow, allowed, permission.Source{Name: "this session", Anchor: cfg.Root})
+	add(message.Allow, allowed, session)
 	return listed, parsed
 }
 

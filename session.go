@@ -56,7 +56,7 @@ type Session struct {
 	effortChosen bool // with SetEffort
 	mode         message.Mode
 	modeBefore   message.Mode
-	granted      []string // the allow rules added since it was opened
+	granted      map[message.Behavior][]string // the rules added since it was opened
 	favours      favours
 	skillHooks   []hook.Source
 	addedDirs    []string
@@ -78,13 +78,16 @@ func New(opts Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		opts: opts, settingsDir: opts.Dir,
+		opts: opts, settingsDir: opts.Dir, granted: map[message.Behavior][]string{},
 		events: queue.New[message.Event](maxUnreadEvents), done: make(chan struct{}), hurry: make(chan struct{}), modeBefore: message.ModeDefault,
 	}
 	s.close, s.checkSandbox = sync.OnceValue(s.shutDown), sync.OnceValue(s.probeSandbox)
 	if err := s.open(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.startTurn()
 	return s, nil
 }
 

@@ -22,7 +22,7 @@ func (s *Session) reload() (*config.Config, agent.Settings) {
 	}
 	if err != nil {
 		s.warn(fmt.Sprintf("keeping the earlier settings: %v", err))
-		cfg = s.config
+		cfg = s.currentConfig()
 		settings, _ = s.settings(cfg) // they were checked when they were read
 	}
 	s.warn(cfg.Warnings...)
@@ -46,6 +46,7 @@ func (s *Session) settings(cfg *config.Config) (agent.Settings, error) {
 		MaxRetries:  r.number("CLAUDE_CODE_MAX_RETRIES", 10),
 		Concurrency: max(1, r.number("CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", 10)),
 		EarlyStart:  isOn(cfg.EarlyToolStartEnabled),
+		Structured:  s.opts.Schema != nil,
 	}
 	fallbacks := s.opts.FallbackModels
 	if fallbacks == nil {

@@ -48,6 +48,11 @@ func (s *Session) open() (err error) {
 			return err
 		}
 	}
+	if s.opts.Schema != nil {
+		if err := agent.CheckSpec(agent.OutputTool(s.opts.Schema).Spec()); err != nil {
+			return fmt.Errorf("the schema for the answer cannot be used: %w", err)
+		}
+	}
 	if err := cmp.Or(s.enterWorktree(cfg), s.openExtensions(cfg)); err != nil {
 		return err
 	}

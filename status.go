@@ -1,9 +1,12 @@
 package skiff
 
 import (
+	"context"
 	"slices"
 	"time"
 
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/window"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -23,6 +26,7 @@ type Status struct {
 	KeySource string       `json:"key_source,omitempty"`
 	Mode      message.Mode `json:"mode"`
 	Sandboxed bool         `json:"sandboxed,omitempty"`
+	Style     string       `json:"style,omitempty"` // of output
 	Tools     []string     `json:"tools"`
 
 	Running bool `json:"running"`
@@ -48,13 +52,20 @@ type StatusLine struct {
 
 // Status returns where the conversation stands now.
 func (s *Session) Status() Status {
+	t := s.current()
+	tools := t.agent.Tools.Names()
+	for _, served := range s.hub.Tools() {
+		tools = append(tools, served.Spec().Name)
+	}
+	tools = slices.DeleteFunc(tools, s.withholds(t, s.currentModel()))
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t, facts, line := s.thread, s.thread.Facts(), s.config.StatusLine
 	status := Status{
 		ID: t.Log.ID, Name: facts.Name, Title: facts.Title, Dir: s.opts.Dir, Transcript: t.Log.Path(),
 		Model: t.Learnt(s.model), Effort: s.effort, KeySource: s.router.KeySource(s.model), Mode: s.mode, Sandboxed: t.confined.Load(),
-		Tools:   slices.DeleteFunc(t.agent.Tools.Names(), s.withholds(t, s.model)),
+		Tools: tools, Style: s.config.OutputStyle,
 		Running: s.interrupt != nil, Queued: slices.Clone(s.inputs),
 		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos),
 		StatusLine: StatusLine{Command: line.Command, Padding: line.Padding, Refresh: time.Duration(line.RefreshInterval * float64(time.Second))},
@@ -63,4 +74,27 @@ func (s *Session) Status() Status {
 		status.Questions = append(status.Questions, q.Question)
 	}
 	return status
+}
+
+// A Share is the room that one part of the context takes.
+type Share struct {
+	Name   string `json:"name"`
+	Tokens int    `json:"tokens"`
+}
+
+// Shares estimates what fills the context, the largest part first.
+func (s *Session) Shares(ctx context.Context) (shares []Share) {
+	for _, share := range s.nextWindow(ctx, s.current(), s.currentConfig()).Shares() {
+		shares = append(shares, Share{string(share.Part), share.Tokens})
+	}
+	return shares
+}
+
+// nextWindow returns what the model would see at the start of a turn.
+func (s *Session) nextWindow(ctx context.Context, t *thread, cfg *config.Config) *window.Window {
+	w := t.Window()
+	for _, r := range s.preamble(ctx, t, cfg) {
+		w.Apply(r)
+	}
+	return w
 }

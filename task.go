@@ -27,3 +27,7 @@ func (s *Session) StopTask(id string) error {
 // Background lets the turn go on without waiting for the commands that it is
 // running, which become tasks. It reports whether there were any.
 func (s *Session) Background() bool { return s.current().shell.Detach() }
+
+func (s *Session) announceTask(task message.Task) {
+	s.events.PutNow(message.Event{Type: message.TaskChanged, Task: &task})
+}

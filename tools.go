@@ -47,11 +47,23 @@ func (s *Session) toolbox(t *thread, cfg *config.Config) (*agent.Toolbox, error)
 	if len(rare) > 0 || s.hasServers() {
 		listed = append(listed, deferred.Search(loadable), deferred.Call())
 	}
-	box, err := agent.NewToolbox(slices.DeleteFunc(append(listed, s.opts.Tools...), func(t tool.Tool) bool { return s.lacks(t.Spec().Name) }))
+	box, err := agent.NewToolbox(slices.DeleteFunc(append(listed, s.customTools()...), func(t tool.Tool) bool { return s.lacks(t.Spec().Name) }))
 	if err == nil {
 		box.Deferred = loadable
 	}
 	return box, err
+}
+
+// customTools returns those that the options bring.
+func (s *Session) customTools() []tool.Tool {
+	if s.opts.Schema == nil {
+		return s.opts.Tools
+	}
+	return append(slices.Clip(s.opts.Tools), agent.OutputTool(s.opts.Schema))
+}
+
+func (s *Session) isCustom(name string) bool {
+	return slices.ContainsFunc(s.customTools(), func(t tool.Tool) bool { return t.Spec().Name == name })
 }
 
 func isCalled(t tool.Tool, name string) bool {
@@ -59,8 +71,7 @@ func isCalled(t tool.Tool, name string) bool {
 }
 
 func (s *Session) hasServers() bool {
-	top, _ := s.top(nil)
-	return len(top.servers) > 0
+	return len(s.hub.Status()) > 0
 }
 
 func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []tool.Tool {
@@ -89,7 +100,7 @@ func (s *Session) withholds(t *thread, model provider.Model) func(tool string) b
 	_, searches := p.(provider.Searcher)
 	small, removes := isSmall(t.Learnt(model)), t.policy.Load().Removes
 	return func(name string) bool {
-		custom := slices.ContainsFunc(s.opts.Tools, func(t tool.Tool) bool { return t.Spec().Name == name })
+		custom := s.isCustom(name)
 		essential := slices.Contains([]string{"Bash", "Read", "Edit", "Write", "Grep", "Recall"}, name) ||
 			s.hasServers() && (name == deferred.SearchName || name == deferred.CallName)
 		return removes(name) || name == "WebSearch" && !searches && err == nil || small && !custom && !essential

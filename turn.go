@@ -14,8 +14,13 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// startTurn starts a turn if input waits and none is running. The caller holds s.mu.
+// startTurn starts a turn if none is running, and input or a question from an earlier
+// run waits. The caller holds s.mu.
 func (s *Session) startTurn() {
+	if t := s.thread; s.isFree() && t.reopen {
+		t.reopen = false
+		s.launch(nil)
+	}
 	if s.isFree() && len(s.inputs) > 0 {
 		first := s.inputs[0]
 		s.inputs, s.taken = slices.Delete(s.inputs, 0, 1), []string{first.ID}
@@ -26,7 +31,7 @@ func (s *Session) startTurn() {
 // wake starts a turn with no input, so that the model hears that a task has ended.
 // The caller holds s.mu.
 func (s *Session) wake() {
-	if s.isFree() && s.opts.Attended && s.thread.hasNotices() {
+	if s.isFree() && s.opts.Awake && s.thread.hasNotices() {
 		s.launch(nil)
 	}
 }
@@ -47,6 +52,7 @@ func (s *Session) launch(in *message.Input) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		result.Inputs, s.interrupt, s.taken, s.favours = s.taken, nil, nil, favours{}
+		result.More = !s.closed && (len(s.inputs) > 0 || result.Ending == message.Completed && s.opts.Awake && s.thread.hasNotices())
 		s.events.PutNow(message.Event{Type: message.TurnEnded, Result: &result})
 		if s.startTurn(); result.Ending == message.Completed {
 			s.wake()
@@ -72,7 +78,7 @@ func (s *Session) turn(ctx context.Context, in *message.Input) message.Result {
 	began, before := s.opts.Now(), t.Totals()
 
 	result, err := s.answer(ctx, t, in)
-	if !s.opts.Attended { // there may be no next turn, so this one's bill must be whole
+	if !s.opts.Awake { // there may be no next turn, so this one's bill must be whole
 		t.agent.Rest()
 	}
 	if now := s.current(); now != t { // a command has switched conversations
@@ -99,6 +105,9 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 	}
 	s.enforce(t)
 	s.hub.Settle(ctx)
+	if in == nil && s.opts.Attended && len(t.Facts().Waiting) > 0 {
+		return s.reopen(ctx, t, cfg, settings), nil
+	}
 	if in == nil {
 		return s.work(ctx, t, cfg, s.opts.NewID(), func(opener transcript.Record) message.Result {
 			opener.Kind, opener.Topic = message.System, message.TopicTask
@@ -125,7 +134,7 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 		if topic == "" {
 			s.entitle(t, words.Text())
 		}
-		result := t.agent.Turn(ctx, settings, opener)
+		result := t.agent.Turn(ctx, settings, append([]transcript.Record{opener}, attached(*in)...)...)
 		s.suggest(t, words.Text(), &result)
 		s.notifyLater(t, idleTime, "idle_prompt", "skiff is waiting for your input")
 		return result
@@ -135,9 +144,7 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 // work brings the log up to date, and then does what can be rewound as one turn.
 // do fills in and logs the turn's first record.
 func (s *Session) work(ctx context.Context, t *thread, cfg *config.Config, id string, do func(opener transcript.Record) message.Result) (message.Result, error) {
-	s.probeWindow(ctx)
-	t.turnID.Store(&id)
-	for _, r := range slices.Concat(s.preamble(ctx, t, cfg), s.startHooks(ctx, t), s.preload(ctx, t), t.takeNotices()) {
+	for _, r := range s.news(ctx, t, cfg, id) {
 		if err := t.Record(r); err != nil {
 			return message.Result{}, err
 		}
@@ -146,12 +153,34 @@ func (s *Session) work(ctx context.Context, t *thread, cfg *config.Config, id st
 	if err := s.noteModel(t); err != nil {
 		return message.Result{}, err
 	}
+	return s.undoably(ctx, t, cfg, id, do), nil
+}
+
+// reopen asks the question at which an earlier run stopped.
+func (s *Session) reopen(ctx context.Context, t *thread, cfg *config.Config, settings agent.Settings) message.Result {
+	id := s.opts.NewID()
+	news := s.news(ctx, t, cfg, id)
+	t.dropDeferred()
+	return s.undoably(ctx, t, cfg, id, func(opener transcript.Record) message.Result {
+		opener.Kind, opener.Topic = message.System, transcript.TopicResumed
+		return t.agent.Reopen(ctx, settings, opener, news)
+	})
+}
+
+// news returns what the log lacks at the start of the turn with the given id.
+func (s *Session) news(ctx context.Context, t *thread, cfg *config.Config, id string) []transcript.Record {
+	s.probeWindow(ctx)
+	t.turnID.Store(&id)
+	return slices.Concat(s.preamble(ctx, t, cfg), s.startHooks(ctx, t), s.preload(ctx, t), t.takeNotices())
+}
+
+func (s *Session) undoably(ctx context.Context, t *thread, cfg *config.Config, id string, do func(opener transcript.Record) message.Result) message.Result {
 	opener := transcript.Record{State: transcript.State{Turn: &transcript.Turn{GitBranch: git.Branch(s.opts.Dir)}}}
 	opener.ID = id
 	finish := s.beginCheckpoint(t, cfg, id)
 	result := do(opener)
 	result.Changes = finish(context.WithoutCancel(ctx))
-	return result, nil
+	return result
 }
 
 // warn tells the user of each problem, once.

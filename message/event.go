@@ -29,6 +29,7 @@ const (
 	HookStarted         EventType = "hook_started"    // Text names it
 	HookEnded           EventType = "hook_ended"      // likewise
 	SubagentSpoke       EventType = "subagent"        // Message is that of the sub-agent which the call Parent started
+	TaskChanged         EventType = "task"            // Task has started or ended
 	WarningReported     EventType = "warning"         // Warning is one line for the user
 )
 
@@ -47,6 +48,7 @@ type Event struct {
 	Mode       Mode            `json:"mode,omitempty"`
 	Transition Transition      `json:"transition,omitempty"`
 	Result     *Result         `json:"result,omitempty"`
+	Task       *Task           `json:"task,omitempty"`
 	Text       string          `json:"text,omitempty"`
 	Parent     string          `json:"parent,omitempty"`
 	Warning    string          `json:"warning,omitempty"`
@@ -66,10 +68,24 @@ type Progress struct {
 	Text   string `json:"text"`
 }
 
-// A Task is a command that runs in the background.
+// A Task is a command or a sub-agent that runs in the background.
 type Task struct {
-	ID          string `json:"id"`
-	Command     string `json:"command"`
-	Description string `json:"description,omitempty"`
-	OutputFile  string `json:"output_file,omitempty"`
+	ID          string    `json:"id"`
+	CallID      string    `json:"call_id,omitempty"` // of the call that started it
+	Agent       bool      `json:"agent,omitempty"`
+	State       TaskState `json:"state,omitempty"`
+	Command     string    `json:"command"`
+	Description string    `json:"description,omitempty"`
+	OutputFile  string    `json:"output_file,omitempty"`
 }
+
+// A TaskState says how far a [Task] has come.
+type TaskState string
+
+// The states of a [Task].
+const (
+	TaskRunning   TaskState = "running"
+	TaskCompleted TaskState = "completed"
+	TaskFailed    TaskState = "failed"
+	TaskStopped   TaskState = "stopped"
+)

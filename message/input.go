@@ -5,6 +5,9 @@ type Input struct {
 	// ID becomes the id of the user's message. Empty means a new one.
 	ID      string  `json:"id,omitempty"`
 	Content Content `json:"content"`
+	// Attached is context that comes with it, such as an editor's selection. The
+	// model gets it as data, not as the user's words.
+	Attached Content `json:"attached,omitempty"`
 	// Later keeps it for a turn of its own, if one is running.
 	Later bool `json:"later,omitempty"`
 	// Shell makes its text a command to run. The output joins the context, and no

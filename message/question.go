@@ -55,6 +55,8 @@ type Question struct {
 	Input  json.RawMessage `json:"input"`
 	// Dir is the folder in which the call would act.
 	Dir string `json:"dir,omitempty"`
+	// Agent is the id of the sub-agent that asks, if one does.
+	Agent string `json:"agent,omitempty"`
 
 	Consent *Decision `json:"consent,omitempty"`
 	Plan    *Plan     `json:"plan,omitempty"`
@@ -87,6 +89,9 @@ type Answer struct {
 	Allow bool `json:"allow"`
 	// Note is passed on to the model.
 	Note string `json:"note,omitempty"`
+	// Reason is a program's, for a refusal. It becomes the call's result, and
+	// unlike a note does not count as the user's words.
+	Reason string `json:"reason,omitempty"`
 	// Interrupt also stops the turn.
 	Interrupt bool `json:"interrupt,omitempty"`
 
@@ -98,6 +103,8 @@ type Answer struct {
 	Save  bool     `json:"save,omitempty"`
 	// Mode, if set, becomes the permission mode.
 	Mode Mode `json:"mode,omitempty"`
+	// Updates are any further changes to permissions.
+	Updates []Update `json:"updates,omitempty"`
 
 	// Chosen holds, for each [Choice], the labels picked or the user's own words.
 	Chosen []string `json:"chosen,omitempty"`

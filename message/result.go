@@ -10,17 +10,18 @@ type Transition string
 
 // The transitions.
 const (
-	NextTurn                Transition = "next_turn"                  // there are tool results
-	ModelFallback           Transition = "model_fallback"             // the model is busy, and another takes over
-	CollapseDrainRetry      Transition = "collapse_drain_retry"       // the request overflowed, and room was made without a model
-	ReactiveCompactRetry    Transition = "reactive_compact_retry"     // it still overflowed, and a summary was made
-	RepairRetry             Transition = "repair_retry"               // thinking or an image that the service refused was removed
-	MaxOutputTokensEscalate Transition = "max_output_tokens_escalate" // a cut reply is asked for again with more room
-	MaxOutputTokensRecovery Transition = "max_output_tokens_recovery" // the model is asked to go on with a cut reply
-	StopHookBlocking        Transition = "stop_hook_blocking"         // a Stop hook objected
-	TokenBudgetContinuation Transition = "token_budget_continuation"  // the user's token budget is not spent
-	PauseTurn               Transition = "pause_turn"                 // the service paused one of its own tools
-	EmptyReplyRetry         Transition = "empty_reply_retry"          // the model said nothing
+	NextTurn                 Transition = "next_turn"                  // there are tool results
+	ModelFallback            Transition = "model_fallback"             // the model is busy, and another takes over
+	CollapseDrainRetry       Transition = "collapse_drain_retry"       // the request overflowed, and room was made without a model
+	ReactiveCompactRetry     Transition = "reactive_compact_retry"     // it still overflowed, and a summary was made
+	RepairRetry              Transition = "repair_retry"               // thinking or an image that the service refused was removed
+	MaxOutputTokensEscalate  Transition = "max_output_tokens_escalate" // a cut reply is asked for again with more room
+	MaxOutputTokensRecovery  Transition = "max_output_tokens_recovery" // the model is asked to go on with a cut reply
+	StopHookBlocking         Transition = "stop_hook_blocking"         // a Stop hook objected
+	TokenBudgetContinuation  Transition = "token_budget_continuation"  // the user's token budget is not spent
+	PauseTurn                Transition = "pause_turn"                 // the service paused one of its own tools
+	EmptyReplyRetry          Transition = "empty_reply_retry"          // the model said nothing
+	StructuredOutputReminder Transition = "structured_output_reminder" // the model ended without the value that was asked for
 )
 
 // An Ending is the reason for which a turn is over.
@@ -43,6 +44,8 @@ const (
 	CommandFailed    Ending = "command_failed" // a slash command or a shell line did
 	Crashed          Ending = "crashed"        // skiff or a provider panicked
 	LogFailed        Ending = "log_failed"     // the transcript could not be written
+
+	StructuredOutputRetryExhausted Ending = "structured_output_retry_exhausted" // no answer fitted the schema
 )
 
 // A Result is the outcome of one turn: all that follows from the user's input,
@@ -54,6 +57,10 @@ type Result struct {
 	Text string     `json:"text,omitempty"`
 	Stop StopReason `json:"stop,omitempty"`
 
+	// Output is the answer as a value, if a schema was given and the model gave one.
+	Output json.RawMessage `json:"output,omitempty"`
+	// More means that another turn follows at once.
+	More bool `json:"more,omitempty"`
 	// Inputs are the ids of the inputs that the turn took.
 	Inputs  []string `json:"inputs,omitempty"`
 	Denials []Denial `json:"denials,omitempty"`

@@ -66,6 +66,13 @@ type Access struct {
 	Escapes bool
 }
 
+// An Editor holds the text of files as the user sees it, saved or not. Its paths
+// are absolute.
+type Editor interface {
+	ReadText(ctx context.Context, path string) (string, error)
+	WriteText(ctx context.Context, path, text string) error
+}
+
 // A Call is one use of a tool and its surroundings. The loop sets every field;
 // no function is nil.
 type Call struct {
@@ -85,6 +92,9 @@ type Call struct {
 	// OutputDir is a folder, perhaps not yet made, for output that is too long
 	// for a result. The model may read it unasked.
 	OutputDir string
+
+	// Editor is nil unless the conversation takes place in one.
+	Editor Editor
 
 	// Progress shows the user the latest output of a running call, in place of
 	// what it showed before. It must not be called after Run returns.

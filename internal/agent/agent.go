@@ -22,10 +22,14 @@ type Agent struct {
 	Gate         Gate
 	Log          *slog.Logger
 
-	// Dir, Env and OutputDir go into every [tool.Call].
+	// Attended says that questions may be answered.
+	Attended bool
+
+	// Dir, Env, OutputDir and Editor go into every [tool.Call].
 	Dir       string
 	Env       []string
 	OutputDir string
+	Editor    tool.Editor
 
 	// Model returns the user's choice, which may change during a turn.
 	Model func() provider.Model
@@ -71,6 +75,9 @@ type Settings struct {
 	// TaskBudget is advice that the service passes on to the model.
 	TaskBudget int
 
+	// Structured says that the answer is to come through [OutputTool].
+	Structured bool
+
 	MaxRetries  int // zero is none
 	Concurrency int // at least 1
 	EarlyStart  bool
@@ -78,9 +85,21 @@ type Settings struct {
 
 // Turn runs the loop on the user's input, until it ends. Of the result it fills
 // in what the conversation's ledger does not know.
-func (a *Agent) Turn(ctx context.Context, settings Settings, input transcript.Record) message.Result {
+func (a *Agent) Turn(ctx context.Context, settings Settings, input ...transcript.Record) message.Result {
 	t := &turn{Agent: a, Settings: settings}
-	t.result.Ending, t.result.Failure = Outcome(t.loop(ctx, input))
+	for _, r := range input {
+		if err := t.take(ctx, r); err != nil {
+			return t.finish(ctx, err)
+		}
+	}
+	return t.finish(ctx, t.loop(ctx))
+}
+
+func (t *turn) finish(ctx context.Context, err error) message.Result {
+	t.result.Ending, t.result.Failure = Outcome(err)
+	if t.result.Output != nil {
+		t.result.Text = string(t.result.Output)
+	}
 	if failure := t.result.Failure; failure != nil && failure.Kind != "" {
 		t.fire(ctx, hook.Input{Event: hook.StopFailure, Error: failure.Kind, Message: failure.Text, LastAnswer: t.result.Text})
 	}

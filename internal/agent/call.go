@@ -28,6 +28,10 @@ type call struct {
 	tool   tool.Tool
 	access tool.Access
 
+	unstarted int  // how many calls of its reply, from this one on, are yet to start
+	reopened  bool // an earlier run left its question open
+	shelved   bool // this run does
+
 	result   tool.Result
 	ran      bool
 	response json.RawMessage // of the result
@@ -44,7 +48,7 @@ func (c *call) fail(err error) {
 // prepare finds the tool, checks the input and asks what the call would touch.
 func (t *turn) prepare(block message.Block) *call {
 	c := &call{block: block, name: block.Name, done: make(chan struct{}), Call: tool.Call{
-		ID: t.Conversation.NewID(), ModelID: block.CallID, Dir: t.Dir, Env: t.Env, OutputDir: t.OutputDir,
+		ID: t.Conversation.NewID(), ModelID: block.CallID, Dir: t.Dir, Env: t.Env, OutputDir: t.OutputDir, Editor: t.Editor,
 		ResultCap: t.resultCap(tool.Spec{}), Denied: t.Gate.Hides, Seen: t.Conversation.Seen,
 		Progress: func(text string) {
 			t.emit(message.Event{Type: message.CallProgressed, Progress: &message.Progress{CallID: block.CallID, Text: text}})

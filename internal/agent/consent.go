@@ -51,6 +51,8 @@ func (t *turn) authorize(ctx context.Context, c *call) {
 	}
 	d := t.decision(c)
 	switch open := d.Behavior == message.Ask && !d.UserOnly; {
+	case c.reopened && d.Behavior == message.Allow && !c.access.ConversationOnly:
+		d = message.Decision{Behavior: message.Ask, Reason: "it was waiting for your answer when skiff stopped", UserOnly: true}
 	case said.Permission == message.Ask && d.Behavior != message.Deny:
 		d = message.Decision{Behavior: message.Ask, Reason: cmp.Or(said.Reason, "a hook wants your consent"), UserOnly: true}
 	case open && said.Permission == message.Allow:
@@ -67,7 +69,7 @@ func (t *turn) authorize(ctx context.Context, c *call) {
 	default:
 		t.deny(c, explain(c, d))
 	}
-	if c.result.IsError && ctx.Err() == nil {
+	if c.result.IsError && ctx.Err() == nil && !c.shelved {
 		in := c.hookInput(hook.PermissionDenied)
 		in.Reason = d.Reason
 		t.fire(ctx, in)
@@ -91,7 +93,7 @@ func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
 	case err != nil:
 		c.fail(errInterruptedBefore)
 	case !answer.Allow:
-		t.deny(c, "The user refused this call. Do not try to reach the same end another way.")
+		t.deny(c, cmp.Or(strings.TrimSpace(answer.Reason), "The user refused this call. Do not try to reach the same end another way."))
 	case answer.Input != nil:
 		t.replaceInput(c, answer.Input)
 	}
@@ -128,7 +130,7 @@ func (t *turn) ask(ctx context.Context, c *call, q message.Question) (message.An
 	if q.Dir == "" {
 		q.Dir = t.Dir
 	}
-	answer, err := t.Gate.Ask(ctx, q)
+	answer, err := t.await(ctx, c, q)
 	if err == nil && strings.TrimSpace(answer.Note) != "" {
 		c.notes = append(c.notes, answer.Note)
 	}

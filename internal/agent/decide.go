@@ -23,7 +23,10 @@ func (t *turn) decide(ctx context.Context, reply *reply, calls []*call) (message
 	if reply.Stop != message.StopPause {
 		t.tried.pauses = 0
 	}
-	switch {
+	switch answered, err := t.takeOutput(calls); {
+	case err != nil:
+		return "", err
+	case answered:
 	case reply.Stop == message.StopMaxTokens:
 		return t.resumeCutReply()
 	case len(calls) > 0:
@@ -58,6 +61,9 @@ func (t *turn) resumePause(reply *reply) (message.Transition, error) {
 
 // conclude ends the turn, unless something wants more of the model.
 func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
+	if t.owesOutput() {
+		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + outputName + ".")
+	}
 	out := t.fire(ctx, hook.Input{Event: hook.Stop, LastAnswer: t.result.Text, StopActive: t.tried.objections > 0})
 	switch err := t.catchUp(); {
 	case err != nil:

@@ -78,14 +78,14 @@ func (t *turn) preToolUse(ctx context.Context, c *call) hook.Outcome {
 // permissionRequest lets hooks answer in the user's place, and reports whether one did.
 func (t *turn) permissionRequest(ctx context.Context, c *call, d message.Decision) (answered bool) {
 	in := c.hookInput(hook.PermissionRequest)
-	in.Suggestions = d.Rules
+	in.Suggestions = d.Suggestions()
 	switch out := t.fire(ctx, in); {
 	case out.Block || out.Permission == message.Deny || t.halt != nil:
 		t.deny(c, "A PermissionRequest hook refused this call: "+cmp.Or(out.Reason, "no reason given"))
 	case out.Permission != message.Allow:
 		return false
 	default:
-		if err := t.Gate.Grant(message.Answer{Allow: true, Rules: out.Rules, Save: out.Save, Mode: out.Mode}); err != nil {
+		if err := t.Gate.Grant(message.Answer{Allow: true, Updates: out.Updates}); err != nil {
 			t.warn("a PermissionRequest hook: " + err.Error())
 		}
 		if out.Input != nil {

@@ -15,11 +15,13 @@ const maxOverflows = 6
 
 // recoveries are what a turn has tried so far, so that none of them can loop.
 type recoveries struct {
-	once       setback
-	escalated  bool
-	cutReplies int
-	pauses     int
-	objections int
+	once           setback
+	escalated      bool
+	cutReplies     int
+	pauses         int
+	objections     int
+	outputs        int // that did not fit the schema
+	outputReminder bool
 }
 
 // A setback holds what is tried once, until the model gets somewhere again. Only

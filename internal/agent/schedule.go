@@ -44,7 +44,8 @@ func (s *scheduler) finish(lastIsCut bool) error {
 	if n := len(s.waiting); lastIsCut && n > 0 {
 		s.waiting[n-1].fail(errors.New("This call was cut off by the output limit and did not run. Send it again in smaller pieces."))
 	}
-	for _, c := range s.waiting {
+	for i, c := range s.waiting {
+		c.unstarted = len(s.waiting) - i
 		if !s.canJoin(c) {
 			if err := s.flush(); err != nil {
 				return err
@@ -84,7 +85,9 @@ func (s *scheduler) start(c *call) {
 func (s *scheduler) flush() error {
 	for len(s.running) > 0 {
 		c := s.running[0]
-		<-c.done
+		if <-c.done; c.shelved {
+			return EndAs(message.AbortedTools, ErrClosing)
+		}
 		if err := s.t.record(s.parent, c); err != nil {
 			return err
 		}

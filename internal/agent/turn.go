@@ -35,10 +35,7 @@ type turn struct {
 }
 
 // loop returns the error that [Outcome] names the turn's ending for.
-func (t *turn) loop(ctx context.Context, input transcript.Record) error {
-	if err := t.take(ctx, input); err != nil {
-		return err
-	}
+func (t *turn) loop(ctx context.Context) error {
 	for {
 		next, err := t.round(ctx)
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -88,14 +85,18 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	if err := t.accept(reply, calls); err != nil {
 		return "", err
 	}
-	if ctx.Err() != nil && len(calls.recorded) > 0 {
-		return "", t.abort(message.AbortedTools)
-	}
-	t.postToolBatch(ctx, calls.recorded)
-	if err := t.catchUp(); err != nil {
+	if err := t.afterCalls(ctx, calls.recorded); err != nil {
 		return "", err
 	}
 	return t.decide(ctx, reply, calls.recorded)
+}
+
+func (t *turn) afterCalls(ctx context.Context, calls []*call) error {
+	if ctx.Err() != nil && len(calls) > 0 {
+		return t.abort(message.AbortedTools)
+	}
+	t.postToolBatch(ctx, calls)
+	return t.catchUp()
 }
 
 func (t *turn) takeInbox(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -24,6 +25,8 @@ type flags struct {
 	set     *pflag.FlagSet
 	session skiff.Options
 	output  headless.Options
+	input   headless.Format
+	schema  string
 
 	thinking       string
 	thinkingTokens int
@@ -41,6 +44,8 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.StringVar((*string)(&f.output.Format), "output-format", "text", "`format`: text, json or stream-json")
 	set.BoolVar(&f.output.Verbose, "verbose", false, "with json, print every message")
 	set.BoolVar(&f.output.Partial, "include-partial-messages", false, "with stream-json, print replies as they stream")
+	set.StringVar(&f.schema, "json-schema", "", "answer with a value that fits a JSON `schema`")
+	f.defineHost(set)
 
 	set.StringVar(&o.Model, "model", "", "the `model`: PROVIDER/ID, an id, or sonnet, opus, haiku or fable")
 	set.StringSliceVar(&o.FallbackModels, "fallback-model", nil, "`models` that take over when one is overloaded")
@@ -73,6 +78,25 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.StringVar(&f.debugFile, "debug-file", "", "write a trace, which holds no keys, to a `file`")
 	// Not cobra's own: a template would keep the linker from dropping unused methods.
 	set.BoolVarP(&f.version, "version", "v", false, "print the version")
+}
+
+// defineHost defines the flags for a program that drives skiff.
+func (f *flags) defineHost(set *pflag.FlagSet) {
+	set.StringVar((*string)(&f.input), "input-format", "text", "`format`: text, or stream-json for the Agent SDKs' protocol")
+	set.BoolVar(&f.output.Replay, "replay-user-messages", false, "with stream-json, print each prompt as it is taken")
+	set.StringVar(&f.output.PromptTool, "permission-prompt-tool", "", "who answers questions: stdio, or an MCP `tool`")
+	set.BoolVar(&f.output.MayBypass, "allow-dangerously-skip-permissions", false, "let the host change to bypass mode")
+
+	// The SDKs may pass these, which change nothing here.
+	ignored := pflag.NewFlagSet("", pflag.ContinueOnError)
+	ignored.Bool("await-initialize", false, "")
+	ignored.Bool("include-hook-events", false, "")
+	ignored.Bool("session-mirror", false, "")
+	ignored.String("initialize-fields", "", "")
+	ignored.String("thinking-display", "", "")
+	ignored.Var(new(pathList), "betas", "")
+	ignored.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	set.AddFlagSet(ignored)
 }
 
 // defineAccess defines the flags that bear on settings and permissions, which
@@ -128,6 +152,9 @@ func (f *flags) options() (o skiff.Options, err error) {
 		off := f.thinking == "disabled" || f.thinking == "" && f.thinkingTokens == 0
 		o.Thinking = &provider.Thinking{Off: off, Budget: f.thinkingTokens}
 	}
+	if f.schema != "" {
+		o.Schema = json.RawMessage(f.schema)
+	}
 	if worktree := f.set.Lookup("worktree"); worktree.Changed {
 		o.Worktree = new(worktree.Value.String())
 	}
@@ -142,6 +169,14 @@ func (f *flags) check() error {
 	switch {
 	case !slices.Contains([]headless.Format{headless.Text, headless.JSON, headless.StreamJSON}, f.output.Format):
 		return fmt.Errorf("unknown output format %q; choose text, json or stream-json", f.output.Format)
+	case f.input != headless.Text && f.input != headless.StreamJSON:
+		return fmt.Errorf("unknown input format %q; choose text or stream-json", f.input)
+	case f.input == headless.StreamJSON && f.output.Format != headless.StreamJSON:
+		return errors.New("--input-format stream-json needs --output-format stream-json")
+	case f.output.PromptTool == headless.Stdio && f.input != headless.StreamJSON:
+		return errors.New("--permission-prompt-tool stdio needs --input-format stream-json")
+	case !slices.Contains([]string{"", headless.Stdio}, f.output.PromptTool) && !strings.HasPrefix(f.output.PromptTool, "mcp__"):
+		return fmt.Errorf("the prompt tool %q is neither stdio nor like mcp__server__tool; correct it", f.output.PromptTool)
 	case f.output.Partial && f.output.Format != headless.StreamJSON:
 		return errors.New("--include-partial-messages needs --output-format stream-json")
 	case !slices.Contains([]string{"", "adaptive", "enabled", "disabled"}, f.thinking):

@@ -9,16 +9,14 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/google/uuid"
 	"golang.org/x/term"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/headless"
 	"github.com/skiff/skiff/internal/plain"
 )
 
 // run is the root command: a conversation at the terminal, or one prompt answered.
-func run(ctx context.Context, f *flags, words []string) (err error) {
+func run(ctx context.Context, f *flags, words []string) error {
 	if f.version {
 		_, err := fmt.Println(skiff.Version, "(skiff)")
 		return err
@@ -42,29 +40,7 @@ func run(ctx context.Context, f *flags, words []string) (err error) {
 	if f.interactive() {
 		return runTerminal(ctx, f, opts, strings.Join(words, " "))
 	}
-	prompt, err := readPrompt(strings.Join(words, " "), os.Stdin)
-	if err != nil {
-		return err
-	}
-	session, err := skiff.New(opts)
-	if err != nil {
-		return err
-	}
-	ctx, stop := watchSignals(ctx)
-	defer stop()
-	defer func() {
-		if closeErr := session.Close(); err == nil {
-			err = closeErr
-		}
-	}()
-
-	output := f.output
-	output.Stdout, output.Stderr, output.Terminal, output.NewID = os.Stdout, os.Stderr, isTerminal(os.Stdout), uuid.NewString
-	result, err := headless.Run(ctx, session, prompt, output)
-	if err == nil && result.Failure != nil {
-		err = exitCode(1)
-	}
-	return unlessSignalled(ctx, err)
+	return runHeadless(ctx, f, opts, words)
 }
 
 func dumpSystemPrompt(ctx context.Context, opts skiff.Options) error {

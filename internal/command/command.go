@@ -49,7 +49,7 @@ type Host interface {
 	Rules() [][]string
 	// Inventory returns the extensions of a kind, likewise.
 	Inventory(kind string) [][]string
-	Reconnect(ctx context.Context, server string) error
+	ReconnectServer(ctx context.Context, server string) error
 	Commands() []message.Command
 	Dir() string
 

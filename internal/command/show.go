@@ -69,7 +69,7 @@ func inventory(kind string) runner {
 
 func servers(ctx context.Context, host Host, arguments string) (Outcome, error) {
 	if name, ok := strings.CutPrefix(arguments, "reconnect "); ok {
-		if err := host.Reconnect(ctx, strings.TrimSpace(name)); err != nil {
+		if err := host.ReconnectServer(ctx, strings.TrimSpace(name)); err != nil {
 			return Outcome{}, err
 		}
 	}

@@ -32,6 +32,7 @@ type Conversation struct {
 	window  window.Window
 	ledger  cost.Ledger
 	facts   Facts
+	calls   []message.Block // of the last reply
 	files   map[string]file
 	limits  map[string]transcript.Limit // learnt, by model
 	rewound bool                        // the state still holds a branch that was left
@@ -53,6 +54,8 @@ type Facts struct {
 	ShellDir string
 	Changed  []string         // the files changed so far, in order
 	Loaded   []message.Loaded // the oldest first
+	// Waiting are the calls that a question holds up. None of them has started.
+	Waiting []message.Block
 	// Asked is when the last reply was asked for, and so the cache last renewed.
 	Asked time.Time
 }
@@ -127,6 +130,14 @@ func (c *Conversation) applyToBranch(r transcript.Record) {
 	}
 	if r.Kind == message.Assistant && r.Reply != nil {
 		c.facts.Asked = r.Time.Add(-r.Reply.Duration)
+	}
+	switch {
+	case r.Waiting != nil:
+		c.facts.Waiting = c.calls[len(c.calls)-min(max(*r.Waiting, 0), len(c.calls)):]
+	case r.Kind == message.Assistant:
+		c.calls, c.facts.Waiting = r.Content.Calls(), nil
+	case r.Kind != message.System: // the window has now given them results
+		c.facts.Waiting = nil
 	}
 }
 

@@ -202,11 +202,11 @@ func openUnfiltered(ctx context.Context, env environ.Env, dir string) (repo, err
 	if !ok {
 		return r, errors.Join(errors.New("git cannot read its configuration; run git status to see why"), ctx.Err())
 	}
-	settings := r.env.Get("GIT_CONFIG_PARAMETERS")
+	settings := []string{r.env.Get("GIT_CONFIG_PARAMETERS")}
 	for _, key := range filters {
-		settings += " '" + strings.ReplaceAll(key, "'", `'\''`) + "'=''"
+		settings = append(settings, "'"+strings.ReplaceAll(key, "'", `'\''`)+"'=''")
 	}
-	r.env = r.env.With(map[string]string{"GIT_CONFIG_PARAMETERS": strings.TrimSpace(settings)})
+	r.env = r.env.With(map[string]string{"GIT_CONFIG_PARAMETERS": strings.TrimSpace(strings.Join(settings, " "))})
 	return r, nil
 }
 

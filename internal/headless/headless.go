@@ -1,5 +1,5 @@
-// Package headless is the front end for scripts: one prompt in, and text or
-// JSON out.
+// Package headless is the front end for scripts: one prompt in and text or JSON out,
+// or a whole conversation in the protocol of the Agent SDKs.
 package headless
 
 import (
@@ -24,6 +24,9 @@ const (
 	StreamJSON Format = "stream-json" // every message, one a line
 )
 
+// Stdio is the prompt tool that stands for the host.
+const Stdio = "stdio"
+
 // Options say what to write, and where.
 type Options struct {
 	Format Format
@@ -31,6 +34,14 @@ type Options struct {
 	Verbose bool
 	// Partial adds the model's stream to [StreamJSON].
 	Partial bool
+	// Replay adds the user's messages as they join the conversation, and States a
+	// message whenever work starts or has all ended.
+	Replay, States bool
+
+	// PromptTool answers questions: [Stdio], or a tool of an MCP server.
+	PromptTool string
+	// MayBypass lets it, and the host, change to bypass mode.
+	MayBypass bool
 
 	Stdout, Stderr io.Writer
 	// Terminal says that a person's terminal reads Stdout.
@@ -45,29 +56,18 @@ var ErrInterrupted = errors.New("interrupted")
 
 // Run puts a prompt to a session and writes what comes of it. If ctx ends it
 // stops the turn and, but for [ErrInterrupted], writes nothing more.
-func Run(ctx context.Context, session *skiff.Session, prompt string, opts Options) (*message.Result, error) {
-	out := newProtocol(session, opts)
-	for event, err := range session.Run(ctx, prompt) {
-		switch {
-		case ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrInterrupted):
-			return nil, ctx.Err()
-		case event.Type == "":
-			return nil, err
-		}
-		narrate(event, opts)
-		if opts.Format != Text {
-			err = out.write(event)
-		} else if err = nil; event.Type == message.TurnEnded {
-			err = writeAnswer(event.Result, opts)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot write the output: %w", err)
-		}
-		if event.Type == message.TurnEnded {
-			return event.Result, nil
-		}
+func Run(ctx context.Context, start skiff.Options, prompt string, opts Options) (result *message.Result, err error) {
+	session, err := skiff.New(start)
+	if err != nil {
+		return nil, err
 	}
-	return nil, skiff.ErrClosed
+	defer func() { err = errors.Join(err, session.Close()) }()
+	r := newRelay(session, newOutput(opts.Stdout), opts)
+	if err := r.submit(message.Input{ID: opts.NewID(), Content: message.Content{message.Text(prompt)}}); err != nil {
+		return nil, err
+	}
+	r.endInput()
+	return r.run(ctx)
 }
 
 // narrate tells a person what they would otherwise wonder about.
@@ -95,6 +95,8 @@ func writeAnswer(result *message.Result, opts Options) error {
 	if opts.Terminal {
 		text = plain.Text(text)
 	}
-	_, err := fmt.Fprintln(opts.Stdout, text)
-	return err
+	if _, err := fmt.Fprintln(opts.Stdout, text); err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package headless
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
@@ -58,10 +59,13 @@ func (p *protocol) initMessage() initMessage {
 			commands = append(commands, c.Name)
 		}
 	}
+	if i := slices.Index(status.Tools, "Agent"); i >= 0 {
+		status.Tools[i] = "Task" // as clients know it here
+	}
 	out := initMessage{
 		SlashCommands: commands,
 		envelope:      p.envelope("system", "init"), Cwd: status.Dir, Model: status.Model.ID, PermissionMode: status.Mode,
-		Tools: status.Tools, OutputStyle: "default", APIKeySource: cmp.Or(status.KeySource, "none"), Version: skiff.Version,
+		Tools: status.Tools, OutputStyle: cmp.Or(status.Style, "default"), APIKeySource: cmp.Or(status.KeySource, "none"), Version: skiff.Version,
 	}
 	for _, x := range p.session.Extensions() {
 		switch x.Kind {
@@ -115,6 +119,7 @@ type userMessage struct {
 	ParentToolUseID *string         `json:"parent_tool_use_id"`
 	ToolUseResult   json.RawMessage `json:"tool_use_result,omitempty"`
 	IsSynthetic     bool            `json:"isSynthetic,omitempty"`
+	IsReplay        bool            `json:"isReplay,omitempty"`
 }
 
 // A tombstone withdraws the stream events and assistant messages of a reply.

@@ -11,24 +11,40 @@ import (
 type protocol struct {
 	Options
 	session *skiff.Session
-	encoder *json.Encoder
-	err     error // of the first write that failed
+	out     *output
 
 	sessionID string
-	held      []any // what the verbose JSON format writes at the end
+	initOwed  bool
+	woken     bool // no input started the turn
+	shownBusy bool
+	held      []any // what the JSON format writes at the end
 	stream    stream
 }
 
-func newProtocol(session *skiff.Session, opts Options) *protocol {
-	encoder := json.NewEncoder(opts.Stdout)
-	encoder.SetEscapeHTML(false)
-	return &protocol{Options: opts, session: session, encoder: encoder, sessionID: session.Status().ID}
+func newProtocol(session *skiff.Session, out *output, opts Options) *protocol {
+	return &protocol{Options: opts, session: session, out: out, sessionID: session.Status().ID}
 }
 
-func (p *protocol) write(event message.Event) error {
+func (p *protocol) write(event message.Event) {
+	if p.Format == Text {
+		return
+	}
+	// A turn first waits for its servers, whose state the message is to show.
+	if p.initOwed && event.Type != message.WarningReported {
+		p.initOwed = false
+		p.send(p.initMessage())
+	}
 	switch event.Type {
 	case message.TurnStarted:
-		p.send(p.initMessage())
+		p.initOwed, p.woken = p.Format == StreamJSON || p.Verbose, event.Input == nil
+	case message.ConversationChanged:
+		p.sessionID = p.session.Status().ID
+	case message.ModeChanged:
+		p.send(statusMessage{envelope: p.envelope("system", "status"), Mode: event.Mode})
+	case message.SummaryAwaited:
+		p.send(statusMessage{envelope: p.envelope("system", "status"), Status: new("compacting")})
+	case message.TaskChanged:
+		p.send(p.taskMessage(event.Task))
 	case message.MessageAdded:
 		p.added(event.Message, event.Response)
 	case message.SubagentSpoke:
@@ -46,7 +62,6 @@ func (p *protocol) write(event message.Event) error {
 	case message.TurnEnded:
 		p.ended(event.Result)
 	}
-	return p.err
 }
 
 func (p *protocol) added(m *message.Message, response json.RawMessage) {
@@ -55,9 +70,12 @@ func (p *protocol) added(m *message.Message, response json.RawMessage) {
 		for _, block := range m.Content {
 			p.send(p.assistantMessage(m.Reply, block))
 		}
-	case m.Kind == message.User && (m.Meta || m.Effects != nil):
+	case m.Kind == message.User && (m.Meta || m.Effects != nil || p.Replay):
 		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: response, IsSynthetic: m.Meta}
 		out.UUID, out.Message.Role, out.Message.Content = m.ID, m.Kind, m.Content
+		if in, ok := m.Input(); ok {
+			out.Message.Content, out.IsReplay = in.Content, true
+		}
 		p.send(out)
 	case m.Topic == message.TopicCompactBoundary:
 		p.send(p.boundaryMessage(m.Compaction))
@@ -81,32 +99,41 @@ func (p *protocol) relayed(event message.Event) {
 
 func (p *protocol) ended(result *message.Result) {
 	status := p.session.Status()
-	p.sessionID = status.ID
 	if failure := result.Failure; failure != nil && isServiceFailure(result.Ending) {
 		out := p.assistantMessage(&message.Reply{ID: p.NewID(), Model: "<synthetic>"}, message.Text(failure.Text))
 		out.Error = errorLabel(failure)
 		p.send(out)
 	}
-	last := p.resultMessage(result, status)
-	switch {
-	case p.Format == StreamJSON || !p.Verbose:
-		p.encode(last)
-	default:
-		p.encode(append(p.held, last))
+	last := newResultMessage(p.envelope("result", ""), result, status)
+	if p.woken {
+		last.Origin.Kind = "task-notification"
 	}
+	if p.Format == StreamJSON {
+		p.out.encode(last)
+	} else {
+		p.held = append(p.held, last)
+	}
+}
+
+// conclude writes what the format keeps for the end.
+func (p *protocol) conclude(last *message.Result) error {
+	switch {
+	case last == nil || p.Format == StreamJSON:
+	case p.Format == Text:
+		return writeAnswer(last, p.Options)
+	case p.Verbose:
+		p.out.encode(p.held)
+	default:
+		p.out.encode(p.held[len(p.held)-1])
+	}
+	return nil
 }
 
 // send writes or holds a message other than the result, if the format has them.
 func (p *protocol) send(message any) {
 	if p.Format == StreamJSON {
-		p.encode(message)
+		p.out.encode(message)
 	} else if p.Verbose {
 		p.held = append(p.held, message)
-	}
-}
-
-func (p *protocol) encode(value any) {
-	if p.err == nil {
-		p.err = p.encoder.Encode(value)
 	}
 }

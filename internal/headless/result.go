@@ -1,6 +1,8 @@
 package headless
 
 import (
+	"encoding/json"
+
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -10,11 +12,15 @@ type resultMessage struct {
 	envelope
 	IsError        bool                `json:"is_error"`
 	Result         *string             `json:"result,omitempty"`
+	Output         json.RawMessage     `json:"structured_output,omitempty"`
 	Errors         []string            `json:"errors,omitempty"`
 	APIErrorStatus int                 `json:"api_error_status,omitempty"`
 	StopReason     *message.StopReason `json:"stop_reason"`
 	TerminalReason message.Ending      `json:"terminal_reason"`
 	NumTurns       int                 `json:"num_turns"`
+	Origin         struct {
+		Kind string `json:"kind"`
+	} `json:"origin,omitzero"`
 
 	DurationMS    int64                 `json:"duration_ms"`
 	DurationAPIMS int64                 `json:"duration_api_ms"`
@@ -46,10 +52,11 @@ type totals struct {
 	LinesRemoved   int   `json:"lines_removed"`
 }
 
-func (p *protocol) resultMessage(r *message.Result, status skiff.Status) resultMessage {
+func newResultMessage(e envelope, r *message.Result, status skiff.Status) resultMessage {
 	t := r.Totals
+	e.Subtype = subtype(r.Ending)
 	out := resultMessage{
-		envelope: p.envelope("result", subtype(r.Ending)), IsError: r.Failure != nil,
+		envelope: e, Output: r.Output, IsError: r.Failure != nil,
 		StopReason: orNull(r.Stop), TerminalReason: r.Ending, NumTurns: r.Rounds,
 		DurationMS: r.Duration.Milliseconds(), DurationAPIMS: r.APITime.Milliseconds(),
 		TotalCostUSD: dollars(t.Cost), Usage: r.Usage, ModelUsage: map[string]modelUsage{}, Denials: r.Denials,
@@ -87,6 +94,8 @@ func subtype(ending message.Ending) string {
 		return "error_max_turns"
 	case ending == message.BudgetExhausted:
 		return "error_max_budget_usd"
+	case ending == message.StructuredOutputRetryExhausted:
+		return "error_max_structured_output_retries"
 	}
 	return "error_during_execution"
 }

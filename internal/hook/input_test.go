@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/hook"
+	"github.com/skiff/skiff/message"
 )
 
 func TestEachEventSendsItsOwnFields(t *testing.T) {
 	in := hook.Input{
 		SessionID: "s", Transcript: "t", Mode: "plan", PromptID: "p", AgentID: "a", AgentType: "Explore", AgentTranscript: "at",
 		Tool: "Bash", CallID: "c", ToolInput: json.RawMessage("{\n\"command\": \"a && b\"}"), ToolResponse: json.RawMessage(`"ok"`),
-		Duration: time.Second, Error: "e", Suggestions: []string{"Bash(f(x) *)"}, Prompt: "hi", LastAnswer: "bye",
+		Duration: time.Second, Error: "e", Suggestions: message.Decision{Rules: []string{"Bash(f(x) *)"}}.Suggestions(), Prompt: "hi", LastAnswer: "bye",
 		Source: "startup", Reason: "other", Trigger: "auto", Summary: "sum", Notice: "idle_prompt", Message: "m",
 	}
 	in.Calls = []hook.Input{in}

@@ -60,11 +60,11 @@ func binary(mediaType string, data []byte) message.Content {
 }
 
 func resourceLine(uri string, details ...string) string {
-	line := clip(uri, maxTextBytes)
+	parts := []string{clip(uri, maxTextBytes)}
 	for _, detail := range details {
 		if detail = strings.Join(strings.Fields(clip(detail, 300)), " "); detail != "" {
-			line += " | " + detail
+			parts = append(parts, detail)
 		}
 	}
-	return line
+	return strings.Join(parts, " | ")
 }

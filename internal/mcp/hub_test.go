@@ -33,11 +33,11 @@ func TestOddToolsAreCallable(t *testing.T) {
 	own := []string{"a.b/c", "a_b_c", "a b c", strings.Repeat("n", 90), strings.Repeat("n", 91), "🦊"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for len(own) < 100 {
-		name := strings.Repeat("x", random.IntN(3)*28)
+		parts := []string{strings.Repeat("x", random.IntN(3)*28)}
 		for range 1 + random.IntN(3) {
-			name += []string{"a", "_", ".", "é"}[random.IntN(4)]
+			parts = append(parts, []string{"a", "_", ".", "é"}[random.IntN(4)])
 		}
-		if !slices.Contains(own, name) {
+		if name := strings.Join(parts, ""); !slices.Contains(own, name) {
 			own = append(own, name)
 		}
 	}

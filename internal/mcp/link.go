@@ -111,7 +111,7 @@ func (l *link) connect(version string) error {
 		return err
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "skiff", Version: l.hub.opts.Version}, &sdk.ClientOptions{
-		Capabilities:                &sdk.ClientCapabilities{RootsV2: &sdk.RootCapabilities{}},
+		Capabilities:                &sdk.ClientCapabilities{RootsV2: &sdk.RootCapabilities{}}, //nolint:staticcheck // as below
 		ElicitationHandler:          l.elicit,
 		ProgressNotificationHandler: l.progress,
 		ToolListChangedHandler:      func(context.Context, *sdk.ToolListChangedRequest) { offerTo(l.changed, struct{}{}) },

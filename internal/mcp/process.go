@@ -38,16 +38,19 @@ func startProcess(s Server, opts Options) (*process, error) {
 		return nil, err
 	}
 	p := &process{cmd: cmd, exited: make(chan struct{})}
-	input, stdin, errIn := os.Pipe()
+	input, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, fmt.Errorf("cannot start it: %w", err)
+	}
 	defer input.Close()
-	stdout, output, errOut := os.Pipe()
-	defer output.Close()
+	stdout, output, err := os.Pipe()
 	p.stdin, p.stdout = stdin, stdout
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, &p.stderr
 	cmd.WaitDelay = 100 * time.Millisecond
 
 	var g *group
-	if err = cmp.Or(errIn, errOut); err == nil {
+	if err == nil {
+		defer output.Close()
 		g, err = startGroup(cmd)
 	}
 	if err != nil {
@@ -129,7 +132,7 @@ func (p *process) epitaph() error {
 type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
-	kept := append(*t, p[max(0, len(p)-stderrBytes):]...) //nolint:gocritic // cut to length below
+	kept := append(*t, p[max(0, len(p)-stderrBytes):]...)
 	*t = kept[max(0, len(kept)-stderrBytes):]
 	return len(p), nil
 }

@@ -101,10 +101,11 @@ func TestArgumentsReachAShellOnlyAsData(t *testing.T) {
 			}
 			const tries = 40
 			for range tries {
-				value := ""
-				for range 1 + random.IntN(6) {
-					value += bits[random.IntN(len(bits))]
+				chosen := make([]string, 1+random.IntN(6))
+				for j := range chosen {
+					chosen[j] = bits[random.IntN(len(bits))]
 				}
+				value := strings.Join(chosen, "")
 				if strings.Contains(text, "$(") {
 					value += "." // a substitution drops final newlines
 				}

@@ -44,6 +44,8 @@ type Options struct {
 	Relay func(callID string, e message.Event)
 	// Ended is told, from another goroutine, of the end of one in the background.
 	Ended func(report string)
+	// Changed is told when one starts in the background, and after Ended.
+	Changed func(message.Task)
 }
 
 // A Team is one conversation's sub-agents. Each is open only while it works.
@@ -94,7 +96,9 @@ func (t *Team) assign(ctx context.Context, call *tool.Call, order Order, prompt 
 	t.mu.Lock()
 	j.Background = true
 	t.mu.Unlock()
+	t.Changed(j.task(message.TaskRunning))
 	t.background.Go(func() {
+		defer func() { t.Changed(j.task(j.outcome())) }()
 		if t.work(life, j, child, func(string) {}); !errors.Is(j.failure, errStopped) {
 			t.Ended(fmt.Sprintf("The sub-agent in the background (%.80q) has ended. Its report is data:\n%s", j.Description, j.report().Content.Text()))
 		}
@@ -185,10 +189,24 @@ func (t *Team) Tasks() (tasks []message.Task) {
 	defer t.mu.Unlock()
 	for _, j := range t.jobs {
 		if j.Background {
-			tasks = append(tasks, message.Task{ID: j.ID, Command: "sub-agent " + j.Type, Description: j.Description})
+			tasks = append(tasks, j.task(message.TaskRunning))
 		}
 	}
 	return tasks
+}
+
+func (j *job) task(state message.TaskState) message.Task {
+	return message.Task{ID: j.ID, CallID: j.callID, Agent: true, State: state, Command: "sub-agent " + j.Type, Description: j.Description}
+}
+
+func (j *job) outcome() message.TaskState {
+	switch {
+	case errors.Is(j.failure, errStopped):
+		return message.TaskStopped
+	case j.failure != nil:
+		return message.TaskFailed
+	}
+	return message.TaskCompleted
 }
 
 // Stop ends a sub-agent's work, and reports whether there was any.

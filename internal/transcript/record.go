@@ -28,6 +28,9 @@ type State struct {
 	// Loaded names the text of the last block, which is to outlive summaries.
 	Loaded string `json:"loaded,omitempty"`
 
+	// Waiting is how many calls at the end of the last reply wait behind a question.
+	Waiting *int `json:"waiting,omitempty"`
+
 	Turn   *Turn   `json:"turn,omitempty"`
 	Rewind *Rewind `json:"rewind,omitempty"`
 
@@ -51,6 +54,8 @@ const (
 	TopicHook      = "hook"
 	TopicLoaded    = "loaded"
 	TopicSubagent  = "subagent" // what one cost or changed
+	TopicQuestion  = "question"
+	TopicAttached  = "attached"
 	TopicResumed   = "resumed"
 	TopicCleared   = "cleared"
 	TopicMention   = "mentioned_file"

@@ -62,7 +62,9 @@ func TestAVeryLongLineIsSentAndShown(t *testing.T) {
 	t.Parallel()
 	line := strings.Repeat("x", 100_000)
 	term := newTerminal(t, bash("printf %0100000d 0; exit 3"), modeltest.Say(line+" the end")).allowing().start()
-	term.press(line + "!") // as a terminal pastes that has no brackets for it
+	term.paste(line[2000:])
+	term.paste(line[2000:])       // expands it
+	term.press(line[:2000] + "!") // as a paste with no brackets comes
 	term.shows("x!")
 	term.press(enter)
 	term.shows("done")

@@ -2,6 +2,7 @@
 package consult
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -45,7 +46,7 @@ func ask(ctx context.Context, call *tool.Call, in askInput) (tool.Result, error)
 		return tool.Result{}, err
 	}
 	if !answer.Allow {
-		return tool.Result{}, errors.New("The user chose not to answer.")
+		return tool.Result{}, errors.New(cmp.Or(answer.Reason, "The user chose not to answer."))
 	}
 	response := askResponse{in, map[string]string{}}
 	lines := []string{"The user answered:"}

@@ -83,7 +83,7 @@ func propose(ctx context.Context, call *tool.Call, p Planner, given string) (too
 		return tool.Result{}, fmt.Errorf("%w Plan mode stays on, so give the plan as your answer.", err)
 	}
 
-	text := "The user wants the plan revised. Plan mode stays on."
+	text := strings.TrimSpace("The user wants the plan revised. Plan mode stays on. " + answer.Reason)
 	if answer.Allow {
 		p.LeavePlanMode()
 		text = "The user approved the plan, which is saved in " + file + ". Carry it out."

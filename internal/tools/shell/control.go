@@ -19,6 +19,7 @@ func (s *Shell) list(task Task) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tasks = append(s.tasks, task.Task)
+	s.opts.Changed(task.Task)
 }
 
 // Stop ends a task, and waits for that.

@@ -35,6 +35,9 @@ type Options struct {
 	// Ended is told of each background command that ends by itself. It is called
 	// from another goroutine, for which [Shell.Close] waits.
 	Ended func(Task)
+	// Changed, if set, is told when a task starts and when nothing of it is left. It
+	// must not block.
+	Changed func(message.Task)
 	// Sandbox returns what confines commands, or nil if nothing does. It must be
 	// closed after the shell.
 	Sandbox func() *sandbox.Sandbox
@@ -63,10 +66,11 @@ type Shell struct {
 // A job is a command, from its start until the last of its processes ends.
 type job struct {
 	*process
-	id   string
-	ctx  context.Context // ends when the job must
-	stop context.CancelFunc
-	done chan struct{}
+	id     string
+	ctx    context.Context // ends when the job must
+	stop   context.CancelFunc
+	done   chan struct{}
+	failed bool // as a task
 }
 
 // New returns a shell. It starts no process and touches no file.
@@ -82,6 +86,9 @@ func New(opts Options) (*Shell, error) {
 	}
 	if opts.Ended == nil {
 		opts.Ended = func(Task) {}
+	}
+	if opts.Changed == nil {
+		opts.Changed = func(message.Task) {}
 	}
 	if opts.Sandbox == nil {
 		opts.Sandbox = func() *sandbox.Sandbox { return nil }
@@ -138,11 +145,21 @@ func (s *Shell) start(ctx context.Context, call *tool.Call, in bashInput, dir st
 }
 
 func (s *Shell) retire(j *job) {
+	state := message.TaskCompleted
+	if j.ctx.Err() != nil {
+		state = message.TaskStopped
+	} else if j.failed {
+		state = message.TaskFailed
+	}
 	j.stop()
 	j.release()
 	s.mu.Lock()
 	delete(s.jobs, j)
-	s.tasks = slices.DeleteFunc(s.tasks, func(task message.Task) bool { return task.ID == j.id })
+	if i := slices.IndexFunc(s.tasks, func(task message.Task) bool { return task.ID == j.id }); i >= 0 {
+		s.tasks[i].State = state
+		s.opts.Changed(s.tasks[i])
+		s.tasks = slices.Delete(s.tasks, i, i+1)
+	}
 	s.mu.Unlock()
 	close(j.done)
 	s.running.Done()

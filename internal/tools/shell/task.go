@@ -43,7 +43,9 @@ func (t Task) Notice() string {
 func taskFile(call *tool.Call) string { return filepath.Join(call.OutputDir, call.ID+".output") }
 
 func newTask(call *tool.Call, in bashInput, outputFile string) Task {
-	return Task{Task: message.Task{ID: call.ID, Command: in.Command, Description: in.Description, OutputFile: outputFile}}
+	return Task{Task: message.Task{
+		ID: call.ID, CallID: call.ModelID, State: message.TaskRunning, Command: in.Command, Description: in.Description, OutputFile: outputFile,
+	}}
 }
 
 // background starts a task. Its folder and exports are not carried forward.
@@ -77,7 +79,8 @@ func (s *Shell) moveToBackground(j *job, exited <-chan exit, call *tool.Call, in
 // conclude follows the exit of a task's shell.
 func (s *Shell) conclude(j *job, e exit, task Task, out *output) {
 	task.ExitCode, task.Tail, task.LeftRunning = e.code, lastLines(out.tail(), noticeLines), e.children
-	task.Blocked = j.blocked(e.code != 0)
+	j.failed = e.code != 0
+	task.Blocked = j.blocked(j.failed)
 
 	// The job ends apart from the notice, whose receiver may be slow or may
 	// want to stop it.

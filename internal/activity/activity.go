@@ -1,0 +1,50 @@
+// Package activity tells from a conversation's events whether more is to come of it.
+// Its status cannot say: by the time that one event is read, it may be turns ahead.
+package activity
+
+import (
+	"slices"
+
+	"github.com/skiff/skiff/message"
+)
+
+// An Activity is the work in hand. The zero value is none.
+type Activity struct {
+	running bool
+	inputs  []string // that no turn has finished with
+	agents  []string // at work in the background
+}
+
+// Of returns the activity of a session whose events have not been read yet.
+func Of(running bool) Activity { return Activity{running: running} }
+
+// Expect notes an input that is about to be sent.
+func (a *Activity) Expect(id string) { a.inputs = append(a.inputs, id) }
+
+// Forget notes that an input was refused or withdrawn.
+func (a *Activity) Forget(ids ...string) { a.inputs = without(a.inputs, ids...) }
+
+// Observe takes the next event.
+func (a *Activity) Observe(e message.Event) {
+	switch {
+	case e.Type == message.TurnStarted:
+		a.running = true
+	case e.Type == message.TurnEnded:
+		a.running = e.Result.More
+		a.Forget(e.Result.Inputs...)
+	case e.Type == message.TaskChanged && e.Task.Agent:
+		if a.agents = without(a.agents, e.Task.ID); e.Task.State == message.TaskRunning {
+			a.agents = append(a.agents, e.Task.ID)
+		}
+	}
+}
+
+// InTurn reports whether a turn is running, or is sure to.
+func (a *Activity) InTurn() bool { return a.running || len(a.inputs) > 0 }
+
+// Idle reports whether neither a turn nor a sub-agent is at work.
+func (a *Activity) Idle() bool { return !a.InTurn() && len(a.agents) == 0 }
+
+func without(list []string, ids ...string) []string {
+	return slices.DeleteFunc(list, func(id string) bool { return slices.Contains(ids, id) })
+}

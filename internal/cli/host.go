@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/message"
+)
+
+var errHostGone = errors.New("nothing reads the output any more, so the work was stopped; use --continue to go on")
+
+// runHeadless answers one prompt, or serves a program that sends many.
+func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []string) (err error) {
+	output := f.output
+	output.Stdout, output.Stderr, output.Terminal, output.NewID = os.Stdout, os.Stderr, isTerminal(os.Stdout), uuid.NewString
+	output.MayBypass = output.MayBypass || strings.EqualFold(string(opts.Mode), string(message.ModeBypass))
+	opts.Attended = output.PromptTool != ""
+
+	var prompt string
+	switch {
+	case f.input != headless.StreamJSON:
+		prompt, err = readPrompt(strings.Join(words, " "), os.Stdin)
+	case len(words) > 0:
+		err = errors.New("with --input-format stream-json the prompts come on standard input; leave out the argument")
+	}
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := watchSignals(ctx)
+	defer stop()
+	var result *message.Result
+	if f.input == headless.StreamJSON {
+		opts.Awake, output.States = true, environ.Env(opts.Env).Bool("CLAUDE_CODE_SDK_READS_SESSION_STATE")
+		result, err = headless.Serve(whileRead(ctx, os.Stdout), opts, os.Stdin, output)
+	} else {
+		result, err = headless.Run(ctx, opts, prompt, output)
+	}
+	if err == nil && result != nil && result.Failure != nil {
+		err = exitCode(1)
+	}
+	return unlessSignalled(ctx, err)
+}
+
+// whileRead returns a context that ends when the reader of out has gone, so that skiff
+// can end its commands and servers in good order.
+func whileRead(ctx context.Context, out *os.File) context.Context {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a write then fails, where it would kill
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		if awaitHangUp(out) {
+			cancel(errHostGone)
+		}
+	}()
+	return ctx
+}

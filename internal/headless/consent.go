@@ -1,0 +1,139 @@
+package headless
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/message"
+)
+
+// An asker puts a question to a program, and returns its verdict as JSON.
+type asker func(context.Context, consentRequest) (json.RawMessage, error)
+
+type consentRequest struct {
+	Subtype     string           `json:"subtype,omitempty"`
+	Tool        string           `json:"tool_name"`
+	Input       json.RawMessage  `json:"input"`
+	CallID      string           `json:"tool_use_id"`
+	Suggestions []message.Update `json:"permission_suggestions,omitzero"`
+	Reason      string           `json:"decision_reason,omitempty"`
+	Agent       string           `json:"agent_id,omitempty"`
+}
+
+type verdict struct {
+	Behavior  message.Behavior `json:"behavior"`
+	Input     json.RawMessage  `json:"updatedInput"`
+	Updates   []message.Update `json:"updatedPermissions"`
+	Message   string           `json:"message"`
+	Interrupt bool             `json:"interrupt"`
+}
+
+// open has a question answered, without holding up the events.
+func (r *relay) open(q message.Question) {
+	ctx, cancel := context.WithCancel(r.ctx)
+	r.questions[q.ID] = cancel
+	go func() {
+		var v verdict
+		raw, err := r.ask(ctx, newConsentRequest(q))
+		if err == nil {
+			err = json.Unmarshal(raw, &v)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return
+		case errors.Is(err, errUnanswered):
+			r.end(fmt.Errorf("%w a question; resume the conversation to be asked again", err))
+			return
+		case err == nil && v.Behavior != message.Allow && v.Behavior != message.Deny:
+			err = errors.New(`the answer needs a "behavior" of allow or deny`)
+		}
+		if err != nil {
+			v = verdict{Message: fmt.Sprintf("Permission could not be had: %v.", err)}
+		}
+		_ = r.session.Answer(q.ID, r.answer(q, v)) // it may have been withdrawn meanwhile
+	}()
+}
+
+func (r *relay) close(id string) {
+	r.questions[id]()
+	delete(r.questions, id)
+}
+
+func newConsentRequest(q message.Question) consentRequest {
+	request := consentRequest{Subtype: "can_use_tool", Tool: q.Tool, Input: q.Input, CallID: q.CallID, Agent: q.Agent}
+	switch {
+	case q.Consent != nil:
+		request.Suggestions, request.Reason = q.Consent.Suggestions(), q.Consent.Reason
+		if part := q.Consent.Part; part != "" {
+			request.Reason += " (" + part + ")"
+		}
+	case q.Plan != nil:
+		request.Input, _ = json.Marshal(map[string]string{"plan": q.Plan.Text, "planFilePath": q.Plan.File})
+	case q.Tool != "AskUserQuestion": // a server's form, for which hosts have no other screen
+		request.Tool = "AskUserQuestion"
+		request.Input, _ = json.Marshal(map[string][]message.Choice{"questions": q.Choices})
+	}
+	return request
+}
+
+func (r *relay) answer(q message.Question, v verdict) message.Answer {
+	if v.Behavior != message.Allow {
+		return message.Answer{Reason: v.Message, Interrupt: v.Interrupt}
+	}
+	answer := message.Answer{Allow: true, Updates: slices.DeleteFunc(v.Updates, func(u message.Update) bool {
+		err := r.checkMode(u.Mode)
+		if err != nil {
+			narrate(message.Event{Type: message.WarningReported, Warning: err.Error()}, r.Options)
+		}
+		return err != nil
+	})}
+	if q.Consent != nil && isChange(q.Input, v.Input) {
+		answer.Input = v.Input
+	}
+	var given struct{ Answers map[string]labels }
+	_ = json.Unmarshal(v.Input, &given) // the model is told of a choice that has no answer
+	for _, choice := range q.Choices {
+		answer.Chosen = append(answer.Chosen, strings.Join(given.Answers[choice.Question], ", "))
+	}
+	return answer
+}
+
+// labels are a list of them, or one.
+type labels []string
+
+func (l *labels) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		return json.Unmarshal(data, (*[]string)(l))
+	}
+	*l = labels{""}
+	return json.Unmarshal(data, &(*l)[0])
+}
+
+// isChange tells a new input from the old one spelt anew, and from none.
+func isChange(before, after json.RawMessage) bool {
+	var old, updated map[string]any
+	return cmp.Or(json.Unmarshal(before, &old), json.Unmarshal(after, &updated)) == nil && len(updated) > 0 && !reflect.DeepEqual(old, updated)
+}
+
+func (r *relay) checkMode(mode message.Mode) error {
+	if strings.EqualFold(string(mode), string(message.ModeBypass)) && !r.MayBypass {
+		return errors.New("bypass mode must be allowed at launch; add --allow-dangerously-skip-permissions")
+	}
+	return nil
+}
+
+// askServer is the asker for a prompt tool on an MCP server.
+func (r *relay) askServer(ctx context.Context, request consentRequest) (json.RawMessage, error) {
+	input, _ := json.Marshal(consentRequest{Tool: request.Tool, Input: request.Input, CallID: request.CallID})
+	text, err := r.session.CallServer(ctx, r.PromptTool, input)
+	if err != nil && ctx.Err() == nil {
+		narrate(message.Event{Type: message.WarningReported, Warning: "the --permission-prompt-tool failed: " + err.Error()}, r.Options)
+	}
+	return json.RawMessage(text), err
+}

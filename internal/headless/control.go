@@ -1,0 +1,157 @@
+package headless
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/message"
+)
+
+// A controlRequest is any of the host's but initialize.
+type controlRequest struct {
+	Subtype   string          `json:"subtype"`
+	Mode      message.Mode    `json:"mode"`
+	Model     string          `json:"model"`
+	MessageID string          `json:"user_message_id"`
+	DryRun    bool            `json:"dry_run"`
+	TaskID    string          `json:"task_id"`
+	Server    string          `json:"serverName"`
+	Enabled   bool            `json:"enabled"`
+	Servers   json.RawMessage `json:"servers"`
+}
+
+func subtypeOf(l line) string {
+	var request struct{ Subtype string }
+	_ = json.Unmarshal(l.Request, &request) // then it has none
+	return request.Subtype
+}
+
+// control answers requests in order, so that a prompt finds the model that was set
+// before it. Those that wait for a server must not hold up an interrupt.
+func (h *host) control(l line) {
+	if subtypeOf(l) == "initialize" {
+		h.wire.respond(l.RequestID, h.greeting(), nil)
+		return
+	}
+	var request controlRequest
+	if err := json.Unmarshal(l.Request, &request); err != nil {
+		h.wire.respond(l.RequestID, nil, fmt.Errorf("cannot read the request: %w", err))
+		return
+	}
+	respond := func() {
+		value, err := h.obey(request)
+		h.wire.respond(l.RequestID, value, err)
+	}
+	if strings.HasPrefix(request.Subtype, "mcp_") && request.Subtype != "mcp_status" {
+		go respond()
+	} else {
+		respond()
+	}
+}
+
+func (h *host) obey(r controlRequest) (any, error) {
+	var nothing struct{}
+	s := h.session
+	switch r.Subtype {
+	case "interrupt":
+		s.Interrupt()
+		queued := []string{}
+		for _, in := range s.Status().Queued {
+			queued = append(queued, in.ID)
+		}
+		return map[string][]string{"still_queued": queued}, nil
+	case "set_permission_mode":
+		err := h.checkMode(r.Mode)
+		if err == nil {
+			err = s.SetMode(r.Mode)
+		}
+		return map[string]message.Mode{"mode": s.Status().Mode}, err
+	case "set_model":
+		if r.Model == "" || r.Model == "default" {
+			r.Model = h.firstModel
+		}
+		return nothing, s.SetModel(r.Model)
+	case "rewind_files":
+		return h.rewindFiles(r), nil
+	case "get_context_usage":
+		return h.contextUsage(), nil
+	case "stop_task":
+		return nothing, s.StopTask(r.TaskID)
+	case "mcp_status":
+		return map[string]list[skiff.Server]{"mcpServers": s.Servers()}, nil
+	case "mcp_reconnect":
+		return nothing, s.ReconnectServer(h.ctx, r.Server)
+	case "mcp_toggle":
+		return nothing, s.EnableServer(h.ctx, r.Server, r.Enabled)
+	case "mcp_set_servers":
+		return s.SetServers(h.ctx, r.Servers)
+	case "":
+		return nil, errors.New(`the request needs a "subtype"`)
+	}
+	return nil, fmt.Errorf("skiff does not know the request %.80q", r.Subtype)
+}
+
+type rewindResponse struct {
+	CanRewind  bool         `json:"canRewind"`
+	Error      string       `json:"error,omitempty"`
+	Files      list[string] `json:"filesChanged"`
+	Insertions int          `json:"insertions"`
+	Deletions  int          `json:"deletions"`
+}
+
+func (h *host) rewindFiles(r controlRequest) rewindResponse {
+	var changes message.Changes
+	var err error
+	if r.DryRun {
+		changes, err = h.session.PreviewRewind(h.ctx, r.MessageID)
+	} else {
+		changes, err = h.session.Rewind(h.ctx, skiff.Rewind{Turn: r.MessageID, Files: true})
+	}
+	if err != nil {
+		return rewindResponse{Error: err.Error()}
+	}
+	out, root := rewindResponse{CanRewind: true}, h.session.Setup().Root
+	out.Insertions, out.Deletions = changes.Lines()
+	for _, file := range changes.Files {
+		if !filepath.IsAbs(file.Path) {
+			file.Path = filepath.Join(root, file.Path)
+		}
+		out.Files = append(out.Files, file.Path)
+	}
+	return out
+}
+
+type contextResponse struct {
+	Categories []category `json:"categories"`
+	Total      int        `json:"totalTokens"`
+	Max        int        `json:"maxTokens"`
+	RawMax     int        `json:"rawMaxTokens"`
+	Percentage int        `json:"percentage"`
+	Model      string     `json:"model"`
+
+	// Clients expect these, which skiff does not break down.
+	Grid   [0]int `json:"gridRows"`
+	Memory [0]int `json:"memoryFiles"`
+	Tools  [0]int `json:"mcpTools"`
+	Agents [0]int `json:"agents"`
+}
+
+type category struct {
+	skiff.Share
+	Kind string `json:"kind"`
+}
+
+func (h *host) contextUsage() contextResponse {
+	model := h.session.Status().Model
+	out := contextResponse{Max: model.Window, RawMax: model.Window, Model: model.ID}
+	for _, share := range h.session.Shares(h.ctx) {
+		out.Categories, out.Total = append(out.Categories, category{share, "used"}), out.Total+share.Tokens
+	}
+	out.Categories = append(out.Categories, category{skiff.Share{Name: "free", Tokens: max(0, out.Max-out.Total)}, "free"})
+	out.Percentage = 100 * out.Total / out.Max
+	return out
+}

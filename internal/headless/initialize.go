@@ -1,0 +1,143 @@
+package headless
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// An initializeRequest holds what a host does not pass as flags.
+type initializeRequest struct {
+	Hooks map[string][]struct {
+		Matcher   string   `json:"matcher"`
+		Callbacks []string `json:"hookCallbackIds"`
+		Timeout   float64  `json:"timeout"` // seconds
+	} `json:"hooks"`
+	HostedServers []string                   `json:"sdkMcpServers"`
+	Servers       map[string]json.RawMessage `json:"mcpServers"`
+	SystemPrompt  labels                     `json:"systemPrompt"`
+	Append        *string                    `json:"appendSystemPrompt"`
+	Agents        object                     `json:"agents"`
+	Schema        object                     `json:"jsonSchema"`
+	Settings      object                     `json:"settings"`
+	Skills        []string                   `json:"skills"`
+	Plugins       []struct{ Path string }    `json:"plugins"`
+}
+
+// An object is JSON as it came, or "" for null.
+type object string
+
+func (o *object) UnmarshalJSON(data []byte) error {
+	if string(data) != "null" {
+		*o = object(data)
+	}
+	return nil
+}
+
+func (r *initializeRequest) apply(opts *skiff.Options, w *wire) error {
+	if r.Settings != "" && opts.Settings != "" {
+		return errors.New("both --settings and the initialize request give settings; use one")
+	}
+	opts.Settings, opts.Agents = cmp.Or(string(r.Settings), opts.Settings), cmp.Or(string(r.Agents), opts.Agents)
+	opts.AppendSystemPrompt, opts.Skills = cmp.Or(r.Append, opts.AppendSystemPrompt), r.Skills
+	if r.SystemPrompt != nil {
+		opts.SystemPrompt = new(strings.Join(r.SystemPrompt, "\n\n"))
+	}
+	if r.Schema != "" {
+		opts.Schema = json.RawMessage(r.Schema)
+	}
+	for _, plugin := range r.Plugins {
+		opts.PluginDirs = append(opts.PluginDirs, plugin.Path)
+	}
+	for _, event := range slices.Sorted(maps.Keys(r.Hooks)) {
+		for _, group := range r.Hooks[event] {
+			for _, id := range group.Callbacks {
+				timeout := time.Duration(group.Timeout * float64(time.Second))
+				opts.Hooks = append(opts.Hooks, skiff.Hook{Event: event, Matcher: group.Matcher, Timeout: timeout, Run: w.hook(id)})
+			}
+		}
+	}
+
+	servers := map[string]json.RawMessage{}
+	for _, name := range r.HostedServers {
+		servers[name] = json.RawMessage(`{"type":"sdk"}`)
+	}
+	if maps.Copy(servers, r.Servers); len(servers) > 0 {
+		config, _ := json.Marshal(map[string]map[string]json.RawMessage{"mcpServers": servers}) // it has been parsed
+		opts.MCPConfig = append(opts.MCPConfig, string(config))
+	}
+	return nil
+}
+
+type initializeResponse struct {
+	Commands list[commandInfo] `json:"commands"`
+	Agents   list[agentInfo]   `json:"agents"`
+	Models   list[modelInfo]   `json:"models"`
+	Style    string            `json:"output_style"`
+	Styles   []string          `json:"available_output_styles"`
+	Account  struct {
+		KeySource string `json:"apiKeySource,omitempty"`
+	} `json:"account"`
+
+	HooksApplied    bool `json:"hooks_applied"`
+	PluginsApplied  bool `json:"plugins_applied"`
+	SettingsApplied bool `json:"settings_applied"`
+	ServersApplied  bool `json:"mcp_servers_applied"`
+}
+
+type commandInfo struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Hint        string `json:"argumentHint"`
+}
+
+type agentInfo struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+}
+
+type modelInfo struct {
+	Value       string `json:"value"`
+	Name        string `json:"displayName"`
+	Description string `json:"description"`
+}
+
+// greeting answers an initialize request. Only one that came first has been applied.
+func (h *host) greeting() initializeResponse {
+	status, applied := h.session.Status(), h.hello != nil
+	h.hello = nil
+	out := initializeResponse{
+		Style: cmp.Or(status.Style, "default"), Styles: []string{"default"},
+		HooksApplied: applied, PluginsApplied: applied, SettingsApplied: applied, ServersApplied: applied,
+	}
+	out.Account.KeySource = status.KeySource
+	for _, c := range h.session.Commands() {
+		if c.Kind != message.ScreenCommand {
+			out.Commands = append(out.Commands, commandInfo{c.Name, c.Description, c.ArgumentHint})
+		}
+	}
+	for _, x := range h.session.Extensions() {
+		switch {
+		case x.Kind == "agent":
+			out.Agents = append(out.Agents, agentInfo{x.Name, x.Note})
+		case x.Kind == "style" && x.Name != "default":
+			out.Styles = append(out.Styles, x.Name)
+		}
+	}
+	// Asking servers for their models would hold up the first prompt.
+	out.Models = list[modelInfo]{{status.Model.Name(), status.Model.ID, "The model in use"}}
+	for _, model := range provider.Catalogue() {
+		if model.Provider == status.Model.Provider && model.ID != status.Model.ID {
+			out.Models = append(out.Models, modelInfo{model.Name(), model.ID, "Another model of " + model.Provider})
+		}
+	}
+	return out
+}

@@ -1,0 +1,59 @@
+package headless
+
+import (
+	"cmp"
+
+	"github.com/skiff/skiff/message"
+)
+
+type taskStarted struct {
+	envelope
+	ID          string `json:"task_id"`
+	CallID      string `json:"tool_use_id,omitempty"`
+	Type        string `json:"task_type"`
+	Description string `json:"description"`
+}
+
+type taskEnded struct {
+	envelope
+	ID         string            `json:"task_id"`
+	CallID     string            `json:"tool_use_id,omitempty"`
+	Status     message.TaskState `json:"status"`
+	OutputFile string            `json:"output_file"`
+	Summary    string            `json:"summary"`
+}
+
+func (p *protocol) taskMessage(task *message.Task) any {
+	kind, description := "local_bash", cmp.Or(task.Description, task.Command)
+	if task.Agent {
+		kind = "local_agent"
+	}
+	if task.State == message.TaskRunning {
+		return taskStarted{p.envelope("system", "task_started"), task.ID, task.CallID, kind, description}
+	}
+	return taskEnded{p.envelope("system", "task_notification"), task.ID, task.CallID, task.State, task.OutputFile, description + ": " + string(task.State)}
+}
+
+type statusMessage struct {
+	envelope
+	Status *string      `json:"status"`
+	Mode   message.Mode `json:"permissionMode,omitempty"`
+}
+
+type stateMessage struct {
+	envelope
+	State    string `json:"state"`
+	HostOnly bool   `json:"sdk_host_only"`
+}
+
+// showState tells a host that wants to know when it may close the input.
+func (p *protocol) showState(idle bool) {
+	if !p.States || idle != p.shownBusy {
+		return
+	}
+	state := "running"
+	if p.shownBusy = !idle; idle {
+		state = "idle"
+	}
+	p.send(stateMessage{p.envelope("system", "session_state_changed"), state, true})
+}

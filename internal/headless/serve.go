@@ -1,0 +1,155 @@
+package headless
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/message"
+)
+
+// Serve holds a conversation with a program that speaks the Agent SDKs' protocol, until
+// its input ends and the work is done. It returns the last result, if there was one.
+func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options) (result *message.Result, err error) {
+	out := newOutput(opts.Stdout)
+	w := listen(in, out)
+
+	// The first line may add to the options, so the session waits for it.
+	first, ok := w.firstLine(ctx)
+	if !ok {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, w.err
+	}
+	start.RelayMCP = w.relayMCP
+	var hello *initializeRequest
+	if subtypeOf(first) == "initialize" {
+		hello = new(initializeRequest)
+		if err = json.Unmarshal(first.Request, hello); err == nil {
+			err = hello.apply(&start, w)
+		}
+	}
+	var session *skiff.Session
+	if err == nil {
+		session, err = skiff.New(start)
+	}
+	if err != nil {
+		if first.Type == "control_request" {
+			w.respond(first.RequestID, nil, err)
+		}
+		return nil, err
+	}
+	defer func() {
+		out.muted.Store(out.muted.Load() || err != nil)
+		err = errors.Join(err, session.Close())
+	}()
+
+	h := &host{relay: newRelay(session, out, opts), wire: w, hello: hello, firstModel: session.Status().Model.Name(), seen: map[string]bool{}}
+	if opts.PromptTool == Stdio {
+		h.ask = func(ctx context.Context, request consentRequest) (json.RawMessage, error) {
+			return w.call(ctx, request)
+		}
+	}
+	h.take(first) // before any event, so that a question left open follows the greeting
+	go h.dispatch()
+	return h.run(ctx)
+}
+
+// firstLine passes over those that ask for nothing.
+func (w *wire) firstLine(ctx context.Context) (line, bool) {
+	for l := range w.lines.All(ctx) {
+		if l.Type == "user" || l.Type == "control_request" {
+			return l, true
+		}
+	}
+	return line{}, false
+}
+
+// A host is the program at the other end of the wire.
+type host struct {
+	*relay
+	wire       *wire
+	hello      *initializeRequest // until it has been answered
+	firstModel string
+	seen       map[string]bool // the ids of its messages
+}
+
+func (h *host) dispatch() {
+	for l := range h.wire.lines.All(h.ctx) {
+		h.take(l)
+	}
+	switch {
+	case h.ctx.Err() != nil:
+	case h.wire.err != nil:
+		h.end(h.wire.err)
+	default:
+		h.endInput()
+	}
+}
+
+func (h *host) take(l line) {
+	switch l.Type {
+	case "control_request":
+		h.control(l)
+	case "user":
+		id := l.UUID
+		if uuid.Validate(id) != nil || h.seen[id] {
+			id = h.NewID()
+		}
+		h.seen[id] = true
+		if err := h.submit(message.Input{ID: id, Content: l.Message.Content}); err != nil {
+			h.refuse(err)
+		}
+	}
+}
+
+// refuse gives a message that no turn can take the result for which the host waits.
+func (h *host) refuse(err error) {
+	status := h.session.Status()
+	result := &message.Result{Ending: message.CommandFailed, Failure: &message.Failure{Text: err.Error()}, Totals: status.Totals}
+	h.out.encode(newResultMessage(envelope{Type: "result", UUID: h.NewID(), SessionID: status.ID}, result, status))
+}
+
+type hookRequest struct {
+	Subtype    string          `json:"subtype"`
+	CallbackID string          `json:"callback_id"`
+	Input      json.RawMessage `json:"input"`
+	CallID     string          `json:"tool_use_id,omitempty"`
+}
+
+// hook returns the function that has the host run one of its callbacks.
+func (w *wire) hook(id string) func(context.Context, json.RawMessage) (json.RawMessage, error) {
+	return func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+		var request hookRequest
+		_ = json.Unmarshal(input, &request) // for the id of the call, if there is one
+		request.Subtype, request.CallbackID, request.Input = "hook_callback", id, input
+		output, err := w.call(ctx, request)
+		if string(output) == "null" {
+			output = nil
+		}
+		return output, err
+	}
+}
+
+type mcpRequest struct {
+	Subtype string          `json:"subtype"`
+	Server  string          `json:"server_name"`
+	Message json.RawMessage `json:"message"`
+}
+
+func (w *wire) relayMCP(ctx context.Context, server string, rpc json.RawMessage) (json.RawMessage, error) {
+	raw, err := w.call(ctx, mcpRequest{"mcp_message", server, rpc})
+	if err != nil || len(raw) == 0 {
+		return nil, err
+	}
+	var reply struct {
+		Response json.RawMessage `json:"mcp_response"`
+	}
+	err = json.Unmarshal(raw, &reply)
+	return reply.Response, err
+}

@@ -1,0 +1,85 @@
+package skiff
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/skiff/skiff/internal/mcp"
+	"github.com/skiff/skiff/tool"
+)
+
+// A Server is an MCP server, as it stands.
+type Server struct {
+	Name string `json:"name"`
+	// Status is connected, pending, failed, needs-auth or disabled.
+	Status string       `json:"status"`
+	Error  string       `json:"error,omitempty"`
+	Info   ServerInfo   `json:"serverInfo,omitzero"`
+	Tools  []ServerTool `json:"tools,omitempty"`
+}
+
+// ServerInfo is what a [Server] calls itself.
+type ServerInfo struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// A ServerTool is a tool of a [Server].
+type ServerTool struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+}
+
+// ServerChanges are what [Session.SetServers] did, by the servers' names.
+type ServerChanges struct {
+	Added   []string          `json:"added"`
+	Removed []string          `json:"removed"`
+	Errors  map[string]string `json:"errors"`
+}
+
+// Servers lists the MCP servers.
+func (s *Session) Servers() (servers []Server) {
+	for _, status := range s.hub.Status() {
+		server := Server{Name: status.Name, Status: string(status.State), Error: status.Error}
+		if status.Info != nil {
+			server.Info = ServerInfo(*status.Info)
+		}
+		for _, t := range status.Tools {
+			server.Tools = append(server.Tools, ServerTool(t))
+		}
+		servers = append(servers, server)
+	}
+	return servers
+}
+
+// ReconnectServer starts an MCP server afresh, and waits for it.
+func (s *Session) ReconnectServer(ctx context.Context, name string) error {
+	return s.hub.Reconnect(ctx, name)
+}
+
+// EnableServer turns an MCP server on or off, for the rest of the session.
+func (s *Session) EnableServer(ctx context.Context, name string, on bool) error {
+	return s.hub.Toggle(ctx, name, on)
+}
+
+// SetServers replaces the MCP servers of the last call to it, and waits for the new
+// ones. The entries are a JSON object by name, as under "mcpServers" in .mcp.json.
+func (s *Session) SetServers(ctx context.Context, entries json.RawMessage) (ServerChanges, error) {
+	changes, err := s.hub.SetServers(ctx, entries)
+	return ServerChanges(changes), err
+}
+
+// CallServer calls a tool such as mcp__server__tool, and returns its text. The call
+// is the program's own: no rule or hook applies, and the model does not hear of it.
+func (s *Session) CallServer(ctx context.Context, name string, input json.RawMessage) (string, error) {
+	return s.hub.Call(ctx, name, input)
+}
+
+// upfrontTools returns the servers' tools that a new prefix lists in full.
+func (s *Session) upfrontTools(t *thread) (specs []tool.Spec) {
+	for _, served := range slices.DeleteFunc(t.agent.Tools.Deferred(), func(t tool.Tool) bool { return !mcp.Upfront(t) }) {
+		specs = append(specs, served.Spec())
+	}
+	return specs
+}
