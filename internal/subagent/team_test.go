@@ -25,9 +25,10 @@ func TestAFailureNamesTheMessagesThatItLost(t *testing.T) {
 		},
 	}
 	team := &subagent.Team{Options: subagent.Options{
-		Spawn: func(context.Context, subagent.Order) (subagent.Child, error) { return child, nil },
-		Relay: func(string, message.Event) {},
-		Ended: func(report string) { reports <- report },
+		Spawn:   func(context.Context, subagent.Order) (subagent.Child, error) { return child, nil },
+		Relay:   func(string, message.Event) {},
+		Ended:   func(report string) { reports <- report },
+		Changed: func(message.Task) {},
 	}}
 	defer team.Close()
 	for _, prompt := range []string{"first", "second"} { // the same call names the same sub-agent
