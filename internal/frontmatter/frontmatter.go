@@ -139,7 +139,7 @@ func (f Fields) parts(key string) (parts []string) {
 			return parts
 		}
 	}
-	if f.Text(key) == "" {
+	if node == nil && f.Text(key) == "" {
 		return nil
 	}
 	parts = nil

@@ -44,7 +44,7 @@ func Read(path string, limitKB int) (string, error) {
 	if err != nil || strings.Contains(text, "\x00") {
 		return "", errors.New("not text; save it as UTF-8")
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	return strings.ToValidUTF8(text, "\uFFFD"), nil
 }
 
