@@ -20,6 +20,9 @@ func (g gate) Hides(path string) bool { return g.thread.policy.Load().Hides(path
 func (g gate) PlanFile() string       { return g.thread.planFile }
 
 func (g gate) Decide(c permission.Call) message.Decision {
+	if g.session.opts.lineage != nil { // its parent's rules may have changed while it worked
+		g.session.enforce(g.thread)
+	}
 	policy, role := g.thread.policy.Load(), g.session.role
 	d := policy.Decide(g.Mode(), c)
 	if a := c.Access; g.session.onlyReads() && d.Behavior != message.Deny && !a.ReadOnly && !a.ConversationOnly && a.Domain == "" {

@@ -38,8 +38,9 @@ type hooks struct {
 }
 
 func (s *Session) newHookRunner(t *thread, cfg *config.Config) *hook.Runner {
+	top, _ := s.top(t)
 	return hook.New(hook.Options{
-		ProjectDir: s.opts.Dir, OutputDir: t.outputDir, Env: cfg.Env,
+		ProjectDir: top.settingsDir, OutputDir: t.outputDir, Env: cfg.Env,
 		Ask: func(ctx context.Context, name, system, text string) (string, error) {
 			model, err := s.router.Small(s.currentModel(), cmp.Or(name, s.currentConfig().SmallModel))
 			if err != nil {

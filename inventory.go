@@ -32,7 +32,7 @@ func (s *Session) Extensions() (all []Extension) {
 		all = append(all, Extension{Kind: "plugin", Name: x.Name, Source: x.Dir})
 	}
 	for _, x := range s.current().hooks.List() {
-		all = append(all, Extension{Kind: "hook", Name: strings.TrimSpace(fmt.Sprint(x.Event, " ", x.Matcher)), Source: x.Source, Note: cmp.Or(x.Note, x.What)})
+		all = append(all, Extension{Kind: "hook", Name: strings.TrimSpace(fmt.Sprint(x.Event, " ", x.Matcher)), Source: x.Source, State: x.Note, Note: x.What})
 	}
 	for _, x := range s.hub.Status() {
 		all = append(all, Extension{Kind: "server", Name: x.Name, Source: x.Source, State: string(x.State), Note: cmp.Or(x.Error, fmt.Sprint(len(x.Tools), " tools"))})

@@ -3,7 +3,6 @@ package skiff
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,6 +57,7 @@ func (s *Session) otherDirs(cfg *config.Config) []string {
 // gatherRules reads the rules of every source. A bad one is reported, and the
 // rest hold.
 func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permission.Rule) {
+	top, _ := s.top(nil)
 	add := func(behavior message.Behavior, texts []string, from permission.Source) {
 		for _, text := range texts {
 			rule, err := permission.ParseRule(text, behavior, from)
@@ -66,6 +66,14 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 				continue
 			}
 			listed, parsed = append(listed, Rule{behavior, text, from.Name}), append(parsed, rule)
+			// A worktree is a second copy of the project, and a limit holds in both.
+			if behavior != message.Allow && s.opts.Dir != top.settingsDir && slices.Contains([]string{cfg.Root, top.settingsDir, s.opts.Dir}, from.Anchor) {
+				below, _ := filepath.Rel(cfg.Root, top.settingsDir)
+				for _, anchor := range []string{top.settingsDir, s.opts.Dir, filepath.Join(s.opts.Dir, below)} {
+					rule, _ := permission.ParseRule(text, behavior, permission.Source{Name: from.Name, Anchor: anchor})
+					parsed = append(parsed, rule)
+				}
+			}
 		}
 	}
 	for _, layer := range cfg.Layers {
@@ -75,14 +83,14 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 		add(message.Allow, rules.Allow, from)
 	}
 	var allowed []string
-	session := permission.Source{Name: "this session", Anchor: cfg.Root}
+	session := permission.Source{Name: "this session", Anchor: cfg.LocalDir}
 	for at := s; at != nil; at = at.opts.Parent { // a child is bound by all that binds its parent
 		at.mu.Lock()
-		denied, granted := at.favours.deny, maps.Clone(at.granted)
-		allowed = slices.Concat(allowed, granted[message.Allow], at.favours.allow)
+		denied, refused, asked := at.favours.deny, at.grantedRules(message.Deny), at.grantedRules(message.Ask)
+		allowed = slices.Concat(allowed, at.grantedRules(message.Allow), at.favours.allow)
 		at.mu.Unlock()
-		add(message.Deny, granted[message.Deny], session)
-		add(message.Ask, granted[message.Ask], session)
+		add(message.Deny, refused, session)
+		add(message.Ask, asked, session)
 		if at.role != nil {
 			denied = slices.Concat(denied, at.role.DisallowedTools)
 		}
@@ -118,6 +126,7 @@ func (s *Session) enforce(t *thread) {
 	_, rules := s.gatherRules(cfg)
 	others := s.otherDirs(cfg)
 	policy := permission.New(permission.Options{
+		SavesInDir: cfg.LocalDir != cfg.Root,
 		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
 		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
 	})
