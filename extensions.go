@@ -61,7 +61,7 @@ func (s *Session) openExtensions(cfg *config.Config) error {
 			return fmt.Errorf("there is no agent called %q; /agents lists them", name)
 		}
 	}
-	sources := mcp.Sources{Config: cfg, Dir: s.opts.Dir, Flags: s.opts.MCPConfig, Strict: s.opts.StrictMCPConfig, Chrome: s.opts.Chrome}
+	sources := mcp.Sources{Config: cfg, Dir: s.opts.Dir, Flags: s.opts.MCPConfig, Strict: s.opts.StrictMCPConfig, Chrome: s.opts.Chrome, Ask: s.opts.AskServers}
 	for _, plugin := range s.catalog().Plugins {
 		sources.Plugins = append(sources.Plugins, mcp.Plugin{Name: plugin.Name, Dir: plugin.Dir, Servers: plugin.Servers, Env: plugin.Env})
 	}
@@ -107,7 +107,7 @@ func (s *Session) lists(t *thread) (sections []transcript.Section) {
 	if style, text := s.style(cfg); style != nil && style.KeepCoding {
 		add("output style", "The user wants you to write in this style:\n"+text)
 	}
-	if text := cfg.Attribution.Commit; text != "" {
+	if text := cfg.CommitTrailer(); text != "" {
 		add("attribution for commits", "End each commit message with:\n"+text)
 	}
 	if text := cfg.Attribution.PR; text != "" {

@@ -1,6 +1,7 @@
 package skiff
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,13 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
+// A ruleList names some of the rules that a session has gained. One that was saved
+// is also kept here, as its file may be untrusted or not among the setting sources.
+type ruleList struct {
+	kept     message.Destination
+	behavior message.Behavior
+}
+
 // Allow adds allow rules for the rest of the session. With save it also writes
 // them to the project's local settings.
 func (s *Session) Allow(rules []string, save bool) error {
@@ -17,12 +25,14 @@ func (s *Session) Allow(rules []string, save bool) error {
 	if err := checkRules(cfg, message.Allow, rules); err != nil {
 		return err
 	}
+	list := ruleList{message.ToSession, message.Allow}
 	if save {
 		if _, err := cfg.SaveRules(rules); err != nil {
 			return err
 		}
+		list.kept = message.ToLocalSettings
 	}
-	s.changeRules(message.AddRules, message.Allow, rules)
+	s.changeRules(message.AddRules, list, rules)
 	return nil
 }
 
@@ -45,7 +55,7 @@ func (s *Session) grant(answer message.Answer) error {
 	}
 	for _, u := range answer.Updates {
 		if err := s.update(u); err != nil {
-			s.report([]string{"a change of permissions was not made: " + err.Error()})
+			s.report([]string{"a change of permissions failed: " + err.Error()})
 		}
 	}
 	if answer.Mode == "" {
@@ -55,26 +65,32 @@ func (s *Session) grant(answer message.Answer) error {
 }
 
 func (s *Session) update(u message.Update) (err error) {
+	if !u.Destination.IsFile() {
+		u.Destination = message.ToSession
+	}
 	switch u.Type {
 	case message.AddRules, message.ReplaceRules, message.RemoveRules:
 		if err = checkRules(s.currentConfig(), u.Behavior, u.Values()); err == nil {
-			s.changeRules(u.Type, u.Behavior, u.Values())
+			s.changeRules(u.Type, ruleList{u.Destination, u.Behavior}, u.Values())
 		}
 	case message.AddDirectories, message.RemoveDirectories:
-		err = s.changeDirs(u.Type, u.Directories)
+		u.Directories, err = s.changeDirs(u)
 	case message.SetMode:
-		err = s.SetMode(u.Mode)
+		if u.Mode, err = s.checkMode(u.Mode, s.currentConfig()); err == nil {
+			err = s.SetMode(u.Mode)
+		}
 	default:
 		err = fmt.Errorf("%.40q is no type of update", u.Type)
 	}
 	if err != nil || !u.Destination.IsFile() {
 		return err
 	}
-	if err := s.currentConfig().SaveUpdate(u); err != nil {
-		return err
-	}
+	err = s.currentConfig().SaveUpdate(u)
 	s.reload() // what has left a file must not hold to the end of the turn
 	s.enforce(s.current())
+	if err != nil {
+		return fmt.Errorf("it was made for this session, but %w", err)
+	}
 	return nil
 }
 
@@ -95,25 +111,41 @@ func checkRules(cfg *config.Config, behavior message.Behavior, rules []string) e
 
 var behaviors = []message.Behavior{message.Deny, message.Ask, message.Allow}
 
-func (s *Session) changeRules(how message.UpdateType, behavior message.Behavior, rules []string) {
+func (s *Session) changeRules(how message.UpdateType, list ruleList, rules []string) {
 	defer s.enforce(s.current())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.granted[behavior] = changeList(s.granted[behavior], how, rules)
+	s.granted[list] = changeList(s.granted[list], how, rules)
 }
 
-func (s *Session) changeDirs(how message.UpdateType, paths []string) (err error) {
-	dirs := make([]string, len(paths))
-	for i, path := range paths {
-		if dirs[i], err = s.resolveDir(path, s.opts.Dir); err != nil {
-			return err
+// grantedRules needs s.mu held.
+func (s *Session) grantedRules(behavior message.Behavior) (rules []string) {
+	for _, kept := range []message.Destination{message.ToUserSettings, message.ToProjectSettings, message.ToLocalSettings, message.ToSession} {
+		rules = append(rules, s.granted[ruleList{kept, behavior}]...)
+	}
+	return rules
+}
+
+// changeDirs returns the folders as they are to be saved.
+func (s *Session) changeDirs(u message.Update) (saved []string, err error) {
+	dirs := make([]string, len(u.Directories))
+	for i, path := range u.Directories {
+		if dirs[i], err = s.resolveDir(path, s.opts.Dir); err != nil && u.Type == message.AddDirectories {
+			return nil, err
 		}
+		dirs[i] = cmp.Or(dirs[i], path) // one that is gone can still be removed
 	}
 	defer s.enforce(s.current())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.addedDirs = changeList(s.addedDirs, how, dirs)
-	return nil
+	s.addedDirs = changeList(s.addedDirs, u.Type, dirs)
+	switch {
+	case u.Type == message.RemoveDirectories:
+		return slices.Concat(dirs, u.Directories), nil
+	case u.Destination == message.ToProjectSettings: // other people read it, in other places
+		return u.Directories, nil
+	}
+	return dirs, nil
 }
 
 // changeList leaves list as it is, for whoever is reading it.

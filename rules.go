@@ -126,9 +126,9 @@ func (s *Session) enforce(t *thread) {
 	_, rules := s.gatherRules(cfg)
 	others := s.otherDirs(cfg)
 	policy := permission.New(permission.Options{
-		SavesInDir: cfg.LocalDir != cfg.Root,
 		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
 		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
+		SavesInDir: cfg.LocalDir != cfg.Root,
 	})
 	t.policy.Store(policy)
 	s.configureHooks(t)

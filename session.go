@@ -56,7 +56,7 @@ type Session struct {
 	effortChosen bool // with SetEffort
 	mode         message.Mode
 	modeBefore   message.Mode
-	granted      map[message.Behavior][]string // the rules added since it was opened
+	granted      map[ruleList][]string // the rules added since it was opened
 	favours      favours
 	skillHooks   []hook.Source
 	addedDirs    []string
@@ -78,7 +78,7 @@ func New(opts Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		opts: opts, settingsDir: opts.Dir, granted: map[message.Behavior][]string{},
+		opts: opts, settingsDir: opts.Dir, granted: map[ruleList][]string{},
 		events: queue.New[message.Event](maxUnreadEvents), done: make(chan struct{}), hurry: make(chan struct{}), modeBefore: message.ModeDefault,
 	}
 	s.close, s.checkSandbox = sync.OnceValue(s.shutDown), sync.OnceValue(s.probeSandbox)

@@ -54,10 +54,14 @@ type Config struct {
 	Warnings   []string // one line each, for the user
 
 	Root string // the project: the git root, else the working folder
+	// LocalDir has the local settings: it is Root, or under an Agent SDK the
+	// working folder.
+	LocalDir string
 	// Withheld has a short, printable line for each thing that trusting the
 	// project would switch on. It is empty for a trusted one.
 	Withheld []string
 
+	dir     string
 	trusted func() bool
 }
 
@@ -89,6 +93,10 @@ func Load(opts Options) (*Config, error) {
 		ManagedDir: cmp.Or(opts.ManagedDir, platformManagedDir()),
 		Sources:    sources,
 		Bare:       opts.Bare,
+		dir:        opts.Dir,
+	}
+	if c.LocalDir = c.Root; strings.HasPrefix(opts.Env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk-") {
+		c.LocalDir = opts.Dir
 	}
 	files, err := c.find(opts)
 	if err != nil {

@@ -132,17 +132,43 @@ func TestSubfolderKeepsTheRootsRestrictions(t *testing.T) {
 	}
 }
 
+func TestUnderAnSDKTheLocalFileIsTheWorkingFolders(t *testing.T) {
+	root, opts := setUp(t, map[string]string{
+		"repo/.git": "", localFile: `{"model": "root", "permissions": {"deny": ["a"]}}`,
+		"repo/sub/.claude/settings.local.json": `{"language": "sub"}`,
+	})
+	opts.Dir, opts.Trust = root+"/repo/sub", true
+	kept := config.Permissions{Deny: []string{"a"}}
+	same(t, load(t, opts).Settings, config.Settings{Model: "root", Permissions: kept})
+	opts.Env = append(opts.Env, "CLAUDE_CODE_ENTRYPOINT=sdk-py")
+	same(t, load(t, opts).Settings, config.Settings{Language: "sub", Permissions: kept})
+	same(t, saveRules(t, opts, "R"), opts.Dir+"/.claude/settings.local.json")
+}
+
+func TestCommitTrailer(t *testing.T) {
+	for text, want := range map[string]string{
+		`{}`:                             "",
+		`{"includeCoAuthoredBy": false}`: "",
+		`{"includeCoAuthoredBy": true}`:  "Co-Authored-By: skiff <noreply@skiff.invalid>",
+		`{"includeCoAuthoredBy": true, "attribution": {"commit": ""}}`:   "",
+		`{"includeCoAuthoredBy": false, "attribution": {"commit": "T"}}`: "T",
+	} {
+		_, opts := setUp(t, map[string]string{userFile: text})
+		same(t, load(t, opts).CommitTrailer(), want)
+	}
+}
+
 func TestMerging(t *testing.T) {
 	_, opts := setUp(t, map[string]string{userFile: `{
-		"model": "low", "language": "Norsk", "effortLevel": "low", "alwaysThinkingEnabled": true,
+		"model": "low", "language": "Norsk", "effortLevel": "low", "alwaysThinkingEnabled": true, "fallbackModel": ["low"],
 		"env": {"A": "low", "B": "low"}, "permissions": {"allow": ["a", "b"], "defaultMode": "plan"}}`})
 	opts.Env = append(opts.Env, "A=shell", "E=shell")
 	opts.Extra = `{
-		"model": "high", "language": null, "effortLevel": 3, "alwaysThinkingEnabled": false, "unknown": [1],
+		"model": "high", "language": null, "effortLevel": 3, "alwaysThinkingEnabled": false, "unknown": [1], "fallbackModel": ["high"],
 		"env": {"B": "", "C": 1000000, "D": true, "F": " ", "A": null}, "permissions": {"allow": ["c", "a", "c"], "deny": ["a"]}}`
 	cfg := load(t, opts)
 	same(t, cfg.Settings, config.Settings{
-		Model: "high", Language: "Norsk", EffortLevel: "low", AlwaysThinkingEnabled: new(false),
+		Model: "high", Language: "Norsk", EffortLevel: "low", AlwaysThinkingEnabled: new(false), FallbackModel: []string{"high"},
 		Env:         config.Vars{"A": "low", "B": "", "C": "1000000", "D": "true", "F": " "},
 		Permissions: config.Permissions{Allow: []string{"a", "b", "c"}, Deny: []string{"a"}, DefaultMode: "plan"},
 	})

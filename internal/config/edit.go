@@ -43,24 +43,63 @@ func (e *editor) become(text string) (err error) {
 	return err
 }
 
-// allow adds the rules that the file lacks.
-func (e *editor) allow(rules []string) error {
-	if err := e.ensure("{}", "permissions"); err != nil {
+// include adds to a list within an object the texts that it lacks.
+func (e *editor) include(texts []string, keys ...string) error {
+	if err := e.ensure("{}", keys[0]); err != nil {
 		return err
 	}
-	if err := e.ensure("[]", "permissions", "allow"); err != nil {
+	if err := e.ensure("[]", keys...); err != nil {
 		return err
 	}
-	for _, rule := range rules {
-		list, _ := e.find("permissions", "allow")
-		if slices.ContainsFunc(decode[[]string](list), func(other string) bool { return strings.TrimSpace(other) == rule }) {
+	for _, text := range texts {
+		list, _ := e.find(keys...)
+		if slices.ContainsFunc(decode[[]string](list), func(other string) bool { return strings.TrimSpace(other) == text }) {
 			continue
 		}
-		if err := e.add(list, quote(rule)); err != nil {
+		if err := e.add(list, quote(text)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// remove takes texts out of a list, if there is one. Every comment stays.
+func (e *editor) remove(unwanted func(string) bool, keys ...string) error {
+	value, _ := e.find(keys...)
+	list, ok := value.Value.(*hujson.Array)
+	if !ok {
+		return nil
+	}
+	// From the end, so that the offsets of what is still to go stay true.
+	text, bare := e.text, true // bare: no comma follows the element
+	for i, element := range slices.Backward(list.Elements) {
+		bare = bare && (i < len(list.Elements)-1 || element.AfterExtra == nil)
+		comma := element.EndOffset + len(element.AfterExtra)
+		gone := element.Value.Kind() == '"' && unwanted(decode[string](element))
+		if last := i == len(list.Elements)-1; bare && !last || gone && !bare {
+			text = text[:comma] + text[comma+1:]
+		}
+		if gone {
+			text = closeUp(text[:element.StartOffset], text[element.EndOffset:])
+		}
+		bare = bare && gone
+	}
+	return e.become(text)
+}
+
+// closeUp joins the text around an item that has gone, without its line if it had
+// one to itself.
+func closeUp(head, tail string) string {
+	before, after := strings.TrimRight(head, " \t"), strings.TrimLeft(tail, " \t")
+	startsLine := strings.HasSuffix(before, "\n") || strings.HasSuffix(before, "\r")
+	rest := strings.TrimPrefix(strings.TrimPrefix(after, "\r"), "\n")
+	switch {
+	case startsLine && rest != after:
+		return before + rest
+	case !startsLine && (rest != after || strings.HasPrefix(after, "]")):
+		return before + after
+	}
+	return head + after
 }
 
 // set gives a top-level key a value.
@@ -87,15 +126,18 @@ func (e *editor) ensure(empty string, keys ...string) error {
 func (e *editor) find(keys ...string) (value hujson.Value, ok bool) {
 	value = e.root
 	for _, key := range keys {
-		members := value.Value.(*hujson.Object).Members
+		object, isObject := value.Value.(*hujson.Object)
+		if !isObject {
+			return hujson.Value{}, false
+		}
 		ok = false
-		for _, member := range members {
+		for _, member := range object.Members {
 			if strings.EqualFold(nameOf(member), key) {
 				value, ok = member.Value, true
 			}
 		}
 		if !ok {
-			break
+			return hujson.Value{}, false
 		}
 	}
 	return value, ok

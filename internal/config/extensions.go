@@ -34,6 +34,17 @@ type HookHandler struct {
 // Attribution is what the model should add to commits and pull requests. An empty
 // text means nothing.
 type Attribution struct {
-	Commit string `json:"commit"`
-	PR     string `json:"pr"`
+	Commit *string `json:"commit"` // nil leaves it to includeCoAuthoredBy
+	PR     string  `json:"pr"`
+}
+
+// CommitTrailer returns the text with which to end commit messages, or "".
+func (s *Settings) CommitTrailer() string {
+	switch {
+	case s.Attribution.Commit != nil:
+		return *s.Attribution.Commit
+	case s.IncludeCoAuthoredBy:
+		return "Co-Authored-By: skiff <noreply@skiff.invalid>"
+	}
+	return ""
 }

@@ -10,30 +10,25 @@ import (
 	"github.com/skiff/skiff/internal/textfile"
 )
 
-const localName = "settings.local.json"
+const (
+	sharedName = "settings.json"
+	localName  = "settings.local.json"
+)
 
 // A file is settings yet to be read: from path, or else from inline.
 type file struct {
 	scope  Scope
 	path   string
 	inline string
-	// above marks the root's shared settings, when work starts in a subfolder.
-	// Only their deny and ask rules count.
+	// above marks the root's settings, if they give way to others when work starts
+	// in a subfolder. Only their deny and ask rules count.
 	above bool
 }
 
 // find lists the settings files in use, the lowest first.
 func (c *Config) find(opts Options) ([]file, error) {
-	user := present(User, "settings.json", c.UserDirs()...)
-	project := present(Project, "settings.json", ProjectDirs(opts.Dir)...)
-	if c.Root != opts.Dir {
-		above := present(Project, "settings.json", ProjectDirs(c.Root)...)
-		for i := range above {
-			above[i].above = true
-		}
-		project = append(above, project...)
-	}
-	local := present(Local, localName, ProjectDirs(c.Root)...)
+	user := present(User, sharedName, c.UserDirs()...)
+	project, local := c.inProject(Project, sharedName, c.dir), c.inProject(Local, localName, c.LocalDir)
 	flag := opts.extra()
 
 	// In the home folder, .claude is the user's and not a project's. Nor is a
@@ -44,6 +39,17 @@ func (c *Config) find(opts Options) ([]file, error) {
 
 	managed, err := managedFiles(c.ManagedDir)
 	return slices.Concat(files, flag, managed), err
+}
+
+// inProject returns a project's files of a name in dir, after those at its root.
+func (c *Config) inProject(scope Scope, name, dir string) (files []file) {
+	if dir != c.Root {
+		files = present(scope, name, ProjectDirs(c.Root)...)
+		for i := range files {
+			files[i].above = true
+		}
+	}
+	return append(files, present(scope, name, ProjectDirs(dir)...)...)
 }
 
 func (o Options) extra() []file {

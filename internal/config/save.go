@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -23,72 +22,35 @@ const (
 	lockTime    = 30 * time.Second
 )
 
-// SaveRules adds allow rules to the project's local settings, and returns the
-// file's path. They hold from the next [Load], even if the project is not trusted.
-func (c *Config) SaveRules(rules []string) (path string, err error) {
-	dirs := ProjectDirs(c.Root)
-	path = filepath.Join(dirs[1], localName)
-	if info, err := os.Stat(dirs[0]); err == nil && info.IsDir() {
-		path = filepath.Join(dirs[0], localName)
-	}
-	var tidy []string
-	for _, rule := range rules {
-		if rule = strings.TrimSpace(rule); rule != "" {
-			tidy = append(tidy, rule)
+// SaveUserSetting sets a top-level key in the user's settings under [Config.Home].
+func (c *Config) SaveUserSetting(key string, value any) error {
+	return c.locked(func() error {
+		path := filepath.Join(c.Home, sharedName)
+		if err := c.edit(User, path, func(e *editor) error { return e.set(key, value) }); err != nil {
+			return fmt.Errorf("cannot save %s in %s: %w", key, printable(path), err)
 		}
-	}
-	switch {
-	case len(tidy) == 0:
-		return path, nil
-	case c.AllowManagedPermissionRulesOnly:
-		return path, errors.New("cannot save a rule: only those in the managed settings count; ask your administrator to add it")
-	}
-	return path, c.locked(func() error {
-		r, err := c.readRecord()
-		if err != nil {
-			return err
-		}
-		if err := c.addRules(path, tidy); err != nil {
-			return fmt.Errorf("cannot save a rule in %s: %w", printable(path), err)
-		}
-		return c.writeRecord(r, func(given *consent) {
-			given.Rules = slices.Compact(slices.Sorted(slices.Values(append(given.Rules, tidy...))))
-		})
+		return nil
 	})
 }
 
-func (c *Config) addRules(path string, rules []string) error {
+// edit changes a settings file through its links, which in a project must stay there.
+func (c *Config) edit(scope Scope, path string, change func(*editor) error) error {
 	target, err := resolve(path)
 	if err != nil {
 		return err
 	}
 	name, err := filepath.Rel(c.realRoot(), target)
-	if err != nil || !filepath.IsLocal(name) {
-		return errors.New("a link leads out of the project; remove the link, or add the rule by hand")
+	if scope != User && (err != nil || !filepath.IsLocal(name)) {
+		return errors.New("a link leads out of the project; remove the link, or make the change by hand")
 	}
 	_, absent := os.Lstat(target)
-	if err := editFile(target, func(e *editor) error { return e.allow(rules) }); err != nil {
+	if err := editFile(target, change); err != nil {
 		return err
 	}
-	if absent != nil {
-		_ = excludeFromGit(c.Root, name) // the rule is saved all the same
+	if absent != nil && scope == Local {
+		_ = excludeFromGit(c.Root, name) // the change is saved all the same
 	}
 	return nil
-}
-
-// SaveUserSetting sets a top-level key in the user's settings under [Config.Home].
-func (c *Config) SaveUserSetting(key string, value any) error {
-	return c.locked(func() error {
-		path := filepath.Join(c.Home, "settings.json")
-		target, err := resolve(path)
-		if err == nil {
-			err = editFile(target, func(e *editor) error { return e.set(key, value) })
-		}
-		if err != nil {
-			return fmt.Errorf("cannot save %s in %s: %w", key, printable(path), err)
-		}
-		return nil
-	})
 }
 
 // locked runs save while no other skiff of this user's is saving. The lock is in

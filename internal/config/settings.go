@@ -37,6 +37,7 @@ type Settings struct {
 	Agent                      string          `json:"agent"`
 	OutputStyle                string          `json:"outputStyle"`
 	Attribution                Attribution     `json:"attribution"`
+	IncludeCoAuthoredBy        bool            `json:"includeCoAuthoredBy"`
 
 	StatusLine struct {
 		Command         string  `json:"command"`

@@ -2,15 +2,160 @@ package config
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/skiff/skiff/message"
 )
 
-// SaveUpdate writes a change of permissions to the settings file that it names.
+// SaveRules adds allow rules to the project's local settings, and returns the
+// file's path. They hold from the next [Load], even if the project is not trusted.
+func (c *Config) SaveRules(rules []string) (path string, err error) {
+	to := c.shelf(message.ToLocalSettings)
+	return to.paths[0], c.save(to, newChange(message.AddRules, string(message.Allow), rules))
+}
+
+// SaveUpdate writes a change of permissions, which the caller has checked, to the
+// settings that it names. Of what it adds to an untrusted project, only what
+// [Config.SaveRules] would add and what tightens hold at the next [Load].
 func (c *Config) SaveUpdate(u message.Update) error {
-	if u.Type != message.AddRules || u.Behavior != message.Allow || u.Destination != message.ToLocalSettings {
-		return errors.New("only allow rules can be saved, and only to localSettings; use the destination session")
+	key, values := string(u.Behavior), u.Values()
+	switch u.Type {
+	case message.SetMode:
+		key, values = "defaultMode", []string{string(u.Mode)}
+	case message.AddDirectories, message.RemoveDirectories:
+		key = "additionalDirectories"
 	}
-	_, err := c.SaveRules(u.Values())
-	return err
+	return c.save(c.shelf(u.Destination), newChange(u.Type, key, values))
+}
+
+// A shelf is the files of one scope that skiff may write. The first takes what is
+// added; all give up what is removed.
+type shelf struct {
+	scope Scope
+	paths []string
+}
+
+func (c *Config) shelf(to message.Destination) shelf {
+	if to == message.ToUserSettings {
+		return shelf{User, []string{filepath.Join(c.Home, sharedName)}}
+	}
+	scope, dirs, name := Local, ProjectDirs(c.LocalDir), localName
+	if to == message.ToProjectSettings {
+		scope, dirs, name = Project, ProjectDirs(c.dir), sharedName
+	}
+	claudes, own := filepath.Join(dirs[0], name), filepath.Join(dirs[1], name)
+	if info, err := os.Stat(dirs[0]); err != nil || !info.IsDir() || (file{path: dirs[0]}).same(file{path: c.ClaudeDir}) {
+		return shelf{scope, []string{own}}
+	}
+	return shelf{scope, []string{claudes, own}}
+}
+
+// A change is an update to one key under "permissions".
+type change struct {
+	how    message.UpdateType
+	key    string
+	values []string
+}
+
+func newChange(how message.UpdateType, key string, values []string) change {
+	ch := change{how: how, key: key}
+	for _, value := range values {
+		if value = strings.TrimSpace(value); value != "" {
+			ch.values = append(ch.values, value)
+		}
+	}
+	return ch
+}
+
+func (ch change) removes() bool {
+	return ch.how == message.RemoveRules || ch.how == message.RemoveDirectories
+}
+
+// drops reports whether a value must leave its list.
+func (ch change) drops(value string) bool {
+	named := slices.Contains(ch.values, strings.TrimSpace(value))
+	return ch.removes() && named || ch.how == message.ReplaceRules && !named
+}
+
+// apply makes the change in one file of a shelf.
+func (ch change) apply(e *editor, first bool) error {
+	keys := []string{"permissions", ch.key}
+	if ch.how != message.SetMode {
+		if err := e.remove(ch.drops, keys...); err != nil || !first || ch.removes() {
+			return err
+		}
+		return e.include(ch.values, keys...)
+	}
+	if _, set := e.find(keys...); !first && !set {
+		return nil
+	}
+	if err := e.ensure("{}", "permissions"); err != nil {
+		return err
+	}
+	return e.put(quote(ch.values[0]), keys...)
+}
+
+func (c *Config) save(to shelf, ch change) error {
+	switch {
+	case len(ch.values) == 0 && ch.how != message.ReplaceRules:
+		return nil
+	case c.AllowManagedPermissionRulesOnly && slices.Contains([]string{"allow", "ask", "deny"}, ch.key):
+		return errors.New("cannot save a rule: only those in the managed settings count; ask your administrator to change them")
+	}
+	return c.locked(func() (err error) {
+		var r record
+		consents := to.scope == Local && ch.key == "allow"
+		if consents {
+			if r, err = c.readRecord(); err != nil {
+				return err
+			}
+		}
+		for i, path := range to.paths {
+			if _, absent := os.Lstat(path); absent != nil && (i > 0 || ch.removes()) {
+				continue
+			}
+			if err := c.edit(to.scope, path, func(e *editor) error { return ch.apply(e, i == 0) }); err != nil {
+				return fmt.Errorf("cannot save permissions in %s: %w", printable(path), err)
+			}
+		}
+		if !consents {
+			return c.checkGone(to, ch)
+		}
+		err = c.writeRecord(r, func(given *consent) {
+			all := slices.DeleteFunc(append(given.Rules, ch.values...), ch.drops)
+			given.Rules = slices.Compact(slices.Sorted(slices.Values(all)))
+		})
+		return errors.Join(err, c.checkGone(to, ch))
+	})
+}
+
+// checkGone names what a change should have removed, and still holds: it is in
+// Claude Code's own file, or under a key that a file repeats.
+func (c *Config) checkGone(from shelf, ch change) error {
+	if !ch.removes() && ch.how != message.ReplaceRules {
+		return nil
+	}
+	var files []file
+	for _, path := range from.paths {
+		files = append(files, present(from.scope, filepath.Base(path), filepath.Dir(path))...)
+	}
+	if from.scope == User && c.ClaudeDir != "" {
+		files = append(files, present(User, sharedName, c.ClaudeDir)...)
+	}
+	for _, f := range files {
+		doc, err := f.parse()
+		if err != nil {
+			return err
+		}
+		p := mergeOf([]*document{doc}, f.scope).Permissions
+		list := map[string][]string{"allow": p.Allow, "ask": p.Ask, "deny": p.Deny, "additionalDirectories": p.AdditionalDirectories}[ch.key]
+		if i := slices.IndexFunc(list, ch.drops); i >= 0 {
+			return fmt.Errorf("%q is still in %s, where skiff cannot remove it; remove it by hand", list[i], printable(f.path))
+		}
+	}
+	return nil
 }

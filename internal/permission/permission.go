@@ -29,6 +29,8 @@ type Options struct {
 	PlanFile string
 	// AutoAllowSandboxed lets a confined command run with no allow rule.
 	AutoAllowSandboxed bool
+	// SavesInDir says that a saved rule's /path starts from Dir, not the git root.
+	SavesInDir bool
 	// Trusted, if set, reports whether the user trusts the project.
 	Trusted func() bool
 }

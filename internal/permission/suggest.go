@@ -40,7 +40,10 @@ func suggestHost(host string) []string {
 // suggestPaths returns rules for saving at the project's root, which hold from any subfolder.
 func (p *Policy) suggestPaths(tool string, paths []string) (rules []string) {
 	escaper := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
-	root, _ := git.Root(p.opts.Dir)
+	var root string
+	if !p.opts.SavesInDir {
+		root, _ = git.Root(p.opts.Dir)
+	}
 	for _, path := range paths {
 		if path == filepath.Dir(path) || p.opts.Home != "" && fspath.Within(fspath.Real(p.opts.Home), path) {
 			return nil // it would cover all that the user has
