@@ -92,10 +92,16 @@ func Inspect(opts Options) (setup Setup, err error) {
 }
 
 // Trust records that the user trusts the project that the options lead to, so that
-// its own settings hold in later sessions.
+// its own settings hold in later sessions. It approves the MCP servers that the
+// project has now, which [Setup.Withheld] lists.
 func Trust(opts Options) error {
 	opts.Resume, opts.Continue, opts.Fork, opts.SessionID = "", false, false, ""
-	return preview(opts, func(s *Session) error { return s.config.SaveTrust() })
+	return preview(opts, func(s *Session) error {
+		if err := s.config.SaveTrust(); err != nil {
+			return err
+		}
+		return s.approvePresentServers()
+	})
 }
 
 // Explain says what a [Session] with these options would do with a call, which is

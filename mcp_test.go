@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -121,6 +123,97 @@ func TestAProjectsServersWaitForTrust(t *testing.T) {
 	p.write(".mcp.json", mcpServer(t, 1, nil))
 	p.Trust = true
 	wantText(t, p.open(say("ok")).connected().ask("go").last().Text(), "mcp__s__search_records_0")
+}
+
+// newAskingProject is a project with the server s, as the terminal opens it.
+func newAskingProject(t *testing.T, before func(*http.Request)) *project {
+	p := newProject(t)
+	p.Attended, p.AskServers, p.Trust = true, true, true
+	p.write(".mcp.json", mcpServer(t, 1, before))
+	return p
+}
+
+func (c *chat) wantServer(answer message.Answer, questions int, on bool) *chat {
+	c.t.Helper()
+	var asked []message.Question
+	if c.ask("go", c.answering(&asked, answer)); len(asked) != questions || (c.Servers()[0].Status != "disabled") != on {
+		c.t.Fatalf("asked %+v, with the servers %+v", asked, c.Servers())
+	}
+	return c
+}
+
+func choose(label string) message.Answer { return message.Answer{Allow: true, Chosen: []string{label}} }
+
+func TestAProjectsServerIsAskedAboutOnce(t *testing.T) {
+	t.Parallel()
+	p := newAskingProject(t, nil)
+	c := p.open(say("ok"), say("ok"))
+	c.wantServer(message.Answer{Interrupt: true}, 1, false).wantServer(choose("Yes"), 1, true).connected()
+	c.wantServer(choose("No"), 0, true).close()
+	p.open(say("ok")).wantServer(choose("No"), 0, true)
+}
+
+func TestARefusedServerStaysOffUntilItIsEnabled(t *testing.T) {
+	t.Parallel()
+	var reached atomic.Bool
+	p := newAskingProject(t, func(*http.Request) { reached.Store(true) })
+	p.open(say("ok")).wantServer(choose("No"), 1, false).close()
+	p.AskServers = false
+	p.open(say("ok")).wantServer(choose("Yes"), 0, false).close()
+	p.AskServers = true
+	c := p.open(say("ok")).wantServer(choose("Yes"), 0, false)
+	if reached.Load() {
+		t.Error("a refused server was reached")
+	}
+	c.ask("/mcp enable s").completed()
+	c.connected().close()
+	p.open(say("ok")).wantServer(choose("No"), 0, true).ask("/mcp disable s").completed()
+	p.open(say("ok")).wantServer(choose("Yes"), 0, false)
+}
+
+func TestWhatCountsAsApprovalOfAServer(t *testing.T) {
+	t.Parallel()
+	for setting, want := range map[string]struct {
+		questions int
+		on        bool
+	}{
+		`{"enableAllProjectMcpServers": true}`:                                  {0, true},
+		`{"enabledMcpjsonServers": ["s"]}`:                                      {0, true},
+		`{"enabledMcpjsonServers": ["other"]}`:                                  {1, false},
+		`{"enableAllProjectMcpServers": true, "disabledMcpjsonServers": ["s"]}`: {0, false},
+	} {
+		p := newAskingProject(t, nil)
+		p.write(".claude/settings.local.json", setting)
+		p.open(say("ok")).wantServer(choose("No"), want.questions, want.on).close()
+
+		p = newAskingProject(t, nil)
+		p.write(filepath.Join(p.home, ".claude.json"), fmt.Sprintf(`{"projects": {%q: %s}}`, p.Dir, setting))
+		p.open(say("ok")).wantServer(choose("No"), want.questions, want.on).close()
+	}
+}
+
+func TestAServerStaysOffWhereNoQuestionIsPut(t *testing.T) {
+	t.Parallel()
+	p := newAskingProject(t, func(*http.Request) { t.Error("an unapproved server was reached") })
+	p.Mode = message.ModeDontAsk
+	wantText(t, p.run("go", say("ok")).completed().warnings(), "/mcp enable")
+}
+
+func TestTrustApprovesOnlyTheServersThatItListed(t *testing.T) {
+	t.Parallel()
+	p := newAskingProject(t, nil)
+	p.Trust = false
+	if err := skiff.Trust(p.Options); err != nil {
+		t.Fatal(err)
+	}
+	const later = `"t": {"command": "sh", "args": ["-c", "key=1; touch ran\u001b[2K"], "env": {"A": "b"}}, "s"`
+	p.write(".mcp.json", strings.Replace(p.read(".mcp.json"), `"s"`, later, 1))
+	var asked []message.Question
+	c := p.open(say("ok")).connected()
+	if c.ask("go", c.answering(&asked, choose("No"))); len(asked) != 1 {
+		t.Fatalf("asked %+v", asked)
+	}
+	wantText(t, asked[0].Choices[0].Question, "server t ", `run: A=b sh -c "key=1; touch ran\x1b[2K"`)
 }
 
 func TestRulesGovernServerTools(t *testing.T) {

@@ -108,6 +108,9 @@ type Options struct {
 	// StrictMCPConfig there are no others.
 	MCPConfig       []string
 	StrictMCPConfig bool
+	// AskServers keeps each server of the project's .mcp.json off until the user has
+	// approved it. A turn begins by asking, so it needs Attended.
+	AskServers bool
 	// RelayMCP takes a JSON-RPC message to a server of the type "sdk", which lives in
 	// the program itself, and returns its response.
 	RelayMCP func(ctx context.Context, server string, message json.RawMessage) (json.RawMessage, error)

@@ -3,9 +3,14 @@ package skiff
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/mcp"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -74,6 +79,57 @@ func (s *Session) SetServers(ctx context.Context, entries json.RawMessage) (Serv
 // is the program's own: no rule or hook applies, and the model does not hear of it.
 func (s *Session) CallServer(ctx context.Context, name string, input json.RawMessage) (string, error) {
 	return s.hub.Call(ctx, name, input)
+}
+
+// askAboutServers asks whether to start each of the project's servers that is not
+// yet approved. One that gets no answer comes up again at the next turn.
+func (s *Session) askAboutServers(ctx context.Context) {
+	if s.opts.lineage != nil {
+		return
+	}
+	for _, server := range s.hub.Unapproved() {
+		approved, err := server.Approve(func(q message.Question) (message.Answer, error) { return s.ask(ctx, s, q) })
+		if errors.Is(err, agent.ErrUnattended) {
+			s.warn(fmt.Sprintf("the project's MCP server %.80q is off until you approve it; use /mcp enable", server.Name))
+		} else if err != nil {
+			return
+		} else if err := s.decideServer(ctx, server.Name, approved); err != nil {
+			s.warn(err.Error())
+		}
+	}
+}
+
+// decideServer turns a server on or off, and for one of the project's remembers that.
+func (s *Session) decideServer(ctx context.Context, name string, on bool) error {
+	server, err := s.hub.Decide(name, on)
+	if err != nil || server.Scope != config.Project {
+		return err
+	}
+	return mcp.Remember(ctx, s.currentConfig(), s.opts.Dir, server.Name, on)
+}
+
+func (h host) DecideServer(ctx context.Context, name string, on bool) error {
+	if err := h.decideServer(ctx, name, on); err != nil {
+		return err
+	}
+	h.hub.Settle(ctx)
+	return nil
+}
+
+// approvePresentServers approves those servers of a project that was trusted just
+// now on which the user has not decided.
+func (s *Session) approvePresentServers() error {
+	cfg, err := s.loadConfig()
+	if err != nil {
+		return err
+	}
+	servers, _, err := mcp.Find(mcp.Sources{Config: cfg, Dir: s.opts.Dir, Ask: true})
+	for _, server := range servers {
+		if server.Unapproved && err == nil {
+			err = mcp.Remember(context.Background(), cfg, s.opts.Dir, server.Name, true)
+		}
+	}
+	return err
 }
 
 // upfrontTools returns the servers' tools that a new prefix lists in full.

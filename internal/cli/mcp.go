@@ -173,7 +173,7 @@ func (m *mcpCommands) login(ctx context.Context, cmd *cobra.Command, args []stri
 		return err
 	}
 	if s.Disabled {
-		return errors.New(s.Name + " is disabled; take it out of disabledMcpjsonServers or disabledMcpServers")
+		return errors.New(s.Name + " is disabled; use /mcp enable, or take it out of disabledMcpjsonServers or disabledMcpServers")
 	}
 	err = mcp.Login(ctx, s, m.options(), func(address string) {
 		fmt.Fprintf(cmd.OutOrStdout(), "Sign in at this address, in a browser on this machine:\n\n%s\n\n", plain.Line(address))

@@ -55,7 +55,7 @@ func BuiltIn() Registry {
 	add(instant, "skills", "List the skills and custom commands", inventory("skill"))
 	add(instant, "agents", "List the types of sub-agent", inventory("agent"))
 	add(instant, "hooks", "List the hooks", inventory("hook"))
-	add(instant, "mcp [reconnect server]", "List the MCP servers, or connect one again", servers)
+	add(instant, "mcp [action server]", "List MCP servers; enable, disable or reconnect one", servers)
 	add(instant, "config [key value]", "Save a setting for every project", configure)
 	add(instant, "status", "Show the model, folders and files in use", showStatus)
 	add(instant, "help", "List the commands", help)

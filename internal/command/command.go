@@ -50,6 +50,7 @@ type Host interface {
 	// Inventory returns the extensions of a kind, likewise.
 	Inventory(kind string) [][]string
 	ReconnectServer(ctx context.Context, server string) error
+	DecideServer(ctx context.Context, server string, on bool) error
 	Commands() []message.Command
 	Dir() string
 

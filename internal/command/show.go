@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ func showContext(ctx context.Context, host Host, _ string) (Outcome, error) {
 		}
 		rows = append(rows, []string{"  " + string(result.Part), fmt.Sprintf("%7d", result.Tokens)})
 	}
-	return say(nil, "[%s%s] %d of %d tokens on %s; room is made at %d\n%s",
+	return say(nil, "[%s%s] %d of %d tokens\nOn %s, room is made at %d\n%s",
 		strings.Repeat("#", full), strings.Repeat(".", cells-full), tokens, c.Size, c.Model, c.Limits.Trigger, table(rows))
 }
 
@@ -39,7 +40,7 @@ func showCost(ctx context.Context, host Host, _ string) (Outcome, error) {
 		{"API time:", fmt.Sprintf("%s (%s without retries)", short(t.APITime), short(t.APITimeNoRetries))},
 		{"Tool time:", short(t.ToolTime)},
 		{"Wall time:", short(t.WallTime)},
-		{"Lines changed:", fmt.Sprintf("%d added, %d removed", t.LinesAdded, t.LinesRemoved)},
+		{"Lines by Edit and Write:", fmt.Sprintf("%d added, %d removed", t.LinesAdded, t.LinesRemoved)},
 	}
 	usage, _ := t.Since(message.Totals{})
 	if usage.Prompt() == 0 {
@@ -68,10 +69,19 @@ func inventory(kind string) runner {
 }
 
 func servers(ctx context.Context, host Host, arguments string) (Outcome, error) {
-	if name, ok := strings.CutPrefix(arguments, "reconnect "); ok {
-		if err := host.ReconnectServer(ctx, strings.TrimSpace(name)); err != nil {
-			return Outcome{}, err
-		}
+	var err error
+	action, name, _ := strings.Cut(arguments, " ")
+	switch name = strings.TrimSpace(name); {
+	case action == "":
+	case action == "reconnect" && name != "":
+		err = host.ReconnectServer(ctx, name)
+	case (action == "enable" || action == "disable") && name != "":
+		err = host.DecideServer(ctx, name, action == "enable")
+	default:
+		err = errors.New("/mcp takes enable, disable or reconnect, and then a server's name")
+	}
+	if err != nil {
+		return Outcome{}, err
 	}
 	return inventory("server")(ctx, host, "")
 }

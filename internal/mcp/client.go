@@ -21,10 +21,11 @@ type client struct {
 	alias string // its name in those of its tools and prompts
 
 	// The hub's lock guards the rest.
-	off     bool  // begins as Disabled
-	link    *link // nil until it is first enabled
-	offer   offer
-	flights []*flight // the oldest first
+	off       bool  // begins as Disabled or Unapproved
+	undecided bool  // begins as Unapproved
+	link      *link // nil until it is first enabled
+	offer     offer
+	flights   []*flight // the oldest first
 }
 
 // current returns the link, which is a new one if the last has ended. The caller

@@ -55,7 +55,7 @@ func (c *client) establish(ctx context.Context) error {
 // setEnabled returns, for false, once nothing is left of the connection.
 func (c *client) setEnabled(enabled bool) {
 	c.hub.mu.Lock()
-	c.off, c.hub.catalog = !enabled, nil
+	c.off, c.undecided, c.hub.catalog = !enabled, false, nil
 	l := c.link
 	_, _ = c.current()
 	c.hub.mu.Unlock()

@@ -36,7 +36,11 @@ type listed struct {
 type record struct {
 	user, local []listed
 	disabled    []string // servers of any scope
-	refused     []string // servers of the project
+
+	// The rest is about the servers of the project.
+	refused, approved []string
+	approvesAll       bool
+	answers           map[string]bool
 }
 
 func ownFile(cfg *config.Config) string { return filepath.Join(cfg.Home, "mcp.json") }
@@ -93,6 +97,7 @@ func readClaude(cfg *config.Config, dir string) record {
 }
 
 func recordOf(root gjson.Result, source string, keys []string) (r record) {
+	r.answers = map[string]bool{}
 	for key, value := range root.ForEach {
 		switch {
 		case strings.EqualFold(key.Str, serversKey):
@@ -103,6 +108,11 @@ func recordOf(root gjson.Result, source string, keys []string) (r record) {
 					r.local = append(r.local, entriesOf(member(project, serversKey), source)...)
 					r.disabled = append(r.disabled, names(member(project, "disabledMcpServers"))...)
 					r.refused = append(r.refused, names(member(project, "disabledMcpjsonServers"))...)
+					r.approved = append(r.approved, names(member(project, "enabledMcpjsonServers"))...)
+					r.approvesAll = r.approvesAll || member(project, "enableAllProjectMcpServers").Type == gjson.True
+					for name, answer := range member(project, answersKey).ForEach {
+						r.answers[name.Str] = answer.Type == gjson.True
+					}
 				}
 			}
 		}

@@ -29,6 +29,8 @@ type Sources struct {
 	// Strict leaves out all but Flags and Chrome, which adds the browser.
 	Strict, Chrome bool
 	Plugins        []Plugin
+	// Ask says that a project's servers need the user's approval.
+	Ask bool
 }
 
 // A Plugin brings servers of its own.
@@ -44,6 +46,8 @@ type Server struct {
 	Scope    config.Scope
 	Source   string // the file, flag or plugin that defines it
 	Disabled bool
+	// Unapproved keeps it off until [Hub.Decide].
+	Unapproved bool
 
 	Entry          // with its variables expanded
 	Written Entry  // as its source has it
@@ -128,7 +132,6 @@ func (f *finder) addScopes() {
 		f.add(config.Local, overlay(own.local, claude.local), off)
 	}
 	if f.Config.Uses(config.Project) {
-		refused := slices.Concat(off, f.Config.DisabledMcpjsonServers, own.refused, claude.refused)
 		for _, path := range projectFiles(f.Config, f.Dir) {
 			if _, err := os.Lstat(path); textfile.Missing(err) || !f.Config.IsTrusted() {
 				continue
@@ -137,7 +140,12 @@ func (f *finder) addScopes() {
 			if err != nil {
 				f.warn("%v", err)
 			}
-			f.add(config.Project, entries, refused)
+			for _, l := range entries {
+				if server, ok := f.server(config.Project, l, nil); ok {
+					f.judge(&server, own, claude)
+					f.keep(server)
+				}
+			}
 		}
 	}
 	if f.Config.Uses(config.User) {

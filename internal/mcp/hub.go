@@ -44,7 +44,6 @@ type Hub struct {
 	connectTime time.Duration
 	callTime    time.Duration // zero when the user set none
 	resultCap   int
-	settleBy    time.Time
 
 	life    context.Context
 	end     context.CancelCauseFunc
@@ -52,9 +51,10 @@ type Hub struct {
 
 	setting sync.Mutex // held while servers are replaced
 
-	mu      sync.Mutex
-	clients []*client
-	catalog *catalog // nil when it is out of date
+	mu       sync.Mutex
+	clients  []*client
+	catalog  *catalog // nil when it is out of date
+	settleBy time.Time
 }
 
 var errClosed = errors.New("skiff is closing")
@@ -79,7 +79,7 @@ func (h *Hub) add(servers []Server) (added []*client) {
 		taken[c.alias] = true
 	}
 	for i, alias := range legalNames("", servers, func(s Server) string { return s.Name }, maxServerName, taken) {
-		c := &client{hub: h, Server: servers[i], alias: alias, off: servers[i].Disabled}
+		c := &client{hub: h, Server: servers[i], alias: alias, off: servers[i].Disabled || servers[i].Unapproved, undecided: servers[i].Unapproved}
 		_, _ = c.current()
 		added = append(added, c)
 	}
@@ -112,15 +112,18 @@ func (h *Hub) warn(text string) {
 	}
 }
 
-// Settle waits for the first connections, until 2 s after [Start] at most. Those
-// to the host's own servers have their full time, since its prompts rely on them.
+// Settle waits for the first connections, until 2 s after [Start] or [Hub.Decide]
+// at most. Those to the host's own servers have their full time, since its prompts
+// rely on them.
 func (h *Hub) Settle(ctx context.Context) {
 	for _, c := range h.all() {
 		if c.Type == Hosted {
 			c.wait(ctx)
 		}
 	}
+	h.mu.Lock()
 	ctx, cancel := context.WithDeadline(ctx, h.settleBy)
+	h.mu.Unlock()
 	defer cancel()
 	h.Wait(ctx)
 }

@@ -26,7 +26,7 @@ const (
 
 var (
 	errReplaced = errors.New("it was reconnected")
-	errDisabled = errors.New("it is disabled; enable it, or take it out of disabledMcpjsonServers or disabledMcpServers")
+	errDisabled = errors.New("it is disabled; use /mcp enable, or take it out of disabledMcpjsonServers or disabledMcpServers")
 )
 
 // A link is one connection to a server, or the attempt at one.

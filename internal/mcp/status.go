@@ -49,6 +49,9 @@ func (c *client) status() Status {
 	c.hub.mu.Lock()
 	defer c.hub.mu.Unlock()
 	s := Status{Name: c.Name, State: Disabled, Source: c.Source}
+	if c.undecided {
+		s.Error = "not approved yet"
+	}
 	if c.off || c.link == nil {
 		return s
 	}
