@@ -46,7 +46,7 @@ type ServerChanges struct {
 // Servers lists the MCP servers.
 func (s *Session) Servers() (servers []Server) {
 	for _, status := range s.hub.Status() {
-		server := Server{Name: status.Name, Status: string(status.State), Error: status.Error}
+		server := Server{Name: status.Name, Status: status.State, Error: status.Error}
 		if status.Info != nil {
 			server.Info = ServerInfo(*status.Info)
 		}
