@@ -13,7 +13,7 @@ import (
 )
 
 // An opening says which transcript a thread has: the one at source, a copy of it,
-// or else a new one.
+// or else a new one. A source of Claude Code's is always copied.
 type opening struct {
 	source  string
 	fork    bool
@@ -52,13 +52,38 @@ func (s *Session) findStored(cfg *config.Config, idOrName string, latest bool) (
 	if id, err := uuid.Parse(name); err == nil {
 		name = id.String()
 	}
-	if path, ok := store.ByID(name); ok {
+	claude := s.claudeStore(cfg)
+	if path, _ := claude.ByID(transcript.ID(name)); path == name {
 		return path, nil
 	}
-	if path, ok := store.ByName(idOrName); ok {
-		return path, nil
+	path, ok := store.ByID(name)
+	if !ok {
+		path, ok = claude.ByID(name)
 	}
-	return "", fmt.Errorf("no conversation has the id or name %q; check it, or use --continue for the latest in this folder", idOrName)
+	if !ok {
+		path, ok = store.ByName(idOrName)
+	}
+	if !ok {
+		path, ok = claude.ByName(idOrName)
+	}
+	if !ok {
+		return "", fmt.Errorf("no conversation has the id or name %q; check it, or use --continue for the latest in this folder", idOrName)
+	}
+	// A copy stands for its original once it holds something of its own.
+	original, _ := claude.ByID(transcript.ID(path))
+	if copied, ok := store.ByID(transcript.ID(path)); original != "" && ok && !transcript.IsBareCopy(copied) {
+		return copied, nil
+	}
+	return cmp.Or(original, path), nil
+}
+
+// claudeStore returns where Claude Code keeps its conversations. That is nowhere if its
+// folder is skiff's, as when CLAUDE_CONFIG_DIR is set for a usage tool.
+func (s *Session) claudeStore(cfg *config.Config) transcript.Store {
+	if resolveLinks(filepath.Join(cfg.ClaudeDir, "projects")) == resolveLinks(filepath.Join(cfg.Home, "projects")) {
+		return transcript.Store{Claude: true}
+	}
+	return transcript.Store{Home: cfg.ClaudeDir, Dir: s.opts.Dir, Claude: true}
 }
 
 func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found transcript.Findings, err error) {
@@ -72,24 +97,46 @@ func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found tra
 			return found, fmt.Errorf("the session id %s is in use; pick another, or go on with it with --resume", id)
 		}
 	}
+	var original, copied string
+	if source != "" {
+		original, _ = s.claudeStore(cfg).ByID(transcript.ID(source))
+	}
+	importing := source != "" && source == original
+	if importing && !how.fork {
+		if copied, _ = store.ByID(transcript.ID(source)); copied != "" && !transcript.IsBareCopy(copied) {
+			how.fork, copied = true, "" // the user gave its path, for a second copy
+		}
+	}
 	if source != "" && !how.fork {
 		id = transcript.ID(source)
 	}
+	replay := func(r transcript.Record) {
+		if t.Replay(r); r.OriginalSize > 0 && !importing && transcript.HasGoneOn(original, r.OriginalSize) {
+			s.warn(fmt.Sprintf("this conversation has gone on in Claude Code since skiff copied it, and the copy lacks that part; for a second copy that has it, resume %s", original))
+		}
+	}
 	identity := transcript.Identity{ID: cmp.Or(id, s.opts.NewID()), Dir: s.opts.Dir, Version: Version}
 
-	switch path := store.Path(identity.ID); {
+	switch path := cmp.Or(copied, store.Path(identity.ID)); {
 	case s.opts.Ephemeral:
 		t.Log, t.stored = transcript.Scratch(cfg.Env.TempDir(), identity), source
 		t.outputDir = filepath.Join(cfg.Env.TempDir(), "skiff-"+uuid.NewString())
+	case importing:
+		t.Log, t.stored, t.outputDir = transcript.New(path, identity), path, transcript.OutputDir(path)
 	case source == "" || how.fork:
 		t.Log, t.stored, t.outputDir = transcript.New(path, identity), cmp.Or(source, path), transcript.OutputDir(path)
 	default:
 		t.stored, t.outputDir = source, transcript.OutputDir(source)
-		t.Log, found, err = transcript.Open(source, identity, t.Replay)
+		t.Log, found, err = transcript.Open(source, identity, replay)
 		return found, explainResume(source, err)
 	}
-	if source != "" {
-		found, err = t.Log.CopyFrom(source, t.Replay)
+	switch {
+	case importing:
+		if found, err = t.Log.Import(source, !how.fork, replay); err == nil {
+			s.warn("going on with a copy of Claude Code's conversation; the original stays as it is")
+		}
+	case source != "":
+		found, err = t.Log.CopyFrom(source, replay)
 	}
 	return found, explainResume(source, err)
 }

@@ -3,6 +3,7 @@ package skiff
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,26 +22,43 @@ type Conversation struct {
 	Dir       string    `json:"dir"`
 	GitBranch string    `json:"git_branch,omitempty"`
 	Title     string    `json:"title"` // its name, else its title, else the start of its first prompt
-	Turns     int       `json:"turns"`
+	Turns     int       `json:"turns"` // 0 for one of Claude Code's that has no copy yet
 	Modified  time.Time `json:"modified"`
+	From      string    `json:"from,omitempty"` // "Claude Code" if it began there
 }
 
 // Conversations lists the latest 200 stored conversations, the newest first: those
-// of the working folder, or with everywhere those of all folders.
+// of the working folder, or with everywhere those of all folders. Claude Code's are
+// among them, each listed as its copy once it has one.
 func (s *Session) Conversations(everywhere bool) (list []Conversation) {
-	for _, l := range (transcript.Store{Home: s.currentConfig().Home, Dir: s.opts.Dir}).List(everywhere, maxListed) {
-		list = append(list, Conversation{l.ID, l.Dir, l.GitBranch, cmp.Or(l.Name, l.Title, l.Prompt), l.Turns, l.Modified})
+	cfg := s.currentConfig()
+	own := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}.List(everywhere, maxListed)
+	for _, l := range append(own, s.claudeStore(cfg).List(everywhere, maxListed)...) {
+		c := Conversation{ID: l.ID, Dir: l.Dir, GitBranch: l.GitBranch, Title: cmp.Or(l.Name, l.Title, l.Prompt), Turns: l.Turns, Modified: l.Modified}
+		if l.Imported {
+			c.From = "Claude Code"
+		}
+		if i := slices.IndexFunc(list, func(listed Conversation) bool { return listed.ID == c.ID }); i < 0 {
+			list = append(list, c)
+		} else if c.Modified.After(list[i].Modified) {
+			list[i].Modified = c.Modified
+		}
 	}
-	return list
+	slices.SortStableFunc(list, func(a, b Conversation) int { return b.Modified.Compare(a.Modified) })
+	return list[:min(len(list), maxListed)]
 }
 
 // Resume leaves the conversation, and ends its background commands, for the stored
-// one with the given id or name.
+// one with the given id or name. One of Claude Code's goes on in a copy.
 func (s *Session) Resume(idOrName string) error {
 	return s.betweenTurns(func() error {
 		source, err := s.findStored(s.currentConfig(), idOrName, false)
-		if err != nil || source == s.current().Log.Path() {
+		if err != nil {
 			return err
+		}
+		// It is open already, unless an original was asked for by its path.
+		if open := s.current().Log.Path(); open != "" && transcript.ID(source) == transcript.ID(open) && source != idOrName {
+			return nil
 		}
 		if err := s.switchTo(opening{source: source}); err != nil {
 			return err

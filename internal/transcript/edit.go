@@ -18,7 +18,7 @@ type Edit struct {
 	Tail string `json:"tail,omitempty"`
 }
 
-// A Summary replaces all that comes before a reply.
+// A Summary replaces all that comes before a reply or a message.
 type Summary struct {
 	Before string `json:"before"`
 	Text   string `json:"text"`

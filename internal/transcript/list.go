@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -15,20 +13,17 @@ type Listing struct {
 	ID, Dir, GitBranch string
 	Name, Title        string
 	Prompt             string // the start of the first
-	Turns              int
+	Turns              int    // not counted in Claude Code's files
+	Imported           bool   // it began in Claude Code
 	Modified           time.Time
 }
 
 // List describes the latest conversations, the newest first: those of this
 // working folder, or with everywhere those of all.
 func (s Store) List(everywhere bool, limit int) (listings []Listing) {
-	folders := []string{s.folder()}
+	folders := s.ownFolders()
 	if everywhere {
-		folders = nil
-		entries, _ := os.ReadDir(s.projects())
-		for _, entry := range entries {
-			folders = append(folders, filepath.Join(s.projects(), entry.Name()))
-		}
+		folders = s.folders("")
 	}
 	for _, file := range newestFirst(folders...) {
 		if len(listings) == limit {
@@ -37,13 +32,22 @@ func (s Store) List(everywhere bool, limit int) (listings []Listing) {
 		if !everywhere && !s.owns(file.path) {
 			continue
 		}
-		if l := Describe(file.path); l.Turns > 0 {
+		if l := s.describe(file.path); l.Turns > 0 || l.Prompt != "" {
 			l.Modified = file.written
 			listings = append(listings, l)
 		}
 	}
 	return listings
 }
+
+func (s Store) describe(path string) Listing {
+	if s.Claude {
+		return describeClaude(path)
+	}
+	return Describe(path)
+}
+
+func opening(prompt string) string { return fmt.Sprintf("%.200s", prompt) }
 
 // Describe lists one transcript. It decodes only the few rows that it needs. Their keys cannot occur in
 // a message's text, where quotes are escaped.
@@ -57,8 +61,8 @@ func Describe(path string) Listing {
 		}
 		l.Name, l.Title = cmp.Or(r.Skiff.Name, l.Name), cmp.Or(r.Skiff.Title, l.Title)
 		if r.Skiff.Turn != nil && r.Message != nil && len(r.Message.Content) > 0 {
-			l.Turns++
-			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.Skiff.Turn.GitBranch, cmp.Or(l.Prompt, fmt.Sprintf("%.200s", r.Message.Content[0].Text))
+			l.Turns, l.Imported = l.Turns+1, l.Imported || r.Skiff.Imported
+			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.Skiff.Turn.GitBranch, cmp.Or(l.Prompt, opening(r.Message.Content[0].Text))
 		}
 		return true
 	})

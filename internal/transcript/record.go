@@ -28,6 +28,9 @@ type State struct {
 	// Loaded names the text of the last block, which is to outlive summaries.
 	Loaded string `json:"loaded,omitempty"`
 
+	// Verbatim says that a user's message mentions no files, whatever it holds.
+	Verbatim bool `json:"verbatim,omitempty"`
+
 	// Waiting is how many calls at the end of the last reply wait behind a question.
 	Waiting *int `json:"waiting,omitempty"`
 
@@ -37,6 +40,11 @@ type State struct {
 	Edit  *Edit  `json:"edit,omitempty"`
 	Draft *Draft `json:"draft,omitempty"`
 	Limit *Limit `json:"limit,omitempty"`
+
+	// Imported marks a record that came from Claude Code. The first also has the size
+	// that the original then had.
+	Imported     bool  `json:"imported,omitempty"`
+	OriginalSize int64 `json:"original_size,omitempty"`
 }
 
 // The topics of system messages and attachments.
@@ -58,6 +66,7 @@ const (
 	TopicAttached  = "attached"
 	TopicResumed   = "resumed"
 	TopicCleared   = "cleared"
+	TopicImport    = "import"
 	TopicMention   = "mentioned_file"
 )
 

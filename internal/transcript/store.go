@@ -4,11 +4,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf16"
 )
 
 const (
@@ -21,22 +24,57 @@ const (
 type Store struct {
 	Home string // skiff's own folder
 	Dir  string // the working folder
+	// Claude means that Home is Claude Code's folder, which is only ever read.
+	Claude bool
 }
 
 func (s Store) projects() string { return filepath.Join(s.Home, "projects") }
 
-func (s Store) folder() string {
-	name := strings.Map(func(r rune) rune {
+func folderName(dir string) string {
+	return strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
 			return r
 		}
 		return '-'
-	}, s.Dir)
+	}, dir)
+}
+
+func (s Store) folder() string {
+	name := folderName(s.Dir)
 	if len(name) > maxFolderName {
 		sum := sha256.Sum256([]byte(s.Dir))
 		name = name[:maxFolderName] + "-" + hex.EncodeToString(sum[:6])
 	}
 	return filepath.Join(s.projects(), name)
+}
+
+// folders returns those of all working folders whose name has the given prefix.
+func (s Store) folders(prefix string) (folders []string) {
+	if s.Home == "" {
+		return nil
+	}
+	entries, _ := os.ReadDir(s.projects())
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			folders = append(folders, filepath.Join(s.projects(), entry.Name()))
+		}
+	}
+	return folders
+}
+
+// ownFolders returns where this working folder's conversations may be.
+func (s Store) ownFolders() []string {
+	if !s.Claude {
+		return []string{s.folder()}
+	}
+	// Claude Code counts characters in UTF-16, and ends a long name with a hash of its own.
+	var name string
+	for _, unit := range utf16.Encode([]rune(s.Dir)) {
+		name += folderName(string(rune(unit)))
+	}
+	return slices.DeleteFunc(s.folders(name[:min(len(name), maxFolderName)]), func(folder string) bool {
+		return len(name) <= maxFolderName && filepath.Base(folder) != name
+	})
 }
 
 // Path returns the file for a new conversation.
@@ -69,15 +107,14 @@ func IsOutput(path, file string) bool {
 
 // ByID finds a conversation of any working folder.
 func (s Store) ByID(id string) (path string, ok bool) {
-	if !filepath.IsLocal(id) || filepath.Base(id) != id {
+	if s.Home == "" || !filepath.IsLocal(id) || filepath.Base(id) != id {
 		return "", false
 	}
 	if path := s.Path(id); isFile(path) {
 		return path, true
 	}
-	folders, _ := os.ReadDir(s.projects())
-	for _, folder := range folders {
-		if path := filepath.Join(s.projects(), folder.Name(), id+extension); isFile(path) {
+	for _, folder := range s.folders("") {
+		if path := filepath.Join(folder, id+extension); isFile(path) {
 			return path, true
 		}
 	}
@@ -92,7 +129,7 @@ func (s Store) Latest() (path string, ok bool) {
 // ByName finds the latest conversation of this folder that has the given name,
 // in any letter case.
 func (s Store) ByName(name string) (path string, ok bool) {
-	return s.newest(func(path string) bool { return strings.EqualFold(Describe(path).Name, name) })
+	return s.newest(func(path string) bool { return strings.EqualFold(s.describe(path).Name, name) })
 }
 
 type storedFile struct {
@@ -114,7 +151,7 @@ func newestFirst(folders ...string) (files []storedFile) {
 }
 
 func (s Store) newest(matches func(path string) bool) (string, bool) {
-	for _, c := range newestFirst(s.folder()) {
+	for _, c := range newestFirst(s.ownFolders()...) {
 		if s.owns(c.path) && matches(c.path) {
 			return c.path, true
 		}
@@ -124,9 +161,10 @@ func (s Store) newest(matches func(path string) bool) (string, bool) {
 
 // owns tells apart working folders that share a store, as a/b and a-b do.
 func (s Store) owns(path string) (owned bool) {
+	owned = s.Claude // whose rows need not name a folder
 	eachLine(path, func(line []byte) bool {
-		var first row
-		if json.Unmarshal(line, &first) != nil {
+		var first struct{ Cwd string }
+		if json.Unmarshal(line, &first) != nil || first.Cwd == "" {
 			return true
 		}
 		owned = first.Cwd == string([]rune(s.Dir)) // as JSON spells it
@@ -136,13 +174,20 @@ func (s Store) owns(path string) (owned bool) {
 }
 
 // eachLine serves searches, to which an unreadable file is one with no lines.
-func eachLine(path string, yield func([]byte) bool) {
+func eachLine(path string, yield func([]byte) bool) { eachLineIn(path, 0, math.MaxInt64, yield) }
+
+// eachLineIn reads at most size bytes. A negative offset counts from the end.
+func eachLineIn(path string, offset, size int64, yield func([]byte) bool) {
 	file, err := os.Open(path)
 	if err != nil {
 		return
 	}
 	defer file.Close()
-	for lines := scanRows(file); lines.Scan(); {
+	if offset < 0 {
+		end, _ := file.Seek(0, io.SeekEnd)
+		offset = max(0, end+offset)
+	}
+	for lines := scanRows(io.NewSectionReader(file, offset, size)); lines.Scan(); {
 		if !yield(lines.Bytes()) {
 			return
 		}

@@ -18,7 +18,7 @@ func (w *Window) After(edit transcript.Edit) int {
 // edit passes over whatever names a record that a damaged log has lost.
 func (w *Window) edit(edit transcript.Edit) {
 	if s := edit.Summary; s != nil && !IsBlank(s.Text) {
-		if cut := w.replyIndex(s.Before); cut > 0 {
+		if cut := slices.IndexFunc(w.entries, func(e entry) bool { return e.part != Results && e.id == s.Before }); cut > 0 {
 			w.remove(1, cut)
 			w.entries[0] = entry{part: Summary, tokens: w.entries[0].tokens}
 			w.rewrite(&w.entries[0], message.Content{message.Text(validText(s.Text))})

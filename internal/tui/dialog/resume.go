@@ -23,6 +23,7 @@ type Conversation struct {
 	Title     string
 	Turns     int
 	Modified  time.Time
+	From      string
 }
 
 // Resumed is the result of [Resume].
@@ -81,7 +82,7 @@ func (r *resume) show(conversations []Conversation) {
 			project = brief(filepath.Base(c.Dir))
 		}
 		items = append(items, Item{Label: cmp.Or(c.Title, c.ID), Details: []string{
-			age(r.now.Sub(c.Modified)), look.Cut(branch, maxName), count(c.Turns, "turn"), look.Cut(project, maxName),
+			age(r.now.Sub(c.Modified)), look.Cut(branch, maxName), cmp.Or(c.From, count(c.Turns, "turn")), look.Cut(project, maxName),
 		}})
 		aliases = append(aliases, branch+" "+project)
 	}
