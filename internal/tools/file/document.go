@@ -20,6 +20,8 @@ type document struct {
 	charset charset
 	text    string // data decoded, less its mark; it encodes back to the same bytes
 	legacy  bool   // neither UTF-8 nor marked, so the encoding is unknown
+
+	editor tool.Editor // set if data is that editor's, and not the disk's
 }
 
 func openDocument(call *tool.Call, path string) (*document, error) {
@@ -86,13 +88,20 @@ func (d *document) save(ctx context.Context, text string) (hash string, err erro
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
+	if d.editor != nil {
+		return hashOf(data), d.saveBuffer(ctx, string(data))
+	}
 	if now, err := d.readAll(); err != nil || !bytes.Equal(now, d.data) {
-		return "", fmt.Errorf("Something else is changing %s, so nothing was written. Read it and try again.", d.path)
+		return "", d.errChanging()
 	}
 	if !bytes.Equal(data, d.data) {
 		err = d.overwrite(data)
 	}
 	return hashOf(data), err
+}
+
+func (d *document) errChanging() error {
+	return fmt.Errorf("Something else is changing %s, so nothing was written. Read it and try again.", d.path)
 }
 
 // overwrite changes the file in place, which alone keeps its owner, extended

@@ -47,7 +47,7 @@ func Edit() tool.Tool {
 }
 
 func runEdit(ctx context.Context, call *tool.Call, in editInput) (tool.Result, error) {
-	doc, err := openDocument(call, locate(call, in.FilePath))
+	doc, err := openText(ctx, call, locate(call, in.FilePath))
 	if err != nil {
 		return tool.Result{}, err
 	}

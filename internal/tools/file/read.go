@@ -92,6 +92,9 @@ func runRead(ctx context.Context, call *tool.Call, in readInput) (tool.Result, e
 	case strings.EqualFold(filepath.Ext(h.path), ".ipynb") && h.info.Size() <= maxWholeBytes:
 		return r.notebook()
 	}
+	if text, ok := h.buffer(ctx, call.Editor); ok {
+		return r.text(strings.NewReader(text), charsetOf([]byte(text)))
+	}
 	return r.text(r.content, charsetOf(head))
 }
 

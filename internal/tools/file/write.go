@@ -80,7 +80,7 @@ func create(path, content string) (tool.Result, error) {
 }
 
 func update(ctx context.Context, call *tool.Call, path, content string) (tool.Result, error) {
-	doc, err := openDocument(call, path)
+	doc, err := openText(ctx, call, path)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -19,6 +19,7 @@ type Conversation struct {
 	Env       []string
 	Denied    func(path string) bool
 	Progress  func(text string)
+	Editor    tool.Editor
 
 	t     testing.TB
 	mu    sync.Mutex
@@ -84,7 +85,7 @@ func (c *Conversation) Call(t tool.Tool, input any) *tool.Call {
 	c.calls++
 	return &tool.Call{
 		ID: fmt.Sprint("call_", c.calls), Input: data, Dir: c.Dir, Env: c.Env,
-		ResultCap: resultCap, OutputDir: c.OutputDir, Progress: c.Progress, Denied: c.Denied,
+		ResultCap: resultCap, OutputDir: c.OutputDir, Progress: c.Progress, Denied: c.Denied, Editor: c.Editor,
 		Seen: func(path string) (string, bool) {
 			c.mu.Lock()
 			defer c.mu.Unlock()

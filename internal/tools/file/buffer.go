@@ -1,0 +1,67 @@
+package file
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/skiff/skiff/tool"
+)
+
+const (
+	maxBufferBytes = 1 << 20
+	editorPatience = 30 * time.Second
+)
+
+// buffer returns the text that an editor has for an open file, saved or not. It
+// reports false if the file on disk is to be used. So it is for one that the editor
+// will not give, for any but UTF-8, since editors decode those in different ways,
+// and for notebooks, which NotebookEdit changes on disk.
+func (h *handle) buffer(ctx context.Context, editor tool.Editor) (text string, ok bool) {
+	if editor == nil || strings.EqualFold(filepath.Ext(h.path), ".ipynb") {
+		return "", false
+	}
+	saved, err := io.ReadAll(io.NewSectionReader(h, 0, maxBufferBytes+1))
+	if err != nil || len(saved) > maxBufferBytes || isBinary(saved) || !utf8.Valid(saved) {
+		return "", false
+	}
+	ctx, cancel := context.WithTimeout(ctx, editorPatience)
+	defer cancel()
+	text, err = editor.ReadText(ctx, h.path)
+	return text, err == nil
+}
+
+// openText is [openDocument] with the text that the user sees.
+func openText(ctx context.Context, call *tool.Call, path string) (*document, error) {
+	d, err := openDocument(call, path)
+	if err != nil {
+		return nil, err
+	}
+	if text, ok := d.buffer(ctx, call.Editor); ok {
+		// A mark or line ending that the editor hides is for it to put back.
+		d.editor, d.data = call.Editor, []byte(text)
+		d.charset = charsetOf(d.data)
+		d.text = text[len(d.charset.mark):]
+	}
+	return d, nil
+}
+
+// saveBuffer gives the editor the new content, unless the user has typed meanwhile.
+func (d *document) saveBuffer(ctx context.Context, text string) error {
+	if now, ok := d.buffer(ctx, d.editor); !ok || now != string(d.data) {
+		return d.errChanging()
+	}
+	if text == string(d.data) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, editorPatience)
+	defer cancel()
+	if err := d.editor.WriteText(ctx, d.path, text); err != nil {
+		return fmt.Errorf("The editor did not confirm the change to %s (%w). Read the file to see how it stands.", d.path, err)
+	}
+	return nil
+}
