@@ -47,7 +47,7 @@ func (instantModel) Stream(context.Context, *provider.Request) iter.Seq2[message
 
 // BenchmarkLongConversation times keys after 5,000 messages, while a reply streams.
 func BenchmarkLongConversation(b *testing.B) {
-	streaming := modeltest.Say("begun " + strings.Repeat("and on it goes.\n\n", 20_000))
+	streaming := modeltest.Blocks(slices.Repeat(modeltest.Say("begun "+strings.Repeat("and on it goes.\n\n", 100)).Content, 100)...)
 	streaming.Pace = 5 * time.Millisecond
 	term := newTerminal(b, modeltest.Forever(streaming))
 	opts := term.Start
