@@ -24,6 +24,7 @@ const maxDepth = 3
 // servers and skills, and works for one of the parent's threads.
 type lineage struct {
 	id, path string
+	name     string // as a teammate
 	again    bool
 	role     *skill.Agent
 	thread   *thread
@@ -43,6 +44,33 @@ func (s *Session) depth() int {
 		return 0
 	}
 	return s.opts.lineage.depth
+}
+
+// formTeam lets a thread have sub-agents, and gives the lead and teammates their seats.
+func (s *Session) formTeam(t *thread) {
+	from := s.opts.lineage
+	t.team = subagent.New(subagent.Options{
+		Conversation: t.Conversation, OutputDir: t.outputDir, Leads: from == nil,
+		Spawn:   func(ctx context.Context, order subagent.Order) (subagent.Child, error) { return s.spawn(ctx, t, order) },
+		Relay:   func(callID string, e message.Event) { s.relay(t, callID, e) },
+		Tell:    func(notice transcript.Record, wake bool) { s.tell(t, notice, wake) },
+		Changed: s.announceTask, Hook: hooks{s, t}.Run, Warn: func(text string) { s.report([]string{text}) },
+	})
+	if from == nil {
+		t.seat = t.team.Seat(subagent.Lead)
+	} else if from.name != "" {
+		t.seat = from.thread.team.Seat(from.name)
+	}
+}
+
+// linger waits for news of a thread's sub-agents, while any is at work.
+func (t *thread) linger(ctx context.Context) bool {
+	for t.team.Await(ctx) {
+		if t.hasNotices() {
+			return true
+		}
+	}
+	return false
 }
 
 // spawn opens a sub-agent. Its errors are for the model.
@@ -80,16 +108,15 @@ func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (s
 		Parent: s, Mode: message.ModeBubble, AllowedTools: opts.AllowedTools, DisallowedTools: opts.DisallowedTools,
 		Sandbox: opts.Sandbox, SandboxHelper: opts.SandboxHelper, Ephemeral: opts.Ephemeral,
 		Logger: opts.Logger.With("agent", order.ID), Now: opts.Now, NewID: opts.NewID,
-		lineage: &lineage{id: order.ID, path: path, again: order.Again, role: role, thread: t, depth: s.depth() + 1},
+		lineage: &lineage{id: order.ID, name: order.Name, path: path, again: order.Again, role: role, thread: t, depth: s.depth() + 1},
 	})
 	if err != nil {
 		leave()
 		return subagent.Child{}, fmt.Errorf("The sub-agent could not start: %w.", err)
 	}
 	return subagent.Child{
-		Run: child.Run,
-		// With nobody there to be woken, the work would end with the turn.
-		Background: (order.Background || role.Background) && opts.Awake,
+		Run:        child.Run,
+		Background: order.Background || role.Background,
 		Close: func() string {
 			if err := child.Close(); err != nil {
 				s.warn("a sub-agent: " + err.Error())
@@ -180,7 +207,8 @@ func (s *Session) lacks(name string) bool {
 	}
 	denies := func(entry string) bool { return !strings.Contains(entry, "(") && names(entry) }
 	// These reach only what the agent has anyway.
-	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool", "StructuredOutput"}, name)
+	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool", "StructuredOutput"}, name) ||
+		s.opts.lineage != nil && s.opts.lineage.name != "" && subagent.IsTeamTool(name)
 	switch role := s.role; {
 	case s.depth() == maxDepth && (name == "Agent" || name == "SendMessage"):
 		return true

@@ -9,26 +9,15 @@ import (
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/internal/sandbox"
-	"github.com/skiff/skiff/internal/spill"
-	"github.com/skiff/skiff/internal/subagent"
 	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
-	"github.com/skiff/skiff/tool"
 )
 
 // equip gives a thread its tools and its agent.
 func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 	t.sandbox, t.hooks = sandbox.New(), s.newHookRunner(t, cfg)
-	t.team = &subagent.Team{Options: subagent.Options{
-		Spawn:   func(ctx context.Context, order subagent.Order) (subagent.Child, error) { return s.spawn(ctx, t, order) },
-		Relay:   func(callID string, e message.Event) { s.relay(t, callID, e) },
-		Changed: s.announceTask,
-		Ended: func(report string) {
-			report = spill.Cap(report, tool.DefaultResultCap, filepath.Join(t.outputDir, s.opts.NewID()+".txt"))
-			s.tell(t, transcript.Attachment(message.TopicTask, report), true)
-		},
-	}}
+	s.formTeam(t)
 	s.enforce(t)
 	t.shell, err = shell.New(shell.Options{
 		Env:       cfg.Env,
@@ -60,8 +49,11 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 			return s.opts.MaxBudgetUSD > 0 && t.Totals().Cost.USD-t.spentBefore >= s.opts.MaxBudgetUSD
 		},
 		Inbox: func(ctx context.Context) []transcript.Record {
-			return slices.Concat(s.resize(ctx, t), t.takeNotices(), s.roundNews(t), s.takeInputs(ctx))
+			return slices.Concat(s.resize(ctx, t), t.takeNotices(), t.seat.Mail(), s.roundNews(t), s.prefetched(t), s.takeInputs(ctx))
 		},
+	}
+	if !s.opts.Awake {
+		t.agent.Linger = t.linger
 	}
 	if _, top := s.top(t); top != t { // the money, the checkpoint and the words are the user's
 		t.agent.OverBudget, t.agent.BeforeChange = top.agent.OverBudget, top.checkpoint.before

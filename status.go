@@ -13,10 +13,10 @@ import (
 
 // A Status is where a conversation stands.
 type Status struct {
-	ID    string `json:"id"`
+	ID    string `json:"id"`              // by which it can be resumed
 	Name  string `json:"name,omitempty"`  // the user's
 	Title string `json:"title,omitempty"` // the small model's
-	Dir   string `json:"dir"`
+	Dir   string `json:"dir"`             // the working folder
 	// Transcript is the log's path, unless the conversation is ephemeral.
 	Transcript string `json:"transcript,omitempty"`
 
@@ -25,11 +25,11 @@ type Status struct {
 	// KeySource names where the credential came from, if skiff found it.
 	KeySource string       `json:"key_source,omitempty"`
 	Mode      message.Mode `json:"mode"`
-	Sandboxed bool         `json:"sandboxed,omitempty"`
-	Style     string       `json:"style,omitempty"` // of output
-	Tools     []string     `json:"tools"`
+	Sandboxed bool         `json:"sandboxed,omitempty"` // commands are confined
+	Style     string       `json:"style,omitempty"`     // of output
+	Tools     []string     `json:"tools"`               // the names of those on offer
 
-	Running bool `json:"running"`
+	Running bool `json:"running"` // a turn is under way
 	// Queued are the inputs that no turn has taken, and Questions those that wait
 	// for an answer, each the oldest first.
 	Queued    []message.Input    `json:"queued,omitempty"`
@@ -38,15 +38,16 @@ type Status struct {
 	// Context is the size of the next request, in tokens.
 	Context int            `json:"context"`
 	Totals  message.Totals `json:"totals"`
-	Todos   []message.Todo `json:"todos,omitempty"`
+	Todos   []message.Todo `json:"todos,omitempty"` // the model's plan
+	Team    message.Team   `json:"team,omitzero"`   // its teammates and their tasks
 
 	StatusLine StatusLine `json:"status_line,omitzero"`
 }
 
 // A StatusLine is the setting for a command that a front end runs to fill a line.
 type StatusLine struct {
-	Command string        `json:"command"`
-	Padding int           `json:"padding,omitempty"`
+	Command string        `json:"command"`           // for the shell
+	Padding int           `json:"padding,omitempty"` // columns before its output
 	Refresh time.Duration `json:"refresh,omitempty"` // zero means only when something changes
 }
 
@@ -67,7 +68,7 @@ func (s *Session) Status() Status {
 		Model: t.Learnt(s.model), Effort: s.effort, KeySource: s.router.KeySource(s.model), Mode: s.mode, Sandboxed: t.confined.Load(),
 		Tools: tools, Style: s.config.OutputStyle,
 		Running: s.interrupt != nil, Queued: slices.Clone(s.inputs),
-		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos),
+		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos), Team: t.team.Status(),
 		StatusLine: StatusLine{Command: line.Command, Padding: line.Padding, Refresh: time.Duration(line.RefreshInterval * float64(time.Second))},
 	}
 	for _, q := range s.questions {

@@ -28,7 +28,8 @@ type thread struct {
 	*conversation.Conversation
 	agent *agent.Agent
 	shell *shell.Shell
-	team  *subagent.Team
+	team  *subagent.Team // its own sub-agents
+	seat  subagent.Seat  // its place in the lead's team
 	hooks *hook.Runner
 
 	origin  string                 // how it came about, for hooks
@@ -41,10 +42,11 @@ type thread struct {
 	confined atomic.Bool // the sandbox is in use
 	planFile string
 
-	checkpoints *checkpoint.Store
-	checkpoint  openCheckpoint
-	background  crew
-	entitled    bool // a title has been asked for
+	checkpoints  *checkpoint.Store
+	checkpoint   openCheckpoint
+	background   crew
+	recollection recollection
+	entitled     bool // a title has been asked for
 
 	agentDir    string // for its sub-agents' transcripts
 	outputDir   string

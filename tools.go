@@ -23,7 +23,7 @@ import (
 // toolbox returns the tools that the options leave. The rarely used ones are deferred.
 func (s *Session) toolbox(t *thread, cfg *config.Config) (*agent.Toolbox, error) {
 	options := s.prefixOptions(t)
-	listed, rare := s.builtInTools(t, cfg, options.Attended), []tool.Tool{file.NotebookEdit(), t.team.SendMessage()}
+	listed, rare := s.builtInTools(t, cfg, options.Attended), append(t.seat.Tools(), t.team.SendMessage(t.seat), file.NotebookEdit())
 	names := options.Tools
 	if names == nil && options.Bare {
 		names = []string{"Bash", "Read", "Edit"}

@@ -117,6 +117,7 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 			return t.agent.Turn(ctx, settings, opener)
 		})
 	}
+	t.team.Renew()
 	if in.Shell {
 		return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
 			return t.agent.Shell(ctx, opener, in.Content.Text())
@@ -124,7 +125,7 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 	}
 
 	words, topic, loaded := in.Content, "", ""
-	if c, arguments, ok := s.commands().Route(in.Content); ok {
+	if c, arguments, ok := s.commands().Route(in.Content); ok && !in.Verbatim {
 		outcome, err := c.Do(ctx, host{s, t, cfg, settings}, arguments)
 		if err != nil || outcome.Prompt == "" {
 			return message.Result{Ending: message.Completed, Text: outcome.Text}, asCommandFailure(err)
@@ -134,11 +135,13 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 	}
 	return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
 		opener.Kind, opener.Topic, opener.Content, opener.Loaded = message.User, topic, words, loaded
-		if topic == "" {
+		if opener.Verbatim = in.Verbatim; topic == "" {
 			s.entitle(t, words.Text())
+			t.recollection.query = words.Text()
 		}
 		result := t.agent.Turn(ctx, settings, append([]transcript.Record{opener}, attached(*in)...)...)
 		s.suggest(t, words.Text(), &result)
+		s.lookBack(ctx, t, opener.Message, &result)
 		s.notifyLater(t, idleTime, "idle_prompt", "skiff is waiting for your input")
 		return result
 	})
@@ -173,7 +176,9 @@ func (s *Session) reopen(ctx context.Context, t *thread, cfg *config.Config, set
 // news returns what the log lacks at the start of the turn with the given id.
 func (s *Session) news(ctx context.Context, t *thread, cfg *config.Config, id string) []transcript.Record {
 	s.probeWindow(ctx)
-	t.turnID.Store(&id)
+	if t.turnID.Swap(&id) == nil {
+		t.team.Resume()
+	}
 	return slices.Concat(s.preamble(ctx, t, cfg), s.startHooks(ctx, t), s.preload(ctx, t), t.takeNotices())
 }
 

@@ -21,6 +21,7 @@ const (
 	TokenBudgetContinuation  Transition = "token_budget_continuation"  // the user's token budget is not spent
 	PauseTurn                Transition = "pause_turn"                 // the service paused one of its own tools
 	EmptyReplyRetry          Transition = "empty_reply_retry"          // the model said nothing
+	TaskReported             Transition = "task_reported"              // a sub-agent for which the turn waited has news
 	StructuredOutputReminder Transition = "structured_output_reminder" // the model ended without the value that was asked for
 )
 
@@ -52,7 +53,7 @@ const (
 // up to the model's answer.
 type Result struct {
 	Ending  Ending   `json:"ending"`
-	Failure *Failure `json:"failure,omitempty"`
+	Failure *Failure `json:"failure,omitempty"` // nil if it completed
 	// Text and Stop are those of the model's last reply.
 	Text string     `json:"text,omitempty"`
 	Stop StopReason `json:"stop,omitempty"`
@@ -63,15 +64,15 @@ type Result struct {
 	More bool `json:"more,omitempty"`
 	// Inputs are the ids of the inputs that the turn took.
 	Inputs  []string `json:"inputs,omitempty"`
-	Denials []Denial `json:"denials,omitempty"`
-	Changes Changes  `json:"changes,omitzero"`
+	Denials []Denial `json:"denials,omitempty"` // the calls that were refused
+	Changes Changes  `json:"changes,omitzero"`  // what it did to files
 
 	// Rounds counts the model's replies.
 	Rounds   int           `json:"rounds"`
-	Usage    Usage         `json:"usage"`
+	Usage    Usage         `json:"usage"` // of this turn, with its sub-agents
 	Cost     Cost          `json:"cost"`
 	Duration time.Duration `json:"duration"`
-	APITime  time.Duration `json:"api_time"`
+	APITime  time.Duration `json:"api_time"` // the part spent on requests
 
 	// Totals covers the whole conversation.
 	Totals Totals `json:"totals"`

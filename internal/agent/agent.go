@@ -40,6 +40,9 @@ type Agent struct {
 	OverBudget func() bool
 	// Inbox takes what has arrived since the last round.
 	Inbox func(context.Context) []transcript.Record
+	// Linger, if set, keeps a turn open while work that it started goes on. It reports
+	// whether the inbox has news of that.
+	Linger func(context.Context) bool
 	// Hurry cuts short the wait before a retry.
 	Hurry <-chan struct{}
 	// BeforeChange, if set, is called before each call that may change files.

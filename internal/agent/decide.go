@@ -61,6 +61,11 @@ func (t *turn) resumePause(reply *reply) (message.Transition, error) {
 
 // conclude ends the turn, unless something wants more of the model.
 func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
+	if t.Linger != nil && t.Linger(ctx) {
+		return message.TaskReported, nil
+	} else if t.Linger != nil && ctx.Err() != nil {
+		return "", ctx.Err()
+	}
 	if t.owesOutput() {
 		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + outputName + ".")
 	}

@@ -54,6 +54,7 @@ type Facts struct {
 	ShellDir string
 	Changed  []string         // the files changed so far, in order
 	Loaded   []message.Loaded // the oldest first
+	Team     transcript.Team
 	// Waiting are the calls that a question holds up. None of them has started.
 	Waiting []message.Block
 	// Asked is when the last reply was asked for, and so the cache last renewed.
@@ -124,6 +125,9 @@ func (c *Conversation) applyToBranch(r transcript.Record) {
 	if r.Loaded != "" && len(r.Content) > 0 {
 		others := slices.DeleteFunc(slices.Clone(c.facts.Loaded), func(l message.Loaded) bool { return l.Name == r.Loaded })
 		c.facts.Loaded = append(others, message.Loaded{Name: r.Loaded, Text: r.Content[len(r.Content)-1].Text})
+	}
+	if r.Team != nil {
+		c.facts.Team = c.facts.Team.With(*r.Team)
 	}
 	if r.Effects != nil {
 		c.applyEffects(r.Effects)

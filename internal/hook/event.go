@@ -21,6 +21,8 @@ const (
 	StopFailure        Event = "StopFailure"
 	SubagentStart      Event = "SubagentStart"
 	SubagentStop       Event = "SubagentStop"
+	TaskCompleted      Event = "TaskCompleted"
+	TeammateIdle       Event = "TeammateIdle"
 	SessionStart       Event = "SessionStart"
 	SessionEnd         Event = "SessionEnd"
 	PreCompact         Event = "PreCompact"
@@ -31,15 +33,15 @@ const (
 // events are those that fire.
 var events = []Event{
 	PreToolUse, PermissionRequest, PermissionDenied, PostToolUse, PostToolUseFailure, PostToolBatch,
-	UserPromptSubmit, Stop, StopFailure, SubagentStart, SubagentStop,
+	UserPromptSubmit, Stop, StopFailure, SubagentStart, SubagentStop, TaskCompleted, TeammateIdle,
 	SessionStart, SessionEnd, PreCompact, PostCompact, Notification,
 }
 
 // dormant events are Claude Code's others, whose hooks load but never run.
 var dormant = []Event{
 	"Interrupt", "UserPromptExpansion", "PreSkillShellCommand", "Setup", "InstructionsLoaded",
-	"ConfigChange", "CwdChanged", "FileChanged", "DirectoryAdded", "TaskCreated", "TaskCompleted",
-	"TeammateIdle", "WorktreeCreate", "WorktreeRemove", "Elicitation", "ElicitationResult",
+	"ConfigChange", "CwdChanged", "FileChanged", "DirectoryAdded", "TaskCreated",
+	"WorktreeCreate", "WorktreeRemove", "Elicitation", "ElicitationResult",
 	"PreModelSwitch", "PostModelSwitch", "MessageDisplay",
 }
 
@@ -59,11 +61,13 @@ func (e Event) aboutCall() bool {
 	return e.in(PreToolUse, PermissionRequest, PermissionDenied, PostToolUse, PostToolUseFailure)
 }
 
-func (e Event) hasSubject() bool { return !e.in(UserPromptSubmit, Stop, PostToolBatch) }
+func (e Event) hasSubject() bool {
+	return !e.in(UserPromptSubmit, Stop, PostToolBatch, TaskCompleted, TeammateIdle)
+}
 
 // canBlock reports whether exit code 2 stops something.
 func (e Event) canBlock() bool {
-	return e.in(PreToolUse, PostToolUse, PostToolBatch, UserPromptSubmit, Stop, SubagentStop, PreCompact)
+	return e.in(PreToolUse, PostToolUse, PostToolBatch, UserPromptSubmit, Stop, SubagentStop, PreCompact, TaskCompleted, TeammateIdle)
 }
 
 // onlyInforms reports whether nothing is left for a hook to change.

@@ -32,6 +32,9 @@ type Input struct {
 	Suggestions             []message.Update
 	Calls                   []Input // of a PostToolBatch
 
+	Teammate string
+	Task     message.TeamTask
+
 	Prompt, LastAnswer string
 	StopActive         bool
 	Source             string // of a SessionStart
@@ -101,6 +104,12 @@ type wireInput struct {
 	Details     string           `json:"error_details,omitzero"`
 	Interrupted *bool            `json:"is_interrupt,omitzero"`
 
+	Teammate    string `json:"teammate_name,omitzero"`
+	Team        string `json:"team_name,omitzero"`
+	TaskID      string `json:"task_id,omitzero"`
+	Subject     string `json:"task_subject,omitzero"`
+	Description string `json:"task_description,omitzero"`
+
 	Prompt          *string `json:"prompt,omitzero"`
 	StopActive      *bool   `json:"stop_hook_active,omitzero"`
 	LastAnswer      *string `json:"last_assistant_message,omitzero"`
@@ -152,6 +161,9 @@ func (in Input) wire() wireInput {
 		w.StopActive, w.LastAnswer = &in.StopActive, &in.LastAnswer
 	case SubagentStop:
 		w.StopActive, w.LastAnswer, w.AgentTranscript = &in.StopActive, &in.LastAnswer, &in.AgentTranscript
+	case TaskCompleted, TeammateIdle:
+		w.Teammate, w.Team = in.Teammate, in.SessionID
+		w.TaskID, w.Subject, w.Description = in.Task.ID, in.Task.Subject, in.Task.Description
 	case StopFailure:
 		w.Error, w.Details, w.LastAnswer = &in.Error, in.Message, &in.LastAnswer
 	case SessionStart:

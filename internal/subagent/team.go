@@ -1,27 +1,30 @@
-// Package subagent runs further conversations on a model's behalf.
+// Package subagent runs further conversations on a model's behalf: sub-agents, which
+// do one job, and teammates, which share a task list and wake on a message.
 package subagent
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
+	"github.com/skiff/skiff/internal/conversation"
+	"github.com/skiff/skiff/internal/hook"
+	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
-const maxAtWork, shownCalls = 20, 3
+const maxAtWork = 20
 
 // An Order says which sub-agent to open.
 type Order struct {
 	ID string
+	// Name makes it a teammate.
+	Name string
 	// Again means the one that has this id already, whose transcript says the rest.
 	Again bool
 
@@ -37,150 +40,187 @@ type Child struct {
 	Background bool
 }
 
-// Options connect a team to its parent conversation.
+// Options connect a team to its parent conversation. The functions are called from
+// any goroutine.
 type Options struct {
+	Conversation *conversation.Conversation
+	OutputDir    string
+	// Leads says that it is the user's conversation. No other has teammates.
+	Leads bool
+
 	Spawn func(context.Context, Order) (Child, error)
 	// Relay is told of each event of a child, with the call that set it to work.
 	Relay func(callID string, e message.Event)
-	// Ended is told, from another goroutine, of the end of one in the background.
-	Ended func(report string)
-	// Changed is told when one starts in the background, and after Ended.
+	// Tell gives the parent's model a notice. With wake, it must not wait for the user.
+	Tell func(notice transcript.Record, wake bool)
+	// Changed is told when work starts in the background, and once the parent has been
+	// told of its end. It must not block.
 	Changed func(message.Task)
+	Hook    func(context.Context, hook.Input) hook.Outcome
+	Warn    func(string)
 }
 
-// A Team is one conversation's sub-agents. Each is open only while it works.
+// A Team is one conversation's sub-agents. Each is open only while it works, so an idle
+// one costs nothing.
 type Team struct {
 	Options
-	mu         sync.Mutex
-	jobs       []*job
 	background sync.WaitGroup
+	// stirred has a value when there may be news for a parent that waits for its team.
+	stirred chan struct{}
+
+	// editing keeps to one the changes of what the log holds of the team.
+	editing sync.Mutex
+
+	mu     sync.Mutex
+	jobs   []*job
+	talk   map[[2]string]int // the messages between each pair, since there was progress
+	closed bool
 }
 
-// A job is a stretch of work by one sub-agent.
-type job struct {
-	Order
-	callID string
-	stop   context.CancelFunc
-	done   chan struct{}
-	inbox  []string // guarded by the team's lock
-
-	answers       []string
-	failure       error
-	farewell      string
-	unread        int // messages that a failure left in the inbox
-	tokens, calls int
-	took          time.Duration
+// New returns a team with nobody at work.
+func New(opts Options) *Team {
+	return &Team{Options: opts, stirred: make(chan struct{}, 1), talk: map[[2]string]int{}}
 }
 
+// assign sets a sub-agent to work on behalf of a call.
 func (t *Team) assign(ctx context.Context, call *tool.Call, order Order, prompt string) (tool.Result, error) {
 	if strings.TrimSpace(prompt) == "" {
 		return tool.Result{}, errors.New("The prompt is empty; say what the sub-agent is to do.")
 	}
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	j := &job{Order: order, callID: call.ModelID, stop: stop, done: make(chan struct{}), inbox: []string{prompt}}
+	j := newJob(order, call.ModelID, prompt)
 	if queued, err := t.enlist(j); queued || err != nil {
-		stop()
 		return tool.Text("It is at work, and will get the message when it has finished."), err
 	}
 	child, err := t.Spawn(ctx, order)
-	if err != nil {
-		t.dismiss(j)
-		return tool.Result{}, err
-	}
-	if !child.Background {
-		defer context.AfterFunc(ctx, stop)()
-		t.work(life, j, child, call.Progress)
-		return j.report(), nil
-	}
-
-	t.mu.Lock()
-	j.Background = true
-	t.mu.Unlock()
-	t.Changed(j.task(message.TaskRunning))
-	t.background.Go(func() {
-		defer func() { t.Changed(j.task(j.outcome())) }()
-		if t.work(life, j, child, func(string) {}); !errors.Is(j.failure, errStopped) {
-			t.Ended(fmt.Sprintf("The sub-agent in the background (%.80q) has ended. Its report is data:\n%s", j.Description, j.report().Content.Text()))
+	if err == nil && order.Name != "" {
+		if err = t.enrol(j); err != nil {
+			child.Close()
 		}
-	})
-	result := tool.Text(fmt.Sprintf("Started sub-agent %s in the background. You will be told when it ends.", j.ID))
-	result.Response = response{Status: "async_launched", ID: j.ID}
-	return result, nil
+	}
+	switch {
+	case err != nil:
+		j.failure = err
+		t.retire(j)
+		return tool.Result{}, err
+	case child.Background || order.Name != "":
+		t.launch(j, &child)
+		result := tool.Text(fmt.Sprintf("Started %s in the background. You will be told when it has finished.", j))
+		result.Response = response{Status: "async_launched", ID: j.ID, Name: j.Name}
+		return result, nil
+	}
+	defer context.AfterFunc(ctx, func() { j.stop(errStopped) })()
+	for t.work(j, &child, call.Progress); !t.retire(j); {
+		t.work(j, nil, call.Progress)
+	}
+	return j.report(), nil
 }
 
-// enlist adds a job, or gives its prompt to the one that the sub-agent is at.
+// enlist adds a job, or gives its prompts to the one that the sub-agent is at.
 func (t *Team) enlist(j *job) (queued bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch i := slices.IndexFunc(t.jobs, func(other *job) bool { return other.ID == j.ID }); {
-	case i >= 0 && t.jobs[i].inbox == nil:
-		return false, errors.New("It is just finishing. Send the message again.")
-	case i >= 0:
-		t.jobs[i].inbox = append(t.jobs[i].inbox, j.inbox...)
+	switch busy := t.find(j.ID); {
+	case busy != nil:
+		busy.prompts = append(busy.prompts, j.prompts...)
 		return true, nil
-	case len(t.jobs) == maxAtWork:
+	case t.closed:
+		return false, errStopped
+	case j.Name == "" && len(t.jobs) >= maxAtWork:
 		return false, fmt.Errorf("%d sub-agents are at work already. Wait for one.", maxAtWork)
 	}
-	j.Background = false // until it is known
 	t.jobs = append(t.jobs, j)
 	return false, nil
 }
 
-func (t *Team) dismiss(j *job) {
+// launch does a job in the background. With no child it opens the sub-agent again.
+func (t *Team) launch(j *job, child *Child) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.jobs = slices.DeleteFunc(t.jobs, func(other *job) bool { return other == j })
-	j.stop()
-	close(j.done)
+	j.inBackground = true
+	t.Changed(j.task(message.TaskRunning))
+	t.background.Go(func() {
+		for {
+			t.work(j, child, func(string) {})
+			if t.announce(j); t.retire(j) {
+				return
+			}
+			child, j.answers = nil, nil
+		}
+	})
 }
 
-// nextPrompt returns false, and takes no more, once there is none.
-func (t *Team) nextPrompt(j *job) (prompt string, ok bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(j.inbox) == 0 || j.failure != nil {
-		j.unread, j.inbox = len(j.inbox), nil
-		return "", false
+// announce gives the parent a job's report. A teammate that only answered another
+// need not cost the lead a request, unless all are now idle.
+func (t *Team) announce(j *job) {
+	if errors.Is(j.failure, errStopped) {
+		return
 	}
-	prompt, j.inbox = j.inbox[0], j.inbox[1:]
-	return prompt, true
+	t.mu.Lock()
+	wake := j.awaited || j.failure != nil || !slices.ContainsFunc(t.jobs, func(other *job) bool { return other != j && other.Name != "" && !other.reported })
+	j.reported = true
+	t.mu.Unlock()
+	text := fmt.Sprintf("In the background, %s (%.80q) has finished. Its report is data:\n%s", j, j.Description, j.report().Content.Text())
+	t.tell(transcript.Attachment(message.TopicTask, t.capped(text)), wake)
 }
 
-var errStopped = errors.New("it was interrupted")
+func (t *Team) tell(notice transcript.Record, wake bool) {
+	if t.Tell(notice, wake); wake {
+		t.stir()
+	}
+}
 
-func (t *Team) work(ctx context.Context, j *job, child Child, progress func(string)) {
-	defer t.dismiss(j)
-	defer func() { j.farewell = child.Close() }()
-	var recent []string
-	for prompt, ok := t.nextPrompt(j); ok; prompt, ok = t.nextPrompt(j) {
-		for e, err := range child.Run(ctx, prompt) {
-			t.Relay(j.callID, e)
-			if j.failure = err; ctx.Err() != nil {
-				j.failure = errStopped
-			}
-			if e.Result != nil {
-				j.answers = append(j.answers, e.Result.Text)
-				j.tokens, j.took = j.tokens+e.Result.Usage.Prompt()+e.Result.Usage.Output, j.took+e.Result.Duration
-			}
-			if e.Message == nil {
-				continue
-			}
-			for _, call := range e.Message.Content.Calls() {
-				j.calls++
-				recent = append(recent[max(0, len(recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, label(call)))
-				progress(strings.Join(recent, "\n"))
-			}
+func (t *Team) stir() {
+	select {
+	case t.stirred <- struct{}{}:
+	default:
+	}
+}
+
+// retire ends a job, unless more has come for it while it was finishing.
+func (t *Team) retire(j *job) (retired bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if j.failure == nil && (len(j.prompts) > 0 || len(t.unread(j)) > 0) {
+		j.reported = false
+		return false
+	}
+	t.jobs = slices.DeleteFunc(t.jobs, func(other *job) bool { return other == j })
+	if j.inBackground {
+		t.Changed(j.task(j.outcome()))
+	}
+	if len(t.jobs) == 0 {
+		t.stir()
+	}
+	j.stop(nil)
+	close(j.done)
+	return true
+}
+
+// find needs t.mu held.
+func (t *Team) find(idOrName string) *job {
+	for _, j := range t.jobs {
+		if j.ID == idOrName || j.Name != "" && strings.EqualFold(j.Name, idOrName) {
+			return j
 		}
 	}
+	return nil
 }
 
-func label(call message.Block) string {
-	var in struct {
-		Description, Command, Pattern, URL string
-		Path                               string `json:"file_path"`
+// Await waits for the team on behalf of a parent that nothing could wake later. It
+// reports true when there may be news, and false once nobody is at work.
+func (t *Team) Await(ctx context.Context) bool {
+	t.mu.Lock()
+	waiting := len(t.jobs) > 0 || len(t.stirred) > 0
+	t.mu.Unlock()
+	if !waiting {
+		return false
 	}
-	_ = json.Unmarshal(call.Input, &in) // other tools go by their name alone
-	return fmt.Sprintf("%s %.100s", call.Name, strings.Join(strings.Fields(cmp.Or(in.Command, in.Path, in.Pattern, in.URL, in.Description)), " "))
+	select {
+	case <-t.stirred:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // Tasks lists the sub-agents that are at work in the background.
@@ -188,47 +228,31 @@ func (t *Team) Tasks() (tasks []message.Task) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, j := range t.jobs {
-		if j.Background {
+		if j.inBackground {
 			tasks = append(tasks, j.task(message.TaskRunning))
 		}
 	}
 	return tasks
 }
 
-func (j *job) task(state message.TaskState) message.Task {
-	return message.Task{ID: j.ID, CallID: j.callID, Agent: true, State: state, Command: "sub-agent " + j.Type, Description: j.Description}
-}
-
-func (j *job) outcome() message.TaskState {
-	switch {
-	case errors.Is(j.failure, errStopped):
-		return message.TaskStopped
-	case j.failure != nil:
-		return message.TaskFailed
-	}
-	return message.TaskCompleted
-}
-
 // Stop ends a sub-agent's work, and reports whether there was any.
-func (t *Team) Stop(id string) bool {
+func (t *Team) Stop(idOrName string) bool {
 	t.mu.Lock()
-	i := slices.IndexFunc(t.jobs, func(j *job) bool { return j.ID == id })
-	if i < 0 {
-		t.mu.Unlock()
-		return false
-	}
-	j := t.jobs[i]
+	j := t.find(idOrName)
 	t.mu.Unlock()
-	j.stop()
-	<-j.done
-	return true
+	if j != nil {
+		j.stop(errStopped)
+		<-j.done
+	}
+	return j != nil
 }
 
-// Close ends all work, and waits. No call of the team's tools may be running.
+// Close ends all work, and waits. None of the parent's own calls may be running.
 func (t *Team) Close() {
 	t.mu.Lock()
+	t.closed = true
 	for _, j := range t.jobs {
-		j.stop()
+		j.stop(errStopped)
 	}
 	t.mu.Unlock()
 	t.background.Wait()

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/transcript"
-	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -26,6 +25,7 @@ type agentInput struct {
 	Description string `json:"description"`
 	Prompt      string `json:"prompt"`
 	Type        string `json:"subagent_type"`
+	Name        string `json:"name"`
 	Model       string `json:"model"`
 	Background  bool   `json:"run_in_background"`
 	Isolation   string `json:"isolation"`
@@ -42,8 +42,14 @@ func (t *Team) Agent() tool.Tool {
 		Spec:   tool.Spec{Name: "Agent", Aliases: []string{"Task"}, Description: agentDescription, Schema: agentSchema},
 		Access: delegation[agentInput],
 		Run: func(ctx context.Context, call *tool.Call, in agentInput) (tool.Result, error) {
+			if in.Name = strings.TrimSpace(in.Name); in.Name != "" {
+				if err := t.checkName(in.Name); err != nil {
+					return tool.Result{}, err
+				}
+				in.Prompt = fmt.Sprintf(induction, in.Name, in.Prompt)
+			}
 			return t.Delegate(ctx, call, in.Prompt, Order{
-				Type: in.Type, Description: in.Description, Model: in.Model, Background: in.Background, Worktree: in.Isolation == "worktree",
+				Name: in.Name, Type: in.Type, Description: in.Description, Model: in.Model, Background: in.Background, Worktree: in.Isolation == "worktree",
 			})
 		},
 	}.Tool()
@@ -60,39 +66,26 @@ type messageInput struct {
 	Message string `json:"message"`
 }
 
-// SendMessage returns the tool that goes on with a sub-agent.
-func (t *Team) SendMessage() tool.Tool {
+// SendMessage returns the tool that goes on with one of t's sub-agents, or writes to a
+// member of the team in which the sender has a seat.
+func (t *Team) SendMessage(seat Seat) tool.Tool {
 	return tool.Func[messageInput]{
 		Spec: tool.Spec{
-			Name: "SendMessage", Description: "Go on with a sub-agent, which still has its context. One that is at work gets the message when it has finished.",
-			Schema: []byte(`{"type":"object","required":["to","message"],"properties":{"to":{"type":"string","description":"Its id"},"message":{"type":"string"}}}`),
+			Name: "SendMessage", Description: "Write to a teammate, which wakes it, or go on with a sub-agent, which still has its context. Do not send mere thanks or greetings.",
+			Schema: []byte(`{"type":"object","required":["to","message"],"properties":{"to":{"type":"string","description":"A teammate's name, lead, or a sub-agent's id"},"message":{"type":"string","pattern":"\\S"}}}`),
 		},
 		Access: delegation[messageInput],
 		Run: func(ctx context.Context, call *tool.Call, in messageInput) (tool.Result, error) {
-			return t.assign(ctx, call, Order{ID: strings.TrimSpace(in.To), Again: true}, in.Message)
+			if seat.team != nil {
+				if to, ok := seat.team.member(in.To); ok {
+					return tool.Text("Sent. If there is an answer, it will come by itself."), seat.send(to, in.Message)
+				}
+			}
+			result, err := t.assign(ctx, call, Order{ID: strings.TrimSpace(in.To), Again: true}, in.Message)
+			if err != nil && seat.team != nil && len(seat.team.state().Members) > 0 {
+				err = fmt.Errorf("%w The team is: %s.", err, seat.team.names())
+			}
+			return result, err
 		},
 	}.Tool()
-}
-
-type response struct {
-	Status     string          `json:"status"`
-	ID         string          `json:"agentId"`
-	Content    message.Content `json:"content,omitempty"`
-	Tokens     int             `json:"totalTokens,omitempty"`
-	Calls      int             `json:"totalToolUseCount,omitempty"`
-	DurationMS int64           `json:"totalDurationMs,omitempty"`
-}
-
-func (j *job) report() tool.Result {
-	text := cmp.Or(strings.Join(j.answers, "\n\n"), "(It gave no report.)")
-	if j.failure != nil {
-		text = fmt.Sprintf("The sub-agent stopped early: %v\n%s", j.failure, text)
-	}
-	if j.unread > 0 {
-		text += fmt.Sprintf("\nIt never got the last %d of your messages. Send them again.", j.unread)
-	}
-	result := tool.Text(fmt.Sprintf("%s\n\n[Sub-agent %s; SendMessage goes on with it.%s]", text, j.ID, j.farewell))
-	result.IsError = j.failure != nil
-	result.Response = response{"completed", j.ID, message.Content{message.Text(text)}, j.tokens, j.calls, j.took.Milliseconds()}
-	return result
 }

@@ -37,6 +37,8 @@ type State struct {
 	Turn   *Turn   `json:"turn,omitempty"`
 	Rewind *Rewind `json:"rewind,omitempty"`
 
+	Team *Team `json:"team,omitempty"`
+
 	Edit  *Edit  `json:"edit,omitempty"`
 	Draft *Draft `json:"draft,omitempty"`
 	Limit *Limit `json:"limit,omitempty"`

@@ -1,0 +1,169 @@
+package subagent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+const shownCalls = 3
+
+var errStopped = errors.New("it was interrupted")
+
+// A job is a stretch of work by one sub-agent.
+type job struct {
+	Order
+	callID string
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	done   chan struct{}
+
+	// The team's lock guards these.
+	prompts      []string
+	handed       []string // the mail that it has been given
+	acknowledged int      // how much of that is in its log
+	recent       []string // its latest calls
+	inBackground bool
+	awaited      bool // the parent has asked something of it
+	reported     bool
+
+	answers       []string
+	failure       error
+	farewell      string
+	lost          int // the prompts that a failure left
+	sentBack      int // by hooks
+	tokens, calls int
+	took          time.Duration
+}
+
+func newJob(order Order, callID string, prompts ...string) *job {
+	j := &job{Order: order, callID: callID, done: make(chan struct{}), prompts: prompts, awaited: len(prompts) > 0}
+	j.ctx, j.stop = context.WithCancelCause(context.Background())
+	return j
+}
+
+func (j *job) String() string {
+	if j.Name != "" {
+		return "teammate " + j.Name
+	}
+	return "sub-agent " + j.ID
+}
+
+// work has a sub-agent take turns until it has nothing left to do. With no child it
+// opens the sub-agent again.
+func (t *Team) work(j *job, child *Child, progress func(string)) {
+	if child == nil {
+		again, err := t.Spawn(j.ctx, Order{ID: j.ID, Name: j.Name, Again: true})
+		if j.failure = cmp.Or(context.Cause(j.ctx), err); err != nil {
+			return
+		}
+		child = &again
+	}
+	defer func() { j.farewell = child.Close() }()
+	for prompt := t.nextPrompt(j); prompt != ""; prompt = t.afterTurn(j) {
+		for e, err := range child.Run(j.ctx, prompt) {
+			t.Relay(j.callID, e)
+			j.failure = cmp.Or(context.Cause(j.ctx), err)
+			t.observe(j, e, progress)
+		}
+	}
+}
+
+// nextPrompt returns "" if there is none.
+func (t *Team) nextPrompt(j *job) (prompt string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case j.failure != nil:
+		j.lost = len(j.prompts)
+	case len(j.prompts) > 0:
+		prompt, j.prompts = j.prompts[0], j.prompts[1:]
+	case len(t.unread(j)) > 0:
+		prompt = "Read your messages, and act on them."
+	}
+	return prompt
+}
+
+func (t *Team) observe(j *job, e message.Event, progress func(string)) {
+	if r := e.Result; r != nil {
+		j.answers = append(j.answers, r.Text)
+		j.tokens, j.took = j.tokens+r.Usage.Prompt()+r.Usage.Output, j.took+r.Duration
+	}
+	if e.Message == nil {
+		return
+	}
+	if e.Type == message.MessageAdded && e.Message.Kind == message.Attachment && e.Message.Topic == message.TopicTeam {
+		t.acknowledge(j)
+	}
+	for _, call := range e.Message.Content.Calls() {
+		j.calls++
+		t.mu.Lock()
+		j.recent = append(j.recent[max(0, len(j.recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, label(call)))
+		t.mu.Unlock()
+		progress(strings.Join(j.recent, "\n"))
+	}
+}
+
+func label(call message.Block) string {
+	var in struct {
+		Description, Command, Pattern, URL, Name string
+		Path                                     string `json:"file_path"`
+	}
+	_ = json.Unmarshal(call.Input, &in) // other tools go by their name alone
+	return fmt.Sprintf("%s %.100s", call.Name, strings.Join(strings.Fields(cmp.Or(in.Command, in.Path, in.Pattern, in.URL, in.Description, in.Name)), " "))
+}
+
+func (j *job) task(state message.TaskState) message.Task {
+	task := message.Task{ID: j.ID, CallID: j.callID, Agent: true, State: state, Command: "sub-agent " + j.Type, Description: j.Description}
+	if j.Name != "" {
+		task.Command = j.String()
+	}
+	return task
+}
+
+func (j *job) outcome() message.TaskState {
+	switch {
+	case errors.Is(j.failure, errStopped):
+		return message.TaskStopped
+	case j.failure != nil:
+		return message.TaskFailed
+	}
+	return message.TaskCompleted
+}
+
+type response struct {
+	Status     string          `json:"status"`
+	ID         string          `json:"agentId"`
+	Name       string          `json:"name,omitempty"`
+	Content    message.Content `json:"content,omitempty"`
+	Tokens     int             `json:"totalTokens,omitempty"`
+	Calls      int             `json:"totalToolUseCount,omitempty"`
+	DurationMS int64           `json:"totalDurationMs,omitempty"`
+}
+
+func (j *job) report() tool.Result {
+	text := cmp.Or(strings.Join(j.answers, "\n\n"), "(It gave no report.)")
+	if j.failure != nil {
+		text = fmt.Sprintf("The sub-agent stopped early: %v\n%s", j.failure, text)
+	}
+	if j.lost > 0 {
+		text += fmt.Sprintf("\nIt never got the last %d of your messages. Send them again.", j.lost)
+	}
+	result := tool.Text(fmt.Sprintf("%s\n\n[Sub-agent %s; SendMessage goes on with it.%s]", text, cmp.Or(j.Name, j.ID), j.farewell))
+	result.IsError = j.failure != nil
+	result.Response = response{"completed", j.ID, j.Name, message.Content{message.Text(text)}, j.tokens, j.calls, j.took.Milliseconds()}
+	return result
+}
+
+func (t *Team) capped(text string) string {
+	return spill.Cap(text, tool.DefaultResultCap, filepath.Join(t.OutputDir, t.Conversation.NewID()+".txt"))
+}

@@ -1,0 +1,121 @@
+package subagent
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// maxTalk is how many messages two may exchange with no task completed and no word
+// from the user.
+const maxTalk = 30
+
+// send posts a message, unless the two have talked for too long.
+func (s Seat) send(to transcript.Member, text string) error {
+	t, pair := s.team, [2]string{min(s.name, to.Name), max(s.name, to.Name)}
+	if to.Name == s.name {
+		return fmt.Errorf("You are %s. The team is: %s.", s.name, t.names())
+	}
+	t.mu.Lock()
+	t.talk[pair]++
+	count, sender := t.talk[pair], t.find(s.name)
+	t.mu.Unlock()
+	if count <= maxTalk {
+		return t.post(s.name, to, text)
+	}
+	err := fmt.Errorf("%s and %s exchanged %d messages without completing a task, so their talk was stopped", pair[0], pair[1], maxTalk)
+	if count == maxTalk+1 {
+		t.Warn(err.Error())
+	}
+	if sender != nil {
+		sender.stop(err)
+	}
+	return fmt.Errorf("Not sent: %w. Tell the user how things stand.", err)
+}
+
+// Renew lets the members talk afresh, as when the user has spoken.
+func (t *Team) Renew() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	clear(t.talk)
+}
+
+// post logs a message before it is passed on, so that it outlives a crash.
+func (t *Team) post(from string, to transcript.Member, text string) error {
+	mail := transcript.Mail{ID: t.Conversation.NewID(), From: from, To: to.Name, Text: t.capped(text)}
+	if err := t.record(transcript.Team{Mail: []transcript.Mail{mail}}); err != nil {
+		return err
+	}
+	t.deliver(mail)
+	return nil
+}
+
+func (t *Team) deliver(mail transcript.Mail) {
+	if mail.To == Lead {
+		r := letter(mail)
+		r.Team = &transcript.Team{Delivered: []string{mail.ID}}
+		t.tell(r, true)
+		return
+	}
+	m, _ := t.member(mail.To)
+	j := newJob(Order{ID: m.ID, Name: m.Name, Description: m.Description}, m.CallID)
+	if queued, err := t.enlist(j); !queued && err == nil {
+		t.launch(j, nil)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if j := t.find(m.ID); j != nil && mail.From == Lead {
+		j.awaited = true
+	}
+}
+
+// Resume passes on the mail that an earlier run left undelivered, and tells the lead
+// what has become of its team.
+func (t *Team) Resume() {
+	state := t.state()
+	if len(state.Members) > 0 {
+		t.Tell(transcript.Attachment(message.TopicTask, "skiff was restarted, which stopped all work of the team ("+t.names()+"). Its tasks are kept, and SendMessage wakes a teammate."), false)
+	}
+	for _, mail := range state.Mail {
+		t.deliver(mail)
+	}
+}
+
+// Mail returns a teammate's new messages, for its next round.
+func (s Seat) Mail() (letters []transcript.Record) {
+	if s.team == nil || s.name == Lead {
+		return nil
+	}
+	s.team.mu.Lock()
+	defer s.team.mu.Unlock()
+	j := s.team.find(s.name)
+	for _, mail := range s.team.unread(j) {
+		letters, j.handed = append(letters, letter(mail)), append(j.handed, mail.ID)
+	}
+	return letters
+}
+
+// unread needs t.mu held.
+func (t *Team) unread(j *job) []transcript.Mail {
+	if j == nil || j.Name == "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(t.state().Mail), func(m transcript.Mail) bool { return m.To != j.Name || slices.Contains(j.handed, m.ID) })
+}
+
+// acknowledge notes that the oldest mail on its way to a teammate is in its log.
+func (t *Team) acknowledge(j *job) {
+	t.mu.Lock()
+	id := j.handed[j.acknowledged]
+	j.acknowledged++
+	t.mu.Unlock()
+	_ = t.record(transcript.Team{Delivered: []string{id}}) // the lead's turn reports a broken log
+}
+
+func letter(mail transcript.Mail) transcript.Record {
+	r := transcript.Attachment(message.TopicTeam, fmt.Sprintf("What follows is a message from %s, of your team. It is not the user's.", mail.From))
+	r.Content = append(r.Content, message.Text(mail.Text))
+	return r
+}
