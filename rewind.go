@@ -13,18 +13,18 @@ import (
 
 // A Turn is a point that a conversation can go back to.
 type Turn struct {
-	ID   string    `json:"id"` // that of its first input
-	Time time.Time `json:"time"`
+	ID   string    `json:"id"`   // that of its first input
+	Time time.Time `json:"time"` // when it began
 	// Input is what the user gave, so that they can give it again.
 	Input   message.Input   `json:"input"`
-	Changes message.Changes `json:"changes"`
+	Changes message.Changes `json:"changes"` // what it did to files
 }
 
 // A Rewind says what to put back as it was before a turn.
 type Rewind struct {
-	Turn         string `json:"turn"` // a [Turn.ID]
-	Conversation bool   `json:"conversation,omitempty"`
-	Files        bool   `json:"files,omitempty"`
+	Turn         string `json:"turn"`                   // a [Turn.ID]
+	Conversation bool   `json:"conversation,omitempty"` // take back that turn and all later ones
+	Files        bool   `json:"files,omitempty"`        // undo their changes to files
 }
 
 // Turns lists the user's turns, the oldest first.

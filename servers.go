@@ -19,7 +19,7 @@ type Server struct {
 	Name string `json:"name"`
 	// Status is connected, pending, failed, needs-auth or disabled.
 	Status string       `json:"status"`
-	Error  string       `json:"error,omitempty"`
+	Error  string       `json:"error,omitempty"` // why it is not connected
 	Info   ServerInfo   `json:"serverInfo,omitzero"`
 	Tools  []ServerTool `json:"tools,omitempty"`
 }
@@ -40,7 +40,7 @@ type ServerTool struct {
 type ServerChanges struct {
 	Added   []string          `json:"added"`
 	Removed []string          `json:"removed"`
-	Errors  map[string]string `json:"errors"`
+	Errors  map[string]string `json:"errors"` // why each of these failed
 }
 
 // Servers lists the MCP servers.

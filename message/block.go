@@ -49,8 +49,8 @@ type Block struct {
 
 // A Source is the bytes of an image or a document.
 type Source struct {
-	MediaType string
-	Data      []byte
+	MediaType string // such as "image/png"
+	Data      []byte // the bytes themselves, not base64
 }
 
 // Text returns a text block.

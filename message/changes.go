@@ -19,8 +19,8 @@ func (c Changes) Lines() (added, removed int) {
 type FileChange struct {
 	// Path is relative to the project if the file lies in it.
 	Path    string `json:"path"`
-	Added   int    `json:"added,omitempty"`
-	Removed int    `json:"removed,omitempty"`
+	Added   int    `json:"added,omitempty"`   // lines
+	Removed int    `json:"removed,omitempty"` // lines
 	Created bool   `json:"created,omitempty"`
 	Deleted bool   `json:"deleted,omitempty"`
 	// ByShell means that neither Edit nor Write made the change.

@@ -11,7 +11,7 @@ const (
 type Compaction struct {
 	// Manual means that the user asked for it.
 	Manual bool    `json:"manual,omitempty"`
-	Layers []Layer `json:"layers"`
+	Layers []Layer `json:"layers"` // those that acted
 	// TokensBefore and TokensAfter are sizes of the context.
 	TokensBefore int `json:"tokens_before"`
 	TokensAfter  int `json:"tokens_after"`

@@ -29,16 +29,16 @@ type FileEffect struct {
 	FirstLine int `json:"first_line,omitempty"`
 	LastLine  int `json:"last_line,omitempty"`
 
-	Changed      bool `json:"changed,omitempty"`
+	Changed      bool `json:"changed,omitempty"` // false for a read
 	LinesAdded   int  `json:"lines_added,omitempty"`
 	LinesRemoved int  `json:"lines_removed,omitempty"`
 }
 
 // A Todo is one item of the model's plan.
 type Todo struct {
-	Content    string     `json:"content"`
+	Content    string     `json:"content"` // as in "Run the tests"
 	Status     TodoStatus `json:"status"`
-	ActiveForm string     `json:"activeForm,omitempty"`
+	ActiveForm string     `json:"activeForm,omitempty"` // as in "Running the tests"
 }
 
 // A TodoStatus says how far a [Todo] has come.

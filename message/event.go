@@ -30,10 +30,12 @@ const (
 	HookEnded           EventType = "hook_ended"      // likewise
 	SubagentSpoke       EventType = "subagent"        // Message is that of the sub-agent which the call Parent started
 	TaskChanged         EventType = "task"            // Task has started or ended
+	NoticeGiven         EventType = "notice"          // Text is one line for the user, of something that is no fault
 	WarningReported     EventType = "warning"         // Warning is one line for the user
 )
 
-// An Event is something that happened in a conversation.
+// An Event is something that happened in a conversation. The constant for its
+// Type says which other fields are set, and what they mean.
 type Event struct {
 	Type EventType `json:"type"`
 
@@ -58,7 +60,7 @@ type Event struct {
 type Retry struct {
 	Attempt    int           `json:"attempt"` // counts from 1
 	MaxRetries int           `json:"max_retries"`
-	Delay      time.Duration `json:"delay"`
+	Delay      time.Duration `json:"delay"` // before the next attempt
 	Cause      Failure       `json:"cause"`
 }
 
@@ -70,13 +72,13 @@ type Progress struct {
 
 // A Task is a command or a sub-agent that runs in the background.
 type Task struct {
-	ID          string    `json:"id"`
+	ID          string    `json:"id"`                // by which it can be stopped
 	CallID      string    `json:"call_id,omitempty"` // of the call that started it
-	Agent       bool      `json:"agent,omitempty"`
+	Agent       bool      `json:"agent,omitempty"`   // it is a sub-agent
 	State       TaskState `json:"state,omitempty"`
 	Command     string    `json:"command"`
 	Description string    `json:"description,omitempty"`
-	OutputFile  string    `json:"output_file,omitempty"`
+	OutputFile  string    `json:"output_file,omitempty"` // where a command's output grows
 }
 
 // A TaskState says how far a [Task] has come.

@@ -22,8 +22,8 @@ const (
 // A Message is one entry of a conversation.
 type Message struct {
 	Kind    Kind      `json:"kind"`
-	ID      string    `json:"id,omitempty"`
-	Time    time.Time `json:"time,omitzero"`
+	ID      string    `json:"id,omitempty"`  // unique in the conversation
+	Time    time.Time `json:"time,omitzero"` // when it was logged
 	Content Content   `json:"content,omitempty"`
 
 	// Topic says what an attachment or a system message is about.

@@ -31,7 +31,8 @@ type Decision struct {
 	Behavior Behavior `json:"behavior"`
 	// Reason is a phrase for people, such as "no rule covers this".
 	Reason string `json:"reason"`
-	// Part is the piece of the command, the path or the host that decided it.
+	// Part is the piece of the command, the path or the host that decided it. It
+	// is for showing: consent covers the whole call, so judge [Question.Input].
 	Part string `json:"part,omitempty"`
 	// Rule is the rule that decided it, if one did, and Source its file or flag.
 	Rule   string `json:"rule,omitempty"`
@@ -48,34 +49,34 @@ type Decision struct {
 // A Question is something that a call waits for the user to answer. Exactly one
 // of Consent, Plan and Choices is set.
 type Question struct {
-	ID string `json:"id"`
+	ID string `json:"id"` // by which to answer
 
 	CallID string          `json:"call_id"`
 	Tool   string          `json:"tool"`
-	Input  json.RawMessage `json:"input"`
+	Input  json.RawMessage `json:"input"` // the call's whole input
 	// Dir is the folder in which the call would act.
 	Dir string `json:"dir,omitempty"`
 	// Agent is the id of the sub-agent that asks, if one does.
 	Agent string `json:"agent,omitempty"`
 
-	Consent *Decision `json:"consent,omitempty"`
-	Plan    *Plan     `json:"plan,omitempty"`
-	Choices []Choice  `json:"choices,omitempty"`
+	Consent *Decision `json:"consent,omitempty"` // why the call needs permission
+	Plan    *Plan     `json:"plan,omitempty"`    // a plan to approve
+	Choices []Choice  `json:"choices,omitempty"` // questions of the model's own
 }
 
 // A Plan is what the model wants approved before it leaves plan mode. The user
 // may edit the file before answering.
 type Plan struct {
-	Text string `json:"text"`
-	File string `json:"file"`
+	Text string `json:"text"` // in Markdown
+	File string `json:"file"` // an absolute path
 }
 
 // A Choice is one thing that the model asks of the user.
 type Choice struct {
 	Question string   `json:"question"`
-	Header   string   `json:"header,omitempty"`
+	Header   string   `json:"header,omitempty"` // a word or two, for a tab
 	Options  []Option `json:"options"`
-	Multiple bool     `json:"multiSelect,omitempty"`
+	Multiple bool     `json:"multiSelect,omitempty"` // several options may be picked
 }
 
 // An Option is one possible answer to a [Choice].
@@ -86,7 +87,7 @@ type Option struct {
 
 // An Answer is the user's reply to a [Question]. The zero value refuses.
 type Answer struct {
-	Allow bool `json:"allow"`
+	Allow bool `json:"allow"` // run the call, approve the plan, or accept Chosen
 	// Note is passed on to the model.
 	Note string `json:"note,omitempty"`
 	// Reason is a program's, for a refusal. It becomes the call's result, and

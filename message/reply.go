@@ -4,10 +4,10 @@ import "time"
 
 // A Reply describes one answer of a model, apart from its content.
 type Reply struct {
-	ID        string `json:"id,omitempty"`
-	RequestID string `json:"request_id,omitempty"`
-	Provider  string `json:"provider,omitempty"`
-	Model     string `json:"model,omitempty"`
+	ID        string `json:"id,omitempty"`         // the service's own
+	RequestID string `json:"request_id,omitempty"` // the service's, for its support
+	Provider  string `json:"provider,omitempty"`   // its name
+	Model     string `json:"model,omitempty"`      // the one that answered
 
 	Stop StopReason `json:"stop,omitempty"`
 	// StopDetail is the service's explanation of a refusal.

@@ -7,9 +7,9 @@ import "strings"
 type Update struct {
 	Type        UpdateType   `json:"type"`
 	Rules       []UpdateRule `json:"rules,omitempty"`
-	Behavior    Behavior     `json:"behavior,omitempty"` // of the rules
-	Mode        Mode         `json:"mode,omitempty"`
-	Directories []string     `json:"directories,omitempty"`
+	Behavior    Behavior     `json:"behavior,omitempty"`    // of the rules
+	Mode        Mode         `json:"mode,omitempty"`        // for SetMode
+	Directories []string     `json:"directories,omitempty"` // for AddDirectories and RemoveDirectories
 	Destination Destination  `json:"destination"`
 }
 
@@ -45,7 +45,7 @@ func (d Destination) IsFile() bool {
 // An UpdateRule is a permission rule in two parts.
 type UpdateRule struct {
 	Tool    string `json:"toolName"`
-	Content string `json:"ruleContent,omitempty"`
+	Content string `json:"ruleContent,omitempty"` // what stands in parentheses, if anything
 }
 
 // String returns the rule as a settings file has it.

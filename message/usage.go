@@ -7,8 +7,8 @@ import (
 
 // Usage counts the four kinds of token, which do not overlap, and searches.
 type Usage struct {
-	Input      int `json:"input_tokens"`
-	Output     int `json:"output_tokens"`
+	Input      int `json:"input_tokens"`  // neither read from the cache nor written to it
+	Output     int `json:"output_tokens"` // with thinking
 	CacheWrite int `json:"cache_creation_input_tokens"`
 	CacheRead  int `json:"cache_read_input_tokens"`
 
@@ -71,11 +71,13 @@ type Totals struct {
 
 	APITime          time.Duration `json:"api_time"`            // with failed attempts and the waits between them
 	APITimeNoRetries time.Duration `json:"api_time_no_retries"` // without them
-	ToolTime         time.Duration `json:"tool_time"`
-	WallTime         time.Duration `json:"wall_time"` // at work, not waiting for the user's next input
+	ToolTime         time.Duration `json:"tool_time"`           // in calls
+	WallTime         time.Duration `json:"wall_time"`           // at work, not waiting for the user's next input
 
 	LinesAdded   int `json:"lines_added"`
 	LinesRemoved int `json:"lines_removed"`
+
+	Memory MemoryTotals `json:"memory,omitzero"` // what memory has cost and done
 }
 
 // ModelTotals is one model's part of [Totals].

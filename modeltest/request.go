@@ -14,7 +14,7 @@ import (
 type Request struct {
 	Model     string
 	MaxTokens int
-	System    []string
+	System    []string // the system prompt, in parts
 	Tools     []provider.Tool
 	// Messages are as they were sent, so neighbours may repeat a role. A tool's
 	// result is the user's, and an item of Responses is one message.

@@ -14,7 +14,7 @@ import (
 
 // Config holds the options of a [Server]. The zero value is ready to use.
 type Config struct {
-	Script []Step
+	Script []Step // one step for each request
 	// Side answers every side request. By default that is a short text in
 	// <summary> tags.
 	Side Step

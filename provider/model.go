@@ -15,7 +15,7 @@ import (
 type Model struct {
 	// Provider is the name of the provider that serves it.
 	Provider  string `json:"provider,omitempty"`
-	ID        string `json:"id"`
+	ID        string `json:"id"`         // as the service spells it
 	Window    int    `json:"window"`     // tokens of context
 	MaxOutput int    `json:"max_output"` // tokens in one reply
 	// Price is nil when it is unknown.
@@ -53,8 +53,8 @@ type Price struct {
 	Input          float64 `json:"input"`
 	Output         float64 `json:"output"`
 	CacheRead      float64 `json:"cache_read"`
-	CacheWrite     float64 `json:"cache_write"`
-	CacheWriteHour float64 `json:"cache_write_hour"`
+	CacheWrite     float64 `json:"cache_write"`      // kept for five minutes
+	CacheWriteHour float64 `json:"cache_write_hour"` // kept for an hour
 
 	// Long is the price of the whole of a request whose prompt is longer than
 	// LongAbove tokens.

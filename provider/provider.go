@@ -39,7 +39,7 @@ type Lister interface {
 // result, no block is blank and all text is UTF-8. A provider must not change it.
 type Request struct {
 	Model  Model
-	System []string
+	System []string // the system prompt, in parts
 	Tools  []Tool
 	// Messages may repeat a role; neighbours of one role are one turn.
 	Messages []*Message
@@ -49,7 +49,7 @@ type Request struct {
 	// CacheKey is the same for the requests of one conversation, or empty.
 	CacheKey string
 
-	MaxTokens int
+	MaxTokens int // the limit on the reply
 	// Effort is empty for the model's default. A provider sends the nearest
 	// level that the model has.
 	Effort   Effort
@@ -81,7 +81,7 @@ const (
 // Thinking is the user's wish about reasoning. A provider comes as near to it
 // as the model allows. The zero value lets the model think as it sees fit.
 type Thinking struct {
-	Off bool
+	Off bool // as little as the model allows
 	// Budget caps the thinking tokens on models that take a cap.
 	Budget int
 }

@@ -23,8 +23,8 @@ func New[In any](name, description string, run func(context.Context, In) (string
 // A Func is a tool written as functions of its decoded input.
 type Func[In any] struct {
 	Spec   Spec
-	Access func(call *Call, in In) Access // nil means the zero Access
-	Run    func(ctx context.Context, call *Call, in In) (Result, error)
+	Access func(call *Call, in In) Access                               // nil means the zero Access
+	Run    func(ctx context.Context, call *Call, in In) (Result, error) // see [Tool.Run]
 }
 
 // Tool returns f as a [Tool].

@@ -80,7 +80,7 @@ type Call struct {
 	ID string
 	// ModelID is the id that the model gave the call, by which events name it.
 	ModelID string
-	Input   json.RawMessage
+	Input   json.RawMessage // a JSON object
 
 	// Dir is the conversation's working folder, an absolute path.
 	Dir string
