@@ -1,0 +1,192 @@
+// Package acp lets an editor drive skiff through the Agent Client Protocol.
+package acp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff"
+)
+
+// The codes of JSON-RPC errors.
+const (
+	codeParse   = -32700
+	codeInvalid = -32602
+	codeFailed  = -32603
+)
+
+// Options are what every conversation of one editor shares.
+type Options struct {
+	// Session is completed by the editor, with a folder and MCP servers.
+	Session skiff.Options
+	// MayBypass offers bypass mode to a conversation that does not start in it.
+	MayBypass bool
+}
+
+// An agent answers an editor's requests.
+type agent struct {
+	Options
+	ctx     context.Context // ends when the editor has gone
+	wire    *wire
+	conn    *sdk.AgentSideConnection
+	opening sync.RWMutex // held shared while a conversation opens or closes
+
+	mu            sync.Mutex
+	client        sdk.ClientCapabilities
+	conversations map[sdk.SessionId]*conversation
+}
+
+// Serve answers an editor until in ends, out fails or ctx ends, and then closes every
+// conversation. It does not wait for a read of in or a write to out that is under way.
+func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	a := &agent{Options: opts, ctx: ctx, conversations: map[sdk.SessionId]*conversation{}}
+	a.wire = &wire{ctx: ctx, lines: make(chan []byte), announced: a.announced}
+
+	// Closing this cancels the prompts, which would refuse a question that should stay
+	// open. So it comes last.
+	screened, screen := io.Pipe()
+	defer screened.Close()
+	a.conn = sdk.NewAgentSideConnection(a, a.wire, screened)
+	a.conn.SetLogger(slog.New(slog.DiscardHandler)) // it would log the user's text
+	go func() { stop(a.wire.receive(in, screen)) }()
+	go func() { stop(a.wire.send(out)) }()
+	<-ctx.Done()
+
+	a.opening.Lock()
+	defer a.opening.Unlock()
+	a.mu.Lock()
+	open := maps.Clone(a.conversations)
+	a.mu.Unlock()
+	var errs []error
+	for id := range open {
+		errs = append(errs, a.close(id))
+	}
+	if cause := context.Cause(ctx); !errors.Is(cause, io.EOF) {
+		errs = append(errs, cause)
+	}
+	return errors.Join(errs...)
+}
+
+// explain puts an error's text in the message of the reply, which editors show.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return sdk.NewRequestError(codeFailed, err.Error(), nil)
+}
+
+func invalid(format string, args ...any) error {
+	return sdk.NewRequestError(codeInvalid, fmt.Sprintf(format, args...), nil)
+}
+
+func (a *agent) Initialize(_ context.Context, r sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.client = r.ClientCapabilities
+	return sdk.InitializeResponse{
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		AgentInfo:       &sdk.Implementation{Name: "skiff", Version: skiff.Version},
+		AgentCapabilities: sdk.AgentCapabilities{
+			LoadSession:        true,
+			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
+			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
+			SessionCapabilities: sdk.SessionCapabilities{
+				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{}, Close: &sdk.SessionCloseCapabilities{},
+				AdditionalDirectories: &sdk.SessionAdditionalDirectoriesCapabilities{},
+			},
+		},
+	}, nil
+}
+
+func (a *agent) NewSession(_ context.Context, r sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
+	c, err := a.open(opening{id: sdk.SessionId(uuid.NewString()), dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	if err != nil {
+		return sdk.NewSessionResponse{}, err
+	}
+	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modeState(), ConfigOptions: c.configOptions()}, nil
+}
+
+// announced starts a new conversation's updates. An editor drops those that come
+// before it has the id.
+func (a *agent) announced(id sdk.SessionId) {
+	if c, err := a.find(id); err == nil {
+		c.start()
+	}
+}
+
+func (a *agent) LoadSession(_ context.Context, r sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+	c, err := a.open(opening{id: r.SessionId, stored: true, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	if err != nil {
+		return sdk.LoadSessionResponse{}, err
+	}
+	if err := c.replay(); err != nil {
+		return sdk.LoadSessionResponse{}, explain(errors.Join(err, a.close(c.id)))
+	}
+	c.start()
+	return sdk.LoadSessionResponse{Modes: c.modeState(), ConfigOptions: c.configOptions()}, nil
+}
+
+func (a *agent) ResumeSession(_ context.Context, r sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
+	c, err := a.open(opening{id: r.SessionId, stored: true, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	if err != nil {
+		return sdk.ResumeSessionResponse{}, err
+	}
+	c.start()
+	return sdk.ResumeSessionResponse{Modes: c.modeState(), ConfigOptions: c.configOptions()}, nil
+}
+
+func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (list sdk.ListSessionsResponse, err error) {
+	opts := a.Session
+	opts.Ephemeral, opts.StrictMCPConfig, opts.MCPConfig, opts.Chrome = true, true, nil, false
+	if r.Cwd != nil {
+		opts.Dir = *r.Cwd
+	}
+	s, err := skiff.New(opts)
+	if err != nil {
+		return list, explain(err)
+	}
+	for _, stored := range s.Conversations(r.Cwd == nil) {
+		list.Sessions = append(list.Sessions, sdk.SessionInfo{
+			SessionId: sdk.SessionId(stored.ID), Cwd: cmp.Or(stored.Dir, opts.Dir), Title: &stored.Title, UpdatedAt: new(stored.Modified.Format(time.RFC3339)),
+		})
+	}
+	return list, explain(s.Close())
+}
+
+func (a *agent) CloseSession(_ context.Context, r sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
+	a.opening.RLock()
+	defer a.opening.RUnlock()
+	return sdk.CloseSessionResponse{}, explain(a.close(r.SessionId))
+}
+
+func (a *agent) Cancel(_ context.Context, n sdk.CancelNotification) error {
+	c, err := a.find(n.SessionId)
+	if err == nil {
+		c.session.Interrupt() // the turn may be one that no prompt started
+	}
+	return err
+}
+
+func (*agent) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
+	return sdk.AuthenticateResponse{}, invalid("skiff has no sign-in; put an API key in its environment")
+}
+
+func (*agent) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
+	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
+}
+
+func (*agent) DeleteSession(context.Context, sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
+	return sdk.DeleteSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionDelete)
+}

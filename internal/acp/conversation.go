@@ -1,0 +1,177 @@
+package acp
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"sync"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// A conversation tells an editor what happens in a session.
+type conversation struct {
+	agent   *agent
+	id      sdk.SessionId
+	session *skiff.Session
+	dir     string
+	modes   []sdk.SessionMode
+	models  []provider.Model
+	notices bool // the editor has a place for them
+
+	start     func()        // begins to relay events, once
+	done      chan struct{} // closed after the last event
+	prompting sync.Mutex    // held by the one prompt that is being answered
+	waiting   sync.Map      // from an input's id to the channel for its turn's result
+	asking    sync.WaitGroup
+
+	// The rest belongs to the goroutine that relays events.
+	blocks    map[int]message.BlockType // of the reply that is streaming
+	proposed  []string                  // the ids of its calls
+	spoken    bool                      // some of its text has been sent
+	calls     map[string]call           // those without a result
+	questions map[string]context.CancelFunc
+}
+
+func newConversation(a *agent, id sdk.SessionId, session *skiff.Session) *conversation {
+	status := session.Status()
+	c := &conversation{
+		agent: a, id: id, session: session, dir: status.Dir,
+		modes: modes(a.MayBypass || status.Mode == message.ModeBypass), models: session.Models(),
+		done: make(chan struct{}), blocks: map[int]message.BlockType{}, calls: map[string]call{}, questions: map[string]context.CancelFunc{},
+	}
+	c.start = sync.OnceFunc(func() { go c.relay() })
+	return c
+}
+
+func (c *conversation) relay() {
+	defer close(c.done)
+	defer c.asking.Wait()
+	ctx, cancel := context.WithCancel(c.agent.ctx)
+	defer cancel()
+	c.listCommands()
+	for e := range c.session.Events(ctx) {
+		c.observe(ctx, e)
+	}
+}
+
+func (c *conversation) observe(ctx context.Context, e message.Event) {
+	switch e.Type {
+	case message.ReplyStreamed:
+		c.stream(e.Delta)
+	case message.ReplyWithdrawn:
+		c.abandon(c.proposed...)
+		if c.spoken { // the protocol cannot take text back
+			c.say("\n\n*That reply broke off, and is withdrawn.*\n\n")
+		}
+	case message.MessageAdded, message.SubagentSpoke:
+		c.followCalls(e)
+	case message.CallProgressed:
+		c.progress(e.Progress)
+	case message.QuestionAsked:
+		c.ask(ctx, *e.Question)
+	case message.QuestionClosed:
+		c.questions[e.Question.ID]()
+		delete(c.questions, e.Question.ID)
+	case message.ModeChanged:
+		c.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(e.Mode)}})
+		c.sendConfig()
+	case message.RequestRetried:
+		c.warn(fmt.Sprintf("retry %d of %d: %s", e.Retry.Attempt, e.Retry.MaxRetries, e.Retry.Cause.Text))
+	case message.WarningReported:
+		c.warn(e.Warning)
+	case message.TurnEnded:
+		c.ended(e.Result)
+	default:
+	}
+}
+
+func (c *conversation) stream(d *message.Delta) {
+	switch {
+	case d.Type == message.ReplyStart:
+		c.proposed, c.spoken = nil, false
+	case d.Type == message.BlockStart:
+		c.blocks[d.Index] = d.Block.Type
+	case d.Type == message.BlockText && c.blocks[d.Index] == message.TextBlock:
+		c.spoken = true
+		c.say(d.Text)
+	case d.Type == message.BlockText && c.blocks[d.Index] == message.ThinkingBlock:
+		c.send(sdk.UpdateAgentThoughtText(d.Text))
+	case d.Type == message.BlockEnd && d.Block.Type == message.ToolUseBlock:
+		c.proposed = append(c.proposed, d.Block.CallID)
+		c.begin(*d.Block)
+	}
+}
+
+func (c *conversation) ended(r *message.Result) {
+	if r.Rounds == 0 && r.Text != "" { // a command's answer, which is laid out in columns
+		c.say(fence(r.Text))
+		c.sendConfig()
+	}
+	status := c.session.Status()
+	usage := &sdk.SessionUsageUpdate{Used: int64(status.Context), Size: int64(status.Model.Window)}
+	if cost := r.Totals.Cost; !cost.Unknown {
+		usage.Cost = &sdk.Cost{Amount: cost.USD, Currency: "USD"}
+	}
+	c.send(sdk.SessionUpdate{UsageUpdate: usage})
+
+	var prompt chan *message.Result
+	for _, id := range r.Inputs {
+		if waiting, ok := c.waiting.Load(id); ok {
+			prompt = waiting.(chan *message.Result)
+		}
+	}
+	if _, err := stopReason(r); r.Ending == message.HookStopped || err != nil && prompt == nil {
+		c.warn(r.Failure.Text)
+	}
+	if prompt != nil {
+		prompt <- r
+	}
+}
+
+// replay sends a stored conversation as if it were happening.
+func (c *conversation) replay() error {
+	history, err := c.session.History()
+	for _, m := range history {
+		in, _ := m.Input()
+		for _, b := range in.Content {
+			switch b.Type {
+			case message.TextBlock:
+				c.send(sdk.UpdateUserMessageText(b.Text))
+			case message.ImageBlock:
+				c.send(sdk.UpdateUserMessage(sdk.ImageBlock(base64.StdEncoding.EncodeToString(b.Source.Data), b.Source.MediaType)))
+			default:
+			}
+		}
+		for _, b := range m.Content {
+			switch {
+			case m.Kind != message.Assistant || b.Text == "":
+			case b.Type == message.ThinkingBlock:
+				c.send(sdk.UpdateAgentThoughtText(b.Text))
+			default:
+				c.say(b.Text)
+			}
+		}
+		c.followCalls(message.Event{Message: &m})
+	}
+	return err
+}
+
+func (c *conversation) send(update sdk.SessionUpdate) {
+	// A write that fails ends Serve.
+	_ = c.agent.conn.SessionUpdate(c.agent.ctx, sdk.SessionNotification{SessionId: c.id, Update: update})
+}
+
+func (c *conversation) say(markdown string) { c.send(sdk.UpdateAgentMessageText(markdown)) }
+
+func (c *conversation) warn(text string) {
+	if c.notices {
+		c.send(sdk.SessionUpdate{Notice: &sdk.SessionUpdateNotice{Severity: sdk.NoticeSeverityWarning, Title: text}})
+	} else {
+		c.say(fence("skiff: " + text))
+	}
+}

@@ -1,0 +1,47 @@
+package acp_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/modeltest"
+)
+
+func TestBadLinesAreAnsweredAndTheConversationGoesOn(t *testing.T) {
+	p := newProject(t, modeltest.Say("Hi"))
+	in, out, _ := p.serve()
+	replies := bufio.NewReader(out)
+	exchange := func(parts ...string) string {
+		for _, part := range append(parts, "\r\n") {
+			must(io.WriteString(in, part))
+		}
+		return must(replies.ReadString('\n'))
+	}
+	has(t, exchange("\nnot json"), `"id":null`, "-32700")
+	has(t, exchange(`[]`), "not a JSON object")
+	has(t, exchange("\uFEFF", `{"jsonrpc":"2.0","id":1,"method":"no/such"}`), `"id":1`, "-32601")
+	has(t, exchange(`{"jsonrpc":"2.0","id":2,"method":"session/new","params":{"cwd":7}}`), `"id":2`, "-32602")
+	has(t, exchange(`{"jsonrpc":"2.0","id":3,"method":"initialize","params":"`, strings.Repeat("x", 10<<20), `"}`), `"id":3`, "9 MB")
+	has(t, exchange(`{"jsonrpc":"2.0","id":4,"method":"session/prompt","params":"`, strings.Repeat("x", 129<<20), `"}`), `"id":4`, "128 MB")
+
+	// The id comes before any update that bears it.
+	id := gjson.Get(exchange(fmt.Sprintf(`{"jsonrpc":"2.0","id":5,"method":"session/new","params":{"cwd":%q,"mcpServers":[]}}`, p.dir)), "result.sessionId")
+	has(t, must(replies.ReadString('\n')), "available_commands_update", id.Raw)
+
+	// An editor that has stopped reading does not hold up the end.
+	has(t, exchange(`{"jsonrpc":"2.0","id":6,"method":"session/prompt","params":{"sessionId":`, id.Raw, `,"prompt":[{"type":"text","text":"hello"}]}}`), "Hi")
+}
+
+func TestMessagesTooLongForTheLibrary(t *testing.T) {
+	p := newProject(t, modeltest.Use("Read", args{"file_path": "a"}), modeltest.Say("Hi"))
+	long := strings.Repeat("AAAA", 11<<18)
+	e := p.connect(map[string]string{p.write("a", "on disk\n"): long})
+	e.say(e.open(), "long one", sdk.ImageBlock(long, "font/ttf"))
+	has(t, p.told(), "long one", "neither text", "on disk")
+}

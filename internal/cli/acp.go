@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"log/slog"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/skiff/skiff/internal/acp"
+)
+
+func newACPCommand() *cobra.Command {
+	var f flags
+	cmd := &cobra.Command{
+		Use:   "acp",
+		Short: "Serve an editor, such as Zed, through the Agent Client Protocol",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts, err := f.options()
+			if err != nil {
+				return err
+			}
+			trace, err := f.openTrace()
+			if err != nil {
+				return err
+			}
+			if trace != nil {
+				defer trace.Close()
+				opts.Logger = slog.New(slog.NewTextHandler(trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
+			}
+			ctx, stop := watchSignals(cmd.Context())
+			defer stop()
+			err = acp.Serve(whileRead(ctx, os.Stdout), acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
+			return unlessSignalled(ctx, err)
+		},
+	}
+
+	// The editor chooses the conversation, and the protocol is the only output.
+	leftOut := []string{
+		"print", "output-format", "verbose", "include-partial-messages", "json-schema", "input-format", "replay-user-messages", "permission-prompt-tool",
+		"continue", "resume", "fork-session", "session-id", "name", "worktree", "dump-system-prompt", "version",
+	}
+	all, own := pflag.NewFlagSet("", pflag.ContinueOnError), cmd.Flags()
+	f.define(all)
+	own.SortFlags = false
+	own.SetNormalizeFunc(all.GetNormalizeFunc())
+	all.VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(leftOut, flag.Name) {
+			own.AddFlag(flag)
+		}
+	})
+	return cmd
+}
