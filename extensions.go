@@ -113,7 +113,7 @@ func (s *Session) lists(t *thread) (sections []transcript.Section) {
 	if text := cfg.Attribution.PR; text != "" {
 		add("attribution for pull requests", "End each pull request's description with:\n"+text)
 	}
-	return sections
+	return append(sections, s.memorySections(t, offers("Write"))...)
 }
 
 func (s *Session) style(cfg *config.Config) (*skill.Style, string) {

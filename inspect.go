@@ -38,23 +38,24 @@ type Setup struct {
 	Home string `json:"home"`
 	// Root is the project: the repository, or else the working folder.
 	Root    string `json:"root"`
-	Trusted bool   `json:"trusted"`
+	Trusted bool   `json:"trusted"` // the project's own settings hold
 	// Withheld lists what is off in the project until the user trusts it.
 	Withheld []string `json:"withheld,omitempty"`
 
 	Settings     []string    `json:"settings,omitempty"`     // files, the lowest first
 	Instructions []string    `json:"instructions,omitempty"` // likewise
-	Rules        []Rule      `json:"rules,omitempty"`
-	Extensions   []Extension `json:"extensions,omitempty"`
-	Sandboxed    bool        `json:"sandboxed"`
-	Model        string      `json:"model"`
+	Memories     []string    `json:"memories,omitempty"`     // files, starting with an index that need not exist
+	Rules        []Rule      `json:"rules,omitempty"`        // those in force
+	Extensions   []Extension `json:"extensions,omitempty"`   // loaded or skipped
+	Sandboxed    bool        `json:"sandboxed"`              // commands would be confined
+	Model        string      `json:"model"`                  // the one that would answer
 
 	// KeySource names the credential. If there is none to use, KeyProblem says
 	// why, and what to do.
 	KeySource  string `json:"key_source,omitempty"`
 	KeyProblem string `json:"key_problem,omitempty"`
 
-	Warnings []string `json:"warnings,omitempty"`
+	Warnings []string `json:"warnings,omitempty"` // one line each, for the user
 }
 
 // Setup returns what the session works with.
@@ -66,6 +67,7 @@ func (s *Session) Setup() Setup {
 		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld, s.catalog().Withheld), Extensions: s.Extensions(),
 		Rules: s.Rules(), Sandboxed: t.confined.Load(), Model: s.currentModel().Name(), KeySource: s.router.KeySource(s.currentModel()),
 	}
+	setup.Memories = s.memories(t, cfg).Files()
 	for _, layer := range cfg.Layers {
 		setup.Settings = append(setup.Settings, layer.Name)
 	}

@@ -17,7 +17,7 @@ import (
 // A Rule is a permission rule in force.
 type Rule struct {
 	Behavior message.Behavior `json:"behavior"`
-	Text     string           `json:"text"`
+	Text     string           `json:"text"`   // as in a settings file
 	Source   string           `json:"source"` // its file or flag
 }
 
@@ -125,10 +125,11 @@ func (s *Session) enforce(t *thread) {
 	cfg := s.currentConfig()
 	_, rules := s.gatherRules(cfg)
 	others := s.otherDirs(cfg)
+	memories := s.memories(t, cfg)
 	policy := permission.New(permission.Options{
 		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
 		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
-		SavesInDir: cfg.LocalDir != cfg.Root,
+		SavesInDir: cfg.LocalDir != cfg.Root, MemoryDirs: memories.Dirs(), SavedMemory: memories.Writable(),
 	})
 	t.policy.Store(policy)
 	s.configureHooks(t)

@@ -164,6 +164,9 @@ func (s *Session) work(ctx context.Context, t *thread, cfg *config.Config, id st
 
 // reopen asks the question at which an earlier run stopped.
 func (s *Session) reopen(ctx context.Context, t *thread, cfg *config.Config, settings agent.Settings) message.Result {
+	if t.Facts().Waiting[0].Name == "ExitPlanMode" { // modes are not stored, and in any other the plan would need no approval
+		gate{s, t}.EnterPlanMode()
+	}
 	id := s.opts.NewID()
 	news := s.news(ctx, t, cfg, id)
 	t.dropDeferred()

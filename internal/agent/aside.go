@@ -18,8 +18,13 @@ const asideMaxTokens, asideRetries = 2000, 2
 // Aside puts a small question to a model, apart from the conversation and with no
 // tools. Only its cost is recorded. It may be called at any time.
 func (a *Agent) Aside(ctx context.Context, model provider.Model, system, text string) (string, error) {
+	return a.AsideFor(ctx, transcript.TopicAside, asideMaxTokens, model, system, text)
+}
+
+// AsideFor is [Agent.Aside] with a topic of its own in the bill, and a limit on the reply.
+func (a *Agent) AsideFor(ctx context.Context, topic string, maxTokens int, model provider.Model, system, text string) (string, error) {
 	req := &provider.Request{
-		Model: model, System: []string{system}, MaxTokens: min(asideMaxTokens, model.MaxOutput),
+		Model: model, System: []string{system}, MaxTokens: min(maxTokens, model.MaxOutput),
 		Messages: []*provider.Message{{Role: message.User, Content: message.Content{message.Text(strings.ToValidUTF8(text, "\uFFFD"))}}},
 		Effort:   provider.EffortLow, Thinking: provider.Thinking{Off: true},
 	}
@@ -27,7 +32,7 @@ func (a *Agent) Aside(ctx context.Context, model provider.Model, system, text st
 	if err == nil && reply.Stop != message.StopEndTurn {
 		err = fmt.Errorf("the model stopped early (%.40s)", reply.Stop)
 	}
-	return strings.TrimSpace(reply.content.Text()), cmp.Or(a.charge(transcript.TopicAside, reply.Reply), err)
+	return strings.TrimSpace(reply.content.Text()), cmp.Or(a.charge(topic, reply.Reply), err)
 }
 
 // Search has the provider search the web, and records the cost.

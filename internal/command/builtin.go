@@ -49,7 +49,8 @@ func BuiltIn() Registry {
 	add(instant, "export [file]", "Save the conversation as Markdown", export)
 
 	add(prompt, "init", "Write an instruction file for this project", expand(initPrompt))
-	add(screen, "memory", "Edit an instruction file", nil)
+	add(screen, "memory", "Edit an instruction file or a memory", nil)
+	add(local, "dream", "Merge the memories, and drop stale ones", dream)
 	add(instant, "permissions [allow rule]", "List the permission rules, or save one", permissions)
 	add(instant, "add-dir folder", "Add a working folder", addDir)
 	add(instant, "skills", "List the skills and custom commands", inventory("skill"))
@@ -60,6 +61,14 @@ func BuiltIn() Registry {
 	add(instant, "status", "Show the model, folders and files in use", showStatus)
 	add(instant, "help", "List the commands", help)
 	return all
+}
+
+func dream(ctx context.Context, host Host, _ string) (Outcome, error) {
+	changes, err := host.Dream(ctx)
+	if changes == "" {
+		return Outcome{Text: "No memory needed merging or dropping."}, err
+	}
+	return Outcome{Text: "Memory tidied: " + changes + ". The old files are in the memory folder's .previous."}, err
 }
 
 func expand(prompt string) runner {

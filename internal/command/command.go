@@ -39,6 +39,8 @@ type Host interface {
 	// id of the old one, if it is stored.
 	Clear() (previous string, err error)
 	Fork() (previous string, err error)
+	// Dream consolidates the memories, and says what it changed.
+	Dream(ctx context.Context) (string, error)
 
 	Context(ctx context.Context) Context
 	Totals() message.Totals

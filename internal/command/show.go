@@ -42,6 +42,10 @@ func showCost(ctx context.Context, host Host, _ string) (Outcome, error) {
 		{"Wall time:", short(t.WallTime)},
 		{"Lines by Edit and Write:", fmt.Sprintf("%d added, %d removed", t.LinesAdded, t.LinesRemoved)},
 	}
+	if m := t.Memory; m != (message.MemoryTotals{}) {
+		rows = append(rows, []string{"Memory upkeep:", fmt.Sprintf("%s for extraction, %s for consolidation", m.Extraction, m.Consolidation)},
+			[]string{"Local ranking:", fmt.Sprintf("%d prefetched, %d suggested, with no request", m.Prefetched, m.Hints)})
+	}
 	usage, _ := t.Since(message.Totals{})
 	if usage.Prompt() == 0 {
 		return Outcome{Text: table(rows)}, nil

@@ -50,6 +50,14 @@ type Settings struct {
 	ContextPolicy string              `json:"contextPolicy"`
 	CompactModel  string              `json:"compactModel"`
 
+	AutoMemoryEnabled   *bool  `json:"autoMemoryEnabled"` // nil means on
+	AutoMemoryDirectory string `json:"autoMemoryDirectory"`
+	// When no file says, these are nil, and on only in the terminal.
+	MemoryPrefetchEnabled      *bool `json:"memoryPrefetchEnabled"`
+	MemoryExtractionEnabled    *bool `json:"memoryExtractionEnabled"`
+	MemoryConsolidationEnabled *bool `json:"memoryConsolidationEnabled"`
+	TemplateHintEnabled        *bool `json:"templateHintEnabled"`
+
 	// A switch is nil when no file says, and then on.
 	FileCheckpointingEnabled *bool `json:"fileCheckpointingEnabled"`
 	TitleEnabled             *bool `json:"titleEnabled"`

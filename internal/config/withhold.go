@@ -53,7 +53,7 @@ func harmless(key string, value hujson.Value) bool {
 		return decode[string](value) == "disable"
 	case "sandbox.failifunavailable":
 		return value.Value.Kind() == 't'
-	case "sandbox.autoallowbashifsandboxed", "sandbox.allowunsandboxedcommands", "sandbox.network.allowlocalbinding", "passkeystocommands":
+	case "sandbox.autoallowbashifsandboxed", "sandbox.allowunsandboxedcommands", "sandbox.network.allowlocalbinding", "passkeystocommands", "automemoryenabled":
 		return value.Value.Kind() == 'f'
 	}
 	return false

@@ -61,6 +61,7 @@ func (l *Ledger) Add(m message.Message) {
 			t.LinesRemoved += file.LinesRemoved
 		}
 	}
+	l.addMemory(m)
 	reply := m.Reply
 	if reply == nil {
 		return
@@ -74,6 +75,19 @@ func (l *Ledger) Add(m message.Message) {
 	}
 	for _, pass := range reply.Passes {
 		l.charge(cmp.Or(pass.Model, reply.Model), pass.Usage, pass.Cost)
+	}
+}
+
+func (l *Ledger) addMemory(m message.Message) {
+	switch t := &l.totals.Memory; {
+	case m.Topic == message.TopicPrefetch:
+		t.Prefetched++
+	case m.Topic == message.TopicHint:
+		t.Hints++
+	case m.Topic == message.TopicExtraction && m.Reply != nil:
+		t.Extraction = t.Extraction.Add(m.Reply.Cost)
+	case m.Topic == message.TopicConsolidation && m.Reply != nil:
+		t.Consolidation = t.Consolidation.Add(m.Reply.Cost)
 	}
 }
 

@@ -57,6 +57,7 @@ var ErrInterrupted = errors.New("interrupted")
 // Run puts a prompt to a session and writes what comes of it. If ctx ends it
 // stops the turn and, but for [ErrInterrupted], writes nothing more.
 func Run(ctx context.Context, start skiff.Options, prompt string, opts Options) (result *message.Result, err error) {
+	start.Attended = opts.PromptTool != ""
 	session, err := skiff.New(start)
 	if err != nil {
 		return nil, err
@@ -78,6 +79,8 @@ func narrate(event message.Event, opts Options) {
 	switch {
 	case event.Type == message.WarningReported:
 		say("%s", event.Warning)
+	case event.Type == message.NoticeGiven:
+		say("%s", event.Text)
 	case event.Type == message.RequestRetried && opts.Format != StreamJSON:
 		r := event.Retry
 		say("retry %d of %d in %.1f s: %s", r.Attempt, r.MaxRetries, r.Delay.Seconds(), r.Cause.Text)

@@ -42,7 +42,7 @@ func (h *hearing) restrictWrite(way fspath.Route, part string) {
 	if r := h.deny.reads().matchAny(way); r != nil {
 		h.find(r.decision(part))
 	}
-	if h.mode != message.ModeBypass && !h.confined && !h.isPlan(way) && h.isProtected(way) {
+	if h.mode != message.ModeBypass && !h.confined && !h.isPlan(way) && !h.isMemory(way) && h.isProtected(way) {
 		h.insist(way.Target+" is protected, since a change there can make other programs run code", part)
 	}
 }
@@ -73,6 +73,16 @@ func (p *Policy) isWorking(path string) bool {
 func (p *Policy) isPlan(way fspath.Route) bool {
 	dir, name := filepath.Split(p.opts.PlanFile)
 	return name != "" && filepath.Base(way.Target) == name && way.Target == filepath.Join(fspath.Real(dir), name)
+}
+
+// isMemory reports whether a route leads to a note in the memory folder itself.
+func (p *Policy) isMemory(way fspath.Route) bool {
+	dir, name := filepath.Split(way.Target)
+	return p.opts.SavedMemory != "" && filepath.Ext(name) == ".md" && filepath.Clean(dir) == fspath.Real(p.opts.SavedMemory)
+}
+
+func (p *Policy) isInMemory(way fspath.Route) bool {
+	return slices.ContainsFunc(p.opts.MemoryDirs, func(dir string) bool { return fspath.Within(way.Target, fspath.Real(dir)) })
 }
 
 // claims returns the names on a route that each need consent: the target, and
@@ -109,7 +119,7 @@ func (h *hearing) unreadable(way fspath.Route) (left []string, by *Rule) {
 	if h.isPlan(way) || h.opts.IsOutput != nil && h.opts.IsOutput(way.Target) {
 		return nil, nil
 	}
-	return h.unclaimed(way, readTool, h.allow.reads(), h.isWorking)
+	return h.unclaimed(way, readTool, h.allow.reads(), func(name string) bool { return h.isWorking(name) || h.isInMemory(way) })
 }
 
 func (h *hearing) needRead(way fspath.Route, part string) {
@@ -124,8 +134,8 @@ func (h *hearing) needRead(way fspath.Route, part string) {
 }
 
 func (h *hearing) needWrite(way fspath.Route, part string) {
-	if h.isPlan(way) {
-		h.permit("it is the plan file")
+	if h.isPlan(way) || h.isMemory(way) {
+		h.permit("it is the plan file or a memory")
 		return
 	}
 	if h.mode == message.ModePlan {

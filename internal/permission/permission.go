@@ -27,6 +27,9 @@ type Options struct {
 	IsOutput func(resolvedPath string) bool
 	// PlanFile may be read and written in every mode.
 	PlanFile string
+	// MemoryDirs may be read in every mode, and the Markdown files in SavedMemory written.
+	MemoryDirs  []string
+	SavedMemory string
 	// AutoAllowSandboxed lets a confined command run with no allow rule.
 	AutoAllowSandboxed bool
 	// SavesInDir says that a saved rule's /path starts from Dir, not the git root.

@@ -70,6 +70,7 @@ type Agent struct {
 	DisallowedTools         []string
 	Skills                  []string // loaded at its start
 	Model, Effort           string   // empty means the parent's
+	Memory                  string   // the scope of its own memories: user, project, local or ""
 	Mode                    message.Mode
 	MaxTurns                int
 	Background              bool

@@ -111,10 +111,11 @@ func (l *loader) describeAgent(d document, name string) *Agent {
 			l.warn(d.path, fmt.Sprintf("ignoring maxTurns: %.40q is not a whole number above 0", turns))
 		}
 	}
-	for _, key := range []string{"memory", "mcpServers"} {
-		if d.Has(key) {
-			l.warn(d.path, "ignoring "+key+": skiff does not support it for an agent")
-		}
+	if scope := l.choice(d, "memory", "user", "project", "local"); scope != "" && l.permits(d, "agent "+name, "memory "+scope) {
+		a.Memory = scope
+	}
+	if d.Has("mcpServers") {
+		l.warn(d.path, "ignoring mcpServers: skiff does not support it for an agent")
 	}
 	if d.from.plugin != nil {
 		for _, key := range []string{"permissionMode", "hooks"} {

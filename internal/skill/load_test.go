@@ -111,7 +111,7 @@ func TestABrokenFileIsNamedAndTheRestLoad(t *testing.T) {
 		".claude/skills/loose.md":     "loose",
 		".claude/skills/gone":         "-> nowhere",
 		".claude/agents/mute.md":      front("name: mute"),
-		".claude/agents/odd.md":       front("description: d", "maxTurns: many", "permissionMode: all", "memory: user"),
+		".claude/agents/odd.md":       front("description: d", "maxTurns: many", "permissionMode: all", "memory: all"),
 		".claude/commands/\x1b[2J.md": "---\na: b",
 	})
 	check(t, syscall.Mkfifo(m.home+"/.claude/commands/pipe.md", 0o644))

@@ -80,6 +80,9 @@ func (s Store) ownFolders() []string {
 // Path returns the file for a new conversation.
 func (s Store) Path(id string) string { return filepath.Join(s.folder(), id+extension) }
 
+// MemoryDir returns the folder for the memories of the project in s.Dir.
+func (s Store) MemoryDir() string { return filepath.Join(s.folder(), "memory") }
+
 // CacheDir returns the folder for the build caches of sandboxed commands.
 func (s Store) CacheDir() string { return filepath.Join(s.Home, "cache", filepath.Base(s.folder())) }
 

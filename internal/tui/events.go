@@ -98,6 +98,8 @@ func narrate(s *scribe.Scribe, e message.Event, now time.Time) {
 		s.Progress(e.Progress, now)
 	case message.CallsSummarized:
 		s.Summary(e.Text)
+	case message.NoticeGiven:
+		s.Note(e.Text)
 	case message.WarningReported:
 		s.Warn(e.Warning)
 	default:

@@ -13,7 +13,8 @@ import (
 	"github.com/skiff/skiff/internal/tui/dialog"
 )
 
-// chooseMemory offers the instruction files in use, and to start the project's or the user's.
+// chooseMemory offers the instruction files in use, to start the project's or the user's,
+// and the memories.
 func (a *app) chooseMemory() {
 	setup := a.session.Setup()
 	var items []dialog.Item
@@ -24,6 +25,9 @@ func (a *app) chooseMemory() {
 		if !slices.ContainsFunc(setup.Instructions, func(used string) bool { return filepath.Dir(used) == filepath.Dir(path) }) {
 			items = append(items, dialog.Item{ID: path, Label: tilde(path, a.opts.Env), Details: []string{"new"}})
 		}
+	}
+	for _, path := range setup.Memories {
+		items = append(items, dialog.Item{ID: path, Label: filepath.Base(path), Details: []string{"memory", tilde(filepath.Dir(path), a.opts.Env)}})
 	}
 	a.show(dialog.Pick(memoryTitle, items))
 }

@@ -15,7 +15,7 @@ import (
 
 // The titles of the pickers, by which their results are told apart.
 const (
-	memoryTitle = "Edit instructions"
+	memoryTitle = "Edit instructions or memory"
 	tasksTitle  = "In the background"
 )
 
