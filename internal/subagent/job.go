@@ -71,9 +71,9 @@ func (t *Team) work(j *job, child *Child, progress func(string)) {
 	defer func() { j.farewell = child.Close() }()
 	for prompt := t.nextPrompt(j); prompt != ""; prompt = t.afterTurn(j) {
 		for e, err := range child.Run(j.ctx, prompt) {
-			t.Relay(j.callID, e)
 			j.failure = cmp.Or(context.Cause(j.ctx), err)
-			t.observe(j, e, progress)
+			t.observe(j, e, progress) // first, so that the event finds the status new
+			t.Relay(j.callID, e)
 		}
 	}
 }
@@ -144,10 +144,17 @@ type response struct {
 	Status     string          `json:"status"`
 	ID         string          `json:"agentId"`
 	Name       string          `json:"name,omitempty"`
-	Content    message.Content `json:"content,omitempty"`
-	Tokens     int             `json:"totalTokens,omitempty"`
-	Calls      int             `json:"totalToolUseCount,omitempty"`
-	DurationMS int64           `json:"totalDurationMs,omitempty"`
+	Content    message.Content `json:"content"`
+	Tokens     int             `json:"totalTokens"`
+	Calls      int             `json:"totalToolUseCount"`
+	DurationMS int64           `json:"totalDurationMs"`
+}
+
+type launchResponse struct {
+	Status     string `json:"status"`
+	ID         string `json:"agentId"`
+	Name       string `json:"name,omitempty"`
+	Transcript string `json:"outputFile"`
 }
 
 func (j *job) report() tool.Result {

@@ -76,7 +76,7 @@ func (t *Team) deliver(mail transcript.Mail) {
 func (t *Team) Resume() {
 	state := t.state()
 	if len(state.Members) > 0 {
-		t.Tell(transcript.Attachment(message.TopicTask, "skiff was restarted, which stopped all work of the team ("+t.names()+"). Its tasks are kept, and SendMessage wakes a teammate."), false)
+		t.Tell(transcript.Attachment(transcript.TopicResumed, "skiff was restarted, which stopped all work of the team ("+t.names()+"). Its tasks are kept, and SendMessage wakes a teammate."), false)
 	}
 	for _, mail := range state.Mail {
 		t.deliver(mail)

@@ -38,6 +38,7 @@ type Child struct {
 	// Close returns what its parent should know of what it leaves behind.
 	Close      func() (farewell string)
 	Background bool
+	Transcript string // its path, if it has one
 }
 
 // Options connect a team to its parent conversation. The functions are called from
@@ -105,7 +106,7 @@ func (t *Team) assign(ctx context.Context, call *tool.Call, order Order, prompt 
 	case child.Background || order.Name != "":
 		t.launch(j, &child)
 		result := tool.Text(fmt.Sprintf("Started %s in the background. You will be told when it has finished.", j))
-		result.Response = response{Status: "async_launched", ID: j.ID, Name: j.Name}
+		result.Response = launchResponse{"async_launched", j.ID, j.Name, child.Transcript}
 		return result, nil
 	}
 	defer context.AfterFunc(ctx, func() { j.stop(errStopped) })()

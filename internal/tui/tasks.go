@@ -25,11 +25,12 @@ func (a *app) showTasks() {
 		items = append(items, dialog.Item{ID: task.ID, Label: task.Command, Details: []string{task.Description}})
 	}
 	width, _ := a.screen.Size()
-	a.scribe.Lines(scribe.Todos(a.status.Todos, width-1)...)
+	todos := slices.Concat(a.status.Todos, scribe.TeamTasks(a.status.Team))
+	a.scribe.Lines(scribe.Todos(todos, width-1)...)
 	switch {
 	case len(items) > 0:
 		a.show(dialog.Pick(tasksTitle, items))
-	case len(a.status.Todos) == 0:
+	case len(todos) == 0:
 		a.scribe.Note("there are no todos, and nothing runs in the background")
 	}
 }

@@ -81,6 +81,9 @@ func (a *app) activity(width, height int, now time.Time) (rows []string) {
 	if todos := a.status.Todos; a.dialog() == nil && scribe.Done(todos) < len(todos) {
 		standing = scribe.OpenTodos(todos, width)
 	}
+	if a.dialog() == nil {
+		standing = append(standing, first(scribe.Team(a.status.Team, width), height/2)...)
+	}
 	if a.turn != nil || a.busy != "" {
 		standing = append(standing, a.queued(width)...)
 	}

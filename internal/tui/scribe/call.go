@@ -166,7 +166,9 @@ func (s *Scribe) describe(c call) (verb, subject string) {
 	case "EnterPlanMode", "ExitPlanMode":
 		return "plan", ""
 	case "Agent", "Task":
-		return "agent", titled(cmp.Or(text("subagent_type"), "general-purpose"), text("description"))
+		return "agent", titled(cmp.Or(text("name"), text("subagent_type"), "general-purpose"), text("description"))
+	case "TaskCreate", "TaskUpdate", "TaskGet", "TaskList":
+		return "team", Join(text("taskId"), text("subject"), text("status"), text("owner"))
 	case "SendMessage":
 		return "tell", titled(text("to"), text("message"))
 	case "Skill":

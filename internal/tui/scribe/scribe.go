@@ -168,6 +168,8 @@ func (s *Scribe) Message(m message.Message, response json.RawMessage, now time.T
 		s.finish(m.ID, outcome{text: m.Content[2].Text, effects: m.Effects}, now)
 	case m.Topic == message.TopicTask && m.Kind == message.Attachment:
 		s.start(notes, s.wrap(look.Faint, "", taskNotice(m.Content.Text()))...)
+	case m.Topic == message.TopicTeam && len(m.Content) == 2:
+		s.letter(m)
 	case m.Compaction != nil:
 		s.compaction(m)
 	case m.Kind == message.User:
