@@ -61,7 +61,7 @@ func runPlain(ctx context.Context, opts Options) error {
 	for _, e := range rest {
 		t.happened(e)
 	}
-	t.scribe.Parting(t.visit.farewell(t.session.Status()))
+	t.scribe.Parting(opts.parting(&t.visit, t.session))
 	return err
 }
 
@@ -163,7 +163,7 @@ func (t *teletype) happened(e message.Event) {
 func (t *teletype) entered(ctx context.Context, line string) error {
 	command, arguments, found := t.session.FindCommand(line)
 	switch {
-	case found && command.Name == "exit":
+	case found && leaves(command):
 		return errLeft
 	case len(t.queue) > 0:
 		t.reply(line)
@@ -190,7 +190,7 @@ func (t *teletype) entered(ctx context.Context, line string) error {
 
 func (t *teletype) listConversations() {
 	for _, c := range t.session.Conversations(false) {
-		t.scribe.Text("/resume " + c.ID + "  " + scribe.OneLine(c.Title))
+		t.scribe.Text(strings.TrimSpace("/resume " + c.ID + "  " + scribe.OneLine(c.Title) + "  " + c.From))
 	}
 }
 
