@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
@@ -201,23 +202,35 @@ func TestCcusageAgreesOnTokens(t *testing.T) {
 	if program == "" {
 		t.Skip("set SKIFF_TEST_CCUSAGE")
 	}
-	for _, model := range []string{"sonnet", "openai/gpt-6.2-sol", "openai-chat/gpt-6.2-sol"} {
+	side := modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
+		if strings.Contains(r.Text(), "<summary>") {
+			return say("<summary>In brief.</summary>")
+		}
+		return say("A Title")
+	})
+	twoPasses := say("two")
+	twoPasses.Passes = []message.Pass{{Usage: message.Usage{Input: 70, Output: 7}}, {Usage: message.Usage{Input: 90, Output: 9}}}
+	for _, model := range []string{"sonnet", "openai/gpt-6.2-sol", "openai-chat/other"} {
 		t.Run(model, func(t *testing.T) {
-			p, _, _ := withOriginal(t)
+			p, path, text := withOriginal(t)
+			p.write(path, strings.ReplaceAll(text, "customTitle", "unread")) // so that a title is asked for
 			p.setenv("ANTHROPIC_API_KEY=a", "OPENAI_API_KEY=o")
 			p.Model, p.Touches = model, true
 			n := &network{up: []string{anthropicHost, openaiHost}}
-			n.server = modeltest.InMemory(modeltest.Config{Script: []modeltest.Step{
-				blocks(delegate("", "JOB")), blocks(bash("echo")), say("VERDICT"), say(filler(2000)), say("two"), say("forked"),
+			n.server = modeltest.InMemory(modeltest.Config{Side: side, Script: []modeltest.Step{
+				blocks(delegate("", "JOB")), blocks(bash("echo")), say("VERDICT"), say(filler(2000)), twoPasses, say("forked"),
 			}})
 			t.Cleanup(func() { _ = n.server.Close() })
 			p.Client = &http.Client{Transport: gateway{n}}
 
 			var totals message.Totals // a fork's include the original's
-			for _, prompts := range [][]string{{"ONE", "TWO", "/compact"}, {"THREE"}} {
+			for _, prompts := range [][]string{{"the first prompt", "TWO", "/compact"}, {"THREE"}} {
 				c := &chat{Session: must(skiff.New(p.Options)), t: t, server: n.server}
 				for _, prompt := range prompts {
 					c.ask(prompt).completed()
+				}
+				for c.Status().Title == "" {
+					time.Sleep(time.Millisecond)
 				}
 				if err := c.Close(); err != nil {
 					t.Fatal(err)

@@ -2,6 +2,9 @@ package transcript
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/skiff/skiff/message"
@@ -11,7 +14,8 @@ import (
 const Format = 1
 
 const (
-	headerType = "header"
+	headerType    = "header"
+	standInPrefix = "skiff-"
 	// Usage tools accept only three decimals or none.
 	timestampLayout = "2006-01-02T15:04:05.000Z"
 )
@@ -62,6 +66,7 @@ type extras struct {
 	Provider    string         `json:"provider,omitempty"`
 	StopDetail  string         `json:"stop_detail,omitempty"`
 	Passes      []message.Pass `json:"passes,omitempty"`
+	LastPass    *message.Usage `json:"last_pass,omitempty"` // when the message's usage is the sum of Passes
 	CostUnknown bool           `json:"cost_unknown,omitempty"`
 	Duration    time.Duration  `json:"duration,omitempty"`
 }
@@ -84,13 +89,33 @@ func newRow(r Record) row {
 	}
 	if reply := r.Reply; reply != nil {
 		m := cmp.Or(out.Message, &rowMessage{Role: message.Assistant, Content: message.Content{}})
-		m.ID, m.Model, m.StopReason, m.Usage = reply.ID, reply.Model, reply.Stop, &reply.Usage
-		out.Message, out.RequestID, out.CostUSD = m, reply.RequestID, reply.Cost.USD
+		m.ID, m.Model, m.StopReason, m.Usage = cmp.Or(reply.ID, standInID(reply)), reply.Model, reply.Stop, &reply.Usage
+		out.Message, out.RequestID, out.CostUSD = m, cmp.Or(reply.RequestID, standInID(reply)), reply.Cost.USD
 		x := &out.Skiff
 		x.Provider, x.StopDetail, x.Passes = reply.Provider, reply.StopDetail, reply.Passes
 		x.CostUnknown, x.Duration = reply.Cost.Unknown, reply.Duration
+		if len(reply.Passes) > 0 {
+			x.LastPass, m.Usage = m.Usage, &message.Usage{}
+		}
+		for _, pass := range reply.Passes {
+			*m.Usage = m.Usage.Add(pass.Usage)
+		}
 	}
 	return out
+}
+
+// standInID replaces an id that the service did not send. A reply is also logged by a
+// fork and by a sub-agent's parent, and only by its two ids do usage tools count it once.
+func standInID(reply *message.Reply) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, reply.ID, reply.Usage.Prompt(), reply.Usage.Output, int64(reply.Duration)))
+	return fmt.Sprintf("%s%x", standInPrefix, sum[:8])
+}
+
+func realID(id string) string {
+	if strings.HasPrefix(id, standInPrefix) {
+		return ""
+	}
+	return id
 }
 
 // record returns the record that r holds, or false if it is some other row.
@@ -112,8 +137,8 @@ func (r *row) record() (Record, bool) {
 	}
 	if m, x := r.Message, r.Skiff; m != nil && m.Usage != nil {
 		out.Reply = &message.Reply{
-			ID: m.ID, RequestID: r.RequestID, Provider: x.Provider, Model: m.Model,
-			Stop: m.StopReason, StopDetail: x.StopDetail, Usage: *m.Usage, Passes: x.Passes,
+			ID: realID(m.ID), RequestID: realID(r.RequestID), Provider: x.Provider, Model: m.Model,
+			Stop: m.StopReason, StopDetail: x.StopDetail, Usage: *cmp.Or(x.LastPass, m.Usage), Passes: x.Passes,
 			Cost: message.Cost{USD: r.CostUSD, Unknown: x.CostUnknown}, Duration: x.Duration,
 		}
 	}
