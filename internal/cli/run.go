@@ -15,18 +15,36 @@ import (
 	"github.com/skiff/skiff/internal/plain"
 )
 
-// run is the root command: a conversation at the terminal, or one prompt answered.
+// run is the root command: a conversation at the terminal, or one prompt answered,
+// or a job started.
 func run(ctx context.Context, f *flags, words []string) error {
 	if f.version {
 		_, err := fmt.Println(skiff.Version, "(skiff)")
 		return err
 	}
+	if background, _ := f.set.GetBool("bg"); background && !f.dumpPrompt {
+		return launchJob(f, words)
+	}
+	return f.withOptions(func(opts skiff.Options) error {
+		switch {
+		case f.dumpPrompt:
+			return dumpSystemPrompt(ctx, opts)
+		case f.interactive():
+			return runTerminal(ctx, f, opts, strings.Join(words, " "))
+		default:
+			return runHeadless(ctx, f, opts, words)
+		}
+	})
+}
+
+// withOptions calls use with what the flags ask of a session, while its trace is open.
+func (f *flags) withOptions(use func(skiff.Options) error) error {
 	opts, err := f.options()
 	if err != nil {
 		return err
 	}
-	if f.dumpPrompt {
-		return dumpSystemPrompt(ctx, opts)
+	if err := jobStore().Resume(&opts); err != nil {
+		return err
 	}
 	trace, err := f.openTrace()
 	if err != nil {
@@ -37,10 +55,7 @@ func run(ctx context.Context, f *flags, words []string) error {
 		opts.Logger = slog.New(slog.NewTextHandler(trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		opts.Logger.Debug("start", "version", skiff.Version, "dir", opts.Dir)
 	}
-	if f.interactive() {
-		return runTerminal(ctx, f, opts, strings.Join(words, " "))
-	}
-	return runHeadless(ctx, f, opts, words)
+	return use(opts)
 }
 
 func dumpSystemPrompt(ctx context.Context, opts skiff.Options) error {

@@ -20,6 +20,8 @@ const (
 	pipePatience = 3 * time.Second
 )
 
+var errNoPrompt = errors.New(`no prompt; give one as in skiff -p "fix the failing test", before any list flag, or try skiff demo`)
+
 // readPrompt joins the argument and whatever is piped in.
 func readPrompt(argument string, stdin *os.File) (string, error) {
 	prompt := argument
@@ -34,7 +36,7 @@ func readPrompt(argument string, stdin *os.File) (string, error) {
 		prompt += piped
 	}
 	if strings.TrimSpace(prompt) == "" {
-		return "", errors.New(`no prompt; give one as in skiff -p "fix the failing test", before any list flag, or try skiff demo`)
+		return "", errNoPrompt
 	}
 	return prompt, nil
 }

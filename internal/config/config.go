@@ -88,7 +88,7 @@ func Load(opts Options) (*Config, error) {
 	root, _ := git.Root(opts.Dir)
 	c := &Config{
 		Root:       cmp.Or(root, opts.Dir),
-		Home:       opts.userDir("SKIFF_HOME", ".skiff"),
+		Home:       opts.Home(),
 		ClaudeDir:  opts.userDir("CLAUDE_CONFIG_DIR", ".claude"),
 		ManagedDir: cmp.Or(opts.ManagedDir, platformManagedDir()),
 		Sources:    sources,
@@ -189,6 +189,9 @@ func parseSources(names []string) ([]Scope, error) {
 	}
 	return sources, nil
 }
+
+// Home returns [Config.Home], without reading any file.
+func (o Options) Home() string { return o.userDir("SKIFF_HOME", ".skiff") }
 
 // userDir returns the folder that a variable names, else name in the home folder.
 func (o Options) userDir(variable, name string) string {

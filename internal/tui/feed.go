@@ -15,6 +15,7 @@ const maxBatch = 256
 type feed struct {
 	events chan message.Event // closed after the last
 	ready  chan struct{}      // says that events may be waiting
+	ended  chan struct{}      // closed once there will be no more
 
 	mu      sync.Mutex
 	session Session
@@ -22,7 +23,7 @@ type feed struct {
 }
 
 func newFeed() *feed {
-	return &feed{events: make(chan message.Event, maxBatch), ready: make(chan struct{}, 1)}
+	return &feed{events: make(chan message.Event, maxBatch), ready: make(chan struct{}, 1), ended: make(chan struct{})}
 }
 
 // open opens the session, unless the user has left already.
@@ -39,6 +40,7 @@ func (f *feed) open(open func() (Session, error)) (_ Session, err error) {
 }
 
 func (f *feed) read(session Session) {
+	defer close(f.ended)
 	defer close(f.events)
 	for event := range session.Events(context.Background()) {
 		f.events <- event

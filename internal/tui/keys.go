@@ -39,6 +39,7 @@ func (a *app) input(msg tea.Msg) {
 	case a.popup != nil:
 		a.late = append(a.late, msg)
 		a.tellPopup(msg)
+	case a.detachKey(name, again):
 	case a.asking != nil && a.offer(msg):
 	case helping && (name == "?" || name == "esc"):
 	default:

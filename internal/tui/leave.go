@@ -58,7 +58,9 @@ func (v *visit) farewell(status skiff.Status) string {
 
 // leave closes the session, and prints what it had still to say.
 func (a *app) leave() (err error) {
-	a.withdrawAll()
+	if a.opts.Job == "" {
+		a.withdrawAll()
+	}
 	a.editor.Close()
 	if a.feed != nil {
 		var rest []message.Event
@@ -69,7 +71,7 @@ func (a *app) leave() (err error) {
 		}
 	}
 	if a.scribe.Settle(); a.session != nil {
-		a.scribe.Parting(a.visit.farewell(a.session.Status()))
+		a.scribe.Parting(a.opts.parting(&a.visit, a.session))
 	}
 	a.screen.Paint(a.scribe.Take(), screen.Frame{})
 	return err

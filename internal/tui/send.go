@@ -57,10 +57,10 @@ func (a *app) sendUnsent() {
 func (a *app) send(p pending) {
 	command, arguments, found := a.session.FindCommand(p.draft.Text)
 	switch found = found && !p.draft.Shell; {
+	case found && leaves(command):
+		a.quit(nil)
 	case found && command.Kind == message.ScreenCommand:
-		if command.Name != "exit" {
-			a.scribe.Aside(p.draft.Shown)
-		}
+		a.scribe.Aside(p.draft.Shown)
 		a.openScreen(command.Name, arguments)
 	case !found && !p.draft.Shell && mistyped(p.draft.Text):
 		a.scribe.Warn("there is no command " + strings.TrimSpace(p.draft.Text) + " · /help lists them")

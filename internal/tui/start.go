@@ -79,7 +79,9 @@ func (a *app) open() {
 			a.refresh()
 			a.failed(err)
 			a.visit.stored = replay(a.scribe, history)
-			a.awaitEvents()
+			if a.awaitEvents(); a.opts.Job != "" {
+				a.watchJob()
+			}
 			if a.opts.Pick {
 				a.resume("")
 			}

@@ -26,6 +26,9 @@ type Options struct {
 	Start skiff.Options
 	// Session, if set, is used instead. [Run] closes it.
 	Session Session
+	// Job is set, to its id, if Session is that of a background job. Leaving then
+	// only detaches, and takes back nothing that was sent.
+	Job string
 
 	// Prompt is sent first.
 	Prompt string

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/job"
+	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/tui"
+)
+
+// listedFor is how long after its end a job is still listed.
+const listedFor = 7 * 24 * time.Hour
+
+func jobStore() job.Store {
+	dir, _ := os.Getwd() // only a relative SKIFF_HOME needs it
+	return job.Store(config.Options{Dir: dir, Env: os.Environ()}.Home())
+}
+
+func newJobCommands() []*cobra.Command {
+	var asJSON, follow bool
+	ps := &cobra.Command{
+		Use: "ps", Short: "List running and recent background jobs", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return listJobs(asJSON) },
+	}
+	ps.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	logs := jobCommand("logs", "Print a job's conversation", func(_ context.Context, j job.Job) error { return printJob(j, follow) })
+	logs.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the job's work is over")
+	return []*cobra.Command{
+		ps, logs, newDaemonCommand(),
+		jobCommand("attach", "Open the terminal on a job; /detach leaves it running", attachJob),
+		jobCommand("stop", "End a job and its children", stopJob),
+	}
+}
+
+func jobCommand(name, short string, do func(context.Context, job.Job) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " ID", Short: short,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("give one job's id or name, from skiff ps; to give a prompt that starts with %q, put it in quotes", name)
+			}
+			j, err := jobStore().Find(args[0])
+			if err != nil {
+				return err
+			}
+			return do(cmd.Context(), j)
+		},
+	}
+}
+
+func listJobs(asJSON bool) error {
+	jobs := slices.DeleteFunc(jobStore().List(), func(j job.Job) bool { return !j.Alive() && time.Since(j.Ended) > listedFor })
+	if asJSON {
+		summaries := []job.Summary{}
+		for _, j := range jobs {
+			summaries = append(summaries, j.Summary)
+		}
+		return json.NewEncoder(os.Stdout).Encode(summaries)
+	}
+	if len(jobs) == 0 {
+		complain(`there are no recent jobs; start one with skiff --bg "prompt"`)
+		return nil
+	}
+	cell := func(text string) string { return strings.ReplaceAll(plain.Line(text), "\t", " ") }
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSTATE\tSTARTED\tCOST\tNAME\tFOLDER")
+	for _, j := range jobs {
+		fmt.Fprintf(table, "%s\t%s\t%s\t$%.2f\t%s\t%s\n", j.ShortID(), j.State, j.Started.Local().Format("Jan _2 15:04"), j.CostUSD, cell(j.Title()), cell(j.Dir))
+	}
+	return table.Flush()
+}
+
+func printJob(j job.Job, follow bool) error {
+	j, err := j.Print(os.Stdout, follow, func() { complain("the job waits for an answer; give it with skiff attach " + j.ShortID()) })
+	if err == nil && (j.State == job.Failed || j.State == job.Stopped) {
+		complain(fmt.Sprintf("the job %s: %s; go on with skiff --resume %s", j.State, cmp.Or(j.Failure, "that was asked for"), j.ShortID()))
+	}
+	return err
+}
+
+func stopJob(ctx context.Context, j job.Job) error {
+	if !j.Alive() {
+		complain(fmt.Sprintf("the job %s has already ended, as %s", j.ShortID(), j.State))
+		return nil
+	}
+	return j.Stop(ctx)
+}
+
+// attachJob opens the terminal on a job, or on the conversation of one that has ended.
+func attachJob(ctx context.Context, j job.Job) error {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return errors.New("attach needs a terminal; use skiff logs to read a job")
+	}
+	if !j.Alive() {
+		f, err := parseFlags([]string{"--resume", j.ID})
+		if err != nil {
+			return err
+		}
+		return f.withOptions(func(opts skiff.Options) error { return runTerminal(ctx, f, opts, "") })
+	}
+	ctx, stop := watchSignals(ctx)
+	defer stop()
+	client, err := j.Attach(ctx)
+	if err == nil {
+		err = tui.Run(ctx, tui.Options{Session: client, Job: j.ShortID(), In: os.Stdin, Out: os.Stdout, Env: os.Environ()})
+	}
+	return unlessSignalled(ctx, err)
+}
+
+// parseFlags reads the root command's flags, as [normalize] leaves them.
+func parseFlags(args []string) (*flags, error) {
+	f, set := new(flags), pflag.NewFlagSet("skiff", pflag.ContinueOnError)
+	f.define(set)
+	defineBackground(set)
+	return f, set.Parse(args)
+}

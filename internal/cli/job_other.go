@@ -1,0 +1,13 @@
+//go:build !unix
+
+package cli
+
+import (
+	"errors"
+	"os/exec"
+)
+
+var errNoJobs = errors.New("background jobs need Linux or macOS; use -p")
+
+func startDetached(*exec.Cmd) error { return errNoJobs }
+func redirectOutput(string) error   { return errNoJobs }

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/internal/job"
+)
+
+// An order is what a daemon reads on standard input. As arguments, it would be on show
+// to the whole machine for as long as the job lives.
+type order struct {
+	Args   []string `json:"args"`
+	Prompt string   `json:"prompt"`
+}
+
+func defineBackground(set *pflag.FlagSet) {
+	set.Bool("bg", false, "do the work as a background job, and print its id")
+}
+
+// launchJob starts a daemon, and passes on what it says until it has begun: warnings,
+// and then its id or an error.
+func launchJob(f *flags, words []string) error {
+	switch {
+	case f.session.Ephemeral:
+		return errors.New("a job is read from its stored conversation; leave out --no-session-persistence or --bg")
+	case f.output.Format != headless.Text || f.input != headless.Text || f.output.PromptTool != "":
+		return errors.New("--bg prints only an id, and takes its answers from skiff attach; leave out the formats and the prompt tool")
+	case f.debug && f.debugFile == "":
+		return errors.New("a job has no standard error for --debug; use --debug-file")
+	}
+	prompt, err := readPrompt(strings.Join(words, " "), os.Stdin)
+	if errors.Is(err, errNoPrompt) && f.session.Resume == "" && !f.session.Continue {
+		return errors.New(`no prompt; give one as in skiff --bg "fix the failing test", before --worktree and any list flag`)
+	} else if err != nil && !errors.Is(err, errNoPrompt) {
+		return err
+	}
+	orders, _ := json.Marshal(order{normalize(newRootCommand(), os.Args[1:]), prompt}) // it is all strings
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("cannot start the job: %w", err)
+	}
+	daemon := exec.Command(self, "daemon")
+	daemon.Stdin, daemon.Stderr = bytes.NewReader(orders), os.Stderr
+	said, err := daemon.StdoutPipe()
+	if err == nil {
+		err = startDetached(daemon)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot start the job: %w", err)
+	}
+	if n, err := io.Copy(os.Stdout, said); n > 0 || err != nil {
+		return err
+	}
+	if err := daemon.Wait(); daemon.ProcessState.ExitCode() != 1 {
+		return fmt.Errorf("the job's process ended as it began (%v); try the same without --bg", err)
+	}
+	return exitCode(1)
+}
+
+func newDaemonCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "daemon", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var o order
+			if isTerminal(os.Stdin) || json.NewDecoder(os.Stdin).Decode(&o) != nil {
+				return errors.New(`this is the process of a background job; start one with skiff --bg "prompt"`)
+			}
+			f, err := parseFlags(o.Args)
+			if err != nil {
+				return err
+			}
+			return f.withOptions(func(opts skiff.Options) error { return serveJob(cmd.Context(), opts, o.Prompt) })
+		},
+	}
+}
+
+func serveJob(ctx context.Context, opts skiff.Options, prompt string) error {
+	ctx, stop := watchSignals(ctx)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the launcher may be gone already
+	daemon, err := job.Start(ctx, jobStore(), opts, prompt)
+	if err != nil {
+		return err
+	}
+	for _, warning := range daemon.Warnings() {
+		complain(warning)
+	}
+	fmt.Println(daemon.ID())
+	return errors.Join(redirectOutput(daemon.CrashFile()), daemon.Run())
+}

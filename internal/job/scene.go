@@ -1,0 +1,66 @@
+package job
+
+import (
+	"slices"
+
+	"github.com/skiff/skiff/message"
+)
+
+// A scene is what someone who attaches has missed, and the transcript cannot tell.
+type scene struct {
+	turn        *message.Event // the start of the one that is running
+	first, last string         // the ids of that turn's first message, and of the newest
+	streamed    []message.Event
+	questions   []message.Event
+	warnings    []message.Event
+}
+
+func (s *scene) observe(e message.Event) {
+	switch e.Type {
+	case message.TurnStarted:
+		s.turn = &e
+	case message.TurnEnded:
+		s.turn, s.first, s.streamed = nil, "", nil
+	case message.MessageAdded:
+		if s.last = e.Message.ID; s.first == "" && s.turn != nil {
+			s.first = s.last
+		}
+		if e.Message.Kind == message.Assistant {
+			s.streamed = nil
+		}
+	case message.ReplyStreamed:
+		s.streamed = append(s.streamed, e)
+	case message.ReplyWithdrawn:
+		s.streamed = nil
+	case message.QuestionAsked:
+		s.questions = append(s.questions, e)
+	case message.QuestionClosed: // copies of the scene share the slice
+		s.questions = slices.DeleteFunc(slices.Clone(s.questions), func(asked message.Event) bool { return asked.Question.ID == e.Question.ID })
+	case message.WarningReported:
+		s.warnings = append(s.warnings, e)
+	default:
+	}
+}
+
+// retell splits a history, which may be newer than the scene, into the earlier turns
+// and the events of the running one. The next live event follows on from those.
+func (s *scene) retell(history []message.Message) (past []message.Message, events []message.Event) {
+	place := func(id string) int {
+		return slices.IndexFunc(history, func(m message.Message) bool { return m.ID == id })
+	}
+	if i := place(s.last); i >= 0 || s.last == "" {
+		history = history[:i+1]
+	}
+	start := place(s.first)
+	if start < 0 {
+		start = len(history)
+	}
+	events = slices.Clone(s.warnings)
+	if s.turn != nil {
+		events = append(events, *s.turn)
+	}
+	for _, m := range history[start:] {
+		events = append(events, message.Event{Type: message.MessageAdded, Message: &m})
+	}
+	return history[:start], slices.Concat(events, s.streamed, s.questions)
+}

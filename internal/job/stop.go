@@ -1,0 +1,52 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// patience is how long a process gets to let go of its lock.
+	patience  = 10 * time.Second
+	pollEvery = 20 * time.Millisecond
+)
+
+// Stop ends the job and its children, and waits for that. A job that does not end when
+// asked is killed, and its commands die with it.
+func (j Job) Stop(ctx context.Context) error {
+	lock := flock.New(j.path(lockFile))
+	defer lock.Close()
+	asking, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	// Whoever may not reach the job may not kill it. Other failures may mean that it is ending.
+	if _, err := call[struct{}](asking, j, request{Method: "Stop"}); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return err
+	}
+	if ended, _ := lock.TryLockContext(asking, pollEvery); ended {
+		return nil
+	}
+
+	j, err := load(j.folder)
+	if err != nil || !j.Alive() {
+		return err
+	}
+	process, err := os.FindProcess(j.PID) // the lock vouches for the pid
+	if err == nil {
+		err = process.Kill()
+	}
+	if err == nil {
+		err = lock.Lock()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot end the job %s: %w; look at the process %d", j.ShortID(), err, j.PID)
+	}
+	j.State, j.Ended = Stopped, time.Now()
+	return j.save()
+}
