@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/modeltest"
@@ -34,14 +33,16 @@ func TestBadLinesAreAnsweredAndTheConversationGoesOn(t *testing.T) {
 	id := gjson.Get(exchange(fmt.Sprintf(`{"jsonrpc":"2.0","id":5,"method":"session/new","params":{"cwd":%q,"mcpServers":[]}}`, p.dir)), "result.sessionId")
 	has(t, must(replies.ReadString('\n')), "available_commands_update", id.Raw)
 
-	// An editor that has stopped reading does not hold up the end.
-	has(t, exchange(`{"jsonrpc":"2.0","id":6,"method":"session/prompt","params":{"sessionId":`, id.Raw, `,"prompt":[{"type":"text","text":"hello"}]}}`), "Hi")
+	// A prompt may be longer than the library reads.
+	has(t, exchange(`{"jsonrpc":"2.0","id":6,"method":"session/prompt",`, strings.Repeat(" ", 11<<20),
+		`"params":{"sessionId":`, id.Raw, `,"prompt":[{"type":"text","text":"long one"}]}}`), "Hi")
+	has(t, p.told(), "long one")
+	// The rest is left unread, which must not hold up the end.
 }
 
-func TestMessagesTooLongForTheLibrary(t *testing.T) {
+func TestABufferTooLongForTheWireIsReadFromDisk(t *testing.T) {
 	p := newProject(t, modeltest.Use("Read", args{"file_path": "a"}), modeltest.Say("Hi"))
-	long := strings.Repeat("AAAA", 11<<18)
-	e := p.connect(map[string]string{p.write("a", "on disk\n"): long})
-	e.say(e.open(), "long one", sdk.ImageBlock(long, "font/ttf"))
-	has(t, p.told(), "long one", "neither text", "on disk")
+	e := p.connect(map[string]string{p.write("a", "on disk\n"): strings.Repeat("x", 11<<20)})
+	e.say(e.open(), "go")
+	has(t, p.told(), "on disk")
 }
