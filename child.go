@@ -116,6 +116,7 @@ func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (s
 	}
 	return subagent.Child{
 		Run:        child.Run,
+		Transcript: child.current().Log.Path(),
 		Background: order.Background || role.Background,
 		Close: func() string {
 			if err := child.Close(); err != nil {

@@ -1,12 +1,18 @@
 package skiff_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 )
@@ -120,4 +126,68 @@ func TestHooksNeedTrust(t *testing.T) {
 		t.Error("a trusted project's hook did not run")
 	}
 	wantText(t, p.run("/hooks").Text, "SessionStart", "never fires")
+}
+
+// hearing gives the session a hook for each event, and returns what they have been sent.
+func (p *project) hearing(events ...string) func() string {
+	var mu sync.Mutex
+	var heard strings.Builder
+	for _, event := range events {
+		p.Hooks = append(p.Hooks, skiff.Hook{Event: event, Run: func(ctx context.Context, in json.RawMessage) (json.RawMessage, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			deadline, _ := ctx.Deadline()
+			fmt.Fprintf(&heard, "%s has %v: %s\n", event, time.Until(deadline), in)
+			return nil, nil
+		}})
+	}
+	return func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		return heard.String()
+	}
+}
+
+func TestHooksHearOfWaitingAndKnowTheirTime(t *testing.T) {
+	inBubble(t, "attended", func(t *testing.T, p *project) {
+		p.Attended, p.AllowedTools = true, nil
+		heard := p.hearing("Notification", "UserPromptSubmit", "SessionEnd")
+		c := p.open(blocks(write("a")), say("ok"))
+		c.ask("go", func(e message.Event) {
+			if e.Type == message.QuestionAsked {
+				synctest.Wait()
+				wantText(t, heard(), `"notification_type":"permission_prompt"`)
+				_ = c.Answer(e.Question.ID, message.Answer{})
+			}
+		})
+		wantNoText(t, heard(), "idle_prompt")
+		time.Sleep(2 * time.Minute)
+		c.close()
+		wantText(t, heard(), `"notification_type":"idle_prompt"`, "Notification has 10m0s", "UserPromptSubmit has 30s", "SessionEnd has 1.5s")
+	})
+}
+
+func TestHooksHearWhyAConversationStartsAndEnds(t *testing.T) {
+	p := newProject(t)
+	heard := p.hearing("SessionStart", "SessionEnd")
+	c := p.open(forever(say("ok")))
+	c.ask("one")
+	first := c.Status().ID
+	c.ask("/clear")
+	c.ask("two")
+	if err := c.Resume(first); err != nil {
+		t.Fatal(err)
+	}
+	c.ask("three")
+	c.close()
+	p.Resume, p.Fork, p.EndReason = first, true, "prompt_input_exit"
+	p.run("four", say("ok"))
+
+	var causes []string
+	for _, found := range regexp.MustCompile(`"(?:source|reason)":"(\w+)"`).FindAllStringSubmatch(heard(), -1) {
+		causes = append(causes, found[1])
+	}
+	if got := strings.Join(causes, " "); got != "startup clear clear resume resume other fork prompt_input_exit" {
+		t.Errorf("the hooks heard %s", got)
+	}
 }

@@ -302,6 +302,9 @@ func TestModelAndEffortPrecedence(t *testing.T) {
 		{option: "fable", env: "ANTHROPIC_MODEL=haiku", effort: "low", want: []string{`"claude-fable-5-2"`, `"effort":"low"`}},
 		{option: "opus[1m]", env: "ANTHROPIC_DEFAULT_OPUS_MODEL=my-opus", want: []string{`"my-opus"`}},
 		{settings: `{"env":{"ANTHROPIC_MODEL":"haiku","MAX_THINKING_TOKENS":0}}`, want: []string{`"claude-haiku-5-5"`, `"disabled"`}},
+		{option: "sonnet", env: "ANTHROPIC_DEFAULT_SONNET_MODEL=my-sonnet", want: []string{`"my-sonnet"`}},
+		{option: "haiku", env: "ANTHROPIC_DEFAULT_HAIKU_MODEL=my-haiku", want: []string{`"my-haiku"`}},
+		{settings: `{"model":"haiku","alwaysThinkingEnabled":false}`, want: []string{`"disabled"`}},
 		{env: "CLAUDE_CODE_MAX_OUTPUT_TOKENS=5000", want: []string{`"max_tokens":5000`}},
 	}
 	for _, c := range cases {

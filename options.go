@@ -62,6 +62,8 @@ type Options struct {
 	Schema json.RawMessage
 	// Hooks run beside those of the settings.
 	Hooks []Hook
+	// EndReason is what SessionEnd hooks are told at [Session.Close]. Empty means "other".
+	EndReason string
 	// Editor, if set, has the text of the files that the model reads and edits.
 	Editor tool.Editor
 	// Bare looks for no settings or instruction files, and offers only Bash,

@@ -375,3 +375,14 @@ func TestWebSearchIsBilled(t *testing.T) {
 		t.Errorf("the turn wrote %d tokens, want %d", u.Usage.Output, want)
 	}
 }
+
+func TestSettingsGiveTheModeAndFolders(t *testing.T) {
+	p, other := newGuardedProject(t), newProject(t)
+	file := other.write("f", "text")
+	for mode, want := range map[string]string{"manual": "+-", "acceptEdits": "++"} {
+		p.Settings = fmt.Sprintf(`{"permissions": {"defaultMode": %q, "additionalDirectories": [%q]}}`, mode, other.Dir)
+		if u := p.run("go", blocks(read(file), write(filepath.Join(other.Dir, "new"))), say("ok")); u.ran() != want || u.warnings() != "" {
+			t.Errorf("%s: ran %s; %s", mode, u.ran(), u.warnings())
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package skiff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -145,7 +146,7 @@ func (s *Session) shutDown() error {
 	defer s.events.Close()
 	var err error
 	if t := s.current(); t != nil {
-		s.endHooks(t, "other")
+		s.endHooks(t, cmp.Or(s.opts.EndReason, "other"))
 		err = t.close()
 	}
 	if s.opts.lineage != nil { // the rest is its parent's

@@ -59,6 +59,15 @@ func TestOtherShellsGiveWayToBash(t *testing.T) {
 	newFixture(t, "SHELL=zsh", "SKIFF_SHELL=bash").prints("echo $0", "bash")
 }
 
+func TestTheNamedShellRunsCommands(t *testing.T) {
+	bash, err := exec.LookPath("bash")
+	own := filepath.Join(t.TempDir(), "bash-own")
+	if err != nil || os.Symlink(bash, own) != nil {
+		t.Skip("there is no bash to link to")
+	}
+	newFixture(t, "SHELL=bash", "CLAUDE_CODE_SHELL="+own).prints("echo $0", "bash-own")
+}
+
 func TestExitStatus(t *testing.T) {
 	f := newFixture(t)
 	f.Write("a", "a\n")

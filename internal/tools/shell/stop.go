@@ -39,12 +39,16 @@ func (s *Shell) TaskStop() tool.Tool {
 
 func (s *Shell) stopTask(ctx context.Context, _ *tool.Call, in stopInput) (tool.Result, error) {
 	id := strings.TrimSpace(in.TaskID)
+	kind := "local_bash"
+	if _, err := s.findJob(id); err != nil {
+		kind = "local_agent" // or nothing, as Stop will say
+	}
 	if err := s.Stop(ctx, id); err != nil {
 		return tool.Result{}, err
 	}
 	text := fmt.Sprintf("Stopped task %s.", id)
 	result := tool.Text(text)
-	result.Response = stopResponse{Message: text, TaskID: id, TaskType: "local_bash"}
+	result.Response = stopResponse{Message: text, TaskID: id, TaskType: kind}
 	return result, nil
 }
 

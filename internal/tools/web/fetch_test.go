@@ -254,3 +254,13 @@ func BenchmarkHTML(b *testing.B) {
 		})
 	}
 }
+
+func TestResponse(t *testing.T) {
+	got := newSite(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("hello")) }).get("http://a.test/x")
+	data, _ := json.Marshal(got.Response)
+	for _, want := range []string{`"bytes":5`, `"code":200`, `"codeText":"OK"`, `"result":"`, `"durationMs":`, `"url":"http://a.test/x"`} {
+		if !strings.Contains(string(data), want) {
+			t.Errorf("%s is missing from %s", want, data)
+		}
+	}
+}
