@@ -239,7 +239,8 @@ func TestCcusageAgreesOnTokens(t *testing.T) {
 			}
 
 			cmd := exec.CommandContext(t.Context(), program, "daily", "--json", "--offline")
-			cmd.Dir, cmd.Env = p.Dir, append(p.Env, "CLAUDE_CONFIG_DIR="+filepath.Join(p.home, ".skiff"))
+			p.setenv("CLAUDE_CONFIG_DIR=" + filepath.Join(p.home, ".skiff"))
+			cmd.Dir, cmd.Env = p.Dir, p.Env
 			var report struct {
 				Totals struct{ InputTokens, OutputTokens, CacheCreationTokens, CacheReadTokens int }
 			}

@@ -68,10 +68,11 @@ func (s Store) ownFolders() []string {
 		return []string{s.folder()}
 	}
 	// Claude Code counts characters in UTF-16, and ends a long name with a hash of its own.
-	var name string
+	var units []rune
 	for _, unit := range utf16.Encode([]rune(s.Dir)) {
-		name += folderName(string(rune(unit)))
+		units = append(units, rune(unit))
 	}
+	name := folderName(string(units))
 	return slices.DeleteFunc(s.folders(name[:min(len(name), maxFolderName)]), func(folder string) bool {
 		return len(name) <= maxFolderName && filepath.Base(folder) != name
 	})
