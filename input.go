@@ -73,7 +73,7 @@ func (s *Session) takeInputs(ctx context.Context) (records []transcript.Record) 
 	blocked := ctx.Err() != nil
 	s.inputs = slices.DeleteFunc(s.inputs, func(in message.Input) bool {
 		_, _, isCommand := s.commands().Route(in.Content)
-		if blocked = blocked || isCommand || in.Shell; blocked || in.Later {
+		if blocked = blocked || isCommand && !in.Verbatim || in.Shell; blocked || in.Later {
 			return false
 		}
 		records, s.taken = append(append(records, userRecord(in)), attached(in)...), append(s.taken, in.ID)
@@ -83,7 +83,7 @@ func (s *Session) takeInputs(ctx context.Context) (records []transcript.Record) 
 }
 
 func userRecord(in message.Input) transcript.Record {
-	return transcript.Record{Message: message.Message{Kind: message.User, ID: in.ID, Content: in.Content}}
+	return transcript.Record{Message: message.Message{Kind: message.User, ID: in.ID, Content: in.Content}, State: transcript.State{Verbatim: in.Verbatim}}
 }
 
 func attached(in message.Input) []transcript.Record {

@@ -10,6 +10,9 @@ type Input struct {
 	Attached Content `json:"attached,omitempty"`
 	// Later keeps it for a turn of its own, if one is running.
 	Later bool `json:"later,omitempty"`
+	// Verbatim is for text that the user did not type: it is never a command, and
+	// an @ in it attaches nothing.
+	Verbatim bool `json:"verbatim,omitempty"`
 	// Shell makes its text a command to run. The output joins the context, and no
 	// model is called. Its progress has the input's id as that of the call.
 	Shell bool `json:"shell,omitempty"`

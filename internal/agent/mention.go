@@ -40,7 +40,9 @@ func (t *turn) take(ctx context.Context, r transcript.Record) error {
 	if err := t.Conversation.Record(r); err != nil {
 		return err
 	}
-	t.repeats = nil
+	if t.repeats = nil; r.Verbatim {
+		return nil
+	}
 	var attached []string
 	names := prompt.Mentions(r.Content.Text())
 	for _, name := range names[:min(len(names), maxMentionsTried)] {

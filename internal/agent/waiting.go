@@ -57,5 +57,12 @@ func (t *turn) reopen(ctx context.Context, opener transcript.Record) error {
 	if err := t.afterCalls(ctx, calls.recorded); err != nil {
 		return err
 	}
+	if answered, err := t.takeOutput(calls.recorded); err != nil {
+		return err
+	} else if answered {
+		if t.last, err = t.conclude(ctx); err != nil || t.last == "" {
+			return err
+		}
+	}
 	return t.loop(ctx)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // normalize rewrites the forms that the flag library does not parse: a list flag
-// takes every word up to the next flag, and --resume takes no flag as its value.
+// takes every word up to the next flag, and a few may go without a value.
 // It also keeps a prompt that is a subcommand's name from running that command.
 func normalize(root *cobra.Command, args []string) []string {
 	if len(args) > 0 && !isFlag(args[0]) && !slices.Contains(args, "-p") && !slices.Contains(args, "--print") {
@@ -29,7 +29,7 @@ func normalize(root *cobra.Command, args []string) []string {
 			words = append(words, arg)
 		case flag == nil:
 			flags = append(flags, arg)
-		case (flag.Name == "resume" || flag.Name == "worktree") && (len(args) == 0 || isFlag(args[0])):
+		case slices.Contains([]string{"resume", "worktree", "debug"}, flag.Name) && (len(args) == 0 || isFlag(args[0])):
 			flags = append(flags, spell(arg, flag, "")...)
 		case len(args) == 0:
 			return append(flags, arg) // the library says what is missing

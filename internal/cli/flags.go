@@ -74,7 +74,10 @@ func (f *flags) define(set *pflag.FlagSet) {
 	set.String("append-system-prompt-file", "", "add a `file` to the system prompt")
 	set.BoolVar(&f.dumpPrompt, "dump-system-prompt", false, "print the system prompt and exit")
 
-	set.BoolVarP(&f.debug, "debug", "d", false, "write a trace to standard error")
+	set.FuncP("debug", "d", "write the whole trace to standard error, with or without a `filter`", func(string) error {
+		f.debug = true
+		return nil
+	})
 	set.StringVar(&f.debugFile, "debug-file", "", "write a trace, which holds no keys, to a `file`")
 	// Not cobra's own: a template would keep the linker from dropping unused methods.
 	set.BoolVarP(&f.version, "version", "v", false, "print the version")
@@ -87,16 +90,20 @@ func (f *flags) defineHost(set *pflag.FlagSet) {
 	set.StringVar(&f.output.PromptTool, "permission-prompt-tool", "", "who answers questions: stdio, or an MCP `tool`")
 	set.BoolVar(&f.output.MayBypass, "allow-dangerously-skip-permissions", false, "let the host change to bypass mode")
 
-	// The SDKs may pass these, which change nothing here.
-	ignored := pflag.NewFlagSet("", pflag.ContinueOnError)
-	ignored.Bool("await-initialize", false, "")
-	ignored.Bool("include-hook-events", false, "")
-	ignored.Bool("session-mirror", false, "")
-	ignored.String("initialize-fields", "", "")
-	ignored.String("thinking-display", "", "")
-	ignored.Var(new(pathList), "betas", "")
-	ignored.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
-	set.AddFlagSet(ignored)
+	// The SDKs may pass these, which change nothing here. Going on without the last
+	// three would change what the host meant, so check refuses them.
+	hidden := pflag.NewFlagSet("", pflag.ContinueOnError)
+	hidden.Bool("await-initialize", false, "")
+	hidden.Bool("include-hook-events", false, "")
+	hidden.Bool("session-mirror", false, "")
+	hidden.String("initialize-fields", "", "")
+	hidden.String("thinking-display", "", "")
+	hidden.Var(new(pathList), "betas", "")
+	hidden.String("managed-settings", "", "")
+	hidden.String("resume-session-at", "", "")
+	hidden.String("resume-drops-turn", "", "")
+	hidden.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	set.AddFlagSet(hidden)
 }
 
 // defineAccess defines the flags that bear on settings and permissions, which
@@ -177,6 +184,12 @@ func (f *flags) check() error {
 		return errors.New("--permission-prompt-tool stdio needs --input-format stream-json")
 	case !slices.Contains([]string{"", headless.Stdio}, f.output.PromptTool) && !strings.HasPrefix(f.output.PromptTool, "mcp__"):
 		return fmt.Errorf("the prompt tool %q is neither stdio nor like mcp__server__tool; correct it", f.output.PromptTool)
+	case f.schema != "" && json.Unmarshal([]byte(f.schema), new(struct{})) != nil:
+		return errors.New(`--json-schema is not a JSON object; give the schema itself, as in --json-schema "$(cat schema.json)"`)
+	case f.set.Changed("managed-settings"):
+		return errors.New("--managed-settings is not supported; pass the rules with --settings, or put them in managed-settings.json")
+	case f.set.Changed("resume-session-at") || f.set.Changed("resume-drops-turn"):
+		return errors.New("skiff cannot resume at a chosen message; resume the whole conversation, or first go back with /rewind at the terminal")
 	case f.output.Partial && f.output.Format != headless.StreamJSON:
 		return errors.New("--include-partial-messages needs --output-format stream-json")
 	case !slices.Contains([]string{"", "adaptive", "enabled", "disabled"}, f.thinking):

@@ -23,7 +23,9 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	output := f.output
 	output.Stdout, output.Stderr, output.Terminal, output.NewID = os.Stdout, os.Stderr, isTerminal(os.Stdout), uuid.NewString
 	output.MayBypass = output.MayBypass || strings.EqualFold(string(opts.Mode), string(message.ModeBypass))
-	opts.Attended = output.PromptTool != ""
+	if f.set.Changed("session-mirror") {
+		complain("--session-mirror has no effect, so the SDK's session store stays empty; the transcript is in skiff's own folder")
+	}
 
 	var prompt string
 	switch {
@@ -40,7 +42,7 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	defer stop()
 	var result *message.Result
 	if f.input == headless.StreamJSON {
-		opts.Awake, output.States = true, environ.Env(opts.Env).Bool("CLAUDE_CODE_SDK_READS_SESSION_STATE")
+		output.States = environ.Env(opts.Env).Bool("CLAUDE_CODE_SDK_READS_SESSION_STATE")
 		result, err = headless.Serve(whileRead(ctx, os.Stdout), opts, os.Stdin, output)
 	} else {
 		result, err = headless.Run(ctx, opts, prompt, output)

@@ -140,9 +140,17 @@ func (c *Conversation) applyToBranch(r transcript.Record) {
 		c.facts.Waiting = c.calls[len(c.calls)-min(max(*r.Waiting, 0), len(c.calls)):]
 	case r.Kind == message.Assistant:
 		c.calls, c.facts.Waiting = r.Content.Calls(), nil
+	case isResultBeside(r.Content, c.facts.Waiting):
 	case r.Kind != message.System: // the window has now given them results
 		c.facts.Waiting = nil
 	}
+}
+
+// isResultBeside reports whether content is the result of a call that ran while the
+// others waited.
+func isResultBeside(content message.Content, waiting []message.Block) bool {
+	return len(content) == 1 && content[0].Type == message.ToolResultBlock &&
+		!slices.ContainsFunc(waiting, func(call message.Block) bool { return call.CallID == content[0].CallID })
 }
 
 // FollowBranch must follow the replay or the recording of a rewind. It rebuilds

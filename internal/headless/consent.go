@@ -28,7 +28,7 @@ type consentRequest struct {
 
 type verdict struct {
 	Behavior  message.Behavior `json:"behavior"`
-	Input     json.RawMessage  `json:"updatedInput"`
+	Input     object           `json:"updatedInput"`
 	Updates   []message.Update `json:"updatedPermissions"`
 	Message   string           `json:"message"`
 	Interrupt bool             `json:"interrupt"`
@@ -52,6 +52,8 @@ func (r *relay) open(q message.Question) {
 			return
 		case err == nil && v.Behavior != message.Allow && v.Behavior != message.Deny:
 			err = errors.New(`the answer needs a "behavior" of allow or deny`)
+		case err == nil && v.Input != "" && v.Input[0] != '{':
+			err = errors.New(`the answer's "updatedInput" must be an object`)
 		}
 		if err != nil {
 			v = verdict{Message: fmt.Sprintf("Permission could not be had: %v.", err)}
@@ -93,11 +95,12 @@ func (r *relay) answer(q message.Question, v verdict) message.Answer {
 		}
 		return err != nil
 	})}
-	if q.Consent != nil && isChange(q.Input, v.Input) {
-		answer.Input = v.Input
+	input := json.RawMessage(v.Input)
+	if q.Consent != nil && isChange(q.Input, input) {
+		answer.Input = input
 	}
 	var given struct{ Answers map[string]labels }
-	_ = json.Unmarshal(v.Input, &given) // the model is told of a choice that has no answer
+	_ = json.Unmarshal(input, &given) // the model is told of a choice that has no answer
 	for _, choice := range q.Choices {
 		answer.Chosen = append(answer.Chosen, strings.Join(given.Answers[choice.Question], ", "))
 	}
@@ -108,7 +111,7 @@ func (r *relay) answer(q message.Question, v verdict) message.Answer {
 type labels []string
 
 func (l *labels) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
+	if data[0] != '"' {
 		return json.Unmarshal(data, (*[]string)(l))
 	}
 	*l = labels{""}

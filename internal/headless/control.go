@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 // A controlRequest is any of the host's but initialize.
 type controlRequest struct {
 	Subtype   string          `json:"subtype"`
+	DropQueue bool            `json:"cancel_queued"`
 	Mode      message.Mode    `json:"mode"`
 	Model     string          `json:"model"`
 	MessageID string          `json:"user_message_id"`
@@ -42,28 +44,28 @@ func (h *host) control(l line) {
 		h.wire.respond(l.RequestID, nil, fmt.Errorf("cannot read the request: %w", err))
 		return
 	}
+	ctx, cancel := context.WithCancel(h.ctx)
+	h.cancels.Store(l.RequestID, cancel)
 	respond := func() {
-		value, err := h.obey(request)
-		h.wire.respond(l.RequestID, value, err)
+		defer h.cancels.Delete(l.RequestID)
+		defer cancel()
+		if value, err := h.obey(ctx, request); ctx.Err() == nil {
+			h.wire.respond(l.RequestID, value, err)
+		}
 	}
 	if strings.HasPrefix(request.Subtype, "mcp_") && request.Subtype != "mcp_status" {
-		go respond()
+		h.slow.Go(respond)
 	} else {
 		respond()
 	}
 }
 
-func (h *host) obey(r controlRequest) (any, error) {
+func (h *host) obey(ctx context.Context, r controlRequest) (any, error) {
 	var nothing struct{}
 	s := h.session
 	switch r.Subtype {
 	case "interrupt":
-		s.Interrupt()
-		queued := []string{}
-		for _, in := range s.Status().Queued {
-			queued = append(queued, in.ID)
-		}
-		return map[string][]string{"still_queued": queued}, nil
+		return h.interrupt(r), nil
 	case "set_permission_mode":
 		err := h.checkMode(r.Mode)
 		if err == nil {
@@ -84,15 +86,32 @@ func (h *host) obey(r controlRequest) (any, error) {
 	case "mcp_status":
 		return map[string]list[skiff.Server]{"mcpServers": s.Servers()}, nil
 	case "mcp_reconnect":
-		return nothing, s.ReconnectServer(h.ctx, r.Server)
+		return nothing, s.ReconnectServer(ctx, r.Server)
 	case "mcp_toggle":
-		return nothing, s.EnableServer(h.ctx, r.Server, r.Enabled)
+		return nothing, s.EnableServer(ctx, r.Server, r.Enabled)
 	case "mcp_set_servers":
-		return s.SetServers(h.ctx, r.Servers)
+		return s.SetServers(ctx, r.Servers)
 	case "":
 		return nil, errors.New(`the request needs a "subtype"`)
 	}
 	return nil, fmt.Errorf("skiff does not know the request %.80q", r.Subtype)
+}
+
+type interruptResponse struct {
+	Queued    list[string] `json:"still_queued"`
+	Cancelled []string     `json:"cancelled,omitempty"`
+}
+
+// interrupt looks at the queue first, as the next turn starts when this one has ended.
+func (h *host) interrupt(r controlRequest) (out interruptResponse) {
+	if r.DropQueue {
+		out.Cancelled = h.withdrawQueued()
+	}
+	for _, in := range h.session.Status().Queued {
+		out.Queued = append(out.Queued, in.ID)
+	}
+	h.session.Interrupt()
+	return out
 }
 
 type rewindResponse struct {

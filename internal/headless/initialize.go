@@ -30,6 +30,7 @@ type initializeRequest struct {
 	Settings      object                     `json:"settings"`
 	Skills        []string                   `json:"skills"`
 	Plugins       []struct{ Path string }    `json:"plugins"`
+	Aliases       map[string]string          `json:"toolAliases"`
 }
 
 // An object is JSON as it came, or "" for null.
@@ -45,6 +46,9 @@ func (o *object) UnmarshalJSON(data []byte) error {
 func (r *initializeRequest) apply(opts *skiff.Options, w *wire) error {
 	if r.Settings != "" && opts.Settings != "" {
 		return errors.New("both --settings and the initialize request give settings; use one")
+	}
+	if len(r.Aliases) > 0 { // or a command that is meant for another machine would run on this one
+		return errors.New("toolAliases is not supported; leave it out, and disallow the tools that it replaces")
 	}
 	opts.Settings, opts.Agents = cmp.Or(string(r.Settings), opts.Settings), cmp.Or(string(r.Agents), opts.Agents)
 	opts.AppendSystemPrompt, opts.Skills = cmp.Or(r.Append, opts.AppendSystemPrompt), r.Skills

@@ -1,9 +1,9 @@
 package headless
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -41,7 +41,7 @@ func newRelay(session *skiff.Session, out *output, opts Options) *relay {
 		protocol: newProtocol(session, out, opts), questions: map[string]context.CancelFunc{},
 		work: activity.Of(session.Status().Running),
 	}
-	r.ctx, r.end = context.WithCancelCause(context.Background())
+	r.ctx, r.end = context.WithCancelCause(out.ctx)
 	if opts.PromptTool != "" && opts.PromptTool != Stdio {
 		r.ask = r.askServer
 	}
@@ -51,28 +51,13 @@ func newRelay(session *skiff.Session, out *output, opts Options) *relay {
 // run returns the last result, if there was one. If ctx ends it writes nothing more,
 // but for [ErrInterrupted], which stops the turn.
 func (r *relay) run(ctx context.Context) (*message.Result, error) {
-	done := make(chan error, 1)
-	go func() { done <- r.pump() }()
-	var err error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		if !errors.Is(context.Cause(ctx), ErrInterrupted) {
-			r.out.muted.Store(true)
-			r.end(nil)
-			return nil, context.Cause(ctx) // the pump may be stuck on a reader that has stopped
+	defer context.AfterFunc(ctx, func() {
+		if cause := context.Cause(ctx); errors.Is(cause, ErrInterrupted) {
+			r.interruptForGood()
+		} else {
+			r.out.stop(cause)
 		}
-		r.interruptForGood()
-		err = <-done
-	}
-	if err != nil {
-		r.out.muted.Store(true)
-	}
-	return r.last, err
-}
-
-func (r *relay) pump() error {
-	defer r.end(nil)
+	})()
 	for event := range r.session.Events(r.ctx) {
 		narrate(event, r.Options)
 		r.write(event)
@@ -84,19 +69,13 @@ func (r *relay) pump() error {
 		case message.TurnEnded:
 			r.last = event.Result
 		}
-		if r.out.failure() != nil {
-			break
-		}
 		r.showState(r.change(func() { r.work.Observe(event) }))
 	}
 	err := context.Cause(r.ctx)
 	if errors.Is(err, errDone) {
-		err = r.conclude(r.last)
+		err = cmp.Or(r.conclude(r.last), context.Cause(r.out.ctx))
 	}
-	if failure := r.out.failure(); failure != nil {
-		return fmt.Errorf("cannot write the output: %w", failure)
-	}
-	return err
+	return r.last, err
 }
 
 // change alters what the relay waits for, and ends it if that is now nothing.
@@ -129,12 +108,19 @@ func (r *relay) submit(in message.Input) error {
 
 func (r *relay) endInput() { r.change(func() { r.inputEnded = true }) }
 
-func (r *relay) interruptForGood() {
+// withdrawQueued takes back the inputs that no turn has taken, and returns their ids.
+func (r *relay) withdrawQueued() (ids []string) {
 	for _, in := range r.session.Status().Queued {
 		if r.session.Withdraw(in.ID) {
-			r.change(func() { r.work.Forget(in.ID) })
+			ids = append(ids, in.ID)
 		}
 	}
+	r.change(func() { r.work.Forget(ids...) })
+	return ids
+}
+
+func (r *relay) interruptForGood() {
+	r.withdrawQueued()
 	r.session.Interrupt()
 	r.change(func() { r.inputEnded, r.hurried = true, true })
 }

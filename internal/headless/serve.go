@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"sync"
 
 	"github.com/google/uuid"
 
@@ -26,7 +28,7 @@ func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options)
 		}
 		return nil, w.err
 	}
-	start.RelayMCP = w.relayMCP
+	start.RelayMCP, start.Awake, start.Attended = w.relayMCP, true, opts.PromptTool != ""
 	var hello *initializeRequest
 	if subtypeOf(first) == "initialize" {
 		hello = new(initializeRequest)
@@ -45,7 +47,9 @@ func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options)
 		return nil, err
 	}
 	defer func() {
-		out.muted.Store(out.muted.Load() || err != nil)
+		if err != nil { // else hooks may still ask the host
+			out.stop(err)
+		}
 		err = errors.Join(err, session.Close())
 	}()
 
@@ -77,6 +81,9 @@ type host struct {
 	hello      *initializeRequest // until it has been answered
 	firstModel string
 	seen       map[string]bool // the ids of its messages
+
+	slow    sync.WaitGroup // the requests that are answered out of order
+	cancels sync.Map       // what withdraws each, by id
 }
 
 func (h *host) dispatch() {
@@ -88,6 +95,7 @@ func (h *host) dispatch() {
 	case h.wire.err != nil:
 		h.end(h.wire.err)
 	default:
+		h.slow.Wait()
 		h.endInput()
 	}
 }
@@ -96,13 +104,20 @@ func (h *host) take(l line) {
 	switch l.Type {
 	case "control_request":
 		h.control(l)
+	case "control_cancel_request":
+		if cancel, ok := h.cancels.Load(l.RequestID); ok {
+			cancel.(context.CancelFunc)()
+		}
 	case "user":
 		id := l.UUID
 		if uuid.Validate(id) != nil || h.seen[id] {
 			id = h.NewID()
 		}
 		h.seen[id] = true
-		if err := h.submit(message.Input{ID: id, Content: l.Message.Content}); err != nil {
+		in := message.Input{ID: id, Verbatim: l.Verbatim}
+		if err := json.Unmarshal(l.Message.Content, &in.Content); err != nil {
+			h.refuse(fmt.Errorf("cannot read the message: %w; its content must be a string or a list of blocks", err))
+		} else if err := h.submit(in); err != nil {
 			h.refuse(err)
 		}
 	}

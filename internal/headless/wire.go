@@ -13,38 +13,9 @@ import (
 	"sync/atomic"
 
 	"github.com/skiff/skiff/internal/queue"
-	"github.com/skiff/skiff/message"
 )
 
 const maxLineMB = 128
-
-// An output writes one JSON value a line, from any goroutine.
-type output struct {
-	muted   atomic.Bool
-	mu      sync.Mutex
-	encoder *json.Encoder
-	err     error // of the first write that failed
-}
-
-func newOutput(w io.Writer) *output {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return &output{encoder: encoder}
-}
-
-func (o *output) encode(value any) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.err == nil && !o.muted.Load() {
-		o.err = o.encoder.Encode(value)
-	}
-}
-
-func (o *output) failure() error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.err
-}
 
 // A line is one that the host sends.
 type line struct {
@@ -53,8 +24,9 @@ type line struct {
 	Request   json.RawMessage `json:"request"`
 	Response  response        `json:"response"`
 	UUID      string          `json:"uuid"`
+	Verbatim  bool            `json:"client_composed"`
 	Message   struct {
-		Content message.Content `json:"content"`
+		Content json.RawMessage `json:"content"`
 	} `json:"message"`
 }
 
@@ -111,7 +83,7 @@ func (w *wire) read(in io.Reader) error {
 		var l line
 		if len(text) == 0 {
 			continue
-		} else if err := json.Unmarshal(text, &l); err != nil && (l.Type == "" || l.Type == "user") {
+		} else if err := json.Unmarshal(text, &l); err != nil && l.Type == "" {
 			return fmt.Errorf("line %d of the input is no message: %w; send one JSON object a line", n, err)
 		}
 		if l.Type != "control_response" {
@@ -158,6 +130,8 @@ func (w *wire) call(ctx context.Context, request any) (json.RawMessage, error) {
 	case <-ctx.Done():
 		w.out.encode(controlMessage{Type: "control_cancel_request", RequestID: id})
 		return nil, ctx.Err()
+	case <-w.out.ctx.Done():
+		return nil, context.Cause(w.out.ctx)
 	case <-w.ended:
 		if len(answered) == 0 {
 			return nil, errUnanswered
