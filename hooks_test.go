@@ -191,3 +191,31 @@ func TestHooksHearWhyAConversationStartsAndEnds(t *testing.T) {
 		t.Errorf("the hooks heard %s", got)
 	}
 }
+
+func TestHooksReplaceOutputAndSteerSubagents(t *testing.T) {
+	p := newProject(t)
+	p.withHooks(
+		"PostToolUse Bash", prints(`{"updatedToolOutput": "REPLACED"}`),
+		"SubagentStart", prints(`{"additionalContext": "BRIEFED"}`),
+		"SubagentStop general-purpose", `grep -q '"stop_hook_active":true' || { echo AGAIN >&2; exit 2; }`,
+	)
+	heard := p.hearing("PreToolUse")
+	u := p.run("go", blocks(delegate("", "job")), blocks(bash("expr 600 + 66")), say("first"), say("second"), say("ok")).completed()
+	wantText(t, u.requests[3].Text(), "BRIEFED", "REPLACED", "AGAIN")
+	wantText(t, heard(), `"agent_type":"general-purpose"`, `"agent_id":"`)
+	if got := u.requests[2].Results()[0].Content.Text(); got != "REPLACED" {
+		t.Errorf("the model got %q", got)
+	}
+}
+
+func TestHooksStopASummaryAndATurn(t *testing.T) {
+	p := newGuardedProject(t)
+	p.withWindow(100_000)
+	p.withHooks("PreCompact manual", "echo NOT NOW >&2; exit 2", "PermissionRequest", prints(`{"decision": {"behavior": "deny", "message": "NEVER", "interrupt": true}}`))
+	c := p.open(use("Dump", input{"n": 1, "tokens": 3000}), blocks(write("a")))
+	wantText(t, c.ask("go").ended(message.HookStopped, message.NextTurn).Failure.Text, "NEVER")
+	u := c.ask("/compact")
+	if wantText(t, u.warnings(), "NOT NOW"); len(u.sides) > 0 {
+		t.Error("a summary was asked for")
+	}
+}

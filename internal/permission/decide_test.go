@@ -24,6 +24,10 @@ func TestRules(t *testing.T) {
 			allow: list{"make", `Tool Agent {"model":"haiku"}`}, ask: list{"Tool WebSearch"},
 			user: list{`Tool Agent {"model":"opus"}`, `Tool Agent {"Model":"opus"}`}, deny: list{"Tool mcp__bad__x", "Tool TodoWrite", "timeout 1 make"},
 		},
+		"former names": {
+			rules: list{"allow Agent", "deny Task(Explore)", "deny KillShell"},
+			allow: list{`Tool Agent {"subagent_type":"Plan"}`}, deny: list{`Tool Agent {"subagent_type":"Explore"}`, "Tool TaskStop"},
+		},
 		"patterns": {
 			rules: list{"allow Bash(npm test *)", "allow Bash(make:*)", "allow Bash(go  'vet')", "allow Bash(git * main)", "allow Bash(touch ok*)", "allow Bash(~/bin/x *)"},
 			allow: list{"npm test", `npm  "test" -- x`, "make", "make a", "go vet", "git checkout main", "touch ok1", "/usr/bin/make", "~/bin/x 1"},
@@ -64,6 +68,11 @@ func TestCommands(t *testing.T) {
 			ask: list{"PATH=. go test", "export PATH=.; go test", "env A=1 go test", "sudo go test", "ls | xargs -n1 go test", "./timeout 9 go test",
 				"command time -o x go test", "LC_ALL=zh_CN.GBK go test", "ls | xargs git log", "ls | xargs cat", "ls | xargs find", "export"},
 		},
+		"programs that run others": {
+			rules: list{"allow Bash(setsid *)", "allow Bash(flock *)", "allow Bash(go test *)"},
+			allow: list{"NODE_ENV=test CI=1 LANG=C go test", "builtin echo x"}, ask: list{"setsid make", "flock a.go make"},
+		},
+		"the plainest readers": {allow: list{"pwd", "tail -1 a.go", "stat a.go", "git show", "git blame a.go"}},
 		"redirects": {
 			rules: append(list{"allow Edit(*.log)", "deny Read(pay.csv)"}, goTest...),
 			allow: list{"go test >/dev/null 2>&1", "go test > x.log", "go test < a.go", "{ ls; } >> x.log"},
@@ -150,13 +159,25 @@ func TestPaths(t *testing.T) {
 	})
 }
 
+func TestEveryProtectedNameAsks(t *testing.T) {
+	s := scene{mode: message.ModeAcceptEdits, rules: list{"allow Edit"}}
+	for name := range strings.FieldsSeq(`.git/x .claude/x .vscode/x .idea/x .husky/x .cargo/x .devcontainer/x .yarn/x .mvn/x .config/git/x
+		.gitconfig .gitmodules .mcp.json .claude.json .envrc .profile .bashrc .bash_profile .bash_login .bash_aliases .bash_logout
+		.zshrc .zprofile .zshenv .zlogin .zlogout .npmrc .yarnrc .yarnrc.yml .pnp.cjs .pnp.loader.mjs .pnpmfile.cjs bunfig.toml .bunfig.toml
+		.bazelrc .bazelversion .bazeliskrc .pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml .lefthook.yaml
+		gradle-wrapper.properties maven-wrapper.properties .devcontainer.json .ripgreprc pyrightconfig.json`) {
+		s.user = append(s.user, "Write "+name)
+	}
+	s.check(t)
+}
+
 func TestModes(t *testing.T) {
 	run(t, map[string]scene{
 		"default": {allow: list{"Read a.go", "Write ROOT/state/plans/p.md"}, ask: list{"Write a.go", "touch x", "Read out/o.txt", "Fetch a.com"}},
 		"dontAsk": {mode: message.ModeDontAsk, allow: list{"ls"}, ask: list{"Write a.go"}},
 		"acceptEdits": {
 			mode: message.ModeAcceptEdits, files: list{"box/way -> ../../outside", "pkg/keep"}, rules: list{"deny Edit(keep)"},
-			allow: list{"Write new/x", "echo a > x", "ls | tee x /dev/stderr", "mkdir -p x/y && touch x/y/z", "rm -rf src", "mv a.go src", "cp a.go x && cat x", "sed -i.bak s/a/b/ a.go"},
+			allow: list{"Write new/x", "echo a > x", "ls | tee x /dev/stderr", "mkdir -p x/y && touch x/y/z", "rm -rf src", "rmdir src", "mv a.go src", "cp a.go x && cat x", "sed -i.bak s/a/b/ a.go"},
 			ask: list{"Write ../outside/a", "Write out/a", "Write dangling", "Write deep/../x", "Write new/../out/x", "make", "rm /dev/null", "mv a.go /dev/null", "cp a.go ..", "cp /etc/passwd x", "cp -r src/. x",
 				"sed -i.bak 'e x' a.go", "touch ./--pre=sh; rg x a.go *.none"},
 			user: list{"Write .git/hooks/pre-commit", "rm -rf pkg", "mv pkg x", "mv box x; echo > x/way/y"},

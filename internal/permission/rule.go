@@ -71,8 +71,11 @@ func (r *Rule) parse(text string) error {
 	case hasSpec && spec == "":
 		return errors.New("its parentheses are empty; fill them, or drop them to cover every call")
 	}
-	if name == "task" {
+	switch name { // former names
+	case "task":
 		name = "agent"
+	case "killshell":
+		name = "taskstop"
 	}
 	server, isMCP := strings.CutPrefix(name, "mcp__")
 	server, _, hasTool := strings.Cut(server, "__")

@@ -303,6 +303,20 @@ func TestPagesFitTheCapAndMissNothing(t *testing.T) {
 	})
 }
 
+func TestAPageHasAUsualLength(t *testing.T) {
+	p := newProject(t, false, "git")
+	for i := range 260 {
+		p.write(fmt.Sprint(i, ".go"), "needle", i)
+	}
+	for want, result := range map[int]tool.Result{
+		100: p.Run(search.Glob(), json.RawMessage(`{"pattern": "*"}`)), 250: p.Run(search.Grep(), json.RawMessage(`{"pattern": "needle"}`)),
+	} {
+		if got := strings.Count(result.Content.Text(), ".go"); got != want {
+			t.Errorf("a page has %d files, want %d", got, want)
+		}
+	}
+}
+
 func TestAccessNamesTheFolderReallySearched(t *testing.T) {
 	p, outside := newProject(t, false), tooltest.New(t).Dir
 	p.check(os.Symlink(outside, filepath.Join(p.Dir, "link")))
