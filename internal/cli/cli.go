@@ -51,13 +51,12 @@ func newRootCommand() *cobra.Command {
 		Args:          cobra.ArbitraryArgs,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          func(cmd *cobra.Command, args []string) error { return run(cmd, &f, args) },
+		RunE:          func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), &f, args) },
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	f.define(root.Flags())
-	defineBackground(root.Flags())
 	root.AddCommand(newACPCommand(), newDemoCommand(), newDoctorCommand(), newMCPCommand(), newModelsCommand(), newPermissionsCommand())
 	root.AddCommand(newJobCommands()...)
 	return root

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -86,8 +85,12 @@ func listJobs(asJSON bool) error {
 
 func printJob(j job.Job, follow bool) error {
 	j, err := j.Print(os.Stdout, follow, func() { complain("the job waits for an answer; give it with skiff attach " + j.ShortID()) })
-	if err == nil && (j.State == job.Failed || j.State == job.Stopped) {
-		complain(fmt.Sprintf("the job %s: %s; go on with skiff --resume %s", j.State, cmp.Or(j.Failure, "that was asked for"), j.ShortID()))
+	switch way := "; go on with skiff --resume " + j.ShortID(); j.State {
+	case job.Failed:
+		complain("the job failed: " + j.Failure + way)
+	case job.Stopped:
+		complain("the job was stopped" + way)
+	default:
 	}
 	return err
 }
@@ -110,7 +113,10 @@ func attachJob(ctx context.Context, j job.Job) error {
 		if err != nil {
 			return err
 		}
-		return f.withOptions(func(opts skiff.Options) error { return runTerminal(ctx, f, opts, "") })
+		return f.withOptions(func(opts skiff.Options) error {
+			opts.Resume = j.Conversation()
+			return runTerminal(ctx, f, opts, "")
+		})
 	}
 	ctx, stop := watchSignals(ctx)
 	defer stop()
@@ -125,6 +131,5 @@ func attachJob(ctx context.Context, j job.Job) error {
 func parseFlags(args []string) (*flags, error) {
 	f, set := new(flags), pflag.NewFlagSet("skiff", pflag.ContinueOnError)
 	f.define(set)
-	defineBackground(set)
 	return f, set.Parse(args)
 }

@@ -10,4 +10,4 @@ import (
 var errNoJobs = errors.New("background jobs need Linux or macOS; use -p")
 
 func startDetached(*exec.Cmd) error { return errNoJobs }
-func redirectOutput(string) error   { return errNoJobs }
+func leaveLauncher(string) error    { return errNoJobs }

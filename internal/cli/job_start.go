@@ -14,7 +14,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/headless"
@@ -26,10 +25,6 @@ import (
 type order struct {
 	Args   []string `json:"args"`
 	Prompt string   `json:"prompt"`
-}
-
-func defineBackground(set *pflag.FlagSet) {
-	set.Bool("bg", false, "do the work as a background job, and print its id")
 }
 
 // launchJob starts a daemon, and passes on what it says until it has begun: warnings,
@@ -101,5 +96,5 @@ func serveJob(ctx context.Context, opts skiff.Options, prompt string) error {
 		complain(warning)
 	}
 	fmt.Println(daemon.ID())
-	return errors.Join(redirectOutput(daemon.CrashFile()), daemon.Run())
+	return errors.Join(leaveLauncher(daemon.CrashFile()), daemon.Run())
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -17,14 +18,25 @@ func startDetached(cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
-// redirectOutput lets go of the launcher's terminal and pipes, for a file.
-func redirectOutput(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+// leaveLauncher lets go of every file that came from the launcher, since whoever holds
+// the other end of a pipe would wait for the job. Standard error goes to a path.
+func leaveLauncher(stderr string) error {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
-		if file, err = os.OpenFile(os.DevNull, os.O_WRONLY, 0); err != nil {
-			return err
+		return err
+	}
+	defer null.Close()
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries { // what Go opens is closed on exec, and so is told apart
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags == 0 && fd > unix.Stderr {
+			_ = unix.Dup2(int(null.Fd()), fd)
 		}
 	}
+	file, err := os.OpenFile(stderr, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		file = null
+	}
 	defer file.Close()
-	return errors.Join(unix.Dup2(int(file.Fd()), unix.Stderr), unix.Dup2(int(file.Fd()), unix.Stdout))
+	return errors.Join(unix.Dup2(int(file.Fd()), unix.Stderr), unix.Dup2(int(null.Fd()), unix.Stdout))
 }

@@ -252,6 +252,25 @@ func TestTheClientIsASession(t *testing.T) {
 	want("an undo", len(changes.Files) == 1, err)
 }
 
+func TestAJobWaitsForItsSubagents(t *testing.T) {
+	d := newDesk(t, modeltest.Forever(modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
+		switch text := r.Text(); {
+		case !strings.Contains(text, "delegate it"):
+			return modeltest.Reply{Content: message.Content{message.Text("The answer is 42.")}, Delay: 100 * time.Millisecond}
+		case strings.Contains(text, "is 42"):
+			return modeltest.Say("Heard.")
+		case len(r.Results()) > 0:
+			return modeltest.Say("Started.")
+		}
+		return modeltest.Use("Agent", `{"description": "look", "prompt": "find the answer", "run_in_background": true}`)
+	})))
+	id, wait := d.start("delegate it")
+	wait()
+	if logs := d.logs(d.await(id, job.Done), false, nil); !strings.HasSuffix(logs, "Heard.\n") {
+		t.Errorf("the logs are %q", logs)
+	}
+}
+
 func TestAnInterruptedJobIsStopped(t *testing.T) {
 	d := newDesk(t, touch("one"))
 	id, wait := d.start("work")

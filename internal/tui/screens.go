@@ -22,8 +22,6 @@ const (
 // openScreen carries out a [message.ScreenCommand].
 func (a *app) openScreen(name, arguments string) {
 	switch name {
-	case "exit":
-		a.quit(nil)
 	case "resume":
 		a.resume(arguments)
 	case "rewind":
