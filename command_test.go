@@ -24,7 +24,7 @@ func TestCommands(t *testing.T) {
 	})
 	inBubble(t, "a look leaves no conversation behind", func(t *testing.T, p *project) {
 		p.write("CLAUDE.md", filler(5000))
-		wantText(t, p.run("/context").Text, "of 1000000 tokens on", "instruction files", "tool definitions")
+		wantText(t, p.run("/context").Text, "of 1000000 tokens\nOn ", "instruction files", "tool definitions")
 		wantText(t, p.run("/compact").Text, "too short")
 		if stored, _ := filepath.Glob(filepath.Join(p.home, ".skiff/*")); len(stored) > 0 {
 			t.Errorf("stored %v", stored)

@@ -51,6 +51,9 @@ func (s *Session) loadCatalog(cfg *config.Config) error {
 func (s *Session) openExtensions(cfg *config.Config) error {
 	if from := s.opts.lineage; from != nil {
 		s.role, s.hub = from.role, s.opts.Parent.hub
+		if own := s.roleServers(); own != nil {
+			return s.startServers(&s.ownHub, mcp.Sources{Config: cfg, Dir: s.opts.Dir, Flags: own, Strict: true})
+		}
 		return nil
 	}
 	if err := s.loadCatalog(cfg); err != nil {
@@ -61,20 +64,14 @@ func (s *Session) openExtensions(cfg *config.Config) error {
 			return fmt.Errorf("there is no agent called %q; /agents lists them", name)
 		}
 	}
-	sources := mcp.Sources{Config: cfg, Dir: s.opts.Dir, Flags: s.opts.MCPConfig, Strict: s.opts.StrictMCPConfig, Chrome: s.opts.Chrome, Ask: s.opts.AskServers}
+	sources := mcp.Sources{
+		Config: cfg, Dir: s.opts.Dir, Flags: append(s.roleServers(), s.opts.MCPConfig...),
+		Strict: s.opts.StrictMCPConfig, Chrome: s.opts.Chrome, Ask: s.opts.AskServers,
+	}
 	for _, plugin := range s.catalog().Plugins {
 		sources.Plugins = append(sources.Plugins, mcp.Plugin{Name: plugin.Name, Dir: plugin.Dir, Servers: plugin.Servers, Env: plugin.Env})
 	}
-	servers, warnings, err := mcp.Find(sources)
-	s.warn(warnings...)
-	if s.servers = servers; s.opts.preview || err != nil {
-		servers = nil
-	}
-	s.hub = mcp.Start(servers, mcp.Options{
-		Dir: s.opts.Dir, Env: s.router.WithoutKeys(cfg.Env), Home: cfg.Home, Version: Version, Relay: s.opts.RelayMCP,
-		Warn: func(text string) { s.warn(text) },
-	})
-	return err
+	return s.startServers(&s.hub, sources)
 }
 
 // lists returns what the model is told of the things that it can load, and of how

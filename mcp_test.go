@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -238,4 +239,18 @@ func TestAServersPromptsAndResourcesReachTheModel(t *testing.T) {
 	c := p.open(say("ok"), say("ok")).connected()
 	wantText(t, c.ask("/mcp__s__brief").completed().last().Text(), "THE BRIEF")
 	wantText(t, c.ask("see @s:doc://a").completed().last().Text(), "THE DOCUMENT")
+}
+
+func TestAnAgentFileBringsServersOfItsOwn(t *testing.T) {
+	p := newProject(t)
+	url := regexp.MustCompile(`http://[^"]+`).FindString(mcpServer(t, 1, nil))
+	file := "---\ndescription: d\nmcpServers:\n  - shared\n  - own:\n      type: http\n      url: " + url + "\n---\nPrompt"
+	p.userFile("agents/mine.md", file)
+	p.write(".claude/agents/theirs.md", file)
+	p.AllowedTools = []string{"mcp__own"}
+	search := use("mcp__own__search_records_0", input{})
+	u := p.run("go", blocks(delegate("mine", "JOB")), search, say("done"), blocks(delegate("theirs", "JOB")), search, say("done"), search, say("ok")).completed()
+	wantText(t, u.requests[2].Text(), "FOUND BY 0")
+	wantText(t, u.requests[5].Text(), "There is no tool") // the project is not trusted
+	wantText(t, u.last().Text(), "There is no tool")
 }

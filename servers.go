@@ -132,6 +132,36 @@ func (s *Session) approvePresentServers() error {
 	return err
 }
 
+// startServers makes a hub even if it fails, so that there is one to close.
+func (s *Session) startServers(hub **mcp.Hub, sources mcp.Sources) error {
+	servers, warnings, err := mcp.Find(sources)
+	s.warn(warnings...)
+	if s.servers = servers; s.opts.preview || err != nil {
+		servers = nil
+	}
+	*hub = mcp.Start(servers, mcp.Options{
+		Dir: s.opts.Dir, Env: s.router.WithoutKeys(sources.Config.Env), Home: sources.Config.Home, Version: Version, Relay: s.opts.RelayMCP,
+		Warn: func(text string) { s.warn(text) },
+	})
+	return err
+}
+
+// roleServers returns those that the session's agent file defines, as a flag would.
+func (s *Session) roleServers() []string {
+	if top, _ := s.top(nil); s.role == nil || s.role.Servers == nil || top.opts.StrictMCPConfig {
+		return nil
+	}
+	return []string{`{"mcpServers":` + string(s.role.Servers) + "}"}
+}
+
+// servedTools returns the tools of the user's servers, and of a sub-agent's own.
+func (s *Session) servedTools() []tool.Tool {
+	if s.ownHub == nil {
+		return s.hub.Tools()
+	}
+	return slices.Concat(s.ownHub.Tools(), s.hub.Tools())
+}
+
 // upfrontTools returns the servers' tools that a new prefix lists in full.
 func (s *Session) upfrontTools(t *thread) (specs []tool.Spec) {
 	for _, served := range slices.DeleteFunc(t.agent.Tools.Deferred(), func(t tool.Tool) bool { return !mcp.Upfront(t) }) {

@@ -33,6 +33,7 @@ type Session struct {
 	opts         Options
 	router       *route.Router
 	hub          *mcp.Hub
+	ownHub       *mcp.Hub // for the servers of a sub-agent's file, if it has any
 	servers      []mcp.Server
 	role         *skill.Agent // the agent file that it has taken on, if any
 	loaded       atomic.Pointer[skill.Catalog]
@@ -148,6 +149,9 @@ func (s *Session) shutDown() error {
 	if t := s.current(); t != nil {
 		s.endHooks(t, cmp.Or(s.opts.EndReason, "other"))
 		err = t.close()
+	}
+	if s.ownHub != nil {
+		s.ownHub.Close()
 	}
 	if s.opts.lineage != nil { // the rest is its parent's
 		return err

@@ -40,7 +40,7 @@ func (s *Session) toolbox(t *thread, cfg *config.Config) (*agent.Toolbox, error)
 
 	loadable := func() []tool.Tool {
 		policy := t.policy.Load()
-		return slices.DeleteFunc(slices.Concat(rare, s.hub.Tools()), func(t tool.Tool) bool {
+		return slices.DeleteFunc(slices.Concat(rare, s.servedTools()), func(t tool.Tool) bool {
 			return policy.Removes(t.Spec().Name) || s.lacks(t.Spec().Name)
 		})
 	}
@@ -71,7 +71,7 @@ func isCalled(t tool.Tool, name string) bool {
 }
 
 func (s *Session) hasServers() bool {
-	return len(s.hub.Status()) > 0
+	return s.ownHub != nil || len(s.hub.Status()) > 0
 }
 
 func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []tool.Tool {

@@ -107,7 +107,9 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 	if in == nil || !in.Shell {
 		s.askAboutServers(ctx)
 	}
-	s.hub.Settle(ctx)
+	if s.hub.Settle(ctx); s.ownHub != nil {
+		s.ownHub.Settle(ctx)
+	}
 	if in == nil && s.opts.Attended && len(t.Facts().Waiting) > 0 {
 		return s.reopen(ctx, t, cfg, settings), nil
 	}

@@ -77,6 +77,7 @@ type Agent struct {
 	Worktree                bool
 	ReadOnly                bool
 	Hooks                   config.Hooks
+	Servers                 json.RawMessage // its own MCP servers by name, or nil
 }
 
 // A Style is a manner of replying, as text for the system prompt.

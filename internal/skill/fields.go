@@ -2,6 +2,7 @@ package skill
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -114,11 +115,8 @@ func (l *loader) describeAgent(d document, name string) *Agent {
 	if scope := l.choice(d, "memory", "user", "project", "local"); scope != "" && l.permits(d, "agent "+name, "memory "+scope) {
 		a.Memory = scope
 	}
-	if d.Has("mcpServers") {
-		l.warn(d.path, "ignoring mcpServers: skiff does not support it for an agent")
-	}
 	if d.from.plugin != nil {
-		for _, key := range []string{"permissionMode", "hooks"} {
+		for _, key := range []string{"permissionMode", "hooks", "mcpServers"} {
 			if d.Has(key) {
 				l.warn(d.path, "ignoring "+key+": a plugin's agent cannot set it")
 			}
@@ -132,8 +130,32 @@ func (l *loader) describeAgent(d document, name string) *Agent {
 	if mode != "" && l.permits(d, "agent "+name, "permissionMode "+mode) {
 		a.Mode = message.Mode(mode)
 	}
-	a.Hooks = l.hooks(d, "agent "+name, nil)
+	a.Hooks, a.Servers = l.hooks(d, "agent "+name, nil), l.ownServers(d, "agent "+name)
 	return a
+}
+
+// ownServers returns the entries that an agent file defines. A bare name in its list
+// needs nothing, as an agent has its parent's servers anyway.
+func (l *loader) ownServers(d document, what string) json.RawMessage {
+	var value json.RawMessage
+	if !d.Has("mcpServers") {
+		return nil
+	} else if err := d.Decode("mcpServers", &value); err != nil {
+		l.warn(d.path, "ignoring mcpServers: "+err.Error())
+		return nil
+	}
+	items, servers := []json.RawMessage{}, map[string]json.RawMessage{}
+	if json.Unmarshal(value, &items) != nil {
+		items = append(items, value)
+	}
+	for _, item := range items {
+		_ = json.Unmarshal(item, &servers) // or it is a name
+	}
+	if len(servers) == 0 || !l.permits(d, what, "mcpServers") {
+		return nil
+	}
+	entries, _ := json.Marshal(servers)
+	return entries
 }
 
 func (l *loader) style(d document) {
