@@ -238,7 +238,7 @@ func TestASandboxedCommandCannotReachAJob(t *testing.T) {
 		t.Skip(err)
 	}
 	p := newProject(t, runs("touch asked"), runs("skiff stop waiter"), modeltest.Say("No way."))
-	short, err := os.MkdirTemp("/tmp", "") // so that nothing but the sandbox is in the way
+	short, err := os.MkdirTemp("/tmp", "") //nolint:usetesting // a short path, so that nothing but the sandbox is in the way
 	check(t, err)
 	p.dir = short
 	t.Cleanup(func() { check(t, os.RemoveAll(short)) })

@@ -61,8 +61,8 @@ func launchJob(f *flags, words []string) error {
 	if n, err := io.Copy(os.Stdout, said); n > 0 || err != nil {
 		return err
 	}
-	if err := daemon.Wait(); daemon.ProcessState.ExitCode() != 1 {
-		return fmt.Errorf("the job's process ended as it began (%v); try the same without --bg", err)
+	if _ = daemon.Wait(); daemon.ProcessState.ExitCode() != 1 {
+		return fmt.Errorf("the job's process ended as it began (%v); try the same without --bg", daemon.ProcessState)
 	}
 	return exitCode(1)
 }

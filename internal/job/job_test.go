@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -287,8 +288,7 @@ func TestAJobStoppedAtAQuestionAsksItAgain(t *testing.T) {
 	j := d.await(id, job.Waiting)
 	c := d.attach(j)
 	check(t, j.Stop(t.Context()))
-	for range c.Events(t.Context()) { // they end with the job
-	}
+	_ = slices.Collect(c.Events(t.Context())) // they end with the job
 	if _, err := c.Send(say("hello?")); err == nil || c.Status().ID != id {
 		t.Errorf("with the job gone, Send gives %v and Status %+v", err, c.Status())
 	}

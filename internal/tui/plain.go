@@ -139,7 +139,7 @@ func (t *teletype) happened(e message.Event) {
 	now := t.opts.Now()
 	switch e.Type {
 	case message.TurnStarted:
-		if t.turn = newTurn(e.Input, now); e.Input != nil && e.Input.Shell {
+		if t.turn = newTurn(e.Input, now); e.Input != nil && (e.Input.Shell || t.opts.Job != "") { // else it was typed here
 			t.scribe.Input(*e.Input, now)
 		}
 	case message.TurnEnded:
