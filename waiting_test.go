@@ -14,9 +14,10 @@ import (
 func (c *chat) nextQuestion() *message.Question {
 	c.t.Helper()
 	for e := range c.Events(c.t.Context()) {
-		if e.Type == message.TurnEnded {
+		switch e.Type {
+		case message.TurnEnded:
 			c.t.Fatalf("the turn ended as %s with no question, having said %q", e.Result.Ending, e.Result.Text)
-		} else if e.Type == message.QuestionAsked {
+		case message.QuestionAsked:
 			return e.Question
 		}
 	}

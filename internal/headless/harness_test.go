@@ -174,12 +174,18 @@ func (h *host) saw(pattern string) []object {
 	return slices.DeleteFunc(slices.Clone(h.seen), func(line object) bool { return !line.fits(pattern) })
 }
 
+func (h *host) drain() {
+	h.t.Helper()
+	for more := true; more; {
+		more = h.next() != nil
+	}
+}
+
 // hangUp closes the input, and reads what is left.
 func (h *host) hangUp() error {
 	h.t.Helper()
 	h.in.Close()
-	for h.next() != nil {
-	}
+	h.drain()
 	return h.wait()
 }
 

@@ -7,6 +7,10 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
+// maxResponseKB bounds a tool's response, which can hold all of an edited file. The
+// Python SDK gives up at a line over 1 MB.
+const maxResponseKB = 512
+
 // A protocol turns events into the messages of Claude Code's JSON formats.
 type protocol struct {
 	Options
@@ -33,6 +37,9 @@ func (p *protocol) write(event message.Event) {
 	if p.initOwed && event.Type != message.WarningReported {
 		p.initOwed = false
 		p.send(p.initMessage())
+	}
+	if len(event.Response) > maxResponseKB<<10 {
+		event.Response = nil
 	}
 	switch event.Type {
 	case message.TurnStarted:

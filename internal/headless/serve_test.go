@@ -230,8 +230,35 @@ func FuzzServe(f *testing.F) {
 			defer stdout.Close()
 			_, _ = headless.Serve(ctx, h.start, strings.NewReader(input), h.opts) // it may refuse the input
 		}()
-		for h.next() != nil {
-		}
+		h.drain()
 		check(t, ctx.Err())
 	})
+}
+
+func TestCtrlCGivesAResultAndEnds(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, bash(endless)).launch("Bash")
+	h.say("work")
+	h.await(toolUse)
+	h.say("never taken")
+	h.request(`{"subtype": "mcp_status"}`) // by now it is queued
+	h.cancel(headless.ErrInterrupted)
+	h.await(result).must(t, `{"terminal_reason": "aborted_tools"}`)
+	if line := h.next(); line != nil || h.wait() != nil {
+		t.Errorf("then came %s, and %v", line, h.err)
+	}
+}
+
+func TestAnEditOfALargeFileMakesNoLongLine(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, use("Read", `{"file_path": "large", "limit": 1}`),
+		use("Edit", `{"file_path": "large", "old_string": "first", "new_string": "last"}`), say("Done.")).launch("Edit")
+	check(t, os.WriteFile(filepath.Join(h.start.Dir, "large"), []byte("first\n"+strings.Repeat("a line\n", 200_000)), 0o600))
+	h.ask("edit")
+	for _, line := range h.seen {
+		if n := len(line.String()); n > 1<<20 {
+			t.Errorf("a line has %d bytes: %.100s", n, line)
+		}
+	}
+	wantText(t, h.file("large")[:5], "last")
 }
