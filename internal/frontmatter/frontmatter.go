@@ -98,6 +98,9 @@ func (f Fields) Has(key string) bool {
 // Text returns a value as text, or "". It shares no memory with the file.
 func (f Fields) Text(key string) string {
 	value := f.values[fold(key)]
+	if bare := strings.TrimSpace(value); unquote(bare) != bare && !strings.ContainsAny(bare, "\\\n") { // YAML would take as long as reading the file
+		return strings.Clone(strings.TrimSpace(unquote(bare)))
+	}
 	if node := parse(value); node != nil && node.Kind == yaml.ScalarNode {
 		return scalar(node)
 	}

@@ -63,7 +63,7 @@ func Rank(query string, docs []Doc) (matches []Match) {
 			}
 		}
 		if shared := len(hits[i]); evidence >= 2 {
-			matches = append(matches, Match{Index: i, Close: shared >= 2 && 3*shared >= 2*len(terms), score: score})
+			matches = append(matches, Match{Index: i, Close: shared >= 2 && 10*shared >= 7*len(terms), score: score})
 		}
 	}
 	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Compare(b.score, a.score) })

@@ -157,9 +157,7 @@ func (s Store) apply(r Revision, listed []Note) error {
 }
 
 func (n Note) markdown() string {
-	name, _ := json.Marshal(n.Name()) // a JSON string is YAML too
-	description, _ := json.Marshal(n.Description)
-	return fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n%s\n", name, description, n.Text)
+	return fmt.Sprintf("---\nname: %q\ndescription: %q\n---\n\n%s\n", n.Name(), n.Description, n.Text) // YAML has Go's escapes
 }
 
 // replace writes a file whole or not at all, and keeps what it held.

@@ -42,7 +42,7 @@ func (h *hearing) restrictWrite(way fspath.Route, part string) {
 	if r := h.deny.reads().matchAny(way); r != nil {
 		h.find(r.decision(part))
 	}
-	if h.mode != message.ModeBypass && !h.confined && !h.isPlan(way) && !h.isMemory(way) && h.isProtected(way) {
+	if h.mode != message.ModeBypass && !h.confined && !h.isPlan(way) && !h.isMemory(way) && (h.isProtected(way) || h.isBesideMemory(way)) {
 		h.insist(way.Target+" is protected, since a change there can make other programs run code", part)
 	}
 }
@@ -79,6 +79,11 @@ func (p *Policy) isPlan(way fspath.Route) bool {
 func (p *Policy) isMemory(way fspath.Route) bool {
 	dir, name := filepath.Split(way.Target)
 	return p.opts.SavedMemory != "" && filepath.Ext(name) == ".md" && filepath.Clean(dir) == fspath.Real(p.opts.SavedMemory)
+}
+
+// isBesideMemory is also true of skiff's own files there, and of notes that it only reads.
+func (p *Policy) isBesideMemory(way fspath.Route) bool {
+	return slices.ContainsFunc(p.opts.MemoryDirs, func(dir string) bool { return filepath.Dir(way.Target) == fspath.Real(dir) })
 }
 
 func (p *Policy) isInMemory(way fspath.Route) bool {
