@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -53,11 +54,8 @@ func TestACorrectionReachesTheNextConversation(t *testing.T) {
 			t.Error("the turn waited for the extraction")
 		}
 		c.close() // at once, with the request under way
-		var notices string
-		for e := range c.Events(t.Context()) {
-			notices += e.Text
-		}
-		wantText(t, notices, "saved pnpm.md (Install dependencies with pnpm)")
+		after := turn{events: slices.Collect(c.Events(t.Context()))}
+		wantText(t, after.notices(), "saved pnpm.md (Install dependencies with pnpm)")
 		requests := c.server.Requests()
 		side := requests[len(requests)-1]
 		wantText(t, side.Text(), "We use pnpm here", "I ran npm install")

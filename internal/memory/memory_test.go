@@ -204,11 +204,11 @@ func TestConsolidationKeepsTheIndexWithinItsLimit(t *testing.T) {
 func TestConsolidationWaitsForADayAndSeveralConversations(t *testing.T) {
 	f := stored(t) // it has counted four
 	for _, step := range []struct {
-		hours         time.Duration
+		hours         int
 		conversations string
 		requests      int
 	}{{48, "a b c d", 0}, {0, "e", 1}, {1, "f g h i j k", 1}, {23, "k", 2}, {100, "k k k k k", 2}} {
-		f.Now = f.Now.Add(step.hours * time.Hour)
+		f.Now = f.Now.Add(time.Duration(step.hours) * time.Hour)
 		for id := range strings.FieldsSeq(step.conversations) {
 			if _, err := f.ConsolidateIfDue(t.Context(), id); err != nil {
 				t.Fatal(err)
