@@ -3,6 +3,7 @@
 package anthropic
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -14,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/tidwall/sjson"
 
 	"github.com/skiff/skiff/internal/transport"
@@ -25,6 +24,7 @@ import (
 
 const (
 	name           = "anthropic"
+	serviceVersion = "2026-10-21"
 	gatewayVersion = "2023-06-01"
 	maxRequestBody = 32 << 20
 	// drainTime is the wait for the end of a body whose reply is complete.
@@ -33,10 +33,11 @@ const (
 
 // A Provider streams replies from one service. It is safe for concurrent use.
 type Provider struct {
-	client sdk.Client
-	guard  *transport.Guard
-	keys   *keyring
-	header http.Header
+	guard *transport.Guard
+	keys  *keyring
+	url   string
+	// standard is sent unless the key or header, which is the user's, says otherwise.
+	standard, header http.Header
 }
 
 // New returns a provider. It makes no connection, and does not call KeyFunc.
@@ -61,18 +62,14 @@ func New(config Config) (*Provider, error) {
 		}
 	}
 	guard := transport.NewGuard(client, transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout})
-	options := []option.RequestOption{
-		option.WithoutEnvironmentDefaults(),
-		option.WithoutOpenTelemetry(),
-		option.WithMaxRetries(0),
-		option.WithHTTPClient(guard),
-		option.WithBaseURL(base.String()),
-		option.WithHeader("User-Agent", cmp.Or(config.UserAgent, "skiff")),
+	standard := http.Header{
+		"Accept": {"application/json"}, "Content-Type": {"application/json"},
+		"Anthropic-Version": {serviceVersion}, "User-Agent": {cmp.Or(config.UserAgent, "skiff")},
 	}
 	if gateway {
-		options = append(options, option.WithHeader("Anthropic-Version", gatewayVersion))
+		standard.Set("Anthropic-Version", gatewayVersion)
 	}
-	return &Provider{client: sdk.NewClient(options...), guard: guard, keys: keys, header: header}, nil
+	return &Provider{guard: guard, keys: keys, url: base.JoinPath("v1/messages").String(), standard: standard, header: header}, nil
 }
 
 // Name returns "anthropic".
@@ -120,9 +117,8 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, search *s
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var res *http.Response
-	err = p.client.Post(ctx, "v1/messages", body, &res, option.WithMiddleware(p.setHeaders(key, betas)))
-	if res == nil {
+	res, err := p.post(ctx, body, key, betas)
+	if err != nil {
 		return fail(&provider.Fault{Err: err})
 	}
 	defer res.Body.Close()
@@ -168,17 +164,20 @@ func readReply(ctx context.Context, hangUp func(), res *http.Response, model str
 	return nil
 }
 
-// setHeaders runs last because the SDK adds some of its telemetry as it sends.
-func (p *Provider) setHeaders(key *key, betas []string) option.Middleware {
-	return func(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		maps.DeleteFunc(req.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Stainless-") })
-		maps.Copy(req.Header, key.header)
-		maps.Copy(req.Header, p.header)
-		if betas != nil {
-			req.Header.Set("Anthropic-Beta", strings.Join(append(betas, p.header.Values("Anthropic-Beta")...), ","))
-		}
-		return next(req)
+// post does without the SDK's client, which would add 6 MB to the binary and have
+// nothing to do: the body is encoded already, and keys and retries are handled here.
+func (p *Provider) post(ctx context.Context, body []byte, key *key, betas []string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
 	}
+	req.Header = p.standard.Clone()
+	maps.Copy(req.Header, key.header)
+	maps.Copy(req.Header, p.header)
+	if betas != nil {
+		req.Header.Set("Anthropic-Beta", strings.Join(append(betas, p.header.Values("Anthropic-Beta")...), ","))
+	}
+	return p.guard.Do(req)
 }
 
 // isStream is lenient because some gateways label their events as plain text.

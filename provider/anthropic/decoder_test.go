@@ -10,8 +10,6 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/message"
@@ -175,35 +173,23 @@ func FuzzStream(f *testing.F) {
 	})
 }
 
-// The SDK only decodes its events here: it is spared putting the reply together.
-func BenchmarkStream20000Deltas(b *testing.B) {
+// longReply returns a client that answers every request with 20,000 deltas.
+func longReply() *http.Client {
 	delta := events(blockDelta(`{"type":"text_delta","text":"twelve bytes"}`))
 	stream := events(opening, textStart) + strings.Repeat(delta, 20_000) + events(blockStop, ending, closing)
-	client := &http.Client{Transport: roundTrip(func(*http.Request) (*http.Response, error) {
+	return &http.Client{Transport: roundTrip(func(*http.Request) (*http.Response, error) {
 		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(stream))}, nil
 	})}
-	b.Run("skiff", func(b *testing.B) {
-		p := open(b, anthropic.Config{APIKey: "key", Client: client})
-		b.ReportAllocs()
-		for b.Loop() {
-			for _, err := range p.Stream(b.Context(), hello()) {
-				if err != nil {
-					b.Fatal(err)
-				}
+}
+
+func BenchmarkStream20000Deltas(b *testing.B) {
+	p := open(b, anthropic.Config{APIKey: "key", Client: longReply()})
+	b.ReportAllocs()
+	for b.Loop() {
+		for _, err := range p.Stream(b.Context(), hello()) {
+			if err != nil {
+				b.Fatal(err)
 			}
 		}
-	})
-	b.Run("sdk", func(b *testing.B) {
-		c := sdk.NewClient(option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(), option.WithAPIKey("key"), option.WithHTTPClient(client))
-		b.ReportAllocs()
-		for b.Loop() {
-			reply, count := c.Messages.NewStreaming(b.Context(), sdk.MessageNewParams{}), 0
-			for reply.Next() {
-				count++
-			}
-			if err := errors.Join(reply.Err(), reply.Close()); err != nil || count < 20_000 {
-				b.Fatal(count, err)
-			}
-		}
-	})
+	}
 }
