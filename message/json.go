@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+
+	// The standard decoder would scan a text twice more at each level that it lies in,
+	// which is most of the time that a resume takes.
+	quick "github.com/segmentio/encoding/json"
 )
 
 // wireBlock is the JSON form of the known types of [Block].
@@ -57,14 +61,14 @@ func (b Block) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements [json.Unmarshaler].
 func (b *Block) UnmarshalJSON(data []byte) error {
 	var w wireBlock
-	err := json.Unmarshal(data, &w)
+	err := quick.Unmarshal(data, &w)
 	if err != nil {
 		// A block that skiff does not know may use a known key for something else.
 		var kind struct {
 			Type   BlockType
 			Source struct{ Type string }
 		}
-		_ = json.Unmarshal(data, &kind) // what cannot be read stays empty
+		_ = quick.Unmarshal(data, &kind) // what cannot be read stays empty
 		w = wireBlock{Type: kind.Type, Source: &wireSource{Type: kind.Source.Type}}
 	}
 	*b = Block{Type: w.Type}
@@ -99,10 +103,10 @@ func (b *Block) UnmarshalJSON(data []byte) error {
 // UnmarshalJSON reads a list of blocks, or a string as one text block.
 func (c *Content) UnmarshalJSON(data []byte) error {
 	if len(data) == 0 || data[0] != '"' {
-		return json.Unmarshal(data, (*[]Block)(c))
+		return quick.Unmarshal(data, (*[]Block)(c))
 	}
 	*c = Content{{Type: TextBlock}}
-	return json.Unmarshal(data, &(*c)[0].Text)
+	return quick.Unmarshal(data, &(*c)[0].Text)
 }
 
 // resultContent writes plain text as a string, the form that clients expect.

@@ -13,6 +13,7 @@ import (
 	"mime"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/sjson"
@@ -38,6 +39,8 @@ type Provider struct {
 	url   string
 	// standard is sent unless the key or header, which is the user's, says otherwise.
 	standard, header http.Header
+	// bodies has the memory of earlier requests, which would be half of all garbage.
+	bodies sync.Pool
 }
 
 // New returns a provider. It makes no connection, and does not call KeyFunc.
@@ -98,7 +101,11 @@ func unlessStopped(ctx context.Context, err error) error {
 // attempt returns nil once yield has returned false. A search, if there is one,
 // is the request's only tool.
 func (p *Provider) attempt(ctx context.Context, req *provider.Request, search *searchTool, yield func(message.Delta) bool) error {
-	body, betas, err := encodeChecked(req, search)
+	room, ok := p.bodies.Get().(*[]byte)
+	if !ok {
+		room = new([]byte)
+	}
+	body, betas, err := encodeChecked(*room, req, search)
 	if err != nil {
 		return err
 	}
@@ -125,12 +132,14 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, search *s
 	if fault := readReply(ctx, cancel, res, req.Model.ID, yield); fault != nil {
 		return fail(fault)
 	}
+	*room = body // a service that has replied to a request has read all of it
+	p.bodies.Put(room)
 	return nil
 }
 
 // encodeChecked is encodeRequest, refusing what the service would.
-func encodeChecked(req *provider.Request, search *searchTool) (body []byte, betas []string, err error) {
-	body, betas, err = encodeRequest(req)
+func encodeChecked(room []byte, req *provider.Request, search *searchTool) (body []byte, betas []string, err error) {
+	body, betas, err = encodeRequest(room, req)
 	if err == nil && search != nil {
 		body, err = sjson.SetBytes(body, "tools.-1", search)
 	}

@@ -1,3 +1,5 @@
 package anthropic
 
-var EncodeRequest = encodeRequest
+import "github.com/skiff/skiff/provider"
+
+func EncodeRequest(req *provider.Request) ([]byte, []string, error) { return encodeRequest(nil, req) }

@@ -40,8 +40,8 @@ type taskBudget struct {
 	Total int    `json:"total"`
 }
 
-// encodeRequest returns the body of a request and the betas that it needs.
-func encodeRequest(req *provider.Request) (body []byte, betas []string, err error) {
+// encodeRequest returns the body of a request, in room if it fits, and the betas that it needs.
+func encodeRequest(room []byte, req *provider.Request) (body []byte, betas []string, err error) {
 	head := requestHead{Model: req.Model.ID, MaxTokens: cmp.Or(req.MaxTokens, req.Model.MaxOutput), Stream: true, Tools: req.Tools}
 	head.Thinking = thinkingFor(req.Model, req.Thinking, head.MaxTokens)
 	head.Output.Effort = effortFor(req.Model, req.Effort, head.Thinking)
@@ -50,7 +50,7 @@ func encodeRequest(req *provider.Request) (body []byte, betas []string, err erro
 		betas = append(betas, taskBudgetBeta)
 	}
 
-	var buf bytes.Buffer
+	buf := *bytes.NewBuffer(room[:0])
 	if err := writeJSON(&buf, head); err != nil {
 		return nil, nil, err
 	}

@@ -14,7 +14,7 @@ import (
 func Encode(req *provider.Request) ([]byte, error) {
 	plain := *req
 	plain.TaskBudget = 0
-	body, _, err := encodeChecked(&plain, nil)
+	body, _, err := encodeChecked(nil, &plain, nil)
 	return body, err
 }
 
