@@ -74,6 +74,7 @@ func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) 
 		err = fmt.Errorf("cannot start the job: %w; check that you can write %s", err, store)
 		return nil, errors.Join(err, session.Close(), d.release())
 	}
+	store.prune()
 	if err := d.begin(prompt, status.Running); err != nil {
 		d.end(err)
 		return nil, errors.Join(err, d.Run())

@@ -17,7 +17,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/transcript"
 )
@@ -44,6 +43,9 @@ const (
 	socketFile = "socket"
 	crashFile  = "stderr"
 )
+
+// keptFor is how long after its end a job can still be found.
+const keptFor = 30 * 24 * time.Hour
 
 // A Summary is what programs are told of a job.
 type Summary struct {
@@ -101,6 +103,15 @@ func (j Job) save() error {
 	return os.Rename(j.path(recordFile+".new"), j.path(recordFile))
 }
 
+// whileEnded does something under the lock, unless the job has a process.
+func (j Job) whileEnded(do func()) {
+	lock := flock.New(j.path(lockFile))
+	defer lock.Close()
+	if locked, _ := lock.TryLock(); locked {
+		do()
+	}
+}
+
 func load(folder string) (Job, error) {
 	j := Job{folder: folder}
 	// Held while reading, so that no process can start in between.
@@ -152,6 +163,15 @@ func (s Store) List() (jobs []Job) {
 	return jobs
 }
 
+// prune deletes the folders of jobs that ended long ago. Their conversations stay.
+func (s Store) prune() {
+	for _, j := range s.List() {
+		if !j.Alive() && time.Since(j.Ended) > keptFor {
+			j.whileEnded(func() { _ = os.RemoveAll(j.folder) }) // the next job tries again
+		}
+	}
+}
+
 // Find returns the one job that has an id, a name, or the start of an id.
 func (s Store) Find(name string) (Job, error) {
 	all := s.List()
@@ -164,38 +184,6 @@ func (s Store) Find(name string) (Job, error) {
 		return Job{}, fmt.Errorf(`there is no job %q, nor any other; start one with skiff --bg "prompt"`, name)
 	}
 	return Job{}, fmt.Errorf("there is no job %q; choose one of %s", name, candidates(all))
-}
-
-// Resume points options that resume a job at its conversation, folder and worktree.
-// It leaves alone those that resume anything else.
-func (s Store) Resume(opts *skiff.Options) error {
-	if opts.Resume == "" {
-		return nil
-	}
-	all := s.List()
-	found := matching(all, opts.Resume)
-	if len(found) > 0 { // a name in this folder goes first, job or not
-		if path, ok := (transcript.Store{Home: string(s), Dir: opts.Dir}).ByName(opts.Resume); ok {
-			found = matching(all, transcript.ID(path))
-		}
-	}
-	switch {
-	case len(found) == 0:
-		return nil
-	case len(found) > 1:
-		return ambiguous(opts.Resume, found)
-	}
-	j := found[0]
-	if j.Alive() && !opts.Fork {
-		return fmt.Errorf("the job %s is still at work; use skiff attach %[1]s, or add --fork-session", j.ShortID())
-	}
-	if opts.Resume = j.ID; opts.Fork || opts.Worktree != nil || !fspath.IsFolder(j.Origin) {
-		return nil
-	}
-	if opts.Dir = j.Origin; j.Worktree != "" {
-		opts.Worktree = &j.Worktree
-	}
-	return nil
 }
 
 func matching(jobs []Job, name string) []Job {

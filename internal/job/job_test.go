@@ -267,7 +267,7 @@ func TestAJobWaitsForItsSubagents(t *testing.T) {
 	})))
 	id, wait := d.start("delegate it")
 	wait()
-	if logs := d.logs(d.await(id, job.Done), false, nil); !strings.HasSuffix(logs, "Heard.\n") {
+	if logs := d.logs(d.await(id, job.Done), false, nil); !strings.HasSuffix(logs, "Heard.\n") || !strings.Contains(logs, "\n  The answer is 42.\n") {
 		t.Errorf("the logs are %q", logs)
 	}
 }
@@ -346,4 +346,41 @@ func TestAReusedPidIsNoSignOfLife(t *testing.T) {
 		t.Fatalf("got %+v, want one that has failed", jobs)
 	}
 	check(t, jobs[0].Stop(t.Context())) // which must not kill this process
+}
+
+func TestOldJobsArePruned(t *testing.T) {
+	d := newDesk(t, modeltest.Say("Done."))
+	for id, days := range map[string]int{"old": 31, "recent": 29} {
+		folder := filepath.Join(string(d.store), "jobs", id)
+		check(t, os.MkdirAll(folder, 0o700))
+		record := fmt.Sprintf(`{"id": %q, "state": "done", "ended": %q}`, id, time.Now().AddDate(0, 0, -days).Format(time.RFC3339))
+		for _, file := range []string{"job.json", "lock"} {
+			check(t, os.WriteFile(filepath.Join(folder, file), []byte(record), 0o600))
+		}
+	}
+	id, _ := d.start("work")
+	if jobs := d.store.List(); len(jobs) != 2 || jobs[0].ID != id || jobs[1].ID != "recent" {
+		t.Errorf("the jobs are %+v", jobs)
+	}
+}
+
+func TestATurnInTheForegroundBringsTheRecordUpToDate(t *testing.T) {
+	d := newDesk(t, modeltest.Fail(400, "invalid_request_error", "no"), modeltest.Say("Done."))
+	id, wait := d.start("work")
+	wait()
+	check(t, d.store.Foreground(id, func() error { return nil })) // a mere look
+	d.await(id, job.Failed)
+
+	d.Resume = id
+	check(t, d.store.Foreground(id, func() error {
+		s, err := skiff.New(d.Options)
+		check(t, err)
+		for _, err := range s.Run(t.Context(), "go on") {
+			check(t, err)
+		}
+		return s.Close()
+	}))
+	if j := d.await(id, job.Done); j.CostUSD == 0 || j.Failure != "" {
+		t.Errorf("the job is %+v", j)
+	}
 }

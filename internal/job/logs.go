@@ -83,6 +83,9 @@ func render(r transcript.Record) string {
 	if r.Rewind != nil {
 		return "── rewound\n"
 	}
+	if r.Kind == message.Attachment && (r.Topic == message.TopicTeam || r.Topic == message.TopicTask) {
+		return "◦ " + strings.TrimPrefix(excerpt(unwrap(r.Content)), "  ")
+	}
 	var b strings.Builder
 	for _, block := range r.Content {
 		switch {
@@ -95,6 +98,11 @@ func render(r transcript.Record) string {
 		}
 	}
 	return b.String()
+}
+
+// unwrap returns a notice without the tags of [transcript.Reminder].
+func unwrap(notice message.Content) string {
+	return strings.NewReplacer("<system-reminder>\n", "", "\n</system-reminder>", "").Replace(notice.Text())
 }
 
 func excerpt(text string) string {
