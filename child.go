@@ -73,6 +73,44 @@ func (t *thread) linger(ctx context.Context) bool {
 	return false
 }
 
+// haltTeam stops a thread's sub-agents, which would work on for turns that are being
+// taken back. The log says which mail is still due.
+func (s *Session) haltTeam(t *thread) {
+	stopped := t.team.Tasks()
+	t.team.Halt()
+	t.mu.Lock()
+	t.notices = slices.DeleteFunc(t.notices, func(r transcript.Record) bool { return r.Team != nil })
+	t.mu.Unlock()
+	for _, task := range stopped {
+		s.report([]string{"the rewind stopped " + task.Command})
+		t.notify(transcript.Attachment(message.TopicRewind, fmt.Sprintf("The user's rewind stopped %s (%s).", task.Command, task.ID)))
+	}
+}
+
+// inheritChildren gives the copy of a conversation copies of its sub-agents' transcripts.
+func (t *thread) inheritChildren() error {
+	from := agentDir(transcript.OutputDir(t.stored))
+	if t.stored == "" || from == t.agentDir {
+		return nil
+	}
+	entries, _ := os.ReadDir(from) // most conversations have none
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() {
+			continue
+		}
+		data, err := os.ReadFile(filepath.Join(from, entry.Name()))
+		if err = cmp.Or(err, os.MkdirAll(t.agentDir, 0o700)); err == nil {
+			err = os.WriteFile(filepath.Join(t.agentDir, entry.Name()), data, 0o600)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot copy a sub-agent's transcript: %w", err)
+		}
+	}
+	return nil
+}
+
+func agentDir(outputDir string) string { return filepath.Join(filepath.Dir(outputDir), "subagents") }
+
 // spawn opens a sub-agent. Its errors are for the model.
 func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (subagent.Child, error) {
 	dir, path := s.opts.Dir, filepath.Join(t.agentDir, "agent-"+order.ID+".jsonl")
@@ -81,7 +119,7 @@ func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (s
 		if filepath.Dir(path) != t.agentDir || stored.Turns == 0 {
 			return subagent.Child{}, fmt.Errorf("There is no sub-agent %.40q. Give the id from its report, or start a new one.", order.ID)
 		}
-		order.Type, order.Worktree = stored.Name, stored.Dir != dir
+		order.Type, order.Worktree = stored.Name, filepath.Base(stored.Dir) == "agent-"+order.ID
 	}
 	role := s.catalog().Agent(order.Type)
 	if role == nil {

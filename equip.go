@@ -49,7 +49,7 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 			return s.opts.MaxBudgetUSD > 0 && t.Totals().Cost.USD-t.spentBefore >= s.opts.MaxBudgetUSD
 		},
 		Inbox: func(ctx context.Context) []transcript.Record {
-			return slices.Concat(s.resize(ctx, t), t.takeNotices(), t.seat.Mail(), s.roundNews(t), s.prefetched(t), s.takeInputs(ctx))
+			return slices.Concat(s.resize(ctx, t), t.takeNotices(), t.seat.Mail(t.Facts().Team.Delivered), s.roundNews(t), s.prefetched(t), s.takeInputs(ctx))
 		},
 	}
 	if !s.opts.Awake {
@@ -57,6 +57,7 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 	}
 	if _, top := s.top(t); top != t { // the money, the checkpoint and the words are the user's
 		t.agent.OverBudget, t.agent.BeforeChange = top.agent.OverBudget, top.checkpoint.before
+		t.agent.Resource = nil // a model wrote its prompt, so a mention must not get past the rules
 		t.agent.UserWords = func(room int) []string { return top.Window().Said(room) }
 	}
 	return nil

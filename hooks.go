@@ -50,8 +50,8 @@ func (s *Session) newHookRunner(t *thread, cfg *config.Config) *hook.Runner {
 		},
 		Started: func(event hook.Event, label string) func() {
 			text := string(event) + " hook: " + label
-			s.events.PutNow(message.Event{Type: message.HookStarted, Text: text})
-			return func() { s.events.PutNow(message.Event{Type: message.HookEnded, Text: text}) }
+			top.events.PutNow(message.Event{Type: message.HookStarted, Text: text})
+			return func() { top.events.PutNow(message.Event{Type: message.HookEnded, Text: text}) }
 		},
 		Late: func(out hook.Outcome, wake bool) {
 			s.report(out.Warnings)

@@ -19,6 +19,7 @@ func (s *Session) Send(in message.Input) (id string, err error) {
 	if in, err = s.admit(in); err != nil {
 		return "", err
 	}
+	s.current().team.Renew()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {

@@ -104,6 +104,7 @@ func (s *Session) UndoRewind(ctx context.Context) (changes message.Changes, err 
 
 // rewind logs first, so that a restore that is cut short can still be undone.
 func (s *Session) rewind(ctx context.Context, t *thread, point turnPoint, news string) (changes message.Changes, err error) {
+	s.haltTeam(t)
 	t.rest()
 	step := &transcript.Rewind{To: point.before, From: t.Log.Last(), Files: point.since != nil}
 	if step.To == "" {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 )
@@ -282,4 +283,114 @@ func TestATurnWaitsForItsSubagentsIfNothingCouldWakeIt(t *testing.T) {
 	})))
 	c.ask("OUTER").ended(message.Completed, message.NextTurn, message.NextTurn, message.TaskReported)
 	wantText(t, c.heard("lead"), "CAUSE", "never got the last 1 of")
+}
+
+func (c *chat) untilLeadHears(text string) {
+	for !strings.Contains(c.heard("lead"), text) {
+		c.nextResult()
+	}
+}
+
+func (c *chat) rewindTurn(n int) {
+	c.t.Helper()
+	must(c.Rewind(c.t.Context(), skiff.Rewind{Turn: must(c.Turns(c.t.Context()))[n].ID, Conversation: true}))
+}
+
+func TestTheLeadCannotClaimATaskThatIsClaimed(t *testing.T) {
+	claimed := make(chan struct{})
+	results := newProject(t).run("go", cast{
+		"lead": {
+			blocks(call("TaskCreate", input{"subject": "One"}), hire("ada")),
+			after(claimed, blocks(setTask(1, "in_progress"), call("TaskUpdate", input{"taskId": "1", "status": "in_progress", "owner": "lead"}))),
+		},
+		"ada": {blocks(setTask(1, "in_progress")), signal(claimed, say("mine"))},
+	}.step()).completed().results()
+	wantText(t, results[2].Content.Text(), "belongs to ada")
+	wantText(t, results[3].Content.Text(), "One (lead)")
+}
+
+func TestARewindStopsTheTeam(t *testing.T) {
+	p := newProject(t)
+	p.Awake = true
+	busy := make(chan struct{})
+	c := p.open(cast{
+		"lead": {blocks(hire("ada")), after(busy, say("hired")), blocks(hire("ada"))},
+		"ada":  {signal(busy, blocks(bash("sleep 60"))), say("SECOND-ADA")},
+	}.step())
+	c.ask("go").completed()
+	c.rewindTurn(0)
+	if tasks := c.Tasks(); len(tasks) > 0 {
+		t.Fatalf("still at work: %+v", tasks)
+	}
+	wantText(t, c.ask("again").completed().warnings(), "the rewind stopped teammate ada")
+	c.untilLeadHears("SECOND-ADA")
+}
+
+func TestARewindNeitherLosesNorDoublesAMessage(t *testing.T) {
+	p := newProject(t)
+	p.Awake = true
+	busy, answered := make(chan struct{}), make(chan struct{})
+	c := p.open(cast{
+		"lead": {blocks(hire("ada")), after(busy, blocks(mail("ada", "ONCE")))},
+		"ada":  {signal(busy, blocks(bash("until test -e go; do sleep 0.02; done"))), signal(answered, blocks(bash("sleep 60"))), say("WOKEN")},
+	}.step())
+	c.ask("go").completed()
+	c.ask("how is it going?").completed()
+	p.write("go", "")
+	<-answered
+	c.rewindTurn(1) // to when the message was on its way
+	c.ask("go on").completed()
+	c.untilLeadHears("WOKEN")
+	if n := strings.Count(c.heard("ada"), "ONCE"); n != 1 {
+		t.Errorf("it was read %d times", n)
+	}
+}
+
+func TestAForkWakesCopiesOfItsTeammatesInAnyFolder(t *testing.T) {
+	p := newProject(t)
+	c := p.open(cast{"lead": {blocks(hire("ada"))}, "ada": {say("REMEMBERED")}}.step())
+	c.ask("go").completed()
+	c.close()
+
+	p.Resume, p.Dir = c.Status().ID, t.TempDir()
+	for _, p.Fork = range []bool{true, false} {
+		c = p.open(cast{"lead": {blocks(mail("ada", fmt.Sprint("FORK-", p.Fork)))}}.step())
+		c.ask("go on").completed()
+		wantText(t, c.heard("ada"), "REMEMBERED", fmt.Sprint("FORK-", p.Fork))
+		wantNoText(t, c.heard("ada"), fmt.Sprint("FORK-", !p.Fork))
+		c.close()
+	}
+}
+
+func TestATeammatesHooksShow(t *testing.T) {
+	p := newProject(t)
+	p.withHooks("SubagentStart", "true")
+	u := p.run("go", cast{"lead": {blocks(hire("ada"))}}.step()).completed()
+	if started, ended := len(u.of(message.HookStarted)), len(u.of(message.HookEnded)); started != 1 || ended != 1 {
+		t.Errorf("%d started and %d ended", started, ended)
+	}
+}
+
+func TestAWordFromTheUserRenewsTheTalk(t *testing.T) {
+	var thirty []message.Block
+	for i := range 30 {
+		thirty = append(thirty, mail("ada", fmt.Sprint("note ", i)))
+	}
+	var c *chat
+	steer := modeltest.StepFunc(func(*modeltest.Request) modeltest.Reply {
+		must(c.Send(message.Input{Content: message.Content{message.Text("keep talking")}}))
+		return blocks(mail("ada", "ONE-MORE"))
+	})
+	c = newProject(t).open(cast{"lead": {blocks(hire("ada")), blocks(thirty...), steer}}.step())
+	c.ask("go").completed()
+	wantText(t, c.heard("ada"), "ONE-MORE")
+}
+
+func TestAMentionInATeammatesPromptReadsNoResource(t *testing.T) {
+	p := newProject(t)
+	p.MCPConfig = []string{mcpServer(t, 0, nil)}
+	c := p.open(cast{"lead": {blocks(delegate("", "see @s:doc://a", "name", "ada"))}}.step()).connected()
+	c.ask("go").completed()
+	wantText(t, c.heard("ada"), "@s:doc://a")
+	wantNoText(t, c.heard("ada"), "THE DOCUMENT")
 }

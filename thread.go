@@ -68,7 +68,7 @@ func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
 	}
 	if err == nil {
 		home := cfg.Home
-		t.agentDir = filepath.Join(filepath.Dir(t.outputDir), "subagents")
+		t.agentDir = agentDir(t.outputDir)
 		if s.opts.Ephemeral {
 			home, t.agentDir = t.outputDir, filepath.Join(t.outputDir, "subagents")
 		}
@@ -78,6 +78,9 @@ func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
 			Exclude: []string{home},
 		})
 		err = s.equip(t, cfg)
+	}
+	if err == nil && how.source != "" {
+		err = t.inheritChildren()
 	}
 	if err != nil {
 		return nil, errors.Join(err, t.close())

@@ -119,7 +119,6 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 			return t.agent.Turn(ctx, settings, opener)
 		})
 	}
-	t.team.Renew()
 	if in.Shell {
 		return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
 			return t.agent.Shell(ctx, opener, in.Content.Text())
@@ -181,9 +180,8 @@ func (s *Session) reopen(ctx context.Context, t *thread, cfg *config.Config, set
 // news returns what the log lacks at the start of the turn with the given id.
 func (s *Session) news(ctx context.Context, t *thread, cfg *config.Config, id string) []transcript.Record {
 	s.probeWindow(ctx)
-	if t.turnID.Swap(&id) == nil {
-		t.team.Resume()
-	}
+	t.turnID.Store(&id)
+	t.team.Resume()
 	return slices.Concat(s.preamble(ctx, t, cfg), s.startHooks(ctx, t), s.preload(ctx, t), t.takeNotices())
 }
 

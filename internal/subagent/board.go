@@ -116,8 +116,8 @@ func (s Seat) update(ctx context.Context, r revision) (message.TeamTask, error) 
 // revise holds the rule that a task is claimed once: only its owner and the lead change it.
 func (s Seat) revise(b board, task message.TeamTask, r revision) (message.TeamTask, error) {
 	starts := r.Status != "" && r.Status != message.TodoPending
-	claims := starts && r.Owner == nil && task.Status == message.TodoPending
-	if task.Owner != "" && task.Owner != s.name && (s.name != Lead || claims && r.Status == message.TodoInProgress) {
+	claims := r.Status == message.TodoInProgress && r.Owner == nil && task.Status != message.TodoCompleted
+	if task.Owner != "" && task.Owner != s.name && (s.name != Lead || claims) {
 		return task, fmt.Errorf("Task %s belongs to %s. Take another.", task.ID, task.Owner)
 	}
 	task, err := b.block(task, r.BlockedBy)

@@ -30,7 +30,6 @@ type job struct {
 	// The team's lock guards these.
 	prompts      []string
 	handed       []string // the mail that it has been given
-	acknowledged int      // how much of that is in its log
 	recent       []string // its latest calls
 	inBackground bool
 	awaited      bool // the parent has asked something of it
@@ -102,7 +101,7 @@ func (t *Team) observe(j *job, e message.Event, progress func(string)) {
 		return
 	}
 	if e.Type == message.MessageAdded && e.Message.Kind == message.Attachment && e.Message.Topic == message.TopicTeam {
-		t.acknowledge(j)
+		t.acknowledge(e.Message.ID)
 	}
 	for _, call := range e.Message.Content.Calls() {
 		j.calls++

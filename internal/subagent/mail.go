@@ -54,9 +54,7 @@ func (t *Team) post(from string, to transcript.Member, text string) error {
 
 func (t *Team) deliver(mail transcript.Mail) {
 	if mail.To == Lead {
-		r := letter(mail)
-		r.Team = &transcript.Team{Delivered: []string{mail.ID}}
-		t.tell(r, true)
+		t.tell(letter(mail), true)
 		return
 	}
 	m, _ := t.member(mail.To)
@@ -71,28 +69,42 @@ func (t *Team) deliver(mail transcript.Mail) {
 	}
 }
 
-// Resume passes on the mail that an earlier run left undelivered, and tells the lead
-// what has become of its team.
+// Resume passes on the mail that an earlier run or a rewind left undelivered, and tells
+// the lead what has become of its team. Only its first call after either does so.
 func (t *Team) Resume() {
+	if t.resumed.Swap(true) {
+		return
+	}
 	state := t.state()
 	if len(state.Members) > 0 {
-		t.Tell(transcript.Attachment(transcript.TopicResumed, "skiff was restarted, which stopped all work of the team ("+t.names()+"). Its tasks are kept, and SendMessage wakes a teammate."), false)
+		t.Tell(transcript.Attachment(transcript.TopicResumed, "A restart or a rewind has stopped all work of the team ("+t.names()+"). Its tasks are kept, and SendMessage wakes a teammate."), false)
 	}
 	for _, mail := range state.Mail {
 		t.deliver(mail)
 	}
 }
 
-// Mail returns a teammate's new messages, for its next round.
-func (s Seat) Mail() (letters []transcript.Record) {
+// Mail returns a teammate's new messages, for its next round. After a crash or a
+// rewind, only its own log knows all that it has read.
+func (s Seat) Mail(read []string) (letters []transcript.Record) {
 	if s.team == nil || s.name == Lead {
 		return nil
 	}
 	s.team.mu.Lock()
-	defer s.team.mu.Unlock()
 	j := s.team.find(s.name)
-	for _, mail := range s.team.unread(j) {
-		letters, j.handed = append(letters, letter(mail)), append(j.handed, mail.ID)
+	unread := s.team.unread(j)
+	for _, mail := range unread {
+		j.handed = append(j.handed, mail.ID)
+	}
+	s.team.mu.Unlock()
+	for _, mail := range unread {
+		if slices.Contains(read, mail.ID) {
+			s.team.acknowledge(mail.ID)
+			continue
+		}
+		r := letter(mail)
+		r.ID = mail.ID // for [Team.observe]
+		letters = append(letters, r)
 	}
 	return letters
 }
@@ -105,17 +117,13 @@ func (t *Team) unread(j *job) []transcript.Mail {
 	return slices.DeleteFunc(slices.Clone(t.state().Mail), func(m transcript.Mail) bool { return m.To != j.Name || slices.Contains(j.handed, m.ID) })
 }
 
-// acknowledge notes that the oldest mail on its way to a teammate is in its log.
-func (t *Team) acknowledge(j *job) {
-	t.mu.Lock()
-	id := j.handed[j.acknowledged]
-	j.acknowledged++
-	t.mu.Unlock()
+// acknowledge notes that a mail is in a teammate's log.
+func (t *Team) acknowledge(id string) {
 	_ = t.record(transcript.Team{Delivered: []string{id}}) // the lead's turn reports a broken log
 }
 
 func letter(mail transcript.Mail) transcript.Record {
 	r := transcript.Attachment(message.TopicTeam, fmt.Sprintf("What follows is a message from %s, of your team. It is not the user's.", mail.From))
-	r.Content = append(r.Content, message.Text(mail.Text))
+	r.Content, r.Team = append(r.Content, message.Text(mail.Text)), &transcript.Team{Delivered: []string{mail.ID}}
 	return r
 }

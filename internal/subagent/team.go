@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/skiff/skiff/internal/conversation"
 	"github.com/skiff/skiff/internal/hook"
@@ -68,6 +69,7 @@ type Team struct {
 	background sync.WaitGroup
 	// stirred has a value when there may be news for a parent that waits for its team.
 	stirred chan struct{}
+	resumed atomic.Bool
 
 	// editing keeps to one the changes of what the log holds of the team.
 	editing sync.Mutex
@@ -246,6 +248,15 @@ func (t *Team) Stop(idOrName string) bool {
 		<-j.done
 	}
 	return j != nil
+}
+
+// Halt is [Team.Close] for a parent that will go on, with [Team.Resume].
+func (t *Team) Halt() {
+	t.Close()
+	t.resumed.Store(false)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closed = false
 }
 
 // Close ends all work, and waits. None of the parent's own calls may be running.

@@ -45,6 +45,7 @@ func (t Team) With(change Team) Team {
 			t.Tasks = append(t.Tasks, task)
 		}
 	}
+	t.Delivered = append(slices.Clip(t.Delivered), change.Delivered...)
 	t.Mail = slices.DeleteFunc(slices.Concat(t.Mail, change.Mail), func(m Mail) bool { return slices.Contains(change.Delivered, m.ID) })
 	return t
 }

@@ -45,6 +45,18 @@ func TeamTasks(team message.Team) (todos []message.Todo) {
 	return todos
 }
 
+// Asker says which sub-agent a question is from, if it is one in the background.
+func (s *Scribe) Asker(q message.Question, tasks func() []message.Task) {
+	if q.Agent == "" {
+		return
+	}
+	for _, task := range tasks() {
+		if task.ID == q.Agent {
+			s.Note(OneLine(task.Command) + " asks")
+		}
+	}
+}
+
 // letter shows a teammate's message to the lead.
 func (s *Scribe) letter(m message.Message) {
 	_, from, _ := strings.Cut(m.Content[0].Text, " from ")
