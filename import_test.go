@@ -183,6 +183,27 @@ func TestAForkOrAnEphemeralRunMakesNoCopyUnderTheOriginalsID(t *testing.T) {
 	}
 }
 
+func TestAnOriginalInSkiffsOwnFolderIsOnlyRead(t *testing.T) {
+	for _, claudeDir := range []string{".claude", "elsewhere"} {
+		p, path, text := withOriginal(t)
+		p.setenv("SKIFF_HOME="+filepath.Join(p.home, ".claude"), "CLAUDE_CONFIG_DIR="+filepath.Join(p.home, claudeDir))
+		wantText(t, p.run("MINE", say("ok")).completed().last().Text(), "LAST-REPLY")
+
+		later := time.Now().Add(time.Hour)
+		if err := os.Chtimes(path, later, later); err != nil {
+			t.Fatal(err)
+		}
+		p.Resume, p.Continue = "", true
+		wantText(t, p.run("NEXT", say("ok")).completed().last().Text(), "LAST-REPLY", "MINE")
+		if string(must(os.ReadFile(path))) != text {
+			t.Error("the original changed")
+		}
+		if list := must(skiff.Conversations(p.Options, false)); claudeDir == ".claude" && (len(list) != 2 || list[0].ID != claudeID) {
+			t.Errorf("listed %+v", list)
+		}
+	}
+}
+
 // gateway is a network whose replies have no request ids.
 type gateway struct{ *network }
 

@@ -33,6 +33,19 @@ func (o opening) origin() string {
 	return "startup"
 }
 
+// Conversations is [Session.Conversations] without a session, and so needs no model.
+func Conversations(opts Options, everywhere bool) ([]Conversation, error) {
+	if err := opts.complete(); err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Bare: true, ManagedDir: opts.managedDir})
+	if err != nil {
+		return nil, err
+	}
+	unopened := Session{opts: opts, config: cfg}
+	return unopened.Conversations(everywhere), nil
+}
+
 // findStored returns the latest transcript or the one with an id or name. If it is
 // asked for neither, it returns "".
 func (s *Session) findStored(cfg *config.Config, idOrName string, latest bool) (string, error) {
@@ -77,12 +90,9 @@ func (s *Session) findStored(cfg *config.Config, idOrName string, latest bool) (
 	return cmp.Or(original, path), nil
 }
 
-// claudeStore returns where Claude Code keeps its conversations. That is nowhere if its
-// folder is skiff's, as when CLAUDE_CONFIG_DIR is set for a usage tool.
+// claudeStore returns where Claude Code keeps its conversations, which may be where
+// skiff does.
 func (s *Session) claudeStore(cfg *config.Config) transcript.Store {
-	if resolveLinks(filepath.Join(cfg.ClaudeDir, "projects")) == resolveLinks(filepath.Join(cfg.Home, "projects")) {
-		return transcript.Store{Claude: true}
-	}
 	return transcript.Store{Home: cfg.ClaudeDir, Dir: s.opts.Dir, Claude: true}
 }
 
@@ -101,10 +111,10 @@ func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found tra
 	if source != "" {
 		original, _ = s.claudeStore(cfg).ByID(transcript.ID(source))
 	}
-	importing := source != "" && source == original
+	importing := source != "" && (source == original || transcript.IsForeign(source))
 	if importing && !how.fork {
 		if copied, _ = store.ByID(transcript.ID(source)); copied != "" && !transcript.IsBareCopy(copied) {
-			how.fork, copied = true, "" // the user gave its path, for a second copy
+			how.fork, copied = true, "" // the id is taken, by a first copy or by the original itself
 		}
 	}
 	if source != "" && !how.fork {
@@ -133,7 +143,7 @@ func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found tra
 	switch {
 	case importing:
 		if found, err = t.Log.Import(source, !how.fork, replay); err == nil {
-			s.warn("going on with a copy of Claude Code's conversation; the original stays as it is")
+			s.warn(fmt.Sprintf("going on with a copy of Claude Code's conversation, as %s; the original stays as it is", identity.ID))
 		}
 	case source != "":
 		found, err = t.Log.CopyFrom(source, replay)

@@ -106,7 +106,7 @@ func IsBareCopy(path string) bool {
 		bare = r.Imported
 		return bare
 	})
-	return bare && err == nil
+	return bare && err == nil && !IsForeign(path)
 }
 
 // HasGoneOn reports whether a file of Claude Code's has a reply beyond its first size bytes.

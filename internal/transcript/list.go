@@ -29,7 +29,7 @@ func (s Store) List(everywhere bool, limit int) (listings []Listing) {
 		if len(listings) == limit {
 			break
 		}
-		if !everywhere && !s.owns(file.path) {
+		if !s.has(file.path) || !everywhere && !s.owns(file.path) {
 			continue
 		}
 		if l := s.describe(file.path); l.Turns > 0 || l.Prompt != "" {

@@ -77,6 +77,9 @@ func (l *Log) load(replay func(Record)) (found Findings, err error) {
 }
 
 func (l *Log) open(flag int) error {
+	if IsForeign(l.path) {
+		return fmt.Errorf("skiff did not write %s, and will not change it; move it away", l.path)
+	}
 	file, err := os.OpenFile(l.path, os.O_RDWR|os.O_APPEND|flag, 0o600)
 	if err != nil {
 		return err

@@ -177,6 +177,16 @@ func TestLogCutAtAnyByte(t *testing.T) {
 	}
 }
 
+func TestAnotherProgramsFileIsNeverWritten(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "id.jsonl")
+	for _, text := range []string{`{"type":"summary"}`, "torn\n" + `{"type":"user","uuid":"u","message":{"content":"hi"}}`} {
+		check(t, os.WriteFile(path, []byte(text), 0o600))
+		_, _, err := transcript.Open(path, transcript.Identity{}, func(transcript.Record) {})
+		same(t, err != nil && strings.Contains(err.Error(), "will not change it"), true)
+		same(t, transcript.IsBareCopy(path), false) // which an import would empty
+	}
+}
+
 func TestNewerFormatIsRefused(t *testing.T) {
 	path, data := save(t, newStore(t), "id", said("a"))
 	check(t, os.WriteFile(path, bytes.Replace(data, fmt.Appendf(nil, `"format":%d`, transcript.Format), []byte(`"format":99,"isMeta":{}`), 1), 0o600))

@@ -114,20 +114,25 @@ func (s Store) ByID(id string) (path string, ok bool) {
 	if s.Home == "" || !filepath.IsLocal(id) || filepath.Base(id) != id {
 		return "", false
 	}
-	if path := s.Path(id); isFile(path) {
+	if path := s.Path(id); s.has(path) {
 		return path, true
 	}
 	for _, folder := range s.folders("") {
-		if path := filepath.Join(folder, id+extension); isFile(path) {
+		if path := filepath.Join(folder, id+extension); s.has(path) {
 			return path, true
 		}
 	}
 	return "", false
 }
 
+// has tells the two stores apart when they are one folder.
+func (s Store) has(path string) bool {
+	return isFile(path) && (!s.Claude || authorOf(path) != bySkiff)
+}
+
 // Latest finds the conversation of this folder that was written last.
 func (s Store) Latest() (path string, ok bool) {
-	return s.newest(func(string) bool { return true })
+	return s.newest(func(path string) bool { return !IsForeign(path) })
 }
 
 // ByName finds the latest conversation of this folder that has the given name,
@@ -156,7 +161,7 @@ func newestFirst(folders ...string) (files []storedFile) {
 
 func (s Store) newest(matches func(path string) bool) (string, bool) {
 	for _, c := range newestFirst(s.ownFolders()...) {
-		if s.owns(c.path) && matches(c.path) {
+		if s.has(c.path) && s.owns(c.path) && matches(c.path) {
 			return c.path, true
 		}
 	}
