@@ -149,20 +149,16 @@ func (a *agent) ResumeSession(_ context.Context, r sdk.ResumeSessionRequest) (sd
 
 func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (list sdk.ListSessionsResponse, err error) {
 	opts := a.Session
-	opts.Ephemeral, opts.StrictMCPConfig, opts.MCPConfig, opts.Chrome = true, true, nil, false
 	if r.Cwd != nil {
 		opts.Dir = *r.Cwd
 	}
-	s, err := skiff.New(opts)
-	if err != nil {
-		return list, explain(err)
-	}
-	for _, stored := range s.Conversations(r.Cwd == nil) {
+	all, err := skiff.Conversations(opts, r.Cwd == nil)
+	for _, stored := range all {
 		list.Sessions = append(list.Sessions, sdk.SessionInfo{
 			SessionId: sdk.SessionId(stored.ID), Cwd: cmp.Or(stored.Dir, opts.Dir), Title: &stored.Title, UpdatedAt: new(stored.Modified.Format(time.RFC3339)),
 		})
 	}
-	return list, explain(s.Close())
+	return list, explain(err)
 }
 
 func (a *agent) CloseSession(_ context.Context, r sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {

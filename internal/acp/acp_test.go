@@ -4,6 +4,9 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -239,6 +242,16 @@ func TestTheEditorsServersAreUsed(t *testing.T) {
 	equal(t, p.read("started"), "hi\n")
 }
 
+func TestNoticesAreShown(t *testing.T) {
+	p := newProject(t, modeltest.Say("Done"))
+	p.opts.Session.Settings = `{"templateHintEnabled": true}`
+	check(t, os.MkdirAll(filepath.Join(p.dir, ".claude/commands"), 0o700))
+	p.write(".claude/commands/release.md", "---\ndescription: Tag the release and publish the changelog\n---\nDo it.")
+	e := p.connect(nil)
+	e.say(e.open(), "tag the release and publish the changelog")
+	e.hears("close to your saved /release")
+}
+
 func TestFailuresAreExplained(t *testing.T) {
 	cut := modeltest.Blocks(message.Text("Half"), modeltest.Call("Bash", args{"command": "touch x"}))
 	cut.Fault = modeltest.Cut
@@ -251,7 +264,9 @@ func TestFailuresAreExplained(t *testing.T) {
 	_, err = e.conn.NewSession(t.Context(), sdk.NewSessionRequest{Cwd: "here", McpServers: []sdk.McpServer{}})
 	refused(t, err, "not an absolute path")
 	e.leave()
-	p.opts.Session.Env = []string{"HOME=" + t.TempDir(), "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}
-	_, err = p.connect(nil).conn.NewSession(t.Context(), sdk.NewSessionRequest{Cwd: p.dir, McpServers: []sdk.McpServer{}})
+	p.opts.Session.Env = slices.DeleteFunc(p.opts.Session.Env, func(v string) bool { return slices.Contains(p.model.Env(), v) })
+	e = p.connect(nil)
+	_, err = e.conn.NewSession(t.Context(), sdk.NewSessionRequest{Cwd: p.dir, McpServers: []sdk.McpServer{}})
 	refused(t, err, "no model is set up; set ANTHROPIC_API_KEY")
+	equal(t, len(must(e.conn.ListSessions(t.Context(), sdk.ListSessionsRequest{})).Sessions), 1) // which needs none
 }

@@ -84,6 +84,8 @@ func (c *conversation) observe(ctx context.Context, e message.Event) {
 		c.warn(fmt.Sprintf("retry %d of %d: %s", e.Retry.Attempt, e.Retry.MaxRetries, e.Retry.Cause.Text))
 	case message.WarningReported:
 		c.warn(e.Warning)
+	case message.NoticeGiven:
+		c.notify(sdk.NoticeSeverityInfo, e.Text)
 	case message.TurnEnded:
 		c.ended(e.Result)
 	default:
@@ -168,9 +170,11 @@ func (c *conversation) send(update sdk.SessionUpdate) {
 
 func (c *conversation) say(markdown string) { c.send(sdk.UpdateAgentMessageText(markdown)) }
 
-func (c *conversation) warn(text string) {
+func (c *conversation) warn(text string) { c.notify(sdk.NoticeSeverityWarning, text) }
+
+func (c *conversation) notify(severity sdk.NoticeSeverity, text string) {
 	if c.notices {
-		c.send(sdk.SessionUpdate{Notice: &sdk.SessionUpdateNotice{Severity: sdk.NoticeSeverityWarning, Title: text}})
+		c.send(sdk.SessionUpdate{Notice: &sdk.SessionUpdateNotice{Severity: severity, Title: text}})
 	} else {
 		c.say(fence("skiff: " + text))
 	}
