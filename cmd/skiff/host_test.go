@@ -29,9 +29,15 @@ type served struct {
 
 func (p project) serve(args ...string) *served {
 	p.t.Helper()
+	s := p.connect(append(args, "--output-format", "stream-json", "--verbose", "--input-format", "stream-json", "--permission-prompt-tool", "stdio")...)
+	s.send(`{"type": "control_request", "request_id": "hello", "request": {"subtype": "initialize"}}`)
+	return s
+}
+
+func (p project) connect(args ...string) *served {
+	p.t.Helper()
 	ctx, cancel := context.WithTimeout(p.t.Context(), patience)
 	p.t.Cleanup(cancel)
-	args = append(args, "--output-format", "stream-json", "--verbose", "--input-format", "stream-json", "--permission-prompt-tool", "stdio")
 	run := &process{Cmd: exec.CommandContext(ctx, "skiff", args...)}
 	run.Dir, run.Env, run.Stderr = p.dir, append(append(isolated(p.dir), "TMPDIR="+p.dir), p.model.Env()...), &run.stderr
 	in, err := run.StdinPipe()
@@ -39,9 +45,7 @@ func (p project) serve(args ...string) *served {
 	out, err := run.StdoutPipe()
 	check(p.t, err)
 	check(p.t, run.Start())
-	s := &served{run, p.t, in, out, bufio.NewScanner(out)}
-	s.send(`{"type": "control_request", "request_id": "hello", "request": {"subtype": "initialize"}}`)
-	return s
+	return &served{run, p.t, in, out, bufio.NewScanner(out)}
 }
 
 func (s *served) send(line string) {
@@ -128,4 +132,16 @@ func TestAHostThatGoesAwayLeavesNoProcess(t *testing.T) {
 	if ended(); !strings.Contains(s.stderr.String(), "--continue") {
 		t.Errorf("no remedy in %q", &s.stderr)
 	}
+}
+
+func TestAScriptThatGoesAwayLeavesNoProcess(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, modeltest.Use("Bash", map[string]string{"command": holdFIFO}))
+	started, ended := p.watchFIFO()
+	s := p.connect("-p", "work", "--output-format", "json", "--allowedTools", "Bash")
+	check(t, s.in.Close())
+	started()
+	check(t, s.out.Close())
+	s.exits(t, 1)
+	ended()
 }

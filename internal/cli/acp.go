@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"log/slog"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/acp"
 )
 
@@ -18,28 +18,18 @@ func newACPCommand() *cobra.Command {
 		Short: "Serve an editor, such as Zed, through the Agent Client Protocol",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := f.options()
-			if err != nil {
-				return err
-			}
-			trace, err := f.openTrace()
-			if err != nil {
-				return err
-			}
-			if trace != nil {
-				defer trace.Close()
-				opts.Logger = slog.New(slog.NewTextHandler(trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
-			}
-			ctx, stop := watchSignals(cmd.Context())
-			defer stop()
-			err = acp.Serve(whileRead(ctx, os.Stdout), acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
-			return unlessSignalled(ctx, err)
+			return f.withOptions(func(opts skiff.Options) error {
+				ctx, stop := watchSignals(cmd.Context())
+				defer stop()
+				err := acp.Serve(whileRead(ctx, os.Stdout), acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
+				return unlessSignalled(ctx, err)
+			})
 		},
 	}
 
 	// The editor chooses the conversation, and the protocol is the only output.
 	leftOut := []string{
-		"print", "output-format", "verbose", "include-partial-messages", "json-schema", "input-format", "replay-user-messages", "permission-prompt-tool",
+		"print", "bg", "output-format", "verbose", "include-partial-messages", "json-schema", "input-format", "replay-user-messages", "permission-prompt-tool", "permission-prompts",
 		"continue", "resume", "fork-session", "session-id", "name", "worktree", "dump-system-prompt", "version",
 	}
 	all, own := pflag.NewFlagSet("", pflag.ContinueOnError), cmd.Flags()

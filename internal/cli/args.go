@@ -14,15 +14,22 @@ import (
 // It also keeps a prompt that is a subcommand's name from running that command.
 func normalize(root *cobra.Command, args []string) []string {
 	if len(args) > 0 && !isFlag(args[0]) && !slices.Contains(args, "-p") && !slices.Contains(args, "--print") {
-		if cmd, _, _ := root.Find(args[:1]); cmd != root || slices.Contains([]string{"help", "completion"}, args[0]) || strings.HasPrefix(args[0], "__complete") {
+		switch cmd, _, _ := root.Find(args[:1]); {
+		case cmd.Name() == "acp": // it takes a conversation's flags
+			return append([]string{args[0]}, normalizeFlags(cmd.Flags(), args[1:])...)
+		case cmd != root || slices.Contains([]string{"help", "completion"}, args[0]) || strings.HasPrefix(args[0], "__complete"):
 			return args
 		}
 	}
+	return normalizeFlags(root.Flags(), args)
+}
+
+func normalizeFlags(set *pflag.FlagSet, args []string) []string {
 	flags, words := []string{}, []string{"--"}
 	for len(args) > 0 {
 		arg := args[0]
 		args = args[1:]
-		switch flag := valueFlag(root.Flags(), arg); {
+		switch flag := valueFlag(set, arg); {
 		case arg == "--":
 			words, args = append(words, args...), nil
 		case !isFlag(arg):

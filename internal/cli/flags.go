@@ -27,6 +27,7 @@ type flags struct {
 	output  headless.Options
 	input   headless.Format
 	schema  string
+	prompts string
 
 	thinking       string
 	thinkingTokens int
@@ -89,10 +90,11 @@ func (f *flags) defineHost(set *pflag.FlagSet) {
 	set.StringVar((*string)(&f.input), "input-format", "text", "`format`: text, or stream-json for the Agent SDKs' protocol")
 	set.BoolVar(&f.output.Replay, "replay-user-messages", false, "with stream-json, print each prompt as it is taken")
 	set.StringVar(&f.output.PromptTool, "permission-prompt-tool", "", "who answers questions: stdio, or an MCP `tool`")
+	set.StringVar(&f.prompts, "permission-prompts", "host", "`who` is asked: host, or none to deny in spite of a prompt tool")
 	set.BoolVar(&f.output.MayBypass, "allow-dangerously-skip-permissions", false, "let the host change to bypass mode")
 
 	// The SDKs may pass these, which change nothing here. Going on without the last
-	// three would change what the host meant, so check refuses them.
+	// four would change what the host meant, so check refuses them.
 	hidden := pflag.NewFlagSet("", pflag.ContinueOnError)
 	hidden.Bool("await-initialize", false, "")
 	hidden.Bool("include-hook-events", false, "")
@@ -101,6 +103,7 @@ func (f *flags) defineHost(set *pflag.FlagSet) {
 	hidden.String("thinking-display", "", "")
 	hidden.Var(new(pathList), "betas", "")
 	hidden.String("managed-settings", "", "")
+	hidden.String("project-config-root", "", "")
 	hidden.String("resume-session-at", "", "")
 	hidden.String("resume-drops-turn", "", "")
 	hidden.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
@@ -185,6 +188,10 @@ func (f *flags) check() error {
 		return errors.New("--permission-prompt-tool stdio needs --input-format stream-json")
 	case !slices.Contains([]string{"", headless.Stdio}, f.output.PromptTool) && !strings.HasPrefix(f.output.PromptTool, "mcp__"):
 		return fmt.Errorf("the prompt tool %q is neither stdio nor like mcp__server__tool; correct it", f.output.PromptTool)
+	case f.prompts != "host" && f.prompts != "none":
+		return fmt.Errorf("--permission-prompts is %q; choose host or none", f.prompts)
+	case f.set.Changed("project-config-root"):
+		return errors.New("--project-config-root is not supported; pass that checkout's settings with --settings, and add --setting-sources user")
 	case f.schema != "" && json.Unmarshal([]byte(f.schema), new(struct{})) != nil:
 		return errors.New(`--json-schema is not a JSON object; give the schema itself, as in --json-schema "$(cat schema.json)"`)
 	case f.set.Changed("managed-settings"):

@@ -23,6 +23,9 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	output := f.output
 	output.Stdout, output.Stderr, output.Terminal, output.NewID = os.Stdout, os.Stderr, isTerminal(os.Stdout), uuid.NewString
 	output.MayBypass = output.MayBypass || strings.EqualFold(string(opts.Mode), string(message.ModeBypass))
+	if f.prompts == "none" {
+		output.PromptTool = ""
+	}
 	if f.set.Changed("session-mirror") {
 		complain("--session-mirror has no effect, so the SDK's session store stays empty; the transcript is in skiff's own folder")
 	}
@@ -40,10 +43,13 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 
 	ctx, stop := watchSignals(ctx)
 	defer stop()
+	if output.Format != headless.Text { // a program reads it
+		ctx = whileRead(ctx, os.Stdout)
+	}
 	var result *message.Result
 	if f.input == headless.StreamJSON {
 		output.States = environ.Env(opts.Env).Bool("CLAUDE_CODE_SDK_READS_SESSION_STATE")
-		result, err = headless.Serve(whileRead(ctx, os.Stdout), opts, os.Stdin, output)
+		result, err = headless.Serve(ctx, opts, os.Stdin, output)
 	} else {
 		result, err = headless.Run(ctx, opts, prompt, output)
 	}

@@ -63,6 +63,21 @@ func TestStoppingAtAQuestion(t *testing.T) {
 	}
 }
 
+func TestAPromptThatJoinsAReopenedQuestionGetsItsResult(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, bash("touch a"), say("Both done.")).launch()
+	h.say("work")
+	h.await(question)
+	wantText(t, h.hangUp(), "asked again")
+
+	h.start.Continue = true
+	h.launch().say("and this too")
+	h.answer(h.await(question), allow)
+	if last := h.await(result); last["result"] != "Both done." || last["origin"] != nil {
+		t.Errorf("the result is %s", last)
+	}
+}
+
 func TestWithNoPromptToolAnAskIsADenial(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, bash("touch a"), say("Done."))

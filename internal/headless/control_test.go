@@ -23,7 +23,7 @@ func TestInitialize(t *testing.T) {
 		check(t, os.MkdirAll(dir, 0o700))
 		check(t, os.WriteFile(filepath.Join(dir, "SKILL.md"), []byte("---\ndescription: The "+skill+" one.\n---\nDo it."), 0o600))
 	}
-	h.request(`{"subtype": "initialize", "hooks": null, "unheardOf": 1, "systemPrompt": ["Be a pirate.", "Be brief."], "appendSystemPrompt": "Rhyme.",
+	h.request(`{"subtype": "initialize", "hooks": null, "unheardOf": 1, "systemPrompt": ["Be a pirate.", "__SYSTEM_PROMPT_DYNAMIC_BOUNDARY__", "Be brief."], "appendSystemPrompt": "Rhyme.",
 		"agents": {"critic": {"description": "Finds fault.", "prompt": "Find fault."}}, "jsonSchema": {"type": "object"},
 		"settings": {"permissions": {"deny": ["WebFetch"]}}, "plugins": [{"type": "local", "path": %q}], "skills": ["kit:wanted"]}`, plugin).
 		must(t, `{"response": {"commands": [{"name": "compact", "description": "*"}], "agents": [{"name": "critic", "description": "*"}],

@@ -14,6 +14,9 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
+// cacheBoundary marks a place in a host's system prompt, and is no part of it.
+const cacheBoundary = "__SYSTEM_PROMPT_DYNAMIC_BOUNDARY__"
+
 // An initializeRequest holds what a host does not pass as flags.
 type initializeRequest struct {
 	Hooks map[string][]struct {
@@ -53,7 +56,8 @@ func (r *initializeRequest) apply(opts *skiff.Options, w *wire) error {
 	opts.Settings, opts.Agents = cmp.Or(string(r.Settings), opts.Settings), cmp.Or(string(r.Agents), opts.Agents)
 	opts.AppendSystemPrompt, opts.Skills = cmp.Or(r.Append, opts.AppendSystemPrompt), r.Skills
 	if r.SystemPrompt != nil {
-		opts.SystemPrompt = new(strings.Join(r.SystemPrompt, "\n\n"))
+		parts := slices.DeleteFunc(r.SystemPrompt, func(part string) bool { return part == cacheBoundary })
+		opts.SystemPrompt = new(strings.Join(parts, "\n\n"))
 	}
 	if r.Schema != "" {
 		opts.Schema = json.RawMessage(r.Schema)

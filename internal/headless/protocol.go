@@ -19,7 +19,6 @@ type protocol struct {
 
 	sessionID string
 	initOwed  bool
-	woken     bool // no input started the turn
 	shownBusy bool
 	held      []any // what the JSON format writes at the end
 	stream    stream
@@ -43,7 +42,7 @@ func (p *protocol) write(event message.Event) {
 	}
 	switch event.Type {
 	case message.TurnStarted:
-		p.initOwed, p.woken = p.Format == StreamJSON || p.Verbose, event.Input == nil
+		p.initOwed = p.Format == StreamJSON || p.Verbose
 	case message.ConversationChanged:
 		p.sessionID = p.session.Status().ID
 	case message.ModeChanged:
@@ -112,7 +111,7 @@ func (p *protocol) ended(result *message.Result) {
 		p.send(out)
 	}
 	last := newResultMessage(p.envelope("result", ""), result, status)
-	if p.woken {
+	if len(result.Inputs) == 0 { // a host that awaits the answer to a prompt passes over these
 		last.Origin.Kind = "task-notification"
 	}
 	if p.Format == StreamJSON {

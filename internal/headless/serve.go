@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/google/uuid"
@@ -81,6 +82,7 @@ type host struct {
 	hello      *initializeRequest // until it has been answered
 	firstModel string
 	seen       map[string]bool // the ids of its messages
+	kept       message.Content // for its next prompt
 
 	slow    sync.WaitGroup // the requests that are answered out of order
 	cancels sync.Map       // what withdraws each, by id
@@ -95,6 +97,9 @@ func (h *host) dispatch() {
 	case h.wire.err != nil:
 		h.end(h.wire.err)
 	default:
+		if len(h.kept) > 0 {
+			narrate(message.Event{Type: message.WarningReported, Warning: "no prompt followed a message with shouldQuery: false, so it is not stored; send it with one"}, h.Options)
+		}
 		h.slow.Wait()
 		h.endInput()
 	}
@@ -109,18 +114,38 @@ func (h *host) take(l line) {
 			cancel.(context.CancelFunc)()
 		}
 	case "user":
-		id := l.UUID
-		if uuid.Validate(id) != nil || h.seen[id] {
-			id = h.NewID()
-		}
-		h.seen[id] = true
-		in := message.Input{ID: id, Verbatim: l.Verbatim}
-		if err := json.Unmarshal(l.Message.Content, &in.Content); err != nil {
-			h.refuse(fmt.Errorf("cannot read the message: %w; its content must be a string or a list of blocks", err))
-		} else if err := h.submit(in); err != nil {
+		if err := h.hear(l); err != nil {
 			h.refuse(err)
 		}
 	}
+}
+
+// hear passes on a message, or keeps one that is to start no turn for the next that does.
+func (h *host) hear(l line) error {
+	contents := make([]message.Content, 1+len(l.Pasted))
+	for i, raw := range append([]json.RawMessage{l.Message.Content}, l.Pasted...) {
+		if err := json.Unmarshal(raw, &contents[i]); err != nil {
+			return fmt.Errorf("cannot read the message: %w; its content must be a string or a list of blocks", err)
+		}
+	}
+	if l.Query != nil && !*l.Query {
+		h.kept = append(h.kept, slices.Concat(contents...)...)
+		return nil
+	}
+	in := message.Input{ID: l.UUID, Content: contents[0], Attached: slices.Concat(contents[1:]...), Verbatim: l.Verbatim, Later: l.Priority == "later"}
+	if uuid.Validate(in.ID) != nil || h.seen[in.ID] {
+		in.ID = h.NewID()
+	}
+	h.seen[in.ID] = true
+	if _, _, isCommand := h.session.FindCommand(in.Content.Text()); isCommand && !in.Verbatim { // it may ask no model
+		return h.submit(in)
+	}
+	in.Attached = slices.Concat(h.kept, in.Attached)
+	err := h.submit(in)
+	if err == nil {
+		h.kept = nil
+	}
+	return err
 }
 
 // refuse gives a message that no turn can take the result for which the host waits.

@@ -51,6 +51,32 @@ func TestAMessageJoinsTheTurn(t *testing.T) {
 	}
 }
 
+func TestAMessageCanWaitForATurnOfItsOwn(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, bash("touch a"), say("One."), say("Two.")).launch()
+	h.say("work")
+	asked := h.await(question)
+	h.send(`{"type": "user", "priority": "later", "message": {"content": "then this"}}`)
+	h.request(`{"subtype": "mcp_status"}`) // by now it is queued
+	h.answer(asked, allow)
+	if check(t, h.hangUp()); len(h.saw(result)) != 2 {
+		t.Errorf("want two results, got %s", h.saw(result))
+	}
+}
+
+func TestWhatComesBesideAPromptReachesTheModelOnce(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, say("One."), say("Two.")).launch()
+	h.send(`{"type": "user", "shouldQuery": false, "message": {"content": "BACKGROUND"}}`)
+	h.ask("/cost")
+	h.send(`{"type": "user", "message": {"content": "look"}, "pasted_content": ["LOG", [{"type": "text", "text": "TRACE"}]]}`)
+	h.await(result).must(t, `{"result": "One."}`)
+	wantText(t, h.lastRequest().Text(), "BACKGROUND", "look", "LOG", "TRACE")
+	if h.ask("more"); strings.Count(h.lastRequest().Text(), "BACKGROUND") != 1 {
+		t.Errorf("the model got %s", h.lastRequest().Text())
+	}
+}
+
 func TestSlashCommands(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, modeltest.Forever(say(strings.Repeat("Words. ", 500)))).launch()

@@ -19,12 +19,15 @@ const maxLineMB = 128
 
 // A line is one that the host sends.
 type line struct {
-	Type      string          `json:"type"`
-	RequestID string          `json:"request_id"`
-	Request   json.RawMessage `json:"request"`
-	Response  response        `json:"response"`
-	UUID      string          `json:"uuid"`
-	Verbatim  bool            `json:"client_composed"`
+	Type      string            `json:"type"`
+	RequestID string            `json:"request_id"`
+	Request   json.RawMessage   `json:"request"`
+	Response  response          `json:"response"`
+	UUID      string            `json:"uuid"`
+	Verbatim  bool              `json:"client_composed"`
+	Priority  string            `json:"priority"`
+	Query     *bool             `json:"shouldQuery"`
+	Pasted    []json.RawMessage `json:"pasted_content"`
 	Message   struct {
 		Content json.RawMessage `json:"content"`
 	} `json:"message"`
