@@ -141,14 +141,15 @@ func encodeBlocks(m *provider.Message) ([]byte, error) {
 			buf.WriteString(",")
 		}
 		b.BadInput = "" // ours, and unknown to the service
-		if b.Raw != nil {
+		encoded, err := b.MarshalJSON()
+		if err == nil && b.Raw != nil {
 			// A marker that came with the block would be one too many.
-			var err error
-			if b.Raw, err = sjson.DeleteBytes(b.Raw, "cache_control"); err != nil {
-				return nil, err
-			}
+			encoded, _ = sjson.DeleteBytes(encoded, "cache_control") // only a bad path fails
+			err = json.Compact(&buf, encoded)
+		} else {
+			buf.Write(encoded)
 		}
-		if err := writeJSON(&buf, b); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
