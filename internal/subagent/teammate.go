@@ -51,11 +51,11 @@ func (t *Team) member(name string) (transcript.Member, bool) {
 }
 
 func (t *Team) names() string {
-	names := Lead
+	names := []string{Lead}
 	for _, m := range t.state().Members {
-		names += ", " + m.Name
+		names = append(names, m.Name)
 	}
-	return names
+	return strings.Join(names, ", ")
 }
 
 func (t *Team) checkName(name string) error {
