@@ -110,6 +110,8 @@ func (s *Session) switchTo(how opening) error {
 	if err != nil {
 		return err
 	}
+	old.team.Close() // or it would spend on
+
 	fresh.spentBefore += old.spentBefore - old.Totals().Cost.USD // the budget is the session's
 	s.mu.Lock()
 	s.thread = fresh
