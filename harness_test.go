@@ -85,7 +85,7 @@ func (p *project) open(script ...modeltest.Step) *chat {
 	service := p.service
 	service.Script = script
 	server := modeltest.InMemory(service)
-	config, err := anthropic.FromEnv(append(slices.Clone(p.Env), server.Env()...), "")
+	config, err := anthropic.ConfigFromEnv(append(slices.Clone(p.Env), server.Env()...), "")
 	if err != nil {
 		p.t.Fatal(err)
 	}

@@ -38,6 +38,7 @@ var layers = []string{
 	"provider/bedrock provider/vertex",
 	"internal/cloud",
 	"provider/anthropic provider/openai",
+	"internal/claudewire internal/endpoint",
 	"internal/git internal/media internal/spill internal/transport internal/script",
 	"internal/environ internal/textfile internal/frontmatter internal/plain internal/queue internal/activity",
 	"internal/fspath internal/match",

@@ -9,12 +9,12 @@ import (
 	"iter"
 	"maps"
 	"net/http"
-	"strings"
 
+	"github.com/skiff/skiff/internal/claudewire"
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/provider/anthropic"
 )
 
 // A Call is one attempt, ready to send.
@@ -78,7 +78,9 @@ func (c *Client) Stream(ctx context.Context, req *provider.Request, prepare Prep
 }
 
 func (c *Client) attempt(ctx context.Context, req *provider.Request, prepare PrepareFunc, yield func(message.Delta) bool) error {
-	body, err := anthropic.Encode(req)
+	plain := *req
+	plain.TaskBudget = 0 // it needs a beta, and the clouds are sent none
+	body, _, err := claudewire.Encode(nil, &plain, nil)
 	if err != nil {
 		return err
 	}
@@ -86,35 +88,22 @@ func (c *Client) attempt(ctx context.Context, req *provider.Request, prepare Pre
 	if err != nil {
 		return err
 	}
-	res, err := c.guard.Do(call.Request) //nolint:bodyclose // Decode closes it
+	res, err := c.guard.Do(call.Request)
 	fault := &provider.Fault{Err: err}
 	if err == nil {
 		if call.Reframe != nil {
 			call.Reframe(res)
 		}
-		if fault = anthropic.Decode(ctx, res, req.Model.ID, yield); fault == nil {
+		stream := res.Body
+		defer stream.Close()
+		if fault = claudewire.Decode(ctx, func() { _ = stream.Close() }, res, req.Model.ID, yield); fault == nil {
 			return nil
 		}
 	}
-	fault.Credential.Secrets = secretsIn(call.Request.Header)
+	fault.Credential.Secrets = endpoint.Secrets(call.Request.Header, func(name string) bool {
+		return name == "Content-Type" || name == "X-Amz-Date" || name == "X-Goog-User-Project"
+	})
 	return call.Classify(*fault)
-}
-
-// secretsIn returns the words of a request's headers that could be credentials,
-// for a server may quote them in an error.
-func secretsIn(header http.Header) (secrets []string) {
-	const minLength = 8
-	for name, values := range header {
-		if name == "Content-Type" || name == "X-Amz-Date" || name == "X-Goog-User-Project" {
-			continue
-		}
-		for word := range strings.FieldsSeq(strings.Join(values, " ")) {
-			if len(word) >= minLength {
-				secrets = append(secrets, word)
-			}
-		}
-	}
-	return secrets
 }
 
 // NoCredential returns the error for a credential that cannot be had.

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/transport"
-	"github.com/skiff/skiff/provider/anthropic"
 )
 
 // Settings say how to reach a cloud.
@@ -30,12 +29,10 @@ const metadataHosts = "169.254.169.254,fd00:ec2::254,metadata.google.internal"
 func SettingsFrom(env environ.Env, urlVariable, headerPrefix string) (Settings, error) {
 	s := Settings{BaseURL: First(env, urlVariable)}
 	direct := First(env, "NO_PROXY", "no_proxy") + "," + metadataHosts
-	var errs [5]error
+	var errs [3]error
 	errs[0] = CheckBaseURL(urlVariable, s.BaseURL)
-	s.Header, errs[1] = anthropic.ParseHeader(env.Get("ANTHROPIC_CUSTOM_HEADERS"))
-	s.Limits.FirstByte, errs[2] = env.Millis("API_TIMEOUT_MS", 0)
-	s.Limits.Idle, errs[3] = env.Millis("CLAUDE_STREAM_IDLE_TIMEOUT_MS", 0)
-	s.Client, errs[4] = transport.Client(env.With(map[string]string{"NO_PROXY": direct}))
+	s.Header, errs[1] = endpoint.ParseHeader(env.Get("ANTHROPIC_CUSTOM_HEADERS"))
+	s.Client, s.Limits, errs[2] = endpoint.FromEnv(env.With(map[string]string{"NO_PROXY": direct}))
 	if s.BaseURL == "" {
 		maps.DeleteFunc(s.Header, func(name string, _ []string) bool { return !strings.HasPrefix(name, headerPrefix) })
 	}
@@ -58,8 +55,7 @@ func CheckBaseURL(source, address string) error {
 	if address == "" {
 		return nil
 	}
-	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(address, "?#") {
+	if _, ok := endpoint.ParseURL(address); !ok || strings.ContainsAny(address, "?#") {
 		return fmt.Errorf("%s is not a web address; write it as https://host/path, or unset it", source)
 	}
 	return nil

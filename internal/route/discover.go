@@ -18,6 +18,9 @@ const (
 	hostedPatience = 5 * time.Second
 )
 
+// ErrNoModel means that nothing is set up and no local server is running.
+var ErrNoModel = errors.New("no model is set up; set ANTHROPIC_API_KEY or OPENAI_API_KEY, or start a local server (ollama, llama-server or LM Studio) with a model")
+
 // Default returns the model to use when none is named: Claude if there are
 // credentials for it, then OpenAI's, then that of a local server.
 func (r *Router) Default(ctx context.Context) (provider.Model, error) {

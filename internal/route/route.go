@@ -4,7 +4,6 @@ package route
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -97,7 +96,7 @@ func (r *Router) connect(name string) (l link, err error) {
 		return l, err
 	}
 	if name == Anthropic {
-		c, err := anthropic.FromEnv(env, r.Config.APIKeyHelper)
+		c, err := anthropic.ConfigFromEnv(env, r.Config.APIKeyHelper)
 		if err != nil {
 			return l, err
 		}
@@ -126,14 +125,14 @@ func (r *Router) toOpenAI(c openai.Config) (link, error) {
 
 // connectEntry sets up a preset as an entry of the providers setting changes it.
 // Either may be empty. An entry with an address of its own gets no key but its own.
-func (r *Router) connectEntry(name string, preset openai.Preset, entry config.Provider) (link, error) {
+func (r *Router) connectEntry(name string, p preset, entry config.Provider) (link, error) {
 	env := r.Config.Env
 	if entry.URL != "" {
-		preset = openai.Preset{Name: name, Protocol: preset.Protocol, Server: preset.Server, BaseURL: entry.URL}
+		p = preset{Name: name, Protocol: p.Protocol, Server: p.Server, BaseURL: entry.URL}
 	}
-	preset.KeyVariable = cmp.Or(entry.KeyVariable, preset.KeyVariable)
-	preset.Protocol = cmp.Or(openai.Protocol(strings.ToLower(entry.Protocol)), preset.Protocol, openai.Chat)
-	c, err := preset.Config(env)
+	p.KeyVariable = cmp.Or(entry.KeyVariable, p.KeyVariable)
+	p.Protocol = cmp.Or(openai.Protocol(strings.ToLower(entry.Protocol)), p.Protocol, openai.Chat)
+	c, err := p.config(env)
 	if err != nil {
 		return link{}, err
 	}
@@ -154,38 +153,13 @@ func (r *Router) connectEntry(name string, preset openai.Preset, entry config.Pr
 	return link{}, fmt.Errorf("the provider %s has the unknown protocol %q; choose chat, responses or anthropic", name, entry.Protocol)
 }
 
-// WithoutKeys returns env less every provider's credentials.
-func (r *Router) WithoutKeys(env []string) []string {
-	secret := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "AWS_BEARER_TOKEN_BEDROCK"}
-	for _, preset := range openai.Presets() {
-		secret = append(secret, preset.KeyVariable, preset.OptionalKeyVariable)
-	}
-	for _, entry := range r.Config.Providers {
-		secret = append(secret, entry.KeyVariable)
-		for field, value := range entry.Headers {
-			if holdsKey(field) {
-				os.Expand(value, func(name string) string { secret = append(secret, name); return "" })
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(secret, name)
-	})
-}
-
-// holdsKey goes by a header's name. Another may well hold $USER, which commands need.
-func holdsKey(header string) bool {
-	return slices.ContainsFunc([]string{"auth", "key", "token", "secret"}, func(word string) bool { return strings.Contains(strings.ToLower(header), word) })
-}
-
 // names returns the name of every provider.
 func (r *Router) names() []string {
 	if r.Only != nil {
 		return []string{r.Only.Name()}
 	}
 	names := []string{Anthropic, Bedrock, Vertex}
-	for _, preset := range openai.Presets() {
+	for _, preset := range presets() {
 		names = append(names, preset.Name)
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(r.Config.Providers)), slices.Sorted(maps.Keys(r.Extra))) {
@@ -196,14 +170,6 @@ func (r *Router) names() []string {
 	return names
 }
 
-func findPreset(name string) (openai.Preset, bool) {
-	presets := openai.Presets()
-	if i := slices.IndexFunc(presets, func(p openai.Preset) bool { return p.Name == name }); i >= 0 {
-		return presets[i], true
-	}
-	return openai.Preset{}, false
-}
-
 // WindowRemedy says how to give a model a larger window, or "" if that is fixed.
 func WindowRemedy(model provider.Model) string {
 	if servesClaude(model.Provider) || model.Provider == "openai" {
@@ -212,9 +178,6 @@ func WindowRemedy(model provider.Model) string {
 	preset, _ := findPreset(model.Provider)
 	return cmp.Or(preset.WindowRemedy, "raise the server's context size, or set CLAUDE_CODE_MAX_CONTEXT_TOKENS to what it has")
 }
-
-// ErrNoModel means that nothing is set up and no local server is running.
-var ErrNoModel = errors.New("no model is set up; set ANTHROPIC_API_KEY or OPENAI_API_KEY, or start a local server (ollama, llama-server or LM Studio) with a model")
 
 // Close closes the idle connections of the providers that it set up.
 func (r *Router) Close() {

@@ -7,29 +7,22 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"iter"
 	"maps"
-	"mime"
 	"net/http"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/tidwall/sjson"
-
+	"github.com/skiff/skiff/internal/claudewire"
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
 const (
-	name           = "anthropic"
 	serviceVersion = "2026-10-21"
 	gatewayVersion = "2023-06-01"
-	maxRequestBody = 32 << 20
-	// drainTime is the wait for the end of a body whose reply is complete.
-	drainTime = 50 * time.Millisecond
 )
 
 // A Provider streams replies from one service. It is safe for concurrent use.
@@ -50,7 +43,7 @@ func New(config Config) (*Provider, error) {
 		return nil, err
 	}
 	gateway := !strings.EqualFold(base.Hostname(), serviceHost)
-	header, err := checkHeader(config.Header)
+	header, err := endpoint.CheckHeader(config.Header)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +69,7 @@ func New(config Config) (*Provider, error) {
 }
 
 // Name returns "anthropic".
-func (*Provider) Name() string { return name }
+func (*Provider) Name() string { return claudewire.Provider }
 
 // Close closes idle connections. The provider remains usable.
 func (p *Provider) Close() { p.guard.CloseIdleConnections() }
@@ -98,14 +91,14 @@ func unlessStopped(ctx context.Context, err error) error {
 	return err
 }
 
-// attempt returns nil once yield has returned false. A search, if there is one,
-// is the request's only tool.
-func (p *Provider) attempt(ctx context.Context, req *provider.Request, search *searchTool, yield func(message.Delta) bool) error {
+// attempt returns nil once yield has returned false. search is nil, or the
+// [searchTool].
+func (p *Provider) attempt(ctx context.Context, req *provider.Request, search any, yield func(message.Delta) bool) error {
 	room, ok := p.bodies.Get().(*[]byte)
 	if !ok {
 		room = new([]byte)
 	}
-	body, betas, err := encodeChecked(*room, req, search)
+	body, betas, err := claudewire.Encode(*room, req, search)
 	if err != nil {
 		return err
 	}
@@ -129,47 +122,11 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, search *s
 		return fail(&provider.Fault{Err: err})
 	}
 	defer res.Body.Close()
-	if fault := readReply(ctx, cancel, res, req.Model.ID, yield); fault != nil {
+	if fault := claudewire.Decode(ctx, cancel, res, req.Model.ID, yield); fault != nil {
 		return fail(fault)
 	}
 	*room = body // a service that has replied to a request has read all of it
 	p.bodies.Put(room)
-	return nil
-}
-
-// encodeChecked is encodeRequest, refusing what the service would.
-func encodeChecked(room []byte, req *provider.Request, search *searchTool) (body []byte, betas []string, err error) {
-	body, betas, err = encodeRequest(room, req)
-	if err == nil && search != nil {
-		body, err = sjson.SetBytes(body, "tools.-1", search)
-	}
-	switch {
-	case err != nil:
-		return nil, nil, provider.Classify(provider.Fault{Type: "invalid_request_error", Text: "cannot encode the request: " + err.Error()})
-	case len(body) > maxRequestBody:
-		text := fmt.Sprintf("the request is %.1f MB, and the service takes %d", float64(len(body))/(1<<20), maxRequestBody>>20)
-		return nil, nil, provider.Classify(provider.Fault{Type: "request_too_large", Text: text})
-	}
-	return body, betas, nil
-}
-
-// readReply yields what res streams. It calls hangUp to end a read that is not
-// worth waiting for.
-func readReply(ctx context.Context, hangUp func(), res *http.Response, model string, yield func(message.Delta) bool) *provider.Fault {
-	if !isStream(res) {
-		defer time.AfterFunc(pageTime, hangUp).Stop()
-		return responseFault(res)
-	}
-
-	d := newDecoder(model, res.Header.Get("Request-Id"), yield)
-	if fault := d.run(ctx, res); fault != nil {
-		return fault
-	}
-	if d.complete {
-		// A connection is reused only if its body was read to the end.
-		defer time.AfterFunc(drainTime, hangUp).Stop()
-		_, _ = io.Copy(io.Discard, res.Body)
-	}
 	return nil
 }
 
@@ -187,10 +144,4 @@ func (p *Provider) post(ctx context.Context, body []byte, key *key, betas []stri
 		req.Header.Set("Anthropic-Beta", strings.Join(append(betas, p.header.Values("Anthropic-Beta")...), ","))
 	}
 	return p.guard.Do(req)
-}
-
-// isStream is lenient because some gateways label their events as plain text.
-func isStream(res *http.Response) bool {
-	mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
-	return res.StatusCode == http.StatusOK && mediaType != "text/html" && mediaType != "application/json"
 }

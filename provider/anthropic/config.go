@@ -10,10 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/transport"
 )
 
 const serviceHost = "api.anthropic.com"
@@ -47,7 +45,7 @@ type Config struct {
 	FirstByteTimeout, IdleTimeout time.Duration
 }
 
-// FromEnv reads a configuration from env, a list of NAME=value:
+// ConfigFromEnv reads a configuration from env, a list of NAME=value:
 // ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, ANTHROPIC_BASE_URL,
 // ANTHROPIC_CUSTOM_HEADERS, API_TIMEOUT_MS, CLAUDE_STREAM_IDLE_TIMEOUT_MS,
 // HTTPS_PROXY, HTTP_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS,
@@ -55,7 +53,7 @@ type Config struct {
 //
 // If env has no key or token, the shell command keyHelper prints one when it is
 // needed. If that is empty too, the error is [ErrNoKey].
-func FromEnv(env []string, keyHelper string) (Config, error) {
+func ConfigFromEnv(env []string, keyHelper string) (Config, error) {
 	e := environ.Env(env)
 	c := Config{
 		APIKey:    strings.TrimSpace(e.Get("ANTHROPIC_API_KEY")),
@@ -63,7 +61,7 @@ func FromEnv(env []string, keyHelper string) (Config, error) {
 		BaseURL:   strings.TrimSpace(e.Get("ANTHROPIC_BASE_URL")),
 	}
 	var err error
-	if c.Header, err = ParseHeader(e.Get("ANTHROPIC_CUSTOM_HEADERS")); err != nil {
+	if c.Header, err = endpoint.ParseHeader(e.Get("ANTHROPIC_CUSTOM_HEADERS")); err != nil {
 		return Config{}, err
 	}
 	switch {
@@ -82,59 +80,23 @@ func FromEnv(env []string, keyHelper string) (Config, error) {
 		return Config{}, ErrNoKey
 	}
 
-	var errs [4]error
-	_, errs[0] = parseBaseURL("ANTHROPIC_BASE_URL", c.BaseURL)
-	c.FirstByteTimeout, errs[1] = e.Millis("API_TIMEOUT_MS", 0)
-	c.IdleTimeout, errs[2] = e.Millis("CLAUDE_STREAM_IDLE_TIMEOUT_MS", 0)
-	c.Client, errs[3] = transport.Client(e)
-	if err := cmp.Or(errs[:]...); err != nil {
+	if _, err := parseBaseURL("ANTHROPIC_BASE_URL", c.BaseURL); err != nil {
 		return Config{}, err
 	}
+	client, limits, err := endpoint.FromEnv(e)
+	if err != nil {
+		return Config{}, err
+	}
+	c.Client, c.FirstByteTimeout, c.IdleTimeout = client, limits.FirstByte, limits.Idle
 	return c, nil
 }
 
-// parseBaseURL does not quote a bad address, which may hold a password.
 func parseBaseURL(source, address string) (*url.URL, error) {
-	u, err := url.Parse(cmp.Or(address, "https://"+serviceHost))
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, ok := endpoint.ParseURL(cmp.Or(address, "https://"+serviceHost))
+	if !ok {
 		return nil, fmt.Errorf("%s is not a web address; write it as https://host/path, or unset it", source)
 	}
 	return u, nil
-}
-
-// ParseHeader reads the value of ANTHROPIC_CUSTOM_HEADERS: lines of "Name: value".
-func ParseHeader(text string) (http.Header, error) {
-	header := http.Header{}
-	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" {
-			continue
-		}
-		name, value, ok := strings.Cut(line, ":")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if !ok || !isHeader(name, value) {
-			return nil, fmt.Errorf(`line %d of ANTHROPIC_CUSTOM_HEADERS is not a header; write each as "Name: value"`, i+1)
-		}
-		header.Add(name, value)
-	}
-	return header, nil
-}
-
-// checkHeader returns a copy of header with its names in canonical form.
-func checkHeader(header http.Header) (http.Header, error) {
-	checked := http.Header{}
-	for name, values := range header {
-		for _, value := range values {
-			if !isHeader(name, value) {
-				return nil, fmt.Errorf("the header %q cannot be sent; remove the spaces from its name and the control characters from its value", name)
-			}
-			checked.Add(name, value)
-		}
-	}
-	return checked, nil
-}
-
-func isHeader(name, value string) bool {
-	return httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
 }
 
 func holdsKey(header http.Header) bool {

@@ -21,7 +21,7 @@ import (
 
 func fromEnv(t *testing.T, client *http.Client, helper string, env ...string) *anthropic.Provider {
 	t.Helper()
-	config, err := anthropic.FromEnv(env, helper)
+	config, err := anthropic.ConfigFromEnv(env, helper)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +59,7 @@ func TestHeaders(t *testing.T) {
 }
 
 func TestBadConfiguration(t *testing.T) {
-	_, envErr := anthropic.FromEnv([]string{"ANTHROPIC_API_KEY= "}, "")
+	_, envErr := anthropic.ConfigFromEnv([]string{"ANTHROPIC_API_KEY= "}, "")
 	if _, err := anthropic.New(anthropic.Config{}); !errors.Is(err, anthropic.ErrNoKey) || !errors.Is(envErr, anthropic.ErrNoKey) {
 		t.Errorf("without a key: %v and %v", err, envErr)
 	}
@@ -71,7 +71,7 @@ func TestBadConfiguration(t *testing.T) {
 		"CLAUDE_STREAM_IDLE_TIMEOUT_MS=-1",
 		"HTTPS_PROXY=://hunter2",
 	} {
-		config, err := anthropic.FromEnv([]string{"ANTHROPIC_API_KEY=key", bad}, "")
+		config, err := anthropic.ConfigFromEnv([]string{"ANTHROPIC_API_KEY=key", bad}, "")
 		if err == nil {
 			_, err = anthropic.New(config)
 		}

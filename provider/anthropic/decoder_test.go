@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/claudewire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/anthropic"
@@ -167,7 +168,7 @@ func FuzzStream(f *testing.F) {
 		}
 		req := hello()
 		req.Messages, req.CachePoints = append(req.Messages, assistant(o.content...)), []int{1}
-		if body, _, err := anthropic.EncodeRequest(req); err != nil || !json.Valid(body) || !utf8.Valid(body) {
+		if body, _, err := claudewire.Encode(nil, req, nil); err != nil || !json.Valid(body) || !utf8.Valid(body) {
 			t.Errorf("the reply cannot be sent back: %v: %s", err, body)
 		}
 	})

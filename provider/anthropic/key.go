@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -31,9 +32,10 @@ type keyring struct {
 }
 
 func newKeyring(config Config, header http.Header, gateway bool) (*keyring, error) {
-	r := &keyring{gateway: gateway, credential: provider.Credential{Source: config.KeySource, Secrets: secretsIn(header)}}
+	secrets := endpoint.Secrets(header, func(name string) bool { return strings.HasPrefix(name, "Anthropic-") })
+	r := &keyring{gateway: gateway, credential: provider.Credential{Source: config.KeySource, Secrets: secrets}}
 	switch fixed := config.APIKey + config.AuthToken; {
-	case !isToken(fixed):
+	case !endpoint.IsToken(fixed):
 		return nil, fmt.Errorf("the key from %s holds a space or a character that no key has; copy it again", r.source())
 	case fixed == "" && config.KeyFunc != nil:
 		r.fetch, r.fetching, r.credential.Refreshable = config.KeyFunc, make(chan struct{}, 1), true
@@ -74,7 +76,7 @@ func (r *keyring) get(ctx context.Context) (*key, error) {
 		return k, nil
 	}
 	text, err := r.fetch(ctx)
-	if text = strings.TrimSpace(text); err == nil && (text == "" || !isToken(text)) {
+	if text = strings.TrimSpace(text); err == nil && (text == "" || !endpoint.IsToken(text)) {
 		err = errors.New("it must give the key, and nothing else")
 	}
 	if err != nil {
@@ -95,23 +97,3 @@ func (r *keyring) reject(k *key) {
 }
 
 func (r *keyring) source() string { return cmp.Or(r.credential.Source, "the configuration") }
-
-func isToken(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
-}
-
-// secretsIn returns the words of custom headers that could be credentials.
-func secretsIn(header http.Header) (secrets []string) {
-	const minLength = 8
-	for name, values := range header {
-		if strings.HasPrefix(name, "Anthropic-") {
-			continue
-		}
-		for word := range strings.FieldsSeq(strings.Join(values, " ")) {
-			if len(word) >= minLength {
-				secrets = append(secrets, word)
-			}
-		}
-	}
-	return secrets
-}

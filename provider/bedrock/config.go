@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/provider"
 )
@@ -43,7 +44,8 @@ type Config struct {
 	FirstByteTimeout, IdleTimeout time.Duration
 }
 
-// FromEnv returns the [*Provider] that [ConfigFromEnv] describes.
+// FromEnv returns the [*Provider] that [ConfigFromEnv] describes. It has the form
+// that skiff.Options.Providers takes.
 func FromEnv(env []string) (provider.Provider, error) {
 	config, err := ConfigFromEnv(env)
 	if err != nil {
@@ -80,7 +82,7 @@ func ConfigFromEnv(env []string) (Config, error) {
 }
 
 func (c Config) check() error {
-	if strings.ContainsFunc(c.BearerToken, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if !endpoint.IsToken(c.BearerToken) {
 		return errors.New("AWS_BEARER_TOKEN_BEDROCK holds a space or a character that no key has; copy it again")
 	}
 	return cmp.Or(cloud.CheckBaseURL("the base URL", c.BaseURL), checkRegion(c.Region))

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -50,30 +49,13 @@ type Config struct {
 	FirstByteTimeout, IdleTimeout time.Duration
 }
 
-const serviceURL = "https://api.openai.com/v1"
-
-// parseBaseURL does not quote a bad address, which may hold a password.
-func parseBaseURL(source, address string) (*url.URL, error) {
-	u, err := url.Parse(cmp.Or(strings.TrimSpace(address), serviceURL))
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, fmt.Errorf("%s is not a web address; write it as http://host:port/v1 or https://host/v1", source)
-	}
-	u.Path, u.RawPath = cmp.Or(strings.TrimRight(u.Path, "/"), "/"), ""
-	return u, nil
-}
-
 // header returns what is sent with each request.
 func (c Config) header() (http.Header, error) {
-	header := http.Header{}
-	for name, values := range c.Header {
-		for _, value := range values {
-			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-				return nil, fmt.Errorf("the header %q cannot be sent; remove the spaces from its name and the control characters from its value", name)
-			}
-			header.Add(name, value)
-		}
+	header, err := endpoint.CheckHeader(c.Header)
+	if err != nil {
+		return nil, err
 	}
-	if strings.ContainsFunc(c.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if !endpoint.IsToken(c.APIKey) {
 		return nil, fmt.Errorf("%s holds a space or a character that no key has; copy the key again", cmp.Or(c.KeySource, "the API key"))
 	}
 	if c.APIKey != "" && header.Get("Authorization") == "" {

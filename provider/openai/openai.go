@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -49,7 +50,7 @@ func New(config Config) (*Provider, error) {
 		return nil, fmt.Errorf("the protocol %q is unknown; use %q or %q", p.protocol, Responses, Chat)
 	}
 	var err error
-	if p.base, err = parseBaseURL("the base URL of "+p.name, config.BaseURL); err != nil {
+	if p.base, err = endpoint.ParseOpenAIURL("the base URL of "+p.name, config.BaseURL); err != nil {
 		return nil, err
 	}
 	p.server = cmp.Or(config.Server, serverAt(p.base.Hostname()))

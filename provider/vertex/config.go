@@ -41,7 +41,8 @@ type Config struct {
 	FirstByteTimeout, IdleTimeout time.Duration
 }
 
-// FromEnv returns the [*Provider] that [ConfigFromEnv] describes.
+// FromEnv returns the [*Provider] that [ConfigFromEnv] describes. It has the form
+// that skiff.Options.Providers takes.
 func FromEnv(env []string) (provider.Provider, error) {
 	config, err := ConfigFromEnv(env)
 	if err != nil {

@@ -1,4 +1,4 @@
-package anthropic
+package claudewire
 
 import (
 	"bytes"
@@ -93,7 +93,7 @@ func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints 
 	encoded := make([][]byte, len(messages))
 	for i, m := range messages {
 		var err error
-		if encoded[i], err = m.Encoded(name, encodeBlocks); err != nil {
+		if encoded[i], err = m.Encoded(Provider, encodeBlocks); err != nil {
 			return err
 		}
 		size += len(encoded[i]) + framing

@@ -1,26 +1,23 @@
-package openai
+package route
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"strconv"
 	"strings"
 
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/provider/openai"
 )
 
-// ErrNoKey is wrapped by the error of a [Preset] whose key is not set.
-var ErrNoKey = errors.New("no API key")
-
-// A Preset is a service that a user can choose by name.
-type Preset struct {
+// A preset is a service that speaks OpenAI's protocols, and that a user can choose by name.
+type preset struct {
 	Name     string
-	Protocol Protocol
-	Server   Server
+	Protocol openai.Protocol
+	Server   openai.Server
 
 	// BaseURL is the usual address. URLVariable, if there is one, moves it.
 	BaseURL, URLVariable string
@@ -34,47 +31,53 @@ type Preset struct {
 	WindowRemedy string
 }
 
-// Presets returns the services that skiff knows.
-func Presets() []Preset {
-	return []Preset{
-		{Name: "openai", Protocol: Responses, BaseURL: serviceURL, URLVariable: "OPENAI_BASE_URL", KeyVariable: "OPENAI_API_KEY"},
+// presets returns the services that skiff knows.
+func presets() []preset {
+	return []preset{
+		{Name: "openai", Protocol: openai.Responses, BaseURL: endpoint.OpenAI, URLVariable: "OPENAI_BASE_URL", KeyVariable: "OPENAI_API_KEY"},
 		{
-			Name: "openai-chat", Protocol: Chat, BaseURL: serviceURL, URLVariable: "OPENAI_BASE_URL", OptionalKeyVariable: "OPENAI_API_KEY",
+			Name: "openai-chat", Protocol: openai.Chat, BaseURL: endpoint.OpenAI, URLVariable: "OPENAI_BASE_URL", OptionalKeyVariable: "OPENAI_API_KEY",
 			WindowRemedy: "raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH=64000)",
 		},
 		{
-			Name: "ollama", Protocol: Chat, Server: Ollama, Local: true,
+			Name: "ollama", Protocol: openai.Chat, Server: openai.Ollama, Local: true,
 			BaseURL: "http://127.0.0.1:11434/v1", URLVariable: "OLLAMA_HOST",
 			WindowRemedy: "restart Ollama with OLLAMA_CONTEXT_LENGTH=64000",
 		},
 		{
-			Name: "llamacpp", Protocol: Chat, Server: LlamaCpp, Local: true,
+			Name: "llamacpp", Protocol: openai.Chat, Server: openai.LlamaCpp, Local: true,
 			BaseURL: "http://127.0.0.1:8080/v1", URLVariable: "LLAMACPP_BASE_URL", OptionalKeyVariable: "LLAMA_API_KEY",
 			WindowRemedy: "restart llama-server with --ctx-size 64000",
 		},
 		{
-			Name: "lmstudio", Protocol: Chat, Server: LMStudio, Local: true,
+			Name: "lmstudio", Protocol: openai.Chat, Server: openai.LMStudio, Local: true,
 			BaseURL: "http://127.0.0.1:1234/v1", URLVariable: "LMSTUDIO_BASE_URL", OptionalKeyVariable: "LM_API_TOKEN",
 			WindowRemedy: "load the model again with `lms load --context-length 64000`",
 		},
-		{Name: "openrouter", Protocol: Chat, Server: OpenRouter, BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY"},
-		{Name: "deepseek", Protocol: Chat, Server: DeepSeek, BaseURL: "https://api.deepseek.com/v1", KeyVariable: "DEEPSEEK_API_KEY"},
-		{Name: "gemini", Protocol: Chat, Server: Gemini, BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyVariable: "GEMINI_API_KEY"},
+		{Name: "openrouter", Protocol: openai.Chat, Server: openai.OpenRouter, BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY"},
+		{Name: "deepseek", Protocol: openai.Chat, Server: openai.DeepSeek, BaseURL: "https://api.deepseek.com/v1", KeyVariable: "DEEPSEEK_API_KEY"},
+		{Name: "gemini", Protocol: openai.Chat, Server: openai.Gemini, BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyVariable: "GEMINI_API_KEY"},
 	}
 }
 
-// Config reads p's variables from env, a list of NAME=value, and also
-// API_TIMEOUT_MS, CLAUDE_STREAM_IDLE_TIMEOUT_MS and those of proxies and
-// certificates. A Preset of the caller's own making works too.
-func (p Preset) Config(env []string) (Config, error) {
-	e := environ.Env(env)
+func findPreset(name string) (preset, bool) {
+	for _, p := range presets() {
+		if p.Name == name {
+			return p, true
+		}
+	}
+	return preset{}, false
+}
+
+// config reads p's variables, and those of timeouts, proxies and certificates.
+func (p preset) config(env environ.Env) (openai.Config, error) {
 	get := func(name string) string {
 		if name == "" {
 			return ""
 		}
-		return strings.TrimSpace(e.Get(name))
+		return strings.TrimSpace(env.Get(name))
 	}
-	c := Config{Name: p.Name, Protocol: p.Protocol, Server: p.Server, KeySource: cmp.Or(p.KeyVariable, p.OptionalKeyVariable)}
+	c := openai.Config{Name: p.Name, Protocol: p.Protocol, Server: p.Server, KeySource: cmp.Or(p.KeyVariable, p.OptionalKeyVariable)}
 	c.APIKey = get(c.KeySource)
 	source, moved := "the URL of "+p.Name, get(p.URLVariable)
 	if moved != "" {
@@ -88,18 +91,18 @@ func (p Preset) Config(env []string) (Config, error) {
 	switch {
 	case c.APIKey != "":
 	case p.KeyVariable != "":
-		return Config{}, fmt.Errorf("%w for %s; set %s", ErrNoKey, p.Name, p.KeyVariable)
-	case c.BaseURL == serviceURL && c.KeySource != "" && p.URLVariable != "":
-		return Config{}, fmt.Errorf("%w for %s; set %s, or set %s to a server that needs none", ErrNoKey, p.Name, c.KeySource, p.URLVariable)
+		return openai.Config{}, fmt.Errorf("no API key for %s; set %s", p.Name, p.KeyVariable)
+	case c.BaseURL == endpoint.OpenAI && c.KeySource != "" && p.URLVariable != "":
+		return openai.Config{}, fmt.Errorf("no API key for %s; set %s, or set %s to a server that needs none", p.Name, c.KeySource, p.URLVariable)
 	}
-	var errs [4]error
-	_, errs[0] = parseBaseURL(source, c.BaseURL)
-	c.FirstByteTimeout, errs[1] = e.Millis("API_TIMEOUT_MS", 0)
-	c.IdleTimeout, errs[2] = e.Millis("CLAUDE_STREAM_IDLE_TIMEOUT_MS", 0)
-	c.Client, errs[3] = transport.Client(e)
-	if err := cmp.Or(errs[:]...); err != nil {
-		return Config{}, err
+	if _, err := endpoint.ParseOpenAIURL(source, c.BaseURL); err != nil {
+		return openai.Config{}, err
 	}
+	client, limits, err := endpoint.FromEnv(env)
+	if err != nil {
+		return openai.Config{}, err
+	}
+	c.Client, c.FirstByteTimeout, c.IdleTimeout = client, limits.FirstByte, limits.Idle
 	return c, nil
 }
 

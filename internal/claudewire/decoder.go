@@ -1,4 +1,4 @@
-package anthropic
+package claudewire
 
 import (
 	"bufio"
@@ -73,7 +73,7 @@ type decoder struct {
 func newDecoder(model, requestID string, yield func(message.Delta) bool) *decoder {
 	return &decoder{
 		yield: yield,
-		reply: message.Reply{Provider: name, Model: model, RequestID: requestID},
+		reply: message.Reply{Provider: Provider, Model: model, RequestID: requestID},
 		open:  map[int]*openBlock{},
 	}
 }

@@ -1,0 +1,71 @@
+// Package claudewire writes the requests and reads the replies of the Messages API,
+// for Anthropic's own service and for the clouds that serve Claude.
+package claudewire
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/tidwall/sjson"
+
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// Provider is the name that a decoded reply gives as its provider's.
+const Provider = "anthropic"
+
+const (
+	maxRequestBody = 32 << 20
+	// drainTime is the wait for the end of a body whose reply is complete.
+	drainTime = 50 * time.Millisecond
+)
+
+// Encode returns the body of a streaming request, in room if it fits, and the betas
+// that it needs. A serverTool that is not nil is one that the service runs itself.
+// What the service would refuse is a [*provider.Error].
+func Encode(room []byte, req *provider.Request, serverTool any) (body []byte, betas []string, err error) {
+	body, betas, err = encodeRequest(room, req)
+	if err == nil && serverTool != nil {
+		body, err = sjson.SetBytes(body, "tools.-1", serverTool)
+	}
+	switch {
+	case err != nil:
+		return nil, nil, provider.Classify(provider.Fault{Type: "invalid_request_error", Text: "cannot encode the request: " + err.Error()})
+	case len(body) > maxRequestBody:
+		text := fmt.Sprintf("the request is %.1f MB, and the service takes %d", float64(len(body))/(1<<20), maxRequestBody>>20)
+		return nil, nil, provider.Classify(provider.Fault{Type: "request_too_large", Text: text})
+	}
+	return body, betas, nil
+}
+
+// Decode yields the deltas of res until yield returns false, or says what is wrong
+// with it. It calls hangUp to end a read that is not worth waiting for. The reply
+// names model if the service names none.
+func Decode(ctx context.Context, hangUp func(), res *http.Response, model string, yield func(message.Delta) bool) *provider.Fault {
+	if !isStream(res) {
+		defer time.AfterFunc(pageTime, hangUp).Stop()
+		return responseFault(res)
+	}
+
+	d := newDecoder(model, res.Header.Get("Request-Id"), yield)
+	if fault := d.run(ctx, res); fault != nil {
+		return fault
+	}
+	if d.complete {
+		// A connection is reused only if its body was read to the end.
+		defer time.AfterFunc(drainTime, hangUp).Stop()
+		_, _ = io.Copy(io.Discard, res.Body)
+	}
+	return nil
+}
+
+// isStream is lenient because some gateways label their events as plain text.
+func isStream(res *http.Response) bool {
+	mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
+	return res.StatusCode == http.StatusOK && mediaType != "text/html" && mediaType != "application/json"
+}
