@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // The limits of an index.
@@ -59,6 +61,8 @@ func splitLines(text string) []string {
 	return strings.Split(text, "\n")
 }
 
+func joinLines(lines []string) string { return strings.Join(lines, "\n") + "\n" }
+
 // countFitting returns how many of the first lines are within the limits.
 func countFitting(lines []string, room int) int {
 	for i, line := range lines {
@@ -87,10 +91,27 @@ func fileOf(line string) string {
 	return ""
 }
 
+// relist drops the entries whose files are gone, and gives one to each of the notes that the
+// index does not link to. These go first, so that they push out no other.
+func (s Store) relist(lines []string, notes []Note) []string {
+	text := joinLines(lines)
+	var unlisted []string
+	for _, n := range notes {
+		if file := filepath.Base(n.Path); !strings.Contains(text, "("+file+")") && !strings.Contains(text, "(./"+file+")") {
+			unlisted = append(unlisted, entryFor(n))
+		}
+	}
+	first := slices.IndexFunc(append(lines, ""), func(line string) bool { return !strings.HasPrefix(line, "#") })
+	return slices.DeleteFunc(slices.Insert(lines, first, unlisted...), func(line string) bool {
+		file := fileOf(line)
+		return file != "" && !fspath.Exists(filepath.Join(s.Dir, file))
+	})
+}
+
 // shorten brings an index within its limits. The oldest entries go first, as the
 // ranking still finds their files. Other text that does not fit is returned as the rest.
 func shorten(lines []string) (kept, rest []string) {
-	count, size := len(lines), len(strings.Join(lines, "\n"))+1
+	count, size := len(lines), len(joinLines(lines))
 	kept = slices.DeleteFunc(lines, func(line string) bool {
 		if count <= maxIndexLines && size <= MaxIndexBytes || fileOf(line) == "" {
 			return false

@@ -174,6 +174,87 @@ func TestConsolidationKeepsThePreviousVersion(t *testing.T) {
 	}
 }
 
+func TestLaterRevisionsKeepEarlierVersions(t *testing.T) {
+	f, before := stored(t), stored(t)
+	f.extract("so", saving("new", "Only adds to the index."))
+	want(t, f.read(".previous/MEMORY.md"), "")
+	for _, text := range []string{"One.", "Two.", "Three."} {
+		f.consolidate(saving("release", text))
+	}
+	want(t, f.read(".previous/release.md.1"), before.read("release.md"))
+	want(t, f.read(".previous/release.md"), strings.Replace(f.read("release.md"), "Three", "Two", 1))
+}
+
+func TestOnlyConsolidationMendsTheIndex(t *testing.T) {
+	f := newFixture(t)
+	f.write("a.md", "A.")
+	f.write("MEMORY.md", "- [data](data.md): its file is yet to be written\r\n")
+	f.extract("so", saving("b", "B."))
+	want(t, f.read("MEMORY.md"), "- [data](data.md): its file is yet to be written\n- [b](b.md): about it\n")
+	f.consolidate("{}")
+	want(t, f.read("MEMORY.md"), "- [a](a.md): A.\n- [b](b.md): about it\n")
+}
+
+func TestUpkeepLeavesWhatARewriteWouldHarm(t *testing.T) {
+	const latin1 = "Ask Ren\xe9 first."
+	f, outside := newFixture(t), newFixture(t)
+	link := func(name string) {
+		if err := os.Symlink(filepath.Join(outside.Dir, "a.md"), filepath.Join(f.Dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	outside.write("a.md", "Kept elsewhere.")
+	f.write("latin.md", latin1)
+	f.write("login.md", "The staging password is hunter2.")
+	link("linked.md")
+	for _, name := range []string{"latin", "login", "linked"} {
+		want(t, f.consolidate(saving(name, "New."))+f.consolidate(`{"forget":["`+name+`"]}`)+f.extract(name, saving(name, "New.")), "")
+	}
+
+	refused := func(remedy string) {
+		f.asked = nil
+		if _, err := f.Extract(t.Context(), memory.Exchange{}); !strings.Contains(fmt.Sprint(err), remedy) || f.asked != nil {
+			t.Errorf("%v, after asking %q", err, f.asked)
+		}
+	}
+	f.write("MEMORY.md", latin1)
+	refused("save the file as UTF-8")
+	want(t, f.read("MEMORY.md"), latin1)
+	os.Remove(filepath.Join(f.Dir, "MEMORY.md"))
+	link("MEMORY.md")
+	refused("link the whole folder")
+	want(t, outside.read("a.md"), "Kept elsewhere.")
+}
+
+func TestTheModelIsShownNoSecret(t *testing.T) {
+	const words = "Use pnpm. The staging password is hunter2. Never npm.\n"
+	f := stored(t)
+	f.write("MEMORY.md", words)
+	f.write("pnpm.md", words)
+	if _, err := f.Extract(t.Context(), memory.Exchange{Before: words, User: []string{words}, After: words}); err != nil {
+		t.Fatal(err)
+	}
+	f.consolidate("{}")
+	if asked := fmt.Sprint(f.asked); strings.Contains(asked, "hunter2") || strings.Count(asked, "Never npm") != 4 {
+		t.Error(asked)
+	}
+}
+
+func TestAFolderThatLinksToTheBorrowedOneIsReadOnce(t *testing.T) {
+	f := stored(t)
+	f.Borrowed, f.Dir = f.Dir, f.Dir+"-link"
+	if err := os.Symlink(f.Borrowed, f.Dir); err != nil {
+		t.Fatal(err)
+	}
+	want(t, fmt.Sprint(len(f.Notes())), "2")
+}
+
+func TestANoteThatIsBothSavedAndForgottenStays(t *testing.T) {
+	f := newFixture(t)
+	f.extract("so", saving("use-pnpm", "Always."))
+	want(t, f.consolidate(saving("Use pnpm", "Always.", "use-pnpm")), "")
+}
+
 func TestAMergeThatFailsDropsNothing(t *testing.T) {
 	f := stored(t)
 	want(t, f.consolidate(saving("../merged", "Both.", "release", "use-pnpm")), "")

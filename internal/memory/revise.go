@@ -12,18 +12,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
-const (
-	previousDir    = ".previous"
-	overflowName   = "more-notes.md"
-	maxDescription = 160
-)
+const maxDescription = 160
 
 // ErrNoAnswer says that a model's reply could not be used.
 var ErrNoAnswer = errors.New("the small model did not answer in JSON; try again, or set smallModel to another")
@@ -67,6 +61,18 @@ func (r Revision) String() string {
 
 var goodName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,59}$`) })
 
+// isOffLimits reports whether a model may neither see nor change a note, as that would
+// give away a secret, lose an unreadable character or write outside the folder.
+func (u Upkeep) isOffLimits(n Note) bool {
+	text := n.Description + "\n" + n.Text
+	return isLink(n.Path) || textfile.Garbled(text) != "" || holdsSecret(text, u.Env)
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
 // vet returns the part of an answer that may be carried out. A model replaces or drops
 // only notes that it was shown, and that nobody has changed since.
 func (u Upkeep) vet(a answer, shown []Note) (r Revision) {
@@ -75,6 +81,7 @@ func (u Upkeep) vet(a answer, shown []Note) (r Revision) {
 		return slices.IndexFunc(notes, func(n Note) bool { return strings.EqualFold(n.Name(), strings.TrimSuffix(name, ".md")) })
 	}
 	whole := !slices.ContainsFunc(shown, func(n Note) bool { return !slices.Contains(current, n) })
+	var wanted []Note // those that are there, and that the answer saves, even unchanged
 	for _, d := range a.Save {
 		name := strings.Join(strings.Fields(strings.TrimSuffix(strings.ToLower(d.Name), ".md")), "-")
 		note := Note{Path: filepath.Join(u.Dir, name+".md"), Text: strings.TrimSpace(plain.Text(d.Text))}
@@ -84,12 +91,16 @@ func (u Upkeep) vet(a answer, shown []Note) (r Revision) {
 		if i := max(find(current, d.Name), find(current, name)); i < 0 {
 			// A file that is there but is no note is hidden or damaged.
 			ok = ok && goodName().MatchString(name) && !strings.EqualFold(name+".md", indexName) && !fspath.Exists(note.Path)
-		} else if old := current[i]; old.Text == note.Text && old.Description == note.Description {
-			continue
-		} else if note.Path = old.Path; !slices.Contains(shown, old) {
-			note.Text = strings.TrimSpace(old.Text + "\n\n" + note.Text)
+		} else {
+			old := current[i]
+			if note.Path, wanted = old.Path, append(wanted, old); note == old {
+				continue
+			}
+			if !slices.Contains(shown, old) {
+				note.Text, ok = strings.TrimSpace(old.Text+"\n\n"+note.Text), ok && !u.isOffLimits(old)
+			}
 		}
-		if ok = ok && find(r.Saved, note.Name()) < 0; ok {
+		if ok = ok && find(r.Saved, note.Name()) < 0 && len(note.markdown()) <= maxFileKB<<10; ok {
 			r.Saved = append(r.Saved, note)
 		}
 		whole = whole && ok
@@ -98,83 +109,9 @@ func (u Upkeep) vet(a answer, shown []Note) (r Revision) {
 		return r
 	}
 	for _, name := range a.Forget {
-		saved := slices.ContainsFunc(a.Save, func(d draft) bool { return d.Name == name }) || find(r.Saved, name) >= 0
-		if i := find(shown, name); i >= 0 && !saved && find(r.Forgotten, name) < 0 {
+		if i := find(shown, name); i >= 0 && find(wanted, name) < 0 && find(r.Forgotten, name) < 0 {
 			r.Forgotten = append(r.Forgotten, shown[i])
 		}
 	}
 	return r
-}
-
-// apply carries out a revision, and gives an entry to each of some further notes that
-// lacks one. A crash midway leaves a note twice, never not at all.
-func (s Store) apply(r Revision, listed []Note) error {
-	index := filepath.Join(s.Dir, indexName)
-	text, err := textfile.Read(index, maxFileKB)
-	if err != nil && !textfile.Missing(err) {
-		return fmt.Errorf("%s: %w", index, err)
-	}
-	var entries []string
-	superseded := map[string]bool{}
-	for _, n := range r.Saved {
-		if err := s.replace(n.Path, n.markdown()); err != nil {
-			return err
-		}
-		entries, superseded[filepath.Base(n.Path)] = append(entries, entryFor(n)), true
-	}
-	for _, n := range r.Forgotten {
-		if err := s.keepPrevious(n.Path); err != nil {
-			return err
-		}
-		if err := os.Remove(n.Path); err != nil {
-			return err
-		}
-	}
-	var unlisted []string
-	for _, n := range listed {
-		if !strings.Contains(text, filepath.Base(n.Path)+")") {
-			unlisted = append(unlisted, entryFor(n))
-		}
-	}
-	lines := splitLines(text)
-	first := slices.IndexFunc(append(lines, ""), func(line string) bool { return !strings.HasPrefix(line, "#") })
-	lines = slices.DeleteFunc(slices.Insert(lines, first, unlisted...), func(line string) bool {
-		file := fileOf(line)
-		return file != "" && (superseded[file] || !fspath.Exists(filepath.Join(s.Dir, file)))
-	})
-	lines, rest := shorten(append(lines, entries...))
-	if len(rest) > 0 {
-		path := filepath.Join(s.Dir, overflowName)
-		earlier, _ := os.ReadFile(path)
-		if err := s.replace(path, string(earlier)+strings.Join(rest, "\n")+"\n"); err != nil {
-			return err
-		}
-	}
-	if slices.Equal(lines, splitLines(text)) {
-		return nil
-	}
-	return s.replace(index, strings.Join(lines, "\n")+"\n")
-}
-
-func (n Note) markdown() string {
-	return fmt.Sprintf("---\nname: %q\ndescription: %q\n---\n\n%s\n", n.Name(), n.Description, n.Text) // YAML has Go's escapes
-}
-
-// replace writes a file whole or not at all, and keeps what it held.
-func (s Store) replace(path, text string) error {
-	if err := s.keepPrevious(path); err != nil {
-		return err
-	}
-	return maybe.WriteFile(fspath.Real(path), []byte(text), 0o600)
-}
-
-func (s Store) keepPrevious(path string) error {
-	data, err := os.ReadFile(path)
-	if textfile.Missing(err) {
-		return nil
-	}
-	if err := cmp.Or(err, os.MkdirAll(filepath.Join(s.Dir, previousDir), 0o700)); err != nil {
-		return err
-	}
-	return maybe.WriteFile(filepath.Join(s.Dir, previousDir, filepath.Base(path)), data, 0o600)
 }

@@ -43,3 +43,17 @@ func holdsSecret(text string, env []string) bool {
 	}
 	return secretForm().MatchString(text) || slices.ContainsFunc(longWord().FindAllString(text, -1), isRandom) || slices.ContainsFunc(env, isQuoted)
 }
+
+// withoutSecrets puts a mark in place of each sentence that holds a secret.
+func withoutSecrets(text string, env []string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		for sentence := range strings.SplitAfterSeq(line, ". ") {
+			if holdsSecret(sentence, env) {
+				sentence = "[left out]\n"
+			}
+			kept.WriteString(sentence)
+		}
+	}
+	return kept.String()
+}

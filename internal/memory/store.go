@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/frontmatter"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -57,7 +58,8 @@ func (s Store) Writable() string {
 
 // Dirs returns the folders that are read.
 func (s Store) Dirs() []string {
-	return slices.DeleteFunc(slices.Compact([]string{s.Dir, s.Borrowed}), func(dir string) bool { return dir == "" })
+	dirs := slices.DeleteFunc([]string{s.Dir, s.Borrowed}, func(dir string) bool { return dir == "" })
+	return slices.CompactFunc(dirs, func(a, b string) bool { return fspath.Real(a) == fspath.Real(b) })
 }
 
 // Files lists the memories' files, after the store's own index, which need not exist.

@@ -71,18 +71,23 @@ type question struct {
 
 // Extract saves what will matter again of an exchange.
 func (u Upkeep) Extract(ctx context.Context, exchange Exchange) (r Revision, err error) {
+	hide := func(text string) string { return withoutSecrets(text, u.Env) }
 	err = u.locked(ctx, func(ctx context.Context) error {
 		notes := u.notesIn(u.Dir)
 		var related []Note
 		for _, m := range Rank(strings.Join(exchange.User, " "), Docs(notes)) {
 			related = append(related, notes[m.Index])
 		}
-		shown := within(related[:min(len(related), relatedNotes)], u.Room/4)
-		r, err = u.revise(ctx, extractPrompt, question{Index: u.Briefing(min(u.Room/4, MaxIndexBytes), false), Exchange: exchange}, shown)
+		shown := within(slices.DeleteFunc(related[:min(len(related), relatedNotes)], u.isOffLimits), u.Room/4)
+		q := question{Index: hide(u.Briefing(min(u.Room/4, MaxIndexBytes), false)), Exchange: Exchange{Before: hide(exchange.Before), After: hide(exchange.After)}}
+		for _, words := range exchange.User {
+			q.Exchange.User = append(q.Exchange.User, hide(words))
+		}
+		r, err = u.revise(ctx, extractPrompt, q, shown)
 		if err != nil || len(r.Saved)+len(r.Forgotten) == 0 {
 			return err
 		}
-		return u.apply(r, nil)
+		return u.apply(r, slices.Clone)
 	})
 	return r, err
 }
@@ -125,7 +130,7 @@ func (u Upkeep) ConsolidateIfDue(ctx context.Context, conversation string) (r Re
 }
 
 func (u Upkeep) consolidate(ctx context.Context) (r Revision, err error) {
-	notes, resume := u.notesIn(u.Dir), u.schedule().Next
+	notes, resume := slices.DeleteFunc(u.notesIn(u.Dir), u.isOffLimits), u.schedule().Next
 	start := max(0, slices.IndexFunc(notes, func(n Note) bool { return n.Name() == resume }))
 	queue := slices.Concat(notes[start:], notes[:start])
 	shown, next := within(queue, u.Room), schedule{Since: u.Now}
@@ -142,7 +147,7 @@ func (u Upkeep) consolidate(ctx context.Context) (r Revision, err error) {
 	if err = cmp.Or(err, u.saveSchedule(next)); err != nil {
 		return Revision{}, err
 	}
-	return r, u.apply(r, notes)
+	return r, u.apply(r, func(lines []string) []string { return u.relist(lines, notes) })
 }
 
 // within returns those of the notes that fit in room bytes. None is ever cut, as the
@@ -160,6 +165,9 @@ func within(notes []Note, room int) []Note {
 }
 
 func (u Upkeep) revise(ctx context.Context, prompt string, q question, shown []Note) (Revision, error) {
+	if _, err := u.rewritable(indexName); err != nil { // before anything is spent
+		return Revision{}, err
+	}
 	q.Today = u.Now.Format(time.DateOnly)
 	for _, n := range shown {
 		d := draft{Name: n.Name(), Description: n.Description, Text: n.Text}
