@@ -226,7 +226,7 @@ func (s *Session) relay(t *thread, callID string, e message.Event) {
 // openChildLog opens the transcript of a sub-agent, beside its parent's.
 func (s *Session) openChildLog(t *thread) (found transcript.Findings, err error) {
 	from := s.opts.lineage
-	identity := transcript.Identity{ID: from.thread.Log.ID, Dir: s.opts.Dir, Version: Version}
+	identity := transcript.Identity{ID: from.thread.Log.ID, Dir: s.opts.Dir, Version: bareVersion(Version())}
 	t.outputDir, t.stored = from.thread.outputDir, from.thread.stored
 	if _, err := os.Stat(from.path); !from.again || err != nil {
 		t.Log = transcript.New(from.path, identity)

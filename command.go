@@ -120,7 +120,7 @@ func (h host) Describe() (rows [][]string) {
 		}
 	}
 	status, setup := h.Status(), h.Setup()
-	add("Version", Version)
+	add("Version", Version())
 	add("Conversation", strings.TrimSpace(status.ID+" "+cmp.Or(status.Name, status.Title)))
 	add("Transcript", status.Transcript)
 	add("Folders", append([]string{status.Dir}, h.otherDirs(h.config)...)...)

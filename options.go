@@ -23,9 +23,6 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-// Version is the version of skiff.
-const Version = "0.1.0"
-
 // Options configure a [Session]. Only Dir is required.
 type Options struct {
 	// Dir is the working folder, an absolute path.

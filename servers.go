@@ -140,7 +140,7 @@ func (s *Session) startServers(hub **mcp.Hub, sources mcp.Sources) error {
 		servers = nil
 	}
 	*hub = mcp.Start(servers, mcp.Options{
-		Dir: s.opts.Dir, Env: s.router.WithoutKeys(sources.Config.Env), Home: sources.Config.Home, Version: Version, Relay: s.opts.RelayMCP,
+		Dir: s.opts.Dir, Env: s.router.WithoutKeys(sources.Config.Env), Home: sources.Config.Home, Version: Version(), Relay: s.opts.RelayMCP,
 		Warn: func(text string) { s.warn(text) },
 	})
 	return err

@@ -33,7 +33,7 @@ func (s *Session) open() (err error) {
 		s.router, s.checkSandbox = s.opts.Parent.router, s.opts.Parent.checkSandbox
 	} else {
 		s.router = route.New(route.Options{
-			Config: cfg, Only: s.opts.Provider, Extra: s.opts.Providers, Client: s.opts.Client, UserAgent: "skiff/" + Version,
+			Config: cfg, Only: s.opts.Provider, Extra: s.opts.Providers, Client: s.opts.Client, UserAgent: "skiff/" + Version(),
 		})
 	}
 	for _, path := range s.opts.AddDirs {

@@ -125,7 +125,7 @@ func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found tra
 			s.warn(fmt.Sprintf("this conversation has gone on in Claude Code since skiff copied it, and the copy lacks that part; for a second copy that has it, resume %s", original))
 		}
 	}
-	identity := transcript.Identity{ID: cmp.Or(id, s.opts.NewID()), Dir: s.opts.Dir, Version: Version}
+	identity := transcript.Identity{ID: cmp.Or(id, s.opts.NewID()), Dir: s.opts.Dir, Version: bareVersion(Version())}
 
 	switch path := cmp.Or(copied, store.Path(identity.ID)); {
 	case s.opts.Ephemeral:

@@ -73,7 +73,7 @@ func (m *mcpCommands) sub(use, short string, words int, run func(ctx context.Con
 }
 
 func (m *mcpCommands) options() mcp.Options {
-	return mcp.Options{Dir: m.dir, Env: m.cfg.Env, Home: m.cfg.Home, Version: skiff.Version}
+	return mcp.Options{Dir: m.dir, Env: m.cfg.Env, Home: m.cfg.Home, Version: skiff.Version()}
 }
 
 func (m *mcpCommands) find(cmd *cobra.Command) ([]mcp.Server, error) {

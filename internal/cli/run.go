@@ -19,7 +19,7 @@ import (
 // or a job started.
 func run(ctx context.Context, f *flags, words []string) error {
 	if f.version {
-		_, err := fmt.Println(skiff.Version, "(skiff)")
+		_, err := fmt.Println(skiff.Version(), "(skiff)")
 		return err
 	}
 	if background, _ := f.set.GetBool("bg"); background && !f.dumpPrompt {
@@ -53,7 +53,7 @@ func (f *flags) withOptions(use func(skiff.Options) error) error {
 	if trace != nil {
 		defer trace.Close()
 		opts.Logger = slog.New(slog.NewTextHandler(trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
-		opts.Logger.Debug("start", "version", skiff.Version, "dir", opts.Dir)
+		opts.Logger.Debug("start", "version", skiff.Version(), "dir", opts.Dir)
 	}
 	return jobStore().Foreground(opts.Resume, func() error { return use(opts) })
 }

@@ -33,7 +33,7 @@ func (r *report) add(outcome, topic, format string, args ...any) {
 // no model anything, and runs nothing of the project's.
 func Run(ctx context.Context, out io.Writer, opts skiff.Options) bool {
 	r := &report{out: out}
-	r.add(ok, "skiff", "%s", skiff.Version)
+	r.add(ok, "skiff", "%s", skiff.Version())
 	setup, err := skiff.Inspect(opts)
 	if err != nil {
 		r.add(fail, "settings", "%v", err)

@@ -65,7 +65,7 @@ func (p *protocol) initMessage() initMessage {
 	out := initMessage{
 		SlashCommands: commands,
 		envelope:      p.envelope("system", "init"), Cwd: status.Dir, Model: status.Model.ID, PermissionMode: status.Mode,
-		Tools: status.Tools, OutputStyle: cmp.Or(status.Style, "default"), APIKeySource: cmp.Or(status.KeySource, "none"), Version: skiff.Version,
+		Tools: status.Tools, OutputStyle: cmp.Or(status.Style, "default"), APIKeySource: cmp.Or(status.KeySource, "none"), Version: skiff.Version(),
 	}
 	for _, x := range p.session.Extensions() {
 		switch x.Kind {

@@ -94,7 +94,7 @@ func newTerminalOn(t testing.TB, config modeltest.Config) *terminal {
 func (term *terminal) start() *terminal {
 	term.t.Helper()
 	term.launch()
-	term.shows("skiff " + skiff.Version)
+	term.shows("skiff " + skiff.Version())
 	return term
 }
 

@@ -122,7 +122,7 @@ func header(dir string, setup skiff.Setup, env environ.Env) string {
 	if n := countSkills(setup.Extensions); n > 0 {
 		files = append(files, scribe.Count(n, "skill"))
 	}
-	line := look.Bold.Paint("skiff") + " " + look.Faint.Paint(skiff.Version) + "  " + place
+	line := look.Bold.Paint("skiff") + " " + look.Faint.Paint(skiff.Version()) + "  " + place
 	if len(files) > 0 {
 		line += "  " + look.Faint.Paint(strings.Join(files, ", "))
 	}
