@@ -47,6 +47,7 @@ func (s *Session) settings(cfg *config.Config) (agent.Settings, error) {
 		Concurrency: max(1, r.number("CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", 10)),
 		EarlyStart:  isOn(cfg.EarlyToolStartEnabled),
 		Structured:  s.opts.Schema != nil,
+		Profile:     cfg.Env.Bool("CLAUDE_CODE_PROFILE_QUERY"),
 	}
 	fallbacks := s.opts.FallbackModels
 	if fallbacks == nil {

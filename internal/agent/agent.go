@@ -80,6 +80,8 @@ type Settings struct {
 
 	// Structured says that the answer is to come through [OutputTool].
 	Structured bool
+	// Profile says that each round ends with a notice of where its time went.
+	Profile bool
 
 	MaxRetries  int // zero is none
 	Concurrency int // at least 1

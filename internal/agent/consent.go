@@ -41,6 +41,7 @@ func (t *turn) isCleared(c *call) bool {
 
 // authorize fails a call that may not run, asking the judge or the user if it must.
 func (t *turn) authorize(ctx context.Context, c *call) {
+	defer t.profile.during(inPermission)()
 	// Earlier calls may have changed what it would touch, such as the shell's folder.
 	if t.inspect(c, c.Input); c.result.IsError {
 		return

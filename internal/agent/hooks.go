@@ -27,6 +27,7 @@ func (t *turn) fire(ctx context.Context, in hook.Input) hook.Outcome {
 	if t.Hooks == nil {
 		return hook.Outcome{}
 	}
+	defer t.profile.during(inHooks)()
 	out := t.Hooks.Run(ctx, in)
 	t.news = append(t.news, HookContext(in.Event, out)...)
 	if out.Halt || out.Interrupt {

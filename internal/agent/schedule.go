@@ -41,6 +41,7 @@ func (s *scheduler) offer(block message.Block) {
 // finish runs what has not started and logs every result. Once the turn is
 // interrupted, the calls that are left get an error result in place of running.
 func (s *scheduler) finish(lastIsCut bool) error {
+	defer s.t.profile.during(inTools)()
 	if n := len(s.waiting); lastIsCut && n > 0 {
 		s.waiting[n-1].fail(errors.New("This call was cut off by the output limit and did not run. Send it again in smaller pieces."))
 	}

@@ -32,12 +32,13 @@ type turn struct {
 	halt             error               // a hook has ended the turn
 	summaryUsed      string              // hooks have yet to hear of it
 	pace             pace
+	profile          *profile // of this round, if the user wants one
 }
 
 // loop returns the error that [Outcome] names the turn's ending for.
 func (t *turn) loop(ctx context.Context) error {
 	for {
-		next, err := t.round(ctx)
+		next, err := t.profiledRound(ctx)
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 			return t.abort(message.AbortedStreaming)
 		}
@@ -70,7 +71,7 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	calls := newScheduler(ctx, t)
 	defer calls.discard()
 	req, screen := t.request(), &screen{Agent: t.Agent, calls: calls}
-	reply, err := t.fetch(ctx, req, t.retryPolicy(), screen)
+	reply, err := t.stream(ctx, req, screen)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return "", cmp.Or(t.keepPartial(reply, calls), ctx.Err())
