@@ -33,6 +33,8 @@ type call struct {
 	shelved   bool // this run does
 
 	result   tool.Result
+	asked    bool // for consent, and got an answer
+	denied   bool
 	ran      bool
 	response json.RawMessage // of the result
 	remark   string          // goes before the result
@@ -144,7 +146,15 @@ func (t *turn) record(ctx context.Context, c *call) error {
 	}
 	return t.Conversation.RecordResult(transcript.Record{Message: message.Message{
 		Kind: message.User, ID: c.ID, Content: message.Content{result}, Effects: new(c.result.Effects),
-	}}, c.response)
+	}}, c.outcome(), c.response)
+}
+
+func (c *call) outcome() *message.Call {
+	outcome := &message.Call{Asked: c.asked, Denied: c.denied, Ran: c.ran}
+	if c.tool != nil { // else the name is any text of the model's
+		outcome.Tool = c.name
+	}
+	return outcome
 }
 
 // shortenReread puts a note in the place of text that the model can still see.

@@ -86,6 +86,7 @@ func (t *turn) unlessDontAsk(d message.Decision) message.Decision {
 
 func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
 	answer, err := c.Ask(ctx, message.Question{Consent: &d})
+	c.asked = err == nil
 	switch {
 	case errors.Is(err, ErrUnattended) && len(d.Rules) > 0:
 		t.deny(c, fmt.Sprintf("%s Nobody is there to ask; the user could allow it with the rule %s.", explain(c, d), strings.Join(d.Rules, " and ")))
@@ -122,6 +123,7 @@ func explain(c *call, d message.Decision) string {
 
 func (t *turn) deny(c *call, why string) {
 	c.fail(errors.New(why))
+	c.denied = true
 	t.result.Denials = append(t.result.Denials, message.Denial{Tool: c.name, CallID: c.block.CallID, Input: c.Input})
 }
 
