@@ -2,13 +2,9 @@ package provider
 
 import (
 	"cmp"
-	"crypto/tls"
-	"errors"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // A Fault is what a provider knows about a failed attempt.
@@ -23,6 +19,7 @@ type Fault struct {
 	// a method Remedy() string, that is the remedy and it is not retried.
 	Err error
 
+	// Credential describes the key that was sent, if any.
 	Credential Credential
 }
 
@@ -37,7 +34,8 @@ type Credential struct {
 }
 
 // Classify gives a fault its kind and remedy, and decides whether another
-// attempt could succeed.
+// attempt could succeed. A [Provider] that calls it is retried, and explained to
+// the user, like the built-in ones.
 func Classify(f Fault) *Error {
 	var e *Error
 	if f.Err != nil {
@@ -136,108 +134,4 @@ func usualStatus(errorType string) int {
 		return http.StatusGatewayTimeout
 	}
 	return 0
-}
-
-type remedied interface {
-	error
-	Remedy() string
-}
-
-func classifyConnection(err error) *Error {
-	e := &Error{Kind: Network, Detail: err.Error(), Err: err}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	netErr, _ := errors.AsType[net.Error](err)
-	final, _ := errors.AsType[remedied](err)
-	switch {
-	case final != nil:
-		e.Remedy = final.Remedy()
-	case untrusted:
-		e.Remedy = "check the address and the clock; if a private authority signed the certificate, set NODE_EXTRA_CA_CERTS to its PEM file"
-	case notTLS, errors.Is(err, http.ErrSchemeMismatch):
-		e.Remedy = "the server does not speak TLS: check the scheme of the base URL and of HTTPS_PROXY"
-	case rejectsCertificate(err):
-		e.Remedy = "set CLAUDE_CODE_CLIENT_CERT and CLAUDE_CODE_CLIENT_KEY to a certificate that the server accepts"
-	case netErr != nil && netErr.Timeout():
-		e.Kind, e.Retryable = Timeout, true
-	default:
-		e.Retryable = true
-	}
-	return e
-}
-
-// rejectsCertificate goes by the text because crypto/tls hides the type of the
-// alerts that it receives.
-func rejectsCertificate(err error) bool {
-	_, alert, _ := strings.Cut(err.Error(), "remote error: tls: ")
-	return strings.Contains(alert, "certificate") || alert == "handshake failure"
-}
-
-func remedy(kind ErrorKind, credential Credential) string {
-	switch kind {
-	case RateLimit:
-		return "wait for the limit to reset, or use another model"
-	case Overloaded:
-		return "try again shortly, or use another model"
-	case ServerError:
-		return "try again shortly"
-	case Timeout:
-		return "check the connection; for a slow server raise API_TIMEOUT_MS or CLAUDE_STREAM_IDLE_TIMEOUT_MS"
-	case Network:
-		return "check the connection, the base URL and HTTPS_PROXY"
-	case Authentication:
-		return "check " + credential.name()
-	case Billing:
-		return "add credit to the account, or raise its spending limit"
-	case Permission:
-		return "check that " + credential.name() + " may use this model"
-	case UnknownModel:
-		return "check the model's name, and the base URL if you set one"
-	case Overflow:
-		return "compact the conversation, or start a new one"
-	case BodyTooLarge:
-		return "send fewer or smaller images and PDFs, or compact the conversation"
-	case BadImage:
-		return "convert or shrink the file, or leave it out"
-	case BadSignature, CallMismatch:
-		return "start a new conversation if it happens again"
-	case Refusal:
-		return "reword the request, or use another model"
-	default:
-		return "check the model, its options and the base URL"
-	}
-}
-
-func (c Credential) name() string {
-	if c.Source == "" {
-		return "the API key"
-	}
-	return "the key from " + c.Source
-}
-
-// minSecret spares the words of an error from the one-letter keys that people
-// give to local servers.
-const minSecret = 4
-
-func redact(text string, secrets []string) string {
-	longestFirst := func(a, b string) int { return len(b) - len(a) }
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
-		if len(secret) >= minSecret {
-			text = strings.ReplaceAll(text, secret, "[redacted]")
-		}
-	}
-	return text
-}
-
-const maxDetail = 600 // bytes
-
-// oneLine makes a service's text short, and harmless in a terminal.
-func oneLine(text string) string {
-	if len(text) > maxDetail {
-		text = text[:maxDetail] + "…"
-	}
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, " "), func(r rune) bool {
-		return r == ' ' || !unicode.IsPrint(r)
-	})
-	return strings.Join(words, " ")
 }

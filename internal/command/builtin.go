@@ -63,14 +63,6 @@ func BuiltIn() Registry {
 	return all
 }
 
-func dream(ctx context.Context, host Host, _ string) (Outcome, error) {
-	changes, err := host.Dream(ctx)
-	if changes == "" {
-		return Outcome{Text: "No memory needed merging or dropping."}, err
-	}
-	return Outcome{Text: "Memory tidied: " + changes + ". The old files are in the memory folder's .previous."}, err
-}
-
 func expand(prompt string) runner {
 	return func(_ context.Context, _ Host, arguments string) (Outcome, error) {
 		text := "That command means:\n\n" + strings.TrimSpace(prompt)

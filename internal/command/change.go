@@ -97,3 +97,29 @@ func configure(_ context.Context, host Host, arguments string) (Outcome, error) 
 	}
 	return say(host.SaveSetting(key, value), "Saved %s in your settings.", key)
 }
+
+func servers(ctx context.Context, host Host, arguments string) (Outcome, error) {
+	var err error
+	action, name, _ := strings.Cut(arguments, " ")
+	switch name = strings.TrimSpace(name); {
+	case action == "":
+	case action == "reconnect" && name != "":
+		err = host.ReconnectServer(ctx, name)
+	case (action == "enable" || action == "disable") && name != "":
+		err = host.DecideServer(ctx, name, action == "enable")
+	default:
+		err = errors.New("/mcp takes enable, disable or reconnect, and then a server's name")
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	return inventory("server")(ctx, host, "")
+}
+
+func dream(ctx context.Context, host Host, _ string) (Outcome, error) {
+	changes, err := host.Dream(ctx)
+	if changes == "" {
+		return Outcome{Text: "No memory needed merging or dropping."}, err
+	}
+	return Outcome{Text: "Memory tidied: " + changes + ". The old files are in the memory folder's .previous."}, err
+}

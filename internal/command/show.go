@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -70,24 +69,6 @@ func inventory(kind string) runner {
 	return func(_ context.Context, host Host, _ string) (Outcome, error) {
 		return Outcome{Text: cmp.Or(table(host.Inventory(kind)), "There are none.")}, nil
 	}
-}
-
-func servers(ctx context.Context, host Host, arguments string) (Outcome, error) {
-	var err error
-	action, name, _ := strings.Cut(arguments, " ")
-	switch name = strings.TrimSpace(name); {
-	case action == "":
-	case action == "reconnect" && name != "":
-		err = host.ReconnectServer(ctx, name)
-	case (action == "enable" || action == "disable") && name != "":
-		err = host.DecideServer(ctx, name, action == "enable")
-	default:
-		err = errors.New("/mcp takes enable, disable or reconnect, and then a server's name")
-	}
-	if err != nil {
-		return Outcome{}, err
-	}
-	return inventory("server")(ctx, host, "")
 }
 
 func help(_ context.Context, host Host, _ string) (Outcome, error) {

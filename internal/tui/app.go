@@ -57,9 +57,6 @@ type app struct {
 	hint                          hint
 }
 
-// A step is a message that says what to do with the result of some slow work.
-type step func()
-
 func newApp(ctx context.Context, opts Options, terminal *screen.Screen, resizes <-chan os.Signal) *app {
 	a := &app{ctx: ctx, opts: opts, screen: terminal, resizes: resizes, visit: newVisit(), busy: "starting"}
 	a.status.Dir = opts.dir()
@@ -165,46 +162,6 @@ func (a *app) broadcast(msg tea.Msg) {
 	if a.asking != nil {
 		a.run(a.asking.Update(msg))
 	}
-}
-
-func (a *app) run(cmd tea.Cmd) {
-	if cmd != nil {
-		a.cmds = append(a.cmds, caught(cmd))
-	}
-}
-
-// async does work on another goroutine, and then the step that it returns on this one.
-func (a *app) async(work func() step) {
-	a.run(func() tea.Msg {
-		if next := work(); next != nil {
-			return next
-		}
-		return nil
-	})
-}
-
-func (a *app) after(d time.Duration, next step) {
-	a.async(func() step {
-		select {
-		case <-time.After(d):
-			return next
-		case <-a.ctx.Done():
-			return nil
-		}
-	})
-}
-
-// occupy is async for work that input must wait for.
-func (a *app) occupy(what string, work func() step) {
-	a.busy = what
-	a.async(func() step {
-		next := work()
-		return func() {
-			a.busy = ""
-			next()
-			a.sendUnsent()
-		}
-	})
 }
 
 func (a *app) watchSize() {

@@ -1,0 +1,50 @@
+package tui
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// A step is a message that says what to do with the result of some slow work.
+type step func()
+
+func (a *app) run(cmd tea.Cmd) {
+	if cmd != nil {
+		a.cmds = append(a.cmds, caught(cmd))
+	}
+}
+
+// async does work on another goroutine, and then the step that it returns on this one.
+func (a *app) async(work func() step) {
+	a.run(func() tea.Msg {
+		if next := work(); next != nil {
+			return next
+		}
+		return nil
+	})
+}
+
+func (a *app) after(d time.Duration, next step) {
+	a.async(func() step {
+		select {
+		case <-time.After(d):
+			return next
+		case <-a.ctx.Done():
+			return nil
+		}
+	})
+}
+
+// occupy is async for work that input must wait for.
+func (a *app) occupy(what string, work func() step) {
+	a.busy = what
+	a.async(func() step {
+		next := work()
+		return func() {
+			a.busy = ""
+			next()
+			a.sendUnsent()
+		}
+	})
+}
