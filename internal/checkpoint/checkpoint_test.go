@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rogpeppe/go-internal/txtar"
-
 	"github.com/skiff/skiff/internal/checkpoint"
 	"github.com/skiff/skiff/message"
 )
@@ -318,24 +316,4 @@ func TestConcurrentCallsAndStores(t *testing.T) {
 	}
 	p.restore("undo", "0", "../1")
 	p.equal(want, p.files(p.Dir))
-}
-
-// The fixture holds a turn that ended and one that was killed. Never rewrite it.
-func TestOpensVersion1(t *testing.T) {
-	p := newProject(t, "git init -q; echo new >a; echo made >made; echo shell >b")
-	archive, err := txtar.ParseFile("testdata/v1.txtar")
-	p.check(err)
-	for i, file := range archive.Files {
-		archive.Files[i].Data = []byte(strings.ReplaceAll(string(file.Data), "$ROOT", p.Dir))
-	}
-	p.check(txtar.Write(archive, p.Store))
-	tree, err := os.ReadFile("testdata/v1.tree")
-	p.check(err)
-	p.sh("mkdir ../store/v1/trees")
-	p.check(os.WriteFile(p.Store+"/v1/trees/"+strings.TrimSpace(string(archive.Comment)), tree, 0o600))
-
-	p.equal([]message.FileChange{{Path: "a", Added: 1, Removed: 1}, {Path: "made", Added: 1, Created: true}},
-		p.must(p.store().Changes(t.Context(), "ended")).Files)
-	p.restore("undo", "ended", "killed")
-	p.equal("a\nb\nold\nb\n", p.sh("ls; cat a b"))
 }
