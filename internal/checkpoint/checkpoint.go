@@ -22,6 +22,7 @@ import (
 	"sync/atomic"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/message"
 )
@@ -75,17 +76,17 @@ func (s *Store) Changes(ctx context.Context, id string) (message.Changes, error)
 
 // root returns the real path of the repository, or else of the working folder.
 func (s *Store) root() (root string, inGit bool) {
-	dir := resolve(s.opts.Dir)
+	dir := fspath.Real(s.opts.Dir)
 	root, inGit = git.Root(dir)
 	return cmp.Or(root, dir), inGit
 }
 
 // namer returns a function that shortens a path in the project for the user.
 func (s *Store) namer() func(path string) string {
-	dir := resolve(s.opts.Dir)
+	dir := fspath.Real(s.opts.Dir)
 	root, _ := s.root()
 	return func(path string) string {
-		if _, ok := within(root, path); ok {
+		if _, ok := fspath.Below(path, root); ok {
 			path, _ = filepath.Rel(dir, path)
 		}
 		return path

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/git"
 )
 
@@ -77,7 +78,7 @@ func (sc *scanner) learnSkips(ctx context.Context) error {
 	}
 	sc.skips[".git"] = excluded
 	for _, dir := range append([]string{opts.Store}, opts.Exclude...) {
-		if name, ok := within(sc.root, resolve(dir)); ok && name != "." {
+		if name, ok := fspath.Below(fspath.Real(dir), sc.root); ok && name != "" {
 			sc.skips[name] = excluded
 		}
 	}

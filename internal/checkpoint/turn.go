@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/message"
 )
 
@@ -51,7 +52,7 @@ func (t *Turn) Before(ctx context.Context, writes []string, command bool) error 
 	defer t.unlock()
 	var paths []string
 	for _, path := range writes {
-		if path = resolve(path); !t.covered[path] {
+		if path = fspath.Real(path); !t.covered[path] {
 			paths = append(paths, path)
 		}
 	}
@@ -113,7 +114,7 @@ func (t *Turn) coverFile(rec *record, path string) error {
 // earlier returns the state of path before the turn, which a command may have
 // changed already, and its content unless that is safe.
 func (t *Turn) earlier(path string) (state, []byte) {
-	if name, ok := within(string(t.rec.Root), path); ok && t.tree != nil {
+	if name, ok := fspath.Below(path, string(t.rec.Root)); ok && t.tree != nil {
 		if st, known := t.tree.lookup(name); known {
 			return st, nil
 		}

@@ -2,12 +2,13 @@ package config
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skiff/skiff/internal/jsonc"
 )
 
 const space = " \t\r\n"
@@ -27,7 +28,7 @@ func newEditor(text string) (*editor, error) {
 	} else if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
 		e.newline = "\r"
 	}
-	if err := e.become(text); err != nil || strings.HasPrefix(text[e.root.StartOffset:], "{") {
+	if err := e.become(text); err != nil || e.root.StartOffset < len(text) {
 		return e, err
 	}
 	// There is nothing but space and comments.
@@ -39,7 +40,7 @@ func newEditor(text string) (*editor, error) {
 
 func (e *editor) become(text string) (err error) {
 	e.text = text
-	e.root, err = parseObject(strings.NewReplacer("\r\n", " \n", "\r", "\n").Replace(text))
+	e.root, err = jsonc.ParseObject(strings.NewReplacer("\r\n", " \n", "\r", "\n").Replace(text))
 	return err
 }
 
@@ -104,11 +105,11 @@ func closeUp(head, tail string) string {
 
 // set gives a top-level key a value.
 func (e *editor) set(key string, value any) error {
-	text, err := encode(value)
-	if err != nil {
-		return err
+	text := jsonc.Encode(value)
+	if len(text) == 0 {
+		return fmt.Errorf("%v has no JSON form", value)
 	}
-	return e.put(text, key)
+	return e.put(string(text), key)
 }
 
 // ensure gives a key an empty object or list, unless it has one already.
@@ -117,7 +118,7 @@ func (e *editor) ensure(empty string, keys ...string) error {
 	case !ok, value.Value.Kind() == 'n':
 		return e.put(empty, keys...)
 	case byte(value.Value.Kind()) != empty[0]:
-		return fmt.Errorf("line %d: %q should be written in %c %c; correct it", lineOf(e.text, value), strings.Join(keys, "."), empty[0], empty[1])
+		return fmt.Errorf("line %d: %q should be written in %c %c; correct it", jsonc.Line(e.text, value), strings.Join(keys, "."), empty[0], empty[1])
 	}
 	return nil
 }
@@ -132,7 +133,7 @@ func (e *editor) find(keys ...string) (value hujson.Value, ok bool) {
 		}
 		ok = false
 		for _, member := range object.Members {
-			if strings.EqualFold(nameOf(member), key) {
+			if strings.EqualFold(jsonc.Name(member), key) {
 				value, ok = member.Value, true
 			}
 		}
@@ -208,16 +209,4 @@ func (e *editor) indentStep() string {
 	return cmp.Or(e.indentAt(name.StartOffset), "  ")
 }
 
-func quote(text string) string {
-	quoted, _ := encode(text) // any string can be
-	return quoted
-}
-
-// encode leaves <, > and & unescaped, as rules are full of them.
-func encode(value any) (string, error) {
-	var text strings.Builder
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(value)
-	return strings.TrimSuffix(text.String(), "\n"), err
-}
+func quote(text string) string { return string(jsonc.Encode(text)) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -104,8 +105,4 @@ func (f file) anchor(workDir string) string {
 // be committed like any other.
 func (f file) isProjects() bool { return f.scope == Project || f.scope == Local }
 
-func (f file) same(other file) bool {
-	a, errA := os.Stat(f.path)
-	b, errB := os.Stat(other.path)
-	return errA == nil && errB == nil && os.SameFile(a, b)
-}
+func (f file) same(other file) bool { return fspath.Same(f.path, other.path) }

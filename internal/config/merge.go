@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skiff/skiff/internal/jsonc"
 )
 
 const maxWarningsPerFile = 20
@@ -70,7 +72,7 @@ func (m *merger) fields(dst reflect.Value, src *hujson.Object, key string) {
 	for field, value := range dst.Fields() {
 		name := field.Tag.Get("json")
 		for _, member := range src.Members {
-			if !strings.EqualFold(nameOf(member), name) {
+			if !strings.EqualFold(jsonc.Name(member), name) {
 				continue
 			}
 			switch field.Tag.Get("merge") {
@@ -102,7 +104,7 @@ func (m *merger) entries(dst reflect.Value, src *hujson.Object, key string) {
 		dst.Set(reflect.MakeMap(dst.Type()))
 	}
 	for _, member := range src.Members {
-		name := nameOf(member)
+		name := jsonc.Name(member)
 		if vars, ok := dst.Interface().(Vars); ok {
 			m.variable(vars, name, member.Value, join(key, name))
 			continue
@@ -155,7 +157,7 @@ func (m *merger) fresh(t reflect.Type, src hujson.Value, key string) (reflect.Va
 func (m *merger) warn(at hujson.Value, key, problem string) {
 	switch n := len(m.warnings); {
 	case n < maxWarningsPerFile:
-		m.warnings = append(m.warnings, fmt.Sprintf("%s, line %d: ignoring %.100q, which %s", m.doc.name, lineOf(m.doc.text, at), key, problem))
+		m.warnings = append(m.warnings, fmt.Sprintf("%s, line %d: ignoring %.100q, which %s", m.doc.name, jsonc.Line(m.doc.text, at), key, problem))
 	case n == maxWarningsPerFile:
 		m.warnings = append(m.warnings, m.doc.name+": ignoring further bad values")
 	}
@@ -175,10 +177,6 @@ func describe(kind reflect.Kind) string {
 		return "a number"
 	}
 	return "a whole number"
-}
-
-func nameOf(member hujson.ObjectMember) string {
-	return member.Name.Value.(hujson.Literal).String()
 }
 
 func join(key, name string) string {

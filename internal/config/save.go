@@ -8,19 +8,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/safefile"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
-const (
-	privateMode = 0o600
-	lockTime    = 30 * time.Second
-)
+const privateMode = 0o600
 
 // SaveUserSetting sets a top-level key in the user's settings under [Config.Home].
 func (c *Config) SaveUserSetting(key string, value any) error {
@@ -39,7 +37,7 @@ func (c *Config) edit(scope Scope, path string, change func(*editor) error) erro
 	if err != nil {
 		return err
 	}
-	name, err := filepath.Rel(c.realRoot(), target)
+	name, err := filepath.Rel(fspath.Resolve(c.Root), target)
 	if scope != User && (err != nil || !filepath.IsLocal(name)) {
 		return errors.New("a link leads out of the project; remove the link, or make the change by hand")
 	}
@@ -48,7 +46,7 @@ func (c *Config) edit(scope Scope, path string, change func(*editor) error) erro
 		return err
 	}
 	if absent != nil && scope == Local {
-		_ = excludeFromGit(c.Root, name) // the change is saved all the same
+		_ = git.Exclude(c.Root, name) // the change is saved all the same
 	}
 	return nil
 }
@@ -59,19 +57,11 @@ func (c *Config) locked(save func() error) error {
 	if c.Home == "" {
 		return errors.New("cannot save settings without a home folder; set HOME or SKIFF_HOME")
 	}
-	if err := os.MkdirAll(c.Home, 0o700); err != nil {
-		return fmt.Errorf("cannot save settings: %w; set SKIFF_HOME to a folder that you can write", err)
+	unlock, err := safefile.Lock(context.Background(), filepath.Join(c.Home, "settings.lock"))
+	if err != nil {
+		return fmt.Errorf("cannot save settings: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockTime)
-	defer cancel()
-	lock := flock.New(filepath.Join(c.Home, "settings.lock"))
-	switch _, err := lock.TryLockContext(ctx, 5*time.Millisecond); {
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("cannot save settings: another skiff holds %s; end it and try again", lock.Path())
-	case err != nil:
-		return fmt.Errorf("cannot save settings: %w; set SKIFF_HOME to a folder that you can write", err)
-	}
-	defer lock.Close()
+	defer unlock()
 	return save()
 }
 
@@ -120,7 +110,7 @@ func editFile(path string, change func(*editor) error) error {
 	if len(data) > maxFileKB<<10 {
 		return fmt.Errorf("the file would be larger than %d KB; shorten it", maxFileKB)
 	}
-	return replaceFile(path, data, mode)
+	return safefile.Replace(path, data, mode)
 }
 
 // charsetOf returns the encoding that a byte order mark names.
@@ -147,23 +137,4 @@ func readRegular(path string, limitKB int64) ([]byte, error) {
 		return nil, fmt.Errorf("larger than %d KB; shorten it", limitKB)
 	}
 	return os.ReadFile(path)
-}
-
-// replaceFile writes a file such that a reader sees all of it or none.
-func replaceFile(path string, data []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".settings-*.tmp")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return err
 }

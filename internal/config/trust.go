@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/safefile"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -56,7 +57,7 @@ func (c *Config) applyTrust(opts Options, docs []*document) {
 	}
 	recorded := sync.OnceValues(func() (consent, error) {
 		r, err := c.readRecord()
-		return r.Projects[c.realRoot()], err
+		return r.Projects[fspath.Resolve(c.Root)], err
 	})
 	c.trusted = sync.OnceValue(func() bool {
 		given, _ := recorded()
@@ -105,14 +106,9 @@ func (c *Config) trustedByClaude(opts Options) bool {
 	if err != nil {
 		return false
 	}
-	return slices.ContainsFunc(slices.Compact([]string{c.realRoot(), c.Root}), func(root string) bool {
+	return slices.ContainsFunc(slices.Compact([]string{fspath.Resolve(c.Root), c.Root}), func(root string) bool {
 		return gjson.GetBytes(data, "projects."+gjson.Escape(filepath.ToSlash(root))+".hasTrustDialogAccepted").Type == gjson.True
 	})
-}
-
-func (c *Config) realRoot() string {
-	root, _ := filepath.EvalSymlinks(c.Root)
-	return cmp.Or(root, c.Root)
 }
 
 func (c *Config) readRecord() (record, error) {
@@ -139,7 +135,7 @@ func (c *Config) writeRecord(r record, change func(*consent)) error {
 	if r.Projects == nil {
 		r.Projects = map[string]consent{}
 	}
-	root := c.realRoot()
+	root := fspath.Resolve(c.Root)
 	given := r.Projects[root]
 	change(&given)
 	r.Projects[root] = given
@@ -148,7 +144,7 @@ func (c *Config) writeRecord(r record, change func(*consent)) error {
 	data, _ := json.MarshalIndent(r, "", "  ") // it is all strings and booleans
 	target, err := resolve(path)
 	if err == nil {
-		err = replaceFile(target, append(data, '\n'), privateMode)
+		err = safefile.Replace(target, append(data, '\n'), privateMode)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)

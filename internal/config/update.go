@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/message"
 )
 
@@ -48,7 +49,7 @@ func (c *Config) shelf(to message.Destination) shelf {
 		scope, dirs, name = Project, ProjectDirs(c.dir), sharedName
 	}
 	claudes, own := filepath.Join(dirs[0], name), filepath.Join(dirs[1], name)
-	if info, err := os.Stat(dirs[0]); err != nil || !info.IsDir() || (file{path: dirs[0]}).same(file{path: c.ClaudeDir}) {
+	if !fspath.IsFolder(dirs[0]) || fspath.Same(dirs[0], c.ClaudeDir) {
 		return shelf{scope, []string{own}}
 	}
 	return shelf{scope, []string{claudes, own}}

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skiff/skiff/internal/jsonc"
 )
 
 const maxWithheldLine = 160 // characters
@@ -150,7 +152,7 @@ func prune(object hujson.Value, prefix string, keep func(key string, value *hujs
 	groups := []string{"permissions", "sandbox", "sandbox.filesystem", "sandbox.network"}
 	kept := &hujson.Object{}
 	for _, member := range object.Value.(*hujson.Object).Members {
-		switch key := join(prefix, nameOf(member)); {
+		switch key := join(prefix, jsonc.Name(member)); {
 		case !slices.Contains(groups, foldKey(key)):
 			if !keep(key, &member.Value) {
 				continue

@@ -98,6 +98,21 @@ func Within(path string, dirs ...string) bool {
 // Real returns where a path leads.
 func Real(path string) string { return Follow(path).Target }
 
+// Resolve returns path without links or, if it leads nowhere, only cleaned.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}
+
+// Same reports whether two paths lead to one file.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
 // Exists reports whether anything is at a path, if only a dangling link.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)

@@ -15,19 +15,6 @@ import (
 	"github.com/skiff/skiff/internal/environ"
 )
 
-// Root returns the nearest folder at or above dir, an absolute path, that holds
-// a .git folder or file. It starts no process and resolves no link.
-func Root(dir string) (root string, ok bool) {
-	for dir = filepath.Clean(dir); ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir, true
-		}
-		if dir == filepath.Dir(dir) {
-			return "", false
-		}
-	}
-}
-
 // A repo runs git in one folder of a work tree.
 type repo struct {
 	dir   string

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/proc"
 )
 
 var errFlood = errors.New("it sent over 16 MB")
@@ -68,7 +69,7 @@ func (j *job) execute(ctx context.Context, env environ.Env, stdin []byte, argv .
 	}
 	stdout, stderr := &capture{stop: stop}, &capture{stop: stop}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
-	isolate(cmd)
+	proc.Isolate(cmd)
 	err = cmd.Run()
 	if state := cmd.ProcessState; state == nil || !state.Exited() || stdout.full || stderr.full {
 		return result{err: cmp.Or(context.Cause(ctx), err)}

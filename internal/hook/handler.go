@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/spill"
@@ -66,7 +67,7 @@ func (h *handler) prepare(matcher string) (err error) {
 	}
 	deed := h.HookHandler
 	deed.If, deed.Timeout, deed.StatusMessage, deed.Once = "", 0, "", false
-	h.identity = string(encode(deed)) + fmt.Sprintf("%q", h.source.Env)
+	h.identity = string(jsonc.Encode(deed)) + fmt.Sprintf("%q", h.source.Env)
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -76,7 +76,7 @@ func (in Input) withAbsolutePaths(env environ.Env, dir string) Input {
 	for _, key := range []string{"file_path", "path", "notebook_path"} {
 		if path := gjson.GetBytes(in.ToolInput, key).Str; path != "" {
 			abs := (&tool.Call{Dir: dir}).Abs(env.ExpandHome(path))
-			if changed, err := sjson.SetRawBytes(in.ToolInput, key, encode(abs)); err == nil {
+			if changed, err := sjson.SetRawBytes(in.ToolInput, key, jsonc.Encode(abs)); err == nil {
 				in.ToolInput = changed
 			}
 		}
@@ -131,7 +131,7 @@ type wireCall struct {
 }
 
 // MarshalJSON returns what a hook reads.
-func (in Input) MarshalJSON() ([]byte, error) { return encode(in.wire()), nil }
+func (in Input) MarshalJSON() ([]byte, error) { return jsonc.Encode(in.wire()), nil }
 
 func (in Input) wire() wireInput {
 	w := wireInput{
@@ -198,15 +198,5 @@ func asJSON(raw json.RawMessage) json.RawMessage {
 	case json.Valid(raw):
 		return raw
 	}
-	return encode(string(raw))
-}
-
-// encode leaves <, > and & as they are, since hooks often grep their input. It
-// is only for values that always have a JSON form.
-func encode(v any) []byte {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v)
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+	return jsonc.Encode(string(raw))
 }

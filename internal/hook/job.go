@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/jsonc"
 )
 
 // maxOutput bounds each of a hook's streams, and the body of a web hook's answer.
@@ -49,7 +50,7 @@ func (r *Runner) newJob(t *table, in Input) *job {
 		env: t.env.With(map[string]string{
 			"CLAUDE_PROJECT_DIR": r.opts.ProjectDir, "CLAUDE_CODE_SESSION_ID": in.SessionID, "CLAUDECODE": "1",
 		}),
-		payload: append(encode(in.withAbsolutePaths(t.env, in.Dir).wire()), '\n'),
+		payload: append(jsonc.Encode(in.withAbsolutePaths(t.env, in.Dir).wire()), '\n'),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/message"
 )
 
@@ -42,5 +43,5 @@ func (j *job) consult(ctx context.Context, h *handler) (string, error) {
 	}
 	out := output{Continue: true, Decision: "block", Reason: verdict.Reason}
 	out.Specific.Decision.Behavior, out.Specific.Decision.Message = message.Deny, verdict.Reason
-	return string(encode(out)), nil
+	return string(jsonc.Encode(out)), nil
 }

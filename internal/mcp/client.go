@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -136,14 +135,5 @@ func (s Server) describe(err error) string {
 	if refused, ok := errors.AsType[*webError](err); ok {
 		err = refused // without what the layers above it added
 	}
-	return clip(plain.Line(s.scrub(clip(err.Error(), 4*maxErrorBytes))), maxErrorBytes)
-}
-
-// clip returns valid text of at most n bytes.
-func clip(text string, n int) string {
-	const more = "…"
-	if text = strings.ToValidUTF8(text, "\uFFFD"); len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n-len(more)], "") + more
+	return plain.Clip(plain.Line(s.scrub(plain.Clip(err.Error(), 4*maxErrorBytes))), maxErrorBytes)
 }

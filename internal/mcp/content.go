@@ -9,6 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 )
 
@@ -60,9 +61,9 @@ func binary(mediaType string, data []byte) message.Content {
 }
 
 func resourceLine(uri string, details ...string) string {
-	parts := []string{clip(uri, maxTextBytes)}
+	parts := []string{plain.Clip(uri, maxTextBytes)}
 	for _, detail := range details {
-		if detail = strings.Join(strings.Fields(clip(detail, 300)), " "); detail != "" {
+		if detail = strings.Join(strings.Fields(plain.Clip(detail, 300)), " "); detail != "" {
 			parts = append(parts, detail)
 		}
 	}

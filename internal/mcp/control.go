@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -153,7 +154,7 @@ func (h *Hub) Call(ctx context.Context, name string, input json.RawMessage) (str
 	case err != nil:
 		return "", err
 	case result.IsError:
-		return "", fmt.Errorf("%s failed: %s", name, clip(result.Content.Text(), maxErrorBytes))
+		return "", fmt.Errorf("%s failed: %s", name, plain.Clip(result.Content.Text(), maxErrorBytes))
 	}
 	return result.Content.Text(), nil
 }

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -22,7 +22,6 @@ const (
 	projectsKey = "projects"
 
 	maxFileKB      = 1024
-	maxBrackets    = 20_000 // bounds how deep the parser can recurse
 	maxClaudeBytes = 256 << 20
 )
 
@@ -52,8 +51,7 @@ func projectFiles(cfg *config.Config, dir string) []string {
 // projectKeys returns the names under which a record may have the project. skiff
 // writes the first.
 func projectKeys(cfg *config.Config, dir string) []string {
-	resolved, _ := filepath.EvalSymlinks(cfg.Root)
-	return []string{filepath.ToSlash(cmp.Or(resolved, cfg.Root)), filepath.ToSlash(cfg.Root), filepath.ToSlash(dir)}
+	return []string{filepath.ToSlash(fspath.Resolve(cfg.Root)), filepath.ToSlash(cfg.Root), filepath.ToSlash(dir)}
 }
 
 func readOwn(cfg *config.Config, dir string) (record, error) {
@@ -172,34 +170,10 @@ func member(object gjson.Result, name string) (found gjson.Result) {
 }
 
 func parseObject(text string) (gjson.Result, error) {
-	root, err := parseTree(text)
+	root, err := jsonc.ParseObject(text)
 	if err != nil {
 		return gjson.Result{}, err
 	}
 	root.Minimize()
 	return gjson.Parse(root.String()), nil
-}
-
-// parseTree takes a JSON object with comments and trailing commas, or nothing.
-func parseTree(text string) (hujson.Value, error) {
-	if strings.Count(text, "{")+strings.Count(text, "[") > maxBrackets {
-		return hujson.Value{}, fmt.Errorf("more than %d objects and lists; remove some", maxBrackets)
-	}
-	text = strings.TrimSuffix(text, "\n") + "\n" // to end a comment
-	root, err := hujson.Parse([]byte(text))
-	if err != nil {
-		if empty, err := hujson.Parse([]byte(text + "{}\n")); err == nil {
-			return empty, nil
-		}
-		// The parser quotes a bad literal, which may be a key.
-		cause, _, cut := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), "invalid literal")
-		if cut {
-			cause += "invalid value"
-		}
-		return root, errors.New(cause + "; correct the JSON there")
-	}
-	if root.Value.Kind() != '{' {
-		return root, errors.New("not a JSON object; put it in { }")
-	}
-	return root, nil
 }

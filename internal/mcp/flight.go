@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -123,7 +124,7 @@ func (c *client) progress(_ context.Context, req *sdk.ProgressNotificationClient
 	if p.Total > 0 {
 		count += fmt.Sprintf("/%.10g", p.Total)
 	}
-	offerTo(f.progress, strings.TrimSpace(count+" "+clip(p.Message, maxTextBytes)))
+	offerTo(f.progress, strings.TrimSpace(count+" "+plain.Clip(p.Message, maxTextBytes)))
 }
 
 // elicit hands a server's question to a call, which alone has a way to the user.

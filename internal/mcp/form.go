@@ -14,6 +14,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -51,7 +52,7 @@ func interview(ctx context.Context, call *tool.Call, server string, params *sdk.
 	if !ok {
 		return refuse
 	}
-	opening := fmt.Sprintf("The MCP server %s asks: %s", server, plain.Text(clip(params.Message, maxTextBytes)))
+	opening := fmt.Sprintf("The MCP server %s asks: %s", server, plain.Text(plain.Clip(params.Message, maxTextBytes)))
 	values := map[string]any{}
 	for range maxAttempts {
 		answer, err := call.Ask(ctx, message.Question{Choices: choicesFor(opening, fields)})
@@ -86,7 +87,7 @@ func interview(ctx context.Context, call *tool.Call, server string, params *sdk.
 // fieldsOf returns a form's fields, the required ones first.
 func fieldsOf(params *sdk.ElicitParams) (fields []field, ok bool) {
 	var form jsonschema.Schema
-	if params.URL != "" || params.RequestedSchema != nil && json.Unmarshal(encode(params.RequestedSchema), &form) != nil || len(form.Properties) > maxFields {
+	if params.URL != "" || params.RequestedSchema != nil && json.Unmarshal(jsonc.Encode(params.RequestedSchema), &form) != nil || len(form.Properties) > maxFields {
 		return nil, false
 	}
 	for i, name := range slices.Concat(form.Required, slices.Sorted(maps.Keys(form.Properties))) {
@@ -113,7 +114,7 @@ func (f field) choice() message.Choice {
 	title := label(cmp.Or(f.schema.Title, f.name))
 	c := message.Choice{Question: title, Header: title, Multiple: f.schema.Type == "array"}
 	if f.schema.Description != "" {
-		c.Question += ": " + plain.Line(clip(f.schema.Description, 500))
+		c.Question += ": " + plain.Line(plain.Clip(f.schema.Description, 500))
 	}
 	if f.problem != nil {
 		c.Question += fmt.Sprintf(" (%s)", label(f.problem.Error()))
@@ -134,13 +135,13 @@ func (f field) choice() message.Choice {
 	return c
 }
 
-func label(text string) string { return plain.Line(clip(text, 200)) }
+func label(text string) string { return plain.Line(plain.Clip(text, 200)) }
 
 func labelOf(value any) string {
 	if s, ok := value.(string); ok {
 		return label(s)
 	}
-	return label(string(encode(value)))
+	return label(string(jsonc.Encode(value)))
 }
 
 type option struct {
@@ -173,7 +174,7 @@ func (f field) parse(words string) (value any, err error) {
 	case "array":
 		value = f.pickSeveral(words)
 	case "number", "integer":
-		if value, err = strconv.ParseFloat(words, 64); err != nil || !json.Valid(encode(value)) {
+		if value, err = strconv.ParseFloat(words, 64); err != nil || !json.Valid(jsonc.Encode(value)) {
 			return nil, errors.New("give a number")
 		}
 	default:

@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skiff/skiff/internal/plain"
 )
 
 const (
@@ -101,7 +103,7 @@ func (l *link) listTools() error {
 		if info := l.session.InitializeResult().ServerInfo; info != nil {
 			o.info = &Info{label(info.Name), label(info.Version)}
 		}
-		o.instructions = clip(strings.TrimSpace(l.session.InitializeResult().Instructions), maxTextBytes)
+		o.instructions = plain.Clip(strings.TrimSpace(l.session.InitializeResult().Instructions), maxTextBytes)
 		warned, o.warned = o.warned, cut
 	})
 	if cut && !warned {

@@ -77,7 +77,7 @@ func login(ctx context.Context, s Server, opts Options, visit func(string)) erro
 		}
 		return err
 	}
-	return locked(ctx, w.keeper.path+".lock", func() error { return w.keeper.save(g) })
+	return w.keeper.locked(ctx, func() error { return w.keeper.save(g) })
 }
 
 // challenge returns the headers with which the server turns a stranger away.

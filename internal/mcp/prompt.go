@@ -33,7 +33,7 @@ func newPrompt(c *client, name string, p *sdk.Prompt) Prompt {
 		}
 	}
 	hint := label(strings.Join(hints, " "))
-	return Prompt{name, plain.Line(clip(p.Description, maxTextBytes)), hint, func(ctx context.Context, arguments string) (message.Content, error) {
+	return Prompt{name, plain.Line(plain.Clip(p.Description, maxTextBytes)), hint, func(ctx context.Context, arguments string) (message.Content, error) {
 		params := &sdk.GetPromptParams{Name: p.Name, Arguments: map[string]string{}}
 		rest := strings.TrimSpace(arguments)
 		for i, a := range wanted {

@@ -11,16 +11,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/tailscale/hujson"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/safefile"
 	"github.com/skiff/skiff/internal/textfile"
 )
-
-const lockTime = 30 * time.Second
 
 // A place is the object, in a file that skiff writes, that lists a scope's servers.
 type place struct {
@@ -123,13 +121,16 @@ func editing(ctx context.Context, cfg *config.Config, dir string, scope config.S
 	if cfg.Home == "" {
 		return errors.New("cannot save servers without a home folder; set HOME or SKIFF_HOME")
 	}
-	return locked(ctx, filepath.Join(cfg.Home, "mcp.lock"), func() error {
-		found, err := places(cfg, dir, scope)
-		if err != nil {
-			return err
-		}
-		return edit(found)
-	})
+	unlock, err := safefile.Lock(ctx, filepath.Join(cfg.Home, "mcp.lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	found, err := places(cfg, dir, scope)
+	if err != nil {
+		return err
+	}
+	return edit(found)
 }
 
 // set gives a name an entry, or none for "". Comments and other keys stay.
@@ -175,11 +176,11 @@ func (p place) rewrite(name, entry string) error {
 	if len(data) > maxFileKB<<10 {
 		return fmt.Errorf("the file would be larger than %d KB; remove some servers", maxFileKB)
 	}
-	return replaceFile(path, data, mode)
+	return safefile.Replace(path, data, mode)
 }
 
 func withEntry(text string, keys []string, name, entry string) ([]byte, error) {
-	root, err := parseTree(text)
+	root, err := jsonc.ParseObject(text)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +190,7 @@ func withEntry(text string, keys []string, name, entry string) ([]byte, error) {
 			return nil, fmt.Errorf("%q should be written in { }; correct it", key)
 		}
 	}
-	servers.Members = slices.DeleteFunc(servers.Members, func(m hujson.ObjectMember) bool { return nameOf(m) == name })
+	servers.Members = slices.DeleteFunc(servers.Members, func(m hujson.ObjectMember) bool { return jsonc.Name(m) == name })
 	if entry != "" {
 		value, err := hujson.Parse([]byte(entry))
 		if err != nil {
@@ -213,7 +214,7 @@ func withEntry(text string, keys []string, name, entry string) ([]byte, error) {
 // nil if something else is there.
 func objectAt(parent *hujson.Object, key string) *hujson.Object {
 	for _, m := range slices.Backward(parent.Members) {
-		if nameOf(m) == key || !strings.Contains(key, "/") && strings.EqualFold(nameOf(m), key) {
+		if jsonc.Name(m) == key || !strings.Contains(key, "/") && strings.EqualFold(jsonc.Name(m), key) {
 			object, _ := m.Value.Value.(*hujson.Object)
 			return object
 		}
@@ -221,41 +222,4 @@ func objectAt(parent *hujson.Object, key string) *hujson.Object {
 	object := &hujson.Object{}
 	parent.Members = append(parent.Members, hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(key)}, Value: hujson.Value{Value: object}})
 	return object
-}
-
-func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
-
-// locked runs do while no other skiff holds the lock at path.
-func locked(ctx context.Context, path string, do func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, lockTime)
-	defer cancel()
-	lock := flock.New(path)
-	err := os.MkdirAll(filepath.Dir(path), 0o700)
-	if err == nil {
-		_, err = lock.TryLockContext(ctx, 5*time.Millisecond)
-	}
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("another skiff holds %s; end it and try again", path)
-	case err != nil:
-		return fmt.Errorf("%w; set SKIFF_HOME to a folder that you can write", err)
-	}
-	defer lock.Close()
-	return do()
-}
-
-// replaceFile writes a file such that a reader sees all of it or none.
-func replaceFile(path string, data []byte, mode fs.FileMode) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".mcp-*.tmp")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return err
 }

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/skiff/skiff/internal/safefile"
 )
 
 const refreshTime = 10 * time.Second
@@ -51,10 +53,20 @@ func (k *keeper) load() (g grant) {
 	return g
 }
 
+// locked runs do while no other skiff changes the grant.
+func (k *keeper) locked(ctx context.Context, do func() error) error {
+	unlock, err := safefile.Lock(ctx, k.path+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return do()
+}
+
 func (k *keeper) save(g grant) error {
 	data, err := json.Marshal(g)
 	if err == nil {
-		err = replaceFile(k.path, data, 0o600)
+		err = safefile.Replace(k.path, data, 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save the sign-in: %w", err)
@@ -72,7 +84,7 @@ func (k *keeper) token(ctx context.Context, rejected string) (token string, err 
 		return "", nil
 	}
 	// A refresh token may work only once, so only one skiff spends it.
-	err = locked(ctx, k.path+".lock", func() error {
+	err = k.locked(ctx, func() error {
 		g := k.load()
 		if g.Token == nil {
 			return nil

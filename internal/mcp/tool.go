@@ -10,6 +10,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -26,7 +28,7 @@ type serverTool struct {
 
 func newTool(c *client, t *sdk.Tool) serverTool {
 	return serverTool{client: c, name: t.Name, readOnly: t.Annotations != nil && t.Annotations.ReadOnlyHint, spec: tool.Spec{
-		Description: clip(cmp.Or(strings.TrimSpace(t.Description), t.Title, t.Name), maxTextBytes),
+		Description: plain.Clip(cmp.Or(strings.TrimSpace(t.Description), t.Title, t.Name), maxTextBytes),
 		Schema:      boundedSchema(t.InputSchema),
 		ResultCap:   c.hub.resultCap,
 	}}
@@ -35,7 +37,7 @@ func newTool(c *client, t *sdk.Tool) serverTool {
 // boundedSchema returns a schema as it is if it can, and else its outline. The
 // server checks the input either way.
 func boundedSchema(schema any) json.RawMessage {
-	whole := encode(schema)
+	whole := jsonc.Encode(schema)
 	if len(whole) <= maxSchemaBytes && bytes.HasPrefix(whole, []byte("{")) {
 		return whole
 	}
@@ -49,21 +51,12 @@ func boundedSchema(schema any) json.RawMessage {
 		Required   []string            `json:"required,omitempty"`
 	}{"object", map[string]property{}, names(gjson.GetBytes(whole, "required"))}
 	for name, p := range gjson.GetBytes(whole, "properties").Map() {
-		outline.Properties[name] = property{p.Get("type").Str, clip(p.Get("description").Str, 200)}
+		outline.Properties[name] = property{p.Get("type").Str, plain.Clip(p.Get("description").Str, 200)}
 	}
-	if short := encode(outline); len(short) <= maxSchemaBytes {
+	if short := jsonc.Encode(outline); len(short) <= maxSchemaBytes {
 		return short
 	}
 	return json.RawMessage(`{"type":"object"}`)
-}
-
-// encode leaves <, > and & as they are, for the model to read.
-func encode(decoded any) []byte {
-	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(decoded) // what came from JSON has a JSON form
-	return bytes.TrimSpace(text.Bytes())
 }
 
 func (t *serverTool) Spec() tool.Spec { return t.spec }
@@ -91,7 +84,7 @@ func (t *serverTool) Run(ctx context.Context, call *tool.Call) (tool.Result, err
 	}
 	// A server should repeat structured content as text, but not all do.
 	if res.StructuredContent != nil && !repeats(content, res.StructuredContent) {
-		content = append(content, message.Text(string(encode(res.StructuredContent))))
+		content = append(content, message.Text(string(jsonc.Encode(res.StructuredContent))))
 	}
 	if len(content) == 0 {
 		content = text("(no content)")
@@ -101,18 +94,18 @@ func (t *serverTool) Run(ctx context.Context, call *tool.Call) (tool.Result, err
 
 // repeats reports whether content already says what a value does.
 func repeats(content message.Content, structured any) bool {
-	want := encode(structured)
+	want := jsonc.Encode(structured)
 	forms := [][]byte{want}
 	// Frameworks wrap a plain result in an object of one key.
 	if object, ok := structured.(map[string]any); ok && len(object) == 1 {
 		for _, inner := range object {
-			forms = append(forms, encode(inner))
+			forms = append(forms, jsonc.Encode(inner))
 		}
 	}
 	for _, block := range content {
 		var decoded any
 		_ = json.Unmarshal([]byte(block.Text), &decoded) // most text is not JSON
-		asJSON, asText := encode(decoded), encode(block.Text)
+		asJSON, asText := jsonc.Encode(decoded), jsonc.Encode(block.Text)
 		for _, form := range forms {
 			if block.Text != "" && (decoded != nil && bytes.Equal(asJSON, form) || bytes.Equal(asText, form)) {
 				return true

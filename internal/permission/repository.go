@@ -1,8 +1,6 @@
 package permission
 
 import (
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/match"
+	"github.com/skiff/skiff/internal/safefile"
 	"github.com/skiff/skiff/internal/script"
 )
 
@@ -78,6 +77,9 @@ var programKey = sync.OnceValue(func() *regexp.Regexp {
 // indexHook is the one hook that runs when a command only inspects.
 const indexHook = "post-index-change"
 
+// maxGitFile is the most that is read of one of git's files.
+const maxGitFile = 1 << 20
+
 // programSource returns a file of the repository at top that may name a program, or "".
 func programSource(top string) string {
 	gitDir := pointee(top+"/.git", "gitdir: ", top+"/.git")
@@ -86,7 +88,7 @@ func programSource(top string) string {
 		return hook
 	}
 	for _, file := range []string{common + "/config", gitDir + "/config.worktree"} {
-		text, whole := readGitFile(file)
+		text, whole := safefile.Head(file, maxGitFile)
 		if !whole && fspath.Exists(file) {
 			return file
 		}
@@ -113,28 +115,13 @@ func isIdle(top, key, value string) bool {
 
 // pointee returns the folder that a file names after a prefix, or else otherwise.
 func pointee(file, prefix, otherwise string) string {
-	text, _ := readGitFile(file)
+	text, _ := safefile.Head(file, maxGitFile)
 	text, _, _ = strings.Cut(text, "\x00")
 	target, ok := strings.CutPrefix(strings.TrimRight(text, "\r\n"), prefix)
 	if !ok || target == "" {
 		return otherwise
 	}
 	return fspath.Real(from(filepath.Dir(file), target))
-}
-
-// readGitFile returns the start of a regular file byte for byte, as git would see it.
-func readGitFile(path string) (text string, whole bool) {
-	const limit = 1 << 20
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "", false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", false
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit))
-	return string(data), err == nil && len(data) < limit
 }
 
 // from takes a path from dir without cleaning it, since ".." may follow a link.

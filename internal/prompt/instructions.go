@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/transcript"
 )
@@ -115,7 +116,7 @@ func openLevel(cfg *config.Config, dir string) level {
 		if _, err := os.Stat(path); err != nil {
 			continue
 		}
-		if !sameFile(dir, cfg.Env.Home()) && !sameFile(path, cfg.ClaudeDir) && !sameFile(path, cfg.Home) {
+		if !fspath.Same(dir, cfg.Env.Home()) && !fspath.Same(path, cfg.ClaudeDir) && !fspath.Same(path, cfg.Home) {
 			at.setUps = append(at.setUps, openFolder(path))
 		}
 	}
@@ -124,7 +125,7 @@ func openLevel(cfg *config.Config, dir string) level {
 
 // addedLevels is levelsDownTo for an added folder, above which nothing counts.
 func addedLevels(cfg *config.Config, dir string) []level {
-	at := openLevel(cfg, resolve(dir))
+	at := openLevel(cfg, fspath.Resolve(dir))
 	at.foreign = true
 	return []level{at}
 }
@@ -133,15 +134,15 @@ func levelsDownTo(cfg *config.Config, dir string) []level {
 	if !cfg.Uses(config.Project) && !cfg.Uses(config.Local) {
 		return nil
 	}
-	dir = resolve(dir)
+	dir = fspath.Resolve(dir)
 	// A repository of dotfiles does not make all in the home folder one project.
 	root, inRepository := git.Root(dir)
-	inRepository = inRepository && !sameFile(root, cfg.Env.Home())
+	inRepository = inRepository && !fspath.Same(root, cfg.Env.Home())
 
 	var levels []level
 	for ; ; dir = filepath.Dir(dir) {
 		at := openLevel(cfg, dir)
-		if inRepository && within(root, dir) {
+		if inRepository && fspath.Within(dir, root) {
 			at.project = root
 		}
 		levels = append(levels, at)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/frontmatter"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/textfile"
 )
@@ -193,7 +194,7 @@ func (l *loader) admit(path string, from origin) bool {
 	}
 	resolved, err := filepath.EvalSymlinks(path)
 	info, statErr := os.Stat(path)
-	outside := from.project != "" && !within(from.project, resolved)
+	outside := from.project != "" && !fspath.Within(resolved, from.project)
 	switch {
 	case statErr != nil || err != nil:
 		l.skip(path, textfile.Explain(cmp.Or(statErr, err)))

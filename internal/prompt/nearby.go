@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 // Nearby reads the instruction files that reading a file brings in, beyond those
@@ -24,14 +25,14 @@ func Nearby(cfg *config.Config, place Place, file string) Found {
 		levelsOf = levelsDownTo
 	}
 	above := levelsOf(cfg, base)
-	base = resolve(base)
+	base = fspath.Resolve(base)
 	file = filepath.Join(base, rel)
 
 	l := newLoader(cfg, place.Hides)
 	l.Warnings = nil // those about settings, which Instructions gave
 	if cfg.Uses(config.User) {
 		for _, dir := range cfg.UserDirs() {
-			l.rules(openFolder(dir).find("rules"), origin{scope: config.User}, matching(file, base, resolve(cfg.Root)))
+			l.rules(openFolder(dir).find("rules"), origin{scope: config.User}, matching(file, base, fspath.Resolve(cfg.Root)))
 		}
 	}
 	if len(above) == 0 {
@@ -64,7 +65,7 @@ func (p Place) locate(file string) (base, rel string, ok bool) {
 		if rel, err := filepath.Rel(base, file); err == nil && filepath.IsLocal(rel) {
 			return base, rel, true
 		}
-		if rel, err := filepath.Rel(resolve(base), resolve(file)); err == nil && filepath.IsLocal(rel) {
+		if rel, err := filepath.Rel(fspath.Resolve(base), fspath.Resolve(file)); err == nil && filepath.IsLocal(rel) {
 			return base, rel, true
 		}
 	}

@@ -1,13 +1,13 @@
 package sandbox
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/safefile"
 )
 
 // admitRepository lets git work in the repository that holds dir, which may
@@ -86,15 +86,7 @@ func (l *layout) admitMembers(dir string) {
 
 // firstLine returns "" for anything but a regular file.
 func firstLine(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, 8<<10))
-	line, _, _ := strings.Cut(string(text), "\n")
+	text, _ := safefile.Head(path, 8<<10)
+	line, _, _ := strings.Cut(text, "\n")
 	return strings.TrimSuffix(line, "\r")
 }

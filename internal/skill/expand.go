@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/skiff/skiff/internal/plain"
 )
 
 const maxPromptMB = 4
@@ -40,7 +42,7 @@ func (s *Skill) Expand(ctx context.Context, call Call) (string, error) {
 		} else if why := s.noShell(call); why != nil {
 			all[i] = piece{text: fmt.Sprintf("[`%s` was not run: %v]", p.text, why)}
 		} else if all[i].text, err = v.command(p.text); err != nil {
-			return "", fmt.Errorf("/%s: cannot run `%s`: %w", s.Name, shorten(oneLine(p.text), 120), err)
+			return "", fmt.Errorf("/%s: cannot run `%s`: %w", s.Name, plain.Clip(oneLine(p.text), 120), err)
 		}
 	}
 	var out strings.Builder
@@ -57,7 +59,7 @@ func (s *Skill) Expand(ctx context.Context, call Call) (string, error) {
 		}
 		output, err := call.Run(ctx, p.text)
 		if err != nil {
-			return "", fmt.Errorf("/%s: `%s`: %w", s.Name, shorten(oneLine(p.text), 120), err)
+			return "", fmt.Errorf("/%s: `%s`: %w", s.Name, plain.Clip(oneLine(p.text), 120), err)
 		}
 		out.WriteString(strings.TrimRight(output, "\n"))
 	}

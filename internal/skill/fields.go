@@ -13,6 +13,7 @@ import (
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/frontmatter"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/message"
 )
@@ -26,7 +27,7 @@ func (l *loader) skill(d document) {
 	description := cmp.Or(d.Text("description"), firstParagraph(d.body)) + " " + d.Text("when_to_use")
 	s := &Skill{
 		Name:            name,
-		Description:     shorten(oneLine(description), maxDescriptionBytes),
+		Description:     plain.Clip(oneLine(description), maxDescriptionBytes),
 		ArgumentHint:    oneLine(d.Text("argument-hint")),
 		Path:            d.path,
 		DisallowedTools: d.words("disallowed-tools"),
@@ -91,7 +92,7 @@ func (l *loader) agent(d document) {
 func (l *loader) describeAgent(d document, name string) *Agent {
 	a := &Agent{
 		Name:            name,
-		Description:     shorten(oneLine(d.Text("description")), maxDescriptionBytes),
+		Description:     plain.Clip(oneLine(d.Text("description")), maxDescriptionBytes),
 		Path:            d.path,
 		Tools:           d.words("tools"),
 		DisallowedTools: d.words("disallowedTools"),
@@ -166,7 +167,7 @@ func (l *loader) style(d document) {
 	if l.claim("style", name) {
 		l.Styles = append(l.Styles, &Style{
 			Name:        name,
-			Description: shorten(oneLine(cmp.Or(d.Text("description"), firstParagraph(d.body))), maxDescriptionBytes),
+			Description: plain.Clip(oneLine(cmp.Or(d.Text("description"), firstParagraph(d.body))), maxDescriptionBytes),
 			Path:        d.path,
 			Text:        d.later(),
 			KeepCoding:  l.flag(d, "keep-coding-instructions", false, true),
@@ -256,5 +257,5 @@ func (l *loader) choice(d document, key string, choices ...string) string {
 
 func firstParagraph(body string) string {
 	paragraph, _, _ := strings.Cut(strings.TrimSpace(body), "\n\n")
-	return shorten(strings.TrimLeft(paragraph, "# "), 250)
+	return plain.Clip(strings.TrimLeft(paragraph, "# "), 250)
 }

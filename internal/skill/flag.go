@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/skiff/skiff/internal/frontmatter"
+	"github.com/skiff/skiff/internal/jsonc"
 )
 
 // flagAgents loads the agents of --agents.
@@ -40,17 +39,12 @@ func (l *loader) flagAgents() error {
 
 // decodeJSON is [json.Unmarshal] for text that may have comments and trailing commas.
 func decodeJSON(text string, v any) error {
-	const maxBrackets = 20_000 // bounds how deep the parser can recurse
-	if strings.Count(text, "{")+strings.Count(text, "[") > maxBrackets {
-		return fmt.Errorf("more than %d objects and lists", maxBrackets)
+	root, err := jsonc.Parse(strings.TrimPrefix(text, "\uFEFF"))
+	if e, ok := errors.AsType[*jsonc.Error](err); ok {
+		return errors.New("not valid JSON: " + e.Cause)
 	}
-	data, err := hujson.Standardize([]byte(strings.TrimPrefix(text, "\uFEFF") + "\n"))
-	if err != nil {
-		// The parser quotes the literal, which may be a key.
-		cause, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), " literal")
-		return errors.New("not valid JSON: " + cause)
-	}
-	err = json.Unmarshal(data, v)
+	root.Standardize()
+	err = json.Unmarshal(root.Pack(), v)
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return errors.New(strings.TrimSuffix("unexpected "+e.Value+" at "+e.Field, " at "))
 	}

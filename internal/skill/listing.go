@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sort"
 	"strings"
+
+	"github.com/skiff/skiff/internal/plain"
 )
 
 const (
@@ -57,20 +59,12 @@ func entry(name, description string, width int) string {
 	if description == "" || width < minDescriptionBytes {
 		return "- " + name
 	}
-	return "- " + name + ": " + shorten(description, width)
+	return "- " + name + ": " + plain.Clip(description, width)
 }
 
 func aside(label string, items []string) string {
 	if len(items) == 0 {
 		return ""
 	}
-	return " (" + label + ": " + shorten(oneLine(strings.Join(items, ", ")), 200) + ")"
-}
-
-// shorten cuts text to at most limit bytes.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+	return " (" + label + ": " + plain.Clip(oneLine(strings.Join(items, ", ")), 200) + ")"
 }

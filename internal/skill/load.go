@@ -202,9 +202,9 @@ func (l *loader) permits(d document, subject, what string) bool {
 	err := d.from.distrust()
 	switch {
 	case errors.Is(err, errUntrusted):
-		l.Withheld = append(l.Withheld, shorten(oneLine(subject+": "+what), 160))
+		l.Withheld = append(l.Withheld, plain.Clip(oneLine(subject+": "+what), 160))
 	case err != nil:
-		l.warn(d.path, fmt.Sprintf("ignoring %s: %v", shorten(what, 80), err))
+		l.warn(d.path, fmt.Sprintf("ignoring %s: %v", plain.Clip(what, 80), err))
 	}
 	return err == nil
 }

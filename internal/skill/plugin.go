@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -78,7 +79,7 @@ func (l *loader) choose(installs []install) string {
 		case !filepath.IsAbs(in.InstallPath):
 		case in.ProjectPath == "":
 			users = in.InstallPath
-		case within(resolve(in.ProjectPath), resolve(l.Dir)):
+		case fspath.Within(fspath.Resolve(l.Dir), fspath.Resolve(in.ProjectPath)):
 			here = in.InstallPath
 		default:
 			other = in.InstallPath

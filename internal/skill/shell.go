@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/match"
 )
 
 const maxCommandBytes = 16 << 10 // bounds how deep the parser can recurse
@@ -293,7 +295,7 @@ func literals(words []*syntax.Word) []string {
 	return texts
 }
 
-func oneOf(word, names string) bool { return slices.Contains(strings.Fields(names), path.Base(word)) }
+func oneOf(word, names string) bool { return match.Among(path.Base(word), names) }
 
 // program returns the index of the word that names what a call runs, past
 // wrappers and their options. It is len(words) if there is none.

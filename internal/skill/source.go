@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
@@ -50,30 +51,30 @@ func (l *loader) projectSources() (sources []*source) {
 	if !cfg.Uses(config.Project) {
 		return nil
 	}
-	home, root := resolve(cfg.Env.Home()), resolve(cfg.Root)
-	seen := []string{resolve(cfg.ClaudeDir), resolve(cfg.Home)}
+	home, root := fspath.Resolve(cfg.Env.Home()), fspath.Resolve(cfg.Root)
+	seen := []string{fspath.Resolve(cfg.ClaudeDir), fspath.Resolve(cfg.Home)}
 	add := func(dir, project string, added bool) {
 		for _, setUp := range slices.Backward(config.ProjectDirs(dir)) {
-			if dir != home && exists(setUp) && !slices.Contains(seen, resolve(setUp)) {
+			if dir != home && exists(setUp) && !slices.Contains(seen, fspath.Resolve(setUp)) {
 				from := l.source(setUp)
 				from.project, from.added = project, added
-				sources, seen = append(sources, from), append(seen, resolve(setUp))
+				sources, seen = append(sources, from), append(seen, fspath.Resolve(setUp))
 			}
 		}
 	}
-	for dir := resolve(l.Dir); ; dir = filepath.Dir(dir) {
-		if root == home || !within(root, dir) {
+	for dir := fspath.Resolve(l.Dir); ; dir = filepath.Dir(dir) {
+		if root == home || !fspath.Within(dir, root) {
 			add(dir, dir, false) // a repository of dotfiles does not make all in the home folder one project
 		} else {
 			add(dir, root, false)
 		}
-		if dir == root || !within(root, dir) {
+		if dir == root || !fspath.Within(dir, root) {
 			break
 		}
 	}
 	for _, dir := range l.Added {
-		dir = resolve(dir)
-		add(dir, dir, !within(root, dir))
+		dir = fspath.Resolve(dir)
+		add(dir, dir, !fspath.Within(dir, root))
 	}
 	return sources
 }
@@ -103,7 +104,7 @@ func (s *source) distrust() error {
 // confine refuses a path that leads where the source may not reach.
 func (s *source) confine(path string) error {
 	switch {
-	case s.project == "" || !s.linked(path) || within(s.project, resolve(path)):
+	case s.project == "" || !s.linked(path) || fspath.Within(fspath.Resolve(path), s.project):
 	case s.added:
 		return errors.New("it leads outside the added folder; copy it in")
 	case !s.cfg.IsTrusted():
@@ -140,18 +141,4 @@ func (s *source) qualify(name string) string {
 		return s.plugin.Name + ":" + name
 	}
 	return name
-}
-
-// resolve returns path without links, or as it is if it leads nowhere.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-// within reports whether path is dir or lies under it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }

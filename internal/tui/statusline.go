@@ -12,6 +12,7 @@ import (
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/proc"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
 )
@@ -100,7 +101,7 @@ func runStatusCommand(ctx context.Context, env environ.Env, dir, command string,
 		return "", err
 	}
 	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(input), time.Second
-	isolate(cmd)
+	proc.Isolate(cmd)
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return "", err

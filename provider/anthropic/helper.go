@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/proc"
 )
 
 const (
@@ -34,7 +35,7 @@ func runHelper(ctx context.Context, env environ.Env, command string) (string, er
 	}
 	out := &helperOutput{stop: stop}
 	cmd.Stdout = out
-	cancelWithChildren(cmd)
+	proc.Isolate(cmd)
 	if err = cmd.Run(); errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // it succeeded, and left an agent running
 	}

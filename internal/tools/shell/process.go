@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/skiff/skiff/internal/proc"
 )
 
 const (
@@ -30,7 +32,7 @@ type process struct {
 	place
 	cmd           *exec.Cmd
 	session       session
-	watcher       *watcher
+	watcher       *proc.Watcher
 	output, state *os.File
 }
 
@@ -52,7 +54,7 @@ func (b barrier) Read([]byte) (int, error) {
 }
 
 // startProcess is the one place where a command starts.
-func startProcess(prog program, command string, at place, w *watcher) (*process, error) {
+func startProcess(prog program, command string, at place, w *proc.Watcher) (*process, error) {
 	cmd := &exec.Cmd{Path: prog.argv[0], Args: prog.argv, Dir: at.dir, Env: slices.Clip(at.env)}
 	if len(command) <= maxInline {
 		cmd.Env, command = append(cmd.Env, commandVar+"="+command), ""
@@ -61,7 +63,7 @@ func startProcess(prog program, command string, at place, w *watcher) (*process,
 	watched := make(barrier)
 	defer close(watched)
 	cmd.Stdin = io.MultiReader(watched, strings.NewReader("\n"+command))
-	if err := w.start(); err != nil {
+	if err := w.Start(); err != nil {
 		return nil, fmt.Errorf("The shell could not start: %w", err)
 	}
 
@@ -73,9 +75,9 @@ func startProcess(prog program, command string, at place, w *watcher) (*process,
 	cmd.ExtraFiles = append(make([]*os.File, prog.stateFD-3), stateEnd)
 	err := errors.Join(err1, err2)
 	if err == nil && at.cell != nil {
-		err = at.cell.Start(cmd, startSession)
+		err = at.cell.Start(cmd, proc.Start)
 	} else if err == nil {
-		err = startSession(cmd)
+		err = proc.Start(cmd)
 	}
 	if err != nil {
 		output.Close()
@@ -83,7 +85,7 @@ func startProcess(prog program, command string, at place, w *watcher) (*process,
 		return nil, fmt.Errorf("The shell could not start in %s: %w", at.dir, err)
 	}
 	p := &process{place: at, cmd: cmd, session: session(cmd.Process.Pid), watcher: w, output: output, state: state}
-	w.add(p.session)
+	w.Add(cmd.Process.Pid)
 	return p, nil
 }
 
@@ -135,7 +137,7 @@ func (p *process) linger(ctx context.Context, e exit, out io.Writer) {
 	if e.children && !p.session.await(ctx, time.Second) {
 		p.session.end()
 	}
-	p.watcher.remove(p.session)
+	p.watcher.Remove(p.cmd.Process.Pid)
 
 	// A daemon that left the session would die of a closed pipe.
 	select {
@@ -147,7 +149,7 @@ func (p *process) linger(ctx context.Context, e exit, out io.Writer) {
 }
 
 func (p *process) release() {
-	p.watcher.remove(p.session)
+	p.watcher.Remove(p.cmd.Process.Pid)
 	p.output.Close()
 	p.leave()
 }

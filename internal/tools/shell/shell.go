@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/proc"
 	"github.com/skiff/skiff/internal/sandbox"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -53,7 +54,7 @@ type Shell struct {
 
 	exports         exports
 	confinedExports exports // on top of those, and never applied outside the sandbox
-	watcher         watcher
+	watcher         proc.Watcher
 	detach          chan struct{} // each waiting call receives from it
 
 	mu      sync.Mutex
@@ -113,7 +114,7 @@ func (s *Shell) Close() {
 	}
 	s.mu.Unlock()
 	s.running.Wait()
-	s.watcher.close()
+	s.watcher.Close()
 }
 
 // start runs a command as a job, which the caller must pass to [Shell.retire].

@@ -3,17 +3,11 @@
 package shell
 
 import (
-	"errors"
 	"os"
-	"os/exec"
 	"syscall"
 )
 
-func startSession(*exec.Cmd) error {
-	return errors.New("commands run only on Linux and macOS; on Windows, use WSL")
-}
-
-// As no session starts, nothing calls the rest.
+// As no session starts, nothing calls these.
 
 func (session) groups() map[int]bool              { return nil }
 func (session) leaderGroupExists() bool           { return false }

@@ -4,16 +4,10 @@ package shell
 
 import (
 	"os"
-	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
-
-func startSession(cmd *exec.Cmd) error {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return cmd.Start()
-}
 
 // groups returns the process groups of the session that have a live member.
 func (s session) groups() map[int]bool {

@@ -1,4 +1,4 @@
-package config
+package git
 
 import (
 	"errors"
@@ -10,15 +10,13 @@ import (
 	"github.com/skiff/skiff/internal/textfile"
 )
 
-// excludeFromGit has git ignore a file under root, by a list that is no part of
+const maxExcludeKB = 1024
+
+// Exclude has git ignore a file under root, by a list that is no part of
 // what the project tracks. It fails if root is no repository.
-func excludeFromGit(root, name string) error {
-	// In a worktree or a submodule, .git only says where to look.
-	dir := filepath.Join(root, ".git")
-	if target, ok := pointer(dir, "gitdir:"); ok {
-		dir = target
-	}
-	if target, ok := pointer(filepath.Join(dir, "commondir"), ""); ok {
+func Exclude(root, name string) error {
+	dir := gitDir(root)
+	if target, ok := pointer(filepath.Join(dir, "commondir")); ok {
 		dir = target
 	}
 	repo, err := os.OpenRoot(dir)
@@ -32,7 +30,7 @@ func excludeFromGit(root, name string) error {
 
 	const list = "info/exclude"
 	pattern := "/" + filepath.ToSlash(name)
-	text, err := textfile.Read(filepath.Join(dir, list), maxFileKB)
+	text, err := textfile.Read(filepath.Join(dir, list), maxExcludeKB)
 	if err != nil && !textfile.Missing(err) || slices.Contains(strings.Split(text, "\n"), pattern) {
 		return err
 	}
@@ -48,14 +46,4 @@ func excludeFromGit(root, name string) error {
 	}
 	_, err = f.WriteString(pattern + "\n")
 	return errors.Join(err, f.Close())
-}
-
-// pointer returns the path that one of git's files holds after a label.
-func pointer(path, label string) (target string, ok bool) {
-	text, err := textfile.Read(path, maxFileKB)
-	target = strings.TrimSpace(strings.TrimPrefix(text, label))
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(path), target)
-	}
-	return target, err == nil
 }

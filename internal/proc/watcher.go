@@ -1,4 +1,6 @@
-package shell
+// Package proc keeps the programs that skiff runs off its terminal, and from
+// outliving it.
+package proc
 
 import (
 	"io"
@@ -17,17 +19,17 @@ for s in $sessions; do kill -s TERM -- "-$s"; pkill -TERM -s "$s"; done
 sleep 1
 for s in $sessions; do kill -s KILL -- "-$s"; pkill -KILL -s "$s"; done`
 
-// A watcher is a small process that ends sessions if this one dies without
+// A Watcher is a small process that ends sessions if this one dies without
 // doing so. However that happens, the kernel closes the pipe between the two.
-type watcher struct {
+type Watcher struct {
 	mu       sync.Mutex
 	cmd      *exec.Cmd
 	input    io.WriteCloser
-	sessions []session
+	sessions []int
 }
 
-// start starts the process, unless it runs already.
-func (w *watcher) start() error {
+// Start starts the process, unless it runs already.
+func (w *Watcher) Start() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.cmd != nil {
@@ -36,30 +38,33 @@ func (w *watcher) start() error {
 	return w.spawn()
 }
 
-func (w *watcher) add(s session) {
+// Add watches the session that [Start] gave to a process.
+func (w *Watcher) Add(pid int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.sessions = append(w.sessions, s)
+	w.sessions = append(w.sessions, pid)
 	w.tell()
 }
 
-func (w *watcher) remove(s session) {
+// Remove lets go of a session.
+func (w *Watcher) Remove(pid int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if i := slices.Index(w.sessions, s); i >= 0 {
+	if i := slices.Index(w.sessions, pid); i >= 0 {
 		w.sessions = slices.Delete(w.sessions, i, i+1)
 		w.tell()
 	}
 }
 
-func (w *watcher) close() {
+// Close ends the sessions that are still watched, and waits for the process.
+func (w *Watcher) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.reap()
 }
 
 // tell sends the list, to a new process if a command has killed the old one.
-func (w *watcher) tell() {
+func (w *Watcher) tell() {
 	var line []byte
 	for _, s := range w.sessions {
 		line = append(strconv.AppendInt(line, int64(s), 10), ' ')
@@ -71,12 +76,12 @@ func (w *watcher) tell() {
 		}
 	}
 	w.reap()
-	if w.spawn() == nil { // if not, the next command reports why
+	if w.spawn() == nil { // if not, the next Start reports why
 		_, _ = w.input.Write(line)
 	}
 }
 
-func (w *watcher) spawn() error {
+func (w *Watcher) spawn() error {
 	cmd := &exec.Cmd{
 		Path: "/bin/sh",
 		Args: []string{"sh", "-c", watchScript, "skiff-watcher"},
@@ -88,7 +93,7 @@ func (w *watcher) spawn() error {
 		return err
 	}
 	// In its own session, it survives a signal to our whole group.
-	if err := startSession(cmd); err != nil {
+	if err := Start(cmd); err != nil {
 		input.Close()
 		return err
 	}
@@ -96,7 +101,7 @@ func (w *watcher) spawn() error {
 	return nil
 }
 
-func (w *watcher) reap() {
+func (w *Watcher) reap() {
 	if w.cmd != nil {
 		w.input.Close()
 		_ = w.cmd.Wait()
