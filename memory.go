@@ -73,11 +73,25 @@ func (s *Session) memoryDirs(cfg *config.Config) (own, borrowed string) {
 	return own, borrowed
 }
 
+// savesUnasked returns the folder in which the model needs no consent to write notes. An
+// untrusted project's text must not reach, through a shared one, the work on others.
+func savesUnasked(cfg *config.Config, store memory.Store) string {
+	if dir := store.Writable(); dir != "" && (fspath.Within(dir, projectStore(cfg)) || cfg.IsTrusted()) {
+		return dir
+	}
+	return ""
+}
+
+// projectStore returns the folder in skiff's home that is this repository's alone.
+func projectStore(cfg *config.Config) string {
+	return filepath.Dir(transcript.Store{Home: cfg.Home, Dir: git.MainRoot(cfg.Root)}.MemoryDir())
+}
+
 // agentMemoryDirs names nothing in an untrusted project, where a link could lead anywhere.
 func agentMemoryDirs(cfg *config.Config, role *skill.Agent) (own, borrowed string) {
 	name := strings.ReplaceAll(url.QueryEscape(role.Name), ".", "%2E")
 	in := func(dir string) string { return filepath.Join(dir, "agent-memory", name) }
-	local := in(filepath.Dir(transcript.Store{Home: cfg.Home, Dir: git.MainRoot(cfg.Root)}.MemoryDir()))
+	local := in(projectStore(cfg))
 	switch claude := filepath.Join(cfg.Root, ".claude"); {
 	case role.Memory == "user":
 		return in(cfg.Home), in(cmp.Or(cfg.ClaudeDir, cfg.Home))

@@ -139,6 +139,22 @@ func TestTheModelSavesUnaskedButOnlyNotesInItsOwnFolder(t *testing.T) {
 	}
 }
 
+func TestSavingNeedsConsentInPlanModeAndWhereAnUntrustedProjectWouldReachOthers(t *testing.T) {
+	for _, c := range []struct {
+		mode         message.Mode
+		dir          string
+		trust, saves bool
+	}{{message.ModePlan, "", true, false}, {"", "~/shared", false, false}, {"", "~/shared", true, true}} {
+		p := newProject(t)
+		p.AllowedTools, p.Mode, p.Trust = nil, c.mode, c.trust
+		p.Settings = fmt.Sprintf(`{"autoMemoryDirectory": %q}`, c.dir)
+		u := p.run("remember: tabs", writing(filepath.Join(p.memoryDir(), "tabs.md"), "Tabs."), say("Done."))
+		if result := u.results()[0]; result.IsError == c.saves {
+			t.Errorf("%+v: %s", c, result.Content.Text())
+		}
+	}
+}
+
 func TestAutoMemoryDirectory(t *testing.T) {
 	p := newProject(t)
 	p.write(filepath.Join(p.home, "theirs/MEMORY.md"), "THEIRS")

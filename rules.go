@@ -129,7 +129,7 @@ func (s *Session) enforce(t *thread) {
 	policy := permission.New(permission.Options{
 		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
 		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
-		SavesInDir: cfg.LocalDir != cfg.Root, MemoryDirs: memories.Dirs(), SavedMemory: memories.Writable(),
+		SavesInDir: cfg.LocalDir != cfg.Root, MemoryDirs: memories.Dirs(), SavedMemory: savesUnasked(cfg, memories),
 	})
 	t.policy.Store(policy)
 	s.configureHooks(t)

@@ -139,7 +139,7 @@ func (h *hearing) needRead(way fspath.Route, part string) {
 }
 
 func (h *hearing) needWrite(way fspath.Route, part string) {
-	if h.isPlan(way) || h.isMemory(way) {
+	if h.isPlan(way) || h.isMemory(way) && h.mode != message.ModePlan {
 		h.permit("it is the plan file or a memory")
 		return
 	}
