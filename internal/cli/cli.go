@@ -21,7 +21,7 @@ func (c exitCode) Error() string { return "exit status " + strconv.Itoa(int(c)) 
 
 // Main runs skiff with the process's arguments, and returns its exit code.
 func Main() int {
-	if len(os.Args) > 1 && os.Args[1] == "__sandbox" {
+	if len(os.Args) > 1 && os.Args[1] == sandbox.HelperCommand {
 		return sandbox.RunHelper(os.Args[2:])
 	}
 	root := newRootCommand()

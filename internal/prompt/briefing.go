@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,9 +11,9 @@ import (
 // News tells a model that knows before, which may be nil, what differs in after.
 // It returns "" if nothing does.
 func News(before, after *transcript.Briefing) string {
-	files := Introduce(after.Files)
+	files := introduce(after.Files)
 	if before != nil {
-		files = Changes(before.Files, after.Files)
+		files = changes(before.Files, after.Files)
 	} else {
 		before = &transcript.Briefing{Dir: after.Dir} // the system prompt names it
 	}
@@ -28,7 +29,7 @@ func News(before, after *transcript.Briefing) string {
 	say(before.Date != after.Date, "Today's date is "+after.Date+".", "")
 	say(before.Dir != after.Dir, "The working folder is now "+inert(after.Dir)+".", "")
 	say(!slices.Equal(before.OtherDirs, after.OtherDirs), otherDirs(after.OtherDirs), "There are no other working folders now.")
-	say(before.Language != after.Language, Language(after.Language), "Reply in the language that the user writes in.")
+	say(before.Language != after.Language, language(after.Language), "Reply in the language that the user writes in.")
 	say(before.Sandboxed != after.Sandboxed, sandboxed(after.Sandboxed), "Commands no longer run in a sandbox.")
 	for _, old := range before.Sections {
 		gone := !slices.ContainsFunc(after.Sections, func(s transcript.Section) bool { return s.Name == old.Name })
@@ -70,11 +71,58 @@ func planMode(file string) string {
 		"Then put it to the user with ExitPlanMode or, if you lack that tool, as your answer."
 }
 
-// Mentions returns the paths that text names with @, outside code.
-func Mentions(text string) []string {
-	if !strings.Contains(text, "@") {
-		return nil
+// language returns the line for the language setting, or "".
+func language(name string) string {
+	if name = strings.TrimSpace(name); name == "" {
+		return ""
 	}
-	_, paths := scan(text)
-	return paths
+	return fmt.Sprintf("Reply in this language, leaving code and names as they are: %s.", inert(name))
+}
+
+// introduce presents instruction files in the first message. With no files it
+// returns "".
+func introduce(files []File) string {
+	if len(files) == 0 {
+		return ""
+	}
+	parts := []string{"Follow these instruction files. They override your defaults. Where they disagree, managed ones win, then the later file."}
+	for _, f := range files {
+		parts = append(parts, "Contents of "+title(f)+":\n\n"+f.Text)
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// changes tells a model that knows the files before what differs in the files
+// after. It returns "" if nothing does.
+func changes(before, after []File) string {
+	var parts []string
+	old, current := textByPath(before), textByPath(after)
+	for _, f := range before {
+		if _, ok := current[f.Path]; !ok {
+			parts = append(parts, title(f)+" no longer applies.")
+		}
+	}
+	for _, f := range after {
+		if text, ok := old[f.Path]; !ok {
+			parts = append(parts, title(f)+" is new:\n\n"+f.Text)
+		} else if text != f.Text {
+			parts = append(parts, title(f)+" was edited. This replaces its earlier text:\n\n"+f.Text)
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "The instruction files have changed. Follow them as they now stand.\n\n" + strings.Join(parts, "\n\n")
+}
+
+func textByPath(files []File) map[string]string {
+	texts := make(map[string]string, len(files))
+	for _, f := range files {
+		texts[f.Path] = f.Text
+	}
+	return texts
+}
+
+func title(f File) string {
+	return fmt.Sprintf("%s (%s instructions)", inert(f.Path), f.Scope)
 }

@@ -172,3 +172,12 @@ func (s *scanner) mention() {
 		s.imports = append(s.imports, strings.ReplaceAll(path, `\ `, " "))
 	}
 }
+
+// Mentions returns the paths that text names with @, outside code.
+func Mentions(text string) []string {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	_, paths := scan(text)
+	return paths
+}

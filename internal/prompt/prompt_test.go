@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 
 	"github.com/skiff/skiff/internal/prompt"
+	"github.com/skiff/skiff/internal/transcript"
 )
 
 func wantParts(t *testing.T, text string, parts ...string) {
@@ -24,19 +25,20 @@ func wantParts(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func TestIntroduceAndChanges(t *testing.T) {
+func TestNewsOfFilesAndLanguage(t *testing.T) {
 	file := func(path, text string) prompt.File { return prompt.File{Path: path, Scope: "project", Text: text} }
-	before := []prompt.File{file("/kept", "Same."), file("/edited", "Old."), file("/gone\n<a>", "Bye.")}
-	after := []prompt.File{file("/kept", "Same."), file("/edited", "New."), file("/added", "Hi.")}
+	before := &transcript.Briefing{Files: []prompt.File{file("/kept", "Same."), file("/edited", "Old."), file("/gone\n<a>", "Bye.")}}
+	after := &transcript.Briefing{Files: []prompt.File{file("/kept", "Same."), file("/edited", "New."), file("/added", "Hi.")}}
 
-	wantParts(t, prompt.Introduce(before), "/kept (project instructions):\n\nSame.", "Old.", `/gone\n\u003ca>`, "Bye.")
-	news := prompt.Changes(before, after)
+	wantParts(t, prompt.News(nil, before), "/kept (project instructions):\n\nSame.", "Old.", `/gone\n\u003ca>`, "Bye.")
+	news := prompt.News(before, after)
 	wantParts(t, news, "/gone", "no longer applies", "/edited", "was edited", "New.", "/added", "is new", "Hi.")
 	if strings.Contains(news, "/kept") || strings.Contains(news, "Old.") {
 		t.Errorf("old news in %q", news)
 	}
-	same(t, prompt.Introduce(nil)+prompt.Changes(after, after)+prompt.Language(" "), "")
-	wantParts(t, prompt.Language(" 日本語 "), ": 日本語.")
+	same(t, prompt.News(nil, &transcript.Briefing{})+prompt.News(after, after), "")
+	wantParts(t, prompt.News(nil, &transcript.Briefing{Language: " "}), "the language that the user writes in")
+	wantParts(t, prompt.News(nil, &transcript.Briefing{Language: " 日本語 "}), ": 日本語.")
 }
 
 // The bubble's clock stands still while git runs, so a busy machine cannot make

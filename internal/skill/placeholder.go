@@ -1,0 +1,164 @@
+package skill
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// values are what placeholders stand for.
+type values struct {
+	vars       map[string]string // for ${NAME}
+	*arguments                   // nil where there can be none
+}
+
+type arguments struct {
+	raw          string
+	words, names []string
+	used         bool
+}
+
+// A slot is a placeholder in a text.
+type slot struct {
+	start, end int
+	value      string
+	argument   bool // the value comes from the user or the model
+	all        bool // it is $ARGUMENTS
+}
+
+// slots finds the placeholders in text that have a value, escaped ones included.
+func (v *values) slots(text string) (slots []slot) {
+	for at := 0; ; {
+		i := strings.IndexByte(text[at:], '$')
+		if i < 0 {
+			return slots
+		}
+		at += i + 1
+		if s, size := v.slot(text[at:]); size > 0 {
+			s.start, s.end = at-1, at+size
+			slots, at = append(slots, s), s.end
+		}
+	}
+}
+
+// slot reads what follows a $. The size is 0 if that is no placeholder.
+func (v *values) slot(text string) (s slot, size int) {
+	name := leadingName(text)
+	if inner, ok := strings.CutPrefix(text, "{"); ok {
+		if name = leadingName(inner); !strings.HasPrefix(inner[len(name):], "}") {
+			return slot{}, 0
+		}
+		if value, ok := v.vars[name]; ok {
+			return slot{value: value}, len(name) + 2
+		}
+		if name != "ARGUMENTS" {
+			return slot{}, 0
+		}
+		size = 2
+	}
+	if v.arguments == nil || name == "" {
+		return slot{}, 0
+	}
+	size += len(name)
+	if value, ok := v.vars[name]; ok { // a skill's commands do not find these in their environment
+		return slot{value: value}, size
+	}
+	if n := slices.Index(v.names, name); n >= 0 {
+		if n < len(v.words) {
+			s.value = v.words[n]
+		}
+		s.argument = true
+		return s, size
+	}
+	if name == "ARGUMENTS" {
+		inner, indexed := strings.CutPrefix(text[size:], "[")
+		if name = leadingName(inner); !indexed || !isNumber(name) || !strings.HasPrefix(inner[len(name):], "]") {
+			return slot{value: v.raw, argument: true, all: true}, size
+		}
+		size += len(name) + 2
+	}
+	if n, err := strconv.Atoi(name); err == nil && n < len(v.words) {
+		return slot{value: v.words[n], argument: true}, size
+	}
+	return slot{}, 0
+}
+
+func (s slot) escaped(text string) bool { return s.start > 0 && text[s.start-1] == '\\' }
+
+// prose fills in text that no shell will read.
+func (v *values) prose(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, s := range v.slots(text) {
+		if s.escaped(text) {
+			out.WriteString(text[done:s.start-1] + text[s.start:s.end])
+		} else {
+			out.WriteString(text[done:s.start] + s.value)
+			v.use(s)
+		}
+		done = s.end
+	}
+	return out.String() + text[done:]
+}
+
+func (v *values) use(s slot) {
+	if s.argument {
+		v.used = true
+	}
+}
+
+// substitute replaces each ${NAME} of vars in text.
+func substitute(text string, vars map[string]string) string {
+	return (&values{vars: vars}).prose(text)
+}
+
+// splitWords divides text as a shell would, but expands nothing. If a quote is
+// left open, as in "don't", quotes are ordinary characters.
+func splitWords(text string) (words []string) {
+	var (
+		word    []byte
+		started bool
+		quote   byte
+	)
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case quote == 0 && strings.IndexByte(" \t\r\n", c) >= 0:
+			if started {
+				words = append(words, string(word))
+			}
+			word, started = word[:0], false
+			continue
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote != 0 && c == quote:
+			quote = 0
+		case c == '\\' && i+1 < len(text) && (quote == 0 || quote == '"' && strings.IndexByte("\"\\$`", text[i+1]) >= 0):
+			i++
+			word = append(word, text[i])
+		default:
+			word = append(word, c)
+		}
+		started = true
+	}
+	if quote != 0 {
+		return strings.Fields(text)
+	}
+	if started {
+		words = append(words, string(word))
+	}
+	return words
+}
+
+func leadingName(text string) string {
+	n := 0
+	for n < len(text) && isNameByte(text[n]) {
+		n++
+	}
+	return text[:n]
+}
+
+func isNameByte(c byte) bool {
+	return c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+}
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
