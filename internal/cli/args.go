@@ -13,11 +13,14 @@ import (
 // takes every word up to the next flag, and a few may go without a value.
 // It also keeps a prompt that is a subcommand's name from running that command.
 func normalize(root *cobra.Command, args []string) []string {
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		return args // Tab in a shell, on a line that may hold -p
+	}
 	if len(args) > 0 && !isFlag(args[0]) && !slices.Contains(args, "-p") && !slices.Contains(args, "--print") {
 		switch cmd, _, _ := root.Find(args[:1]); {
 		case cmd.Name() == "acp": // it takes a conversation's flags
 			return append([]string{args[0]}, normalizeFlags(cmd.Flags(), args[1:])...)
-		case cmd != root || slices.Contains([]string{"help", "completion"}, args[0]) || strings.HasPrefix(args[0], "__complete"):
+		case cmd != root || slices.Contains([]string{"help", "completion"}, args[0]):
 			return args
 		}
 	}
