@@ -22,7 +22,7 @@ import (
 // waiter is a tool called Wait, which shows progress and waits to be stopped.
 func waiter() tool.Tool {
 	return fakeTool("Wait", tool.Access{}, func(ctx context.Context, c *tool.Call) (tool.Result, error) {
-		c.Progress("waiting")
+		c.Progress(message.Progress{Text: "waiting"})
 		<-ctx.Done()
 		return tool.Result{}, ctx.Err()
 	})
@@ -136,7 +136,7 @@ func TestASlowReaderLosesNothing(t *testing.T) {
 		p := newProject(t)
 		p.Tools = []tool.Tool{fakeTool("Chatter", tool.Access{}, func(_ context.Context, c *tool.Call) (tool.Result, error) {
 			for i := range updates {
-				c.Progress(fmt.Sprint(i))
+				c.Progress(message.Progress{Text: fmt.Sprint(i)})
 			}
 			return tool.Text("done"), nil
 		})}

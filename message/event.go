@@ -77,6 +77,8 @@ type Retry struct {
 type Progress struct {
 	CallID string `json:"call_id"`
 	Text   string `json:"text"`
+	// Lines is how many whole lines a command has printed, of which Text is the end.
+	Lines int `json:"lines,omitempty"`
 }
 
 // A Task is a command or a sub-agent that runs in the background.

@@ -97,8 +97,9 @@ type Call struct {
 	Editor Editor
 
 	// Progress shows the user the latest output of a running call, in place of
-	// what it showed before. It must not be called after Run returns.
-	Progress func(text string)
+	// what it showed before. It fills in the call's id, and must not be called
+	// after Run returns.
+	Progress func(message.Progress)
 	// Ask puts a question to the user and waits. It fills in what names the call.
 	// It fails if there is nobody to ask.
 	Ask func(context.Context, message.Question) (message.Answer, error)

@@ -52,8 +52,9 @@ func (t *turn) prepare(block message.Block) *call {
 	c := &call{block: block, name: block.Name, done: make(chan struct{}), Call: tool.Call{
 		ID: t.Conversation.NewID(), ModelID: block.CallID, Dir: t.Dir, Env: t.Env, OutputDir: t.OutputDir, Editor: t.Editor,
 		ResultCap: t.resultCap(tool.Spec{}), Denied: t.Gate.Hides, Seen: t.Conversation.Seen,
-		Progress: func(text string) {
-			t.emit(message.Event{Type: message.CallProgressed, Progress: &message.Progress{CallID: block.CallID, Text: text}})
+		Progress: func(p message.Progress) {
+			p.CallID = block.CallID
+			t.emit(message.Event{Type: message.CallProgressed, Progress: &p})
 		},
 	}}
 	c.Ask = func(ctx context.Context, q message.Question) (message.Answer, error) { return t.ask(ctx, c, q) }

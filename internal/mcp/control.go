@@ -145,7 +145,7 @@ func (h *Hub) Call(ctx context.Context, name string, input json.RawMessage) (str
 	}
 	result, err := tools[i].Run(ctx, &tool.Call{
 		Input:    input,
-		Progress: func(string) {},
+		Progress: func(message.Progress) {},
 		Ask: func(context.Context, message.Question) (message.Answer, error) {
 			return message.Answer{}, errors.ErrUnsupported
 		},

@@ -11,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -63,7 +64,7 @@ func (c *client) attend(ctx context.Context, call *tool.Call, request func(ctx c
 			if c.Timeout <= 0 && c.hub.callTime == 0 {
 				allow(limit)
 			}
-			call.Progress(latest)
+			call.Progress(message.Progress{Text: latest})
 			select {
 			case <-f.landed:
 			case <-time.After(progressPause):

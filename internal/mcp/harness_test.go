@@ -194,7 +194,7 @@ func (f *fixture) tool(name string) tool.Tool {
 }
 
 func newCall(input string) *tool.Call {
-	return &tool.Call{Input: json.RawMessage(input), Progress: func(string) {}, Ask: func(context.Context, message.Question) (message.Answer, error) {
+	return &tool.Call{Input: json.RawMessage(input), Progress: func(message.Progress) {}, Ask: func(context.Context, message.Question) (message.Answer, error) {
 		return message.Answer{}, errors.New("nobody is there")
 	}}
 }

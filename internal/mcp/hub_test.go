@@ -141,7 +141,7 @@ func TestLongCalls(t *testing.T) {
 			})
 			f := start(t, mcp.Options{Env: environ.Env{"MCP_TOOL_TIMEOUT=" + c.limit}}, inProcess("s", s))
 			call, shown := newCall("{}"), ""
-			call.Progress = func(text string) { shown = text }
+			call.Progress = func(p message.Progress) { shown = p.Text }
 			contains(t, f.run("mcp__s__slow", call), c.want)
 			if c.want == "finished" {
 				contains(t, shown, "8/9 busy")

@@ -91,7 +91,7 @@ func useEverything(t *testing.T, f *fixture) {
 	contains(t, fmt.Sprint(filled.Text(), err), "New York, NY")
 
 	call, shown := newCall(`{"duration":1,"steps":2}`), ""
-	call.Progress = func(text string) { shown += text }
+	call.Progress = func(p message.Progress) { shown += p.Text }
 	contains(t, f.run("mcp__s__trigger-long-running-operation", call)+shown, "completed", "1/2")
 
 	eventually(t, "the late tools came", func() bool { return slices.Contains(f.names(), "mcp__s__trigger-elicitation-request") })

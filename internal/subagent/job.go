@@ -59,7 +59,7 @@ func (j *job) String() string {
 
 // work has a sub-agent take turns until it has nothing left to do. With no child it
 // opens the sub-agent again.
-func (t *Team) work(j *job, child *Child, progress func(string)) {
+func (t *Team) work(j *job, child *Child, progress func(message.Progress)) {
 	if child == nil {
 		again, err := t.Spawn(j.ctx, Order{ID: j.ID, Name: j.Name, Again: true})
 		if j.failure = cmp.Or(context.Cause(j.ctx), err); err != nil {
@@ -92,7 +92,7 @@ func (t *Team) nextPrompt(j *job) (prompt string) {
 	return prompt
 }
 
-func (t *Team) observe(j *job, e message.Event, progress func(string)) {
+func (t *Team) observe(j *job, e message.Event, progress func(message.Progress)) {
 	if r := e.Result; r != nil {
 		j.answers = append(j.answers, r.Text)
 		j.tokens, j.took = j.tokens+r.Usage.Prompt()+r.Usage.Output, j.took+r.Duration
@@ -108,7 +108,7 @@ func (t *Team) observe(j *job, e message.Event, progress func(string)) {
 		t.mu.Lock()
 		j.recent = append(j.recent[max(0, len(j.recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, label(call)))
 		t.mu.Unlock()
-		progress(strings.Join(j.recent, "\n"))
+		progress(message.Progress{Text: strings.Join(j.recent, "\n")})
 	}
 }
 

@@ -143,7 +143,7 @@ func (t *Team) launch(j *job, child *Child) {
 	t.Changed(j.task(message.TaskRunning))
 	t.background.Go(func() {
 		for {
-			t.work(j, child, func(string) {})
+			t.work(j, child, func(message.Progress) {})
 			if t.announce(j); t.retire(j) {
 				return
 			}

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skiff/skiff/internal/tools/shell"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -220,8 +221,8 @@ func TestLongOutputFitsTheCapAndIsKept(t *testing.T) {
 
 func TestProgress(t *testing.T) {
 	f := newFixture(t)
-	f.Progress = func(text string) {
-		if text == "1 lines so far:\none\n50%" {
+	f.Progress = func(p message.Progress) {
+		if p.Lines == 1 && p.Text == "one\n50%" {
 			f.Write("seen", "")
 		}
 	}

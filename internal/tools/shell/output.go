@@ -1,11 +1,11 @@
 package shell
 
 import (
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/message"
 )
 
 const (
@@ -27,10 +27,10 @@ type output struct {
 }
 
 // liveOutput reports its tail to progress, and makes a file only past limit.
-func liveOutput(path string, limit int, progress func(string)) *output {
+func liveOutput(path string, limit int, progress func(message.Progress)) *output {
 	text := spill.NewWriter(path, limit)
 	o := &output{text: text, cleaner: cleaner{w: text}}
-	o.show = func() { progress(fmt.Sprintf("%d lines so far:\n%s", text.Lines(), o.tailLocked())) }
+	o.show = func() { progress(message.Progress{Text: o.tailLocked(), Lines: int(text.Lines())}) }
 	return o
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -18,7 +19,7 @@ type Conversation struct {
 	OutputDir string
 	Env       []string
 	Denied    func(path string) bool
-	Progress  func(text string)
+	Progress  func(message.Progress)
 	Editor    tool.Editor
 
 	t     testing.TB
@@ -40,7 +41,7 @@ func New(t testing.TB) *Conversation {
 		OutputDir: filepath.Join(t.TempDir(), "tool-results"),
 		Env:       []string{"HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"},
 		Denied:    func(string) bool { return false },
-		Progress:  func(string) {},
+		Progress:  func(message.Progress) {},
 		t:         t,
 		seen:      map[string]string{},
 	}

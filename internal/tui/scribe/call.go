@@ -3,7 +3,6 @@ package scribe
 import (
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -85,13 +84,10 @@ func (s *Scribe) Progress(p *message.Progress, now time.Time) {
 	if c.began.IsZero() {
 		c.began = now
 	}
+	c.progress, c.lines = p.Text, p.Lines
 	if c.name != "Bash" && c.name != userShell { // a sub-agent's calls name their files in full
 		c.progress = strings.ReplaceAll(p.Text, " "+s.dir+string(filepath.Separator), " ")
-		return
 	}
-	var count string
-	count, c.progress, _ = strings.Cut(p.Text, " lines so far:\n")
-	c.lines, _ = strconv.Atoi(count) // without a number none is shown
 }
 
 // Running returns the name of the first tool that has yet to answer, or "".
