@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/git"
@@ -44,47 +43,6 @@ func (s *Session) depth() int {
 		return 0
 	}
 	return s.opts.lineage.depth
-}
-
-// formTeam lets a thread have sub-agents, and gives the lead and teammates their seats.
-func (s *Session) formTeam(t *thread) {
-	from := s.opts.lineage
-	t.team = subagent.New(subagent.Options{
-		Conversation: t.Conversation, OutputDir: t.outputDir, Leads: from == nil,
-		Spawn:   func(ctx context.Context, order subagent.Order) (subagent.Child, error) { return s.spawn(ctx, t, order) },
-		Relay:   func(callID string, e message.Event) { s.relay(t, callID, e) },
-		Tell:    func(notice transcript.Record, wake bool) { s.tell(t, notice, wake) },
-		Changed: s.announceTask, Hook: hooks{s, t}.Run, Warn: func(text string) { s.report([]string{text}) },
-	})
-	if from == nil {
-		t.seat = t.team.Seat(subagent.Lead)
-	} else if from.name != "" {
-		t.seat = from.thread.team.Seat(from.name)
-	}
-}
-
-// linger waits for news of a thread's sub-agents, while any is at work.
-func (t *thread) linger(ctx context.Context) bool {
-	for t.team.Await(ctx) {
-		if t.hasNotices() {
-			return true
-		}
-	}
-	return false
-}
-
-// haltTeam stops a thread's sub-agents, which would work on for turns that are being
-// taken back. The log says which mail is still due.
-func (s *Session) haltTeam(t *thread) {
-	stopped := t.team.Tasks()
-	t.team.Halt()
-	t.mu.Lock()
-	t.notices = slices.DeleteFunc(t.notices, func(r transcript.Record) bool { return r.Team != nil })
-	t.mu.Unlock()
-	for _, task := range stopped {
-		s.report([]string{"the rewind stopped " + task.Command})
-		t.notify(transcript.Attachment(message.TopicRewind, fmt.Sprintf("The user's rewind stopped %s (%s).", task.Command, task.ID)))
-	}
 }
 
 // inheritChildren gives the copy of a conversation copies of its sub-agents' transcripts.
@@ -145,7 +103,7 @@ func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (s
 		MaxBudgetUSD: opts.MaxBudgetUSD, FallbackModels: opts.FallbackModels,
 		Parent: s, Mode: message.ModeBubble, AllowedTools: opts.AllowedTools, DisallowedTools: opts.DisallowedTools,
 		Sandbox: opts.Sandbox, SandboxHelper: opts.SandboxHelper, Ephemeral: opts.Ephemeral,
-		Logger: opts.Logger.With("agent", order.ID), Now: opts.Now, NewID: opts.NewID,
+		Logger: opts.Logger.With("agent", order.ID), Observe: opts.Observe, Now: opts.Now, NewID: opts.NewID,
 		lineage: &lineage{id: order.ID, name: order.Name, path: path, again: order.Again, role: role, thread: t, depth: s.depth() + 1},
 	})
 	if err != nil {
@@ -200,29 +158,6 @@ func (s *Session) leaveWorktree(tree git.Worktree) (farewell string) {
 	return fmt.Sprintf(" Its changes are in the worktree %s, on the branch %s.", tree.Dir, tree.Branch)
 }
 
-// relay passes on what a sub-agent says, and enters what it costs and changes.
-func (s *Session) relay(t *thread, callID string, e message.Event) {
-	if e.Type == message.WarningReported {
-		s.warn(e.Warning)
-	}
-	m := e.Message
-	if m == nil {
-		return
-	}
-	if m.Kind == message.User || m.Kind == message.Assistant {
-		s.events.Put(message.Event{Type: message.SubagentSpoke, Parent: cmp.Or(e.Parent, callID), Message: m, Response: e.Response})
-	}
-	note := transcript.Note(transcript.TopicSubagent, transcript.State{})
-	if m.Effects != nil && m.Effects.File != nil && m.Effects.File.Changed {
-		file := *m.Effects.File
-		file.Hash = "" // this model has not seen it
-		note.Effects = &message.Effects{File: &file}
-	}
-	if note.Reply = m.Reply; e.Type == message.MessageAdded && (note.Reply != nil || note.Effects != nil) {
-		_ = t.Record(note) // the turn reports a broken log
-	}
-}
-
 // openChildLog opens the transcript of a sub-agent, beside its parent's.
 func (s *Session) openChildLog(t *thread) (found transcript.Findings, err error) {
 	from := s.opts.lineage
@@ -234,25 +169,4 @@ func (s *Session) openChildLog(t *thread) (found transcript.Findings, err error)
 	}
 	t.Log, found, err = transcript.Open(from.path, identity, t.Replay)
 	return found, err
-}
-
-// lacks reports whether the agent file of a session, or of one above it, keeps a
-// tool from it.
-func (s *Session) lacks(name string) bool {
-	names := func(entry string) bool {
-		entry, _, _ = strings.Cut(entry, "(")
-		server := strings.HasPrefix(entry, "mcp__") && strings.HasPrefix(name, strings.TrimSuffix(entry, "__*")+"__")
-		return entry == "*" || server || strings.EqualFold(entry, name) || entry == "Task" && name == "Agent"
-	}
-	denies := func(entry string) bool { return !strings.Contains(entry, "(") && names(entry) }
-	// These reach only what the agent has anyway.
-	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool", "StructuredOutput"}, name) ||
-		s.opts.lineage != nil && s.opts.lineage.name != "" && subagent.IsTeamTool(name)
-	switch role := s.role; {
-	case s.depth() == maxDepth && (name == "Agent" || name == "SendMessage"):
-		return true
-	case role != nil && !essential && (role.Tools != nil && !slices.ContainsFunc(role.Tools, names) || slices.ContainsFunc(role.DisallowedTools, denies)):
-		return true
-	}
-	return s.opts.lineage != nil && s.opts.Parent.lacks(name)
 }

@@ -111,13 +111,6 @@ func (h hooks) Run(ctx context.Context, in hook.Input) hook.Outcome {
 	return out
 }
 
-// report is warn for what is news each time.
-func (s *Session) report(warnings []string) {
-	for _, warning := range warnings {
-		s.events.PutNow(message.Event{Type: message.WarningReported, Warning: warning})
-	}
-}
-
 // startHooks runs the hooks for a thread's start, before its first turn, and
 // returns what they have to tell the model.
 func (s *Session) startHooks(ctx context.Context, t *thread) []transcript.Record {

@@ -85,11 +85,11 @@ type Options struct {
 	// that would ask is denied. If a stored conversation was left at a question, a
 	// turn starts at once and asks it again.
 	Attended bool
-	// Awake says that events are read between turns too, so that sub-agents may work
-	// in the background and the end of a task starts a turn. Attended implies it.
+	// Awake says that events are read between turns too, so that the end of a task
+	// starts a turn. Otherwise a turn waits for its sub-agents. Attended implies it.
 	Awake bool
-	// Touches lets the small model write a title, suggest the next prompt and sum
-	// up long batches of calls, as far as the settings allow.
+	// Touches lets the small model write a title, suggest the next prompt, sum up long
+	// batches of calls and keep the memory, as far as the settings allow.
 	Touches bool
 	// Parent gets the questions in [message.ModeBubble].
 	Parent *Session
@@ -147,6 +147,10 @@ type Options struct {
 
 	// Logger gets a trace that holds no keys and no text of the conversation.
 	Logger *slog.Logger
+	// Observe, if set, is told of the messages, retries and ends of turns of this Session
+	// and of its sub-agents, each once, whether or not events are read. Ignore events of
+	// other types. It must be quick and safe for concurrent use, and not call the Session.
+	Observe func(message.Event)
 	// Now and NewID replace the clock and the source of UUIDs. They must be safe
 	// for concurrent use.
 	Now   func() time.Time
@@ -177,6 +181,9 @@ func (o *Options) complete() (err error) {
 	o.Awake = o.Awake || o.Attended
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	if o.Observe == nil {
+		o.Observe = func(message.Event) {}
 	}
 	if o.Now == nil {
 		o.Now = time.Now

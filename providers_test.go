@@ -274,12 +274,12 @@ func TestModelsListsWhatCanBeUsedNow(t *testing.T) {
 	p.setenv("SKIFF_DISABLE_LOCAL_DISCOVERY=", "OPENAI_API_KEY=o", "OWN_KEY=w", "DEEPSEEK_API_KEY=d")
 	p.Settings, p.Client = "{"+ownProvider+"}", &http.Client{Transport: withLlama(8192)}
 	models, warnings, err := skiff.Models(t.Context(), p.Options)
-	var listed string
+	var listed strings.Builder
 	for _, model := range models {
-		listed += fmt.Sprintln(model.Name(), model.Window)
+		fmt.Fprintln(&listed, model.Name(), model.Window)
 	}
-	wantText(t, listed, "openai/gpt-6-luna 1050000", "llamacpp/tiny 8192", "own/big 50000")
-	if wantNoText(t, listed, "claude", "ollama"); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "deepseek") {
+	wantText(t, listed.String(), "openai/gpt-6-luna 1050000", "llamacpp/tiny 8192", "own/big 50000")
+	if wantNoText(t, listed.String(), "claude", "ollama"); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "deepseek") {
 		t.Errorf("warnings %q, %v", warnings, err)
 	}
 }

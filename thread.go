@@ -33,8 +33,8 @@ type thread struct {
 	hooks *hook.Runner
 
 	origin  string                 // how it came about, for hooks
-	reopen  bool                   // it was left at a question, which is yet to be asked again
 	started bool                   // hooks have heard of that
+	reopen  bool                   // it was left at a question, which is yet to be asked again
 	turnID  atomic.Pointer[string] // of the latest turn
 
 	policy   atomic.Pointer[permission.Policy]
@@ -114,28 +114,6 @@ func resolveLinks(path string) string {
 	return resolved
 }
 
-// tell gives the model a notice at its next round. With wake, one is started if
-// none is to come.
-func (s *Session) tell(t *thread, notice transcript.Record, wake bool) {
-	if t.notify(notice); wake {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.wake()
-	}
-}
-
-func (t *thread) notify(notice transcript.Record) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.notices = append(t.notices, notice)
-}
-
-func (t *thread) hasNotices() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.notices) > 0
-}
-
 func (t *thread) peekDeferred() []transcript.Record {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -154,14 +132,6 @@ func (t *thread) rest() {
 	if t.agent != nil {
 		t.agent.Rest()
 	}
-}
-
-func (t *thread) takeNotices() []transcript.Record {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	notices := t.notices
-	t.notices = nil
-	return notices
 }
 
 func (t *thread) close() error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/subagent"
 	"github.com/skiff/skiff/internal/tools/consult"
 	"github.com/skiff/skiff/internal/tools/deferred"
 	"github.com/skiff/skiff/internal/tools/file"
@@ -109,3 +110,24 @@ func (s *Session) withholds(t *thread, model provider.Model) func(tool string) b
 
 // isSmall reports whether the usual prompt and tools would crowd a model's window.
 func isSmall(model provider.Model) bool { return model.Window < 30_000 }
+
+// lacks reports whether the agent file of a session, or of one above it, keeps a
+// tool from it.
+func (s *Session) lacks(name string) bool {
+	names := func(entry string) bool {
+		entry, _, _ = strings.Cut(entry, "(")
+		server := strings.HasPrefix(entry, "mcp__") && strings.HasPrefix(name, strings.TrimSuffix(entry, "__*")+"__")
+		return entry == "*" || server || strings.EqualFold(entry, name) || entry == "Task" && name == "Agent"
+	}
+	denies := func(entry string) bool { return !strings.Contains(entry, "(") && names(entry) }
+	// These reach only what the agent has anyway.
+	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool", "StructuredOutput"}, name) ||
+		s.opts.lineage != nil && s.opts.lineage.name != "" && subagent.IsTeamTool(name)
+	switch role := s.role; {
+	case s.depth() == maxDepth && (name == "Agent" || name == "SendMessage"):
+		return true
+	case role != nil && !essential && (role.Tools != nil && !slices.ContainsFunc(role.Tools, names) || slices.ContainsFunc(role.DisallowedTools, denies)):
+		return true
+	}
+	return s.opts.lineage != nil && s.opts.Parent.lacks(name)
+}

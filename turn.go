@@ -8,9 +8,6 @@ import (
 	"slices"
 
 	"github.com/skiff/skiff/internal/agent"
-	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/git"
-	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 )
 
@@ -47,6 +44,7 @@ func (s *Session) launch(in *message.Input) {
 	s.turns.Go(func() {
 		defer cancel()
 		result := s.guardedTurn(ctx, in)
+		s.opts.Observe(message.Event{Type: message.TurnEnded, Result: new(result)})
 
 		// Whoever reads that the turn has ended must find the session free.
 		s.mu.Lock()
@@ -93,115 +91,4 @@ func (s *Session) turn(ctx context.Context, in *message.Input) message.Result {
 	result.Duration, result.APITime = s.opts.Now().Sub(began), result.Totals.APITime-before.APITime
 	s.opts.Logger.Debug("turn", "ending", result.Ending, "rounds", result.Rounds, "cost", result.Cost.String())
 	return result
-}
-
-// answer routes an input: to a command, to the shell or to the model.
-func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (message.Result, error) {
-	cfg, settings := s.reload()
-	if t.started { // else they have only just been read
-		if err := s.loadCatalog(cfg); err != nil {
-			s.warn(err.Error())
-		}
-	}
-	s.enforce(t)
-	if in == nil || !in.Shell {
-		s.askAboutServers(ctx)
-	}
-	if s.hub.Settle(ctx); s.ownHub != nil {
-		s.ownHub.Settle(ctx)
-	}
-	if in == nil && s.opts.Attended && len(t.Facts().Waiting) > 0 {
-		return s.reopen(ctx, t, cfg, settings), nil
-	}
-	if in == nil {
-		return s.work(ctx, t, cfg, s.opts.NewID(), func(opener transcript.Record) message.Result {
-			opener.Kind, opener.Topic = message.System, message.TopicTask
-			return t.agent.Turn(ctx, settings, opener)
-		})
-	}
-	if in.Shell {
-		return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
-			return t.agent.Shell(ctx, opener, in.Content.Text())
-		})
-	}
-
-	words, topic, loaded := in.Content, "", ""
-	if c, arguments, ok := s.commands().Route(in.Content); ok && !in.Verbatim {
-		outcome, err := c.Do(ctx, host{s, t, cfg, settings}, arguments)
-		if err != nil || outcome.Prompt == "" {
-			return message.Result{Ending: message.Completed, Text: outcome.Text}, asCommandFailure(err)
-		}
-		words, topic = message.Content{in.Content[0], message.Text(outcome.Prompt)}, message.TopicCommand
-		loaded, settings.Effort = "the command /"+c.Name, cmp.Or(s.favouredEffort(), settings.Effort)
-	}
-	return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
-		opener.Kind, opener.Topic, opener.Content, opener.Loaded = message.User, topic, words, loaded
-		if opener.Verbatim = in.Verbatim; topic == "" {
-			s.entitle(t, words.Text())
-			t.recollection.query = words.Text()
-		}
-		result := t.agent.Turn(ctx, settings, append([]transcript.Record{opener}, attached(*in)...)...)
-		s.suggest(t, words.Text(), &result)
-		s.lookBack(ctx, t, opener.Message, &result)
-		s.notifyLater(t, idleTime, "idle_prompt", "skiff is waiting for your input")
-		return result
-	})
-}
-
-// work brings the log up to date, and then does what can be rewound as one turn.
-// do fills in and logs the turn's first record.
-func (s *Session) work(ctx context.Context, t *thread, cfg *config.Config, id string, do func(opener transcript.Record) message.Result) (message.Result, error) {
-	for _, r := range s.news(ctx, t, cfg, id) {
-		if err := t.Record(r); err != nil {
-			return message.Result{}, err
-		}
-	}
-	t.dropDeferred()
-	if err := s.noteModel(t); err != nil {
-		return message.Result{}, err
-	}
-	return s.undoably(ctx, t, cfg, id, do), nil
-}
-
-// reopen asks the question at which an earlier run stopped.
-func (s *Session) reopen(ctx context.Context, t *thread, cfg *config.Config, settings agent.Settings) message.Result {
-	if t.Facts().Waiting[0].Name == "ExitPlanMode" { // modes are not stored, and in any other the plan would need no approval
-		gate{s, t}.EnterPlanMode()
-	}
-	id := s.opts.NewID()
-	news := s.news(ctx, t, cfg, id)
-	t.dropDeferred()
-	return s.undoably(ctx, t, cfg, id, func(opener transcript.Record) message.Result {
-		opener.Kind, opener.Topic = message.System, transcript.TopicResumed
-		return t.agent.Reopen(ctx, settings, opener, news)
-	})
-}
-
-// news returns what the log lacks at the start of the turn with the given id.
-func (s *Session) news(ctx context.Context, t *thread, cfg *config.Config, id string) []transcript.Record {
-	s.probeWindow(ctx)
-	t.turnID.Store(&id)
-	t.team.Resume()
-	return slices.Concat(s.preamble(ctx, t, cfg), s.startHooks(ctx, t), s.preload(ctx, t), t.takeNotices())
-}
-
-func (s *Session) undoably(ctx context.Context, t *thread, cfg *config.Config, id string, do func(opener transcript.Record) message.Result) message.Result {
-	opener := transcript.Record{State: transcript.State{Turn: &transcript.Turn{GitBranch: git.Branch(s.opts.Dir)}}}
-	opener.ID = id
-	finish := s.beginCheckpoint(t, cfg, id)
-	result := do(opener)
-	result.Changes = finish(context.WithoutCancel(ctx))
-	return result
-}
-
-// warn tells the user of each problem, once.
-func (s *Session) warn(warnings ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, warning := range warnings {
-		if !slices.Contains(s.warned, warning) {
-			s.warned = append(s.warned, warning)
-			s.events.PutNow(message.Event{Type: message.WarningReported, Warning: warning})
-		}
-	}
 }

@@ -1,0 +1,76 @@
+package skiff
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/skiff/skiff/internal/subagent"
+	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// formTeam lets a thread have sub-agents, and gives the lead and teammates their seats.
+func (s *Session) formTeam(t *thread) {
+	from := s.opts.lineage
+	t.team = subagent.New(subagent.Options{
+		Conversation: t.Conversation, OutputDir: t.outputDir, Leads: from == nil,
+		Spawn:   func(ctx context.Context, order subagent.Order) (subagent.Child, error) { return s.spawn(ctx, t, order) },
+		Relay:   func(callID string, e message.Event) { s.relay(t, callID, e) },
+		Tell:    func(notice transcript.Record, wake bool) { s.tell(t, notice, wake) },
+		Changed: s.announceTask, Hook: hooks{s, t}.Run, Warn: func(text string) { s.report([]string{text}) },
+	})
+	if from == nil {
+		t.seat = t.team.Seat(subagent.Lead)
+	} else if from.name != "" {
+		t.seat = from.thread.team.Seat(from.name)
+	}
+}
+
+// linger waits for news of a thread's sub-agents, while any is at work.
+func (t *thread) linger(ctx context.Context) bool {
+	for t.team.Await(ctx) {
+		if t.hasNotices() {
+			return true
+		}
+	}
+	return false
+}
+
+// haltTeam stops a thread's sub-agents, which would work on for turns that are being
+// taken back. The log says which mail is still due.
+func (s *Session) haltTeam(t *thread) {
+	stopped := t.team.Tasks()
+	t.team.Halt()
+	t.mu.Lock()
+	t.notices = slices.DeleteFunc(t.notices, func(r transcript.Record) bool { return r.Team != nil })
+	t.mu.Unlock()
+	for _, task := range stopped {
+		s.report([]string{"the rewind stopped " + task.Command})
+		t.notify(transcript.Attachment(message.TopicRewind, fmt.Sprintf("The user's rewind stopped %s (%s).", task.Command, task.ID)))
+	}
+}
+
+// relay passes on what a sub-agent says, and enters what it costs and changes.
+func (s *Session) relay(t *thread, callID string, e message.Event) {
+	if e.Type == message.WarningReported {
+		s.warn(e.Warning)
+	}
+	m := e.Message
+	if m == nil {
+		return
+	}
+	if m.Kind == message.User || m.Kind == message.Assistant {
+		s.events.Put(message.Event{Type: message.SubagentSpoke, Parent: cmp.Or(e.Parent, callID), Message: m, Response: e.Response})
+	}
+	note := transcript.Note(transcript.TopicSubagent, transcript.State{})
+	if m.Effects != nil && m.Effects.File != nil && m.Effects.File.Changed {
+		file := *m.Effects.File
+		file.Hash = "" // this model has not seen it
+		note.Effects = &message.Effects{File: &file}
+	}
+	if note.Reply = m.Reply; e.Type == message.MessageAdded && (note.Reply != nil || note.Effects != nil) {
+		_ = t.Record(note) // the turn reports a broken log
+	}
+}
