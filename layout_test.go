@@ -41,7 +41,7 @@ var layers = []string{
 	"internal/claudewire internal/endpoint",
 	"internal/git internal/media internal/spill internal/transport internal/script",
 	"internal/environ internal/textfile internal/safefile internal/frontmatter internal/plain internal/queue internal/activity",
-	"internal/fspath internal/match internal/proc internal/jsonc",
+	"internal/fspath internal/match internal/proc internal/jsonc internal/racetest",
 	"provider tool",
 	"message",
 }

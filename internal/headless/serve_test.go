@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 )
@@ -169,6 +170,7 @@ func TestALineThatIsNotJSON(t *testing.T) {
 }
 
 func TestLongLines(t *testing.T) {
+	racetest.SkipBulk(t)
 	t.Parallel()
 	h := newHost(t).launch()
 	megabyte := []byte(strings.Repeat(" ", 1<<20))
@@ -276,6 +278,7 @@ func TestCtrlCGivesAResultAndEnds(t *testing.T) {
 }
 
 func TestAnEditOfALargeFileMakesNoLongLine(t *testing.T) {
+	racetest.SkipBulk(t)
 	t.Parallel()
 	h := newHost(t, use("Read", `{"file_path": "large", "limit": 1}`),
 		use("Edit", `{"file_path": "large", "old_string": "first", "new_string": "last"}`), say("Done.")).launch("Edit")

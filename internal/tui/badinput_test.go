@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/modeltest"
 )
 
@@ -42,6 +43,7 @@ func TestEscapeSequencesNeverReachTheTerminal(t *testing.T) {
 }
 
 func TestAHugePasteIsOneTokenAndIsNotLost(t *testing.T) {
+	racetest.SkipBulk(t)
 	t.Parallel()
 	const line = "a line of a log, forty bytes in length.\n"
 	term := newTerminal(t, modeltest.Forever(modeltest.Say("the end"))).start()
@@ -59,6 +61,7 @@ func TestAHugePasteIsOneTokenAndIsNotLost(t *testing.T) {
 }
 
 func TestAVeryLongLineIsSentAndShown(t *testing.T) {
+	racetest.SkipBulk(t)
 	t.Parallel()
 	line := strings.Repeat("x", 100_000)
 	term := newTerminal(t, bash("printf %0100000d 0; exit 3"), modeltest.Say(line+" the end")).allowing().start()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 )
 
@@ -72,6 +73,7 @@ func TestWhatTheUserTypesIsNotOverwritten(t *testing.T) {
 }
 
 func TestFilesThatBypassTheEditor(t *testing.T) {
+	racetest.SkipBulk(t)
 	long := strings.Repeat("-\n", 1<<20)
 	for name, test := range map[string]struct{ saved, want string }{
 		"utf16":   {utf16LE("old\n"), utf16LE("new\n")},

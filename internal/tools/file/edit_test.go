@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 	"github.com/skiff/skiff/message"
 )
@@ -159,7 +160,7 @@ func TestEditChangesNoByteOutsideItsMatch(t *testing.T) {
 		{same, append([]string{"\xe9", "\x81\x40", "\r"}, ascii...), ascii},
 	}
 	c := tooltest.New(t)
-	for i := range 600 {
+	for i := range racetest.Rounds(600) {
 		e := encodings[i%len(encodings)]
 		above, below := some(e.around...), some(e.around...)
 		match := "<" + some(e.within...) + ">"

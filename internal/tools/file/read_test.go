@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/tools/file"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 	"github.com/skiff/skiff/message"
@@ -85,6 +86,7 @@ func TestPagesFitTheCapAndCoverTheFile(t *testing.T) {
 }
 
 func TestHugeFileCostsNoMemory(t *testing.T) {
+	racetest.SkipBulk(t)
 	c := tooltest.New(t)
 	// The hole that follows the text is one line of 100 MB.
 	if err := os.Truncate(c.Write("log", numbered("line %d\n", 5000)), 100<<20); err != nil {

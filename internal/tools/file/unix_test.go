@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 )
 
@@ -79,6 +80,7 @@ func TestReadOnlyFileIsLeftAlone(t *testing.T) {
 }
 
 func TestFailedWriteLeavesTheFileAsItWas(t *testing.T) {
+	racetest.SkipBulk(t)
 	const limit = 1 << 20
 	c := tooltest.New(t)
 	filler := strings.Repeat("x", limit)

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/tui/dialog"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
@@ -196,7 +197,7 @@ func TestViewsStayInBounds(t *testing.T) {
 	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	unsafe := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
-	for round := range 40 * len(makers) {
+	for round := range racetest.Rounds(40) * len(makers) {
 		d := open(makers[round%len(makers)]())
 		for range 30 {
 			msg := key(keys[random.IntN(len(keys))])

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/internal/tui/markdown"
 )
@@ -124,7 +125,7 @@ func TestNothingPilesUp(t *testing.T) {
 	} {
 		s := markdown.NewStream(80)
 		s.Write(c.start)
-		for range 150 {
+		for range racetest.Rounds(150) {
 			s.Write(c.piece)
 			if n := len(s.Live()); n > c.most {
 				t.Fatalf("%s: %d lines are live", name, n)
@@ -207,7 +208,7 @@ var fragments = []string{
 
 func TestAnyCutRendersTheSame(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 500 {
+	for range racetest.Rounds(500) {
 		var text strings.Builder
 		for range random.IntN(50) {
 			text.WriteString(fragments[random.IntN(len(fragments))])
