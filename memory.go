@@ -125,10 +125,10 @@ func (s *Session) memorySections(t *thread, canWrite bool) []transcript.Section 
 	return []transcript.Section{first}
 }
 
-// asksFor reads a switch that is on by default only in the terminal.
+// asksFor reads a switch that is on by default only in the terminal and in a job.
 func (s *Session) asksFor(setting *bool) bool {
 	top, _ := s.top(nil)
-	return isOn(setting) && (setting != nil || top.opts.Touches)
+	return isOn(setting) && (setting != nil || top.opts.Touches || top.opts.Remembers)
 }
 
 // prefetched returns what the ranking has found by now that is new to the model, and

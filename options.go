@@ -91,6 +91,8 @@ type Options struct {
 	// Touches lets the small model write a title, suggest the next prompt, sum up long
 	// batches of calls and keep the memory, as far as the settings allow.
 	Touches bool
+	// Remembers keeps the memory as Touches does, but each turn waits for that to end.
+	Remembers bool
 	// Parent gets the questions in [message.ModeBubble].
 	Parent *Session
 

@@ -49,7 +49,7 @@ type Daemon struct {
 // Start opens a conversation as a job and gives it a prompt, which may be empty if it
 // is resumed. The caller must then call [Daemon.Run]. The end of ctx fails the job.
 func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) (*Daemon, error) {
-	opts.Attended, opts.AskServers = true, true
+	opts.Attended, opts.AskServers, opts.Remembers = true, true, true
 	session, err := skiff.New(opts)
 	if err != nil {
 		return nil, err

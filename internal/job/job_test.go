@@ -272,6 +272,16 @@ func TestAJobWaitsForItsSubagents(t *testing.T) {
 	}
 }
 
+func TestAJobNotesWhatItWasTaughtBeforeItEnds(t *testing.T) {
+	d := newDesk(t, modeltest.Say("Understood."))
+	id, wait := d.start("we use pnpm here, never npm")
+	wait()
+	d.await(id, job.Done)
+	if requests := d.model.Requests(); len(requests) != 2 || !requests[1].Side || !strings.Contains(requests[1].Text(), "never npm") {
+		t.Errorf("%d requests, and no extraction after the first", len(requests))
+	}
+}
+
 func TestAnInterruptedJobIsStopped(t *testing.T) {
 	d := newDesk(t, touch("one"))
 	id, wait := d.start("work")
