@@ -41,6 +41,9 @@ func (s *Session) suggest(t *thread, prompt string, result *message.Result) {
 
 // emit passes on a thread's event, and sums up a long batch of calls.
 func (s *Session) emit(t *thread, e message.Event) {
+	if e.Message == nil || e.Message.Topic != transcript.TopicSubagent { // the sub-agent has told of that itself
+		s.opts.Observe(e)
+	}
 	s.events.Put(e)
 	if e.Message == nil || e.Message.Kind != message.Assistant {
 		return

@@ -31,11 +31,13 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, isolated(env.WorkDir)...)
 			env.Values[modelKey{}] = new(model)
+			startCollector(env)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"model":   command(1, cmdModel),
 			"request": command(0, cmdRequest),
+			"metrics": command(0, cmdMetrics),
 			"exits":   command(2, cmdExits),
 			"refuses": command(2, cmdRefuses),
 			"shape":   command(1, cmdShape),

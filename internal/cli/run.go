@@ -55,6 +55,7 @@ func (f *flags) withOptions(use func(skiff.Options) error) error {
 		opts.Logger = slog.New(slog.NewTextHandler(trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		opts.Logger.Debug("start", "version", skiff.Version(), "dir", opts.Dir)
 	}
+	defer startMetrics(&opts)()
 	return jobStore().Foreground(opts.Resume, func() error { return use(opts) })
 }
 
