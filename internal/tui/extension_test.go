@@ -66,6 +66,7 @@ func TestWhatIsLoadedIsListedEvenDuringATurn(t *testing.T) {
 	term.install("skills/deploy/SKILL.md", fmt.Sprintf(described, "deploy", "Ships"))
 	term.install("agents/critic.md", fmt.Sprintf(described, "critic", "Carps"))
 	term.install("settings.json", projectHook)
+	term.resize(240, 24) // or a long path would wrap the header
 	term.start().shows("1 skill")
 	term.press("go" + enter)
 	term.shows("skill deploy")
