@@ -100,7 +100,7 @@ func decodeTurn(data []byte) (*turn, *refusal) {
 		Role    message.Kind    `json:"role"`
 		Content json.RawMessage `json:"content"`
 	}
-	if r := decodeStrict(data, &w, "role content", ""); r != nil {
+	if r := decodeStrict(data, &w, "role content", "output_config"); r != nil {
 		return nil, r
 	}
 	if w.Role != message.User && w.Role != message.Assistant && w.Role != message.System {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/skiff/skiff/message"
 )
@@ -33,7 +34,7 @@ type output struct {
 }
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, x exchange) {
-	req := &Request{Path: r.URL.Path, Header: r.Header, Body: readBody(r)}
+	req := &Request{Path: r.URL.Path, Header: r.Header, Body: readBody(r), Arrived: time.Now()}
 	refused := &refusal{status: http.StatusRequestEntityTooLarge, kind: "request_too_large", text: "Request exceeds the maximum allowed number of bytes."}
 	if len(req.Body) <= maxBodyBytes {
 		refused = x.accept(req)

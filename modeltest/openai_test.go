@@ -115,6 +115,13 @@ func TestEveryProtocolGivesOneView(t *testing.T) {
 	}
 }
 
+func TestResponsesToolsThatAreNoFunctions(t *testing.T) {
+	c := newClient(t).at(responsesPath)
+	group := object{"type": "namespace", "name": "files", "tools": list{with(readFunction(), "type", "function")}}
+	c.want(with(responsesRequest(), "tools", list{group, object{"type": "web_search"}}), "")
+	same(t, c.Requests()[0].ToolNames(), []string{"files", "web_search"})
+}
+
 func TestOpenAISideRequests(t *testing.T) {
 	c := newClient(t, modeltest.Say("Done."))
 	c.at(chatPath).want(with(chatRequest(), "tools", nil), "")

@@ -4,13 +4,15 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
 // A Request is what a client sent. Requests share memory: treat them as
-// read-only. One that could not be decoded has only Path, Header, Body and Status.
+// read-only. One that could not be decoded has only Path, Header, Body, Arrived
+// and Status.
 type Request struct {
 	Model     string
 	MaxTokens int
@@ -24,6 +26,8 @@ type Request struct {
 	Path   string
 	Header http.Header
 	Body   []byte
+	// Arrived is when the server had read the body, before any work on it.
+	Arrived time.Time
 
 	// Side means that the request took no step of the script.
 	Side bool

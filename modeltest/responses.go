@@ -39,8 +39,7 @@ func (p *responses) read(s *Server, body []byte) (*openaiPrompt, *refusal) {
 	if p.Instructions != "" {
 		p.turns = append(p.turns, newTurn(message.System, message.Text(p.Instructions)))
 	}
-	decodeTool := func(data []byte) (*tool, *refusal) { return decodeFunction(data, "type") }
-	if r := p.decodeLists(&s.responses, "input", items, decodeTool, decodeItem); r != nil {
+	if r := p.decodeLists(&s.responses, "input", items, decodeResponsesTool, decodeItem); r != nil {
 		return nil, r
 	}
 	for i, t := range p.turns {
@@ -58,6 +57,18 @@ func (p *responses) read(s *Server, body []byte) (*openaiPrompt, *refusal) {
 		return nil, invalid("max_output_tokens", "integer below minimum value. Expected a value >= %d, but got %d instead.", minOutputTokens, p.MaxTokens)
 	}
 	return &p.openaiPrompt, nil
+}
+
+// decodeResponsesTool checks a function. A group of functions, or the service's own
+// search, is only counted.
+func decodeResponsesTool(data []byte) (*tool, *refusal) {
+	var head struct{ Type, Name string }
+	if decode(data, &head) != nil || head.Type != "namespace" && head.Type != "web_search" {
+		return decodeFunction(data, "type")
+	}
+	t := &tool{measure: measureJSON(data)}
+	t.Name = cmp.Or(head.Name, head.Type)
+	return t, nil
 }
 
 func (*responses) overflow(_, _ int) *refusal {

@@ -69,6 +69,7 @@ func TestValidity(t *testing.T) {
 		{"model speaks last", request(hi, assistant(text("x"))), "prefill"},
 		{"prefill on an old model", on("haiku-4-5", "messages", list{hi, assistant(text("x"))}), ""},
 		{"system message", request(hi, with(hi, "role", "system")), ""},
+		{"system message that sets the effort", request(hi, with(hi, "role", "system", "output_config", object{"effort": "low"})), ""},
 		{"system message on an old model", on("sonnet-5", "messages", list{hi, with(hi, "role", "system")}), "not supported"},
 		{"broken JSON", `{"model":`, "not valid JSON"},
 		{"broken UTF-8", "{\"model\":\"\xff\"}", "not valid UTF-8"},
