@@ -109,25 +109,25 @@ func TestAJobHoldsNoPipeOfItsLauncher(t *testing.T) {
 	p.await(id, job.Waiting)
 }
 
-// An attachment is skiff attach on a terminal.
+// An attachment is skiff on a terminal.
 type attachment struct {
 	*os.File
-	t     *testing.T
+	t     testing.TB
 	cmd   *exec.Cmd
 	shown []byte
 }
 
 func (p project) attach(id string) *attachment {
 	ctx, cancel := context.WithTimeout(p.t.Context(), patience)
-	a := &attachment{t: p.t, cmd: p.command(ctx, "skiff", "attach", id)}
-	var err error
-	a.File, err = pty.StartWithSize(a.cmd, &pty.Winsize{Cols: 200, Rows: 30})
-	p.t.Cleanup(func() {
-		cancel()
-		a.Close()
-	})
-	check(p.t, err)
-	return a
+	p.t.Cleanup(cancel)
+	return onTerminal(p.t, p.command(ctx, "skiff", "attach", id))
+}
+
+func onTerminal(t testing.TB, cmd *exec.Cmd) *attachment {
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 200, Rows: 30})
+	check(t, err)
+	t.Cleanup(func() { terminal.Close() })
+	return &attachment{File: terminal, t: t, cmd: cmd}
 }
 
 func (a *attachment) press(keys string) {
@@ -252,20 +252,16 @@ func TestASandboxedCommandCannotReachAJob(t *testing.T) {
 }
 
 // BenchmarkWaitingJobs reports the largest resident size among 20 jobs that wait for
-// an answer, their mean share of memory, and the CPU time that they all take in a
-// second. It runs a static build, as the test's own binary is larger.
+// an answer, their mean share of memory, and the CPU time that they all take in a second.
 func BenchmarkWaitingJobs(b *testing.B) {
-	if _, err := os.Stat("/proc/self/smaps_rollup"); err != nil {
-		b.Skip(err)
-	}
+	needProc(b)
 	must := func(out []byte, err error) []byte {
 		if err != nil {
 			b.Fatal(err, string(out))
 		}
 		return out
 	}
-	binary := filepath.Join(b.TempDir(), "skiff")
-	must(exec.Command("env", "CGO_ENABLED=0", "go", "build", "-o", binary, ".").CombinedOutput())
+	binary := buildSkiff(b)
 	p := project{dir: b.TempDir(), model: modeltest.New(modeltest.Forever(runs("touch asked")))}
 	defer p.model.Close()
 	skiff := func(args ...string) []byte { return must(p.command(b.Context(), binary, args...).Output()) }
@@ -277,18 +273,9 @@ func BenchmarkWaitingJobs(b *testing.B) {
 		must(nil, json.Unmarshal(skiff("ps", "--json"), &jobs))
 		return !slices.ContainsFunc(jobs, func(j job.Summary) bool { return j.State != job.Waiting })
 	})
-	number := func(path, label string) (n float64) {
-		_, rest, _ := strings.Cut("\n"+string(must(os.ReadFile(path))), "\n"+label)
-		_, err := fmt.Sscan(rest, &n)
-		must(nil, err)
-		return n
-	}
 	cpu := func() (ns float64) {
 		for _, j := range jobs {
-			threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", j.PID))
-			for _, path := range threads {
-				ns += number(path, "")
-			}
+			ns += float64(threadTime(j.PID))
 		}
 		return ns
 	}
@@ -302,7 +289,7 @@ func BenchmarkWaitingJobs(b *testing.B) {
 	var resident, share float64
 	for _, j := range jobs {
 		path := fmt.Sprintf("/proc/%d/smaps_rollup", j.PID)
-		resident, share = max(resident, number(path, "Rss:")), share+number(path, "Pss:")/float64(len(jobs))
+		resident, share = max(resident, procNumber(path, "Rss:")), share+procNumber(path, "Pss:")/float64(len(jobs))
 	}
 	b.ReportMetric(resident*1024/1e6, "rss-MB")
 	b.ReportMetric(share*1024/1e6, "pss-MB")

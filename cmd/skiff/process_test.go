@@ -95,7 +95,7 @@ func (p project) watchFIFO() (started, ended func()) {
 	return await(opened, "the command never started"), await(closed, "a child outlived skiff")
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
