@@ -33,33 +33,71 @@ func (m *tirelessModel) Stream(_ context.Context, req *provider.Request) iter.Se
 	}
 }
 
-// BenchmarkRound shows skiff's own time for a round, edit points included, in a
-// conversation that already has so many. It should not grow with them.
+// BenchmarkRound shows skiff's own time for a round, edit points included, and the
+// memory that it holds, in a conversation that already has so many rounds. Neither
+// should grow with them.
 func BenchmarkRound(b *testing.B) {
 	const timed = 500 // rounds, enough to take in several edit points
-	for _, earlier := range []int{100, 3000} {
+	for _, earlier := range []int{300, 3000} {
 		b.Run(fmt.Sprint("after=", earlier), func(b *testing.B) {
+			var held int
 			for b.Loop() {
 				b.StopTimer()
-				model := &tirelessModel{output: 500}
-				opts := skiff.Options{
-					Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()},
-					Provider: model, Tools: []tool.Tool{dump()}, SystemPrompt: new("Work."),
-				}
-				opts.SetManagedDir(b.TempDir())
+				before := liveBytes()
+				session, opts := afterRounds(b, earlier)
+				b.StartTimer()
+				runRounds(b, session, opts.Provider.(*tirelessModel), timed)
+				b.StopTimer()
+				held = liveBytes() - before
+				closeSession(b, session)
+				b.StartTimer()
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*timed), "µs/round")
+			b.ReportMetric(float64(held)/1e6, "held-MB")
+		})
+	}
+}
+
+// BenchmarkResume continues a conversation of so many rounds, as far as the model's
+// next reply. The time for each round in the log should not grow with them.
+func BenchmarkResume(b *testing.B) {
+	for _, rounds := range []int{300, 3000} {
+		b.Run(fmt.Sprint("after=", rounds), func(b *testing.B) {
+			session, opts := afterRounds(b, rounds)
+			closeSession(b, session)
+			opts.Continue = true
+			for b.Loop() {
 				session, err := skiff.New(opts)
 				if err != nil {
 					b.Fatal(err)
 				}
-				runRounds(b, session, model, earlier)
-				b.StartTimer()
-				runRounds(b, session, model, timed)
-				if err := session.Close(); err != nil {
-					b.Fatal(err)
-				}
+				runRounds(b, session, opts.Provider.(*tirelessModel), 0)
+				closeSession(b, session)
 			}
-			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*timed), "µs/round")
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*rounds), "µs/round")
 		})
+	}
+}
+
+// afterRounds returns a conversation in which each round has brought 6 KB.
+func afterRounds(b *testing.B, rounds int) (*skiff.Session, skiff.Options) {
+	model := &tirelessModel{output: 1500}
+	opts := skiff.Options{
+		Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()},
+		Provider: model, Tools: []tool.Tool{dump()}, SystemPrompt: new("Work."),
+	}
+	opts.SetManagedDir(b.TempDir())
+	session, err := skiff.New(opts)
+	if err != nil {
+		b.Fatal(err)
+	}
+	runRounds(b, session, model, rounds)
+	return session, opts
+}
+
+func closeSession(b *testing.B, session *skiff.Session) {
+	if err := session.Close(); err != nil {
+		b.Fatal(err)
 	}
 }
 
