@@ -17,6 +17,7 @@ import (
 )
 
 func TestUndoesTheTurnAndNothingElse(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, `printf 'a\nb\n' >edited; echo x >sed; echo m >mine`+commit+
 		`echo stashed >mine; git stash -q; echo staged >mine; git add mine; echo dirty >>mine`)
 	want, gitState := p.files(p.Dir), p.files(p.path(".git"))
@@ -50,6 +51,7 @@ func TestUndoesTheTurnAndNothingElse(t *testing.T) {
 }
 
 func TestCommandsAreUndone(t *testing.T) {
+	t.Parallel()
 	const crlf = `printf 'a\r\nb\r\n' >crlf; printf 'a\r\nb\n' >mixed; printf 'a\n' >lf;`
 	const collect = `; git reflog expire --expire=now --all; git gc -q --prune=now`
 	for name, c := range map[string]struct{ setup, command, afterwards, leftOut string }{
@@ -88,6 +90,7 @@ func TestCommandsAreUndone(t *testing.T) {
 }
 
 func TestNameThatIsNotUTF8(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("the file system refuses such names")
 	}
@@ -99,6 +102,7 @@ func TestNameThatIsNotUTF8(t *testing.T) {
 }
 
 func TestBlobThatLeftHeadIsCopied(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, commit+"echo a >a"+commit)
 	time.Sleep(30 * time.Millisecond)
 	p.turn("1", ":")
@@ -109,6 +113,7 @@ func TestBlobThatLeftHeadIsCopied(t *testing.T) {
 }
 
 func TestLeftOutIsNamedAndUntouched(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, `printf 'out/\n*.log\n' >.gitignore; echo g >grows`+commit+
 		`mkdir out home; echo l >same.log; git init -q sub; mkfifo pipe`)
 	p.Store, p.Exclude = p.path("store"), []string{p.path("home")}
@@ -124,6 +129,7 @@ func TestLeftOutIsNamedAndUntouched(t *testing.T) {
 }
 
 func TestWritesAreCoveredAnywhere(t *testing.T) {
+	t.Parallel()
 	for name, setup := range map[string]string{"git": commit, "plain": "\n"} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, "echo env >.gitignore"+setup+"echo k >env; mkdir ../out; echo o >../out/o; ln -s ../out/o link; ln -s ../out/new dangling")
@@ -142,6 +148,7 @@ func TestWritesAreCoveredAnywhere(t *testing.T) {
 }
 
 func TestEditAfterCommandInSubfolder(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "mkdir sub; echo a >a; echo b >sub/b"+commit)
 	root, want := p.Dir, p.files(p.Dir)
 	p.Dir = p.path("sub")
@@ -153,6 +160,7 @@ func TestEditAfterCommandInSubfolder(t *testing.T) {
 }
 
 func TestEditBetweenTurnsIsFlagged(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "echo 0 >a")
 	p.turn("1", "echo 1 >a", "a")
 	p.sh("echo mine >>a")
@@ -161,6 +169,7 @@ func TestEditBetweenTurnsIsFlagged(t *testing.T) {
 }
 
 func TestFolderWithOtherWorkStays(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "echo f >f"+commit)
 	p.turn("1", "rm f; mkdir d f; echo a >d/a")
 	p.sh("echo mine >d/mine; echo mine >f/mine")
@@ -169,6 +178,7 @@ func TestFolderWithOtherWorkStays(t *testing.T) {
 }
 
 func TestNeverWritesThroughALink(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "mkdir d ../out; echo a >d/a; echo o >../out/a; echo o >../out/new"+commit)
 	p.turn("1", "echo b >d/a; echo n >d/new")
 	p.sh("rm -r d; ln -s ../out d")
@@ -178,6 +188,7 @@ func TestNeverWritesThroughALink(t *testing.T) {
 }
 
 func TestFailurePartWayLosesNothing(t *testing.T) {
+	t.Parallel()
 	if os.Getuid() == 0 {
 		t.Skip("root can write anywhere")
 	}
@@ -197,6 +208,7 @@ func TestFailurePartWayLosesNothing(t *testing.T) {
 }
 
 func TestDamagedContentIsNotRestored(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "echo a >a")
 	p.turn("1", "echo b >a", "a")
 	p.sh(`for f in ../store/v1/objects/*; do echo x >$f; done`)
@@ -205,6 +217,7 @@ func TestDamagedContentIsNotRestored(t *testing.T) {
 }
 
 func TestRunsNoProgramOfTheRepository(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "echo a >a; echo '* filter=x diff=x' >.gitattributes"+commit+`
 		printf '#!/bin/sh\ntouch "$HOME/ran"\n' >.git/hooks/post-index-change; chmod +x .git/hooks/*
 		for key in filter.x.clean filter.x.smudge filter.x.process diff.x.textconv core.fsmonitor; do
@@ -217,6 +230,7 @@ func TestRunsNoProgramOfTheRepository(t *testing.T) {
 }
 
 func TestTurnThatNeverEndedIsUndone(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "echo a >a; echo b >b"+commit)
 	want := p.files(p.Dir)
 	turn := p.start("1", "echo 1 >a", "a")
@@ -233,6 +247,7 @@ func TestTurnThatNeverEndedIsUndone(t *testing.T) {
 }
 
 func TestReadingStoresNothing(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, commit)
 	p.equal(message.Changes{}, p.must(p.store().Begin("1").End(t.Context())))
 	p.equal(message.Changes{}, p.must(p.store().Changes(t.Context(), "1")))
@@ -240,6 +255,7 @@ func TestReadingStoresNothing(t *testing.T) {
 }
 
 func TestRepositoryIsNotCopied(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, `seq 100000 >lf; awk '{printf "%s\r\n", $0}' lf >crlf; echo '* text' >.gitattributes`+commit)
 	p.turn("1", ":")
 	if size := p.storeSize(); size > 10_000 {
@@ -249,6 +265,7 @@ func TestRepositoryIsNotCopied(t *testing.T) {
 }
 
 func TestOldestTurnsGoFirst(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "echo r >running"+commit)
 	p.Limit = 400_000
 	running := p.start("running", "echo 1 >running", "running")
@@ -266,6 +283,7 @@ func TestOldestTurnsGoFirst(t *testing.T) {
 }
 
 func TestScanThatOutgrowsTheLimit(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "git init -q; seq 100000 >bulk; echo a >a")
 	p.Limit = 100_000
 	p.leftOut(p.turn("1", "rm a bulk"), "bulk: no room")
@@ -274,11 +292,13 @@ func TestScanThatOutgrowsTheLimit(t *testing.T) {
 }
 
 func TestScatteredChangesAreCounted(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "seq 5000 >a")
 	p.equal([]message.FileChange{{Path: "a", Added: 500, Removed: 500}}, p.turn("1", "seq 5000 | sed 's/7$/x/' >a", "a").Files)
 }
 
 func TestContentThatGitLosesDuringTheTurnIsNamed(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "echo a >a"+commit+"echo b >b")
 	p.leftOut(p.turn("1", "rm -rf .git a b"), "a: its earlier content")
 	p.restore("undo", "1")
@@ -286,17 +306,19 @@ func TestContentThatGitLosesDuringTheTurnIsNamed(t *testing.T) {
 }
 
 func TestDiffIsBounded(t *testing.T) {
-	p := newProject(t, `seq 200000 >a; printf 'a\0' >b`)
+	t.Parallel()
+	p := newProject(t, `seq 20000 >a; printf 'a\0' >b`)
 	p.turn("1", `rm a; printf 'b\0' >b`, "a", "b")
 	files := p.preview("1").Files
 	if diff := files[0].Diff; len(diff) > 70_000 || !strings.HasSuffix(diff, "is cut)\n") {
 		t.Errorf("a diff of %d bytes", len(diff))
 	}
-	p.equal(200000, files[0].Added)
+	p.equal(20000, files[0].Added)
 	p.equal(message.FileChange{Path: "b"}, files[1])
 }
 
 func TestConcurrentCallsAndStores(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "echo a >a"+commit)
 	want := p.files(p.Dir)
 	turns := []*checkpoint.Turn{p.store().Begin("0"), p.store().Begin("../1")}

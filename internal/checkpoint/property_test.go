@@ -45,6 +45,7 @@ func (p *project) disturb(r *rand.Rand, before func(writes []string, command boo
 }
 
 func TestRestoreGivesTheEarlierTreeAndItsUndoTheLater(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(30) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()

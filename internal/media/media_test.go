@@ -55,7 +55,7 @@ func TestImagesEnterUnderTheirTrueTypeAndWithinLimits(t *testing.T) {
 		{"JPEG called PNG", "jpeg", encode(t, "jpeg", black(8, 8)), 8, 8, true},
 		{"GIF", "gif", encode(t, "gif", black(8, 8)), 8, 8, true},
 		{"BMP", "png", encode(t, "bmp", black(8, 8)), 8, 8, false},
-		{"wide", "png", encode(t, "png", black(9000, 300)), 2000, 66, false},
+		{"wide", "png", encode(t, "png", black(9000, 30)), 2000, 6, false},
 		{"tall photo", "jpeg", encode(t, "jpeg", black(120, 2400)), 100, 2000, false},
 		{"hairline", "png", encode(t, "png", black(50_000, 1)), 2000, 1, false},
 		{"heavy", "jpeg", encode(t, "png", noise), 1000, 1000, false},

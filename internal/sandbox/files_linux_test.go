@@ -14,6 +14,7 @@ import (
 )
 
 func TestWritesStayInside(t *testing.T) {
+	t.Parallel()
 	for _, helper := range []bool{true, false} {
 		f := newFixture(t)
 		if !helper {
@@ -32,6 +33,7 @@ func TestWritesStayInside(t *testing.T) {
 }
 
 func TestReadOnlyCell(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.readOnly = true
 	f.prints(`touch "$TMPDIR/a"; ls -A`, "")
@@ -39,6 +41,7 @@ func TestReadOnlyCell(t *testing.T) {
 }
 
 func TestSettingsAndRulesForPaths(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.host(`mkdir -p ~/keys/public ~/out ../ruled deep/er own; ln -s ../outside planted; ln -s deep/er/pay.csv alias
 		for f in ~/keys/id ~/keys/public/id deep/er/pay.csv a.pem locked; do echo text >$f; done`)
@@ -57,6 +60,7 @@ func TestSettingsAndRulesForPaths(t *testing.T) {
 }
 
 func TestProjectInsideAHiddenFolder(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.host("echo text >a; echo text >../outside/a")
 	f.Settings.Filesystem.DenyRead = []string{f.root}
@@ -67,6 +71,7 @@ func TestProjectInsideAHiddenFolder(t *testing.T) {
 }
 
 func TestProtectedPaths(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.repository()
 	f.host("mkdir -p .claude/worktrees/w pkg/a/.vscode; touch .envrc .claude/settings.json pkg/.npmrc; git init -q pkg/repo")
@@ -83,6 +88,7 @@ func TestProtectedPaths(t *testing.T) {
 }
 
 func TestNoRepositoryCanBeMadeAtTheTop(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.needs("git")
 	defer f.keepsTree()()
@@ -91,6 +97,7 @@ func TestNoRepositoryCanBeMadeAtTheTop(t *testing.T) {
 }
 
 func TestProtectedLinkIsPutBack(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.host("echo old >real; ln -s real .envrc")
 	f.refuses("echo new >.envrc", "echo new >real")
@@ -103,6 +110,7 @@ func TestProtectedLinkIsPutBack(t *testing.T) {
 }
 
 func TestGitWorks(t *testing.T) {
+	t.Parallel()
 	const work = `echo b >b; git add -A; git commit -qm b; git checkout -qb topic-$(basename $PWD); echo c >c; git stash -qu; git stash pop >/dev/null
 		git clean -fdq; git status --porcelain; git show --format= --name-only`
 	for name, tc := range map[string]struct{ setUp, dir, want string }{
@@ -124,6 +132,7 @@ func TestGitWorks(t *testing.T) {
 }
 
 func TestGitWorksInMembersFromAbove(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.repository()
 	f.host("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib x/lib; git commit -qm lib; git worktree add -q .claude/worktrees/w")
@@ -134,6 +143,7 @@ func TestGitWorksInMembersFromAbove(t *testing.T) {
 }
 
 func TestPlaceholdersOutlastEveryCommandThatNeedsThem(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.repository()
 	other := layOut(t, f.root)
@@ -152,6 +162,7 @@ func TestPlaceholdersOutlastEveryCommandThatNeedsThem(t *testing.T) {
 }
 
 func TestPlaceholderThatWasPutToUseStays(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	finish := f.start("cat")
 	f.host("echo saved >.claude/settings.json")
@@ -187,6 +198,7 @@ func TestNothingIsLeftByAKilledOwner(t *testing.T) {
 }
 
 func TestCheckNamesTheRemedy(t *testing.T) {
+	t.Parallel()
 	f := layOut(t, t.TempDir())
 	f.host("printf '#!/bin/sh\n' >bwrap; chmod +x bwrap")
 	err := sandbox.Check(t.Context(), environ.Env{"PATH=" + f.dir})
@@ -223,6 +235,7 @@ func TestRealProjects(t *testing.T) {
 }
 
 func TestManyCommandsAtOnce(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.repository()
 	defer f.keepsTree()()

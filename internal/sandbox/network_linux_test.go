@@ -29,6 +29,7 @@ func online(t *testing.T) (*fixture, *httptest.Server) {
 }
 
 func TestProxyGoesByDomain(t *testing.T) {
+	t.Parallel()
 	f, _ := online(t)
 	f.Settings.Network.AllowedDomains = []string{"Allowed.test", "denied.test", "asked.test", "10.*", "203.0.113.*"}
 	f.Settings.Network.DeniedDomains = []string{"*nied.test"}
@@ -46,6 +47,7 @@ func TestProxyGoesByDomain(t *testing.T) {
 }
 
 func TestNoNetworkButTheProxy(t *testing.T) {
+	t.Parallel()
 	f, server := online(t)
 	f.fails("curl -fsS "+server.URL, "a connection", "localhost of its own")
 	f.fails("curl -fsS --noproxy '' "+server.URL, `"127.0.0.1"`)
@@ -54,6 +56,7 @@ func TestNoNetworkButTheProxy(t *testing.T) {
 }
 
 func TestUnixSockets(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.needs("curl")
 	dir, err := os.MkdirTemp("", "s") //nolint:usetesting // a socket's path must be short
@@ -77,6 +80,7 @@ func TestUnixSockets(t *testing.T) {
 }
 
 func TestOwnServersWork(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.needs("node")
 	const script = `node -e 'const net = require("net"), s = net.createServer(c => { c.end("hi"); s.close() })
@@ -88,6 +92,7 @@ func TestOwnServersWork(t *testing.T) {
 }
 
 func TestModuleStoresAreOwnOnlyIfTheyCanBeFilled(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.CacheDir = f.Own[0] + "/cache"
 	const show = `echo $GOCACHE $GOMODCACHE $CARGO_HOME`

@@ -50,6 +50,7 @@ func (f *fixture) tidy() bool {
 }
 
 func TestAccessSaysWhatRunDoes(t *testing.T) {
+	t.Parallel()
 	const probe = `touch "$HOME/a"`
 	for _, tc := range []struct {
 		settings config.Sandbox
@@ -73,6 +74,7 @@ func TestAccessSaysWhatRunDoes(t *testing.T) {
 }
 
 func TestInertCallsAreReadOnly(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	bash := f.shell.Bash()
 	for _, tc := range []struct {
@@ -90,6 +92,7 @@ func TestInertCallsAreReadOnly(t *testing.T) {
 }
 
 func TestExportsNeverLeaveTheSandbox(t *testing.T) {
+	t.Parallel()
 	eachShell(t, func(_ *testing.T, f *fixture) {
 		f.confine(config.Sandbox{})
 		outside := func(command string) input { return input{"command": command, "dangerouslyDisableSandbox": true} }
@@ -101,6 +104,7 @@ func TestExportsNeverLeaveTheSandbox(t *testing.T) {
 }
 
 func TestBlockedCommandsSayWhy(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t).confine(config.Sandbox{})
 	f.says(f.run("touch ../a; seq 9999"), false, "The sandbox blocked a write", "../a", "dangerouslyDisableSandbox")
 	f.start("touch ../b")
@@ -110,6 +114,7 @@ func TestBlockedCommandsSayWhy(t *testing.T) {
 }
 
 func TestConfinedCommandsCanBeEnded(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*fixture){
 		"timeout": func(f *fixture) { f.says(f.call(input{"command": holder, "timeout": 1500}), true, "Timed out") },
 		"background": func(f *fixture) {

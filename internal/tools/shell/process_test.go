@@ -19,6 +19,7 @@ import (
 const stubborn = `echo so far; sh -c 'trap "" TERM; sleep 99 & echo $! >pid; wait'`
 
 func TestStoppingEndsEveryProcessAndKeepsTheOutput(t *testing.T) {
+	t.Parallel()
 	for name, stop := range map[string]func(*fixture, context.CancelFunc){
 		"cancel":   func(_ *fixture, cancel context.CancelFunc) { cancel() },
 		"close":    func(f *fixture, _ context.CancelFunc) { f.shell.Close() },
@@ -55,6 +56,7 @@ func TestTimeout(t *testing.T) {
 }
 
 func TestAChildThatOutlivesItsShellBecomesATask(t *testing.T) {
+	t.Parallel()
 	for name, command := range map[string]string{
 		"holds the pipe": "tail -f log & echo $! >pid; echo up",
 		"redirected":     "tail -f log >/dev/null 2>&1 & echo $! >pid; echo up",
@@ -82,6 +84,7 @@ func TestAChildThatOutlivesItsShellBecomesATask(t *testing.T) {
 }
 
 func TestBackground(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.run("export WORD=ready")
 	file := filepath.Join(f.OutputDir, "call_2.output")
@@ -102,6 +105,7 @@ func TestBackground(t *testing.T) {
 }
 
 func TestStoppedTasksAreNotAnnounced(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.start("echo $$ >a; sleep 99")
 	f.start("echo $$ >b; sleep 99")
