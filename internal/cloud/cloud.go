@@ -88,7 +88,7 @@ func (c *Client) attempt(ctx context.Context, req *provider.Request, prepare Pre
 	if err != nil {
 		return err
 	}
-	res, err := c.guard.Do(call.Request)
+	res, err := c.guard.Do(call.Request) //nolint:bodyclose // it is closed below, once reframed
 	fault := &provider.Fault{Err: err}
 	if err == nil {
 		if call.Reframe != nil {

@@ -33,8 +33,8 @@ func (c *Conversation) applyToBranch(r transcript.Record) {
 	update(&c.facts.Prefix, r.Prefix)
 	update(&c.facts.Briefing, r.Briefing)
 	if r.Loaded != "" && len(r.Content) > 0 {
-		others := slices.DeleteFunc(slices.Clone(c.facts.Loaded), func(l message.Loaded) bool { return l.Name == r.Loaded })
-		c.facts.Loaded = append(others, message.Loaded{Name: r.Loaded, Text: r.Content[len(r.Content)-1].Text})
+		c.facts.Loaded = slices.DeleteFunc(slices.Clone(c.facts.Loaded), func(l message.Loaded) bool { return l.Name == r.Loaded })
+		c.facts.Loaded = append(c.facts.Loaded, message.Loaded{Name: r.Loaded, Text: r.Content[len(r.Content)-1].Text})
 	}
 	if r.Team != nil {
 		c.facts.Team = c.facts.Team.With(*r.Team)
