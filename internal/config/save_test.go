@@ -194,7 +194,7 @@ func TestTwentyProcessesSaveAtOnce(t *testing.T) {
 	for i := range 20 {
 		rules = append(rules, fmt.Sprintf("Bash(make %02d)", i))
 		cmd := exec.Command(self, "-test.run=^"+t.Name()+"$")
-		cmd.Env = []string{"RULE_TO_SAVE=" + rules[i], "ROOT=" + root}
+		cmd.Env = []string{"RULE_TO_SAVE=" + rules[i], "ROOT=" + root, "GORACE=atexit_sleep_ms=0"}
 		savers.Go(func() {
 			if out, err := cmd.CombinedOutput(); err != nil {
 				t.Errorf("%v\n%s", err, out)

@@ -110,10 +110,9 @@ func (c *Catalog) Style(name string) *Style { return find(c.Styles, name) }
 
 type named interface{ name() string }
 
-func (s *Skill) name() string  { return s.Name }
-func (a *Agent) name() string  { return a.Name }
-func (s *Style) name() string  { return s.Name }
-func (p *Plugin) name() string { return p.Name }
+func (s *Skill) name() string { return s.Name }
+func (a *Agent) name() string { return a.Name }
+func (s *Style) name() string { return s.Name }
 
 func find[T named](list []T, name string) (none T) {
 	for _, item := range list {
