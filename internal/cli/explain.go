@@ -46,13 +46,14 @@ func newPermissionsCommand() *cobra.Command {
 }
 
 func describe(d message.Decision) string {
-	text := plain.Line(fmt.Sprintf("%s: %s", d.Behavior, d.Reason)) + "\n"
+	var text strings.Builder
+	fmt.Fprintln(&text, plain.Line(fmt.Sprintf("%s: %s", d.Behavior, d.Reason)))
 	for _, row := range [][2]string{{"part", d.Part}, {"rule", d.Rule}, {"from", d.Source}, {"to allow", strings.Join(d.Rules, ", ")}} {
 		if row[1] != "" {
-			text += fmt.Sprintf("  %-9s %s\n", row[0], plain.Line(row[1]))
+			fmt.Fprintf(&text, "  %-9s %s\n", row[0], plain.Line(row[1]))
 		}
 	}
-	return text
+	return text.String()
 }
 
 func newDoctorCommand() *cobra.Command {
