@@ -82,7 +82,7 @@ func runGlob(ctx context.Context, call *tool.Call, in globInput) (tool.Result, e
 	}
 
 	none := "No files found."
-	q := query{place: at, keep: func(name string) bool { return doublestar.MatchUnvalidated(glob, name) }}
+	q := query{place: at, bases: baseGlobs([]string{glob}), keep: func(name string) bool { return doublestar.MatchUnvalidated(glob, name) }}
 	if !strings.Contains(glob, "**") {
 		q.depth = strings.Count(glob, "/") + 1
 		none += " To look in subfolders too, use **/ in the pattern."
