@@ -32,11 +32,11 @@ type query struct {
 // find returns the first n files, in order of path or newest first.
 func (q query) find(ctx context.Context, n int, newest bool) ([]string, error) {
 	everything := q.isIgnored(ctx)
-	found := &ranking{at: q.place, size: n, newest: newest}
+	found := &ranking{of: q, size: n, newest: newest}
 	// An rg that is absent, too old, or stricter about the pattern than Go
 	// (which takes interface{} as it stands) fails alike.
 	if err := q.ripgrep(ctx, everything, found.add); err != nil && ctx.Err() == nil {
-		found = &ranking{at: q.place, size: n, newest: newest}
+		found = &ranking{of: q, size: n, newest: newest}
 		q.builtin(ctx, everything, found.add)
 	}
 	return found.names(), context.Cause(ctx)
@@ -123,12 +123,14 @@ func (q query) ripgrepArgs(everything bool) []string {
 		args = append(args, "--ignore-case")
 	}
 	if m.multiline {
-		args = append(args, "--multiline", "--multiline-dotall")
+		// rg would hold each file whole. Other searches leave the size to the
+		// ranking, as asking for that of every file slows rg by a quarter.
+		args = append(args, "--multiline", "--multiline-dotall", "--max-filesize="+strconv.Itoa(maxFileSize))
 	}
 	if !m.keepCR {
 		args = append(args, "--crlf")
 	}
-	return append(args, "--files-with-matches", "--max-filesize="+strconv.Itoa(maxFileSize), "--regexp", m.forRipgrep, ".")
+	return append(args, "--files-with-matches", "--regexp", m.forRipgrep, ".")
 }
 
 // builtin does without rg, reading files in parallel. It calls yield from one

@@ -86,9 +86,9 @@ func (p *page) text(none string) string {
 }
 
 // A ranking keeps the first few of any number of files, in order of path or
-// newest first. It leaves out those that are denied.
+// newest first. It leaves out those that are denied, or too large to search.
 type ranking struct {
-	at     place
+	of     query
 	size   int
 	newest bool
 
@@ -107,14 +107,18 @@ func (a ranked) compare(b ranked) int {
 
 func (r *ranking) add(name string) {
 	file := ranked{name: name}
+	late := func() bool { return r.last != nil && file.compare(*r.last) > 0 }
+	if !r.newest && late() {
+		return
+	}
+	info, err := os.Lstat(r.of.path(name))
+	if err != nil || r.of.matcher != nil && info.Size() > maxFileSize {
+		return
+	}
 	if r.newest {
-		info, err := os.Lstat(r.at.path(name))
-		if err != nil {
-			return
-		}
 		file.modified = info.ModTime().UnixNano()
 	}
-	if r.last != nil && file.compare(*r.last) > 0 || r.at.denied(name) {
+	if late() || r.of.denied(name) {
 		return
 	}
 	if r.files = append(r.files, file); len(r.files) == 2*r.size {
