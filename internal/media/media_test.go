@@ -18,6 +18,7 @@ import (
 	"golang.org/x/image/bmp"
 
 	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/message"
 )
 
@@ -41,6 +42,7 @@ func black(width, height int) *image.Gray { return image.NewGray(image.Rect(0, 0
 func admitOne(block message.Block) message.Block { return media.Admit(message.Content{block})[0] }
 
 func TestImagesEnterUnderTheirTrueTypeAndWithinLimits(t *testing.T) {
+	racetest.SkipBulk(t)
 	noise := image.NewNRGBA(image.Rect(0, 0, 1000, 1000))
 	if _, err := rand.NewChaCha8([32]byte{}).Read(noise.Pix); err != nil {
 		t.Fatal(err)

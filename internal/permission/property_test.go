@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/message"
 )
 
@@ -71,7 +72,7 @@ func TestCommandsThatRunUnaskedChangeNothing(t *testing.T) {
 			w.make("pkg/-onew", "pkg/-delete", "pkg/a.go")
 			policy, before := w.policy(), snapshot(t, w.root)
 			g, ran := grammar{rand.New(rand.NewPCG(uint64(seed), 1))}, 0
-			for range 1200 {
+			for range racetest.Rounds(1200) {
 				command := g.command()
 				if policy.Decide(message.ModeDefault, w.call(command)).Behavior != message.Allow {
 					continue
@@ -86,7 +87,7 @@ func TestCommandsThatRunUnaskedChangeNothing(t *testing.T) {
 					t.Fatalf("%q changed a file", command)
 				}
 			}
-			if ran < 100 {
+			if ran < racetest.Rounds(100) {
 				t.Errorf("only %d commands ran", ran)
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/script"
 )
 
@@ -36,6 +37,7 @@ func TestPrograms(t *testing.T) {
 }
 
 func TestHugeCommandsAreNotUnderstood(t *testing.T) {
+	racetest.SkipBulk(t)
 	for _, command := range []string{
 		strings.Repeat("x", 1<<20), strings.Repeat("$(", 20_000) + strings.Repeat(")", 20_000), strings.Repeat("nice ", 1000) + "ls",
 		strings.Repeat("eval ", 1000) + "ls", "ls " + strings.Repeat("{a,b}", 1000), strings.Repeat("ls|", 30_000) + "ls",

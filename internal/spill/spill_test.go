@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/spill"
 )
 
@@ -65,7 +66,7 @@ func TestAFileThatCannotBeWrittenIsAdmitted(t *testing.T) {
 func TestAnyTextFitsAndStreamsAlike(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	path := filepath.Join(t.TempDir(), "a")
-	for range 1000 {
+	for range racetest.Rounds(1000) {
 		var b strings.Builder
 		pieces := []string{"🦊", "a", "é", "山", "\n"}[:1+random.IntN(5)]
 		for range random.IntN(600) {
@@ -92,6 +93,7 @@ func TestAnyTextFitsAndStreamsAlike(t *testing.T) {
 }
 
 func TestTheFileOfAStreamIsCapped(t *testing.T) {
+	racetest.SkipBulk(t)
 	path := filepath.Join(t.TempDir(), "a")
 	w := spill.NewWriter(path, 1000)
 	chunk := []byte(strings.Repeat("山", 1<<18))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/internal/spill"
 	"github.com/skiff/skiff/tool"
 )
@@ -125,6 +126,7 @@ func TestStoppedTasksAreNotAnnounced(t *testing.T) {
 }
 
 func TestAFloodTakesLittleMemoryAndACappedFile(t *testing.T) {
+	racetest.SkipBulk(t)
 	for name, flood := range map[string]string{"lines": "yes", "one line": `yes | tr -d '\n'`} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
