@@ -28,7 +28,7 @@ func (s *Store) compare(ctx context.Context, rec *record, before *tree) error {
 		c.add(written)
 	}
 	if before != nil {
-		after, err := s.scan(ctx, c.root, readTree(s.path(latestFile)))
+		after, err := s.scan(ctx, c.root, before.reread(s.path(latestFile)))
 		if cause, ok := errors.AsType[unscannable](err); ok {
 			after = &tree{Head: before.Head} // known files can still be looked at, one by one
 			rec.LeftOut = append(rec.LeftOut, "files that commands created: "+cause.Error())

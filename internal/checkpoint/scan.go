@@ -36,7 +36,7 @@ func (s *Store) scan(ctx context.Context, root string, last *tree) (*tree, error
 		return last, ctx.Err()
 	}
 
-	sc := scanner{store: s, root: root, last: last, next: &tree{Head: head}}
+	sc := scanner{store: s, root: root, last: last, next: &tree{Head: head, Entries: make([]entry, 0, len(last.Entries)*17/16)}}
 	if head != "" {
 		// Without the blobs, files are copied.
 		wg.Go(func() { sc.blobs, _ = git.Tree(ctx, s.opts.Env, root, head) })

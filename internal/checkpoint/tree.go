@@ -73,9 +73,15 @@ func (t *tree) encode() error {
 }
 
 // readTree returns an empty tree if the file is missing or damaged.
-func readTree(path string) *tree {
+func readTree(path string) *tree { return new(tree).reread(path) }
+
+// reread is [readTree] for a file that is likely to hold t, which needs no decoding.
+func (t *tree) reread(path string) *tree {
 	data, err := os.ReadFile(path)
-	t := &tree{encoded: data}
+	if bytes.Equal(data, t.encoded) {
+		return t
+	}
+	t = &tree{encoded: data}
 	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(t) != nil {
 		return &tree{}
 	}
