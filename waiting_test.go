@@ -188,6 +188,19 @@ func TestAnOpenPlanIsAskedAgain(t *testing.T) {
 	})
 }
 
+func TestAnEditOfAnOpenPlanIsKept(t *testing.T) {
+	eachWayToStop(t, func(t *testing.T, p *project, stop func(*chat)) {
+		p.Mode = message.ModePlan
+		c := p.begin(call("ExitPlanMode", `{"plan": "Paint it."}`))
+		file := c.nextQuestion().Plan.File
+		stop(c)
+		p.write(file, "Paint it red.")
+		if plan := p.open().nextQuestion().Plan; plan.Text != "Paint it red." {
+			t.Errorf("the plan is %+v", plan)
+		}
+	})
+}
+
 func TestAnAnswerBehindAnOpenQuestion(t *testing.T) {
 	eachWayToStop(t, func(t *testing.T, p *project, stop func(*chat)) {
 		p.Schema = countSchema

@@ -81,6 +81,8 @@ type Call struct {
 	// ModelID is the id that the model gave the call, by which events name it.
 	ModelID string
 	Input   json.RawMessage // a JSON object
+	// Reopened means that an earlier run stopped while this call waited for an answer.
+	Reopened bool
 
 	// Dir is the conversation's working folder, an absolute path.
 	Dir string

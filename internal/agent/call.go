@@ -29,7 +29,6 @@ type call struct {
 	access tool.Access
 
 	unstarted int  // how many calls of its reply, from this one on, are yet to start
-	reopened  bool // an earlier run left its question open
 	shelved   bool // this run does
 
 	result   tool.Result

@@ -52,7 +52,7 @@ func (t *turn) authorize(ctx context.Context, c *call) {
 	}
 	d := t.decision(c)
 	switch open := d.Behavior == message.Ask && !d.UserOnly; {
-	case c.reopened && d.Behavior == message.Allow && !c.access.ConversationOnly:
+	case c.Reopened && d.Behavior == message.Allow && !c.access.ConversationOnly:
 		d = message.Decision{Behavior: message.Ask, Reason: "it was waiting for your answer when skiff stopped", UserOnly: true}
 	case said.Permission == message.Ask && d.Behavior != message.Deny:
 		d = message.Decision{Behavior: message.Ask, Reason: cmp.Or(said.Reason, "a hook wants your consent"), UserOnly: true}

@@ -47,7 +47,7 @@ func (t *turn) reopen(ctx context.Context, opener transcript.Record) error {
 		calls.waiting = append(calls.waiting, t.prepare(block))
 	}
 	// It was to be asked about, so no rule or mode since lets it run unasked.
-	calls.waiting[0].reopened = true
+	calls.waiting[0].Reopened = true
 	if err := errors.Join(t.Conversation.Record(opener), t.noteWaiting(0)); err != nil {
 		return err
 	}

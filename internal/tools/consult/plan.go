@@ -69,6 +69,9 @@ func ExitPlanMode(p Planner) tool.Tool {
 
 func propose(ctx context.Context, call *tool.Call, p Planner, given string) (tool.Result, error) {
 	file := p.PlanFile()
+	if _, err := os.Stat(file); err == nil && call.Reopened {
+		given = "" // it is in the file already, where the user may have edited it
+	}
 	if strings.TrimSpace(given) != "" {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(given), 0o600)); err != nil {
 			return tool.Result{}, fmt.Errorf("The plan could not be saved: %w. Give it as your answer instead.", err)
