@@ -151,6 +151,8 @@ func TestSavingNeedsConsentInPlanModeAndWhereAnUntrustedProjectWouldReachOthers(
 		u := p.run("remember: tabs", writing(filepath.Join(p.memoryDir(), "tabs.md"), "Tabs."), say("Done."))
 		if result := u.results()[0]; result.IsError == c.saves {
 			t.Errorf("%+v: %s", c, result.Content.Text())
+		} else if c.dir != "" && !c.saves {
+			wantText(t, result.Content.Text(), "reaches other conversations")
 		}
 	}
 }

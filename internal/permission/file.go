@@ -42,7 +42,11 @@ func (h *hearing) restrictWrite(way fspath.Route, part string) {
 	if r := h.deny.reads().matchAny(way); r != nil {
 		h.find(r.decision(part))
 	}
-	if h.mode != message.ModeBypass && !h.confined && !h.isPlan(way) && !h.isMemory(way) && (h.isProtected(way) || h.isBesideMemory(way)) {
+	switch {
+	case h.mode == message.ModeBypass || h.confined || h.isPlan(way) || h.isMemory(way):
+	case h.isBesideMemory(way) && (filepath.Ext(way.Target) == ".md" || !h.isProtected(way)):
+		h.insist(way.Target+" is in a memory folder, so a change there reaches other conversations", part)
+	case h.isProtected(way):
 		h.insist(way.Target+" is protected, since a change there can make other programs run code", part)
 	}
 }
