@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/command"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -104,12 +106,20 @@ func (h host) Rules() (rows [][]string) {
 func (h host) Inventory(kind string) (rows [][]string) {
 	for _, x := range h.Extensions() {
 		if x.Kind == kind {
-			note := fmt.Sprintf("%.70s", strings.Join(strings.Fields(x.State+" "+x.Note), " "))
-			rows = append(rows, []string{x.Name, note, cmp.Or(x.Source, "built in")})
+			note := x.State + " " + x.Note
+			if kind != "server" { // whose error ends with the remedy
+				note = brief(note)
+			}
+			if rel, err := filepath.Rel(h.opts.Dir, x.Source); err == nil && filepath.IsLocal(rel) {
+				x.Source = rel
+			}
+			rows = append(rows, []string{x.Name, plain.Line(note), cmp.Or(x.Source, "built in")})
 		}
 	}
 	return rows
 }
+
+func brief(text string) string { return plain.Clip(strings.Join(strings.Fields(text), " "), 70) }
 
 func (h host) Describe() (rows [][]string) {
 	add := func(label string, values ...string) {

@@ -110,6 +110,9 @@ func (s *Session) switchTo(how opening) error {
 	if err != nil {
 		return err
 	}
+	for _, task := range s.Tasks() {
+		s.report([]string{"leaving the conversation stopped " + brief(task.Command)})
+	}
 	old.team.Close() // or it would spend on
 
 	fresh.spentBefore += old.spentBefore - old.Totals().Cost.USD // the budget is the session's

@@ -71,10 +71,17 @@ func inventory(kind string) runner {
 	}
 }
 
+// help lists few of the user's own commands, or the built-in ones would scroll away.
 func help(_ context.Context, host Host, _ string) (Outcome, error) {
+	const maxOwn = 10
+	all := host.Commands()
+	shown := min(len(all), len(BuiltIn())+maxOwn)
 	var rows [][]string
-	for _, c := range host.Commands() {
+	for _, c := range all[:shown] {
 		rows = append(rows, []string{"/" + c.Name + " " + c.ArgumentHint, c.Description})
+	}
+	if more := len(all) - shown; more > 0 {
+		rows = append(rows, []string{fmt.Sprintf("and %d more", more), "See /skills, or type / and a part of the name"})
 	}
 	return Outcome{Text: table(rows)}, nil
 }

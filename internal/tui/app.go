@@ -38,7 +38,7 @@ type app struct {
 	feed    *feed
 	setup   skiff.Setup
 	status  skiff.Status
-	tasks   int // at work in the background
+	tasks   []message.Task // at work in the background
 	visit   visit
 
 	turn    *turn     // nil between turns

@@ -72,7 +72,6 @@ func (a *app) askNext() {
 		return
 	}
 	q := a.questions[0]
-	a.scribe.Asker(q, a.session.Tasks)
 	if q.Plan != nil {
 		a.scribe.Markdown(q.Plan.Text)
 	}

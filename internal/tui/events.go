@@ -96,6 +96,8 @@ func narrate(s *scribe.Scribe, e message.Event, now time.Time) {
 		s.Message(*e.Message, e.Response, now)
 	case message.CallProgressed:
 		s.Progress(e.Progress, now)
+	case message.SubagentSpoke:
+		s.Overhear(e.Parent, e.Message)
 	case message.CallsSummarized:
 		s.Summary(e.Text)
 	case message.NoticeGiven:

@@ -76,6 +76,23 @@ func TestWhatIsLoadedIsListedEvenDuringATurn(t *testing.T) {
 	}
 }
 
+func TestListsStayReadableWithALargeSetup(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t)
+	for i := range 40 {
+		term.write(fmt.Sprintf(".claude/commands/c%d.md", i), "Chore")
+	}
+	term.Start.MCPConfig = []string{`{"mcpServers": {"bad": {"command": "no-such-server-anywhere"}}}`}
+	term.resize(160, 24)
+	term.start().shows("MCP server bad")
+	term.press("/help" + enter)
+	term.shows("and 30 more")
+	term.press("/skills" + enter)
+	term.shows("  .claude/commands/c39.md")
+	term.press("/mcp" + enter)
+	term.until("the remedy", func() bool { return strings.Count(term.text(), "or correct the command") == 2 })
+}
+
 func TestAHookThatStopsATurnSaysWhy(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t)

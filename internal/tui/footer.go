@@ -27,8 +27,8 @@ func (a *app) footer(width int, now time.Time) string {
 		advice = "esc stops · ctrl+b backgrounds"
 	case a.turn != nil:
 		advice = "esc stops"
-	case a.tasks > 0:
-		advice = "ctrl+t shows " + scribe.Count(a.tasks, "task")
+	case len(a.tasks) > 0:
+		advice = "ctrl+t shows " + scribe.Count(len(a.tasks), "task")
 	}
 	if a.session == nil && a.setup.KeyProblem != "" {
 		return look.Faint.Paint("no model is set up")

@@ -26,7 +26,7 @@ type interview struct {
 func (t *teletype) put() {
 	q := &t.queue[0]
 	q.put = t.opts.Now()
-	t.scribe.Asker(q.Question, t.session.Tasks)
+	t.scribe.Note(t.scribe.Asker(q.Question, t.session.Tasks()))
 	switch {
 	case q.Plan != nil:
 		t.scribe.Markdown(q.Plan.Text)

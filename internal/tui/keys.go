@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff/internal/tui/scribe"
 	"github.com/skiff/skiff/message"
 )
 
@@ -76,8 +77,12 @@ func (a *app) press(key string, again bool, now time.Time) {
 	case "ctrl+c":
 		a.cancel(again)
 	case "ctrl+d":
-		if a.editor.Empty() {
+		switch {
+		case !a.editor.Empty():
+		case again || len(a.tasks) == 0:
 			a.quit(nil)
+		default:
+			a.offerExit(key)
 		}
 	case "?":
 		a.help = true
@@ -132,7 +137,15 @@ func (a *app) cancel(again bool) {
 	case a.working():
 		a.interrupt()
 	}
-	a.remark("ctrl+c", "ctrl+c again to exit")
+	a.offerExit("ctrl+c")
+}
+
+func (a *app) offerExit(key string) {
+	text := key + " again to exit"
+	if n := len(a.tasks); n > 0 {
+		text += ", which stops " + scribe.Count(n, "task")
+	}
+	a.remark(key, text)
 }
 
 // nextMode never leads to a mode that asks less than accepting edits does.

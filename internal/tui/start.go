@@ -91,7 +91,7 @@ func (a *app) open() {
 
 // refresh asks the session where it stands.
 func (a *app) refresh() {
-	a.status, a.tasks = a.session.Status(), len(a.session.Tasks())
+	a.status, a.tasks = a.session.Status(), a.session.Tasks()
 	a.updateStatusLine()
 }
 

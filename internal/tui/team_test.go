@@ -34,3 +34,36 @@ func TestTheScreenShowsWhoIsDoingWhat(t *testing.T) {
 	term.shows("[>] Port the parser · ada")
 	term.shows("teammate ada")
 }
+
+func TestASubAgentsQuestionSaysWhoseItIsAndEscIsNoFailure(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, modeltest.Use("Agent", `{"description": "Tidy up", "prompt": "go"}`), bash("touch a")).start()
+	term.press("go" + enter)
+	term.shows("a sub-agent asks · general-purpose: Tidy up")
+	term.listens()
+	term.press(esc)
+	term.shows("Tidy up  stopped")
+	term.hides("asks")
+	if strings.Contains(term.text(), "SendMessage") {
+		t.Error(term.text())
+	}
+}
+
+func TestBackgroundWorkIsNotEndedInSilence(t *testing.T) {
+	t.Parallel()
+	serve := modeltest.Use("Bash", `{"command": "sleep 600", "run_in_background": true}`)
+	term := newTerminal(t, serve, modeltest.Say("one"), serve, modeltest.Say("two")).allowing().start()
+	term.press("go" + enter)
+	term.shows("ctrl+t shows 1 task")
+	term.press("/clear" + enter)
+	term.shows("leaving the conversation stopped sleep 600")
+	term.press("go" + enter)
+	term.shows("two")
+	term.shows("ctrl+t shows 1 task")
+	term.press(ctrlD)
+	term.shows("ctrl+d again to exit, which stops 1 task")
+	term.press(ctrlD)
+	if err := term.wait(); err != nil {
+		t.Error(err)
+	}
+}

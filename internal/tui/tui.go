@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -102,8 +104,12 @@ func (o Options) dir() string {
 }
 
 // needsTrust reports whether there is anything to ask the user before opening.
+// With no model, only a setting that could supply one is worth the question.
 func (o Options) needsTrust(setup skiff.Setup) bool {
-	return o.Session == nil && len(setup.Withheld) > 0
+	return o.Session == nil && slices.ContainsFunc(setup.Withheld, func(line string) bool {
+		key, _, _ := strings.Cut(strings.ToLower(line), ":")
+		return setup.KeyProblem == "" || slices.Contains([]string{"env", "model", "agent", "apikeyhelper", "providers"}, key)
+	})
 }
 
 // trust records the user's trust, and returns the set-up that follows from it.

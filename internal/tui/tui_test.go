@@ -23,9 +23,22 @@ func TestWithNoModelTheFirstScreenSaysWhatToDo(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t)
 	term.Start.Env, term.Start.Model = []string{"HOME=" + t.TempDir(), "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}, "sonnet"
+	term.write(".claude/settings.json", projectHook)
 	term.start().shows("export ANTHROPIC_API_KEY=")
 	if err := term.wait(); !errors.Is(err, tui.ErrNoModel) {
 		t.Errorf("Run returned %v", err)
+	}
+}
+
+func TestWithNoModelTrustIsAskedForIfItCouldSupplyOne(t *testing.T) {
+	for _, settings := range []string{
+		`{"env": {"ANTHROPIC_API_KEY": "k"}}`, `{"apiKeyHelper": "echo k"}`, `{"model": "ollama/m"}`,
+		`{"providers": {"mine": {"baseURL": "http://127.0.0.1:1"}}}`,
+	} {
+		term := newTerminal(t)
+		term.Start.Env = []string{"HOME=" + t.TempDir(), "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}
+		term.write(".claude/settings.json", settings)
+		term.start().shows("Trust it")
 	}
 }
 

@@ -33,6 +33,7 @@ func (a *app) frame(now time.Time) screen.Frame {
 		var middle []string
 		middle, cursor = a.controls(width, max(height-len(below)-1, 2))
 		above := append(a.activity(width, height-len(middle)-len(below)-1, now), "")
+		above = append(above, a.asker(width)...)
 		above = above[min(max(len(above)+len(middle)+len(below)-height, 0), len(above)):]
 		f.Rows, f.Y = slices.Concat(above, middle, below), len(above)
 	}
@@ -48,6 +49,15 @@ func (a *app) dialog() dialog.Dialog {
 		return a.asking
 	}
 	return a.popup
+}
+
+// asker names the sub-agent whose question is on top. It stays with the dialog,
+// since other output may come while that is open.
+func (a *app) asker(width int) []string {
+	if a.popup != nil || len(a.questions) == 0 || a.questions[0].Agent == "" {
+		return nil
+	}
+	return []string{look.Cut(a.scribe.Asker(a.questions[0], a.tasks), width)}
 }
 
 // controls draws what takes the keys: a dialog, the editor, or a dialog that waits

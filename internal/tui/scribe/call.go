@@ -27,7 +27,8 @@ type call struct {
 	received int    // bytes of an input that is still streaming
 	began    time.Time
 	progress string
-	lines    int // that a command has printed
+	lines    int      // that a command has printed
+	inner    []string // the ids of its sub-agent's calls
 }
 
 func (c call) field(name string) string { return gjson.Get(c.input, name).String() }

@@ -24,6 +24,7 @@ func TestRows(t *testing.T) {
 			"  agent Explore: Find totals  4 calls, 12k tokens, 1m 5s",
 		},
 		{"Task", `{"description":"Look"}`, `{"status":"async_launched","agentId":"a1"}`, "  agent general-purpose: Look  in the background"},
+		{"Bash", `{"command":"make serve","run_in_background":true}`, ``, "  run   make serve  in the background"},
 		{"SendMessage", `{"message":"go\non","to":"a1"}`, ``, "  tell  a1: go ↵ on"},
 		{"Skill", `{"skill":"deploy","args":"staging"}`, ``, "  skill deploy staging"},
 		{"ToolSearch", `{"query":"select:A,B"}`, `{"matches":["A","B"]}`, "  tools A, B  2 loaded"},
@@ -75,7 +76,7 @@ func TestEndings(t *testing.T) {
 	for ending, verdict := range map[message.Ending]string{message.HookStopped: "stopped", message.Crashed: "crashed", message.APIError: "failed"} {
 		s := scribe.New("/shop", 80)
 		s.Receipt(nil, &message.Result{Ending: ending, Rounds: 1, Failure: &message.Failure{Text: "the cause"}})
-		if got, want := taken(s), "the cause\n"+verdict+" 0s · $0.00"; got != want {
+		if got, want := taken(s), "the cause\n"+verdict+" · $0.00"; got != want {
 			t.Errorf("%s: got %q, want %q", ending, got, want)
 		}
 	}

@@ -3,6 +3,7 @@ package scribe
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/skiff/skiff/internal/tui/diff"
 	"github.com/skiff/skiff/internal/tui/look"
@@ -43,7 +44,10 @@ func (s *Scribe) Receipt(in *message.Input, r *message.Result) {
 		s.Note(Changed(r.Changes))
 	case r.Rounds > 0 || Stopped(r):
 		s.spent = Join(Changed(r.Changes), Dollars(r.Cost))
-		s.Note(Join(verdict+" "+Duration(r.Duration), s.spent))
+		if r.Duration >= time.Second {
+			verdict += " " + Duration(r.Duration)
+		}
+		s.Note(Join(verdict, s.spent))
 	}
 }
 

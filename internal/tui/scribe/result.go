@@ -21,6 +21,8 @@ const (
 	evidenceRows  = 3   // for one line of a failure
 	// unnumbered starts a hunk so low that no line of it reaches 1, the least that is shown.
 	unnumbered = math.MinInt32
+	// agentStopped begins the result of a sub-agent that the user interrupted.
+	agentStopped = "The sub-agent stopped early: it was interrupted"
 )
 
 // An outcome is a call's result.
@@ -108,7 +110,7 @@ func tally(c *call, o outcome) string {
 // failure is the status of a call that failed, or that the user kept from running.
 func failure(text string) string {
 	switch {
-	case strings.HasPrefix(text, "The user interrupted"), strings.HasPrefix(text, "Interrupted"):
+	case strings.HasPrefix(text, "The user interrupted"), strings.HasPrefix(text, "Interrupted"), strings.HasPrefix(text, agentStopped):
 		return look.Red.Paint("stopped")
 	case strings.HasPrefix(text, "The user"):
 		return look.Red.Paint("refused")
@@ -121,7 +123,7 @@ func (s *Scribe) evidence(lines []string) []string {
 	switch {
 	case s.full:
 		return s.quote(lines, 0)
-	case len(lines) > 0 && strings.HasPrefix(lines[0], "The user"):
+	case len(lines) > 0 && (strings.HasPrefix(lines[0], "The user") || lines[0] == agentStopped):
 		return nil
 	}
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Trim(line, " -=_") == "" }) // blanks and rules say nothing
@@ -160,7 +162,7 @@ func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
 		facts = append(facts, look.Faint.Paint(Duration(took)))
 	}
 	switch {
-	case gjson.GetBytes(o.response, "backgroundTaskId").Exists():
+	case gjson.GetBytes(o.response, "backgroundTaskId").Exists(), len(o.response) == 0 && !o.failed && c.field("run_in_background") == "true":
 		facts = append(facts, look.Faint.Paint("in the background"))
 	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
 		facts = append(facts, look.Faint.Paint(Count(len(output), "line")))

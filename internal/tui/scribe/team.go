@@ -45,16 +45,30 @@ func TeamTasks(team message.Team) (todos []message.Todo) {
 	return todos
 }
 
-// Asker says which sub-agent a question is from, if it is one in the background.
-func (s *Scribe) Asker(q message.Question, tasks func() []message.Task) {
-	if q.Agent == "" {
-		return
-	}
-	for _, task := range tasks() {
-		if task.ID == q.Agent {
-			s.Note(OneLine(task.Command) + " asks")
+// Overhear notes the calls that a sub-agent makes for one of the model's own.
+func (s *Scribe) Overhear(parent string, m *message.Message) {
+	if c := s.find(parent); c != nil {
+		for _, b := range m.Content.Calls() {
+			c.inner = append(c.inner, b.CallID)
 		}
 	}
+}
+
+// Asker says which sub-agent a question is from, or "" if it is from none.
+func (s *Scribe) Asker(q message.Question, background []message.Task) string {
+	if q.Agent == "" {
+		return ""
+	}
+	for _, task := range background {
+		if task.ID == q.Agent {
+			return OneLine(Join(task.Command+" asks", task.Description))
+		}
+	}
+	var job string
+	if i := slices.IndexFunc(s.calls, func(c *call) bool { return slices.Contains(c.inner, q.CallID) }); i >= 0 {
+		_, job = s.describe(*s.calls[i])
+	}
+	return Join("a sub-agent asks", job)
 }
 
 // letter shows a teammate's message to the lead.
