@@ -74,7 +74,7 @@ model_providers.local = {name = "local", base_url = "%[1]s/v1", env_key = "OPENA
 // -short) that each print 6 KB of this project's source code. It measures the
 // skiff that it builds, and each other agent whose binary is named by a variable.
 // Each has its default settings, an empty home folder and a model that answers at
-// once, so the figures are the agent's own costs. Use -benchtime 1x.
+// once, so the figures are the agent's own costs. Times are medians. Use -benchtime 1x.
 //
 //	start-ms       launch to first request
 //	prompt-tokens  size of the first request
@@ -83,7 +83,7 @@ model_providers.local = {name = "local", base_url = "%[1]s/v1", env_key = "OPENA
 //	cpu-s          CPU time of the job, less that of the commands
 //	peak-MB        peak resident memory
 //	billed-ktokens the input bill, in thousands of uncached tokens
-//	kept           results of commands that a request held whole, at the least, in the job's second half
+//	kept           fewest whole results in a request, over the job's second half
 //	resume-ms      launch to first request when the finished job is continued
 func BenchmarkAgents(b *testing.B) {
 	needProc(b)
@@ -173,14 +173,19 @@ func (a agent) play(b *testing.B, w workspace, binary string, args []string, com
 		Window: benchWindow, Forget: true,
 		Side: modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
 			f.bill(r.Usage)
-			return modeltest.Say("<summary>Excerpts have been read in order.</summary>")
+			const summary = "Excerpts have been read in order."
+			// Tags that an agent did not ask for would come back, and mark a side request.
+			if strings.Contains(r.Messages[len(r.Messages)-1].Content.Text(), "<summary>") || len(r.Tools) > 0 {
+				return modeltest.Say("<summary>" + summary + "</summary>")
+			}
+			return modeltest.Say(summary)
 		}),
 		Script: []modeltest.Step{f.time(func(n int, r *modeltest.Request) modeltest.Reply {
 			f.bill(r.Usage)
 			f.kept = append(f.kept, wholeResults(r))
 			if n == 0 {
 				f.promptTokens = r.Usage.Prompt()
-			} else if result := resultIn(r); !strings.Contains(result, endOfExcerpt(n-1)) {
+			} else if result := resultIn(r); result != "" && !strings.Contains(result, endOfExcerpt(n-1)) { // a summary may have taken it
 				b.Errorf("command %d gave %.300q", n, result)
 				return modeltest.Say("Stopping.")
 			}
@@ -204,7 +209,7 @@ func (a agent) play(b *testing.B, w workspace, binary string, args []string, com
 	check(b, cmd.Start())
 	close(started)
 	if err, refused := cmd.Wait(), model.Close(); err != nil || refused != nil || len(f.laps) != commands+1 {
-		b.Fatalf("after %d of %d requests: %v; the server: %v\n%.2000s", len(f.laps), commands+1, err, refused, &output)
+		b.Fatalf("after %d of %d requests: %v; the server: %v\n%s", len(f.laps), commands+1, err, refused, tail(output.Bytes()))
 	}
 	return &f
 }

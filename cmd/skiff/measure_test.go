@@ -28,9 +28,11 @@ func buildSkiff(b *testing.B) string {
 func mustRun(b *testing.B, cmd *exec.Cmd) {
 	b.Helper()
 	if out, err := cmd.CombinedOutput(); err != nil {
-		b.Fatalf("%v: %v\n%s", cmd, err, out[max(0, len(out)-2000):])
+		b.Fatalf("%v: %v\n%s", cmd, err, tail(out))
 	}
 }
+
+func tail(output []byte) []byte { return output[max(0, len(output)-2000):] }
 
 // A workspace is a repository with a home folder beside it.
 type workspace struct {

@@ -204,15 +204,24 @@ func BenchmarkLongJobOnTerminal(b *testing.B) {
 	term := onTerminal(b, cmd)
 	defer term.terminate()
 	pid.Store(int64(cmd.Process.Pid))
-	go func() { _, _ = io.Copy(io.Discard, term) }()
+	gone := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(io.Discard, term)
+		close(gone)
+	}()
 	select {
 	case <-done:
+	case <-gone:
+		b.Fatal("skiff ended in the job")
 	case <-time.After(20 * patience):
 		b.Fatal("the job did not end")
 	}
 
 	time.Sleep(2 * time.Second) // for the turn to end
 	before := threadTime(cmd.Process.Pid)
+	if before == 0 {
+		b.Fatal("this kernel gives no CPU time in schedstat")
+	}
 	for b.Loop() {
 		time.Sleep(time.Second)
 	}
