@@ -1,6 +1,7 @@
 package skiff_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -35,6 +36,10 @@ func TestCommands(t *testing.T) {
 		c := p.open(say("ok"))
 		c.ask("OLD")
 		old := c.Status().ID
+		// Files take the kernel's time, whose ticks are too coarse to tell these two apart.
+		if err := os.Chtimes(c.Status().Transcript, time.Time{}, time.Now()); err != nil {
+			t.Fatal(err)
+		}
 		time.Sleep(time.Second)
 		if u := c.ask("/clear").completed(); c.Status().ID == old || u.Totals.Cost.USD != 0 {
 			t.Errorf("status %+v", c.Status())
