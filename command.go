@@ -119,6 +119,8 @@ func (h host) Inventory(kind string) (rows [][]string) {
 	return rows
 }
 
+func (h host) Withholds() bool { return len(h.Setup().Withheld) > 0 }
+
 func brief(text string) string { return plain.Clip(strings.Join(strings.Fields(text), " "), 70) }
 
 func (h host) Describe() (rows [][]string) {

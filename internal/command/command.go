@@ -51,6 +51,8 @@ type Host interface {
 	Rules() [][]string
 	// Inventory returns the extensions of a kind, likewise.
 	Inventory(kind string) [][]string
+	// Withholds reports whether some of the project's set-up is off for want of trust.
+	Withholds() bool
 	ReconnectServer(ctx context.Context, server string) error
 	DecideServer(ctx context.Context, server string, on bool) error
 	Commands() []message.Command

@@ -67,7 +67,11 @@ func showStatus(_ context.Context, host Host, _ string) (Outcome, error) {
 
 func inventory(kind string) runner {
 	return func(_ context.Context, host Host, _ string) (Outcome, error) {
-		return Outcome{Text: cmp.Or(table(host.Inventory(kind)), "There are none.")}, nil
+		text := cmp.Or(table(host.Inventory(kind)), "There are none.")
+		if host.Withholds() {
+			text += "\nSome of this project's set-up is off until you trust it; /status lists that."
+		}
+		return Outcome{Text: text}, nil
 	}
 }
 

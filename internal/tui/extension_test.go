@@ -93,6 +93,18 @@ func TestListsStayReadableWithALargeSetup(t *testing.T) {
 	term.until("the remedy", func() bool { return strings.Count(term.text(), "or correct the command") == 2 })
 }
 
+func TestAListSaysThatTrustWouldAddToIt(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t)
+	term.write(".claude/settings.json", projectHook)
+	term.start().shows("Trust it")
+	term.listens()
+	term.press(esc)
+	term.shows("ask · ")
+	term.press("/hooks" + enter)
+	term.shows("off until you trust it")
+}
+
 func TestAHookThatStopsATurnSaysWhy(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t)

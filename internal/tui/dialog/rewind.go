@@ -3,6 +3,7 @@ package dialog
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -163,6 +164,9 @@ func (r *rewind) outlook(width int) (notes, keys []string) {
 	}
 	var paths []string
 	for _, file := range p.changes.Files {
+		if filepath.IsAbs(file.Path) { // outside the project, and seldom short enough for the row
+			file.Path = filepath.Join("…", filepath.Base(file.Path))
+		}
 		paths = append(paths, file.Path)
 	}
 	if paths == nil {

@@ -2,6 +2,7 @@ package dialog_test
 
 import (
 	"errors"
+	"path/filepath"
 	"testing"
 
 	"github.com/skiff/skiff/internal/tui/dialog"
@@ -72,4 +73,12 @@ func TestRewind(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestRewindNamesAFileOutsideTheProject(t *testing.T) {
+	note := message.FileChange{Path: filepath.Join(t.TempDir(), "memory", "tabs.md")}
+	d := open(dialog.Rewind([]dialog.Turn{turn("remember", note)}, func(string) (message.Changes, error) {
+		return message.Changes{Files: []message.FileChange{note}}, nil
+	}, false))
+	wantShown(t, d, "puts back 1 file: "+filepath.Join("…", "tabs.md"))
 }
