@@ -85,11 +85,11 @@ func (s *Session) lists(t *thread) (sections []transcript.Section) {
 	cfg, catalog, model := s.currentConfig(), s.catalog(), s.currentModel()
 	withheld := s.withholds(t, model)
 	offers := func(name string) bool { return slices.Contains(t.agent.Tools.Names(), name) && !withheld(name) }
-	if offers("Skill") {
-		add("skills", catalog.SkillListing(min(skillListingBytes, model.Window/20)))
+	if listing := catalog.SkillListing(min(skillListingBytes, model.Window/20)); listing != "" && offers("Skill") {
+		add("skills", "Skills, which the Skill tool loads:\n"+listing)
 	}
 	if offers("Agent") {
-		add("types of sub-agent", catalog.AgentListing())
+		add("types of sub-agent", "Types of sub-agent, for the Agent tool:\n"+catalog.AgentListing())
 	}
 	if offers(deferred.SearchName) {
 		prefix := t.Facts().Prefix

@@ -112,3 +112,10 @@ func TestStylesAttributionAndPlugins(t *testing.T) {
 		t.Errorf("the system prompt is %q", system)
 	}
 }
+
+func TestTheListsOfSkillsAndAgentsSayWhatTheyAre(t *testing.T) {
+	p := newProject(t)
+	wantNoText(t, p.run("go", say("ok")).last().Text(), "Skill tool")
+	p.write(".claude/skills/ship/SKILL.md", "Ships it.")
+	wantText(t, p.run("go", say("ok")).last().Text(), "Skill tool loads:\n- ship", "Agent tool:\n- general-purpose")
+}
