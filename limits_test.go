@@ -26,6 +26,22 @@ func TestAWorktreeLiftsNoRuleOrHook(t *testing.T) {
 	}
 }
 
+func TestAnAllowRuleHoldsInAWorktree(t *testing.T) {
+	p := newProject(t)
+	p.sh(`git init -qb trunk; git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m First`)
+	p.write(".claude/settings.local.json", `{"permissions": {"allow": ["Edit(/src/**)"]}}`)
+	p.AllowedTools, p.Trust = nil, true
+	tries := func() modeltest.Step { return blocks(write("src/a"), write("docs/src/a")) }
+	u := p.run("go", blocks(delegate("", "JOB", "isolation", "worktree")), tries(), say("done"), say("ok")).completed()
+	if results := u.requests[2].Results(); results[0].IsError || !results[1].IsError {
+		t.Errorf("the sub-agent got %+v", results)
+	}
+	p.Worktree = new("side")
+	if ran := p.run("go", tries(), say("ok")).ran(); ran != "+-" {
+		t.Errorf("ran %s", ran)
+	}
+}
+
 func TestABackgroundChildDoesNotKeepASkillsTools(t *testing.T) {
 	p := newGuardedProject(t)
 	p.Attended, p.Awake = true, true

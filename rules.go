@@ -57,7 +57,6 @@ func (s *Session) otherDirs(cfg *config.Config) []string {
 // gatherRules reads the rules of every source. A bad one is reported, and the
 // rest hold.
 func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permission.Rule) {
-	top, _ := s.top(nil)
 	add := func(behavior message.Behavior, texts []string, from permission.Source) {
 		for _, text := range texts {
 			rule, err := permission.ParseRule(text, behavior, from)
@@ -66,13 +65,9 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 				continue
 			}
 			listed, parsed = append(listed, Rule{behavior, text, from.Name}), append(parsed, rule)
-			// A worktree is a second copy of the project, and a limit holds in both.
-			if behavior != message.Allow && s.opts.Dir != top.settingsDir && slices.Contains([]string{cfg.Root, top.settingsDir, s.opts.Dir}, from.Anchor) {
-				below, _ := filepath.Rel(cfg.Root, top.settingsDir)
-				for _, anchor := range []string{top.settingsDir, s.opts.Dir, filepath.Join(s.opts.Dir, below)} {
-					rule, _ := permission.ParseRule(text, behavior, permission.Source{Name: from.Name, Anchor: anchor})
-					parsed = append(parsed, rule)
-				}
+			for _, anchor := range s.worktreeAnchors(cfg, behavior, from.Anchor) {
+				rule, _ := permission.ParseRule(text, behavior, permission.Source{Name: from.Name, Anchor: anchor})
+				parsed = append(parsed, rule)
 			}
 		}
 	}
@@ -110,6 +105,27 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 	}
 	add(message.Allow, allowed, session)
 	return listed, parsed
+}
+
+// worktreeAnchors returns the further folders from which a rule's paths start. A worktree
+// is a second copy of the project, and a rule holds in both: an allow at just the same
+// place, and a limit wherever it may have been meant.
+func (s *Session) worktreeAnchors(cfg *config.Config, behavior message.Behavior, anchor string) []string {
+	top, _ := s.top(nil)
+	if s.opts.Dir == top.settingsDir {
+		return nil
+	}
+	twin := func(dir string) string {
+		below, _ := filepath.Rel(cfg.Root, dir)
+		return filepath.Join(s.opts.Dir, below)
+	}
+	switch inProject := anchor == cfg.Root || anchor == top.settingsDir; {
+	case behavior == message.Allow && inProject:
+		return []string{twin(anchor)}
+	case behavior != message.Allow && (inProject || anchor == s.opts.Dir):
+		return []string{top.settingsDir, s.opts.Dir, twin(top.settingsDir)}
+	}
+	return nil
 }
 
 // hider returns the test for a file that the rules keep from the model.
