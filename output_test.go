@@ -56,6 +56,18 @@ func TestEachTurnHasItsOwnOutput(t *testing.T) {
 	}
 }
 
+func TestAResumeWithNoSchemaDropsItsTool(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.Schema = countSchema
+	p.run("count", use("StructuredOutput", `{"n":1}`)).completed()
+	p.Schema, p.Continue = nil, true
+	offered := p.run("explain", say("ok")).completed().last().Tools
+	if slices.ContainsFunc(offered, func(t provider.Tool) bool { return t.Name == "StructuredOutput" }) {
+		t.Error("StructuredOutput is still offered")
+	}
+}
+
 func TestABadSchemaIsRefused(t *testing.T) {
 	t.Parallel()
 	for _, schema := range []string{`{`, `7`, `{"type": 7}`, `{"type": "array"}`} {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/prompt"
 	"github.com/skiff/skiff/internal/transcript"
@@ -59,7 +60,9 @@ func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *tr
 	restored := slices.ContainsFunc(options.Removed, func(name string) bool { return !removes(name) })
 	specs = slices.DeleteFunc(specs, func(spec tool.Spec) bool { return removes(spec.Name) })
 	outdated := slices.ContainsFunc(specs, func(spec tool.Spec) bool { return old == nil || s.outdates(old, spec) })
-	if old != nil && reflect.DeepEqual(old.Options, options) && !restored && !outdated {
+	// With no schema, a tool that demands to be called would fail in every turn.
+	spent := old != nil && !s.isCustom(agent.OutputName) && slices.ContainsFunc(old.Tools, func(t provider.Tool) bool { return t.Name == agent.OutputName })
+	if old != nil && reflect.DeepEqual(old.Options, options) && !restored && !outdated && !spent {
 		return old
 	}
 	options.Removed = nil

@@ -67,7 +67,7 @@ func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
 		return "", ctx.Err()
 	}
 	if t.owesOutput() {
-		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + outputName + ".")
+		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + OutputName + ".")
 	}
 	out := t.fire(ctx, hook.Input{Event: hook.Stop, LastAnswer: t.result.Text, StopActive: t.tried.objections > 0})
 	switch err := t.catchUp(); {

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	outputName     = "StructuredOutput"
+	// OutputName is the name of [OutputTool].
+	OutputName     = "StructuredOutput"
 	maxOutputTries = 5
 )
 
@@ -18,7 +19,7 @@ const (
 func OutputTool(schema json.RawMessage) tool.Tool {
 	return tool.Func[json.RawMessage]{
 		Spec: tool.Spec{
-			Name: outputName, Schema: schema,
+			Name: OutputName, Schema: schema,
 			Description: "Give your final answer. A program reads it, and nothing else that you say. Call this once, when the work is done.",
 		},
 		Access: func(*tool.Call, json.RawMessage) tool.Access { return tool.Access{ConversationOnly: true} },
@@ -32,7 +33,7 @@ func OutputTool(schema json.RawMessage) tool.Tool {
 func (t *turn) takeOutput(calls []*call) (found bool, err error) {
 	for _, c := range calls {
 		switch {
-		case !t.Structured || c.name != outputName:
+		case !t.Structured || c.name != OutputName:
 		case c.result.IsError:
 			t.tried.outputs++
 		default:
