@@ -42,9 +42,10 @@ func complain(text string) { fmt.Fprintln(os.Stderr, "skiff: "+plain.Line(text))
 func newRootCommand() *cobra.Command {
 	var f flags
 	root := &cobra.Command{
-		Use:   "skiff -p [prompt]",
+		Use:   "skiff [prompt]",
 		Short: "A coding agent for the terminal",
-		Example: `  skiff demo
+		Example: `  skiff
+  skiff demo
   skiff -p "fix the failing test" --allowedTools Bash Edit Write
   git diff | skiff -p "review this change"
   skiff -p "now add a test for it" --continue`,
