@@ -26,14 +26,14 @@ func run(ctx context.Context, f *flags, words []string) error {
 		return launchJob(f, words)
 	}
 	return f.withOptions(func(opts skiff.Options) error {
-		switch {
-		case f.dumpPrompt:
+		if f.dumpPrompt {
 			return dumpSystemPrompt(ctx, opts)
-		case f.interactive():
-			return runTerminal(ctx, f, opts, strings.Join(words, " "))
-		default:
-			return runHeadless(ctx, f, opts, words)
 		}
+		defer watchWorktree(&opts)()
+		if f.interactive() {
+			return runTerminal(ctx, f, opts, strings.Join(words, " "))
+		}
+		return runHeadless(ctx, f, opts, words)
 	})
 }
 
@@ -46,6 +46,7 @@ func (f *flags) withOptions(use func(skiff.Options) error) error {
 	if err := jobStore().Resume(&opts); err != nil {
 		return err
 	}
+	returnToWorktree(&opts, string(jobStore()))
 	trace, err := f.openTrace()
 	if err != nil {
 		return err

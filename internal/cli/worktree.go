@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/transcript"
+)
+
+// worktreesOf returns where the worktrees of the repository that holds dir are made.
+func worktreesOf(dir string) string {
+	root, _ := git.Root(fspath.Real(dir))
+	return filepath.Join(root, git.WorktreesDir)
+}
+
+// returnToWorktree sends a resumed conversation back to the worktree that it began in,
+// if that is still there. It would otherwise go on in the user's own checkout.
+func returnToWorktree(opts *skiff.Options, home string) {
+	if opts.Resume == "" || opts.Fork || opts.Worktree != nil {
+		return
+	}
+	parent := worktreesOf(opts.Dir)
+	trees, _ := os.ReadDir(parent) // most repositories have none
+	for _, tree := range trees {
+		if !tree.IsDir() {
+			continue
+		}
+		store := transcript.Store{Home: home, Dir: filepath.Join(parent, tree.Name())}
+		path, began := store.ByID(opts.Resume)
+		if began {
+			began = path == store.Path(transcript.ID(path))
+		} else if _, began = store.ByName(opts.Resume); began {
+			_, taken := transcript.Store{Home: home, Dir: opts.Dir}.ByName(opts.Resume)
+			began = !taken
+		}
+		if began {
+			opts.Worktree = new(tree.Name())
+			return
+		}
+	}
+}
+
+// watchWorktree names the worktree that the options ask for, if they do not. The
+// function that it returns says where the work is, if the worktree was kept.
+func watchWorktree(opts *skiff.Options) (tell func()) {
+	if opts.Worktree == nil {
+		return func() {}
+	}
+	if *opts.Worktree == "" {
+		opts.Worktree = new(transcript.ShortID(uuid.NewString()))
+	}
+	name := *opts.Worktree
+	dir := filepath.Join(worktreesOf(opts.Dir), name)
+	return func() {
+		if root, _ := git.Root(dir); root == dir && filepath.Base(dir) == name {
+			complain(fmt.Sprintf("the changes are in the worktree %s; to work there again, pass --worktree %s", dir, name))
+		}
+	}
+}
