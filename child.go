@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/git"
@@ -43,6 +44,21 @@ func (s *Session) depth() int {
 		return 0
 	}
 	return s.opts.lineage.depth
+}
+
+// poolDenials adds to a turn's refused calls those of its sub-agents, and passes all on
+// to the session above.
+func (s *Session) poolDenials(own []message.Denial) []message.Denial {
+	s.mu.Lock()
+	all := slices.Concat(own, s.childDenials)
+	s.childDenials = nil
+	s.mu.Unlock()
+	if parent := s.opts.Parent; s.opts.lineage != nil {
+		parent.mu.Lock()
+		defer parent.mu.Unlock()
+		parent.childDenials = append(parent.childDenials, all...)
+	}
+	return all
 }
 
 // inheritChildren gives the copy of a conversation copies of its sub-agents' transcripts.

@@ -70,6 +70,7 @@ type Session struct {
 	modelProblem error              // in a preview, why there is no model
 	turnCount    int
 	warned       []string
+	childDenials []message.Denial // not yet in a result
 	closed       bool
 }
 

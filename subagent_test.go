@@ -88,6 +88,16 @@ func TestAChildNeverHasMorePermission(t *testing.T) {
 	}
 }
 
+func TestAResultListsTheDeniedCallsOfSubagentsOnce(t *testing.T) {
+	p := newProject(t)
+	p.AllowedTools = nil
+	c := p.open(blocks(delegate("", "JOB")), blocks(delegate("", "PART")), blocks(write("made")), say("no"), say("no"), say("ok"), say("ok"))
+	first, second := c.ask("go").completed(), c.ask("again").completed()
+	if len(first.Denials) != 1 || first.Denials[0].Tool != "Write" || len(second.Denials) != 0 {
+		t.Errorf("denied %+v, then %+v", first.Denials, second.Denials)
+	}
+}
+
 func TestRulesCanNameAgentsAndSkills(t *testing.T) {
 	p := newProject(t)
 	p.userFile("skills/ship/SKILL.md", "SHIP")

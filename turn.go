@@ -86,6 +86,7 @@ func (s *Session) turn(ctx context.Context, in *message.Input) message.Result {
 		result.Ending, result.Failure = agent.Outcome(err)
 	}
 
+	result.Denials = s.poolDenials(result.Denials)
 	result.Totals = t.Totals()
 	result.Usage, result.Cost = result.Totals.Since(before)
 	result.Duration, result.APITime = s.opts.Now().Sub(began), result.Totals.APITime-before.APITime
