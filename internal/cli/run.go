@@ -25,11 +25,12 @@ func run(ctx context.Context, f *flags, words []string) error {
 	if background, _ := f.set.GetBool("bg"); background && !f.dumpPrompt {
 		return launchJob(f, words)
 	}
-	return f.withOptions(func(opts skiff.Options) error {
+	return f.withOptions(func(opts skiff.Options) (err error) {
 		if f.dumpPrompt {
 			return dumpSystemPrompt(ctx, opts)
 		}
-		defer watchWorktree(&opts)()
+		tell := watchWorktree(&opts)
+		defer func() { tell(err) }()
 		if f.interactive() {
 			return runTerminal(ctx, f, opts, strings.Join(words, " "))
 		}

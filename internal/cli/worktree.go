@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -48,17 +49,20 @@ func returnToWorktree(opts *skiff.Options, home string) {
 
 // watchWorktree names the worktree that the options ask for, if they do not. The
 // function that it returns says where the work is, if the worktree was kept.
-func watchWorktree(opts *skiff.Options) (tell func()) {
+func watchWorktree(opts *skiff.Options) (tell func(outcome error)) {
 	if opts.Worktree == nil {
-		return func() {}
+		return func(error) {}
 	}
 	if *opts.Worktree == "" {
 		opts.Worktree = new(transcript.ShortID(uuid.NewString()))
 	}
 	name := *opts.Worktree
 	dir := filepath.Join(worktreesOf(opts.Dir), name)
-	return func() {
-		if root, _ := git.Root(dir); root == dir && filepath.Base(dir) == name {
+	return func(outcome error) {
+		if _, ran := errors.AsType[exitCode](outcome); outcome != nil && !ran {
+			return
+		}
+		if root, _ := git.Root(dir); root == dir {
 			complain(fmt.Sprintf("the changes are in the worktree %s; to work there again, pass --worktree %s", dir, name))
 		}
 	}
