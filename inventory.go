@@ -35,7 +35,7 @@ func (s *Session) Extensions() (all []Extension) {
 		all = append(all, Extension{Kind: "hook", Name: strings.TrimSpace(fmt.Sprint(x.Event, " ", x.Matcher)), Source: x.Source, State: x.Note, Note: x.What})
 	}
 	for _, x := range s.hub.Status() {
-		all = append(all, Extension{Kind: "server", Name: x.Name, Source: x.Source, State: string(x.State), Note: cmp.Or(x.Error, fmt.Sprintf("%d tools", len(x.Tools)))})
+		all = append(all, Extension{Kind: "server", Name: x.Name, Source: x.Source, State: x.State, Note: cmp.Or(x.Error, fmt.Sprintf("%d tools", len(x.Tools)))})
 	}
 	if s.opts.preview {
 		for _, x := range s.servers {
