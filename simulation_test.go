@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"
@@ -48,7 +49,7 @@ type service func(t *testing.T, model *randomModel, window int) provider.Provide
 func simulate(t *testing.T, firstSeed, conversations int, start service) {
 	const workers = 8 // more than cores, as each waits for the disk
 	const enoughForAll = 2000
-	if underRace || testing.Short() {
+	if racetest.Enabled || testing.Short() {
 		conversations /= 25
 	}
 	reached := &tally{counts: map[string]int{}}

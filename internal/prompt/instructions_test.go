@@ -267,8 +267,10 @@ func FuzzMarkdown(f *testing.F) {
 func FuzzFrontMatter(f *testing.F) {
 	f.Add("a: [\n b,\n]\n# c\n:")
 	f.Add("paths:\n- a")
+	f.Add(`pA"ths:0`)
 	fuzzRule(f, func(front string) string { return "---\n" + front + "\n---\nRule" }, func(t *testing.T, text, got string) {
-		if !strings.HasSuffix(got, "Rule") && !strings.Contains(strings.ToLower(text), "paths") {
+		letters := strings.NewReplacer("-", "", "_", "", `"`, "", "'", "", " ", "", "\t", "").Replace(text) // all that counts in a key
+		if !strings.HasSuffix(got, "Rule") && !strings.Contains(strings.ToLower(letters), "paths") {
 			t.Errorf("the rule was lost: %q", got)
 		}
 	})

@@ -7,14 +7,14 @@ import "testing"
 // SkipBulk skips a test of a limit that takes megabytes to reach.
 func SkipBulk(t *testing.T) {
 	t.Helper()
-	if enabled {
+	if Enabled {
 		t.Skip("too much data for the race detector")
 	}
 }
 
 // Rounds returns how many of its n rounds a test with one goroutine should run.
 func Rounds(n int) int {
-	if enabled {
+	if Enabled {
 		return max(n/10, 1)
 	}
 	return n

@@ -1,5 +1,0 @@
-//go:build race
-
-package skiff_test
-
-const underRace = true
