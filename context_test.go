@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skiff/skiff/internal/racetest"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/tool"
@@ -59,6 +60,7 @@ func (u *turn) overflows() int {
 }
 
 func TestStubsAloneCarryAJobOfToolOutput(t *testing.T) {
+	racetest.SkipBulk(t)
 	inBubble(t, "default window", func(t *testing.T, p *project) {
 		p.Tools = []tool.Tool{dump()}
 		u := p.run("go", job(60, 10, 6000)...).completed()
@@ -121,6 +123,7 @@ func TestWhatOutlivesSummaries(t *testing.T) {
 }
 
 func TestLayersHaveSwitches(t *testing.T) {
+	racetest.SkipBulk(t)
 	const snip, micro, collapse, auto = message.Snip, message.Microcompact, message.Collapse, message.Autocompact
 	cases := []struct {
 		settings string
@@ -259,6 +262,7 @@ func TestWhatCannotFitIsShedAndCanBeRecalled(t *testing.T) {
 }
 
 func TestOverflow(t *testing.T) {
+	racetest.SkipBulk(t)
 	const drain, compact = message.CollapseDrainRetry, message.ReactiveCompactRetry
 	recoveries := func(u *turn) []message.Transition {
 		return slices.DeleteFunc(u.transitions(), func(t message.Transition) bool { return t == next })
@@ -322,6 +326,7 @@ func TestOverflow(t *testing.T) {
 }
 
 func TestWhenEditsHappen(t *testing.T) {
+	racetest.SkipBulk(t)
 	inBubble(t, "keep waits for the window", func(t *testing.T, p *project) {
 		p.withWindow(200_000)
 		p.Settings = `{"contextPolicy": "keep"}`
