@@ -70,6 +70,9 @@ func (t *Team) work(j *job, child *Child, progress func(message.Progress)) {
 	defer func() { j.farewell = child.Close() }()
 	for prompt := t.nextPrompt(j); prompt != ""; prompt = t.afterTurn(j) {
 		for e, err := range child.Run(j.ctx, prompt) {
+			if r := e.Result; r != nil && (r.Ending == message.AbortedStreaming || r.Ending == message.AbortedTools) {
+				err = errStopped // an answer to its question may stop it before its parent is
+			}
 			j.failure = cmp.Or(context.Cause(j.ctx), err)
 			t.observe(j, e, progress) // first, so that the event finds the status new
 			t.Relay(j.callID, e)
