@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -184,7 +185,9 @@ func (d *Daemon) settle() {
 	case !j.State.AtWork() && len(d.watchers) == 0:
 		d.end(errFinished)
 	case j != d.job && j.save() == nil: // a failure is tried again, and is no reason to stop work
-		d.job = j
+		if d.job = j; j.State == Waiting {
+			debug.FreeOSMemory() // it may wait for days, and the runtime would take minutes
+		}
 	}
 }
 
