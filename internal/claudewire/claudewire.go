@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -48,7 +49,7 @@ func Encode(room []byte, req *provider.Request, serverTool any) (body []byte, be
 // names model if the service names none.
 func Decode(ctx context.Context, hangUp func(), res *http.Response, model string, yield func(message.Delta) bool) *provider.Fault {
 	if !isStream(res) {
-		defer time.AfterFunc(pageTime, hangUp).Stop()
+		defer time.AfterFunc(endpoint.PageTime, hangUp).Stop()
 		return responseFault(res)
 	}
 

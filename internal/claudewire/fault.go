@@ -8,22 +8,16 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/provider"
-)
-
-// The limits on a response that is not a stream.
-const (
-	pageBytes = 64 << 10
-	pageTime  = 5 * time.Second
 )
 
 // responseFault describes a response that is not a stream.
 func responseFault(res *http.Response) *provider.Fault {
-	body, _ := io.ReadAll(io.LimitReader(res.Body, pageBytes)) // the status says enough without it
+	body, _ := io.ReadAll(io.LimitReader(res.Body, endpoint.PageBytes)) // the status says enough without it
 	fault := parseFault(body)
 	switch {
 	case res.StatusCode >= http.StatusBadRequest:
@@ -41,7 +35,7 @@ func responseFault(res *http.Response) *provider.Fault {
 
 // parseFault reads an error's body. Gateways and proxies stray from its form.
 func parseFault(body []byte) *provider.Fault {
-	body = bytes.TrimSpace(body[:min(len(body), pageBytes)])
+	body = bytes.TrimSpace(body[:min(len(body), endpoint.PageBytes)])
 	if bytes.HasPrefix(body, []byte("<")) {
 		if title := pageTitle().FindSubmatch(body); title != nil {
 			return &provider.Fault{Text: "a web page titled " + string(title[1])}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/jsonc"
 )
 
 // details gathers OpenRouter's reasoning_details. They come in pieces, but a
@@ -44,8 +46,8 @@ func (d *details) add(raw json.RawMessage) {
 // list ends the detail that is growing, and returns them all.
 func (d *details) list() []json.RawMessage {
 	if d.fields != nil {
-		d.fields[d.key] = marshal(d.text.String())
-		d.whole, d.fields = append(d.whole, marshal(d.fields)), nil
+		d.fields[d.key] = jsonc.Encode(d.text.String())
+		d.whole, d.fields = append(d.whole, jsonc.Encode(d.fields)), nil
 		d.text.Reset()
 	}
 	return d.whole

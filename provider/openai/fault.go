@@ -9,17 +9,11 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/provider"
-)
-
-// The limits on a response that is not a stream.
-const (
-	pageBytes = 64 << 10
-	pageTime  = 5 * time.Second
 )
 
 // A fault is a [provider.Fault] with what only these servers tell.
@@ -40,7 +34,7 @@ func invalid(text string) *fault {
 // parseFault reads an error's body, which may be in an array, may lack its
 // wrapper, and may have a status for its code.
 func parseFault(body []byte) *fault {
-	body = bytes.TrimSpace(bytes.TrimPrefix(body[:min(len(body), pageBytes)], []byte("\ufeff")))
+	body = bytes.TrimSpace(bytes.TrimPrefix(body[:min(len(body), endpoint.PageBytes)], []byte("\ufeff")))
 	if bytes.HasPrefix(body, []byte("<")) {
 		f := failed("the answer is a web page")
 		if title := pageTitle().FindSubmatch(body); title != nil {

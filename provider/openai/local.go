@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skiff/skiff/internal/jsonc"
 )
 
 // Ollama describes one model at a time. These bound how many are asked about, and
@@ -59,7 +61,7 @@ func (p *Provider) describeOllama(ctx context.Context, offers []offer) {
 			var shown struct {
 				Capabilities []string `json:"capabilities"`
 			}
-			if p.probe(ctx, p.native("/api/show"), marshal(map[string]string{"model": o.ID}), "capabilities", &shown) == nil && len(shown.Capabilities) > 0 {
+			if p.probe(ctx, p.native("/api/show"), jsonc.Encode(map[string]string{"model": o.ID}), "capabilities", &shown) == nil && len(shown.Capabilities) > 0 {
 				o.noChat, o.noTools = !slices.Contains(shown.Capabilities, "completion"), !slices.Contains(shown.Capabilities, "tools")
 			}
 		})

@@ -116,8 +116,8 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield fun
 	}
 	defer res.Body.Close()
 	if !isStream(res) {
-		defer time.AfterFunc(pageTime, cancel).Stop()
-		page, _ := io.ReadAll(io.LimitReader(res.Body, pageBytes)) // the status says enough without it
+		defer time.AfterFunc(endpoint.PageTime, cancel).Stop()
+		page, _ := io.ReadAll(io.LimitReader(res.Body, endpoint.PageBytes)) // the status says enough without it
 		return p.refusal(res, page, "a stream of events")
 	}
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -124,7 +125,7 @@ func parseParameters(text string, schema json.RawMessage) string {
 		// The tags may stand on lines of their own. Any other space is the value's.
 		value = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
 		if kind := properties[match[1]].Get("type").Str; kind == "string" || kind == "" || !json.Valid([]byte(value)) {
-			value = string(marshal(value))
+			value = string(jsonc.Encode(value))
 		}
 		object.WriteString(separator + `"` + match[1] + `":` + value)
 		rest = strings.TrimLeft(after, space)

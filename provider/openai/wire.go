@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/message"
 )
 
@@ -30,7 +31,7 @@ type seal struct {
 	Calls []string `json:"calls,omitempty"`
 }
 
-func (s seal) String() string { return string(marshal(s)) }
+func (s seal) String() string { return string(jsonc.Encode(s)) }
 
 // sealOf returns the zero seal for a block that something else signed.
 func sealOf(b message.Block) (s seal) {
@@ -118,11 +119,4 @@ func writeJSON(buf *bytes.Buffer, v any) error {
 	}
 	buf.Truncate(buf.Len() - len("\n"))
 	return nil
-}
-
-// marshal is for values that hold only strings, and JSON that has been parsed.
-func marshal(v any) []byte {
-	var buf bytes.Buffer
-	_ = writeJSON(&buf, v)
-	return buf.Bytes()
 }
