@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/skiff/skiff/internal/plain"
 )
 
 // An Extension is a skill, agent, style, plugin, hook or MCP server that is loaded.
@@ -35,7 +37,7 @@ func (s *Session) Extensions() (all []Extension) {
 		all = append(all, Extension{Kind: "hook", Name: strings.TrimSpace(fmt.Sprint(x.Event, " ", x.Matcher)), Source: x.Source, State: x.Note, Note: x.What})
 	}
 	for _, x := range s.hub.Status() {
-		all = append(all, Extension{Kind: "server", Name: x.Name, Source: x.Source, State: x.State, Note: cmp.Or(x.Error, fmt.Sprintf("%d tools", len(x.Tools)))})
+		all = append(all, Extension{Kind: "server", Name: x.Name, Source: x.Source, State: x.State, Note: cmp.Or(x.Error, plain.Count(len(x.Tools), "tool"))})
 	}
 	if s.opts.preview {
 		for _, x := range s.servers {

@@ -16,6 +16,7 @@ import (
 	"github.com/skiff/skiff/internal/conversation"
 	"github.com/skiff/skiff/internal/hook"
 	"github.com/skiff/skiff/internal/permission"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/sandbox"
 	"github.com/skiff/skiff/internal/subagent"
 	"github.com/skiff/skiff/internal/tools/shell"
@@ -86,7 +87,7 @@ func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
 		return nil, errors.Join(err, t.close())
 	}
 	if found.Damaged > 0 {
-		s.warn(fmt.Sprintf("passed over %d unreadable lines of %s, as a crash or a full disk leaves them; the rest is whole", found.Damaged, how.source))
+		s.warn(fmt.Sprintf("passed over %s of %s, as a crash or a full disk leaves them; the rest is whole", plain.Count(found.Damaged, "unreadable line"), how.source))
 		t.deferred = append(t.deferred, transcript.Note(transcript.TopicDamage, transcript.State{}))
 	}
 	if t.Facts().ShellDir != "" {

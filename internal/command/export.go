@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 )
 
@@ -53,15 +54,4 @@ func asMarkdown(history []message.Message) string {
 	return b.String()
 }
 
-// fenced uses a longer fence than any that text holds.
-func fenced(text string) string {
-	longest, run := 2, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence + "\n\n"
-}
+func fenced(text string) string { return plain.Fence(text) + "\n" }

@@ -1,5 +1,5 @@
-// Package plain keeps the text of users, models and files from driving a
-// terminal.
+// Package plain makes text fit to show: what users, models and files say stays
+// text, and drives no terminal.
 package plain
 
 import (

@@ -3,13 +3,13 @@ package subagent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/spill"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -109,19 +109,10 @@ func (t *Team) observe(j *job, e message.Event, progress func(message.Progress))
 	for _, call := range e.Message.Content.Calls() {
 		j.calls++
 		t.mu.Lock()
-		j.recent = append(j.recent[max(0, len(j.recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, label(call)))
+		j.recent = append(j.recent[max(0, len(j.recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, plain.Label(call.Name, call.Input, 100)))
 		t.mu.Unlock()
 		progress(message.Progress{Text: strings.Join(j.recent, "\n")})
 	}
-}
-
-func label(call message.Block) string {
-	var in struct {
-		Description, Command, Pattern, URL, Name string
-		Path                                     string `json:"file_path"`
-	}
-	_ = json.Unmarshal(call.Input, &in) // other tools go by their name alone
-	return fmt.Sprintf("%s %.100s", call.Name, strings.Join(strings.Fields(cmp.Or(in.Command, in.Path, in.Pattern, in.URL, in.Description, in.Name)), " "))
 }
 
 func (j *job) task(state message.TaskState) message.Task {

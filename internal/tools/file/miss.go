@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/plain"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 
 func errAmbiguous(text string, spans []span, level leniency) error {
 	var out strings.Builder
-	number := count(len(spans), "place")
+	number := plain.Count(len(spans), "place")
 	if len(spans) > maxPlaces {
 		spans, number = spans[:maxPlaces], fmt.Sprintf("over %d places", maxPlaces)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -69,7 +70,7 @@ func (r *reading) notebook() (tool.Result, error) {
 		return r.text(bytes.NewReader(data), charsetOf(data))
 	}
 	if r.Offset > len(book.Cells) {
-		return tool.Result{}, fmt.Errorf("The notebook has only %s, and offset counts cells. Give a lower one.", count(len(book.Cells), "cell"))
+		return tool.Result{}, fmt.Errorf("The notebook has only %s, and offset counts cells. Give a lower one.", plain.Count(len(book.Cells), "cell"))
 	}
 
 	var content message.Content
@@ -82,7 +83,7 @@ func (r *reading) notebook() (tool.Result, error) {
 			break
 		}
 		if extra := len(images) - imageRoom; extra > 0 {
-			text, images = text+fmt.Sprintf("[%s left out]\n", count(extra, "more image")), images[:imageRoom]
+			text, images = text+fmt.Sprintf("[%s left out]\n", plain.Count(extra, "more image")), images[:imageRoom]
 		}
 		text = shorten(text, room)
 		shown := media.Admit(images)

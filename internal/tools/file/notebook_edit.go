@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -100,7 +101,7 @@ func parseNotebook(text string) notebookText {
 func (n notebookText) edit(in notebookEditInput) (text, summary string, err error) {
 	i := n.find(in.ID)
 	if i < 0 && (in.ID != "" || in.Mode != "insert") {
-		return "", "", fmt.Errorf("No cell has the cell_id %.80q. The notebook has %s; give an id or number that Read shows.", in.ID, count(len(n.cells), "cell"))
+		return "", "", fmt.Errorf("No cell has the cell_id %.80q. The notebook has %s; give an id or number that Read shows.", in.ID, plain.Count(len(n.cells), "cell"))
 	}
 	switch in.Mode {
 	case "insert":

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -65,7 +66,7 @@ func (r *reading) text(content io.Reader, c charset) (tool.Result, error) {
 	case lines.count == 0:
 		result = tool.Text("[The file is empty.]")
 	case page.lines == 0:
-		return result, fmt.Errorf("The file has only %s. Give a lower offset.", count(lines.count, "line"))
+		return result, fmt.Errorf("The file has only %s. Give a lower offset.", plain.Count(lines.count, "line"))
 	default:
 		effect.FirstLine, effect.LastLine = r.Offset, r.Offset+page.lines-1
 		result = tool.Text(strings.TrimSuffix(page.numbered.String(), "\n") + page.notes(effect.LastLine, lines.count, ended))

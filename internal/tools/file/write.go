@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/textfile"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -73,7 +74,7 @@ func create(path, content string) (tool.Result, error) {
 	for range strings.Lines(content) {
 		lines++
 	}
-	result := tool.Text(fmt.Sprintf("Created %s with %s.", path, count(lines, "line")))
+	result := tool.Text(fmt.Sprintf("Created %s with %s.", path, plain.Count(lines, "line")))
 	result.Effects.File = &message.FileEffect{Path: resolved, Hash: hashOf([]byte(content)), Changed: true, LinesAdded: lines}
 	result.Response = writeResponse{Type: "create", FilePath: path, Content: content, StructuredPatch: []hunk{}}
 	return result, nil
@@ -104,7 +105,7 @@ func update(ctx context.Context, call *tool.Call, path, content string) (tool.Re
 	}
 
 	patch := newPatch(doc.text, text)
-	result := tool.Text(fmt.Sprintf("Updated %s: %s added, %d removed.", path, count(patch.added, "line"), patch.removed))
+	result := tool.Text(fmt.Sprintf("Updated %s: %s added, %d removed.", path, plain.Count(patch.added, "line"), patch.removed))
 	if text == doc.text {
 		result = tool.Text(fmt.Sprintf("%s has this content already. Write keeps a file's encoding and line endings.", path))
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -74,7 +75,7 @@ func page(ctx context.Context, log Log, in input, room int) (tool.Result, error)
 	}
 	lines := found.lines()
 	if in.Offset > len(lines) {
-		return tool.Result{}, fmt.Errorf("That record has only %d lines; give a lower offset.", len(lines))
+		return tool.Result{}, fmt.Errorf("That record has only %s; give a lower offset.", plain.Count(len(lines), "line"))
 	}
 
 	var b strings.Builder

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -83,7 +84,7 @@ func (h *hits) String() string {
 	case h.total == 0:
 		return "No record holds all of those words. Try fewer, or other ones. The middle of a long result is not here: Grep the file that the result names."
 	case len(h.shown) == 0:
-		return fmt.Sprintf("There are only %d hits; give a lower offset.", h.total)
+		return fmt.Sprintf("The search has only %s; give a lower offset.", plain.Count(h.total, "hit"))
 	case next <= h.total:
 		return strings.Join(h.shown, "\n") + fmt.Sprintf("\n[Hits %d-%d of %d. For more, give offset %d.]", h.first, next-1, h.total, next)
 	}
