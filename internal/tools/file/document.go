@@ -2,8 +2,6 @@ package file
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -77,69 +75,4 @@ func (d *document) accept(text string) (string, error) {
 		text = strings.TrimPrefix(text, byteOrderMark)
 	}
 	return text, nil
-}
-
-// save makes text the file's content, and returns the content's hash.
-func (d *document) save(ctx context.Context, text string) (hash string, err error) {
-	data, err := d.charset.encode(text)
-	if err != nil {
-		return "", err
-	}
-	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
-	}
-	if d.editor != nil {
-		return hashOf(data), d.saveBuffer(ctx, string(data))
-	}
-	if now, err := d.readAll(); err != nil || !bytes.Equal(now, d.data) {
-		return "", d.errChanging()
-	}
-	if !bytes.Equal(data, d.data) {
-		err = d.overwrite(data)
-	}
-	return hashOf(data), err
-}
-
-func (d *document) errChanging() error {
-	return fmt.Errorf("Something else is changing %s, so nothing was written. Read it and try again.", d.path)
-}
-
-// overwrite changes the file in place, which alone keeps its owner, extended
-// attributes and hard links. If that fails, it puts the old content back.
-func (d *document) overwrite(data []byte) error {
-	defer d.restoreMode()
-	// Grow first, so that a full disk shows before any old byte is touched.
-	shared := min(len(data), len(d.data))
-	touched := 0
-	_, err := d.writeFrom(shared, data[shared:])
-	if err == nil {
-		touched, err = d.writeFrom(0, data[:shared])
-	}
-	if err == nil {
-		touched = len(d.data)
-		err = errors.Join(d.Truncate(int64(len(data))), d.Sync())
-	}
-	if err == nil {
-		return nil
-	}
-	_, undoErr := d.writeFrom(0, d.data[:touched])
-	if errors.Join(undoErr, d.Truncate(int64(len(d.data)))) != nil {
-		return fmt.Errorf("Saving failed (%w), and so did restoring the old content. Tell the user that the file may be damaged.", err)
-	}
-	return fmt.Errorf("Saving failed (%w). The file is as it was.", err)
-}
-
-// writeFrom is WriteAt, except that it counts the bytes of a partial write.
-func (d *document) writeFrom(offset int, data []byte) (int, error) {
-	if _, err := d.Seek(int64(offset), io.SeekStart); err != nil {
-		return 0, err
-	}
-	return d.Write(data)
-}
-
-// restoreMode sets again the bits that a write clears, if the user may.
-func (d *document) restoreMode() {
-	if mode := d.info.Mode(); mode&(os.ModeSetuid|os.ModeSetgid) != 0 {
-		_ = d.Chmod(mode)
-	}
 }

@@ -4,9 +4,11 @@ package file_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -97,5 +99,59 @@ func TestFailedWriteLeavesTheFileAsItWas(t *testing.T) {
 	fails(t, edit(c, "large", "ab", "c"), "as it was")
 	holds(t, c, "large", "ab\n"+filler)
 	fails(t, write(c, "new", filler+"x"), "not created")
-	fails(t, read(c, "new"), "does not exist")
+	if left, _ := os.ReadDir(c.Dir); len(left) != 2 {
+		t.Errorf("the folder holds %v", left)
+	}
+}
+
+func TestAKillInMidSaveLosesNothing(t *testing.T) {
+	racetest.SkipBulk(t)
+	filler := strings.Repeat("x", 4<<20)
+	short, long := "a\n"+filler, "bbbb\n"+filler
+	c := tooltest.New(t)
+	if path := os.Getenv("EDIT_FOR_EVER"); path != "" {
+		for {
+			succeeds(t, edit(c, path, "a\n", "bbbb\n"))
+			succeeds(t, edit(c, path, "bbbb\n", "a\n"))
+		}
+	}
+	path := c.Write("f", short)
+	saver := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
+	saver.Env = []string{"EDIT_FOR_EVER=" + path, "TMPDIR=" + t.TempDir()}
+	must(t, saver.Start())
+	for size := len(short); size == len(short); { // a save begins by growing the file
+		info, err := os.Stat(path)
+		must(t, err)
+		size = int(info.Size())
+	}
+	must(t, saver.Process.Kill())
+	_ = saver.Wait()
+
+	isWhole := func(name string) bool {
+		data, _ := os.ReadFile(filepath.Join(c.Dir, name))
+		return string(data) == short || string(data) == long
+	}
+	if !isWhole("f") && !isWhole(".f.skiff-backup") {
+		t.Error("the file is torn, and there is no backup")
+	}
+}
+
+func TestABackupThatWasLeftIsNeverWrittenOver(t *testing.T) {
+	c := tooltest.New(t)
+	c.Write("f", "torn")
+	backup := c.Write(".f.skiff-backup", "whole")
+	must(t, os.Chtimes(backup, time.Time{}, time.Now().Add(-time.Hour)))
+	fails(t, edit(c, "f", "torn", "new"), backup)
+	holds(t, c, ".f.skiff-backup", "whole")
+
+	must(t, os.Remove(backup))
+	succeeds(t, edit(c, "f", "torn", "new"))
+	fails(t, read(c, backup), "does not exist")
+}
+
+func TestAFileWithNoRoomInItsNameForABackupIsSaved(t *testing.T) {
+	c, name := tooltest.New(t), strings.Repeat("n", 255)
+	c.Write(name, "old")
+	succeeds(t, edit(c, name, "old", "new"))
+	holds(t, c, name, "new")
 }
