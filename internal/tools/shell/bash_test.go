@@ -173,6 +173,7 @@ func TestCommandIsData(t *testing.T) {
 			}
 		}
 		f.prints("echo $# nothing*here", "0 nothing*here")
+		f.prints(`  printf '%s|' '\\ \n' "a  b" c\ `, `\\ \n|a  b|c |`)
 	})
 }
 

@@ -58,11 +58,15 @@ type place struct {
 	cell *sandbox.Cell
 }
 
-func (s *Shell) placeFor(ctx context.Context, call *tool.Call, in bashInput, dir string) (place, error) {
-	p := place{dir: dir, exports: &s.exports, box: s.sandboxFor(in)}
+func (s *Shell) unconfined(call *tool.Call, dir string) place {
 	// Permission judges rg by its words, to which a configuration file could add --hidden.
-	p.env = s.exports.apply(slices.Concat(call.Env, unattended(), []string{"RIPGREP_CONFIG_PATH="}), dir)
-	if p.box == nil {
+	env := s.exports.apply(slices.Concat(call.Env, unattended(), []string{"RIPGREP_CONFIG_PATH="}), dir)
+	return place{dir: dir, env: env, exports: &s.exports}
+}
+
+func (s *Shell) placeFor(ctx context.Context, call *tool.Call, in bashInput, dir string) (place, error) {
+	p := s.unconfined(call, dir)
+	if p.box = s.sandboxFor(in); p.box == nil {
 		return p, nil
 	}
 	var err error

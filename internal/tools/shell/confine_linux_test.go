@@ -179,3 +179,13 @@ func BenchmarkSandbox(b *testing.B) {
 		})
 	}
 }
+
+func TestASandboxThatIsTurnedOnConfinesTheVeryNextCommand(t *testing.T) {
+	f, spare := withSpare(t, "true")
+	outside := filepath.Join(t.TempDir(), "file")
+	f.confine(config.Sandbox{}).run("echo text >" + outside)
+	if contents(outside) != "" {
+		t.Error("it wrote outside the project")
+	}
+	eventually(t, "the end of the spare", func() bool { return !alive(spare) })
+}

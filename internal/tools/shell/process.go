@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,8 +20,6 @@ const (
 	childGrace = 100 * time.Millisecond
 	// pipeSize is the most that a pipe holds.
 	pipeSize = 64 << 10
-	// maxInline is the longest command that is passed in the environment.
-	maxInline = 32 << 10
 	// maxState is the longest report of folder and exports that is read.
 	maxState = 8 << 20
 )
@@ -30,10 +27,10 @@ const (
 // A process is one run of the shell.
 type process struct {
 	place
-	cmd           *exec.Cmd
-	session       session
-	watcher       *proc.Watcher
-	output, state *os.File
+	cmd                  *exec.Cmd
+	session              session
+	watcher              *proc.Watcher
+	input, output, state *os.File
 }
 
 // An exit is how a shell ended.
@@ -45,48 +42,47 @@ type exit struct {
 	held     bool   // something still holds its output
 }
 
-// A barrier is an empty reader, whose end comes when it is closed.
-type barrier chan struct{}
-
-func (b barrier) Read([]byte) (int, error) {
-	<-b
-	return 0, io.EOF
-}
-
-// startProcess is the one place where a command starts.
-func startProcess(prog program, command string, at place, w *proc.Watcher) (*process, error) {
-	cmd := &exec.Cmd{Path: prog.argv[0], Args: prog.argv, Dir: at.dir, Env: slices.Clip(at.env)}
-	if len(command) <= maxInline {
-		cmd.Env, command = append(cmd.Env, commandVar+"="+command), ""
-	}
-	// The shell waits for a line, so that nothing runs that the watcher has not heard of.
-	watched := make(barrier)
-	defer close(watched)
-	cmd.Stdin = io.MultiReader(watched, strings.NewReader("\n"+command))
+// startProcess is the one place where a shell starts. It waits for [process.run], and
+// exits if skiff does first.
+func startProcess(prog program, at place, w *proc.Watcher) (*process, error) {
 	if err := w.Start(); err != nil {
 		return nil, fmt.Errorf("The shell could not start: %w", err)
 	}
-
-	output, outputEnd, err1 := os.Pipe()
-	state, stateEnd, err2 := os.Pipe()
-	defer outputEnd.Close()
-	defer stateEnd.Close()
-	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
-	cmd.ExtraFiles = append(make([]*os.File, prog.stateFD-3), stateEnd)
-	err := errors.Join(err1, err2)
+	inputEnd, input, err1 := os.Pipe()
+	output, outputEnd, err2 := os.Pipe()
+	state, stateEnd, err3 := os.Pipe()
+	defer closeAll(inputEnd, outputEnd, stateEnd)
+	cmd := &exec.Cmd{
+		Path: prog.argv[0], Args: prog.argv, Dir: at.dir, Env: slices.Clip(at.env),
+		Stdin: inputEnd, Stdout: outputEnd, Stderr: outputEnd,
+		ExtraFiles: append(make([]*os.File, prog.stateFD-3), stateEnd),
+	}
+	err := errors.Join(err1, err2, err3)
 	if err == nil && at.cell != nil {
 		err = at.cell.Start(cmd, proc.Start)
 	} else if err == nil {
 		err = proc.Start(cmd)
 	}
 	if err != nil {
-		output.Close()
-		state.Close()
+		closeAll(input, output, state)
 		return nil, fmt.Errorf("The shell could not start in %s: %w", at.dir, err)
 	}
-	p := &process{place: at, cmd: cmd, session: session(cmd.Process.Pid), watcher: w, output: output, state: state}
-	w.Add(cmd.Process.Pid)
-	return p, nil
+	return &process{place: at, cmd: cmd, session: session(cmd.Process.Pid), watcher: w, input: input, output: output, state: state}, nil
+}
+
+// run hands the shell its command, and reports whether it was still there to take it.
+func (p *process) run(command string) bool {
+	p.watcher.Add(p.cmd.Process.Pid) // first, so that nothing runs unwatched
+	line, rest := frame(command)
+	if _, err := p.input.WriteString(line); err != nil || rest == "" {
+		p.input.Close()
+		return err == nil
+	}
+	go func() { // as it may be more than the pipe holds
+		_, _ = p.input.WriteString(rest)
+		p.input.Close()
+	}()
+	return true
 }
 
 // wait copies the output to out until the shell exits. If ctx ends first, so
@@ -150,8 +146,21 @@ func (p *process) linger(ctx context.Context, e exit, out io.Writer) {
 
 func (p *process) release() {
 	p.watcher.Remove(p.cmd.Process.Pid)
-	p.output.Close()
+	closeAll(p.input, p.output, p.state)
 	p.leave()
+}
+
+// discard ends a shell that has run nothing.
+func (p *process) discard() {
+	_ = p.cmd.Process.Kill()
+	_ = p.cmd.Wait()
+	p.release()
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
 }
 
 // drain copies pipe to w until its end or its deadline, and reports whether it

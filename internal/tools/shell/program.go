@@ -15,23 +15,28 @@ type program struct {
 	stateFD int
 }
 
-const (
-	// ownPrefix starts every name that the script uses.
-	ownPrefix = "__skiff_"
-	// commandVar holds the command, unless that is too long and comes on stdin.
-	// As an argument, it would be matched by its own `pgrep -f`.
-	commandVar = ownPrefix + "input"
-)
+// ownPrefix starts every name that the script uses.
+const ownPrefix = "__skiff_"
 
-// wrapper runs the command, and then writes the folder and the exports to a
+// frame returns the shell's input for a command: as an argument, that would be matched
+// by its own `pgrep -f`. A shell reads a line without a fork, but a byte at a time and
+// by the rules of its locale, so any but a short and plain one follows an empty line.
+func frame(command string) (line, rest string) {
+	const longest = 1000
+	if len(command) > longest || strings.ContainsFunc(command, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "\n", command
+	}
+	return command + "\n", ""
+}
+
+// wrapper reads and runs the command, and then writes the folder and the exports to a
 // descriptor, each ended by a NUL. The trap covers `exit`, and the last line a
-// command that sets its own trap. Only builtins run, as a fork is costly.
+// command that sets its own trap. The report takes only builtins, as a fork is costly.
 const wrapper = `
-read -r __skiff_command || exit 1;
-__skiff_command="$__skiff_input";
-[ -n "$__skiff_command" ] || __skiff_command="$(command -p cat)";
-unset __skiff_input;
+IFS= read -r __skiff_command || exit 1;
+[ -n "$__skiff_command" ] || __skiff_command="$(command -p cat)" || exit;
 exec </dev/null;
+SECONDS=0;
 __skiff_report() {
 	set +aeux;
 	[ -z "$__skiff_reported" ] || return 0;

@@ -59,6 +59,7 @@ type Shell struct {
 
 	mu      sync.Mutex
 	closed  bool
+	spare   *spare
 	jobs    map[*job]struct{}
 	tasks   []message.Task // the jobs that no call waits for
 	running sync.WaitGroup
@@ -109,6 +110,7 @@ func New(opts Options) (*Shell, error) {
 func (s *Shell) Close() {
 	s.mu.Lock()
 	s.closed = true
+	s.spare.drop()
 	for j := range s.jobs {
 		j.stop()
 	}
@@ -133,10 +135,13 @@ func (s *Shell) start(ctx context.Context, call *tool.Call, in bashInput, dir st
 		at.leave()
 		return nil, errors.New("The conversation is closed, so no command can run.")
 	}
-	p, err := startProcess(prog, in.Command, at, &s.watcher)
-	if err != nil {
-		at.leave()
-		return nil, err
+	p := s.runOnSpare(in.Command, at)
+	if p == nil {
+		if p, err = startProcess(prog, at, &s.watcher); err != nil {
+			at.leave()
+			return nil, err
+		}
+		p.run(in.Command) // if the shell is gone already, its output and status say why
 	}
 	j := &job{process: p, id: call.ID, done: make(chan struct{})}
 	j.ctx, j.stop = context.WithCancel(context.Background())
