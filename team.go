@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/skiff/skiff/internal/subagent"
 	"github.com/skiff/skiff/internal/transcript"
@@ -25,6 +26,19 @@ func (s *Session) formTeam(t *thread) {
 		t.seat = t.team.Seat(subagent.Lead)
 	} else if from.name != "" {
 		t.seat = from.thread.team.Seat(from.name)
+	}
+}
+
+// noticeIdleTeam tells the user that the teammates of a stored conversation do not go
+// on by themselves.
+func (s *Session) noticeIdleTeam(t *thread) {
+	var names []string
+	for _, m := range t.Facts().Team.Members {
+		names = append(names, m.Name)
+	}
+	if names != nil {
+		text := fmt.Sprintf("the team (%s) is stopped, and its tasks are kept; ask for it to go on", strings.Join(names, ", "))
+		s.events.PutNow(message.Event{Type: message.NoticeGiven, Text: text})
 	}
 }
 

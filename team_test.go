@@ -2,6 +2,7 @@ package skiff_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -252,7 +253,9 @@ func TestTasksAndUnreadMessagesSurviveAResume(t *testing.T) {
 		if team := c.Status().Team; len(team.Tasks) != 1 || team.Tasks[0].Subject != "KEPT" || team.Members[0].Working {
 			t.Errorf("the team is %+v", team)
 		}
-		c.ask("go on").completed()
+		if notices := c.ask("go on").completed().of(message.NoticeGiven); len(notices) != 1 || !strings.Contains(notices[0].Text, "(ada) is stopped") {
+			t.Errorf("the user was told %+v", notices)
+		}
 		if text := c.heard("ada"); strings.Count(text, "UNREAD") != 1 || !strings.Contains(text, "sleep 60") {
 			t.Errorf("the teammate heard %q", text)
 		}
@@ -260,6 +263,63 @@ func TestTasksAndUnreadMessagesSurviveAResume(t *testing.T) {
 	}
 	if logs := must(filepath.Glob(filepath.Join(p.home, ".skiff/projects/*/*/subagents/*"))); len(logs) != 1 {
 		t.Errorf("transcripts: %v", logs)
+	}
+}
+
+func TestAnUnreadReportSurvivesAKill(t *testing.T) {
+	p := newProject(t)
+	p.Awake = true
+	busy := make(chan struct{})
+	c := p.open(cast{
+		"lead": {blocks(hire("ada")), signal(busy, blocks(bash("sleep 60")))},
+		"ada":  {after(busy, say("THE-REPORT"))},
+	}.step())
+	must(c.Send(message.Input{Content: message.Content{message.Text("go")}}))
+	for e := range c.Events(t.Context()) {
+		if e.Type == message.TaskChanged && e.Task.State == message.TaskCompleted {
+			break
+		}
+	}
+	log := c.Status().Transcript
+	atKill := must(os.ReadFile(log))
+	c.close()
+	p.write(log, string(atKill))
+
+	p.Continue, p.Awake = true, false
+	for range 2 {
+		text := p.run("go on", say("ok")).completed().last().Text()
+		if n := strings.Count(text, "THE-REPORT"); n != 1 {
+			t.Errorf("the lead has the report %d times", n)
+		}
+	}
+}
+
+func TestClearStopsTheTeamAndLeavesItBehind(t *testing.T) {
+	p := newProject(t)
+	p.Awake = true
+	busy := make(chan struct{})
+	c := p.open(cast{
+		"lead": {blocks(hire("ada")), after(busy, say("hired"))},
+		"ada":  {signal(busy, blocks(bash("sleep 60")))},
+	}.step())
+	c.ask("go").completed()
+	old := c.Status().ID
+
+	u := c.ask("/clear").completed()
+	wantText(t, u.warnings(), "stopped teammate ada")
+	if !slices.ContainsFunc(u.of(message.TaskChanged), func(e message.Event) bool { return e.Task.State == message.TaskStopped }) {
+		t.Error("the teammate did not stop")
+	}
+	if team := c.Status().Team; len(team.Members)+len(c.Tasks()) > 0 {
+		t.Errorf("the new conversation has the team %+v", team)
+	}
+	wantNoText(t, c.ask("hello").completed().last().Text(), "teammate ada")
+
+	if err := c.Resume(old); err != nil {
+		t.Fatal(err)
+	}
+	if members := c.Status().Team.Members; !slices.Equal(members, []message.Teammate{{Name: "ada"}}) {
+		t.Errorf("the old conversation has the team %+v", members)
 	}
 }
 

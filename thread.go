@@ -94,6 +94,7 @@ func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
 		t.deferred = append(t.deferred, transcript.Attachment(transcript.TopicResumed,
 			"skiff was restarted. Earlier background commands have ended, and exported variables are gone."))
 	}
+	s.noticeIdleTeam(t)
 	t.spentBefore = t.Totals().Cost.USD
 	t.reopen = s.opts.Attended && !s.opts.preview && len(t.Facts().Waiting) > 0
 	return t, nil

@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/skiff/skiff/internal/plain"
-	"github.com/skiff/skiff/internal/spill"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -162,8 +160,4 @@ func (j *job) report() tool.Result {
 	result.IsError = j.failure != nil
 	result.Response = response{"completed", j.ID, j.Name, message.Content{message.Text(text)}, j.tokens, j.calls, j.took.Milliseconds()}
 	return result
-}
-
-func (t *Team) capped(text string) string {
-	return spill.Cap(text, tool.DefaultResultCap, filepath.Join(t.OutputDir, t.Conversation.NewID()+".txt"))
 }

@@ -2,10 +2,13 @@ package subagent
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"github.com/skiff/skiff/internal/spill"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 // maxTalk is how many messages two may exchange with no task completed and no word
@@ -42,14 +45,20 @@ func (t *Team) Renew() {
 	clear(t.talk)
 }
 
-// post logs a message before it is passed on, so that it outlives a crash.
 func (t *Team) post(from string, to transcript.Member, text string) error {
-	mail := transcript.Mail{ID: t.Conversation.NewID(), From: from, To: to.Name, Text: t.capped(text)}
-	if err := t.record(transcript.Team{Mail: []transcript.Mail{mail}}); err != nil {
-		return err
+	mail, err := t.logMail(from, to.Name, text)
+	if err == nil {
+		t.deliver(mail)
 	}
-	t.deliver(mail)
-	return nil
+	return err
+}
+
+// logMail comes before a mail is passed on, so that it outlives a crash. One from
+// nobody is the report of work in the background.
+func (t *Team) logMail(from, to, text string) (transcript.Mail, error) {
+	id := t.Conversation.NewID()
+	mail := transcript.Mail{ID: id, From: from, To: to, Text: spill.Cap(text, tool.DefaultResultCap, filepath.Join(t.OutputDir, id+".txt"))}
+	return mail, t.record(transcript.Team{Mail: []transcript.Mail{mail}})
 }
 
 func (t *Team) deliver(mail transcript.Mail) {
@@ -123,7 +132,11 @@ func (t *Team) acknowledge(id string) {
 }
 
 func letter(mail transcript.Mail) transcript.Record {
-	r := transcript.Attachment(message.TopicTeam, fmt.Sprintf("What follows is a message from %s, of your team. It is not the user's.", mail.From))
-	r.Content, r.Team = append(r.Content, message.Text(mail.Text)), &transcript.Team{Delivered: []string{mail.ID}}
+	r := transcript.Attachment(message.TopicTask, mail.Text)
+	if mail.From != "" {
+		r = transcript.Attachment(message.TopicTeam, fmt.Sprintf("What follows is a message from %s, of your team. It is not the user's.", mail.From))
+		r.Content = append(r.Content, message.Text(mail.Text))
+	}
+	r.Team = &transcript.Team{Delivered: []string{mail.ID}}
 	return r
 }

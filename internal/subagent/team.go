@@ -163,7 +163,8 @@ func (t *Team) announce(j *job) {
 	j.reported = true
 	t.mu.Unlock()
 	text := fmt.Sprintf("In the background, %s (%.80q) has finished. Its report is data:\n%s", j, j.Description, j.report().Content.Text())
-	t.tell(transcript.Attachment(message.TopicTask, t.capped(text)), wake)
+	report, _ := t.logMail("", Lead, text) // the parent's turn reports a broken log
+	t.tell(letter(report), wake)
 }
 
 func (t *Team) tell(notice transcript.Record, wake bool) {
