@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/proc"
 )
 
 var errFlood = errors.New("it sent over 16 MB")
@@ -68,9 +66,8 @@ func (j *job) execute(ctx context.Context, env environ.Env, stdin []byte, argv .
 		return result{err: err}
 	}
 	stdout, stderr := &capture{stop: stop}, &capture{stop: stop}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
-	proc.Isolate(cmd)
-	err = cmd.Run()
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	err = j.watch.run(cmd, stdin)
 	if state := cmd.ProcessState; state == nil || !state.Exited() || stdout.full || stderr.full {
 		return result{err: cmp.Or(context.Cause(ctx), err)}
 	}

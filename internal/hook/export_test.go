@@ -1,9 +1,15 @@
 package hook
 
-import "github.com/skiff/skiff/internal/config"
+import (
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/jsonc"
+)
 
 // Interpret returns the outcome of a command that ended so, without running one.
 func Interpret(event Event, code int, stdout, stderr string) Outcome {
 	h := newHandler(event, config.HookHandler{Command: "check"}, Source{})
 	return result{handler: h, code: code, stdout: stdout, stderr: stderr}.outcome()
 }
+
+// MarshalJSON returns what a hook reads.
+func (in Input) MarshalJSON() ([]byte, error) { return jsonc.Encode(in.wire()), nil }

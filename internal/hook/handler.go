@@ -12,7 +12,6 @@ import (
 	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/plain"
-	"github.com/skiff/skiff/internal/spill"
 	"github.com/skiff/skiff/message"
 )
 
@@ -130,17 +129,10 @@ func (h *handler) what() string {
 }
 
 func (h *handler) label() string {
-	return shorten(plain.Line(cmp.Or(h.StatusMessage, h.what())), maxLabel)
+	return plain.Clip(plain.Line(cmp.Or(h.StatusMessage, h.what())), maxLabel)
 }
 
 // String names the handler and its file, for messages.
 func (h *handler) String() string {
-	return fmt.Sprintf("%s hook `%s` in %s", h.event, shorten(plain.Line(h.what()), maxLabel), plain.Line(h.source.Name))
-}
-
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return spill.Head(text, limit) + "…"
+	return fmt.Sprintf("%s hook `%s` in %s", h.event, plain.Clip(plain.Line(h.what()), maxLabel), plain.Line(h.source.Name))
 }

@@ -37,6 +37,7 @@ type Options struct {
 // A Runner runs the hooks of one conversation. It is safe for concurrent use.
 type Runner struct {
 	opts  Options
+	watch watch
 	table atomic.Pointer[table]
 	spent sync.Map // the onceKey of each `once` handler that has run, or is running
 
@@ -154,6 +155,7 @@ func (r *Runner) Close() {
 	r.mu.Lock()
 	r.closed = true
 	r.mu.Unlock()
+	defer r.watch.close()
 	defer r.cancel()
 	defer time.AfterFunc(closeGrace, r.cancel).Stop()
 	r.async.Wait()

@@ -130,9 +130,6 @@ type wireCall struct {
 	Response json.RawMessage `json:"tool_response,omitzero"`
 }
 
-// MarshalJSON returns what a hook reads.
-func (in Input) MarshalJSON() ([]byte, error) { return jsonc.Encode(in.wire()), nil }
-
 func (in Input) wire() wireInput {
 	w := wireInput{
 		SessionID: in.SessionID, Transcript: in.Transcript, Dir: in.Dir, Event: in.Event,

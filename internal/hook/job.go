@@ -20,6 +20,7 @@ var errAbandoned = errors.New("abandoned")
 // A job is one firing of an event.
 type job struct {
 	opts    *Options
+	watch   *watch
 	event   Event
 	dir     string
 	env     environ.Env
@@ -46,7 +47,7 @@ func (r *Runner) newJob(t *table, in Input) *job {
 		dir = cmp.Or(r.opts.ProjectDir, dir) // removing a folder must not switch its guards off
 	}
 	return &job{
-		opts: &r.opts, event: in.Event, dir: dir,
+		opts: &r.opts, watch: &r.watch, event: in.Event, dir: dir,
 		env: t.env.With(map[string]string{
 			"CLAUDE_PROJECT_DIR": r.opts.ProjectDir, "CLAUDE_CODE_SESSION_ID": in.SessionID, "CLAUDECODE": "1",
 		}),

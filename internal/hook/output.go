@@ -215,6 +215,6 @@ func (o *Outcome) warn(h *handler, what string) {
 }
 
 // brief fits a hook's complaint on one line of a warning.
-func brief(text string) string { return plain.Line(shorten(tidy(text), maxComplaint)) }
+func brief(text string) string { return plain.Line(plain.Clip(tidy(text), maxComplaint)) }
 
-func forUser(text string) string { return tidy(plain.Text(shorten(text, maxText))) }
+func forUser(text string) string { return tidy(plain.Text(plain.Clip(text, maxText))) }

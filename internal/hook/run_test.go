@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -56,6 +58,25 @@ func TestInterruptEndsHooksQuietly(t *testing.T) {
 	pid := p.pid("pid")
 	cancel()
 	equal(t, <-done, hook.Outcome{})
+	waitForDeath(t, pid)
+}
+
+func TestAHookEndsWithAKilledOwner(t *testing.T) {
+	if dir := os.Getenv("TEST_OWNER_DIR"); dir != "" {
+		p := &project{hook.New(hook.Options{Env: environ.Env{"PATH=/usr/bin:/bin"}}), t, dir}
+		p.fire(hook.Stop, sh("cat >/dev/null; "+hangs))
+		return
+	}
+	t.Parallel()
+	p := newProject(t, hook.Options{})
+	program, err := os.Executable()
+	check(t, err)
+	owner := exec.CommandContext(t.Context(), program, "-test.run=^"+t.Name()+"$")
+	owner.Env = []string{"TEST_OWNER_DIR=" + p.dir}
+	check(t, owner.Start())
+	pid := p.pid("pid")
+	check(t, owner.Process.Kill())
+	_ = owner.Wait()
 	waitForDeath(t, pid)
 }
 
