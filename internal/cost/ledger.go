@@ -16,8 +16,10 @@ func Price(reply *message.Reply, requested provider.Model) {
 		if usage == (message.Usage{}) {
 			return message.Cost{}
 		}
-		// A gateway may answer with another model than was asked for.
-		if named := provider.Lookup(id); named.Price != nil && named.ID != otherwise.ID && (otherwise.Provider == "" || otherwise.Provider == named.Provider) {
+		// A gateway may answer with another model than was asked for. A snapshot of
+		// the same one shares its price in the catalogue.
+		named := provider.Lookup(id)
+		if named.Price != nil && named.Price != provider.Lookup(otherwise.ID).Price && (otherwise.Provider == "" || otherwise.Provider == named.Provider) {
 			return named.Cost(usage)
 		}
 		return otherwise.Cost(usage)

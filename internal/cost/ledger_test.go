@@ -36,6 +36,15 @@ func TestPrice(t *testing.T) {
 	}
 }
 
+func TestTheUsersPriceCoversASnapshotOfTheModel(t *testing.T) {
+	model := provider.Lookup(sonnet)
+	model.Price = &provider.Price{Output: 3}
+	reply := message.Reply{Model: sonnet + "-20261001", Usage: message.Usage{Output: 1e6}}
+	if cost.Price(&reply, model); reply.Cost.USD != 3 {
+		t.Errorf("got %v, want $3", reply.Cost)
+	}
+}
+
 func TestLedger(t *testing.T) {
 	million := message.Usage{Output: 1e6}
 	var ledger cost.Ledger
