@@ -105,7 +105,7 @@ func (s *Session) decideServer(ctx context.Context, name string, on bool) error 
 	if err != nil || server.Scope != config.Project {
 		return err
 	}
-	return mcp.Remember(ctx, s.currentConfig(), s.opts.Dir, server.Name, on)
+	return mcp.Remember(ctx, s.currentConfig(), s.opts.Dir, server, on)
 }
 
 func (h host) DecideServer(ctx context.Context, name string, on bool) error {
@@ -126,7 +126,7 @@ func (s *Session) approvePresentServers() error {
 	servers, _, err := mcp.Find(mcp.Sources{Config: cfg, Dir: s.opts.Dir, Ask: true})
 	for _, server := range servers {
 		if server.Unapproved && err == nil {
-			err = mcp.Remember(context.Background(), cfg, s.opts.Dir, server.Name, true)
+			err = mcp.Remember(context.Background(), cfg, s.opts.Dir, server, true)
 		}
 	}
 	return err

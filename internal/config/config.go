@@ -53,6 +53,9 @@ type Config struct {
 	Bare       bool
 	Warnings   []string // one line each, for the user
 
+	// ClaudeRecord is Claude Code's .claude.json, which is only ever read, or "".
+	ClaudeRecord string
+
 	Root string // the project: the git root, else the working folder
 	// LocalDir has the local settings: it is Root, or under an Agent SDK the
 	// working folder.
@@ -94,6 +97,9 @@ func Load(opts Options) (*Config, error) {
 		Sources:    sources,
 		Bare:       opts.Bare,
 		dir:        opts.Dir,
+	}
+	if c.ClaudeRecord = opts.userDir("", ".claude.json"); opts.Env.Get("CLAUDE_CONFIG_DIR") != "" {
+		c.ClaudeRecord = filepath.Join(c.ClaudeDir, ".claude.json")
 	}
 	if c.LocalDir = c.Root; strings.HasPrefix(opts.Env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk-") {
 		c.LocalDir = opts.Dir

@@ -61,7 +61,7 @@ func (c *Config) applyTrust(opts Options, docs []*document) {
 	})
 	c.trusted = sync.OnceValue(func() bool {
 		given, _ := recorded()
-		return given.Trusted || c.trustedByClaude(opts)
+		return given.Trusted || c.trustedByClaude()
 	})
 
 	s := sieve{noted: map[string]bool{}, saved: func() []string {
@@ -97,12 +97,8 @@ func (c *Config) untrustedWarning() string {
 	return fmt.Sprintf("the project %s is not trusted, so some of its set-up is off (%s); if you trust its authors, pass --trust", printable(c.Root), list)
 }
 
-func (c *Config) trustedByClaude(opts Options) bool {
-	path := opts.userDir("", ".claude.json")
-	if opts.Env.Get("CLAUDE_CONFIG_DIR") != "" {
-		path = filepath.Join(c.ClaudeDir, ".claude.json")
-	}
-	data, err := readRegular(path, maxRecordKB)
+func (c *Config) trustedByClaude() bool {
+	data, err := readRegular(c.ClaudeRecord, maxRecordKB)
 	if err != nil {
 		return false
 	}

@@ -2,43 +2,61 @@ package mcp
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/message"
 )
 
-// answersKey holds, in a project's part of skiff's own file, true or false for
-// each of its servers that the user has decided on.
+// answersKey holds, in a project's part of skiff's own file, the user's answer for
+// each of its servers: the [Entry.fingerprint] that was approved, true for any, or false.
 const answersKey = "approvedServers"
 
 // judge marks a project's server as refused, approved or neither. A refusal in the
 // settings stands; otherwise the answer that the user gave skiff comes first.
 func (f *finder) judge(s *Server, own, claude record) {
 	named := func(lists ...[]string) bool { return slices.Contains(slices.Concat(lists...), s.Name) }
-	yes, answered := own.answers[s.Name]
-	switch cfg := f.Config; {
+	switch cfg, answer := f.Config, own.answers[s.Name]; {
 	case named(cfg.DisabledMcpjsonServers):
 		s.Disabled = true
-	case answered:
-		s.Disabled = !yes
+	case answer.Exists() && answer.Type != gjson.String:
+		s.Disabled = answer.Type != gjson.True
+	case answer.Str == s.Written.fingerprint():
 	case named(own.disabled, claude.disabled, own.refused, claude.refused):
 		s.Disabled = true
 	default:
 		s.Unapproved = f.Ask && !cfg.EnableAllProjectMcpServers && !claude.approvesAll && !named(cfg.EnabledMcpjsonServers, claude.approved)
+		s.Changed = s.Unapproved && answer.Exists()
 	}
 }
 
-// Remember saves whether a project's server may run, for every later [Find].
-func Remember(ctx context.Context, cfg *config.Config, dir, name string, approved bool) error {
+// fingerprint stands for what the entry runs, or connects to and sends. It is stored,
+// so to rename or reorder the fields of [Entry] would void every approval.
+func (e Entry) fingerprint() string {
+	e.Timeout, e.AlwaysLoad = 0, false
+	return fmt.Sprintf("%x", sha256.Sum256(jsonc.Encode(e)))
+}
+
+// Remember saves whether a project's server may run, for every later [Find]. An
+// approval lasts until its entry changes.
+func Remember(ctx context.Context, cfg *config.Config, dir string, s Server, approved bool) error {
+	answer := "false"
+	if approved {
+		answer = strconv.Quote(s.Written.fingerprint())
+	}
 	return editing(ctx, cfg, dir, config.Local, func([]place) error {
 		answers := place{path: ownFile(cfg), keys: []string{projectsKey, projectKeys(cfg, dir)[0], answersKey}}
-		return answers.set(name, strconv.FormatBool(approved))
+		return answers.set(s.Name, answer)
 	})
 }
 
@@ -70,9 +88,13 @@ func (h *Hub) Decide(name string, enabled bool) (Server, error) {
 
 // Approve asks the user whether the server may run.
 func (s Server) Approve(ask func(message.Question) (message.Answer, error)) (approved bool, err error) {
+	text := fmt.Sprintf("Start the server %s from this project's .mcp.json? ", quoted(s.Name))
+	if s.Changed {
+		text += "Its entry has changed since you approved it. "
+	}
 	answer, err := ask(message.Question{Choices: []message.Choice{{
 		Header:   "MCP server",
-		Question: fmt.Sprintf("Start the server %s from this project's .mcp.json? It would %s", quoted(s.Name), s.Written.effect()),
+		Question: text + "It would " + s.Written.effect(),
 		Options: []message.Option{
 			{Label: "No", Description: "Leave it off; /mcp enable turns it on later"},
 			{Label: "Yes", Description: "Start it, now and in later runs"},

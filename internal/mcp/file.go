@@ -39,7 +39,7 @@ type record struct {
 	// The rest is about the servers of the project.
 	refused, approved []string
 	approvesAll       bool
-	answers           map[string]bool
+	answers           map[string]gjson.Result
 }
 
 func ownFile(cfg *config.Config) string { return filepath.Join(cfg.Home, "mcp.json") }
@@ -73,12 +73,9 @@ func readOwn(cfg *config.Config, dir string) (record, error) {
 // readClaude skims Claude Code's record, which is mostly about other things and
 // can be large.
 func readClaude(cfg *config.Config, dir string) record {
-	path := filepath.Join(cfg.Env.Home(), ".claude.json")
-	if cfg.Env.Get("CLAUDE_CONFIG_DIR") != "" {
-		path = filepath.Join(cfg.ClaudeDir, ".claude.json")
-	}
+	path := cfg.ClaudeRecord
 	info, err := os.Stat(path)
-	if err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxClaudeBytes {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxClaudeBytes {
 		return record{}
 	}
 	f, err := os.Open(path)
@@ -95,7 +92,7 @@ func readClaude(cfg *config.Config, dir string) record {
 }
 
 func recordOf(root gjson.Result, source string, keys []string) (r record) {
-	r.answers = map[string]bool{}
+	r.answers = map[string]gjson.Result{}
 	for key, value := range root.ForEach {
 		switch {
 		case strings.EqualFold(key.Str, serversKey):
@@ -109,7 +106,7 @@ func recordOf(root gjson.Result, source string, keys []string) (r record) {
 					r.approved = append(r.approved, names(member(project, "enabledMcpjsonServers"))...)
 					r.approvesAll = r.approvesAll || member(project, "enableAllProjectMcpServers").Type == gjson.True
 					for name, answer := range member(project, answersKey).ForEach {
-						r.answers[name.Str] = answer.Type == gjson.True
+						r.answers[name.Str] = answer
 					}
 				}
 			}

@@ -46,8 +46,9 @@ type Server struct {
 	Scope    config.Scope
 	Source   string // the file, flag or plugin that defines it
 	Disabled bool
-	// Unapproved keeps it off until [Hub.Decide].
-	Unapproved bool
+	// Unapproved keeps it off until [Hub.Decide]. Changed means that another entry
+	// of this name was approved.
+	Unapproved, Changed bool
 
 	Entry          // with its variables expanded
 	Written Entry  // as its source has it

@@ -11,6 +11,7 @@ import (
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/mcp"
+	"github.com/skiff/skiff/message"
 )
 
 // setUp writes files under a root that holds home, project and bin. In them, ROOT
@@ -158,4 +159,51 @@ func FuzzFind(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAnApprovalHoldsForOneEntry(t *testing.T) {
+	t.Parallel()
+	src := setUp(t, config.Options{Trust: true}, nil)
+	src.Ask = true
+	find := func(entry string) mcp.Server {
+		t.Helper()
+		write(t, filepath.Join(src.Dir, ".mcp.json"), `{"mcpServers": {"s": `+entry+`}}`)
+		servers, _, err := mcp.Find(src)
+		if err != nil || len(servers) != 1 {
+			t.Fatal(servers, err)
+		}
+		return servers[0]
+	}
+	answer := func(entry string, yes bool) {
+		t.Helper()
+		if err := mcp.Remember(t.Context(), src.Config, src.Dir, find(entry), yes); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const local, web = `{"command": "run"}`, `{"type": "http", "url": "https://example.com"}`
+	for _, c := range []struct {
+		approved, now string
+		asks          bool
+	}{
+		{local, `{"timeout": 5, "command": "run", "type": "stdio", "alwaysLoad": true}`, false},
+		{local, `{"command": "other"}`, true},
+		{local, `{"command": "run", "args": ["-x"]}`, true},
+		{local, `{"command": "run", "env": {"PATH": "."}}`, true},
+		{web, web, false},
+		{web, `{"type": "http", "url": "https://example.org"}`, true},
+		{web, `{"type": "http", "url": "https://example.com", "headers": {"X": "${TOKEN}"}}`, true},
+		{web, `{"type": "http", "url": "https://example.com", "headersHelper": "run"}`, true},
+	} {
+		answer(c.approved, true)
+		if s := find(c.now); s.Unapproved != c.asks || s.Changed != c.asks || s.Disabled {
+			t.Errorf("%s after %s: got %+v", c.now, c.approved, s)
+		}
+	}
+	_, _ = find(local).Approve(func(q message.Question) (message.Answer, error) {
+		contains(t, q.Choices[0].Question, "has changed since you approved it. It would run: run")
+		return message.Answer{}, nil
+	})
+	if answer(local, false); !find(web).Disabled {
+		t.Error("a change of the entry undid a refusal")
+	}
 }

@@ -42,6 +42,7 @@ func TestStoredServersAndAnswersHold(t *testing.T) {
 	want := []mcp.Server{
 		{Name: "approved", Scope: config.Project, Entry: run},
 		{Name: "local", Scope: config.Local, Entry: mcp.Entry{Type: mcp.Stdio, Command: "run", Args: []mcp.Word{"-v"}, Env: map[string]mcp.Word{"LEVEL": "2"}}},
+		{Name: "pinned", Scope: config.Project, Entry: mcp.Entry{Type: mcp.Stdio, Command: "run", Args: []mcp.Word{"-v"}, Env: map[string]mcp.Word{"A": "1", "B": "2"}}},
 		{Name: "refused", Scope: config.Project, Entry: run, Disabled: true},
 		{Name: "undecided", Scope: config.Project, Entry: run, Unapproved: true},
 		{Name: "web", Scope: config.User, Entry: mcp.Entry{
