@@ -69,6 +69,12 @@ func TestCommands(t *testing.T) {
 			t.Error("the history changed")
 		}
 	})
+	inBubble(t, "export takes a path from the home folder", func(t *testing.T, p *project) {
+		c := p.open(say("THE-ANSWER"))
+		c.ask("go")
+		c.ask("/export ~/talk.md").completed()
+		wantText(t, string(must(os.ReadFile(filepath.Join(p.home, "talk.md")))), "THE-ANSWER")
+	})
 	inBubble(t, "anything else is for the model", func(t *testing.T, p *project) {
 		for _, prompt := range []string{"/etc/hosts is wrong", "/unknown", "cost", "say /cost"} {
 			wantText(t, p.run(prompt, say("ok")).last().Text(), prompt)

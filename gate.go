@@ -25,7 +25,7 @@ func (g gate) Decide(c permission.Call) message.Decision {
 	}
 	policy, role := g.thread.policy.Load(), g.session.role
 	d := policy.Decide(g.Mode(), c)
-	if a := c.Access; g.session.onlyReads() && d.Behavior != message.Deny && !a.ReadOnly && !a.ConversationOnly && a.Domain == "" {
+	if g.session.onlyReads() && d.Behavior != message.Deny && agent.MayChange(c.Tool, c.Access) {
 		if policy.Decide(message.ModePlan, c).Behavior != message.Allow {
 			return message.Decision{Behavior: message.Deny, Reason: "an agent of type " + role.Name + " changes nothing"}
 		}

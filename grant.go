@@ -1,7 +1,6 @@
 package skiff
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,9 +17,9 @@ type ruleList struct {
 	behavior message.Behavior
 }
 
-// Allow adds allow rules for the rest of the session. With save it also writes
+// allow adds allow rules for the rest of the session. With save it also writes
 // them to the project's local settings.
-func (s *Session) Allow(rules []string, save bool) error {
+func (s *Session) allow(rules []string, save bool) error {
 	cfg := s.currentConfig()
 	if err := checkRules(cfg, message.Allow, rules); err != nil {
 		return err
@@ -36,12 +35,6 @@ func (s *Session) Allow(rules []string, save bool) error {
 	return nil
 }
 
-// AddDir makes a folder one of the working folders, for the rest of the session.
-// The model hears of it, and of its instruction files, at the next turn.
-func (s *Session) AddDir(path string) error {
-	return s.update(message.Update{Type: message.AddDirectories, Directories: []string{path}})
-}
-
 // grant puts an answer's rules and mode into force, both or neither, and then its
 // updates. One of those that fails costs a warning, not the answer.
 func (s *Session) grant(answer message.Answer) error {
@@ -49,7 +42,7 @@ func (s *Session) grant(answer message.Answer) error {
 		return err
 	}
 	if answer.Allow && len(answer.Rules) > 0 {
-		if err := s.Allow(answer.Rules, answer.Save); err != nil {
+		if err := s.allow(answer.Rules, answer.Save); err != nil {
 			return err
 		}
 	}
@@ -124,28 +117,6 @@ func (s *Session) grantedRules(behavior message.Behavior) (rules []string) {
 		rules = append(rules, s.granted[ruleList{kept, behavior}]...)
 	}
 	return rules
-}
-
-// changeDirs returns the folders as they are to be saved.
-func (s *Session) changeDirs(u message.Update) (saved []string, err error) {
-	dirs := make([]string, len(u.Directories))
-	for i, path := range u.Directories {
-		if dirs[i], err = s.resolveDir(path, s.opts.Dir); err != nil && u.Type == message.AddDirectories {
-			return nil, err
-		}
-		dirs[i] = cmp.Or(dirs[i], path) // one that is gone can still be removed
-	}
-	defer s.enforce(s.current())
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.addedDirs = changeList(s.addedDirs, u.Type, dirs)
-	switch {
-	case u.Type == message.RemoveDirectories:
-		return slices.Concat(dirs, u.Directories), nil
-	case u.Destination == message.ToProjectSettings: // other people read it, in other places
-		return u.Directories, nil
-	}
-	return dirs, nil
 }
 
 // changeList leaves list as it is, for whoever is reading it.

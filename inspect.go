@@ -2,14 +2,10 @@ package skiff
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/skiff/skiff/internal/prompt"
-	"github.com/skiff/skiff/message"
 )
 
 // preview runs look on a session that needs no credentials and stores nothing.
@@ -65,8 +61,9 @@ func (s *Session) Setup() Setup {
 	s.warn(found.Warnings...)
 	setup := Setup{
 		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld, s.catalog().Withheld), Extensions: s.Extensions(),
-		Rules: s.Rules(), Sandboxed: t.confined.Load(), Model: s.currentModel().Name(), KeySource: s.router.KeySource(s.currentModel()),
+		Sandboxed: t.confined.Load(), Model: s.currentModel().Name(), KeySource: s.router.KeySource(s.currentModel()),
 	}
+	setup.Rules, _ = s.gatherRules(cfg)
 	setup.Memories = s.memories(t, cfg).Files()
 	for _, layer := range cfg.Layers {
 		setup.Settings = append(setup.Settings, layer.Name)
@@ -104,43 +101,4 @@ func Trust(opts Options) error {
 		}
 		return s.approvePresentServers()
 	})
-}
-
-// Explain says what a [Session] with these options would do with a call, which is
-// written like a rule: Bash(git push), Edit(go.mod), WebFetch(https://go.dev).
-// The warnings are those of the settings.
-func Explain(opts Options, call string) (d message.Decision, warnings []string, err error) {
-	name, argument, hasArgument := strings.Cut(strings.TrimSpace(call), "(")
-	argument, closed := strings.CutSuffix(argument, ")")
-	if hasArgument != closed {
-		return d, nil, fmt.Errorf("cannot read the call %q; write it like 'Bash(git push origin)'", call)
-	}
-	if host, ok := strings.CutPrefix(argument, "domain:"); ok && name == "WebFetch" {
-		argument = "https://" + host
-	}
-	input, _ := json.Marshal(sampleInput(name, argument)) // it is all strings
-	err = preview(opts, func(s *Session) (err error) {
-		d, err = s.thread.agent.Decide(name, input)
-		warnings = s.warned
-		return err
-	})
-	return d, warnings, err
-}
-
-func sampleInput(tool, argument string) map[string]string {
-	switch tool {
-	case "Bash":
-		return map[string]string{"command": argument}
-	case "Read":
-		return map[string]string{"file_path": argument}
-	case "Edit":
-		return map[string]string{"file_path": argument, "old_string": "old", "new_string": "new"}
-	case "Write":
-		return map[string]string{"file_path": argument, "content": ""}
-	case "Glob", "Grep":
-		return map[string]string{"path": argument, "pattern": "."}
-	case "WebFetch":
-		return map[string]string{"url": argument}
-	}
-	return map[string]string{"query": argument}
 }

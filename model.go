@@ -125,9 +125,3 @@ func Models(ctx context.Context, opts Options) (models []provider.Model, warning
 	})
 	return models, warnings, err
 }
-
-// SaveSetting sets a top-level key, such as "model", in the user's own settings
-// file. The value must marshal to JSON.
-func (s *Session) SaveSetting(key string, value any) error {
-	return s.currentConfig().SaveUserSetting(key, value)
-}

@@ -231,9 +231,8 @@ func TestAddedFolders(t *testing.T) {
 	file := other.write("f", "text")
 	c := p.open(blocks(read(file)), say("ok"), blocks(read(file)), say("ok"))
 	before := c.ask("go")
-	if c.AddDir(file) == nil || c.AddDir(other.Dir) != nil {
-		t.Error("AddDir takes a file, or no folder")
-	}
+	c.ask("/add-dir " + file).ended(message.CommandFailed)
+	c.ask("/add-dir " + other.Dir).completed()
 	after := c.ask("go")
 	if wantText(t, after.last().Text(), "OTHER RULE", "You may also work in"); before.ran()+after.ran() != "-+" || !extends(after.last(), before.last()) {
 		t.Errorf("ran %s, then %s", before.ran(), after.ran())
@@ -383,6 +382,19 @@ func TestSettingsGiveTheModeAndFolders(t *testing.T) {
 		p.Settings = fmt.Sprintf(`{"permissions": {"defaultMode": %q, "additionalDirectories": [%q]}}`, mode, other.Dir)
 		if u := p.run("go", blocks(read(file), write(filepath.Join(other.Dir, "new"))), say("ok")); u.ran() != want || u.warnings() != "" {
 			t.Errorf("%s: ran %s; %s", mode, u.ran(), u.warnings())
+		}
+	}
+}
+
+func TestExplainTakesEachToolThatRulesTellApart(t *testing.T) {
+	p := newProject(t)
+	p.DisallowedTools = []string{"Agent(Explore)", "Skill(deploy)", "Edit(*.ipynb)"}
+	for call, want := range map[string]message.Behavior{
+		"Agent(Explore)": message.Deny, "Agent(Plan)": message.Allow, "Agent": message.Allow,
+		"Skill(deploy)": message.Deny, "NotebookEdit(a.ipynb)": message.Deny,
+	} {
+		if d, _, err := skiff.Explain(p.Options, call); err != nil || d.Behavior != want {
+			t.Errorf("%s: %+v, %v; want %s", call, d, err, want)
 		}
 	}
 }

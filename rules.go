@@ -1,16 +1,12 @@
 package skiff
 
 import (
-	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/permission"
-	"github.com/skiff/skiff/internal/sandbox"
-	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 )
 
@@ -19,39 +15,6 @@ type Rule struct {
 	Behavior message.Behavior `json:"behavior"`
 	Text     string           `json:"text"`   // as in a settings file
 	Source   string           `json:"source"` // its file or flag
-}
-
-// Rules lists the permission rules in force.
-func (s *Session) Rules() []Rule {
-	listed, _ := s.gatherRules(s.currentConfig())
-	return listed
-}
-
-func (s *Session) resolveDir(path, base string) (string, error) {
-	if path = s.currentConfig().Env.ExpandHome(path); !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
-	}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("cannot add %s, which is no folder; check the path", path)
-	}
-	return filepath.EvalSymlinks(path)
-}
-
-// otherDirs returns the working folders besides the first.
-func (s *Session) otherDirs(cfg *config.Config) []string {
-	top, _ := s.top(nil)
-	top.mu.Lock()
-	dirs := slices.Clone(top.addedDirs)
-	top.mu.Unlock()
-	for _, path := range cfg.Permissions.AdditionalDirectories {
-		if dir, err := s.resolveDir(path, top.settingsDir); err != nil {
-			s.warn("additionalDirectories: " + err.Error())
-		} else {
-			dirs = append(dirs, dir)
-		}
-	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
 }
 
 // gatherRules reads the rules of every source. A bad one is reported, and the
@@ -133,48 +96,3 @@ func (s *Session) hider(cfg *config.Config) func(path string) bool {
 	_, rules := s.gatherRules(cfg)
 	return permission.New(permission.Options{Dir: s.opts.Dir, Home: cfg.Env.Home(), Rules: rules}).Hides
 }
-
-// enforce makes a thread follow the settings, rules, hooks and folders as they now stand.
-func (s *Session) enforce(t *thread) {
-	s.enforcing.Lock()
-	defer s.enforcing.Unlock()
-	cfg := s.currentConfig()
-	_, rules := s.gatherRules(cfg)
-	others := s.otherDirs(cfg)
-	memories := s.memories(t, cfg)
-	policy := permission.New(permission.Options{
-		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
-		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
-		SavesInDir: cfg.LocalDir != cfg.Root, MemoryDirs: memories.Dirs(), SavedMemory: savesUnasked(cfg, memories),
-	})
-	t.policy.Store(policy)
-	s.configureHooks(t)
-
-	confine := s.opts.Sandbox || cfg.Sandbox.Enabled
-	if confine && s.checkSandbox() != nil {
-		s.warn(fmt.Sprintf("commands run without a sandbox, and ask as usual: %v", s.checkSandbox()))
-		confine = false
-	}
-	if confine {
-		opts := sandbox.Options{
-			Settings: cfg.Sandbox, Env: cfg.Env, Dirs: append([]string{s.opts.Dir}, others...), Own: cfg.UserDirs(),
-			Rules: policy, Helper: s.opts.SandboxHelper,
-		}
-		if !s.opts.Ephemeral {
-			opts.CacheDir = transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}.CacheDir()
-		}
-		opts.ProtectedFolders, opts.ProtectedFiles = permission.ProtectedNames()
-		t.sandbox.Configure(opts)
-	}
-	t.confined.Store(confine)
-}
-
-// requireSandbox refuses to go on without a sandbox that the settings insist on.
-func (s *Session) requireSandbox(cfg *config.Config) error {
-	if (s.opts.Sandbox || cfg.Sandbox.Enabled) && cfg.Sandbox.FailIfUnavailable && s.checkSandbox() != nil {
-		return fmt.Errorf("the settings require a sandbox (sandbox.failIfUnavailable): %w", s.checkSandbox())
-	}
-	return nil
-}
-
-func (s *Session) probeSandbox() error { return sandbox.Check(context.Background(), s.opts.Env) }

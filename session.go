@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"sync"
 	"sync/atomic"
@@ -16,7 +15,6 @@ import (
 	"github.com/skiff/skiff/internal/queue"
 	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/internal/skill"
-	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -117,20 +115,6 @@ func (s *Session) RetryNow() {
 	case s.hurry <- struct{}{}:
 	default:
 	}
-}
-
-// History returns every message of the conversation, including those that the
-// model no longer sees, but not those that were rewound. It reads them from the transcript.
-func (s *Session) History() ([]message.Message, error) {
-	var messages []message.Message
-	err := s.current().Log.Each(func(r transcript.Record) bool {
-		messages = append(messages, r.Message)
-		return true
-	})
-	if err != nil {
-		return nil, fmt.Errorf("read the transcript: %w", err)
-	}
-	return messages, nil
 }
 
 // Close interrupts the running turn, ends the processes that the conversation

@@ -144,3 +144,9 @@ func parseEffort(name string) (provider.Effort, error) {
 	}
 	return effort, nil
 }
+
+// SaveSetting sets a top-level key, such as "model", in the user's own settings
+// file. The value must marshal to JSON.
+func (s *Session) SaveSetting(key string, value any) error {
+	return s.currentConfig().SaveUserSetting(key, value)
+}

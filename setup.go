@@ -53,7 +53,10 @@ func (s *Session) open() (err error) {
 			return fmt.Errorf("the schema for the answer cannot be used: %w", err)
 		}
 	}
-	if err := cmp.Or(s.enterWorktree(cfg), s.openExtensions(cfg)); err != nil {
+	if err := s.enterWorktree(cfg); err != nil {
+		return err
+	}
+	if err := s.openExtensions(cfg); err != nil {
 		return err
 	}
 	source, err := s.findStored(cfg, s.opts.Resume, s.opts.Continue)

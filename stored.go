@@ -33,19 +33,6 @@ func (o opening) origin() string {
 	return "startup"
 }
 
-// Conversations is [Session.Conversations] without a session, and so needs no model.
-func Conversations(opts Options, everywhere bool) ([]Conversation, error) {
-	if err := opts.complete(); err != nil {
-		return nil, err
-	}
-	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Bare: true, ManagedDir: opts.managedDir})
-	if err != nil {
-		return nil, err
-	}
-	unopened := Session{opts: opts, config: cfg}
-	return unopened.Conversations(everywhere), nil
-}
-
 // findStored returns the latest transcript or the one with an id or name. If it is
 // asked for neither, it returns "".
 func (s *Session) findStored(cfg *config.Config, idOrName string, latest bool) (string, error) {

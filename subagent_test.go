@@ -200,3 +200,8 @@ func TestTheMainConversationCanBeAnAgent(t *testing.T) {
 		t.Error("an unknown agent was accepted")
 	}
 }
+
+func TestAnAgentThatOnlyReadsMayAskToSearchTheWeb(t *testing.T) {
+	u := newProject(t).run("go", blocks(delegate("Explore", "JOB")), use("WebSearch", input{"query": "go"}), say("report"), say("ok")).completed()
+	wantText(t, u.requests[2].Results()[0].Content.Text(), "Nobody is there to ask")
+}

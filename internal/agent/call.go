@@ -92,14 +92,20 @@ func (t *turn) resultCap(spec tool.Spec) int {
 	return min(cmp.Or(spec.ResultCap, tool.DefaultResultCap), t.model().Window/2)
 }
 
+// MayChange reports whether a call may change files. WebSearch has no domain to name,
+// and is not read-only, as it costs money.
+func MayChange(name string, a tool.Access) bool {
+	return !a.ReadOnly && !a.ConversationOnly && a.Domain == "" && name != "WebSearch"
+}
+
 var errInterruptedBefore = errors.New("The user interrupted you before this call ran.")
 
 func (t *turn) run(ctx context.Context, c *call) {
 	if c.result.IsError {
 		return
 	}
-	if a := c.access; t.BeforeChange != nil && !a.ReadOnly && !a.ConversationOnly && a.Domain == "" {
-		t.BeforeChange(ctx, a)
+	if t.BeforeChange != nil && MayChange(c.name, c.access) {
+		t.BeforeChange(ctx, c.access)
 	}
 	if ctx.Err() != nil {
 		c.fail(errInterruptedBefore)

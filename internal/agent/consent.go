@@ -153,13 +153,3 @@ func (t *turn) recordNotes(calls []*call) error {
 	}
 	return nil
 }
-
-// Decide says what would become of a call, without asking or running it.
-func (a *Agent) Decide(name string, input json.RawMessage) (message.Decision, error) {
-	t := &turn{Agent: a}
-	c := t.prepare(message.Block{Name: name, Input: input})
-	if c.result.IsError {
-		return message.Decision{}, errors.New(c.result.Content.Text())
-	}
-	return t.unlessDontAsk(t.decision(c)), nil
-}

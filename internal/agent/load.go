@@ -1,9 +1,6 @@
 package agent
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/skiff/skiff/internal/transcript"
@@ -23,20 +20,4 @@ func (t *turn) load(c *call) {
 			t.news = append(t.news, transcript.Load(l))
 		}
 	}
-}
-
-// Try makes a call on behalf of a command or skill, under the same hooks and
-// permissions as the model's own. Nothing of it is logged.
-func (a *Agent) Try(ctx context.Context, name string, input json.RawMessage) (string, error) {
-	t := &turn{Agent: a}
-	c := t.prepare(message.Block{Name: name, CallID: a.Conversation.NewID(), Input: input})
-	if !c.result.IsError {
-		t.authorize(ctx, c)
-	}
-	t.run(ctx, c)
-	text := c.capped(c.result.Content).Text()
-	if c.result.IsError {
-		return "", errors.New(text)
-	}
-	return text, nil
 }

@@ -40,6 +40,9 @@ func compact(ctx context.Context, host Host, focus string) (Outcome, error) {
 }
 
 func rename(_ context.Context, host Host, name string) (Outcome, error) {
+	if name == "" {
+		return Outcome{}, errors.New("the name is empty; give one, as in /rename login bug")
+	}
 	return say(host.Rename(name), "Named the conversation %q.", name)
 }
 
@@ -74,7 +77,7 @@ func addDir(_ context.Context, host Host, path string) (Outcome, error) {
 
 func permissions(_ context.Context, host Host, arguments string) (Outcome, error) {
 	if rule, ok := strings.CutPrefix(arguments, "allow "); ok {
-		return say(host.Allow([]string{strings.TrimSpace(rule)}, true), "Saved the rule %s for this project.", rule)
+		return say(host.SaveRule(strings.TrimSpace(rule)), "Saved the rule %s for this project.", rule)
 	}
 	switch rules := host.Rules(); {
 	case arguments != "":

@@ -56,14 +56,15 @@ type Host interface {
 	ReconnectServer(ctx context.Context, server string) error
 	DecideServer(ctx context.Context, server string, on bool) error
 	Commands() []message.Command
-	Dir() string
+	// Abs returns the absolute form of a path that the user typed.
+	Abs(path string) string
 
 	Rename(name string) error
 	SetModel(name string) error
 	SetEffort(level string) error
 	SetMode(message.Mode) error
 	AddDir(path string) error
-	Allow(rules []string, save bool) error
+	SaveRule(allow string) error
 	SaveSetting(key string, value any) error
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/skiff/skiff/internal/plain"
@@ -18,10 +17,7 @@ func export(_ context.Context, host Host, path string) (Outcome, error) {
 	if err != nil || len(history) == 0 {
 		return say(err, "There is nothing to export yet.")
 	}
-	path = cmp.Or(path, history[len(history)-1].Time.Format("conversation-2006-01-02-150405.md"))
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(host.Dir(), path)
-	}
+	path = host.Abs(cmp.Or(path, history[len(history)-1].Time.Format("conversation-2006-01-02-150405.md")))
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return Outcome{}, fmt.Errorf("cannot export: %w; name a new file in a folder that exists", err)

@@ -38,3 +38,29 @@ func (a *Agent) Shell(ctx context.Context, opener transcript.Record, command str
 	result.Ending, result.Failure = Outcome(err)
 	return result
 }
+
+// Try makes a call on behalf of a command or skill, under the same hooks and
+// permissions as the model's own. Nothing of it is logged.
+func (a *Agent) Try(ctx context.Context, name string, input json.RawMessage) (string, error) {
+	t := &turn{Agent: a}
+	c := t.prepare(message.Block{Name: name, CallID: a.Conversation.NewID(), Input: input})
+	if !c.result.IsError {
+		t.authorize(ctx, c)
+	}
+	t.run(ctx, c)
+	text := c.capped(c.result.Content).Text()
+	if c.result.IsError {
+		return "", errors.New(text)
+	}
+	return text, nil
+}
+
+// Decide says what would become of a call, without asking or running it.
+func (a *Agent) Decide(name string, input json.RawMessage) (message.Decision, error) {
+	t := &turn{Agent: a}
+	c := t.prepare(message.Block{Name: name, Input: input})
+	if c.result.IsError {
+		return message.Decision{}, errors.New(c.result.Content.Text())
+	}
+	return t.unlessDontAsk(t.decision(c)), nil
+}

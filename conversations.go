@@ -1,0 +1,57 @@
+package skiff
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/transcript"
+)
+
+const maxListed = 200
+
+// A Conversation is one that is stored.
+type Conversation struct {
+	ID        string    `json:"id"`
+	Dir       string    `json:"dir"`
+	GitBranch string    `json:"git_branch,omitempty"`
+	Title     string    `json:"title"` // its name, else its title, else the start of its first prompt
+	Turns     int       `json:"turns"` // 0 for one of Claude Code's that has no copy yet
+	Modified  time.Time `json:"modified"`
+	From      string    `json:"from,omitempty"` // "Claude Code" if it began there
+}
+
+// Conversations lists the latest 200 stored conversations, the newest first: those
+// of the working folder, or with everywhere those of all folders. Claude Code's are
+// among them, each listed as its copy once it has one.
+func (s *Session) Conversations(everywhere bool) (list []Conversation) {
+	cfg := s.currentConfig()
+	own := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}.List(everywhere, maxListed)
+	for _, l := range append(own, s.claudeStore(cfg).List(everywhere, maxListed)...) {
+		c := Conversation{ID: l.ID, Dir: l.Dir, GitBranch: l.GitBranch, Title: cmp.Or(l.Name, l.Title, l.Prompt), Turns: l.Turns, Modified: l.Modified}
+		if l.Imported {
+			c.From = "Claude Code"
+		}
+		if i := slices.IndexFunc(list, func(listed Conversation) bool { return listed.ID == c.ID }); i < 0 {
+			list = append(list, c)
+		} else if c.Modified.After(list[i].Modified) {
+			list[i].Modified = c.Modified
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Conversation) int { return b.Modified.Compare(a.Modified) })
+	return list[:min(len(list), maxListed)]
+}
+
+// Conversations is [Session.Conversations] without a session, and so needs no model.
+func Conversations(opts Options, everywhere bool) ([]Conversation, error) {
+	if err := opts.complete(); err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Bare: true, ManagedDir: opts.managedDir})
+	if err != nil {
+		return nil, err
+	}
+	unopened := Session{opts: opts, config: cfg}
+	return unopened.Conversations(everywhere), nil
+}
