@@ -21,7 +21,7 @@ const module = "github.com/skiff/skiff"
 var layers = []string{
 	"cmd/skiff",
 	"internal/cli",
-	"internal/demo",
+	"internal/demo internal/cloud/cloudtest",
 	"internal/tui internal/headless internal/acp internal/doctor internal/job internal/telemetry",
 	"internal/tui/dialog internal/tui/scribe internal/tui/screen",
 	"internal/tui/editor internal/tui/markdown internal/tui/diff",
@@ -39,7 +39,7 @@ var layers = []string{
 	"internal/cloud",
 	"provider/anthropic provider/openai",
 	"internal/claudewire",
-	"internal/endpoint",
+	"internal/endpoint internal/wire",
 	"internal/git internal/media internal/spill internal/transport internal/script",
 	"internal/environ internal/textfile internal/safefile internal/frontmatter internal/plain internal/queue internal/activity",
 	"internal/fspath internal/match internal/proc internal/jsonc internal/racetest",

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 )
 
@@ -44,10 +45,10 @@ func (b *openBlock) finish() (message.Block, error) {
 		return b.finishRaw()
 	case block.Type == message.ToolUseBlock:
 		// A gateway may send the whole input with the start.
-		if strings.TrimSpace(text) == "" && string(block.Input) != "null" {
+		if strings.TrimSpace(text) == "" {
 			text = string(block.Input)
 		}
-		block.Input, block.BadInput = parseInput(text)
+		block.Input, block.BadInput = wire.ParseInput(text)
 	case block.Type == message.ThinkingBlock:
 		block.Text = text
 		block.Signature += b.signature.String()
@@ -66,7 +67,7 @@ func (b *openBlock) finishRaw() (block message.Block, err error) {
 		}
 	}
 	if b.text.Len() > 0 {
-		input, _ := parseInput(b.text.String())
+		input, _ := wire.ParseInput(b.text.String())
 		set("input", input)
 	}
 	set("content", b.summary)
@@ -75,17 +76,4 @@ func (b *openBlock) finishRaw() (block message.Block, err error) {
 		block.Raw, err = sjson.SetBytes(block.Raw, "signature", b.signature.String())
 	}
 	return block, err
-}
-
-// parseInput returns text if it is a JSON object. Otherwise it returns {}, and
-// text as bad.
-func parseInput(text string) (input json.RawMessage, bad string) {
-	input = json.RawMessage(strings.Trim(text, " \t\r\n"))
-	switch {
-	case len(input) == 0:
-		return json.RawMessage("{}"), ""
-	case input[0] != '{' || !json.Valid(input):
-		return json.RawMessage("{}"), text
-	}
-	return input, ""
 }

@@ -5,14 +5,11 @@ package claudewire
 import (
 	"context"
 	"fmt"
-	"io"
-	"mime"
 	"net/http"
-	"time"
 
 	"github.com/tidwall/sjson"
 
-	"github.com/skiff/skiff/internal/endpoint"
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -20,11 +17,7 @@ import (
 // Provider is the name that a decoded reply gives as its provider's.
 const Provider = "anthropic"
 
-const (
-	maxRequestBody = 32 << 20
-	// drainTime is the wait for the end of a body whose reply is complete.
-	drainTime = 50 * time.Millisecond
-)
+const maxRequestBody = 32 << 20
 
 // Encode returns the body of a streaming request, in room if it fits, and the betas
 // that it needs. A serverTool that is not nil is one that the service runs itself.
@@ -48,9 +41,8 @@ func Encode(room []byte, req *provider.Request, serverTool any) (body []byte, be
 // with it. It calls hangUp to end a read that is not worth waiting for. The reply
 // names model if the service names none.
 func Decode(ctx context.Context, hangUp func(), res *http.Response, model string, yield func(message.Delta) bool) *provider.Fault {
-	if !isStream(res) {
-		defer time.AfterFunc(endpoint.PageTime, hangUp).Stop()
-		return responseFault(res)
+	if !wire.IsStream(res) {
+		return responseFault(res, wire.ReadPage(res.Body, hangUp))
 	}
 
 	d := newDecoder(model, res.Header.Get("Request-Id"), yield)
@@ -58,15 +50,7 @@ func Decode(ctx context.Context, hangUp func(), res *http.Response, model string
 		return fault
 	}
 	if d.complete {
-		// A connection is reused only if its body was read to the end.
-		defer time.AfterFunc(drainTime, hangUp).Stop()
-		_, _ = io.Copy(io.Discard, res.Body)
+		wire.Drain(res.Body, hangUp)
 	}
 	return nil
-}
-
-// isStream is lenient because some gateways label their events as plain text.
-func isStream(res *http.Response) bool {
-	mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
-	return res.StatusCode == http.StatusOK && mediaType != "text/html" && mediaType != "application/json"
 }

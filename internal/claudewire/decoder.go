@@ -19,13 +19,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
-
-const maxBlocks = 10_000
-
-var errEarlyEnd = errors.New("the stream ended before the reply did")
 
 // An event is any server-sent event of a reply.
 type event struct {
@@ -90,7 +87,7 @@ func (d *decoder) run(ctx context.Context, res *http.Response) *provider.Fault {
 			if errors.Is(events.Err(), bufio.ErrTooLong) {
 				return &provider.Fault{Type: "invalid_request_error", Text: "the answer is not a stream of events: a line of it has no end"}
 			}
-			return &provider.Fault{Err: cmp.Or(events.Err(), errEarlyEnd)}
+			return &provider.Fault{Err: cmp.Or(events.Err(), wire.ErrEarlyEnd)}
 		}
 		kind, data := events.Event().Type, events.Event().Data
 		if kind == "" || kind == "message" { // a gateway that does not name its events
@@ -189,8 +186,8 @@ func (d *decoder) startBlock(e *event) error {
 	switch {
 	case d.open[e.Index] != nil:
 		return fmt.Errorf("block %d is open already", e.Index)
-	case d.blocks == maxBlocks:
-		return fmt.Errorf("there are over %d blocks", maxBlocks)
+	case d.blocks == wire.MaxBlocks:
+		return fmt.Errorf("there are over %d blocks", wire.MaxBlocks)
 	}
 	b := &openBlock{index: d.blocks}
 	if err := b.block.UnmarshalJSON(e.Block); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -51,7 +52,7 @@ func encodeRequest(room []byte, req *provider.Request) (body []byte, betas []str
 	}
 
 	buf := *bytes.NewBuffer(room[:0])
-	if err := writeJSON(&buf, head); err != nil {
+	if err := wire.WriteJSON(&buf, head); err != nil {
 		return nil, nil, err
 	}
 	buf.Truncate(buf.Len() - len("}"))
@@ -154,15 +155,4 @@ func encodeBlocks(m *provider.Message) ([]byte, error) {
 		}
 	}
 	return buf.Bytes(), nil
-}
-
-// writeJSON leaves <, > and & unescaped, as source code is full of them.
-func writeJSON(buf *bytes.Buffer, v any) error {
-	enc := json.NewEncoder(buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		return err
-	}
-	buf.Truncate(buf.Len() - len("\n"))
-	return nil
 }

@@ -5,17 +5,21 @@ package cloud
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"iter"
 	"maps"
 	"net/http"
+	"time"
 
 	"github.com/skiff/skiff/internal/claudewire"
 	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
+
+// FetchTime is the longest wait for a credential.
+const FetchTime = time.Minute
 
 // A Call is one attempt, ready to send.
 type Call struct {
@@ -37,12 +41,14 @@ type Client struct {
 }
 
 // NewClient returns the client of the provider with the given name.
-func NewClient(name string, s Settings) *Client {
-	header := http.Header{"User-Agent": {"skiff"}, "Content-Type": {"application/json"}}
-	for name, values := range s.Header {
-		header[http.CanonicalHeaderKey(name)] = values
+func NewClient(name string, s Settings) (*Client, error) {
+	given, err := endpoint.CheckHeader(s.Header)
+	if err != nil {
+		return nil, err
 	}
-	return &Client{name: name, guard: transport.NewGuard(s.Client, s.Limits), header: header}
+	header := http.Header{"User-Agent": {"skiff"}, "Content-Type": {"application/json"}}
+	maps.Copy(header, given)
+	return &Client{name: name, guard: transport.NewGuard(s.Client, s.Limits), header: header}, nil
 }
 
 // Close closes idle connections.
@@ -60,21 +66,14 @@ func (c *Client) NewRequest(ctx context.Context, address string, body []byte) (*
 
 // Stream does the work of [provider.Provider.Stream].
 func (c *Client) Stream(ctx context.Context, req *provider.Request, prepare PrepareFunc) iter.Seq2[message.Delta, error] {
-	return func(yield func(message.Delta, error) bool) {
-		err := c.attempt(ctx, req, prepare, func(d message.Delta) bool {
+	return wire.Stream(ctx, func(yield func(message.Delta) bool) error {
+		return c.attempt(ctx, req, prepare, func(d message.Delta) bool {
 			if d.Reply != nil {
 				d.Reply.Provider = c.name
 			}
-			return yield(d, nil)
+			return yield(d)
 		})
-		if err == nil {
-			return
-		}
-		if ctx.Err() != nil {
-			err = fmt.Errorf("the request was stopped: %w", ctx.Err())
-		}
-		yield(message.Delta{}, err)
-	}
+	})
 }
 
 func (c *Client) attempt(ctx context.Context, req *provider.Request, prepare PrepareFunc, yield func(message.Delta) bool) error {

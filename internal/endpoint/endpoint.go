@@ -1,5 +1,6 @@
 // Package endpoint reads and checks what says how to reach a model service: its
-// address, its key, headers and timeouts. No error quotes a value, which may be a secret.
+// address, its key, headers and timeouts. It also holds a key that has to be fetched.
+// No error quotes a value, which may be a secret.
 package endpoint
 
 import (

@@ -32,6 +32,12 @@ func Client(env environ.Env) (*http.Client, error) {
 	return newClient(env, (&net.Dialer{Timeout: 30 * time.Second}).DialContext)
 }
 
+// Direct returns the [Client] of an empty environment.
+func Direct() *http.Client {
+	client, _ := Client(nil) // only a variable can be wrong
+	return client
+}
+
 func newClient(env environ.Env, dial DialFunc) (*http.Client, error) {
 	proxy, err := proxyFrom(env)
 	if err != nil {

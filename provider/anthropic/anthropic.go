@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"maps"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"github.com/skiff/skiff/internal/claudewire"
 	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -51,12 +51,7 @@ func New(config Config) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := config.Client
-	if client == nil {
-		if client, err = transport.Client(nil); err != nil {
-			return nil, err
-		}
-	}
+	client := cmp.Or(config.Client, transport.Direct())
 	guard := transport.NewGuard(client, transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout})
 	standard := http.Header{
 		"Accept": {"application/json"}, "Content-Type": {"application/json"},
@@ -77,18 +72,7 @@ func (p *Provider) Close() { p.guard.CloseIdleConnections() }
 // Stream implements [provider.Provider]. An error is a [*provider.Error], unless
 // ctx has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
-	return func(yield func(message.Delta, error) bool) {
-		if err := p.attempt(ctx, req, nil, func(d message.Delta) bool { return yield(d, nil) }); err != nil {
-			yield(message.Delta{}, unlessStopped(ctx, err))
-		}
-	}
-}
-
-func unlessStopped(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return fmt.Errorf("the request was stopped: %w", ctx.Err())
-	}
-	return err
+	return wire.Stream(ctx, func(yield func(message.Delta) bool) error { return p.attempt(ctx, req, nil, yield) })
 }
 
 // attempt returns nil once yield has returned false. search is nil, or the
@@ -102,7 +86,7 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, search an
 	if err != nil {
 		return err
 	}
-	key, err := p.keys.get(ctx)
+	key, err := p.keys.Get(ctx)
 	if err != nil {
 		return err
 	}
@@ -110,7 +94,7 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, search an
 		fault.Credential = key.credential
 		e := provider.Classify(*fault)
 		if e.Kind == provider.Authentication {
-			p.keys.reject(key)
+			p.keys.Forget(key)
 		}
 		return e
 	}

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/provider"
@@ -26,9 +25,7 @@ type keyring struct {
 	// credential is what all keys have in common.
 	credential provider.Credential
 
-	fetch    func(context.Context) (string, error) // nil if the key is fixed
-	fetching chan struct{}                         // a lock whose wait can be given up
-	current  atomic.Pointer[key]
+	*endpoint.Cache[key]
 }
 
 func newKeyring(config Config, header http.Header, gateway bool) (*keyring, error) {
@@ -38,9 +35,10 @@ func newKeyring(config Config, header http.Header, gateway bool) (*keyring, erro
 	case !endpoint.IsToken(fixed):
 		return nil, fmt.Errorf("the key from %s holds a space or a character that no key has; copy it again", r.source())
 	case fixed == "" && config.KeyFunc != nil:
-		r.fetch, r.fetching, r.credential.Refreshable = config.KeyFunc, make(chan struct{}, 1), true
+		r.credential.Refreshable = true
+		r.Cache = endpoint.NewCache(func(ctx context.Context) (*key, error) { return r.fetch(ctx, config.KeyFunc) })
 	case fixed != "" || holdsKey(header):
-		r.current.Store(r.newKey(config.APIKey, config.AuthToken))
+		r.Cache = endpoint.NewCache(func(context.Context) (*key, error) { return r.newKey(config.APIKey, config.AuthToken), nil })
 	default:
 		return nil, ErrNoKey
 	}
@@ -62,20 +60,8 @@ func (r *keyring) newKey(apiKey, token string) *key {
 	return k
 }
 
-func (r *keyring) get(ctx context.Context) (*key, error) {
-	if k := r.current.Load(); k != nil {
-		return k, nil
-	}
-	select {
-	case r.fetching <- struct{}{}:
-		defer func() { <-r.fetching }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if k := r.current.Load(); k != nil {
-		return k, nil
-	}
-	text, err := r.fetch(ctx)
+func (r *keyring) fetch(ctx context.Context, keyFunc func(context.Context) (string, error)) (*key, error) {
+	text, err := keyFunc(ctx)
 	if text = strings.TrimSpace(text); err == nil && (text == "" || !endpoint.IsToken(text)) {
 		err = errors.New("it must give the key, and nothing else")
 	}
@@ -84,16 +70,7 @@ func (r *keyring) get(ctx context.Context) (*key, error) {
 		e.Remedy, e.Err = "run "+r.source()+" by itself to see what is wrong", err
 		return nil, e
 	}
-	k := r.newKey(text, text) // a gateway may look in either header
-	r.current.Store(k)
-	return k, nil
-}
-
-// reject forgets k, unless it is fixed or has been replaced already.
-func (r *keyring) reject(k *key) {
-	if r.fetch != nil {
-		r.current.CompareAndSwap(k, nil)
-	}
+	return r.newKey(text, text), nil // a gateway may look in either header
 }
 
 func (r *keyring) source() string { return cmp.Or(r.credential.Source, "the configuration") }

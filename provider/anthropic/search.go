@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -45,7 +46,7 @@ func (p *Provider) Search(ctx context.Context, req *provider.SearchRequest) (*pr
 	tool := &searchTool{searchVersion, "web_search", maxSearches, req.AllowedDomains, req.BlockedDomains}
 	found := findings{seen: map[string]bool{}}
 	if err := p.attempt(ctx, ask, tool, found.add); err != nil {
-		return found.bill(), unlessStopped(ctx, err)
+		return found.bill(), wire.UnlessStopped(ctx, err)
 	}
 	switch {
 	case found.searched:

@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -34,23 +35,21 @@ const (
 type Provider struct {
 	baseURL  string
 	client   *cloud.Client
-	accounts *cloud.Cache[account]
+	accounts *endpoint.Cache[account]
 }
 
 // New returns a provider. It looks for no credential until the first request.
 func New(config Config) (*Provider, error) {
-	err := config.check()
-	if err == nil && config.Client == nil {
-		config.Client, err = transport.Client(nil)
-	}
-	if err != nil {
+	config.Client = cmp.Or(config.Client, transport.Direct())
+	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
+	client, err := cloud.NewClient(name, cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits})
+	if err = cmp.Or(config.check(), err); err != nil {
 		return nil, err
 	}
-	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
 	return &Provider{
 		baseURL:  strings.TrimRight(config.BaseURL, "/"),
-		client:   cloud.NewClient(name, cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits}),
-		accounts: cloud.NewCache(config.findAccount),
+		client:   client,
+		accounts: endpoint.NewCache(config.findAccount),
 	}, nil
 }
 

@@ -33,6 +33,8 @@ const (
 
 // findAccount reads the files afresh, so it sees keys that another tool renewed.
 func (c Config) findAccount(ctx context.Context) (*account, error) {
+	ctx, cancel := context.WithTimeout(ctx, cloud.FetchTime)
+	defer cancel()
 	// A profile that cannot be read matters only if the keys are to come from it.
 	profile, profileErr := c.readProfile(ctx)
 	a := &account{region: cmp.Or(c.Region, profile.Region, defaultRegion)}

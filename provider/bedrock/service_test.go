@@ -18,6 +18,7 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/cloud/cloudtest"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"
 )
@@ -53,14 +54,14 @@ func chunk(event string) []byte {
 
 func opening() []byte { return chunk(`{"type":"message_start","message":{"id":"m"}}`) }
 
-func streams(frames ...[]byte) network {
+func streams(frames ...[]byte) cloudtest.Network {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", framesType)
 		_, _ = w.Write(bytes.Join(frames, nil))
 	}
 }
 
-func refuses(status int, exception, body string) network {
+func refuses(status int, exception, body string) cloudtest.Network {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-Amzn-Errortype", exception+":http://internal.example/")
 		http.Error(w, body, status)
@@ -69,7 +70,7 @@ func refuses(status int, exception, body string) network {
 
 // service is Bedrock in front of s. It accepts the API key, and the access key
 // NEW with the secret "secret-new".
-func service(t *testing.T, s *modeltest.Server) network {
+func service(t *testing.T, s *modeltest.Server) cloudtest.Network {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if auth := r.Header.Get("Authorization"); auth != "Bearer secret-bearer" && auth != signature(r, body) {
@@ -85,7 +86,7 @@ func service(t *testing.T, s *modeltest.Server) network {
 			t.Errorf("got %v %s", r.Header, body)
 		}
 		var frames [][]byte
-		for line := range strings.Lines(relay(s, body).Body.String()) {
+		for line := range strings.Lines(cloudtest.Relay(s, body).Body.String()) {
 			if data, ok := strings.CutPrefix(line, "data: "); ok {
 				frames = append(frames, chunk(data))
 			}
@@ -110,7 +111,7 @@ func connect(t *testing.T, s *modeltest.Server) provider.Provider {
 func TestAddresses(t *testing.T) {
 	const arn = "arn:aws:bedrock:us-east-1:1:application-inference-profile"
 	home := t.TempDir()
-	write(t, filepath.Join(home, ".aws/config"), "[profile work]\r\nregion = eu-west-3\r\n")
+	cloudtest.Write(t, filepath.Join(home, ".aws/config"), "[profile work]\r\nregion = eu-west-3\r\n")
 	for _, c := range [][4]string{
 		{"A=", "sonnet", "us-east-1", "us.anthropic.claude-sonnet-5-6"},
 		{"AWS_PROFILE=work", "claude-haiku-4-5", "eu-west-3", "eu.anthropic.claude-haiku-4-5-20251001-v1:0"},
@@ -120,7 +121,7 @@ func TestAddresses(t *testing.T) {
 		{"A=", arn + "/x", "us-east-1", arn + "%2Fx"},
 	} {
 		var got string
-		_, _, _ = ask(open(t, func(_ http.ResponseWriter, r *http.Request) { got = r.URL.String() }, bearer, "HOME="+home, c[0]), hello(c[1]))
+		_, _, _ = cloudtest.Ask(open(t, func(_ http.ResponseWriter, r *http.Request) { got = r.URL.String() }, bearer, "HOME="+home, c[0]), cloudtest.Hello(c[1]))
 		if want := "https://bedrock-runtime." + c[2] + ".amazonaws.com/model/" + c[3] + "/invoke-with-response-stream"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -131,11 +132,11 @@ func TestCustomHeadersGoOnlyWhereMeant(t *testing.T) {
 	var got *http.Request
 	record := func(_ http.ResponseWriter, r *http.Request) { got = r }
 	headers := "ANTHROPIC_CUSTOM_HEADERS=x-api-key: k\nx-amzn-bedrock-trace: ENABLED"
-	_, _, _ = ask(open(t, record, bearer, headers), hello("sonnet"))
+	_, _, _ = cloudtest.Ask(open(t, record, bearer, headers), cloudtest.Hello("sonnet"))
 	if got.Header.Get("X-Api-Key") != "" || got.Header.Get("X-Amzn-Bedrock-Trace") == "" {
 		t.Errorf("AWS got %v", got.Header)
 	}
-	_, _, _ = ask(open(t, record, bearer, headers, "CLAUDE_CODE_SKIP_BEDROCK_AUTH=1", "ANTHROPIC_BEDROCK_BASE_URL=https://gateway.test/b/"), hello("sonnet"))
+	_, _, _ = cloudtest.Ask(open(t, record, bearer, headers, "CLAUDE_CODE_SKIP_BEDROCK_AUTH=1", "ANTHROPIC_BEDROCK_BASE_URL=https://gateway.test/b/"), cloudtest.Hello("sonnet"))
 	if got.Header.Get("X-Api-Key") != "k" || got.Header.Get("Authorization") != "" || !strings.HasPrefix(got.URL.String(), "https://gateway.test/b/model/") {
 		t.Errorf("%s got %v", got.URL, got.Header)
 	}
@@ -144,17 +145,17 @@ func TestCustomHeadersGoOnlyWhereMeant(t *testing.T) {
 func TestExpiredProfileIsReadAgain(t *testing.T) {
 	home := t.TempDir()
 	file := filepath.Join(home, ".aws/credentials")
-	p := open(t, service(t, model(t, modeltest.Say("Hi"))), "HOME="+home, "AWS_PROFILE=work")
-	wantError(t, p, provider.Authentication, false, "AWS_PROFILE")
-	write(t, file, "[work]\naws_access_key_id=OLD\naws_secret_access_key=secret-old\naws_session_token=secret-session\n")
-	wantError(t, p, provider.Authentication, true, `profile "work"`)
-	write(t, file, "[work]\naws_access_key_id=NEW\naws_secret_access_key=secret-new\n")
-	wantReply(t, p)
+	p := open(t, service(t, cloudtest.Model(t, modeltest.Say("Hi"))), "HOME="+home, "AWS_PROFILE=work")
+	cloudtest.WantError(t, p, provider.Authentication, false, "AWS_PROFILE")
+	cloudtest.Write(t, file, "[work]\naws_access_key_id=OLD\naws_secret_access_key=secret-old\naws_session_token=secret-session\n")
+	cloudtest.WantError(t, p, provider.Authentication, true, `profile "work"`)
+	cloudtest.Write(t, file, "[work]\naws_access_key_id=NEW\naws_secret_access_key=secret-new\n")
+	cloudtest.WantReply(t, p)
 }
 
 func TestWebIdentity(t *testing.T) {
-	file, next, fetched := filepath.Join(t.TempDir(), "token"), service(t, model(t, modeltest.Forever(modeltest.Say("Hi")))), 0
-	write(t, file, "secret-identity")
+	file, next, fetched := filepath.Join(t.TempDir(), "token"), service(t, cloudtest.Model(t, modeltest.Forever(modeltest.Say("Hi")))), 0
+	cloudtest.Write(t, file, "secret-identity")
 	p := open(t, func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasPrefix(r.URL.Host, "sts.") {
 			next(w, r)
@@ -167,7 +168,7 @@ func TestWebIdentity(t *testing.T) {
 		fetched++
 	}, "AWS_WEB_IDENTITY_TOKEN_FILE="+file, "AWS_ROLE_ARN=arn:aws:iam::1:role/r", "AWS_EC2_METADATA_DISABLED=true")
 	for range 3 {
-		wantReply(t, p)
+		cloudtest.WantReply(t, p)
 	}
 	if fetched != 2 {
 		t.Errorf("fetched keys %d times, want 2", fetched)
@@ -175,12 +176,12 @@ func TestWebIdentity(t *testing.T) {
 }
 
 func TestBadCredentials(t *testing.T) {
-	n := service(t, model(t))
-	wantError(t, open(t, n, "AWS_EC2_METADATA_DISABLED=true"), provider.Authentication, false, "no AWS credentials were found; run")
-	wantError(t, open(t, n, "AWS_ACCESS_KEY_ID=OLD", "AWS_SECRET_ACCESS_KEY=secret-old"), provider.Authentication, false, "AWS_ACCESS_KEY_ID")
+	n := service(t, cloudtest.Model(t))
+	cloudtest.WantError(t, open(t, n, "AWS_EC2_METADATA_DISABLED=true"), provider.Authentication, false, "no AWS credentials were found; run")
+	cloudtest.WantError(t, open(t, n, "AWS_ACCESS_KEY_ID=OLD", "AWS_SECRET_ACCESS_KEY=secret-old"), provider.Authentication, false, "AWS_ACCESS_KEY_ID")
 	file := filepath.Join(t.TempDir(), "config")
-	write(t, file, "[default]\ncredential_process = echo secret-output\n")
-	wantError(t, open(t, n, "AWS_CONFIG_FILE="+file), provider.Authentication, false, "credential_process")
+	cloudtest.Write(t, file, "[default]\ncredential_process = echo secret-output\n")
+	cloudtest.WantError(t, open(t, n, "AWS_CONFIG_FILE="+file), provider.Authentication, false, "credential_process")
 }
 
 func TestErrors(t *testing.T) {
@@ -202,9 +203,9 @@ func TestErrors(t *testing.T) {
 	} {
 		t.Run(c.text, func(t *testing.T) {
 			words := ": " + strings.TrimSuffix(c.text, "secret-bearer")
-			wantError(t, open(t, refuses(c.status, c.exception, `{"Message":"`+c.text+`"}`), bearer), c.kind, c.retryable, words)
+			cloudtest.WantError(t, open(t, refuses(c.status, c.exception, `{"Message":"`+c.text+`"}`), bearer), c.kind, c.retryable, words)
 			late := frame("exception", strings.ToLower(c.exception[:1])+c.exception[1:], []byte(`{"message":"`+c.text+`"}`))
-			wantError(t, open(t, streams(opening(), late), bearer), c.kind, c.retryable, words)
+			cloudtest.WantError(t, open(t, streams(opening(), late), bearer), c.kind, c.retryable, words)
 		})
 	}
 }
@@ -212,7 +213,7 @@ func TestErrors(t *testing.T) {
 func TestCutStreamIsRetried(t *testing.T) {
 	whole := append(opening(), chunk(`{"type":"message_stop"}`)...)
 	for n := range whole {
-		wantError(t, open(t, streams(whole[:n]), bearer), provider.Network, true, "")
+		cloudtest.WantError(t, open(t, streams(whole[:n]), bearer), provider.Network, true, "")
 	}
 }
 
@@ -221,7 +222,7 @@ func FuzzFrames(f *testing.F) {
 	f.Add("{\n}", frame("error", "x", nil))
 	f.Add("{}", []byte("\x00\x00\x00R\x00\x00\x00@Q-\x02R\r00000000000000")) // a header of no known type
 	f.Fuzz(func(t *testing.T, event string, raw []byte) {
-		_, reply, err := ask(open(t, streams(opening(), chunk(event), raw), bearer), hello("sonnet"))
+		_, reply, err := cloudtest.Ask(open(t, streams(opening(), chunk(event), raw), bearer), cloudtest.Hello("sonnet"))
 		if (reply == nil) == (err == nil) {
 			t.Errorf("got %v and %v", reply, err)
 		}

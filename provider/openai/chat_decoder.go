@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -71,7 +72,7 @@ func newChatDecoder(e *emitter, tools []provider.Tool) *chatDecoder {
 func (d *chatDecoder) decode(data []byte) *fault {
 	if string(data) == "[DONE]" {
 		if !d.started {
-			return broken(errEarlyEnd)
+			return broken(wire.ErrEarlyEnd)
 		}
 		d.endReply()
 		return nil

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,15 +16,11 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 )
 
-const (
-	maxBlocks = 10_000
-	filtered  = "the server's content filter stopped the reply"
-)
-
-var errEarlyEnd = errors.New("the stream ended before the reply did")
+const filtered = "the server's content filter stopped the reply"
 
 // A decoder reads the events of one protocol into an [emitter].
 type decoder interface {
@@ -78,7 +73,7 @@ func (e *emitter) run(ctx context.Context, body io.ReadCloser, d decoder) *fault
 			if d.hangUp(); e.complete {
 				return nil
 			}
-			return broken(cmp.Or(events.Err(), errEarlyEnd))
+			return broken(cmp.Or(events.Err(), wire.ErrEarlyEnd))
 		}
 		data := bytes.TrimSpace(events.Event().Data)
 		if !utf8.Valid(data) { // opaque parts go back in a request
@@ -93,8 +88,8 @@ func (e *emitter) run(ctx context.Context, body io.ReadCloser, d decoder) *fault
 		if f := d.decode(data); f != nil && !e.abandoned {
 			return f
 		}
-		if e.parts > maxBlocks && !e.complete && !e.abandoned {
-			return failed(fmt.Sprintf("the reply has over %d blocks", maxBlocks))
+		if e.parts > wire.MaxBlocks && !e.complete && !e.abandoned {
+			return failed(fmt.Sprintf("the reply has over %d blocks", wire.MaxBlocks))
 		}
 		e.flush()
 	}
@@ -145,7 +140,7 @@ func (e *emitter) flush() {
 		}
 		block := p.block
 		if block.Type == message.ToolUseBlock {
-			block.Input, block.BadInput = parseInput(p.text.String())
+			block.Input, block.BadInput = wire.ParseInput(p.text.String())
 			e.calls++
 		} else {
 			block.Text = p.text.String()
@@ -181,17 +176,4 @@ func (e *emitter) end(stop message.StopReason) {
 	}
 	e.reply.Stop, e.complete = stop, true
 	e.emit(message.Delta{Type: message.ReplyEnd, Reply: new(e.reply)})
-}
-
-// parseInput returns text if it is a JSON object. Otherwise it returns {}, and
-// text as bad.
-func parseInput(text string) (input json.RawMessage, bad string) {
-	input = json.RawMessage(strings.Trim(text, " \t\r\n"))
-	switch {
-	case len(input) == 0 || string(input) == "null":
-		return json.RawMessage("{}"), ""
-	case input[0] != '{' || !json.Valid(input):
-		return json.RawMessage("{}"), text
-	}
-	return input, ""
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/endpoint"
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -34,12 +34,9 @@ func invalid(text string) *fault {
 // parseFault reads an error's body, which may be in an array, may lack its
 // wrapper, and may have a status for its code.
 func parseFault(body []byte) *fault {
-	body = bytes.TrimSpace(bytes.TrimPrefix(body[:min(len(body), endpoint.PageBytes)], []byte("\ufeff")))
+	body = bytes.TrimSpace(bytes.TrimPrefix(body[:min(len(body), wire.PageBytes)], []byte("\ufeff")))
 	if bytes.HasPrefix(body, []byte("<")) {
-		f := failed("the answer is a web page")
-		if title := pageTitle().FindSubmatch(body); title != nil {
-			f.Text += " titled " + string(title[1])
-		}
+		f := failed("the answer is " + wire.DescribePage(body))
 		f.webPage = true
 		return f
 	}
@@ -71,8 +68,7 @@ func (p *Provider) refusal(res *http.Response, body []byte, wanted string) *prov
 	case res.StatusCode >= http.StatusBadRequest:
 		f.Status = res.StatusCode
 	case res.StatusCode >= http.StatusMultipleChoices:
-		target, _, _ := strings.Cut(res.Header.Get("Location"), "?")
-		f.Status, f.Text = res.StatusCode, "the server redirects to "+target+", and a key never follows a redirect"
+		f.Status, f.Text = res.StatusCode, wire.DescribeRedirect(res)
 	case f.webPage, strings.HasPrefix(f.Text, "Unexpected endpoint"): // LM Studio's 404
 		f.Status, noRoute = res.StatusCode, true
 	case !gjson.GetBytes(body, "error").Exists():
@@ -127,7 +123,4 @@ func (p *Provider) isDown(err error) bool {
 		(p.quirks.start != "" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback())
 }
 
-var (
-	pageTitle  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<title[^>]*>([^<]+)<`) })
-	aboutModel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bmodel[_\W]|no endpoints found|\bitem\b`) })
-)
+var aboutModel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bmodel[_\W]|no endpoints found|\bitem\b`) })

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -63,7 +64,7 @@ func (p *Provider) Models(ctx context.Context) ([]provider.Model, error) {
 	defer cancel()
 	offers, server, err := p.list(probing)
 	if err != nil {
-		return nil, unlessStopped(ctx, err)
+		return nil, wire.UnlessStopped(ctx, err)
 	}
 	switch server {
 	case Ollama:
@@ -97,7 +98,7 @@ func (p *Provider) Window(ctx context.Context, id string) (int, error) {
 	defer cancel()
 	window, err := p.window(probing, id)
 	if e, ok := errors.AsType[*provider.Error](err); ok && e.Err != nil {
-		return 0, unlessStopped(ctx, err)
+		return 0, wire.UnlessStopped(ctx, err)
 	}
 	return window, nil
 }

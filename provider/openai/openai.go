@@ -7,23 +7,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"iter"
-	"mime"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
-
-// drainTime is the wait for the end of a body whose reply is complete.
-const drainTime = 50 * time.Millisecond
 
 // A Provider streams replies from one server. It is safe for concurrent use.
 type Provider struct {
@@ -63,12 +58,7 @@ func New(config Config) (*Provider, error) {
 		return nil, err
 	}
 	p.credential = config.credential(p.base)
-	client := config.Client
-	if client == nil {
-		if client, err = transport.Client(nil); err != nil {
-			return nil, err
-		}
-	}
+	client := cmp.Or(config.Client, transport.Direct())
 	p.guard = transport.NewGuard(client, transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout})
 	return p, nil
 }
@@ -82,18 +72,7 @@ func (p *Provider) Close() { p.guard.CloseIdleConnections() }
 // Stream implements [provider.Provider]. An error is a [*provider.Error], unless
 // ctx has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
-	return func(yield func(message.Delta, error) bool) {
-		if err := p.attempt(ctx, req, func(d message.Delta) bool { return yield(d, nil) }); err != nil {
-			yield(message.Delta{}, unlessStopped(ctx, err))
-		}
-	}
-}
-
-func unlessStopped(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return fmt.Errorf("the request was stopped: %w", ctx.Err())
-	}
-	return err
+	return wire.Stream(ctx, func(yield func(message.Delta) bool) error { return p.attempt(ctx, req, yield) })
 }
 
 // attempt returns nil once yield has returned false.
@@ -115,10 +94,8 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield fun
 		return p.classify(broken(err))
 	}
 	defer res.Body.Close()
-	if !isStream(res) {
-		defer time.AfterFunc(endpoint.PageTime, cancel).Stop()
-		page, _ := io.ReadAll(io.LimitReader(res.Body, endpoint.PageBytes)) // the status says enough without it
-		return p.refusal(res, page, "a stream of events")
+	if !wire.IsStream(res) {
+		return p.refusal(res, wire.ReadPage(res.Body, cancel), "a stream of events")
 	}
 
 	out.reply.RequestID = res.Header.Get("X-Request-Id")
@@ -126,9 +103,7 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield fun
 		return p.classify(f)
 	}
 	if out.complete {
-		// A connection is reused only if its body was read to the end.
-		defer time.AfterFunc(drainTime, cancel).Stop()
-		_, _ = io.Copy(io.Discard, res.Body)
+		wire.Drain(res.Body, cancel)
 	}
 	return nil
 }
@@ -146,10 +121,4 @@ func (p *Provider) send(ctx context.Context, address *url.URL, body []byte) (*ht
 	}
 	req.Header = header
 	return p.guard.Do(req)
-}
-
-// isStream is lenient because some servers label their events as plain text.
-func isStream(res *http.Response) bool {
-	mediaType, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type"))
-	return res.StatusCode == http.StatusOK && mediaType != "text/html" && mediaType != "application/json"
 }

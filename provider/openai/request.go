@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -31,7 +32,7 @@ type lines struct{ bytes.Buffer }
 
 func (l *lines) add(letter byte, v any) {
 	l.WriteByte(letter)
-	_ = writeJSON(&l.Buffer, v) // strings, and JSON that has been parsed
+	_ = wire.WriteJSON(&l.Buffer, v) // strings, and JSON that has been parsed
 	l.WriteByte('\n')
 }
 
@@ -48,7 +49,7 @@ type layout struct {
 // encodeBody returns head with the conversation added to the list that ends it.
 func (p *Provider) encodeBody(head any, messages []*provider.Message, l layout) ([]byte, error) {
 	var buf bytes.Buffer
-	if err := writeJSON(&buf, head); err != nil {
+	if err := wire.WriteJSON(&buf, head); err != nil {
 		return nil, err
 	}
 	buf.Truncate(buf.Len() - len("]}"))

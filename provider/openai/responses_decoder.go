@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 )
 
@@ -84,7 +85,7 @@ func (*responsesDecoder) hangUp() {}
 
 func (d *responsesDecoder) decode(data []byte) *fault {
 	if string(data) == "[DONE]" {
-		return broken(errEarlyEnd)
+		return broken(wire.ErrEarlyEnd)
 	}
 	var e event
 	err := json.Unmarshal(data, &e)
@@ -148,23 +149,23 @@ func (d *responsesDecoder) find(kind string, index *int, ids ...string) *item {
 }
 
 // begin returns nil for a type of item that skiff did not ask for.
-func (d *responsesDecoder) begin(index *int, wire *outputItem) *item {
+func (d *responsesDecoder) begin(index *int, sent *outputItem) *item {
 	// llama.cpp ends its items only with the reply, which would hold up the rest.
 	if last := d.last; index == nil && last != nil && !last.done && (last.kind == messageType || last.clear) {
 		last.settle(&outputItem{})
 	}
-	it := &item{kind: wire.Type, id: wire.ID}
-	switch wire.Type {
+	it := &item{kind: sent.Type, id: sent.ID}
+	switch sent.Type {
 	case messageType:
 		it.part, it.phase = d.add(message.TextBlock), d.add(message.ThinkingBlock)
 		it.phase.dropped = true
-		it.setPhase(wire.Phase)
+		it.setPhase(sent.Phase)
 	case reasoningType:
 		it.part = d.add(message.ThinkingBlock)
 	case callType:
 		it.part = d.add(message.ToolUseBlock)
-		it.block.CallID, it.block.Name = wire.CallID, wire.Name
-		it.text.WriteString(string(wire.Arguments))
+		it.block.CallID, it.block.Name = sent.CallID, sent.Name
+		it.text.WriteString(string(sent.Arguments))
 	default:
 		return nil
 	}
@@ -172,7 +173,7 @@ func (d *responsesDecoder) begin(index *int, wire *outputItem) *item {
 	if index != nil {
 		d.byIndex[*index] = it
 	}
-	d.byID[wire.ID], d.byID[wire.CallID] = it, it
+	d.byID[sent.ID], d.byID[sent.CallID] = it, it
 	delete(d.byID, "")
 	d.last = it
 	return it
@@ -205,37 +206,37 @@ func (d *responsesDecoder) newParagraph(e *event) {
 	}
 }
 
-func (d *responsesDecoder) finish(index *int, wire *outputItem) {
-	it := d.find(wire.Type, index, wire.ID, wire.CallID)
+func (d *responsesDecoder) finish(index *int, sent *outputItem) {
+	it := d.find(sent.Type, index, sent.ID, sent.CallID)
 	if it == nil {
-		it = d.begin(index, wire)
+		it = d.begin(index, sent)
 	}
 	if it != nil && !it.done {
-		it.settle(wire)
+		it.settle(sent)
 	}
 }
 
-// settle ends an item, with whatever of wire its deltas left out.
-func (it *item) settle(wire *outputItem) {
-	whole := string(wire.Content)
+// settle ends an item, with whatever of sent its deltas left out.
+func (it *item) settle(sent *outputItem) {
+	whole := string(sent.Content)
 	switch it.kind {
 	case messageType:
-		it.setPhase(wire.Phase)
+		it.setPhase(sent.Phase)
 	case callType:
-		whole = string(wire.Arguments)
+		whole = string(sent.Arguments)
 		if !it.started {
-			it.block.CallID, it.block.Name = cmp.Or(wire.CallID, it.block.CallID), cmp.Or(wire.Name, it.block.Name)
+			it.block.CallID, it.block.Name = cmp.Or(sent.CallID, it.block.CallID), cmp.Or(sent.Name, it.block.Name)
 		}
 	case reasoningType:
 		var summary []string
-		for _, part := range wire.Summary {
+		for _, part := range sent.Summary {
 			summary = append(summary, part.Text)
 		}
 		it.clear = it.clear || whole != ""
 		whole = cmp.Or(whole, strings.Join(summary, paragraph))
 		// An item with neither is only a reference to what the server did not store.
-		if wire.Encrypted != "" || it.clear {
-			s := seal{Reasoning: &reasoningItem{ID: cmp.Or(wire.ID, it.id), Summary: wire.Summary, Encrypted: wire.Encrypted}}
+		if sent.Encrypted != "" || it.clear {
+			s := seal{Reasoning: &reasoningItem{ID: cmp.Or(sent.ID, it.id), Summary: sent.Summary, Encrypted: sent.Encrypted}}
 			if it.clear {
 				s.Field = reasoningTextField
 			}
@@ -254,10 +255,10 @@ func (it *item) settle(wire *outputItem) {
 func (d *responsesDecoder) endReply(e *event) {
 	r, streamed := &e.Response, d.last != nil
 	for i := range r.Output {
-		if wire := &r.Output[i]; !streamed {
-			d.finish(&i, wire)
-		} else if it := d.find(wire.Type, nil, wire.ID, wire.CallID); it != nil && !it.done {
-			it.settle(wire)
+		if sent := &r.Output[i]; !streamed {
+			d.finish(&i, sent)
+		} else if it := d.find(sent.Type, nil, sent.ID, sent.CallID); it != nil && !it.done {
+			it.settle(sent)
 		}
 	}
 	d.reply.Usage = r.Usage.counts()

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -69,7 +70,7 @@ func parseTextCall(text string, tools []provider.Tool) (fragment, bool) {
 	if strings.HasPrefix(arguments, "<") {
 		arguments = parseParameters(arguments, tools[i].Schema)
 	}
-	input, bad := parseInput(arguments)
+	input, bad := wire.ParseInput(arguments)
 	return fragment{Function: function{Name: name, Arguments: looseJSON(input)}}, bad == ""
 }
 

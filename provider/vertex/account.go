@@ -54,6 +54,8 @@ func (a *account) authorize(req *http.Request) {
 
 // findAccount reads the file afresh for each token, so it sees a new login.
 func (c Config) findAccount(ctx context.Context) (*account, error) {
+	ctx, cancel := context.WithTimeout(ctx, cloud.FetchTime)
+	defer cancel()
 	a, err := c.signIn(ctx)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/cloud/cloudtest"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"
 )
@@ -32,7 +33,7 @@ type google struct {
 }
 
 func newGoogle(t *testing.T) *google {
-	return &google{t: t, model: model(t, modeltest.Forever(modeltest.Say("Hi")))}
+	return &google{t: t, model: cloudtest.Model(t, modeltest.Forever(modeltest.Say("Hi")))}
 }
 
 func (g *google) serve(w http.ResponseWriter, r *http.Request) {
@@ -53,13 +54,13 @@ func (g *google) serve(w http.ResponseWriter, r *http.Request) {
 			g.t.Errorf("got %v %s", r.Header, body)
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
-		_, _ = relay(g.model, body).Body.WriteTo(w)
+		_, _ = cloudtest.Relay(g.model, body).Body.WriteTo(w)
 	}
 }
 
 func keyFile(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "key.json")
-	write(t, path, text)
+	cloudtest.Write(t, path, text)
 	return "GOOGLE_APPLICATION_CREDENTIALS=" + path
 }
 
@@ -76,7 +77,7 @@ func connect(t *testing.T, s *modeltest.Server) provider.Provider {
 	return open(t, (&google{t: t, model: s}).serve, keyFile(t, login))
 }
 
-func answers(status int, body string) network {
+func answers(status int, body string) cloudtest.Network {
 	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, status) }
 }
 
@@ -90,7 +91,7 @@ func TestAddresses(t *testing.T) {
 	} {
 		var got string
 		record := func(_ http.ResponseWriter, r *http.Request) { got = r.URL.String() + r.Header.Get("Authorization") }
-		_, _, _ = ask(open(t, record, "CLAUDE_CODE_SKIP_VERTEX_AUTH=1", "ANTHROPIC_VERTEX_PROJECT_ID=p", c[0]), hello(c[1]))
+		_, _, _ = cloudtest.Ask(open(t, record, "CLAUDE_CODE_SKIP_VERTEX_AUTH=1", "ANTHROPIC_VERTEX_PROJECT_ID=p", c[0]), cloudtest.Hello(c[1]))
 		if want := fmt.Sprintf("https://%s/projects/p/locations/%s/publishers/anthropic/models/%s:streamRawPredict", c[2], c[3], c[4]); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -99,7 +100,7 @@ func TestAddresses(t *testing.T) {
 
 func TestChain(t *testing.T) {
 	home := t.TempDir()
-	write(t, filepath.Join(home, ".config/gcloud/application_default_credentials.json"), "\uFEFF"+login)
+	cloudtest.Write(t, filepath.Join(home, ".config/gcloud/application_default_credentials.json"), "\uFEFF"+login)
 	for project, env := range map[string][]string{
 		"mine":    {"HOME=" + home},
 		"named":   {"HOME=" + home, "ANTHROPIC_VERTEX_PROJECT_ID=named"},
@@ -107,7 +108,7 @@ func TestChain(t *testing.T) {
 		"machine": {"HOME=" + t.TempDir()},
 	} {
 		g := newGoogle(t)
-		wantReply(t, open(t, g.serve, env...))
+		cloudtest.WantReply(t, open(t, g.serve, env...))
 		if !strings.Contains(g.last.URL.Path, "/projects/"+project+"/") {
 			t.Errorf("got %s, want the project %s", g.last.URL, project)
 		}
@@ -120,26 +121,26 @@ func TestTokenIsRenewed(t *testing.T) {
 		p := open(t, g.serve, keyFile(t, login))
 		for i, wait := range []time.Duration{0, time.Minute, time.Hour} {
 			time.Sleep(wait)
-			wantReply(t, p)
+			cloudtest.WantReply(t, p)
 			if want := max(i, 1); g.issued != want {
 				t.Errorf("%d tokens after %v, want %d", g.issued, wait, want)
 			}
 		}
 		g.issued++
-		wantError(t, p, provider.Authentication, true, "bad Bearer [redacted]")
-		wantReply(t, p)
+		cloudtest.WantError(t, p, provider.Authentication, true, "bad Bearer [redacted]")
+		cloudtest.WantReply(t, p)
 	})
 }
 
 func TestBadCredentials(t *testing.T) {
 	const failed = provider.Authentication
 	absent := answers(404, "")
-	wantError(t, open(t, absent), failed, false, "no Google credentials were found; run `gcloud")
-	wantError(t, open(t, absent, "GOOGLE_APPLICATION_CREDENTIALS="+login), failed, false, "GOOGLE_APPLICATION_CREDENTIALS")
-	wantError(t, open(t, absent, keyFile(t, "secret-text")), failed, false, "not a JSON key file")
-	wantError(t, open(t, absent, "CLAUDE_CODE_SKIP_VERTEX_AUTH=1"), failed, false, "ANTHROPIC_VERTEX_PROJECT_ID")
-	wantError(t, open(t, answers(400, "invalid_grant secret-refresh"), keyFile(t, login)), failed, false, "invalid_grant")
-	wantError(t, open(t, answers(503, ""), keyFile(t, serviceAccount(t))), provider.Network, true, "503")
+	cloudtest.WantError(t, open(t, absent), failed, false, "no Google credentials were found; run `gcloud")
+	cloudtest.WantError(t, open(t, absent, "GOOGLE_APPLICATION_CREDENTIALS="+login), failed, false, "GOOGLE_APPLICATION_CREDENTIALS")
+	cloudtest.WantError(t, open(t, absent, keyFile(t, "secret-text")), failed, false, "not a JSON key file")
+	cloudtest.WantError(t, open(t, absent, "CLAUDE_CODE_SKIP_VERTEX_AUTH=1"), failed, false, "ANTHROPIC_VERTEX_PROJECT_ID")
+	cloudtest.WantError(t, open(t, answers(400, "invalid_grant secret-refresh"), keyFile(t, login)), failed, false, "invalid_grant")
+	cloudtest.WantError(t, open(t, answers(503, ""), keyFile(t, serviceAccount(t))), provider.Network, true, "503")
 }
 
 func TestErrors(t *testing.T) {
@@ -157,8 +158,8 @@ func TestErrors(t *testing.T) {
 	} {
 		for _, form := range []string{`{"error":{"message":%q}}`, `[{"error":{"message":%q}}]`} {
 			p := open(t, answers(c.status, fmt.Sprintf(form, c.text)), "CLAUDE_CODE_SKIP_VERTEX_AUTH=1", "ANTHROPIC_VERTEX_PROJECT_ID=p")
-			wantError(t, p, c.kind, c.retryable, ": "+c.text+";")
+			cloudtest.WantError(t, p, c.kind, c.retryable, ": "+c.text+";")
 		}
 	}
-	wantError(t, connect(t, model(t, modeltest.Reply{Fault: modeltest.Overloaded})), provider.Overloaded, true, "")
+	cloudtest.WantError(t, connect(t, cloudtest.Model(t, modeltest.Reply{Fault: modeltest.Overloaded})), provider.Overloaded, true, "")
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -36,25 +37,23 @@ const (
 type Provider struct {
 	baseURL, region string
 	client          *cloud.Client
-	accounts        *cloud.Cache[account]
+	accounts        *endpoint.Cache[account]
 }
 
 // New returns a provider. It looks for no credential until the first request.
 func New(config Config) (*Provider, error) {
 	config.Region = cmp.Or(config.Region, globalRegion)
-	err := config.check()
-	if err == nil && config.Client == nil {
-		config.Client, err = transport.Client(nil)
-	}
-	if err != nil {
+	config.Client = cmp.Or(config.Client, transport.Direct())
+	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
+	client, err := cloud.NewClient(name, cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits})
+	if err = cmp.Or(config.check(), err); err != nil {
 		return nil, err
 	}
-	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
 	return &Provider{
 		baseURL:  config.endpoint(),
 		region:   config.Region,
-		client:   cloud.NewClient(name, cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits}),
-		accounts: cloud.NewCache(config.findAccount),
+		client:   client,
+		accounts: endpoint.NewCache(config.findAccount),
 	}, nil
 }
 

@@ -1,13 +1,9 @@
-package cloud
+package endpoint
 
 import (
 	"context"
 	"sync/atomic"
-	"time"
 )
-
-// FetchTime is the longest wait for a credential.
-const FetchTime = time.Minute
 
 // A Cache holds a credential from its first use until it is forgotten.
 type Cache[T any] struct {
@@ -32,8 +28,6 @@ func (c *Cache[T]) Get(ctx context.Context) (*T, error) {
 	if v := c.current.Load(); v != nil {
 		return v, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, FetchTime)
-	defer cancel()
 	v, err := c.fetch(ctx)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,63 @@
+// Package wire is what the adapters of all model protocols have in common.
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/skiff/skiff/message"
+)
+
+// MaxBlocks is the most blocks that one reply may have.
+const MaxBlocks = 10_000
+
+// ErrEarlyEnd is the fault of a stream that stops short.
+var ErrEarlyEnd = errors.New("the stream ended before the reply did")
+
+// Stream makes a provider's stream of one attempt, which must return nil
+// once yield has returned false.
+func Stream(ctx context.Context, attempt func(yield func(message.Delta) bool) error) iter.Seq2[message.Delta, error] {
+	return func(yield func(message.Delta, error) bool) {
+		if err := attempt(func(d message.Delta) bool { return yield(d, nil) }); err != nil {
+			yield(message.Delta{}, UnlessStopped(ctx, err))
+		}
+	}
+}
+
+// UnlessStopped returns err, or an error that wraps ctx's if that has ended.
+func UnlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("the request was stopped: %w", ctx.Err())
+	}
+	return err
+}
+
+// ParseInput returns the text of a call's input if it is a JSON object, and {} for
+// none. For any other it returns {}, and text as bad.
+func ParseInput(text string) (input json.RawMessage, bad string) {
+	input = json.RawMessage(strings.Trim(text, " \t\r\n"))
+	switch {
+	case len(input) == 0 || string(input) == "null":
+		return json.RawMessage("{}"), ""
+	case input[0] != '{' || !json.Valid(input):
+		return json.RawMessage("{}"), text
+	}
+	return input, ""
+}
+
+// WriteJSON writes v on one line. It leaves <, > and & unescaped, as source code
+// is full of them.
+func WriteJSON(buf *bytes.Buffer, v any) error {
+	enc := json.NewEncoder(buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	buf.Truncate(buf.Len() - len("\n"))
+	return nil
+}
