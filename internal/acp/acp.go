@@ -20,9 +20,10 @@ import (
 
 // The codes of JSON-RPC errors.
 const (
-	codeParse   = -32700
-	codeInvalid = -32602
-	codeFailed  = -32603
+	codeParse     = -32700
+	codeNoRequest = -32600
+	codeInvalid   = -32602
+	codeFailed    = -32603
 )
 
 // Options are what every conversation of one editor shares.
@@ -104,7 +105,7 @@ func (a *agent) Initialize(_ context.Context, r sdk.InitializeRequest) (sdk.Init
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
 			SessionCapabilities: sdk.SessionCapabilities{
 				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{}, Close: &sdk.SessionCloseCapabilities{},
-				AdditionalDirectories: &sdk.SessionAdditionalDirectoriesCapabilities{},
+				Fork: &sdk.SessionForkCapabilities{}, AdditionalDirectories: &sdk.SessionAdditionalDirectoriesCapabilities{},
 			},
 		},
 	}, nil
@@ -118,6 +119,17 @@ func (a *agent) NewSession(_ context.Context, r sdk.NewSessionRequest) (sdk.NewS
 	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modeState(), ConfigOptions: c.configOptions()}, nil
 }
 
+func (a *agent) UnstableForkSession(_ context.Context, r sdk.UnstableForkSessionRequest) (sdk.UnstableForkSessionResponse, error) {
+	if r.SessionId == "" {
+		return sdk.UnstableForkSessionResponse{}, missingID()
+	}
+	c, err := a.open(opening{id: sdk.SessionId(uuid.NewString()), from: r.SessionId, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	if err != nil {
+		return sdk.UnstableForkSessionResponse{}, err
+	}
+	return sdk.UnstableForkSessionResponse{SessionId: c.id, Modes: c.modeState(), ConfigOptions: c.configOptions()}, nil
+}
+
 // announced starts a new conversation's updates. An editor drops those that come
 // before it has the id.
 func (a *agent) announced(id sdk.SessionId) {
@@ -127,7 +139,7 @@ func (a *agent) announced(id sdk.SessionId) {
 }
 
 func (a *agent) LoadSession(_ context.Context, r sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
-	c, err := a.open(opening{id: r.SessionId, stored: true, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	c, err := a.open(opening{id: r.SessionId, from: r.SessionId, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
 	if err != nil {
 		return sdk.LoadSessionResponse{}, err
 	}
@@ -139,7 +151,7 @@ func (a *agent) LoadSession(_ context.Context, r sdk.LoadSessionRequest) (sdk.Lo
 }
 
 func (a *agent) ResumeSession(_ context.Context, r sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
-	c, err := a.open(opening{id: r.SessionId, stored: true, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	c, err := a.open(opening{id: r.SessionId, from: r.SessionId, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
 	if err != nil {
 		return sdk.ResumeSessionResponse{}, err
 	}

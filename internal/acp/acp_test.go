@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
@@ -269,4 +270,37 @@ func TestFailuresAreExplained(t *testing.T) {
 	_, err = e.conn.NewSession(t.Context(), sdk.NewSessionRequest{Cwd: p.dir, McpServers: []sdk.McpServer{}})
 	refused(t, err, "no model is set up; set ANTHROPIC_API_KEY")
 	equal(t, len(must(e.conn.ListSessions(t.Context(), sdk.ListSessionsRequest{})).Sessions), 1) // which needs none
+}
+
+func TestAForkGoesOnApart(t *testing.T) {
+	p := newProject(t, modeltest.Forever(modeltest.Say("Hi")))
+	e := p.connect(nil)
+	id := e.open()
+	e.say(id, "shared words")
+	fork := must(e.conn.UnstableForkSession(t.Context(), sdk.UnstableForkSessionRequest{SessionId: id, Cwd: p.dir})).SessionId
+	e.say(fork, "forked words")
+	has(t, p.told(), "shared words", "forked words")
+	e.say(id, "more")
+	equal(t, strings.Contains(p.told(), "forked words"), false)
+	check(t, e.load(fork))
+	e.hears(string(fork), "user_message_chunk", "shared words")
+}
+
+func TestAnEditorCanTellRepliesApartAndHearsOfNamesAndSummaries(t *testing.T) {
+	p := newProject(t, modeltest.Forever(modeltest.Say(strings.Repeat("Words. ", 500))))
+	e := p.connect(nil)
+	id := e.open()
+	e.say(id, "one")
+	e.say(id, "two")
+	ids := map[string]bool{}
+	for line := range strings.Lines(e.heard()) {
+		if strings.Contains(line, "agent_message_chunk") {
+			ids[gjson.Get(line, "update.messageId").Str] = true
+		}
+	}
+	equal(t, len(ids), 2)
+	e.say(id, "/rename the name")
+	e.hears("session_info_update", "the name")
+	e.say(id, "/compact")
+	e.hears("summarising")
 }

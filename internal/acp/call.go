@@ -188,14 +188,4 @@ func verbatim(text string) []sdk.ToolCallContent {
 }
 
 // fence keeps text from being read as Markdown.
-func fence(text string) string {
-	longest, run := 2, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	marks := strings.Repeat("`", longest+1)
-	return "\n" + marks + "\n" + strings.TrimSuffix(text, "\n") + "\n" + marks + "\n"
-}
+func fence(text string) string { return "\n" + plain.Fence(text) }

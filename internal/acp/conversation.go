@@ -1,12 +1,14 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/google/uuid"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
@@ -30,6 +32,8 @@ type conversation struct {
 	asking    sync.WaitGroup
 
 	// The rest belongs to the goroutine that relays events.
+	title     string                    // as the editor knows it
+	messageID sdk.MessageId             // of the text that is being sent
 	blocks    map[int]message.BlockType // of the reply that is streaming
 	proposed  []string                  // the ids of its calls
 	spoken    bool                      // some of its text has been sent
@@ -84,6 +88,8 @@ func (c *conversation) observe(ctx context.Context, e message.Event) {
 		c.warn(fmt.Sprintf("retry %d of %d: %s", e.Retry.Attempt, e.Retry.MaxRetries, e.Retry.Cause.Text))
 	case message.WarningReported:
 		c.warn(e.Warning)
+	case message.SummaryAwaited:
+		c.notify(sdk.NoticeSeverityInfo, "summarising the conversation to make room")
 	case message.NoticeGiven:
 		c.notify(sdk.NoticeSeverityInfo, e.Text)
 	case message.TurnEnded:
@@ -95,12 +101,12 @@ func (c *conversation) observe(ctx context.Context, e message.Event) {
 func (c *conversation) stream(d *message.Delta) {
 	switch {
 	case d.Type == message.ReplyStart:
-		c.proposed, c.spoken = nil, false
+		c.proposed, c.spoken, c.messageID = nil, false, sdk.MessageId(uuid.NewString())
 	case d.Type == message.BlockStart:
 		c.blocks[d.Index] = d.Block.Type
 	case d.Type == message.BlockText && c.blocks[d.Index] == message.TextBlock:
 		c.spoken = true
-		c.say(d.Text)
+		c.sendText(c.messageID, d.Text)
 	case d.Type == message.BlockText && c.blocks[d.Index] == message.ThinkingBlock:
 		c.send(sdk.UpdateAgentThoughtText(d.Text))
 	case d.Type == message.BlockEnd && d.Block.Type == message.ToolUseBlock:
@@ -115,6 +121,10 @@ func (c *conversation) ended(r *message.Result) {
 		c.sendConfig()
 	}
 	status := c.session.Status()
+	if title := cmp.Or(status.Name, status.Title); title != c.title {
+		c.title = title
+		c.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{Title: sdk.PatchSet(title)}})
+	}
 	usage := &sdk.SessionUsageUpdate{Used: int64(status.Context), Size: int64(status.Model.Window)}
 	if cost := r.Totals.Cost; !cost.Unknown {
 		usage.Cost = &sdk.Cost{Amount: cost.USD, Currency: "USD"}
@@ -155,7 +165,7 @@ func (c *conversation) replay() error {
 			case b.Type == message.ThinkingBlock:
 				c.send(sdk.UpdateAgentThoughtText(b.Text))
 			default:
-				c.say(b.Text)
+				c.sendText(sdk.MessageId(m.ID), b.Text)
 			}
 		}
 		c.followCalls(message.Event{Message: &m})
@@ -168,7 +178,15 @@ func (c *conversation) send(update sdk.SessionUpdate) {
 	_ = c.agent.conn.SessionUpdate(c.agent.ctx, sdk.SessionNotification{SessionId: c.id, Update: update})
 }
 
-func (c *conversation) say(markdown string) { c.send(sdk.UpdateAgentMessageText(markdown)) }
+// sendText adds to a message. Without the id, an editor would join it to the one before.
+func (c *conversation) sendText(id sdk.MessageId, markdown string) {
+	update := sdk.UpdateAgentMessageText(markdown)
+	update.AgentMessageChunk.MessageId = &id
+	c.send(update)
+}
+
+// say sends a message of skiff's own.
+func (c *conversation) say(markdown string) { c.sendText(sdk.MessageId(uuid.NewString()), markdown) }
 
 func (c *conversation) warn(text string) { c.notify(sdk.NoticeSeverityWarning, text) }
 

@@ -1,8 +1,6 @@
 package acp
 
 import (
-	"context"
-	"encoding/json"
 	"path/filepath"
 	"slices"
 
@@ -14,7 +12,7 @@ import (
 // An opening is an editor's request for a conversation, new or stored.
 type opening struct {
 	id        sdk.SessionId
-	stored    bool
+	from      sdk.SessionId // the stored one; with another id, that goes on in a copy
 	dir       string
 	otherDirs []string
 	servers   []sdk.McpServer
@@ -35,7 +33,7 @@ func (a *agent) open(o opening) (*conversation, error) {
 		return nil, err
 	}
 	if client.Fs.ReadTextFile && client.Fs.WriteTextFile {
-		opts.Editor = buffers{a.conn, o.id}
+		opts.Editor = buffers{a, o.id}
 	}
 	if err := a.close(o.id); err != nil { // an editor may load one that it has open
 		return nil, explain(err)
@@ -81,11 +79,11 @@ func (o opening) complete(opts skiff.Options) (skiff.Options, error) {
 	case !filepath.IsAbs(o.dir):
 		return opts, invalid("the working folder %q is not an absolute path; give all of it", o.dir)
 	case o.id == "":
-		return opts, invalid("the conversation's id is missing; take one from session/list")
-	case o.stored:
+		return opts, missingID()
+	case o.id == o.from:
 		opts.Resume = string(o.id)
 	default:
-		opts.SessionID = string(o.id)
+		opts.SessionID, opts.Resume, opts.Fork = string(o.id), string(o.from), o.from != ""
 	}
 	opts.Dir, opts.AddDirs, opts.Attended = o.dir, slices.Concat(opts.AddDirs, o.otherDirs), true
 	config, err := mcpConfig(o.servers)
@@ -93,56 +91,6 @@ func (o opening) complete(opts skiff.Options) (skiff.Options, error) {
 	return opts, err
 }
 
-// mcpConfig returns an editor's servers in the form of .mcp.json.
-func mcpConfig(servers []sdk.McpServer) (string, error) {
-	type entry struct {
-		Type    string            `json:"type"`
-		Command string            `json:"command,omitempty"`
-		Args    []string          `json:"args,omitempty"`
-		Env     map[string]string `json:"env,omitempty"`
-		URL     string            `json:"url,omitempty"`
-		Headers map[string]string `json:"headers,omitempty"`
-	}
-	remote := func(kind, url string, headers []sdk.HttpHeader) entry {
-		e := entry{Type: kind, URL: url, Headers: map[string]string{}}
-		for _, header := range headers {
-			e.Headers[header.Name] = header.Value
-		}
-		return e
-	}
-	entries := map[string]entry{}
-	for _, s := range servers {
-		switch {
-		case s.Http != nil:
-			entries[s.Http.Name] = remote("http", s.Http.Url, s.Http.Headers)
-		case s.Sse != nil:
-			entries[s.Sse.Name] = remote("sse", s.Sse.Url, s.Sse.Headers)
-		case s.Stdio != nil:
-			env := map[string]string{}
-			for _, variable := range s.Stdio.Env {
-				env[variable.Name] = variable.Value
-			}
-			entries[s.Stdio.Name] = entry{Type: "stdio", Command: s.Stdio.Command, Args: s.Stdio.Args, Env: env}
-		default:
-			return "", invalid("an MCP server has a transport that skiff lacks; use stdio, http or sse")
-		}
-	}
-	config, err := json.Marshal(map[string]map[string]entry{"mcpServers": entries})
-	return string(config), err
-}
-
-// buffers is the editor as the file tools see it.
-type buffers struct {
-	conn *sdk.AgentSideConnection
-	id   sdk.SessionId
-}
-
-func (b buffers) ReadText(ctx context.Context, path string) (string, error) {
-	file, err := b.conn.ReadTextFile(ctx, sdk.ReadTextFileRequest{SessionId: b.id, Path: path})
-	return file.Content, err
-}
-
-func (b buffers) WriteText(ctx context.Context, path, text string) error {
-	_, err := b.conn.WriteTextFile(ctx, sdk.WriteTextFileRequest{SessionId: b.id, Path: path, Content: text})
-	return err
+func missingID() error {
+	return invalid("the conversation's id is missing; take one from session/list")
 }

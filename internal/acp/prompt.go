@@ -14,7 +14,12 @@ import (
 // Prompt answers when the turn is over. The library ends ctx when the editor cancels
 // the prompt, or sends another.
 func (a *agent) Prompt(ctx context.Context, r sdk.PromptRequest) (response sdk.PromptResponse, err error) {
-	in, err := input(a.wire.redeem(r.Prompt))
+	if len(r.Prompt) == 1 && r.Prompt[0].Text != nil {
+		if err := a.wire.redeem(r.Prompt[0].Text.Text, &r.Prompt); err != nil {
+			return response, invalid("cannot read the prompt: %.200v; give a list of content blocks", err)
+		}
+	}
+	in, err := input(r.Prompt)
 	if err != nil {
 		return response, err
 	}

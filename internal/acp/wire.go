@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -16,6 +17,7 @@ import (
 )
 
 const (
+	// maxPromptMB also holds for the text of a buffer.
 	maxPromptMB = 128
 	// maxLineMB is within what the library reads. A longer line would make it hang up.
 	maxLineMB = 9
@@ -29,8 +31,8 @@ type wire struct {
 	lines chan []byte
 	// announced is called once the editor is sure to hear of a new conversation.
 	announced func(sdk.SessionId)
-	// held has the prompts that are too long for the library, by the text that it gets
-	// in their place.
+	// held has the prompts and buffers that are too long for the library, as JSON, by
+	// the ticket that it gets in their place.
 	held sync.Map
 }
 
@@ -60,14 +62,6 @@ func (w *wire) send(out io.Writer) error {
 	}
 }
 
-type envelope struct {
-	Version string             `json:"jsonrpc"`
-	ID      json.RawMessage    `json:"id"`
-	Method  string             `json:"method,omitempty"`
-	Params  *sdk.PromptRequest `json:"params,omitempty"`
-	Error   *sdk.RequestError  `json:"error,omitempty"`
-}
-
 func (w *wire) receive(in io.Reader, library io.Writer) error {
 	for r := bufio.NewReaderSize(in, 64<<10); ; {
 		line, err := readLine(r, maxPromptMB<<20)
@@ -80,47 +74,63 @@ func (w *wire) receive(in io.Reader, library io.Writer) error {
 	}
 }
 
+type refusal struct {
+	Version string            `json:"jsonrpc"`
+	ID      json.RawMessage   `json:"id"`
+	Error   *sdk.RequestError `json:"error"`
+}
+
 // pass gives the library a line in a form that it can take, or else refuses it.
 func (w *wire) pass(line []byte, library io.Writer) error {
+	if len(line) > maxLineMB<<20 && len(line) <= maxPromptMB<<20 && json.Valid(line) {
+		line = w.hold(line)
+	}
+	m := gjson.ParseBytes(line)
 	refuse := func(to io.Writer, code int, text string) error {
-		reply := envelope{Version: "2.0", Error: sdk.NewRequestError(code, text, nil)}
-		if id := gjson.GetBytes(line, "id").Raw; gjson.Valid(id) {
+		reply := refusal{Version: "2.0", Error: sdk.NewRequestError(code, text, nil)}
+		if id := m.Get("id").Raw; gjson.Valid(id) {
 			reply.ID = json.RawMessage(id)
 		}
 		return json.NewEncoder(to).Encode(reply)
 	}
-	tooLong := fmt.Sprintf("a prompt may take %d MB, and any other message %d MB; save the content to a file and name that", maxPromptMB, maxLineMB)
-	switch method := gjson.GetBytes(line, "method").Str; {
+	tooLong := fmt.Sprintf("a prompt or a buffer may take %d MB, and any other message %d MB; save the content to a file and name that", maxPromptMB, maxLineMB)
+	switch method := m.Get("method").Str; {
 	case len(bytes.TrimSpace(line)) == 0:
 		return nil
 	case len(line) > maxLineMB<<20 && method == "":
 		return refuse(library, codeInvalid, tooLong) // a request of skiff's waits for it
-	case len(line) > maxPromptMB<<20, len(line) > maxLineMB<<20 && method != sdk.AgentMethodSessionPrompt:
+	case len(line) > maxLineMB<<20:
 		return refuse(w, codeInvalid, tooLong)
-	case !json.Valid(line) || !gjson.ParseBytes(line).IsObject():
+	case !json.Valid(line) || !m.IsObject():
 		return refuse(w, codeParse, "that line is not a JSON object; send one message a line")
-	case len(line) <= maxLineMB<<20:
-		_, err := library.Write(append(line, '\n'))
-		return err
+	case method == "" && m.Get("params").Exists():
+		return refuse(w, codeNoRequest, `the request needs a "method"`)
 	}
-	var request envelope
-	if err := json.Unmarshal(line, &request); err != nil || request.Params == nil {
-		return refuse(w, codeInvalid, "that is not a prompt; give a sessionId and a list of content blocks")
-	}
-	ticket := uuid.NewString()
-	w.held.Store(ticket, request.Params.Prompt)
-	request.Params = &sdk.PromptRequest{SessionId: request.Params.SessionId, Prompt: []sdk.ContentBlock{sdk.TextBlock(ticket)}}
-	return json.NewEncoder(library).Encode(request)
+	_, err := library.Write(append(line, '\n'))
+	return err
 }
 
-// redeem returns the prompt that the editor sent, given the one that the library got.
-func (w *wire) redeem(prompt []sdk.ContentBlock) []sdk.ContentBlock {
-	if len(prompt) == 1 && prompt[0].Text != nil {
-		if whole, ok := w.held.LoadAndDelete(prompt[0].Text.Text); ok {
-			return whole.([]sdk.ContentBlock)
-		}
+// hold returns a line with a ticket in the place of its prompt or buffer, if it has one.
+func (w *wire) hold(line []byte) []byte {
+	path, form := "result.content", `%q`
+	if gjson.GetBytes(line, "method").Str == sdk.AgentMethodSessionPrompt {
+		path, form = "params.prompt", `[{"type":"text","text":%q}]`
 	}
-	return prompt
+	bulk := gjson.GetBytes(line, path)
+	if !bulk.Exists() || len(line)-len(bulk.Raw) > maxLineMB<<20 {
+		return line
+	}
+	ticket := uuid.NewString()
+	w.held.Store(ticket, bulk.Raw)
+	return slices.Concat(line[:bulk.Index], fmt.Appendf(nil, form, ticket), line[bulk.Index+len(bulk.Raw):])
+}
+
+// redeem sets value to what the editor sent, if text is a ticket.
+func (w *wire) redeem(text string, value any) error {
+	if bulk, ok := w.held.LoadAndDelete(text); ok {
+		return json.Unmarshal([]byte(bulk.(string)), value)
+	}
+	return nil
 }
 
 // readLine returns a line, cut off soon after limit.

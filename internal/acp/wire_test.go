@@ -33,6 +33,7 @@ func TestBadLinesAreAnsweredAndTheConversationGoesOn(t *testing.T) {
 	has(t, exchange("\nnot json"), `"id":null`, "-32700")
 	has(t, exchange(`[]`), "not a JSON object")
 	has(t, exchange("\uFEFF", `{"jsonrpc":"2.0","id":1,"method":"no/such"}`), `"id":1`, "-32601")
+	has(t, exchange(`{"jsonrpc":"2.0","id":7,"params":{}}`), `"id":7`, "-32600")
 	has(t, exchange(`{"jsonrpc":"2.0","id":2,"method":"session/new","params":{"cwd":7}}`), `"id":2`, "-32602")
 
 	// The id comes before any update that bears it.
@@ -53,15 +54,15 @@ func TestLongLines(t *testing.T) {
 	has(t, must(replies.ReadString('\n')), "available_commands_update", id.Raw)
 
 	// A prompt may be longer than the library reads.
-	has(t, exchange(`{"jsonrpc":"2.0","id":6,"method":"session/prompt",`, strings.Repeat(" ", 11<<20),
-		`"params":{"sessionId":`, id.Raw, `,"prompt":[{"type":"text","text":"long one"}]}}`), "Hi")
+	has(t, exchange(`{"jsonrpc":"2.0","id":6,"method":"session/prompt",`,
+		`"params":{"sessionId":`, id.Raw, `,"prompt":[`, strings.Repeat(" ", 11<<20), `{"type":"text","text":"long one"}]}}`), "Hi")
 	has(t, p.told(), "long one")
 }
 
-func TestABufferTooLongForTheWireIsReadFromDisk(t *testing.T) {
+func TestABufferMayBeLongerThanTheLibraryReads(t *testing.T) {
 	racetest.SkipBulk(t)
-	p := newProject(t, modeltest.Use("Read", args{"file_path": "a"}), modeltest.Say("Hi"))
-	e := p.connect(map[string]string{p.write("a", "on disk\n"): strings.Repeat("x", 11<<20)})
+	p := newProject(t, modeltest.Use("Read", args{"file_path": "a", "limit": 1}), modeltest.Say("Hi"))
+	e := p.connect(map[string]string{p.write("a", "on disk\n"): strings.Repeat("an unsaved line\n", 700_000)})
 	e.say(e.open(), "go")
-	has(t, p.told(), "on disk")
+	has(t, p.told(), "1\tan unsaved line")
 }
