@@ -1,6 +1,7 @@
 package openai_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -103,23 +104,28 @@ func TestOpenRouterTellsPrices(t *testing.T) {
 	})
 }
 
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
+
 func TestProbesOfSomethingElse(t *testing.T) {
-	flood := func(w http.ResponseWriter, _ *http.Request) {
-		for err := error(nil); err == nil; {
-			_, err = io.WriteString(w, strings.Repeat("x", 1<<16))
-		}
-	}
-	for mention, handler := range map[string]http.HandlerFunc{
-		"web page titled Home":     site(nil),
-		`not a list of models: {}`: answer(200, "application/json", "{}"),
-		"not a list of models: x":  flood,
+	for mention, body := range map[string]func() io.Reader{
+		"web page titled Home":     func() io.Reader { return strings.NewReader("<html><title>Home</title></html>") },
+		`not a list of models: {}`: func() io.Reader { return strings.NewReader("{}") },
+		"not a list of models: x":  func() io.Reader { return endless{} },
 	} {
-		p := serving(t, chat(openai.LlamaCpp), handler)
-		_, err := p.Models(t.Context())
-		failure(t, err, provider.InvalidRequest, false, mention)
-		if window, err := p.Window(t.Context(), "m"); window != 0 || err != nil {
-			t.Errorf("window %d, %v", window, err)
-		}
+		synctest.Test(t, func(t *testing.T) { // or a busy machine would use up a probe's time
+			config := chat(openai.LlamaCpp)
+			config.Client = &http.Client{Transport: roundTrip(func(*http.Request) (*http.Response, error) {
+				return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(body())}, nil
+			})}
+			p := open(t, config)
+			_, err := p.Models(t.Context())
+			failure(t, err, provider.InvalidRequest, false, mention)
+			if window, err := p.Window(t.Context(), "m"); window != 0 || err != nil {
+				t.Errorf("window %d, %v", window, err)
+			}
+		})
 	}
 }
 
