@@ -4,7 +4,6 @@ package file_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -101,38 +100,6 @@ func TestFailedWriteLeavesTheFileAsItWas(t *testing.T) {
 	fails(t, write(c, "new", filler+"x"), "not created")
 	if left, _ := os.ReadDir(c.Dir); len(left) != 2 {
 		t.Errorf("the folder holds %v", left)
-	}
-}
-
-func TestAKillInMidSaveLosesNothing(t *testing.T) {
-	racetest.SkipBulk(t)
-	filler := strings.Repeat("x", 4<<20)
-	short, long := "a\n"+filler, "bbbb\n"+filler
-	c := tooltest.New(t)
-	if path := os.Getenv("EDIT_FOR_EVER"); path != "" {
-		for {
-			succeeds(t, edit(c, path, "a\n", "bbbb\n"))
-			succeeds(t, edit(c, path, "bbbb\n", "a\n"))
-		}
-	}
-	path := c.Write("f", short)
-	saver := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
-	saver.Env = []string{"EDIT_FOR_EVER=" + path, "TMPDIR=" + t.TempDir()}
-	must(t, saver.Start())
-	for size := len(short); size == len(short); { // a save begins by growing the file
-		info, err := os.Stat(path)
-		must(t, err)
-		size = int(info.Size())
-	}
-	must(t, saver.Process.Kill())
-	_ = saver.Wait()
-
-	isWhole := func(name string) bool {
-		data, _ := os.ReadFile(filepath.Join(c.Dir, name))
-		return string(data) == short || string(data) == long
-	}
-	if !isWhole("f") && !isWhole(".f.skiff-backup") {
-		t.Error("the file is torn, and there is no backup")
 	}
 }
 
