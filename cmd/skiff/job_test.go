@@ -100,7 +100,9 @@ func TestAJobSurvivesItsLaunchersDeath(t *testing.T) {
 func TestAJobHoldsNoPipeOfItsLauncher(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, runs("touch asked"))
-	shell := p.command(t.Context(), "sh", "-c", "skiff --bg work 2>&1 7>&1")
+	// Nor does a server, which starts before the job has let go.
+	const server = `{"mcpServers": {"mute": {"command": "sleep", "args": ["100"]}}}`
+	shell := p.command(t.Context(), "sh", "-c", `MCP_TIMEOUT=600000 skiff --bg work --mcp-config "$0" 2>&1 7>&1`, server)
 	shell.WaitDelay = patience
 	said, err := shell.Output()
 	id := strings.TrimSpace(string(said))

@@ -201,6 +201,23 @@ func TestSecondWriterIsRefused(t *testing.T) {
 	first.exits(t, 143)
 }
 
+func TestTextThatNobodyReadsStillEndsInGoodOrder(t *testing.T) {
+	t.Parallel()
+	r, w, err := os.Pipe()
+	check(t, err)
+	defer w.Close()
+	check(t, r.Close())
+	p := newProject(t, modeltest.Say("Hello."))
+	const hook = `{"hooks": {"SessionEnd": [{"hooks": [{"type": "command", "command": "touch ended"}]}]}}`
+	run := &process{Cmd: p.command(t.Context(), "skiff", "-p", "hi", "--settings", hook)}
+	run.Stdout, run.Stderr = w, &run.stderr
+	check(t, run.Start())
+	run.exits(t, 141)
+	if _, err := os.Stat(filepath.Join(p.dir, "ended")); err != nil || run.stderr.Len() > 0 {
+		t.Errorf("the hook's file: %v; stderr %q; want the file and no message", err, &run.stderr)
+	}
+}
+
 func TestSilentPipeIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	r, w, err := os.Pipe()

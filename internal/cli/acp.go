@@ -16,11 +16,12 @@ func newACPCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "acp",
 		Short: "Serve an editor, such as Zed, through the Agent Client Protocol",
-		Args:  cobra.NoArgs,
+		Args:  noWords,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.withOptions(func(opts skiff.Options) error {
 				ctx, stop := watchSignals(cmd.Context())
 				defer stop()
+				surviveBrokenPipes()
 				err := acp.Serve(whileRead(ctx, os.Stdout), acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
 				return unlessSignalled(ctx, err)
 			})

@@ -10,21 +10,19 @@ import (
 )
 
 // normalize rewrites the forms that the flag library does not parse: a list flag
-// takes every word up to the next flag, and a few may go without a value.
-// It also keeps a prompt that is a subcommand's name from running that command.
+// takes every word up to the next flag, a few may go without a value, and a long
+// one may have one dash. With -p, a command's name is a prompt like any other.
 func normalize(root *cobra.Command, args []string) []string {
-	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
-		return args // Tab in a shell, on a line that may hold -p
-	}
-	if len(args) > 0 && !isFlag(args[0]) && !slices.Contains(args, "-p") && !slices.Contains(args, "--print") {
-		switch cmd, _, _ := root.Find(args[:1]); {
-		case cmd.Name() == "acp": // it takes a conversation's flags
-			return append([]string{args[0]}, normalizeFlags(cmd.Flags(), args[1:])...)
-		case cmd != root || slices.Contains([]string{"help", "completion"}, args[0]):
-			return args
+	cmd, rest := root, args
+	if !slices.Contains(args, "-p") && !slices.Contains(args, "--print") {
+		for len(rest) > 0 && subcommand(cmd, rest[0]) != nil {
+			cmd, rest = subcommand(cmd, rest[0]), rest[1:]
 		}
 	}
-	return normalizeFlags(root.Flags(), args)
+	if cmd.Flags().Lookup("allowedTools") == nil { // only a command with the access flags has such forms
+		return args
+	}
+	return slices.Concat(args[:len(args)-len(rest)], normalizeFlags(cmd.Flags(), rest))
 }
 
 func normalizeFlags(set *pflag.FlagSet, args []string) []string {
@@ -32,6 +30,9 @@ func normalizeFlags(set *pflag.FlagSet, args []string) []string {
 	for len(args) > 0 {
 		arg := args[0]
 		args = args[1:]
+		if name, _, _ := strings.Cut(arg, "="); isFlag(arg) && set.Lookup(name[1:]) != nil {
+			arg = "-" + arg // else -print would be -p -r int
+		}
 		switch flag := valueFlag(set, arg); {
 		case arg == "--":
 			words, args = append(words, args...), nil

@@ -11,7 +11,7 @@ import (
 // parse returns the root command with its flags set, and the words of the prompt.
 func parse(t *testing.T, args []string) (*cobra.Command, []string, error) {
 	t.Helper()
-	root := newRootCommand()
+	root := newRootCommand(args)
 	rewritten := normalize(root, args)
 	if err := root.ParseFlags(rewritten); err != nil {
 		return nil, nil, err

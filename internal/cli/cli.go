@@ -4,13 +4,12 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/sandbox"
 )
 
@@ -24,9 +23,7 @@ func Main() int {
 	if len(os.Args) > 1 && os.Args[1] == sandbox.HelperCommand {
 		return sandbox.RunHelper(os.Args[2:])
 	}
-	root := newRootCommand()
-	root.SetArgs(normalize(root, os.Args[1:]))
-	err := root.Execute()
+	err := newRootCommand(os.Args[1:]).Execute()
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
@@ -37,9 +34,8 @@ func Main() int {
 	return 0
 }
 
-func complain(text string) { fmt.Fprintln(os.Stderr, "skiff: "+plain.Line(text)) }
-
-func newRootCommand() *cobra.Command {
+// newRootCommand returns the tree of commands, ready to run with args.
+func newRootCommand(args []string) *cobra.Command {
 	var f flags
 	root := &cobra.Command{
 		Use:   "skiff [prompt]",
@@ -52,13 +48,49 @@ func newRootCommand() *cobra.Command {
 		Args:          cobra.ArbitraryArgs,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), &f, args) },
+		RunE: func(cmd *cobra.Command, words []string) error {
+			if err := checkPrompt(cmd, &f, args, words); err != nil {
+				return err
+			}
+			return run(cmd.Context(), &f, args, words)
+		},
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlag)
 	f.define(root.Flags())
-	root.AddCommand(newACPCommand(), newDemoCommand(), newDoctorCommand(), newMCPCommand(), newModelsCommand(), newPermissionsCommand())
+	root.AddCommand(newACPCommand(), newDemoCommand(), newDoctorCommand(), newMCPCommand(), newModelsCommand(), newPermissionsCommand(), newVersionCommand())
 	root.AddCommand(newJobCommands()...)
+
+	// The library would add its own too late for them to be told from a prompt.
+	root.InitDefaultHelpFlag()
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	subcommand(root, "help").Args = checkTopic
+	group(subcommand(root, "completion"))
+
+	if isTab(args) {
+		prepareForTab(root)
+		root.SetArgs(args)
+	} else {
+		root.SetArgs(normalize(root, args))
+	}
 	return root
 }
+
+// subcommand returns the command of this name right below parent, or nil.
+func subcommand(parent *cobra.Command, name string) *cobra.Command {
+	for _, cmd := range parent.Commands() {
+		if cmd.Name() == name {
+			return cmd
+		}
+	}
+	return nil
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: noWords,
+		RunE: func(*cobra.Command, []string) error { return printVersion() },
+	}
+}
+
+func printVersion() error { return say("%s (skiff)", skiff.Version()) }

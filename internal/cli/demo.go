@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,12 +12,7 @@ func newDemoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Watch skiff fix a failing test, with a scripted model and no key",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return errors.New("the demo takes no arguments; to give a prompt that starts with its name, add -p")
-			}
-			return nil
-		},
+		Args:  noWords,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := watchSignals(cmd.Context())
 			defer stop()

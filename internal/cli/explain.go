@@ -3,13 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/doctor"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 )
@@ -22,16 +20,14 @@ func newPermissionsCommand() *cobra.Command {
 		Example: "  skiff permissions explain 'Bash(git push origin)'\n  skiff permissions explain 'Edit(go.mod)' --permission-mode acceptEdits",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New("give one call, in quotes, such as 'Bash(git push origin)'")
+				return errors.New("give one call, in quotes, such as 'Bash(git push origin)', before any list flag")
 			}
 			opts, err := f.accessOptions()
 			if err != nil {
 				return err
 			}
 			decision, warnings, err := skiff.Explain(opts, args[0])
-			for _, warning := range warnings {
-				complain(warning)
-			}
+			complain(warnings...)
 			if err != nil {
 				return err
 			}
@@ -40,7 +36,7 @@ func newPermissionsCommand() *cobra.Command {
 		},
 	}
 	f.defineAccess(explain.Flags())
-	permissions := &cobra.Command{Use: "permissions", Short: "Look into permission rules"}
+	permissions := group(&cobra.Command{Use: "permissions", Short: "Look into permission rules"})
 	permissions.AddCommand(explain)
 	return permissions
 }
@@ -54,22 +50,4 @@ func describe(d message.Decision) string {
 		}
 	}
 	return text.String()
-}
-
-func newDoctorCommand() *cobra.Command {
-	var f flags
-	cmd := &cobra.Command{
-		Use:   "doctor",
-		Short: "Check the settings, the key, the tools and the sandbox",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := f.accessOptions()
-			if err == nil && !doctor.Run(cmd.Context(), os.Stdout, opts) {
-				return exitCode(1)
-			}
-			return err
-		},
-	}
-	f.defineAccess(cmd.Flags())
-	return cmd
 }

@@ -29,6 +29,8 @@ type flags struct {
 	schema  string
 	prompts string
 
+	print          bool
+	background     bool
 	thinking       string
 	thinkingTokens int
 	bypass         bool
@@ -41,8 +43,8 @@ type flags struct {
 func (f *flags) define(set *pflag.FlagSet) {
 	o := &f.session
 
-	set.BoolP("print", "p", false, "answer the prompt and exit; piped input is added to it")
-	set.Bool("bg", false, "do the work as a background job, and print its id")
+	set.BoolVarP(&f.print, "print", "p", false, "answer the prompt and exit; piped input is added to it")
+	set.BoolVar(&f.background, "bg", false, "do the work as a background job, and print its id")
 	set.StringVar((*string)(&f.output.Format), "output-format", "text", "`format`: text, json or stream-json")
 	set.BoolVar(&f.output.Verbose, "verbose", false, "with json, print every message")
 	set.BoolVar(&f.output.Partial, "include-partial-messages", false, "with stream-json, print replies as they stream")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"strings"
 	"syscall"
 
@@ -43,6 +42,7 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 
 	ctx, stop := watchSignals(ctx)
 	defer stop()
+	surviveBrokenPipes()
 	if output.Format != headless.Text { // a program reads it
 		ctx = whileRead(ctx, os.Stdout)
 	}
@@ -56,13 +56,15 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	if err == nil && result != nil && result.Failure != nil {
 		err = exitCode(1)
 	}
+	if errors.Is(err, syscall.EPIPE) && output.Format == headless.Text { // as with | head, which needs no message
+		err = exitCode(128 + int(syscall.SIGPIPE))
+	}
 	return unlessSignalled(ctx, err)
 }
 
 // whileRead returns a context that ends when the reader of out has gone, so that skiff
 // can end its commands and servers in good order.
 func whileRead(ctx context.Context, out *os.File) context.Context {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a write then fails, where it would kill
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		if awaitHangUp(out) {

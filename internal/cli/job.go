@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,7 +15,6 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/job"
-	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui"
 )
 
@@ -32,7 +29,7 @@ func jobStore() job.Store {
 func newJobCommands() []*cobra.Command {
 	var asJSON, follow bool
 	ps := &cobra.Command{
-		Use: "ps", Short: "List running and recent background jobs", Args: cobra.NoArgs,
+		Use: "ps", Short: "List running and recent background jobs", Args: noWords,
 		RunE: func(*cobra.Command, []string) error { return listJobs(asJSON) },
 	}
 	ps.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
@@ -47,7 +44,7 @@ func newJobCommands() []*cobra.Command {
 
 func jobCommand(name, short string, do func(context.Context, job.Job) error) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " ID", Short: short,
+		Use: name + " ID", Short: short, ValidArgsFunction: completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("give one job's id or name, from skiff ps; to give a prompt that starts with %q, put it in quotes", name)
@@ -61,8 +58,12 @@ func jobCommand(name, short string, do func(context.Context, job.Job) error) *co
 	}
 }
 
+func recentJobs() []job.Job {
+	return slices.DeleteFunc(jobStore().List(), func(j job.Job) bool { return !j.Alive() && time.Since(j.Ended) > listedFor })
+}
+
 func listJobs(asJSON bool) error {
-	jobs := slices.DeleteFunc(jobStore().List(), func(j job.Job) bool { return !j.Alive() && time.Since(j.Ended) > listedFor })
+	jobs := recentJobs()
 	if asJSON {
 		summaries := []job.Summary{}
 		for _, j := range jobs {
@@ -74,13 +75,12 @@ func listJobs(asJSON bool) error {
 		complain(`there are no recent jobs; start one with skiff --bg "prompt"`)
 		return nil
 	}
-	cell := func(text string) string { return strings.ReplaceAll(plain.Line(text), "\t", " ") }
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tSTATE\tSTARTED\tCOST\tNAME\tFOLDER")
+	t := newTable()
+	t.row("ID", "STATE", "STARTED", "COST", "NAME", "FOLDER")
 	for _, j := range jobs {
-		fmt.Fprintf(table, "%s\t%s\t%s\t$%.2f\t%s\t%s\n", j.ShortID(), j.State, j.Started.Local().Format("Jan _2 15:04"), j.CostUSD, cell(j.Title()), cell(j.Dir))
+		t.row(j.ShortID(), string(j.State), j.Started.Local().Format("Jan _2 15:04"), fmt.Sprintf("$%.2f", j.CostUSD), j.Title(), j.Dir)
 	}
-	return table.Flush()
+	return t.Flush()
 }
 
 func printJob(j job.Job, follow bool) error {

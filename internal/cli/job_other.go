@@ -10,4 +10,7 @@ import (
 var errNoJobs = errors.New("background jobs need Linux or macOS; use -p")
 
 func startDetached(*exec.Cmd) error { return errNoJobs }
-func leaveLauncher(string) error    { return errNoJobs }
+
+func holdLaunchersFiles() (leave func(stderr string) error) {
+	return func(string) error { return errNoJobs }
+}

@@ -9,9 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +27,7 @@ type order struct {
 
 // launchJob starts a daemon, and passes on what it says until it has begun: warnings,
 // and then its id or an error.
-func launchJob(f *flags, words []string) error {
+func launchJob(f *flags, args, words []string) error {
 	switch {
 	case f.session.Ephemeral:
 		return errors.New("a job is read from its stored conversation; leave out --no-session-persistence or --bg")
@@ -44,7 +42,7 @@ func launchJob(f *flags, words []string) error {
 	} else if err != nil && !errors.Is(err, errNoPrompt) {
 		return err
 	}
-	orders, _ := json.Marshal(order{normalize(newRootCommand(), os.Args[1:]), prompt}) // it is all strings
+	orders, _ := json.Marshal(order{normalizeFlags(f.set, args), prompt}) // it is all strings
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot start the job: %w", err)
@@ -79,22 +77,21 @@ func newDaemonCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return f.withOptions(func(opts skiff.Options) error { return serveJob(cmd.Context(), opts, o.Prompt) })
+			leave := holdLaunchersFiles()
+			return f.withOptions(func(opts skiff.Options) error { return serveJob(cmd.Context(), opts, o.Prompt, leave) })
 		},
 	}
 }
 
-func serveJob(ctx context.Context, opts skiff.Options, prompt string) error {
+func serveJob(ctx context.Context, opts skiff.Options, prompt string, leaveLauncher func(stderr string) error) error {
 	ctx, stop := watchSignals(ctx)
 	defer stop()
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the launcher may be gone already
+	surviveBrokenPipes() // the launcher may be gone already
 	daemon, err := job.Start(ctx, jobStore(), opts, prompt)
 	if err != nil {
 		return err
 	}
-	for _, warning := range daemon.Warnings() {
-		complain(warning)
-	}
+	complain(daemon.Warnings()...)
 	fmt.Println(daemon.ID())
 	return errors.Join(leaveLauncher(daemon.CrashFile()), daemon.Run())
 }

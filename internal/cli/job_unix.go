@@ -18,25 +18,34 @@ func startDetached(cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
-// leaveLauncher lets go of every file that came from the launcher, since whoever holds
-// the other end of a pipe would wait for the job. Standard error goes to a path.
-func leaveLauncher(stderr string) error {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	defer null.Close()
+// holdLaunchersFiles keeps the files that came from the launcher from this process's
+// children, since whoever holds the other end of a pipe would wait for the job. They
+// stay open until leave, as a flag may name one. Standard error then goes to a path.
+func holdLaunchersFiles() (leave func(stderr string) error) {
+	held := []int{unix.Stdout}
 	entries, _ := os.ReadDir("/dev/fd")
 	for _, entry := range entries { // what Go opens is closed on exec, and so is told apart
 		fd, _ := strconv.Atoi(entry.Name())
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags == 0 && fd > unix.Stderr {
-			_ = unix.Dup2(int(null.Fd()), fd)
+			unix.CloseOnExec(fd)
+			held = append(held, fd)
 		}
 	}
-	file, err := os.OpenFile(stderr, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		file = null
+	return func(stderr string) error {
+		null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+		if err != nil {
+			return err
+		}
+		defer null.Close()
+		file, err := os.OpenFile(stderr, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		if err != nil {
+			file = null
+		}
+		defer file.Close()
+		err = unix.Dup2(int(file.Fd()), unix.Stderr)
+		for _, fd := range held {
+			err = errors.Join(err, unix.Dup2(int(null.Fd()), fd))
+		}
+		return err
 	}
-	defer file.Close()
-	return errors.Join(unix.Dup2(int(file.Fd()), unix.Stderr), unix.Dup2(int(null.Fd()), unix.Stdout))
 }

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -31,12 +29,7 @@ type mcpCommands struct {
 
 func newMCPCommand() *cobra.Command {
 	m := new(mcpCommands)
-	cmd := &cobra.Command{
-		Use:   "mcp",
-		Short: "Set up MCP servers",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := group(&cobra.Command{Use: "mcp", Short: "Set up MCP servers"})
 	cmd.PersistentFlags().BoolVar(&m.trust, "trust", false, "let the project's own servers count for this run")
 	cmd.AddCommand(m.addCommand(), m.addJSONCommand(), m.removeCommand(),
 		m.sub("list", "List the servers, and try each", 0, m.list),
@@ -46,7 +39,7 @@ func newMCPCommand() *cobra.Command {
 }
 
 // sub returns a subcommand that takes so many words.
-func (m *mcpCommands) sub(use, short string, words int, run func(ctx context.Context, cmd *cobra.Command, args []string) error) *cobra.Command {
+func (m *mcpCommands) sub(use, short string, words int, run func(ctx context.Context, args []string) error) *cobra.Command {
 	return &cobra.Command{
 		Use:   use,
 		Short: short,
@@ -67,7 +60,7 @@ func (m *mcpCommands) sub(use, short string, words int, run func(ctx context.Con
 			m.dir = opts.Dir
 			ctx, stop := watchSignals(cmd.Context())
 			defer stop()
-			return unlessSignalled(ctx, run(ctx, cmd, args))
+			return unlessSignalled(ctx, run(ctx, args))
 		},
 	}
 }
@@ -76,16 +69,14 @@ func (m *mcpCommands) options() mcp.Options {
 	return mcp.Options{Dir: m.dir, Env: m.cfg.Env, Home: m.cfg.Home, Version: skiff.Version()}
 }
 
-func (m *mcpCommands) find(cmd *cobra.Command) ([]mcp.Server, error) {
+func (m *mcpCommands) find() ([]mcp.Server, error) {
 	servers, warnings, err := mcp.Find(mcp.Sources{Config: m.cfg, Dir: m.dir})
-	for _, warning := range slices.Concat(m.cfg.Warnings, warnings) {
-		cmd.PrintErrln("skiff: " + plain.Line(warning))
-	}
+	complain(slices.Concat(m.cfg.Warnings, warnings)...)
 	return servers, err
 }
 
-func (m *mcpCommands) findOne(cmd *cobra.Command, name string) (mcp.Server, error) {
-	servers, err := m.find(cmd)
+func (m *mcpCommands) findOne(name string) (mcp.Server, error) {
+	servers, err := m.find()
 	if i := slices.IndexFunc(servers, func(s mcp.Server) bool { return s.Name == name }); i >= 0 {
 		return servers[i], nil
 	}
@@ -99,61 +90,53 @@ func (m *mcpCommands) try(ctx context.Context, servers ...mcp.Server) []mcp.Stat
 	return hub.Status()
 }
 
-func (m *mcpCommands) list(ctx context.Context, cmd *cobra.Command, _ []string) error {
-	servers, err := m.find(cmd)
+func (m *mcpCommands) list(ctx context.Context, _ []string) error {
+	servers, err := m.find()
 	if err != nil {
 		return err
 	}
 	if len(servers) == 0 {
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), "There are no MCP servers. Add one with skiff mcp add.")
-		return err
+		return say("There are no MCP servers. Add one with skiff mcp add.")
 	}
 	statuses := m.try(ctx, servers...)
-	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	printCells(w, "NAME", "SCOPE", "STATE", "TOOLS", "SERVER")
+	t := newTable()
+	t.row("NAME", "SCOPE", "STATE", "TOOLS", "SERVER")
 	for i, s := range servers {
-		printCells(w, s.Name, string(s.Scope), statuses[i].State, strconv.Itoa(len(statuses[i].Tools)), serverTarget(s.Written.Masked()))
+		t.row(s.Name, string(s.Scope), statuses[i].State, strconv.Itoa(len(statuses[i].Tools)), serverTarget(s.Written.Masked()))
 	}
-	err = w.Flush()
+	err = t.Flush()
 	for _, status := range statuses {
 		if status.Error != "" {
-			cmd.PrintErrln("skiff: " + plain.Line(status.Name+": "+status.Error))
+			complain(status.Name + ": " + status.Error)
 		}
 	}
 	return cmp.Or(ctx.Err(), err)
 }
 
-func (m *mcpCommands) get(ctx context.Context, cmd *cobra.Command, args []string) error {
-	s, err := m.findOne(cmd, args[0])
+func (m *mcpCommands) get(ctx context.Context, args []string) error {
+	s, err := m.findOne(args[0])
 	if err != nil {
 		return err
 	}
 	entry, status := s.Written.Masked(), m.try(ctx, s)[0]
-	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	printCells(w, "Name", s.Name)
-	printCells(w, "Scope", fmt.Sprintf("%s (%s)", s.Scope, s.Source))
-	printCells(w, "Type", entry.Type)
-	printCells(w, "Server", serverTarget(entry))
+	t := newTable()
+	t.row("Name", s.Name)
+	t.row("Scope", fmt.Sprintf("%s (%s)", s.Scope, s.Source))
+	t.row("Type", entry.Type)
+	t.row("Server", serverTarget(entry))
 	for _, name := range slices.Sorted(maps.Keys(entry.Env)) {
-		printCells(w, "Env", name+"="+string(entry.Env[name]))
+		t.row("Env", name+"="+string(entry.Env[name]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(entry.Headers)) {
-		printCells(w, "Header", name+": "+string(entry.Headers[name]))
+		t.row("Header", name+": "+string(entry.Headers[name]))
 	}
-	printCells(w, "State", status.State)
+	t.row("State", status.State)
 	if status.Error != "" {
-		printCells(w, "Cause", status.Error)
+		t.row("Cause", status.Error)
 	} else {
-		printCells(w, "Tools", strconv.Itoa(len(status.Tools)))
+		t.row("Tools", strconv.Itoa(len(status.Tools)))
 	}
-	return cmp.Or(ctx.Err(), w.Flush())
-}
-
-func printCells(w io.Writer, cells ...string) {
-	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(plain.Line(cell), "\t", " ")
-	}
-	fmt.Fprintln(w, strings.Join(cells, "\t"))
+	return cmp.Or(ctx.Err(), t.Flush())
 }
 
 func serverTarget(entry mcp.Entry) string {
@@ -167,8 +150,8 @@ func serverTarget(entry mcp.Entry) string {
 	return strings.Join(words, " ")
 }
 
-func (m *mcpCommands) login(ctx context.Context, cmd *cobra.Command, args []string) error {
-	s, err := m.findOne(cmd, args[0])
+func (m *mcpCommands) login(ctx context.Context, args []string) error {
+	s, err := m.findOne(args[0])
 	if err != nil {
 		return err
 	}
@@ -176,13 +159,13 @@ func (m *mcpCommands) login(ctx context.Context, cmd *cobra.Command, args []stri
 		return errors.New(s.Name + " is disabled; use /mcp enable, or take it out of disabledMcpjsonServers or disabledMcpServers")
 	}
 	err = mcp.Login(ctx, s, m.options(), func(address string) {
-		fmt.Fprintf(cmd.OutOrStdout(), "Sign in at this address, in a browser on this machine:\n\n%s\n\n", plain.Line(address))
+		fmt.Printf("Sign in at this address, in a browser on this machine:\n\n%s\n\n", plain.Line(address))
 		m.openInBrowser(address)
 	})
-	if err == nil {
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Signed in to %s.\n", plain.Line(s.Name))
+	if err != nil {
+		return err
 	}
-	return err
+	return say("Signed in to %s.", s.Name)
 }
 
 // openInBrowser does nothing if it cannot: the user has the address.

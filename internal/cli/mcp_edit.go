@@ -11,10 +11,9 @@ import (
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/mcp"
-	"github.com/skiff/skiff/internal/plain"
 )
 
-const scopeUsage = "`local` (you, in this project), project (everyone, in .mcp.json) or user (you, everywhere)"
+const scopeUsage = "`scope`: local (you, in this project), project (everyone, in .mcp.json) or user (you, everywhere)"
 
 // entryFlags describe a server to skiff mcp add.
 type entryFlags struct {
@@ -26,9 +25,10 @@ type entryFlags struct {
 func (m *mcpCommands) addCommand() *cobra.Command {
 	var scope string
 	var f entryFlags
-	cmd := m.sub("add NAME (URL | -- COMMAND [ARG...])", "Add a server", 0, func(ctx context.Context, cmd *cobra.Command, args []string) error {
+	const use = "add NAME (URL | -- COMMAND [ARG...])"
+	cmd := m.sub(use, "Add a server", 0, func(ctx context.Context, args []string) error {
 		if len(args) < 2 {
-			return errors.New("write it as skiff mcp " + cmd.Use)
+			return errors.New("write it as skiff mcp " + use)
 		}
 		entry, err := f.entry(args[1], args[2:])
 		if err != nil {
@@ -40,7 +40,7 @@ func (m *mcpCommands) addCommand() *cobra.Command {
 		if err := enc.Encode(entry); err != nil {
 			return err
 		}
-		return m.add(ctx, cmd, scope, args[0], text.String())
+		return m.add(ctx, scope, args[0], text.String())
 	})
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.Example = `  skiff mcp add files -e ROOT=/srv -- npx -y some-server
@@ -50,7 +50,7 @@ func (m *mcpCommands) addCommand() *cobra.Command {
 	})
 	set := cmd.Flags()
 	set.StringVarP(&scope, "scope", "s", string(config.Local), scopeUsage)
-	set.StringVarP(&f.transport, "transport", "t", "", "`stdio`, http or sse (default http for a URL, else stdio)")
+	set.StringVarP(&f.transport, "transport", "t", "", "`type`: stdio, http or sse (default http for a URL, else stdio)")
 	set.StringArrayVarP(&f.env, "env", "e", nil, "a variable for the command, as `NAME=value`")
 	set.StringArrayVarP(&f.headers, "header", "H", nil, "a header for the URL, as `'Name: value'`")
 	set.StringVar(&f.oauth.ClientID, "client-id", "", "the `id` of an OAuth client that is already registered")
@@ -104,35 +104,34 @@ func splitPairs(pairs []string, separator, remedy string) (map[string]mcp.Word, 
 
 func (m *mcpCommands) addJSONCommand() *cobra.Command {
 	var scope string
-	cmd := m.sub("add-json NAME JSON", "Add a server by its entry", 2, func(ctx context.Context, cmd *cobra.Command, args []string) error {
-		return m.add(ctx, cmd, scope, args[0], args[1])
+	cmd := m.sub("add-json NAME JSON", "Add a server by its entry", 2, func(ctx context.Context, args []string) error {
+		return m.add(ctx, scope, args[0], args[1])
 	})
 	cmd.Flags().StringVarP(&scope, "scope", "s", string(config.Local), scopeUsage)
 	return cmd
 }
 
-func (m *mcpCommands) add(ctx context.Context, cmd *cobra.Command, scope, name, entry string) error {
+func (m *mcpCommands) add(ctx context.Context, scope, name, entry string) error {
 	in := config.Scope(strings.ToLower(scope))
 	path, err := mcp.Add(ctx, m.cfg, m.dir, in, name, entry)
 	if err != nil {
 		return err
 	}
 	if in == config.Project && !m.cfg.IsTrusted() {
-		cmd.PrintErrln("skiff: a project's servers run only once you trust it, when skiff asks or with --trust")
+		complain("a project's servers run only once you trust it, when skiff asks or with --trust")
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Added %s to the %s scope, in %s.\n", name, in, plain.Line(path))
-	return err
+	return say("Added %s to the %s scope, in %s.", name, in, path)
 }
 
 func (m *mcpCommands) removeCommand() *cobra.Command {
 	var scope string
-	cmd := m.sub("remove NAME", "Remove a server", 1, func(ctx context.Context, cmd *cobra.Command, args []string) error {
+	cmd := m.sub("remove NAME", "Remove a server", 1, func(ctx context.Context, args []string) error {
 		path, err := mcp.Remove(ctx, m.cfg, m.dir, config.Scope(strings.ToLower(scope)), args[0])
-		if err == nil {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), plain.Line(fmt.Sprintf("Removed %s, in %s.", args[0], path)))
+		if err != nil {
+			return err
 		}
-		return err
+		return say("Removed %s, in %s.", args[0], path)
 	})
-	cmd.Flags().StringVarP(&scope, "scope", "s", "", "`local`, project or user (default the one that has it)")
+	cmd.Flags().StringVarP(&scope, "scope", "s", "", "`scope`: local, project or user (default the one that has it)")
 	return cmd
 }

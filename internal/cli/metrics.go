@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/google/uuid"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -92,6 +93,7 @@ func exportMetrics(opts *skiff.Options, env environ.Env, endpoint string) (stop 
 		}
 	}
 	ctx := context.Background()
+	otel.SetLogger(logr.New(badVariables{}))
 	exporter, exporterErr := otlpmetrichttp.New(ctx, otlpmetrichttp.WithEndpointURL(endpoint))
 	about, aboutErr := resource.New(ctx, resource.WithAttributes(
 		attribute.String("service.name", "skiff"), attribute.String("service.version", skiff.Version()),
@@ -104,10 +106,12 @@ func exportMetrics(opts *skiff.Options, env environ.Env, endpoint string) (stop 
 		return nil, err
 	}
 
-	// By default the SDK would write over the screen.
-	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Debug("metrics", "error", err) }))
 	provider := metric.NewMeterProvider(metric.WithResource(about), metric.WithReader(metric.NewPeriodicReader(exporter)))
+
+	// From here on the SDK would write over the screen.
+	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	otel.SetLogger(logr.Discard())
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Debug("metrics", "error", err) }))
 	metrics, err := telemetry.New(provider.Meter("skiff"))
 	opts.Observe = metrics.Observe
 	return func() {
@@ -118,3 +122,24 @@ func exportMetrics(opts *skiff.Options, env environ.Env, endpoint string) (stop 
 		}
 	}, err
 }
+
+// badVariables words what the SDK logs as it reads its variables.
+type badVariables struct{}
+
+func (badVariables) Error(err error, step string, pairs ...any) {
+	variable := "an OTEL_ variable"
+	if i := slices.Index(pairs, any("environment variable")); i >= 0 && i+1 < len(pairs) {
+		variable = fmt.Sprint(pairs[i+1])
+	}
+	remedy := "correct it"
+	if strings.HasSuffix(variable, "_HEADERS") {
+		remedy = "give it as NAME=VALUE,NAME=VALUE, with %25 for a %"
+	}
+	complain(fmt.Sprintf("the metrics go without some or all of %s (%s: %v); %s", variable, step, err, remedy))
+}
+
+func (badVariables) Init(logr.RuntimeInfo)            {}
+func (badVariables) Enabled(int) bool                 { return false }
+func (badVariables) Info(int, string, ...any)         {}
+func (b badVariables) WithValues(...any) logr.LogSink { return b }
+func (b badVariables) WithName(string) logr.LogSink   { return b }

@@ -4,12 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"text/tabwriter"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/bedrock"
@@ -36,16 +35,14 @@ func newModelsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "models",
 		Short: "List the models that can be used now",
-		Args:  cobra.NoArgs,
+		Args:  noWords,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts, err := f.accessOptions()
 			if err != nil {
 				return err
 			}
 			models, warnings, err := skiff.Models(cmd.Context(), opts)
-			for _, warning := range warnings {
-				complain(warning)
-			}
+			complain(warnings...)
 			switch {
 			case err != nil:
 				return err
@@ -72,8 +69,8 @@ func printModelsAsJSON(models []provider.Model) error {
 }
 
 func printModels(models []provider.Model) error {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "MODEL\tWINDOW\tIN / OUT, PER MILLION TOKENS")
+	t := newTable()
+	t.row("MODEL", "WINDOW", "IN / OUT, PER MILLION TOKENS")
 	for _, m := range models {
 		price := "unknown"
 		if p := m.Price; p != nil && p.Input+p.Output == 0 {
@@ -81,7 +78,7 @@ func printModels(models []provider.Model) error {
 		} else if p != nil {
 			price = fmt.Sprintf("$%.4g / $%.4g", p.Input, p.Output)
 		}
-		fmt.Fprintf(w, "%s\t%d\t%s\n", plain.Line(m.Name()), m.Window, price)
+		t.row(m.Name(), strconv.Itoa(m.Window), price)
 	}
-	return w.Flush()
+	return t.Flush()
 }

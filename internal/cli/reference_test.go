@@ -38,8 +38,7 @@ func TestReferenceHasEveryFlag(t *testing.T) {
 	for _, row := range referenceRows(t, "-") {
 		listed = append(listed, flagsIn(firstCell(row))...)
 	}
-	root := newRootCommand()
-	root.InitDefaultHelpFlag()
+	root := newRootCommand(nil)
 	root.Flags().VisitAll(func(flag *pflag.Flag) {
 		for _, name := range spellings(flag) {
 			if !slices.Contains(listed, name) {
@@ -55,7 +54,7 @@ func TestReferenceHasEveryFlag(t *testing.T) {
 
 // A command's row must name those of its flags that the root does not have.
 func TestReferenceHasEveryCommand(t *testing.T) {
-	root, rows := newRootCommand(), referenceRows(t, "skiff")
+	root, rows := newRootCommand(nil), referenceRows(t, "skiff")
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
 		own := slices.DeleteFunc(slices.Clone(rows), func(row string) bool {
@@ -72,7 +71,7 @@ func TestReferenceHasEveryCommand(t *testing.T) {
 			}
 		})
 		for _, sub := range cmd.Commands() {
-			if !sub.Hidden {
+			if !sub.Hidden && cmd.Name() != "completion" {
 				check(sub)
 			}
 		}

@@ -9,21 +9,18 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/term"
-
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/plain"
 )
 
 // run is the root command: a conversation at the terminal, or one prompt answered,
 // or a job started.
-func run(ctx context.Context, f *flags, words []string) error {
+func run(ctx context.Context, f *flags, args, words []string) error {
 	if f.version {
-		_, err := fmt.Println(skiff.Version(), "(skiff)")
-		return err
+		return printVersion()
 	}
-	if background, _ := f.set.GetBool("bg"); background && !f.dumpPrompt {
-		return launchJob(f, words)
+	if f.background && !f.dumpPrompt {
+		return launchJob(f, args, words)
 	}
 	return f.withOptions(func(opts skiff.Options) (err error) {
 		if f.dumpPrompt {
@@ -92,5 +89,3 @@ func (f *flags) openTrace() (io.WriteCloser, error) {
 type keepOpen struct{ io.Writer }
 
 func (keepOpen) Close() error { return nil }
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -13,8 +13,7 @@ import (
 // interactive reports whether a person is at the terminal, and has asked for no
 // output that is meant for a program.
 func (f *flags) interactive() bool {
-	oneShot, _ := f.set.GetBool("print")
-	return !oneShot && f.output.Format == headless.Text && isTerminal(os.Stdin) && isTerminal(os.Stdout)
+	return !f.print && f.output.Format == headless.Text && isTerminal(os.Stdin) && isTerminal(os.Stdout)
 }
 
 func runTerminal(ctx context.Context, f *flags, opts skiff.Options, prompt string) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/environ"
@@ -19,9 +20,13 @@ const (
 	fail = "FAIL"
 )
 
+// mostListed is how many extensions of one kind get a line each.
+const mostListed = 8
+
 type report struct {
-	out    io.Writer
-	failed bool
+	out     io.Writer
+	verbose bool
+	failed  bool
 }
 
 func (r *report) add(outcome, topic, format string, args ...any) {
@@ -30,9 +35,10 @@ func (r *report) add(outcome, topic, format string, args ...any) {
 }
 
 // Run writes a line for each check, and reports whether skiff can work. It asks
-// no model anything, and runs nothing of the project's.
-func Run(ctx context.Context, out io.Writer, opts skiff.Options) bool {
-	r := &report{out: out}
+// no model anything, and runs nothing of the project's. Unless it is to be verbose,
+// it sums up extensions of which there are many.
+func Run(ctx context.Context, out io.Writer, opts skiff.Options, verbose bool) bool {
+	r := &report{out: out, verbose: verbose}
 	r.add(ok, "skiff", "%s", skiff.Version())
 	setup, err := skiff.Inspect(opts)
 	if err != nil {
@@ -62,16 +68,7 @@ func (r *report) setup(setup skiff.Setup) {
 	for _, file := range setup.Instructions {
 		r.add(ok, "instructions", "%s", file)
 	}
-	for _, x := range setup.Extensions {
-		switch {
-		case x.Kind == "hook" && x.State != "":
-			r.add(note, x.Kind, "%s: %s (%s): %s", x.Name, x.Note, x.Source, x.State)
-		case x.Kind == "hook":
-			r.add(ok, x.Kind, "%s: %s (%s)", x.Name, x.Note, x.Source)
-		case x.Source != "":
-			r.add(ok, x.Kind, "%s (%s)", x.Name, x.Source)
-		}
-	}
+	r.extensions(setup.Extensions)
 	r.add(ok, "rules", "%d", len(setup.Rules))
 	for _, warning := range setup.Warnings {
 		r.add(note, "settings", "%s", warning)
@@ -89,6 +86,37 @@ func (r *report) setup(setup skiff.Setup) {
 	r.add(ok, "model", "%s", setup.Model)
 	if setup.KeySource != "" {
 		r.add(ok, "key", "from %s (not tried)", setup.KeySource)
+	}
+}
+
+func (r *report) extensions(all []skiff.Extension) {
+	var kinds []string
+	lines := map[string][]string{}
+	for _, x := range all {
+		line := fmt.Sprintf("%s (%s)", x.Name, x.Source)
+		switch {
+		case x.Source == "": // built in
+			continue
+		case x.Kind == "hook":
+			line = fmt.Sprintf("%s: %s (%s)", x.Name, x.Note, x.Source)
+		}
+		if x.Kind == "hook" && x.State != "" {
+			r.add(note, x.Kind, "%s: %s", line, x.State)
+			continue
+		}
+		kinds, lines[x.Kind] = append(kinds, x.Kind), append(lines[x.Kind], line)
+	}
+	for _, kind := range slices.Compact(kinds) {
+		if len(lines[kind]) > mostListed && !r.verbose {
+			r.add(ok, kind+"s", "%d; --verbose lists them", len(lines[kind]))
+			continue
+		}
+		for _, line := range lines[kind] {
+			r.add(ok, kind, "%s", line)
+		}
+	}
+	if len(lines["server"]) > 0 {
+		r.add(note, "servers", "none was started; skiff mcp list tries them")
 	}
 }
 

@@ -34,6 +34,7 @@ var (
 // A Daemon is a job, in its own process.
 type Daemon struct {
 	session  *skiff.Session
+	bill     *bill
 	lock     *flock.Flock
 	listener net.Listener
 	ending   context.Context
@@ -51,18 +52,25 @@ type Daemon struct {
 // is resumed. The caller must then call [Daemon.Run]. The end of ctx fails the job.
 func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) (*Daemon, error) {
 	opts.Attended, opts.AskServers, opts.Remembers = true, true, true
+	spent, observe := new(bill), opts.Observe
+	opts.Observe = func(e message.Event) {
+		if spent.observe(e); observe != nil {
+			observe(e)
+		}
+	}
 	session, err := skiff.New(opts)
 	if err != nil {
 		return nil, err
 	}
 	status := session.Status()
-	d := &Daemon{session: session, work: activity.Of(status.Running), watchers: map[*queue.Queue[message.Event]]bool{}}
+	d := &Daemon{session: session, bill: spent, work: activity.Of(status.Running), watchers: map[*queue.Queue[message.Event]]bool{}}
 	d.ending, d.end = context.WithCancelCause(ctx)
 	earlier, _ := load(store.folder(status.ID))
+	spent.before = max(earlier.CostUSD, status.Totals.Cost.USD)
 	d.job = Job{
 		Summary: Summary{
 			ID: status.ID, Name: cmp.Or(opts.Name, status.Name), Dir: status.Dir, PID: os.Getpid(),
-			State: Running, CostUSD: status.Totals.Cost.USD, Started: time.Now(),
+			State: Running, CostUSD: spent.usd(), Started: time.Now(),
 		},
 		Prompt:     cmp.Or(earlier.Prompt, strings.Join(strings.Fields(fmt.Sprintf("%.200s", prompt)), " ")),
 		Transcript: status.Transcript, Origin: opts.Dir, folder: store.folder(status.ID),
@@ -194,7 +202,7 @@ func (d *Daemon) settle() {
 // describe returns the record as it should be. The caller holds d.mu.
 func (d *Daemon) describe() Job {
 	j, status := d.job, d.session.Status()
-	j.Name, j.Transcript, j.CostUSD, j.Failure = cmp.Or(status.Name, j.Name), status.Transcript, status.Totals.Cost.USD, ""
+	j.Name, j.Transcript, j.CostUSD, j.Failure = cmp.Or(status.Name, j.Name), status.Transcript, d.bill.usd(), ""
 	switch {
 	case len(d.scene.questions) > 0:
 		j.State = Waiting

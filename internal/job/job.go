@@ -172,10 +172,18 @@ func (s Store) prune() {
 	}
 }
 
-// Find returns the one job that has an id, a name, or the start of an id.
+// Find returns the one job that has an id, a name, or the start of an id. A name that
+// was used again means the job that is alive, or else the newest.
 func (s Store) Find(name string) (Job, error) {
 	all := s.List()
-	switch found := matching(all, name); {
+	found := matching(all, name)
+	if len(found) > 1 && strings.EqualFold(found[0].Name, name) {
+		if !slices.ContainsFunc(found, Job.Alive) {
+			return found[0], nil
+		}
+		found = slices.DeleteFunc(found, func(j Job) bool { return !j.Alive() })
+	}
+	switch {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
@@ -205,7 +213,7 @@ func candidates(jobs []Job) string {
 	const most = 10
 	var shown []string
 	for _, j := range jobs[:min(len(jobs), most)] {
-		shown = append(shown, fmt.Sprintf("%s (%s: %s)", j.ID, j.State, j.Title()))
+		shown = append(shown, fmt.Sprintf("%s (%s: %s)", j.ShortID(), j.State, j.Title()))
 	}
 	if len(jobs) > most {
 		shown = append(shown, "or see skiff ps")

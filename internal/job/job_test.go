@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -251,6 +252,38 @@ func TestTheClientIsASession(t *testing.T) {
 	want("a rewind", len(changes.Files) == 1, err)
 	changes, err = c.UndoRewind(ctx)
 	want("an undo", len(changes.Files) == 1, err)
+}
+
+func TestAJobsCostOutlastsItsConversation(t *testing.T) {
+	d := newDesk(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}), modeltest.Say("Done."), modeltest.Say("Afresh."))
+	id, wait := d.start("work")
+	c := d.attach(d.await(id, job.Waiting))
+	check(t, c.Answer(d.question(c), message.Answer{}))
+	d.until(c, message.TurnEnded)
+	first := c.Status().Totals.Cost.USD
+	for _, line := range []string{"/clear", "again"} {
+		_, err := c.Send(message.Input{Content: message.Content{message.Text(line)}})
+		check(t, err)
+		d.until(c, message.TurnEnded)
+	}
+	second := c.Status().Totals.Cost.USD
+	check(t, c.Close())
+	wait()
+	if got := d.await(id, job.Done).CostUSD; first == 0 || second == 0 || math.Abs(got-first-second) > 1e-9 {
+		t.Errorf("the job cost %v, want %v + %v", got, first, second)
+	}
+}
+
+func TestANameThatIsUsedAgainMeansTheLiveJob(t *testing.T) {
+	d := newDesk(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}), modeltest.Say("Done."))
+	d.Name = "nightly"
+	live, _ := d.start("work")
+	d.await(live, job.Waiting)
+	_, wait := d.start("again")
+	wait()
+	if j := d.await("nightly", job.Waiting); j.ID != live {
+		t.Errorf("found %s, want %s", j.ID, live)
+	}
 }
 
 func TestAJobWaitsForItsSubagents(t *testing.T) {

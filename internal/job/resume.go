@@ -50,11 +50,11 @@ func (s Store) Foreground(id string, run func() error) error {
 	if id == "" || err != nil {
 		return run()
 	}
-	turns, _ := tally(before.Transcript)
+	turns, spent := tally(before.Transcript)
 	err = run()
 	j, _ := load(before.folder)
 	if now, usd := tally(j.Transcript); now > turns && j.Started.Equal(before.Started) { // else run was a daemon
-		j.State, j.Failure, j.CostUSD, j.Ended = Done, "", usd, time.Now()
+		j.State, j.Failure, j.CostUSD, j.Ended = Done, "", max(usd, j.CostUSD+usd-spent), time.Now()
 		if err != nil {
 			j.State, j.Failure = Failed, "it was resumed in the foreground, and did not finish"
 		}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skiff/skiff/internal/doctor"
+)
+
+func newDoctorCommand() *cobra.Command {
+	var f flags
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the settings, the key, the tools and the sandbox",
+		Args:  noWords,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts, err := f.accessOptions()
+			if err == nil && !doctor.Run(cmd.Context(), os.Stdout, opts, verbose) {
+				return exitCode(1)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&verbose, "verbose", false, "give each skill, agent, hook and server a line, however many there are")
+	cmd.Flags().StringVar(&f.session.Model, "model", "", "check the key for this `model`")
+	f.defineAccess(cmd.Flags())
+	return cmd
+}

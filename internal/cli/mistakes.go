@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// checkPrompt refuses words that were most likely meant as a command, for which the
+// user would otherwise pay as a prompt. With -p, --bg or -- there is no doubt.
+func checkPrompt(root *cobra.Command, f *flags, args, words []string) error {
+	if len(words) == 0 || f.print || f.background || f.version || slices.Contains(args, "--") {
+		return nil
+	}
+	const orElse = "or put -- before it if it is a prompt"
+	word, short := strings.ToLower(words[0]), len(words) <= 2
+	commands := commandNames(root)
+	if slices.Contains(commands, words[0]) {
+		return fmt.Errorf("%s is a command; put it before the flags, %s", word, orElse)
+	}
+	if remedy := insteadOf(word); remedy != "" && short {
+		return fmt.Errorf("there is no command %s; %s, %s", word, remedy, orElse)
+	}
+	if meant := nearest(word, commands); meant != "" && short {
+		return fmt.Errorf("there is no command %s; try skiff %s, %s", words[0], meant, orElse)
+	}
+	return nil
+}
+
+// insteadOf says what stands in for a command that other agents have.
+func insteadOf(command string) string {
+	switch command {
+	case "auth", "login", "logout", "setup-token":
+		return "set ANTHROPIC_API_KEY or OPENAI_API_KEY"
+	case "agents", "config", "plugin", "plugins", "skills", "status":
+		return "see the set-up with skiff doctor"
+	case "install", "update", "upgrade":
+		return "replace the binary with a newer one"
+	case "continue", "resume":
+		return "use --" + command
+	case "jobs":
+		return "try skiff ps"
+	}
+	return ""
+}
+
+func commandNames(parent *cobra.Command) (names []string) {
+	for _, cmd := range parent.Commands() {
+		if !cmd.Hidden {
+			names = append(names, cmd.Name())
+		}
+	}
+	return names
+}
+
+// nearest returns a name that typed is but for letter case and one slip, or "".
+func nearest(typed string, names []string) string {
+	for _, name := range names {
+		a, b := strings.ToLower(typed), strings.ToLower(name)
+		if a != b && len(b) < 3 { // most short words are one slip apart
+			continue
+		}
+		for a != "" && b != "" && a[0] == b[0] {
+			a, b = a[1:], b[1:]
+		}
+		for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+			a, b = a[:len(a)-1], b[:len(b)-1]
+		}
+		if len(a) <= 1 && len(b) <= 1 || len(a) == 2 && b == a[1:]+a[:1] {
+			return name
+		}
+	}
+	return ""
+}
+
+// noWords is for a command that takes only flags.
+func noWords(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s takes no arguments; to give a prompt that starts with %[1]q, put it in quotes", cmd.Name())
+}
+
+// group makes cmd do nothing but hold other commands. Left alone, the library
+// answers an unknown one with the help, and success.
+func group(cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		return fmt.Errorf("%s has no command %q; choose from %s", cmd.Name(), args[0], strings.Join(commandNames(cmd), ", "))
+	}
+	return cmd
+}
+
+// checkTopic refuses help on what is no command.
+func checkTopic(help *cobra.Command, args []string) error {
+	if cmd, _, _ := help.Root().Find(args); len(args) > 0 && !cmd.HasParent() {
+		return fmt.Errorf(`there is no command %q; see skiff help, and put a prompt that starts with "help" in quotes`, args[0])
+	}
+	return nil
+}
+
+// explainFlag adds a remedy to the flag library's error.
+func explainFlag(cmd *cobra.Command, err error) error {
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok && errors.Is(err, strconv.ErrSyntax) {
+		example := map[string]string{"bool": "true or false", "float64": "a number, such as 2.50"}[bad.GetFlag().Value.Type()]
+		if example == "" {
+			example = "a whole number"
+		}
+		return fmt.Errorf("--%s cannot be %q; give %s", bad.GetFlag().Name, bad.GetValue(), example)
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if meant := nearest(unknown.GetSpecifiedName(), names); meant != "" && unknown.GetSpecifiedShortnames() == "" {
+			return fmt.Errorf("%w; try --%s", err, meant)
+		}
+	}
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}
