@@ -141,7 +141,7 @@ func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found tra
 func explainResume(source string, err error) error {
 	switch {
 	case errors.Is(err, transcript.ErrInUse):
-		return fmt.Errorf("cannot resume %s: %w; wait for it, or add --fork-session", transcript.ID(source), err)
+		return fmt.Errorf("cannot resume %s: %w; if it is a job, use skiff attach %.8[1]s; else wait, or resume a copy with --fork-session", transcript.ID(source), err)
 	case err != nil:
 		return fmt.Errorf("cannot resume from %s: %w", source, err)
 	}

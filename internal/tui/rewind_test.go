@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/modeltest"
 )
 
@@ -93,4 +94,21 @@ func TestAResumedEditHasNoMadeUpLineNumbers(t *testing.T) {
 	term.press(enter)
 	term.shows("resumed ")
 	term.shows("cart.py  +1 -1\n          - old\n          + new\n\nthe end")
+}
+
+func TestResumingWhatIsOpenElsewhereNamesAttach(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, modeltest.Say("at work"))
+	opts := term.Start
+	opts.Name = "flaky"
+	other, err := skiff.New(opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer other.Close()
+	for range other.Run(t.Context(), "go") {
+	}
+	term.resize(200, 24)
+	term.start().press("/resume flaky" + enter)
+	term.shows("skiff attach " + other.Status().ID[:8])
 }
