@@ -8,8 +8,6 @@ import (
 const (
 	// maxLexed is how many bytes of one text are highlighted. Lexers are slow.
 	maxLexed = 256 << 10
-	// lookupCost is what finding a lexer counts for: an unknown name is tried against them all.
-	lookupCost = 1 << 10
 	// maxMargin is the most bytes taken off the start of a line of code.
 	maxMargin = 200
 )
@@ -28,10 +26,7 @@ func (d *document) openFence(margin, text string) {
 	if end := strings.IndexFunc(info, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",:{}", r) }); end >= 0 {
 		info = info[:end]
 	}
-	if info != "" && d.lexed < maxLexed {
-		d.code.lines.lexer = lexerFor(info)
-		d.lexed += lookupCost
-	}
+	d.code.lines.lexer = lexerFor(info)
 }
 
 // addFenced reports whether line belongs to the open block, and if so reads it.

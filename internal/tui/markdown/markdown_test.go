@@ -162,6 +162,19 @@ func TestHighlight(t *testing.T) {
 	}
 }
 
+func TestALanguageIsKnownByNameOrFile(t *testing.T) {
+	const code = "if x: 'a' \"b\" 1"
+	for name, same := range map[string]string{
+		"Go": "golang", "main.go": "go", "yml": "yaml", "h": "c", "rs": "rust", "Dockerfile": "docker", "tsx": "typescript",
+		"console": "bash session", "markdown": "", "no-such": "", "a.": "",
+	} {
+		got := markdown.Highlight(code, name)
+		if !cmp.Equal(got, markdown.Highlight(code, same)) || same == "yaml" && got[0] == code {
+			t.Errorf("%q gives %q, want it as for %q", name, got, same)
+		}
+	}
+}
+
 // These match a style or a link, from where it opens to where it closes.
 var (
 	ourStyle = regexp.MustCompile("\x1b\\[[0-9;]+m([^\x1b]*)\x1b\\[m")
@@ -238,6 +251,7 @@ func BenchmarkRender(b *testing.B) {
 		{"paragraph", "", "more words "},
 		{"word", "", "x"},
 		{"code", "```go\n", "x := f(1)\n"},
+		{"fences", "", "```unknown\nx\n```\n"},
 		{"table", "|a|b|\n|-|-|\n", "|1|2|\n"},
 		{"nesting", "", "> - "},
 		{"brackets", "", "[a]("},
