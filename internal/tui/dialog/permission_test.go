@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff/internal/tui/dialog"
+	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
 )
 
@@ -46,11 +47,31 @@ func TestPermissionMarksThePart(t *testing.T) {
 │ ↳ xxxxxxxxx
 │ rm 川
 │ ^^^^^ no rule covers this
+│ may need consent too: echo 山
+│ \x1b[8m\r\u202e # xxxx…
 │ > 1 Once
 │   2 Refuse
 │ tab adds a note · esc stops`)
 	wantShown(t, run(`echo "rm x"; rm x`, "rm x"), "no rule covers this: rm x")
-	wantShown(t, run("git add x && rm -r y", "git add x"), "other parts may need consent too")
+}
+
+func TestPermissionMarksTheOtherPartsThatDoMoreThanRead(t *testing.T) {
+	d := run("ls && touch a; cat b /etc/x | wc -l >c 2>/dev/null; rm -r y", "touch a")
+	wantView(t, d, 72, 12, `
+┌ Run in ~/shop?
+│ ls && touch a; cat b /etc/x | wc -l >c 2>/dev/null; rm -r y
+│       ^^^^^^^ no rule covers this
+│ may need consent too: cat b /etc/x · >c · rm -r y
+│ > 1 Once
+│   2 Refuse
+│ tab adds a note · esc stops`)
+	rows, _ := d.View(72, 12)
+	for _, part := range []string{"touch a", "cat b /etc/x", ">c", "rm -r y"} {
+		if !strings.Contains(rows[1], look.Underline.With(look.Magenta).Paint(part)) {
+			t.Errorf("%q is not underlined in %q", part, rows[1])
+		}
+	}
+	wantShown(t, run("a; b; c; d; e; f; g", "a"), "b · c · d · e · 2 more")
 }
 
 func TestPermissionAnswers(t *testing.T) {
@@ -113,13 +134,13 @@ func TestLongCommandScrolls(t *testing.T) {
 ┌ Run in ~/shop?
 │ step00
 │ step01
-│ … 30 more lines · pgdn
+│ … 31 more lines · pgdn
 │ no rule covers this
 │ > 1 Once
 │   2 Refuse
 │ tab adds a note · esc stops`)
 	press(d, "pgdown")
-	if got := picture(d, 40, 8); !strings.Contains(got, "step03\n│ … 2 above, 28 below") {
+	if got := picture(d, 40, 8); !strings.Contains(got, "step03\n│ … 2 above, 29 below") {
 		t.Errorf("got\n%s", got)
 	}
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"path/filepath"
-	"strings"
 
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/tui/look"
@@ -53,12 +52,13 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 			s.title += ", outside the sandbox"
 		}
 		s.title += "?"
+		others := otherParts(command.Command, consent, q.Dir, env)
 		s.body.render = func(width int) []string {
-			return append(marked(command.Command, consent.Part, reason, width), unmarked(command.Command, consent, width)...)
+			return append(marked(command.Command, consent.Part, others, reason, width), nameOthers(others, width)...)
 		}
 	case q.Tool == "WebFetch" && json.Unmarshal(q.Input, &fetch) == nil:
 		s.title = "Fetch this page?"
-		s.body.render = func(width int) []string { return marked(fetch.URL, consent.Part, reason, width) }
+		s.body.render = func(width int) []string { return marked(fetch.URL, consent.Part, nil, reason, width) }
 	case (q.Tool == "Edit" || q.Tool == "Write") && json.Unmarshal(q.Input, &change) == nil:
 		s.title, s.body.render, s.preamble = change.describe(q, reason, env)
 	default:
@@ -91,70 +91,4 @@ func shorten(path, dir string, env environ.Env) string {
 		return filepath.Join("~", rel)
 	}
 	return path
-}
-
-// marked shows the whole of text, and the reason under the part that it is about.
-// An arrow starts each row that only continues a line, since a line break in a
-// command means something.
-func marked(text, part, reason string, width int) (rows []string) {
-	const continued = "↳ "
-	text = look.Reveal(text)
-	start, end := 0, 0
-	if shown := look.Reveal(part); shown != "" && strings.Count(text, shown) == 1 { // of two, either may be meant
-		start = strings.Index(text, shown)
-		end = start + len(shown)
-	}
-	at, explained := 0, false
-	for line := range strings.SplitSeq(text, "\n") {
-		lead, room := "", width
-		if look.Width(line) > width {
-			room = max(width-look.Width(continued), 1)
-		}
-		for _, row := range look.Break(line, room) {
-			from, to := clamp(start-at, len(row)), clamp(end-at, len(row))
-			rows = append(rows, lead+row[:from]+look.Underline.With(marking).Paint(row[from:to])+row[to:])
-			if to > from && to-from == end-start {
-				rows = append(rows, carets(look.Width(lead+row[:from]), look.Width(row[from:to]), reason, width)...)
-				explained = true
-			}
-			at, lead = at+len(row), look.Faint.Paint(continued)
-		}
-		at += len("\n")
-	}
-	if end > start {
-		part = "" // it is underlined
-	}
-	if !explained {
-		rows = append(rows, explain(part, reason, width)...)
-	}
-	return rows
-}
-
-// unmarked keeps the rest of a compound command from passing for allowed, since a
-// decision names one part only. A single rule that settles it all speaks for itself.
-func unmarked(command string, consent message.Decision, width int) []string {
-	rest := strings.Replace(command, consent.Part, "", 1)
-	if consent.Part == "" || len(consent.Rules) == 1 || !strings.ContainsAny(strings.TrimSpace(rest), ";&|\n`(") {
-		return nil
-	}
-	return wrap(marking, "other parts may need consent too", width)
-}
-
-func carets(column, n int, reason string, width int) []string {
-	row := pad("", column) + marking.Paint(strings.Repeat("^", n))
-	if both := row + " " + marking.Paint(reason); look.Width(both) <= width {
-		return []string{both}
-	}
-	return append([]string{row}, wrap(marking, reason, width)...)
-}
-
-// explain gives the reason for a part that cannot be pointed at.
-func explain(part, reason string, width int) []string {
-	if part != "" && !strings.Contains(reason, exact(part)) {
-		reason += ": " + exact(part)
-	}
-	if reason == "" {
-		return nil
-	}
-	return wrap(marking, reason, width)
 }
