@@ -42,8 +42,13 @@ func (c call) unwrapped() call {
 	return c
 }
 
+// find returns an open call, or nil. Word of a dormant one wakes them all.
 func (s *Scribe) find(id string) *call {
-	if i := slices.IndexFunc(s.calls, func(c *call) bool { return c.id == id }); i >= 0 {
+	named := func(c *call) bool { return c.id == id }
+	if slices.ContainsFunc(s.dormant, named) {
+		s.calls, s.dormant = append(s.dormant, s.calls...), nil
+	}
+	if i := slices.IndexFunc(s.calls, named); i >= 0 {
 		return s.calls[i]
 	}
 	return nil

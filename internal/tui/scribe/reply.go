@@ -15,15 +15,46 @@ const (
 	maxPeek = 2000
 )
 
+// A draftBlock is the text or thinking of a reply that is streaming.
+type draftBlock struct {
+	kind message.BlockType
+	text []byte
+}
+
+func (s *Scribe) draftContent() (content message.Content) {
+	for _, b := range s.draft {
+		if len(b.text) > 0 {
+			content = append(content, message.Block{Type: b.kind, Text: string(b.text)})
+		}
+	}
+	return content
+}
+
+// isLogged reports whether the last reply is the whole of a draft, as when it ended
+// while the log was being read.
+func isLogged(draft message.Content, messages []message.Message) bool {
+	for _, m := range slices.Backward(messages) {
+		if _, said := m.Input(); said || m.Kind == message.Assistant {
+			return !said && slices.ContainsFunc(m.Content, func(b message.Block) bool {
+				return strings.HasPrefix(b.Text, draft[len(draft)-1].Text)
+			})
+		}
+	}
+	return false
+}
+
 // Delta writes the next step of a streamed reply.
 func (s *Scribe) Delta(d *message.Delta) {
 	switch d.Type {
 	case message.ReplyStart:
-		s.streamed, s.printed = true, false
+		s.forgetReply()
+		s.streamed = true
 	case message.BlockStart:
 		s.endText()
 		if s.thought, s.block = "", d.Block.Type; s.block == message.ToolUseBlock {
 			s.calls = append(s.calls, &call{id: d.Block.CallID, name: d.Block.Name})
+		} else {
+			s.draft = append(s.draft, draftBlock{kind: s.block})
 		}
 	case message.BlockText:
 		s.more(d.Text)
@@ -37,6 +68,10 @@ func (s *Scribe) Delta(d *message.Delta) {
 }
 
 func (s *Scribe) more(text string) {
+	if s.block == message.TextBlock || s.block == message.ThinkingBlock {
+		open := &s.draft[len(s.draft)-1]
+		open.text = append(open.text, text...)
+	}
 	switch {
 	case s.block == message.TextBlock:
 		s.addProse(s.stream.Write(text))
@@ -76,7 +111,12 @@ func (s *Scribe) Withdraw() {
 	if s.printed {
 		s.Note("the reply above broke off, and was discarded")
 	}
-	s.calls, s.thought, s.block, s.streamed, s.printed = nil, "", "", false, false
+	s.forgetReply()
+	s.calls = nil
+}
+
+func (s *Scribe) forgetReply() {
+	s.streamed, s.printed, s.thought, s.block, s.draft = false, false, "", "", nil
 }
 
 // reply writes what the deltas have not, and drops the calls that were never whole.
@@ -93,6 +133,6 @@ func (s *Scribe) reply(m message.Message, now time.Time) {
 		}
 	}
 	s.calls = slices.DeleteFunc(s.calls, func(c *call) bool { return c.received > 0 })
-	s.streamed, s.printed, s.thought, s.block = false, false, "", ""
+	s.forgetReply()
 	s.Proceed(now)
 }

@@ -49,8 +49,10 @@ type Scribe struct {
 	printed  bool   // and some of it is finished
 	thought  string // the end of the open thinking block
 	block    message.BlockType
+	draft    []draftBlock // the reply so far, which no log has yet
 
 	calls   []*call  // those that have no result
+	dormant []*call  // those that had none in a replay: they run if their question is put again
 	reads   []string // the files of a row that may yet grow
 	summary string   // of the calls, until all have their rows
 	patches map[string][]diff.Hunk
@@ -106,27 +108,36 @@ func (s *Scribe) Live(now time.Time) (rows []string) {
 	return rows
 }
 
-// Transcript returns a function that writes messages in full, with their thinking.
-// It may run on another goroutine.
+// Transcript returns a function that writes messages in full, with their thinking,
+// and then what is under way now. It may run on another goroutine.
 func (s *Scribe) Transcript() func(messages []message.Message, width int) []string {
-	dir, patches := s.dir, maps.Clone(s.patches)
+	dir, patches, draft := s.dir, maps.Clone(s.patches), s.draftContent()
 	return func(messages []message.Message, width int) []string {
 		whole := New(dir, width)
 		whole.full, whole.patches = true, patches
-		whole.Replay(messages)
-		return whole.Take()
+		whole.replay(messages)
+		if len(draft) > 0 && !isLogged(draft, messages) {
+			whole.reply(message.Message{Content: draft}, time.Time{})
+		}
+		return append(whole.Take(), whole.Live(time.Time{})...)
 	}
 }
 
 // Replay writes stored messages.
 func (s *Scribe) Replay(messages []message.Message) {
+	s.replay(messages)
+	open := s.calls
+	s.Settle()
+	s.dormant = open
+}
+
+func (s *Scribe) replay(messages []message.Message) {
 	for _, m := range messages {
 		if in, ok := m.Input(); ok {
 			s.Input(in, time.Time{})
 		}
 		s.Message(m, nil, time.Time{})
 	}
-	s.Settle()
 }
 
 // Input writes what the user said.
@@ -188,29 +199,41 @@ func (s *Scribe) compaction(m message.Message) {
 		s.Note(text + " · old results were set aside")
 	case s.full:
 		s.Note(text)
-		s.Markdown(strings.NewReplacer("<system-reminder>", "", "</system-reminder>", "").Replace(m.Content.Text()))
+		s.Markdown(unwrapped(m.Content.Text()))
 	default:
 		s.compacted = true
 		s.Note(text + " · ctrl+o shows the summary")
 	}
 }
 
-// taskNotice is what a person needs of the notice that a background command ended.
+// taskNotice is what a person needs of a notice about work in the background. What
+// they did themselves needs none.
 func taskNotice(text string) string {
+	text = unwrapped(text)
+	if strings.HasPrefix(text, "The user") {
+		return ""
+	}
 	text, _, _ = strings.Cut(text, " Output file: ")
 	text, _, _ = strings.Cut(text, " Its report is data:")
-	_, text, _ = strings.Cut(text, " (")
-	if end := strings.LastIndex(text, `") `); end >= 0 {
-		text = text[:end+1] + text[end+2:]
+	_, named, _ := strings.Cut(text, ` ("`)
+	end := strings.LastIndex(named, `") `)
+	if end < 0 {
+		return text
 	}
-	return "in the background, " + strings.TrimSuffix(text, ".")
+	return `in the background, "` + named[:end+1] + strings.TrimSuffix(named[end+2:], ".")
+}
+
+// unwrapped returns the text of an attachment without the tags that mark it for the model.
+func unwrapped(text string) string {
+	return strings.TrimSpace(strings.NewReplacer("<system-reminder>", "", "</system-reminder>", "").Replace(text))
 }
 
 // Settle finishes all that is live, as when a turn ends.
 func (s *Scribe) Settle() {
 	s.endText()
 	s.flushReads()
-	s.calls, s.summary, s.thought, s.streamed, s.block = nil, "", "", false, ""
+	s.forgetReply()
+	s.calls, s.dormant, s.summary = nil, nil, ""
 }
 
 // Note writes an untrusted remark, faintly.
@@ -220,13 +243,18 @@ func (s *Scribe) Note(text string) { s.add(notes, s.wrap(look.Faint, "", text)..
 func (s *Scribe) Warn(text string) { s.add(notes, s.wrap(look.Red, "", text)...) }
 
 // Text writes untrusted text, such as a command's answer. What does not fit a row is
-// indented, so that a table can still be read.
+// indented, so that a table can still be read. A last word that is too long even so,
+// such as a path, is left for the terminal to fold, so that it copies exactly.
 func (s *Scribe) Text(text string) {
 	const indent = "    "
 	for _, line := range split(text) {
 		first := look.Wrap(line, s.width)[0]
 		_, rest, _ := strings.Cut(line, first)
-		s.add(notes, append([]string{first}, s.wrap(look.Plain, indent, strings.TrimSpace(rest))...)...)
+		rows := s.wrap(look.Plain, indent, strings.TrimSpace(rest))
+		if word, apart := strings.CutPrefix(rest, " "); apart && len(rows) > 1 && len(strings.Fields(word)) == 1 {
+			rows = []string{indent + strings.TrimSpace(word)}
+		}
+		s.add(notes, append([]string{first}, rows...)...)
 	}
 }
 

@@ -66,3 +66,61 @@ func TestAWithdrawnReplyIsNotedOnlyIfItWasPrinted(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTranscriptEndsWithWhatIsUnderWay(t *testing.T) {
+	s := scribe.New("/", 60)
+	s.Delta(&message.Delta{Type: message.ReplyStart})
+	for _, b := range []message.Block{{Type: message.ThinkingBlock, Text: "hm"}, message.Text("one\n\nhalf")} {
+		s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: b.Type}})
+		s.Delta(&message.Delta{Type: message.BlockText, Text: b.Text})
+	}
+	streaming := s.Transcript()
+	s.Withdraw()
+	prompt := message.Message{Kind: message.User, Content: message.Content{message.Text("go")}}
+	whole := message.Message{Kind: message.Assistant, Content: message.Content{message.Text("one\n\nhalf more")}}
+	for want, got := range map[string][]string{
+		"> go\n\nhm\n\none\n\nhalf": streaming([]message.Message{prompt}, 60),
+		"> go\n\none\n\nhalf more":  streaming([]message.Message{prompt, whole}, 60),
+		"> go":                      s.Transcript()([]message.Message{prompt}, 60),
+		"> go\n\n  run   make":      s.Transcript()([]message.Message{prompt, exchange("Bash", `{"command":"make"}`, "", false)[0]}, 60),
+	} {
+		if diff := cmp.Diff(want, ansi.Strip(strings.Join(got, "\n"))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestALongPathInAnAnswerStaysWhole(t *testing.T) {
+	s, path := scribe.New("/", 30), strings.Repeat("/folder", 6)
+	s.Text("Transcript  " + path)
+	if got, want := taken(s), "Transcript\n    "+path; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestNoticesOfBackgroundWork(t *testing.T) {
+	for notice, want := range map[string]string{
+		`Background task b1 ("make (all)") ended with exit code 2. Output file: /x`: `in the background, "make (all)" ended with exit code 2`,
+		"The user stopped task b1.": "",
+		"Task 2 can start.":         "Task 2 can start.",
+	} {
+		s := scribe.New("/", 60)
+		content := message.Content{message.Text("<system-reminder>\n" + notice + "\n</system-reminder>")}
+		s.Replay([]message.Message{{Kind: message.Attachment, Topic: message.TopicTask, Content: content}})
+		if got := s.Take(); ansi.Strip(strings.Join(got, "\n")) != want || want == "" && len(got) > 0 {
+			t.Errorf("%q gives %q, want %q", notice, got, want)
+		}
+	}
+}
+
+func TestACallLeftOpenShowsOnceItRuns(t *testing.T) {
+	s, build := scribe.New("/", 60), exchange("Bash", `{"command":"make"}`, "Exit code 2\ncause", true)
+	s.Replay(build[:1])
+	if live := s.Live(time.Time{}); len(live) > 0 {
+		t.Errorf("%q shows as running", live)
+	}
+	s.Message(build[1], nil, time.Time{})
+	if got, want := taken(s), "  run   make  FAILED exit 2\n        │ cause"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
