@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -43,7 +44,8 @@ func (d *decoder) content(v gjson.Result) Content {
 }
 
 func (d *decoder) block(v gjson.Result) Block {
-	field := func(key string) string { return d.text(v.Get(key)) }
+	fields := v.Map() // one pass, where each Get would scan the text again
+	field := func(key string) string { return d.text(fields[key]) }
 	b := Block{Type: BlockType(field("type"))}
 	switch {
 	case b.Type == TextBlock:
@@ -52,16 +54,17 @@ func (d *decoder) block(v gjson.Result) Block {
 		b.Text, b.Signature = field("thinking"), field("signature")
 	case b.Type == ToolUseBlock:
 		b.CallID, b.Name, b.BadInput = field("id"), field("name"), field("bad_input")
-		if input := v.Get("input"); input.IsObject() {
+		if input := fields["input"]; input.IsObject() {
 			b.Input = json.RawMessage(input.Raw)
 		} else if input.Exists() {
 			b.Input, b.BadInput = json.RawMessage("{}"), input.Raw
 		}
 	case b.Type == ToolResultBlock:
-		b.CallID, b.Content, b.IsError = field("tool_use_id"), d.content(v.Get("content")), v.Get("is_error").Bool()
-	case (b.Type == ImageBlock || b.Type == DocumentBlock) && v.Get("source.type").Str == "base64":
-		data, err := base64.StdEncoding.DecodeString(field("source.data"))
-		b.Source, d.err = &Source{MediaType: field("source.media_type"), Data: data}, cmp.Or(d.err, err)
+		b.CallID, b.Content, b.IsError = field("tool_use_id"), d.content(fields["content"]), fields["is_error"].Bool()
+	case (b.Type == ImageBlock || b.Type == DocumentBlock) && fields["source"].Get("type").Str == "base64":
+		fields = fields["source"].Map()
+		data, err := base64.StdEncoding.DecodeString(field("data"))
+		b.Source, d.err = &Source{MediaType: field("media_type"), Data: data}, cmp.Or(d.err, err)
 	case b.Type == "":
 		d.err = cmp.Or(d.err, errors.New(`a content block has no "type"`))
 	default:
@@ -75,5 +78,8 @@ func (d *decoder) text(v gjson.Result) string {
 	if v.Type != gjson.String && v.Type != gjson.Null {
 		d.err = cmp.Or(d.err, fmt.Errorf("a content block has %.40s where a string should be", v.Raw))
 	}
-	return strings.Clone(strings.ToValidUTF8(v.Str, "\uFFFD"))
+	if !utf8.ValidString(v.Str) {
+		return strings.ToValidUTF8(v.Str, "\uFFFD")
+	}
+	return strings.Clone(v.Str)
 }

@@ -6,10 +6,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
+	"runtime"
+	"sync"
+	"sync/atomic"
 )
 
-// maxRowBytes is several times the largest request that any service takes.
-const maxRowBytes = 256 << 20
+const (
+	// maxRowBytes is several times the largest request that any service takes.
+	maxRowBytes = 256 << 20
+	// batchBytes and batchRows bound how much is decoded ahead of its reader.
+	batchBytes, batchRows = 512 << 10, 256
+)
 
 // Findings are what a reading of a log learnt besides its records.
 type Findings struct {
@@ -25,9 +33,7 @@ type Findings struct {
 func Read(r io.Reader, yield func(Record) bool) (Findings, error) {
 	var found Findings
 	lines := scanRows(r)
-	for lines.Scan() {
-		var row row
-		err := json.Unmarshal(lines.Bytes(), &row)
+	for row, err := range decodeRows(lines) {
 		if row.Type == headerType && row.Format > Format { // whose other keys may not fit ours
 			return found, fmt.Errorf("the transcript has format %d and this skiff reads up to %d; upgrade skiff", row.Format, Format)
 		}
@@ -49,6 +55,38 @@ func Read(r io.Reader, yield func(Record) bool) (Findings, error) {
 		}
 	}
 	return found, lines.Err()
+}
+
+// decodeRows yields the row of each line, in order. Decoding is most of the time of a
+// resume, so it is spread over the cores.
+func decodeRows(lines *bufio.Scanner) iter.Seq2[*row, error] {
+	return func(yield func(*row, error) bool) {
+		for batch := nextBatch(lines); len(batch) > 0; batch = nextBatch(lines) {
+			rows, errs := make([]row, len(batch)), make([]error, len(batch))
+			var taken atomic.Int32
+			var workers sync.WaitGroup
+			for range min(runtime.GOMAXPROCS(0), len(batch)) {
+				workers.Go(func() {
+					for i := int(taken.Add(1)) - 1; i < len(batch); i = int(taken.Add(1)) - 1 {
+						errs[i] = json.Unmarshal(batch[i], &rows[i])
+					}
+				})
+			}
+			workers.Wait()
+			for i := range rows {
+				if !yield(&rows[i], errs[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func nextBatch(lines *bufio.Scanner) (batch [][]byte) {
+	for size := 0; size < batchBytes && len(batch) < batchRows && lines.Scan(); size += len(lines.Bytes()) {
+		batch = append(batch, bytes.Clone(lines.Bytes()))
+	}
+	return batch
 }
 
 // scanRows yields the lines that are not blank. A NUL ends a line too: a crash
