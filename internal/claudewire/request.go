@@ -99,7 +99,7 @@ func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints 
 		}
 		size += len(encoded[i]) + framing
 	}
-	buf.Grow(size)
+	*buf = *bytes.NewBuffer(slices.Grow(buf.Bytes(), size)) // by a quarter, where buf.Grow would double
 
 	buf.WriteString(`,"messages":[`)
 	var role message.Kind

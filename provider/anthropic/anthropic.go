@@ -10,7 +10,6 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/skiff/skiff/internal/claudewire"
 	"github.com/skiff/skiff/internal/endpoint"
@@ -32,8 +31,8 @@ type Provider struct {
 	url   string
 	// standard is sent unless the key or header, which is the user's, says otherwise.
 	standard, header http.Header
-	// bodies has the memory of earlier requests, which would be half of all garbage.
-	bodies sync.Pool
+	// room is the memory of an earlier request, which would be half of all garbage.
+	room spareRoom
 }
 
 // New returns a provider. It makes no connection, and does not call KeyFunc.
@@ -78,10 +77,7 @@ func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[
 // attempt returns nil once yield has returned false. search is nil, or the
 // [searchTool].
 func (p *Provider) attempt(ctx context.Context, req *provider.Request, search any, yield func(message.Delta) bool) error {
-	room, ok := p.bodies.Get().(*[]byte)
-	if !ok {
-		room = new([]byte)
-	}
+	room := p.room.take()
 	body, betas, err := claudewire.Encode(*room, req, search)
 	if err != nil {
 		return err
@@ -110,7 +106,7 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, search an
 		return fail(fault)
 	}
 	*room = body // a service that has replied to a request has read all of it
-	p.bodies.Put(room)
+	p.room.put(room)
 	return nil
 }
 
