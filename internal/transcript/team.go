@@ -27,7 +27,7 @@ type Member struct {
 // A Mail is a message within a team.
 type Mail struct {
 	ID   string `json:"id"`
-	From string `json:"from"`
+	From string `json:"from"` // empty for the report of work in the background
 	To   string `json:"to"`
 	Text string `json:"text"`
 }

@@ -2,12 +2,9 @@ package window
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 )
@@ -75,21 +72,10 @@ func (w *Window) LargestResults(n int) (largest []Share) {
 			calls[call.CallID] = call
 		}
 		if e.part == Results && e.tokens >= leastStubbedTokens {
-			largest = append(largest, Share{label(calls[e.message.Content[0].CallID]), w.meter.scale(e.tokens)})
+			call := calls[e.message.Content[0].CallID]
+			largest = append(largest, Share{Part(plain.Label(call.Name, call.Input, 40)), w.meter.scale(e.tokens)})
 		}
 	}
 	slices.SortStableFunc(largest, func(a, b Share) int { return cmp.Compare(b.Tokens, a.Tokens) })
 	return largest[:min(n, len(largest))]
-}
-
-func label(call message.Block) Part {
-	var in struct {
-		Command, Pattern, URL string
-		Path                  string `json:"file_path"`
-	}
-	_ = json.Unmarshal(call.Input, &in) // other tools go by their name alone
-	if in.Path != "" {
-		in.Path = filepath.Base(in.Path)
-	}
-	return Part(fmt.Sprintf("%s %.40s", call.Name, strings.Join(strings.Fields(cmp.Or(in.Path, in.Command, in.Pattern, in.URL)), " ")))
 }
