@@ -91,7 +91,7 @@ func (r *relay) answer(q message.Question, v verdict) message.Answer {
 	answer := message.Answer{Allow: true, Updates: slices.DeleteFunc(v.Updates, func(u message.Update) bool {
 		err := r.checkMode(u.Mode)
 		if err != nil {
-			narrate(message.Event{Type: message.WarningReported, Warning: err.Error()}, r.Options)
+			r.tell(err.Error())
 		}
 		return err != nil
 	})}
@@ -136,7 +136,7 @@ func (r *relay) askServer(ctx context.Context, request consentRequest) (json.Raw
 	input, _ := json.Marshal(consentRequest{Tool: request.Tool, Input: request.Input, CallID: request.CallID})
 	text, err := r.session.CallServer(ctx, r.PromptTool, input)
 	if err != nil && ctx.Err() == nil {
-		narrate(message.Event{Type: message.WarningReported, Warning: "the --permission-prompt-tool failed: " + err.Error()}, r.Options)
+		r.tell("the --permission-prompt-tool failed: " + err.Error())
 	}
 	return json.RawMessage(text), err
 }

@@ -3,14 +3,11 @@
 package headless
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 )
 
@@ -38,6 +35,9 @@ type Options struct {
 	// message whenever work starts or has all ended.
 	Replay, States bool
 
+	// ResumeAt is the uuid of the last message to keep of a stored conversation.
+	ResumeAt string
+
 	// PromptTool answers questions: [Stdio], or a tool of an MCP server.
 	PromptTool string
 	// MayBypass lets it, and the host, change to bypass mode.
@@ -58,48 +58,15 @@ var ErrInterrupted = errors.New("interrupted")
 // stops the turn and, but for [ErrInterrupted], writes nothing more.
 func Run(ctx context.Context, start skiff.Options, prompt string, opts Options) (result *message.Result, err error) {
 	start.Attended = opts.PromptTool != ""
-	session, err := skiff.New(start)
+	session, err := open(ctx, start, opts.ResumeAt)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-	r := newRelay(session, newOutput(opts.Stdout), opts)
+	r := newRelay(session, newOutput(opts.Stdout, 0), opts)
 	if err := r.submit(message.Input{ID: opts.NewID(), Content: message.Content{message.Text(prompt)}}); err != nil {
 		return nil, err
 	}
 	r.endInput()
 	return r.run(ctx)
-}
-
-// narrate tells a person what they would otherwise wonder about.
-func narrate(event message.Event, opts Options) {
-	say := func(format string, args ...any) {
-		fmt.Fprintln(opts.Stderr, "skiff: "+plain.Line(fmt.Sprintf(format, args...)))
-	}
-	switch {
-	case event.Type == message.WarningReported:
-		say("%s", event.Warning)
-	case event.Type == message.NoticeGiven:
-		say("%s", event.Text)
-	case event.Type == message.RequestRetried && opts.Format != StreamJSON:
-		r := event.Retry
-		say("retry %d of %d in %.1f s: %s", r.Attempt, r.MaxRetries, r.Delay.Seconds(), r.Cause.Text)
-	case event.Type == message.TurnEnded && opts.Format == Text && len(event.Result.Denials) > 0:
-		denials := event.Result.Denials
-		say("calls denied: %d, the first to %s; allow what the job needs with --allowedTools", len(denials), denials[0].Tool)
-	}
-}
-
-func writeAnswer(result *message.Result, opts Options) error {
-	text := result.Text
-	if result.Failure != nil {
-		text = "Error: " + plain.Line(cmp.Or(result.Failure.Text, string(result.Ending)))
-	}
-	if opts.Terminal {
-		text = plain.Text(text)
-	}
-	if _, err := fmt.Fprintln(opts.Stdout, text); err != nil {
-		return fmt.Errorf("cannot write the output: %w", err)
-	}
-	return nil
 }

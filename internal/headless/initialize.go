@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -34,6 +33,8 @@ type initializeRequest struct {
 	Skills        []string                   `json:"skills"`
 	Plugins       []struct{ Path string }    `json:"plugins"`
 	Aliases       map[string]string          `json:"toolAliases"`
+	Title         string                     `json:"title"`
+	SubagentText  bool                       `json:"forwardSubagentText"`
 }
 
 // An object is JSON as it came, or "" for null.
@@ -58,6 +59,9 @@ func (r *initializeRequest) apply(opts *skiff.Options, w *wire) error {
 	if r.SystemPrompt != nil {
 		parts := slices.DeleteFunc(r.SystemPrompt, func(part string) bool { return part == cacheBoundary })
 		opts.SystemPrompt = new(strings.Join(parts, "\n\n"))
+	}
+	if opts.Resume == "" && !opts.Continue {
+		opts.Name = cmp.Or(opts.Name, r.Title)
 	}
 	if r.Schema != "" {
 		opts.Schema = json.RawMessage(r.Schema)
@@ -127,10 +131,8 @@ func (h *host) greeting() initializeResponse {
 		HooksApplied: applied, PluginsApplied: applied, SettingsApplied: applied, ServersApplied: applied,
 	}
 	out.Account.KeySource = status.KeySource
-	for _, c := range h.session.Commands() {
-		if c.Kind != message.ScreenCommand {
-			out.Commands = append(out.Commands, commandInfo{c.Name, c.Description, c.ArgumentHint})
-		}
+	for _, c := range h.commands() {
+		out.Commands = append(out.Commands, commandInfo{c.Name, c.Description, c.ArgumentHint})
 	}
 	for _, x := range h.session.Extensions() {
 		switch {

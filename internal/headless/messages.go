@@ -3,6 +3,7 @@ package headless
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/skiff/skiff"
@@ -51,21 +52,22 @@ type plugin struct {
 	Path string `json:"path"`
 }
 
+// commands are those that need no terminal.
+func (p *protocol) commands() []message.Command {
+	return slices.DeleteFunc(slices.Clone(p.session.Commands()), func(c message.Command) bool { return c.Kind == message.ScreenCommand })
+}
+
 func (p *protocol) initMessage() initMessage {
 	status := p.session.Status()
-	var commands []string
-	for _, c := range p.session.Commands() {
-		if c.Kind != message.ScreenCommand {
-			commands = append(commands, c.Name)
-		}
-	}
 	if i := slices.Index(status.Tools, "Agent"); i >= 0 {
 		status.Tools[i] = "Task" // as clients know it here
 	}
 	out := initMessage{
-		SlashCommands: commands,
-		envelope:      p.envelope("system", "init"), Cwd: status.Dir, Model: status.Model.ID, PermissionMode: status.Mode,
+		envelope: p.envelope("system", "init"), Cwd: status.Dir, Model: status.Model.ID, PermissionMode: status.Mode,
 		Tools: status.Tools, OutputStyle: cmp.Or(status.Style, "default"), APIKeySource: cmp.Or(status.KeySource, "none"), Version: skiff.Version(),
+	}
+	for _, c := range p.commands() {
+		out.SlashCommands = append(out.SlashCommands, c.Name)
 	}
 	for _, x := range p.session.Extensions() {
 		switch x.Kind {
@@ -110,6 +112,13 @@ func (p *protocol) assistantMessage(reply *message.Reply, block message.Block) a
 	return assistantMessage{envelope: p.envelope("assistant", ""), Message: newAPIMessage(reply, block)}
 }
 
+// replyBlock is an assistant message of the conversation itself, which a host can resume at.
+func (p *protocol) replyBlock(reply *message.Reply, index int, block message.Block) assistantMessage {
+	out := p.assistantMessage(reply, block)
+	out.UUID = fmt.Sprintf("%s%04x", replyPrefix(p.lastUserID, reply), index)
+	return out
+}
+
 type userMessage struct {
 	envelope
 	Message struct {
@@ -120,46 +129,6 @@ type userMessage struct {
 	ToolUseResult   json.RawMessage `json:"tool_use_result,omitempty"`
 	IsSynthetic     bool            `json:"isSynthetic,omitempty"`
 	IsReplay        bool            `json:"isReplay,omitempty"`
-}
-
-// A tombstone withdraws the stream events and assistant messages of a reply.
-type tombstone struct {
-	envelope
-	MessageID string `json:"message_id"`
-}
-
-type boundaryMessage struct {
-	envelope
-	Metadata struct {
-		Trigger string `json:"trigger"`
-		Before  int    `json:"pre_tokens"`
-		After   int    `json:"post_tokens"`
-	} `json:"compact_metadata"`
-}
-
-func (p *protocol) boundaryMessage(c *message.Compaction) boundaryMessage {
-	out := boundaryMessage{envelope: p.envelope("system", message.TopicCompactBoundary)}
-	out.Metadata.Trigger, out.Metadata.Before, out.Metadata.After = "auto", c.TokensBefore, c.TokensAfter
-	if c.Manual {
-		out.Metadata.Trigger = "manual"
-	}
-	return out
-}
-
-type retryMessage struct {
-	envelope
-	Attempt    int    `json:"attempt"`
-	MaxRetries int    `json:"max_retries"`
-	DelayMS    int64  `json:"retry_delay_ms"`
-	Status     *int   `json:"error_status"`
-	Error      string `json:"error"`
-}
-
-func (p *protocol) retryMessage(r *message.Retry) retryMessage {
-	return retryMessage{
-		envelope: p.envelope("system", "api_retry"), Attempt: r.Attempt, MaxRetries: r.MaxRetries,
-		DelayMS: r.Delay.Milliseconds(), Status: orNull(r.Cause.Status), Error: errorLabel(&r.Cause),
-	}
 }
 
 func errorLabel(failure *message.Failure) string { return cmp.Or(failure.Kind, "unknown") }

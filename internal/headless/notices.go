@@ -40,6 +40,16 @@ type statusMessage struct {
 	Mode   message.Mode `json:"permissionMode,omitempty"`
 }
 
+type resetMessage struct {
+	envelope
+	NewID string `json:"new_conversation_id"`
+}
+
+type commandOutput struct {
+	envelope
+	Content string `json:"content"`
+}
+
 type stateMessage struct {
 	envelope
 	State    string `json:"state"`
@@ -56,4 +66,44 @@ func (p *protocol) showState(idle bool) {
 		state = "idle"
 	}
 	p.send(stateMessage{p.envelope("system", "session_state_changed"), state, true})
+}
+
+// A tombstone withdraws the stream events and assistant messages of a reply.
+type tombstone struct {
+	envelope
+	MessageID string `json:"message_id"`
+}
+
+type boundaryMessage struct {
+	envelope
+	Metadata struct {
+		Trigger string `json:"trigger"`
+		Before  int    `json:"pre_tokens"`
+		After   int    `json:"post_tokens"`
+	} `json:"compact_metadata"`
+}
+
+func (p *protocol) boundaryMessage(c *message.Compaction) boundaryMessage {
+	out := boundaryMessage{envelope: p.envelope("system", message.TopicCompactBoundary)}
+	out.Metadata.Trigger, out.Metadata.Before, out.Metadata.After = "auto", c.TokensBefore, c.TokensAfter
+	if c.Manual {
+		out.Metadata.Trigger = "manual"
+	}
+	return out
+}
+
+type retryMessage struct {
+	envelope
+	Attempt    int    `json:"attempt"`
+	MaxRetries int    `json:"max_retries"`
+	DelayMS    int64  `json:"retry_delay_ms"`
+	Status     *int   `json:"error_status"`
+	Error      string `json:"error"`
+}
+
+func (p *protocol) retryMessage(r *message.Retry) retryMessage {
+	return retryMessage{
+		envelope: p.envelope("system", "api_retry"), Attempt: r.Attempt, MaxRetries: r.MaxRetries,
+		DelayMS: r.Delay.Milliseconds(), Status: orNull(r.Cause.Status), Error: errorLabel(&r.Cause),
+	}
 }

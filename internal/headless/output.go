@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,13 +15,14 @@ type output struct {
 	ctx  context.Context
 	stop context.CancelCauseFunc
 
-	mu      sync.Mutex
-	encoder *json.Encoder
+	maxLine int // in bytes; 0 if the host reads any
+
+	mu sync.Mutex
+	w  io.Writer
 }
 
-func newOutput(w io.Writer) *output {
-	o := &output{encoder: json.NewEncoder(w)}
-	o.encoder.SetEscapeHTML(false)
+func newOutput(w io.Writer, maxLine int) *output {
+	o := &output{w: w, maxLine: maxLine}
 	o.ctx, o.stop = context.WithCancelCause(context.Background())
 	return o
 }
@@ -36,7 +38,7 @@ func (o *output) encode(value any) {
 		if o.ctx.Err() != nil {
 			return
 		}
-		if err := o.encoder.Encode(value); err != nil {
+		if err := o.write(value); err != nil {
 			o.stop(fmt.Errorf("cannot write the output: %w", err))
 		}
 	}()
@@ -44,4 +46,26 @@ func (o *output) encode(value any) {
 	case <-written:
 	case <-o.ctx.Done():
 	}
+}
+
+func (o *output) write(value any) error {
+	line, err := marshal(value)
+	if err != nil {
+		return err
+	}
+	// A host must see all that it is asked to judge or to run.
+	if control, _ := value.(controlMessage); o.maxLine > 0 && control.Request == nil {
+		line = abridge(line, o.maxLine-1)
+	}
+	_, err = o.w.Write(append(line, '\n'))
+	return err
+}
+
+// marshal is [json.Marshal] without the escapes for HTML.
+func marshal(value any) ([]byte, error) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(data.Bytes(), []byte("\n")), err
 }

@@ -7,21 +7,24 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// maxResponseKB bounds a tool's response, which can hold all of an edited file. The
-// Python SDK gives up at a line over 1 MB.
+// maxResponseKB bounds a tool's response, which can hold all of an edited file.
 const maxResponseKB = 512
 
 // A protocol turns events into the messages of Claude Code's JSON formats.
 type protocol struct {
 	Options
-	session *skiff.Session
-	out     *output
+	session      *skiff.Session
+	out          *output
+	subagentText bool // the host wants their words too
 
-	sessionID string
-	initOwed  bool
-	shownBusy bool
-	held      []any // what the JSON format writes at the end
-	stream    stream
+	sessionID   string
+	input       *message.Input // that began the turn, if one did
+	lastUserID  string         // of the latest prompt or tool result
+	initOwed    bool
+	summarizing bool
+	shownBusy   bool
+	held        []any // what the JSON format writes at the end
+	stream      stream
 }
 
 func newProtocol(session *skiff.Session, out *output, opts Options) *protocol {
@@ -40,14 +43,22 @@ func (p *protocol) write(event message.Event) {
 	if len(event.Response) > maxResponseKB<<10 {
 		event.Response = nil
 	}
+	if p.summarizing && (event.Type == message.MessageAdded || event.Type == message.ReplyStreamed || event.Type == message.TurnEnded) {
+		p.summarizing = false
+		p.send(statusMessage{envelope: p.envelope("system", "status")})
+	}
 	switch event.Type {
 	case message.TurnStarted:
-		p.initOwed = p.Format == StreamJSON || p.Verbose
+		p.input, p.initOwed = event.Input, p.Format == StreamJSON || p.Verbose
 	case message.ConversationChanged:
 		p.sessionID = p.session.Status().ID
+		if !p.forking() {
+			p.send(resetMessage{p.envelope("conversation_reset", ""), p.sessionID})
+		}
 	case message.ModeChanged:
 		p.send(statusMessage{envelope: p.envelope("system", "status"), Mode: event.Mode})
 	case message.SummaryAwaited:
+		p.summarizing = true
 		p.send(statusMessage{envelope: p.envelope("system", "status"), Status: new("compacting")})
 	case message.TaskChanged:
 		p.send(p.taskMessage(event.Task))
@@ -70,11 +81,23 @@ func (p *protocol) write(event message.Event) {
 	}
 }
 
+// forking reports whether the turn moves to a copy, which has all that a host shows.
+func (p *protocol) forking() bool {
+	if p.input == nil {
+		return false
+	}
+	command, _, _ := p.session.FindCommand(p.input.Content.Text())
+	return command.Name == "fork"
+}
+
 func (p *protocol) added(m *message.Message, response json.RawMessage) {
+	if m.Kind == message.User {
+		p.lastUserID = m.ID
+	}
 	switch {
 	case m.Kind == message.Assistant && !p.Partial: // else each block went out as it ended
-		for _, block := range m.Content {
-			p.send(p.assistantMessage(m.Reply, block))
+		for i, block := range m.Content {
+			p.send(p.replyBlock(m.Reply, i, block))
 		}
 	case m.Kind == message.User && (m.Meta || m.Effects != nil || p.Replay):
 		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: response, IsSynthetic: m.Meta}
@@ -88,18 +111,21 @@ func (p *protocol) added(m *message.Message, response json.RawMessage) {
 	}
 }
 
-// relayed writes a sub-agent's prompt, calls and results, but not its own words.
+// relayed writes a sub-agent's prompt, calls and results.
 func (p *protocol) relayed(event message.Event) {
 	m := event.Message
 	if m.Kind == message.User {
 		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: event.Response, IsSynthetic: m.Meta, ParentToolUseID: &event.Parent}
 		out.Message.Role, out.Message.Content = m.Kind, m.Content
 		p.send(out)
+		return
 	}
-	for _, call := range m.Content.Calls() {
-		out := p.assistantMessage(m.Reply, call)
-		out.ParentToolUseID = &event.Parent
-		p.send(out)
+	for _, block := range m.Content {
+		if block.Type == message.ToolUseBlock || p.subagentText {
+			out := p.assistantMessage(m.Reply, block)
+			out.ParentToolUseID = &event.Parent
+			p.send(out)
+		}
 	}
 }
 
@@ -109,6 +135,9 @@ func (p *protocol) ended(result *message.Result) {
 		out := p.assistantMessage(&message.Reply{ID: p.NewID(), Model: "<synthetic>"}, message.Text(failure.Text))
 		out.Error = errorLabel(failure)
 		p.send(out)
+	}
+	if result.Rounds == 0 && result.Text != "" {
+		p.send(commandOutput{p.envelope("system", "local_command_output"), result.Text})
 	}
 	last := newResultMessage(p.envelope("result", ""), result, status)
 	if len(result.Inputs) == 0 { // a host that awaits the answer to a prompt passes over these
@@ -126,7 +155,7 @@ func (p *protocol) conclude(last *message.Result) error {
 	switch {
 	case last == nil || p.Format == StreamJSON:
 	case p.Format == Text:
-		return writeAnswer(last, p.Options)
+		return p.writeAnswer(last)
 	case p.Verbose:
 		p.out.encode(p.held)
 	default:

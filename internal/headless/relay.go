@@ -59,7 +59,7 @@ func (r *relay) run(ctx context.Context) (*message.Result, error) {
 		}
 	})()
 	for event := range r.session.Events(r.ctx) {
-		narrate(event, r.Options)
+		r.narrate(event)
 		r.write(event)
 		switch event.Type {
 		case message.QuestionAsked:

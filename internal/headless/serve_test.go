@@ -87,7 +87,16 @@ func TestSlashCommands(t *testing.T) {
 	if boundary := h.saw(`{"subtype": "compact_boundary", "compact_metadata": {"trigger": "manual"}}`); len(boundary) != 1 || boundary[0].at("compact_metadata")["pre_tokens"] == 0.0 {
 		t.Errorf("the boundaries are %s", boundary)
 	}
-	h.ask("/clear")
+	if statuses := h.saw(`{"subtype": "status"}`); len(statuses) != 2 || statuses[0]["status"] != "compacting" || statuses[1]["status"] != nil {
+		t.Errorf("the statuses are %s", statuses)
+	}
+	if h.ask("/fork"); len(h.saw(`{"type": "conversation_reset"}`)) > 0 {
+		t.Error("a fork told the host to forget the conversation")
+	}
+	h.say("/clear")
+	reset := h.await(`{"type": "conversation_reset"}`)
+	h.await(`{"subtype": "local_command_output", "content": "*new conversation"}`)
+	h.await(result).must(t, `{"session_id": %q}`, reset["new_conversation_id"])
 	if after := h.ask("third"); after["session_id"] == first["session_id"] || strings.Contains(h.lastRequest().Text(), "Words.") {
 		t.Errorf("/clear kept the conversation: %s", after)
 	}
@@ -277,17 +286,10 @@ func TestCtrlCGivesAResultAndEnds(t *testing.T) {
 	}
 }
 
-func TestAnEditOfALargeFileMakesNoLongLine(t *testing.T) {
-	racetest.SkipBulk(t)
+func TestAHostCanAskForTheWordsOfSubagents(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, use("Read", `{"file_path": "large", "limit": 1}`),
-		use("Edit", `{"file_path": "large", "old_string": "first", "new_string": "last"}`), say("Done.")).launch("Edit")
-	check(t, os.WriteFile(filepath.Join(h.start.Dir, "large"), []byte("first\n"+strings.Repeat("a line\n", 200_000)), 0o600))
-	h.ask("edit")
-	for _, line := range h.seen {
-		if n := len(line.String()); n > 1<<20 {
-			t.Errorf("a line has %d bytes: %.100s", n, line)
-		}
-	}
-	wantText(t, h.file("large")[:5], "last")
+	h := newHost(t, use("Task", `{"description": "look", "prompt": "Look around."}`), say("Inner words."), say("Done.")).launch()
+	h.request(`{"subtype": "initialize", "forwardSubagentText": true}`)
+	h.say("work")
+	h.await(`{"type": "assistant", "parent_tool_use_id": "*", "message": {"content": [{"text": "Inner words."}]}}`)
 }

@@ -51,7 +51,7 @@ func (p *protocol) streamed(d *message.Delta) {
 		if d.Block.Signature != "" {
 			sendDelta(streamDelta{Type: "signature_delta", Signature: d.Block.Signature})
 		}
-		p.send(p.assistantMessage(&p.stream.reply, *d.Block))
+		p.send(p.replyBlock(&p.stream.reply, d.Index, *d.Block))
 		send(streamEvent{Type: "content_block_stop", Index: &d.Index})
 	case message.ReplyEnd:
 		send(streamEvent{Type: "message_delta", Delta: streamDelta{StopReason: d.Reply.Stop}, Usage: &d.Reply.Usage})

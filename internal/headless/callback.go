@@ -1,0 +1,56 @@
+package headless
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/tidwall/gjson"
+)
+
+// envelopeBytes is room for what surrounds a hook's input on its line.
+const envelopeBytes = 1024
+
+type hookRequest struct {
+	Subtype    string          `json:"subtype"`
+	CallbackID string          `json:"callback_id"`
+	Input      json.RawMessage `json:"input"`
+	CallID     string          `json:"tool_use_id,omitempty"`
+}
+
+// hook returns the function that has the host run one of its callbacks.
+func (w *wire) hook(id string) func(context.Context, json.RawMessage) (json.RawMessage, error) {
+	return func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+		var request hookRequest
+		_ = json.Unmarshal(input, &request) // for the id of the call, if there is one
+		request.Subtype, request.CallbackID, request.Input = "hook_callback", id, input
+		if response := gjson.GetBytes(input, "tool_response"); w.out.maxLine > 0 && response.Index > 0 {
+			// The rest stays whole, as the hook may be there to judge it.
+			before, after := input[:response.Index], input[response.Index+len(response.Raw):]
+			request.Input = slices.Concat(before, abridge([]byte(response.Raw), w.out.maxLine-len(before)-len(after)-envelopeBytes), after)
+		}
+		output, err := w.call(ctx, request)
+		if string(output) == "null" {
+			output = nil
+		}
+		return output, err
+	}
+}
+
+type mcpRequest struct {
+	Subtype string          `json:"subtype"`
+	Server  string          `json:"server_name"`
+	Message json.RawMessage `json:"message"`
+}
+
+func (w *wire) relayMCP(ctx context.Context, server string, rpc json.RawMessage) (json.RawMessage, error) {
+	raw, err := w.call(ctx, mcpRequest{"mcp_message", server, rpc})
+	if err != nil || len(raw) == 0 {
+		return nil, err
+	}
+	var reply struct {
+		Response json.RawMessage `json:"mcp_response"`
+	}
+	err = json.Unmarshal(raw, &reply)
+	return reply.Response, err
+}
