@@ -16,7 +16,15 @@ import (
 // An exitCode is a failure that has already been explained.
 type exitCode int
 
-func (c exitCode) Error() string { return "exit status " + strconv.Itoa(int(c)) }
+func (c exitCode) Error() string {
+	if c > signalled {
+		return "signal " + strconv.Itoa(int(c-signalled))
+	}
+	return "exit status " + strconv.Itoa(int(c))
+}
+
+// signalled and a signal's number add up to the exit code that shells give for it.
+const signalled exitCode = 128
 
 // Main runs skiff with the process's arguments, and returns its exit code.
 func Main() int {

@@ -1,23 +1,13 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/headless"
-	"github.com/skiff/skiff/internal/textfile"
-	"github.com/skiff/skiff/message"
-	"github.com/skiff/skiff/provider"
 )
-
-const maxPromptFileKB = 1024
 
 // flags holds the command line. What needs no translation goes straight into
 // the options.
@@ -137,97 +127,4 @@ func (f *flags) defineAccess(set *pflag.FlagSet) {
 	set.StringVar(&o.Agent, "agent", "", "take on the prompt, tools and model of the agent of this `name`")
 	set.StringVar(&o.Agents, "agents", "", "define further agents, as `JSON`")
 	set.BoolVar(&o.Bare, "bare", false, "look for no settings or instructions; offer only Bash, Edit and Read")
-}
-
-// accessOptions returns what the process and the flags of defineAccess ask of a session.
-func (f *flags) accessOptions() (o skiff.Options, err error) {
-	o = f.session
-	o.Env, o.Providers = os.Environ(), clouds()
-	o.SandboxHelper, _ = os.Executable() // without it the sandbox only has no network
-	if f.bypass {
-		o.Mode = message.ModeBypass
-	}
-	if o.Dir, err = os.Getwd(); err != nil {
-		return o, fmt.Errorf("cannot find the working folder: %w; change to one that exists", err)
-	}
-	return o, nil
-}
-
-// options returns what the flags and the process ask of a session.
-func (f *flags) options() (o skiff.Options, err error) {
-	if o, err = f.accessOptions(); err != nil {
-		return o, err
-	}
-	if err := f.check(); err != nil {
-		return o, err
-	}
-	if f.thinking != "" || f.set.Changed("max-thinking-tokens") {
-		off := f.thinking == "disabled" || f.thinking == "" && f.thinkingTokens == 0
-		o.Thinking = &provider.Thinking{Off: off, Budget: f.thinkingTokens}
-	}
-	if f.schema != "" {
-		o.Schema = json.RawMessage(f.schema)
-	}
-	if worktree := f.set.Lookup("worktree"); worktree.Changed {
-		o.Worktree = new(worktree.Value.String())
-	}
-	if o.SystemPrompt, err = f.promptText("system-prompt"); err != nil {
-		return o, err
-	}
-	o.AppendSystemPrompt, err = f.promptText("append-system-prompt")
-	return o, err
-}
-
-func (f *flags) check() error {
-	switch {
-	case !slices.Contains([]headless.Format{headless.Text, headless.JSON, headless.StreamJSON}, f.output.Format):
-		return fmt.Errorf("unknown output format %q; choose text, json or stream-json", f.output.Format)
-	case f.input != headless.Text && f.input != headless.StreamJSON:
-		return fmt.Errorf("unknown input format %q; choose text or stream-json", f.input)
-	case f.input == headless.StreamJSON && f.output.Format != headless.StreamJSON:
-		return errors.New("--input-format stream-json needs --output-format stream-json")
-	case f.output.PromptTool == headless.Stdio && f.input != headless.StreamJSON:
-		return errors.New("--permission-prompt-tool stdio needs --input-format stream-json")
-	case !slices.Contains([]string{"", headless.Stdio}, f.output.PromptTool) && !strings.HasPrefix(f.output.PromptTool, "mcp__"):
-		return fmt.Errorf("the prompt tool %q is neither stdio nor like mcp__server__tool; correct it", f.output.PromptTool)
-	case f.prompts != "host" && f.prompts != "none":
-		return fmt.Errorf("--permission-prompts is %q; choose host or none", f.prompts)
-	case f.set.Changed("project-config-root"):
-		return errors.New("--project-config-root is not supported; pass that checkout's settings with --settings, and add --setting-sources user")
-	case f.schema != "" && json.Unmarshal([]byte(f.schema), new(struct{})) != nil:
-		return errors.New(`--json-schema is not a JSON object; give the schema itself, as in --json-schema "$(cat schema.json)"`)
-	case f.set.Changed("managed-settings"):
-		return errors.New("--managed-settings is not supported; pass the rules with --settings, or put them in managed-settings.json")
-	case f.set.Changed("resume-session-at") || f.set.Changed("resume-drops-turn"):
-		return errors.New("skiff cannot resume at a chosen message; resume the whole conversation, or first go back with /rewind at the terminal")
-	case f.output.Partial && f.output.Format != headless.StreamJSON:
-		return errors.New("--include-partial-messages needs --output-format stream-json")
-	case !slices.Contains([]string{"", "adaptive", "enabled", "disabled"}, f.thinking):
-		return fmt.Errorf("unknown thinking mode %q; choose adaptive or disabled", f.thinking)
-	case f.thinkingTokens < 0:
-		return errors.New("--max-thinking-tokens cannot be negative; give 0 to turn thinking off")
-	case f.set.Changed("resume") && f.session.Resume == "" && !f.interactive():
-		return errors.New("--resume needs a conversation's id or name; use --continue for the latest")
-	case f.set.Changed("max-budget-usd") && f.session.MaxBudgetUSD == 0:
-		return errors.New("--max-budget-usd must be above 0; leave it out for no limit")
-	}
-	return nil
-}
-
-// promptText returns the text of a flag or of its -file twin, or nil for neither.
-func (f *flags) promptText(name string) (*string, error) {
-	text, file := f.set.Lookup(name), f.set.Lookup(name+"-file")
-	switch {
-	case text.Changed && file.Changed:
-		return nil, fmt.Errorf("--%s and --%[1]s-file say the same thing; use one", name)
-	case text.Changed:
-		return new(text.Value.String()), nil
-	case !file.Changed:
-		return nil, nil
-	}
-	content, err := textfile.Read(file.Value.String(), maxPromptFileKB)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read --%s %s: %w", file.Name, file.Value, err)
-	}
-	return &content, nil
 }

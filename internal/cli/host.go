@@ -32,7 +32,7 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	var prompt string
 	switch {
 	case f.input != headless.StreamJSON:
-		prompt, err = readPrompt(strings.Join(words, " "), os.Stdin)
+		prompt, err = readPrompt(words, os.Stdin)
 	case len(words) > 0:
 		err = errors.New("with --input-format stream-json the prompts come on standard input; leave out the argument")
 	}
@@ -57,7 +57,7 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 		err = exitCode(1)
 	}
 	if errors.Is(err, syscall.EPIPE) && output.Format == headless.Text { // as with | head, which needs no message
-		err = exitCode(128 + int(syscall.SIGPIPE))
+		err = signalled + exitCode(syscall.SIGPIPE)
 	}
 	return unlessSignalled(ctx, err)
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +35,7 @@ func launchJob(f *flags, args, words []string) error {
 	case f.debug && f.debugFile == "":
 		return errors.New("a job has no standard error for --debug; use --debug-file")
 	}
-	prompt, err := readPrompt(strings.Join(words, " "), os.Stdin)
+	prompt, err := readPrompt(words, os.Stdin)
 	if errors.Is(err, errNoPrompt) && f.session.Resume == "" && !f.session.Continue {
 		return errors.New(`no prompt; give one as in skiff --bg "fix the failing test", before --worktree and any list flag`)
 	} else if err != nil && !errors.Is(err, errNoPrompt) {

@@ -47,14 +47,15 @@ func startMetrics(opts *skiff.Options) (stop func()) {
 }
 
 // ownEnv is the environment with the user's and the administrator's settings on top.
-// Those of a project, even a trusted one, have no say in where metrics go.
+// Those of a project, even a trusted one, have no say in where metrics go. Few files
+// name an OTEL_ variable, and to merge the others would slow every start.
 func ownEnv(opts *skiff.Options) environ.Env {
 	sources := []string{}
 	isUser := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), string(config.User)) }
 	if opts.SettingSources == nil || slices.ContainsFunc(opts.SettingSources, isUser) {
 		sources = append(sources, string(config.User))
 	}
-	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Sources: sources, Bare: opts.Bare})
+	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Sources: sources, Bare: opts.Bare, Holding: "OTEL_"})
 	if err != nil { // the session reports it
 		return nil
 	}

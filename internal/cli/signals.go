@@ -30,7 +30,7 @@ func watchSignals(ctx context.Context) (_ context.Context, stop func()) {
 			if sig == os.Interrupt {
 				cancel(headless.ErrInterrupted)
 			} else {
-				cancel(exitCode(128 + int(sig.(syscall.Signal))))
+				cancel(signalled + exitCode(sig.(syscall.Signal)))
 			}
 		}
 	}()

@@ -22,15 +22,20 @@ const (
 
 var errNoPrompt = errors.New(`no prompt; give one as in skiff -p "fix the failing test", before any list flag, or try skiff demo`)
 
-// readPrompt joins the argument and whatever is piped in.
-func readPrompt(argument string, stdin *os.File) (string, error) {
-	prompt := argument
-	if !isTerminal(stdin) {
-		piped, err := readPipe(stdin, argument == "")
+// readPrompt joins the words and whatever is piped in. A last word of - says that
+// input will come, however late.
+func readPrompt(words []string, stdin *os.File) (string, error) {
+	promised := len(words) > 0 && words[len(words)-1] == "-"
+	if promised {
+		words = words[:len(words)-1]
+	}
+	prompt := strings.Join(words, " ")
+	if promised || !isTerminal(stdin) {
+		piped, err := readPipe(stdin, promised || prompt == "")
 		if err != nil {
 			return "", err
 		}
-		if argument != "" && piped != "" {
+		if prompt != "" && piped != "" {
 			prompt += "\n"
 		}
 		prompt += piped
@@ -42,15 +47,19 @@ func readPrompt(argument string, stdin *os.File) (string, error) {
 }
 
 func readPipe(stdin io.Reader, needed bool) (string, error) {
-	pipe := bufio.NewReader(io.LimitReader(stdin, maxPipedMB<<20+1))
+	pipe := bufio.NewReader(stdin)
 	if !needed && !speaks(pipe) {
-		complain(fmt.Sprintf("nothing came on standard input in %v, so going on without it; add </dev/null to skip the wait, or save slow output to a file first", pipePatience))
+		complain(fmt.Sprintf("nothing came on standard input in %v, so going on without it; put - after the prompt to wait for it, or add </dev/null to skip the wait", pipePatience))
 		return "", nil
 	}
-	data, err := io.ReadAll(pipe)
+	return readText(pipe, "standard input")
+}
+
+func readText(pipe io.Reader, name string) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(pipe, maxPipedMB<<20+1))
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("cannot read standard input: %w; pipe in text, or add </dev/null", err)
+		return "", fmt.Errorf("cannot read %s: %w; pipe in text, or add </dev/null", name, err)
 	case len(data) > maxPipedMB<<20:
 		return "", fmt.Errorf("the piped input is over %d MB; save it to a file and name that in the prompt", maxPipedMB)
 	}

@@ -38,6 +38,7 @@ type Options struct {
 	Bare       bool     // use nothing but managed settings and Extra
 	ManagedDir string   // empty means the platform's
 	Trust      bool     // trust the project, for this run only
+	Holding    string   // if set, only the files that hold this text count
 }
 
 // A Config is the settings in force, and where they came from.
@@ -117,6 +118,7 @@ func Load(opts Options) (*Config, error) {
 			docs[i].root = prune(docs[i].root, "", isRestriction)
 		}
 	}
+	docs = slices.DeleteFunc(docs, func(doc *document) bool { return !strings.Contains(doc.text, opts.Holding) })
 	managedRulesOnly := mergeOf(docs, Managed).AllowManagedPermissionRulesOnly
 	if managedRulesOnly {
 		dropUnmanagedRules(docs)

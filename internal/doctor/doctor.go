@@ -2,13 +2,18 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/sandbox"
 )
@@ -59,6 +64,7 @@ func Run(ctx context.Context, out io.Writer, opts skiff.Options, verbose bool) b
 }
 
 func (r *report) setup(setup skiff.Setup) {
+	r.home(setup.Home)
 	if len(setup.Settings) == 0 {
 		r.add(ok, "settings", "none")
 	}
@@ -87,6 +93,25 @@ func (r *report) setup(setup skiff.Setup) {
 	if setup.KeySource != "" {
 		r.add(ok, "key", "from %s (not tried)", setup.KeySource)
 	}
+}
+
+// home checks that conversations can be stored, without making the folder.
+func (r *report) home(home string) {
+	if home == "" {
+		r.add(fail, "home", "there is no folder for transcripts; set HOME or SKIFF_HOME")
+		return
+	}
+	dir := home
+	for !fspath.Exists(dir) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	probe, err := os.MkdirTemp(dir, ".skiff-doctor-")
+	if err != nil {
+		r.add(fail, "home", "cannot write %s: %v; fix that, or set SKIFF_HOME to another folder", home, cmp.Or(errors.Unwrap(err), err))
+		return
+	}
+	_ = os.Remove(probe)
+	r.add(ok, "home", "%s", home)
 }
 
 func (r *report) extensions(all []skiff.Extension) {
