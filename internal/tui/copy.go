@@ -9,7 +9,6 @@ import (
 
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/tui/look"
-	"github.com/skiff/skiff/internal/tui/scribe"
 	"github.com/skiff/skiff/message"
 )
 
@@ -23,7 +22,7 @@ func (a *app) copyAnswer() {
 		text := look.Strip(lastAnswer(history))
 		copied := text != "" && copyLocally(a.ctx, a.opts.Env, text)
 		return func() {
-			lines := scribe.Count(strings.Count(text, "\n")+1, "line")
+			lines := look.Count(strings.Count(text, "\n")+1, "line")
 			switch {
 			case a.failed(err):
 				return

@@ -28,7 +28,7 @@ func (a *app) footer(width int, now time.Time) string {
 	case a.turn != nil:
 		advice = "esc stops"
 	case len(a.tasks) > 0:
-		advice = "ctrl+t shows " + scribe.Count(len(a.tasks), "task")
+		advice = "ctrl+t shows " + look.Count(len(a.tasks), "task")
 	}
 	if a.session == nil && a.setup.KeyProblem != "" {
 		return look.Faint.Paint("no model is set up")

@@ -3,9 +3,10 @@ package tui
 import (
 	"time"
 
+	"github.com/skiff/skiff/internal/tui/look"
+
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/skiff/skiff/internal/tui/scribe"
 	"github.com/skiff/skiff/message"
 )
 
@@ -143,7 +144,7 @@ func (a *app) cancel(again bool) {
 func (a *app) offerExit(key string) {
 	text := key + " again to exit"
 	if n := len(a.tasks); n > 0 {
-		text += ", which stops " + scribe.Count(n, "task")
+		text += ", which stops " + look.Count(n, "task")
 	}
 	a.remark(key, text)
 }

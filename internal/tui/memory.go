@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skiff/skiff/internal/tui/look"
+
 	tea "charm.land/bubbletea/v2"
 	"mvdan.cc/sh/v3/shell"
 
@@ -19,15 +21,15 @@ func (a *app) chooseMemory() {
 	setup := a.session.Setup()
 	var items []dialog.Item
 	for _, path := range setup.Instructions {
-		items = append(items, dialog.Item{ID: path, Label: tilde(path, a.opts.Env)})
+		items = append(items, dialog.Item{ID: path, Label: look.Shorten(path, "", a.opts.Env.Home())})
 	}
 	for _, path := range []string{filepath.Join(setup.Root, "AGENTS.md"), filepath.Join(setup.Home, "CLAUDE.md")} {
 		if !slices.ContainsFunc(setup.Instructions, func(used string) bool { return filepath.Dir(used) == filepath.Dir(path) }) {
-			items = append(items, dialog.Item{ID: path, Label: tilde(path, a.opts.Env), Details: []string{"new"}})
+			items = append(items, dialog.Item{ID: path, Label: look.Shorten(path, "", a.opts.Env.Home()), Details: []string{"new"}})
 		}
 	}
 	for _, path := range setup.Memories {
-		items = append(items, dialog.Item{ID: path, Label: filepath.Base(path), Details: []string{"memory", tilde(filepath.Dir(path), a.opts.Env)}})
+		items = append(items, dialog.Item{ID: path, Label: filepath.Base(path), Details: []string{"memory", look.Shorten(filepath.Dir(path), "", a.opts.Env.Home())}})
 	}
 	a.show(dialog.Pick(memoryTitle, items))
 }
@@ -52,7 +54,7 @@ func (a *app) editMemory(path string) {
 			if err != nil {
 				a.failed(fmt.Errorf("%s failed: %w", args[0], err))
 			} else {
-				a.scribe.Note("opened " + tilde(path, a.opts.Env) + " · the model hears of any change at the next turn")
+				a.scribe.Note("opened " + look.Shorten(path, "", a.opts.Env.Home()) + " · the model hears of any change at the next turn")
 			}
 		})
 	}))

@@ -76,7 +76,7 @@ func TestRewindLeavesOtherWorkAndGitAlone(t *testing.T) {
 	}
 }
 
-func TestAResumedEditHasNoMadeUpLineNumbers(t *testing.T) {
+func TestAResumedEditKeepsItsLineNumbers(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t,
 		modeltest.Use("Read", map[string]any{"file_path": "cart.py"}),
@@ -93,7 +93,7 @@ func TestAResumedEditHasNoMadeUpLineNumbers(t *testing.T) {
 	term.shows("1 turn")
 	term.press(enter)
 	term.shows("resumed ")
-	term.shows("cart.py  +1 -1\n          - old\n          + new\n\nthe end")
+	term.shows("cart.py  +1 -1\n        7 - old\n        7 + new\n\nthe end")
 }
 
 func TestResumingWhatIsOpenElsewhereNamesAttach(t *testing.T) {

@@ -109,7 +109,7 @@ func (a *app) commands() (all []editor.Command) {
 }
 
 func header(dir string, setup skiff.Setup, env environ.Env) string {
-	place := scribe.OneLine(tilde(dir, env))
+	place := scribe.OneLine(look.Shorten(dir, "", env.Home()))
 	if branch := git.Branch(dir); branch != "" {
 		place += " (" + scribe.OneLine(branch) + ")"
 	}
@@ -120,7 +120,7 @@ func header(dir string, setup skiff.Setup, env environ.Env) string {
 		}
 	}
 	if n := countSkills(setup.Extensions); n > 0 {
-		files = append(files, scribe.Count(n, "skill"))
+		files = append(files, look.Count(n, "skill"))
 	}
 	line := look.Bold.Paint("skiff") + " " + look.Faint.Paint(skiff.Version()) + "  " + place
 	if len(files) > 0 {
@@ -137,13 +137,6 @@ func countSkills(extensions []skiff.Extension) (n int) {
 		}
 	}
 	return n
-}
-
-func tilde(path string, env environ.Env) string {
-	if rel, err := filepath.Rel(env.Home(), path); err == nil && env.Home() != "" && filepath.IsLocal(rel) {
-		return filepath.Join("~", rel)
-	}
-	return path
 }
 
 func explainNoModel(s *scribe.Scribe, setup skiff.Setup) {
@@ -184,7 +177,7 @@ func replay(s *scribe.Scribe, history []message.Message) bool {
 	}
 	skipped := max(len(starts)-replayedTurns, 0)
 	if skipped > 0 {
-		s.Note("ctrl+o shows " + scribe.Count(skipped, "earlier turn"))
+		s.Note("ctrl+o shows " + look.Count(skipped, "earlier turn"))
 	}
 	s.Replay(history[starts[skipped]:])
 	return true

@@ -47,7 +47,7 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 		notes = append(notes, caveat)
 	}
 	added, removed := diff.Count(hunks)
-	title = fmt.Sprintf("%s %s?  +%d -%d", verb, exact(shorten(path, q.Dir, env)), added, removed)
+	title = fmt.Sprintf("%s %s?  +%d -%d", verb, exact(look.Shorten(path, q.Dir, env.Home())), added, removed)
 	body = func(width int) (rows []string) {
 		for _, note := range notes {
 			rows = append(rows, wrap(look.Italic, note, width)...)

@@ -177,7 +177,7 @@ func (f *frame) scrollBody(s screen, room int) []string {
 	end := f.bodyTop + f.bodyPage
 	unseen := fmt.Sprintf("%d above, %d below · pgup pgdn", f.bodyTop, len(s.body)-end)
 	if f.bodyTop == 0 {
-		unseen = count(len(s.body)-end, "more line") + " · pgdn"
+		unseen = look.Count(len(s.body)-end, "more line") + " · pgdn"
 	}
 	return slices.Concat(s.body[f.bodyTop:end], []string{look.Magenta.Paint("… " + unseen)}, under)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/tui/look"
+
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff/internal/tui/editor"
@@ -33,7 +35,7 @@ func Model(models []provider.Model, currentName string, effort provider.Effort, 
 		if offered.Name() == currentName {
 			switching, current = "in use", i
 		}
-		items[i] = Item{Label: offered.Name(), Details: []string{tokens(offered.Window), prices(offered.Price), switching}}
+		items[i] = Item{Label: offered.Name(), Details: []string{look.Tokens(offered.Window), prices(offered.Price), switching}}
 	}
 	m.offer(items, nil)
 	m.at = current
@@ -83,13 +85,13 @@ func rereading(m provider.Model, context int) string {
 		return ""
 	}
 	if context > m.Window {
-		return "too small for " + tokens(context)
+		return "too small for " + look.Tokens(context)
 	}
 	usage := message.Usage{Input: context}
 	if m.Price != nil && m.Price.CacheWrite > 0 {
 		usage = message.Usage{CacheWrite: context}
 	}
-	lead := "rereads " + tokens(context) + ", "
+	lead := "rereads " + look.Tokens(context) + ", "
 	switch cost := m.Cost(usage); {
 	case cost.Unknown:
 		return lead + "cost unknown"
@@ -106,14 +108,4 @@ func prices(p *provider.Price) string {
 		return "unknown"
 	}
 	return strings.ReplaceAll(fmt.Sprintf("$%.2f/$%.2f", p.Input, p.Output), ".00", "")
-}
-
-func tokens(n int) string {
-	switch {
-	case n < 1000:
-		return fmt.Sprint(n)
-	case n < 999_500:
-		return fmt.Sprintf("%dk", (n+500)/1000)
-	}
-	return fmt.Sprintf("%.3gM", float64(n)/1e6)
 }

@@ -143,7 +143,7 @@ func (p *permission) showRules(width int) (rows []string) {
 	const lead = "Always here: "
 	label := lead + exact(strings.Join(p.rules, ", "))
 	if len(wrap(look.Plain, label, width-len("> 2 "))) > 2 {
-		label = lead + count(len(p.rules), "rule") + " above"
+		label = lead + look.Count(len(p.rules), "rule") + " above"
 		for _, rule := range p.rules {
 			rows = append(rows, hang(look.Faint.Paint("rule "), look.Break(exact(rule), max(width-len("rule "), 1)))...)
 		}

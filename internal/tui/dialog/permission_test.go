@@ -74,6 +74,16 @@ func TestPermissionMarksTheOtherPartsThatDoMoreThanRead(t *testing.T) {
 	wantShown(t, run("a; b; c; d; e; f; g", "a"), "b · c · d · e · 2 more")
 }
 
+func TestReadShowsItsPath(t *testing.T) {
+	wantView(t, consent("/home/u/shop", "Read", map[string]any{"file_path": "/etc/hosts"}, message.Decision{Reason: "it is outside", Part: "/etc/hosts"}), 40, 12, `
+┌ Read this file?
+│ /etc/hosts
+│ ^^^^^^^^^^ it is outside
+│ > 1 Once
+│   2 Refuse
+│ tab adds a note · esc stops`)
+}
+
 func TestPermissionAnswers(t *testing.T) {
 	always := message.Answer{Allow: true, Rules: []string{"Bash(npm install *)"}, Save: true}
 	for keys, want := range map[string]message.Answer{

@@ -172,7 +172,7 @@ func (r *rewind) outlook(width int) (notes, keys []string) {
 	if paths == nil {
 		notes = wrap(look.Faint, "no file would change", width)
 	}
-	name(look.Faint, "puts back "+count(len(paths), "file")+": ", paths, 1)
+	name(look.Faint, "puts back "+look.Count(len(paths), "file")+": ", paths, 1)
 	name(look.Red, "overwrites your own edits to ", edited(p.changes), 2)
 	name(look.Magenta, "cannot restore ", p.changes.LeftOut, 2)
 	return notes, keys
@@ -188,7 +188,7 @@ func edited(changes message.Changes) (paths []string) {
 }
 
 func tally(changes message.Changes) string {
-	files := count(len(changes.Files), "file")
+	files := look.Count(len(changes.Files), "file")
 	switch added, removed := changes.Lines(); {
 	case len(changes.Files) == 0:
 		return ""

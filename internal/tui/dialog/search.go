@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/tui/look"
+
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -96,7 +98,7 @@ func (s *search) String() string {
 	case len(s.hits) == 0:
 		return "not found: " + brief(s.query)
 	case s.at < 0:
-		return count(len(s.hits), "hit")
+		return look.Count(len(s.hits), "hit")
 	}
 	return fmt.Sprintf("hit %d/%d", s.at+1, len(s.hits))
 }

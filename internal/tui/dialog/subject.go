@@ -3,7 +3,6 @@ package dialog
 import (
 	"bytes"
 	"encoding/json"
-	"path/filepath"
 
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/tui/look"
@@ -28,7 +27,7 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 		reason += ": " + exact(consent.Rule)
 	}
 	if consent.Source != "" {
-		reason += " in " + exact(shorten(consent.Source, q.Dir, env))
+		reason += " in " + exact(look.Shorten(consent.Source, q.Dir, env.Home()))
 	}
 	var (
 		s       = subject{gist: marking.Paint(reason)}
@@ -40,11 +39,14 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 		fetch struct {
 			URL string `json:"url"`
 		}
+		read struct {
+			Path string `json:"file_path"`
+		}
 		change fileChange
 	)
 	switch {
 	case q.Tool == "Bash" && json.Unmarshal(q.Input, &command) == nil:
-		s.title = "Run in " + exact(shorten(q.Dir, "", env))
+		s.title = "Run in " + exact(look.Shorten(q.Dir, "", env.Home()))
 		if command.Background {
 			s.title += ", in the background"
 		}
@@ -59,6 +61,9 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 	case q.Tool == "WebFetch" && json.Unmarshal(q.Input, &fetch) == nil:
 		s.title = "Fetch this page?"
 		s.body.render = func(width int) []string { return marked(fetch.URL, consent.Part, nil, reason, width) }
+	case q.Tool == "Read" && json.Unmarshal(q.Input, &read) == nil:
+		s.title = "Read this file?"
+		s.body.render = func(width int) []string { return marked(read.Path, consent.Part, nil, reason, width) }
 	case (q.Tool == "Edit" || q.Tool == "Write") && json.Unmarshal(q.Input, &change) == nil:
 		s.title, s.body.render, s.preamble = change.describe(q, reason, env)
 	default:
@@ -80,15 +85,4 @@ func indented(input json.RawMessage) string {
 		return string(input)
 	}
 	return out.String()
-}
-
-// shorten returns a path as it is from dir or from the home folder, if it is in one.
-func shorten(path, dir string, env environ.Env) string {
-	if rel, err := filepath.Rel(dir, path); dir != "" && err == nil && filepath.IsLocal(rel) {
-		return rel
-	}
-	if rel, err := filepath.Rel(env.Home(), path); env.Home() != "" && err == nil && filepath.IsLocal(rel) {
-		return filepath.Join("~", rel)
-	}
-	return path
 }

@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,13 +15,6 @@ const (
 
 // clamp returns the nearest to n from 0 to most, or 0 if there is none.
 func clamp(n, most int) int { return max(min(n, most), 0) }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // oneLine makes untrusted text a safe line.
 func oneLine(text string) string { return strings.Join(strings.Fields(look.Safe(text)), " ") }

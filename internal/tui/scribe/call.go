@@ -111,12 +111,12 @@ func (s *Scribe) running(c *call, now time.Time) []string {
 	var status string
 	switch took := now.Sub(c.began); {
 	case c.received > maxPeek:
-		status = Tokens(c.received) + "B"
+		status = look.Tokens(c.received) + "B"
 	case !c.began.IsZero() && took >= time.Second:
 		status = Duration(took)
 	}
 	if c.lines > 0 {
-		status = strings.TrimPrefix(status+", "+Count(c.lines, "line"), ", ")
+		status = strings.TrimPrefix(status+", "+look.Count(c.lines, "line"), ", ")
 	}
 	tail := s.quote(last(split(c.progress), s.tail), 1)
 	if c.name == userShell {

@@ -82,9 +82,5 @@ func (s *Scribe) Path(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.dir, path)
 	}
-	name := path
-	if rel, err := filepath.Rel(s.dir, path); err == nil && filepath.IsLocal(rel) {
-		name = rel
-	}
-	return look.Link(path, OneLine(name))
+	return look.Link(path, OneLine(look.Shorten(path, s.dir, "")))
 }

@@ -89,16 +89,16 @@ func tally(c *call, o outcome) string {
 	switch {
 	case strings.HasPrefix(c.name, "mcp__"): // its response may have any shape
 		if n := len(split(o.text)); n > 0 {
-			return Count(n, "line")
+			return look.Count(n, "line")
 		}
 	case get("numFiles").Exists():
-		return Count(int(get("numFiles").Int()), "file")
+		return look.Count(int(get("numFiles").Int()), "file")
 	case get("matches").IsArray():
 		return fmt.Sprint(get("matches.#").Int(), " loaded")
 	case get("agentId").Exists() && get("status").Str == "async_launched":
 		return "in the background"
 	case get("agentId").Exists():
-		facts := []string{Count(int(get("totalToolUseCount").Int()), "call"), Tokens(int(get("totalTokens").Int())) + " tokens"}
+		facts := []string{look.Count(int(get("totalToolUseCount").Int()), "call"), look.Tokens(int(get("totalTokens").Int())) + " tokens"}
 		if took := time.Duration(get("totalDurationMs").Int()) * time.Millisecond; took >= time.Second {
 			facts = append(facts, Duration(took))
 		}
@@ -165,7 +165,7 @@ func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
 	case gjson.GetBytes(o.response, "backgroundTaskId").Exists(), len(o.response) == 0 && !o.failed && c.field("run_in_background") == "true":
 		facts = append(facts, look.Faint.Paint("in the background"))
 	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
-		facts = append(facts, look.Faint.Paint(Count(len(output), "line")))
+		facts = append(facts, look.Faint.Paint(look.Count(len(output), "line")))
 	}
 	for len(facts) > 1 && len(margin)+minSubject+look.Width("  "+strings.Join(facts, ", ")) > s.width {
 		facts = facts[:len(facts)-1]
@@ -184,7 +184,7 @@ func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
 func (s *Scribe) shellRows(o outcome) (rows []string) {
 	verdict, output := cutVerdict(o.text)
 	if over := len(output) - maxShellLines; over > 0 && !s.full {
-		rows, output = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", Count(over, "line")))}, output[over:]
+		rows, output = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", look.Count(over, "line")))}, output[over:]
 	}
 	if rows = append(rows, output...); verdict != "" {
 		rows = append(rows, verdict)
@@ -197,7 +197,7 @@ func (s *Scribe) changeRows(c *call, o outcome) []string {
 	if json.Unmarshal([]byte(gjson.GetBytes(o.response, "structuredPatch").Raw), &hunks) == nil && len(hunks) > 0 {
 		s.patches[c.id] = hunks
 	} else if hunks = s.patches[c.id]; hunks == nil {
-		hunks = hunksOfInput(c)
+		hunks = hunksOfInput(c, o.text)
 	}
 	added, removed := diff.Count(hunks)
 	if file := o.effects.File; file != nil && file.Changed {
@@ -218,15 +218,19 @@ func (s *Scribe) changeRows(c *call, o outcome) []string {
 	return rows
 }
 
-// hunksOfInput stands in for the patch, which the log does not keep. An edit's input
-// does not say where in the file it was made, so its lines get no numbers.
-func hunksOfInput(c *call) []diff.Hunk {
+// hunksOfInput stands in for the patch, which the log does not keep. An edit's lines
+// get numbers only if its result says where it was made.
+func hunksOfInput(c *call, result string) []diff.Hunk {
 	if c.name == "Write" {
 		return diff.Between("", c.field("content"))
 	}
+	first := unnumbered
+	_, place, _ := strings.Cut(result, " at line ")
+	_, _ = fmt.Sscanf(place, "%d.", &first)
 	hunks := diff.Between(c.field("old_string")+"\n", c.field("new_string")+"\n")
 	for i := range hunks {
-		hunks[i].OldStart, hunks[i].NewStart = unnumbered, unnumbered
+		hunks[i].OldStart += first - 1
+		hunks[i].NewStart += first - 1
 	}
 	return hunks
 }

@@ -193,7 +193,7 @@ func (s *Scribe) Message(m message.Message, response json.RawMessage, now time.T
 }
 
 func (s *Scribe) compaction(m message.Message) {
-	text := fmt.Sprintf("compacted %s -> %s", Tokens(m.Compaction.TokensBefore), Tokens(m.Compaction.TokensAfter))
+	text := fmt.Sprintf("compacted %s -> %s", look.Tokens(m.Compaction.TokensBefore), look.Tokens(m.Compaction.TokensAfter))
 	switch {
 	case m.Topic != message.TopicCompactBoundary:
 		s.Note(text + " · old results were set aside")

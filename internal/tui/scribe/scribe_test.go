@@ -124,3 +124,16 @@ func TestACallLeftOpenShowsOnceItRuns(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAReplayedEditHasNoMadeUpLineNumbers(t *testing.T) {
+	for result, want := range map[string]string{
+		"Edited 2 places, the first at line 8.": "8   a\n        9 - b\n        9 + c",
+		"The file has been updated.":            "    a\n          - b\n          + c",
+	} {
+		s := scribe.New("/", 60)
+		s.Replay(exchange("Edit", `{"file_path":"x","old_string":"a\nb","new_string":"a\nc"}`, result, false))
+		if got := taken(s); !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want it to end with %q", got, want)
+		}
+	}
+}

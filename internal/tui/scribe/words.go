@@ -23,14 +23,6 @@ func Duration(d time.Duration) string {
 	}
 }
 
-// Tokens returns "850" or "62k".
-func Tokens(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return strconv.Itoa((n+500)/1000) + "k"
-}
-
 // Dollars returns a cost in cents. One that is unknown or tiny never reads as nothing.
 func Dollars(c message.Cost) string {
 	switch {
@@ -40,14 +32,6 @@ func Dollars(c message.Cost) string {
 		return "<$0.01"
 	}
 	return fmt.Sprintf("$%.2f", c.USD)
-}
-
-// Count returns "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 // Lines returns "+9 -3", in colour.
@@ -67,7 +51,7 @@ func Changed(c message.Changes) string {
 		return ""
 	}
 	added, removed := c.Lines()
-	return fmt.Sprintf("%s +%d -%d", Count(len(c.Files), "file"), added, removed)
+	return fmt.Sprintf("%s +%d -%d", look.Count(len(c.Files), "file"), added, removed)
 }
 
 const dot = " · "
