@@ -88,10 +88,11 @@ func (a *app) answer(msg dialog.Answered) {
 		a.run(a.asking.Update(dialog.Rejected{Err: err}))
 		return
 	}
-	a.closeQuestion(msg.ID)
-	if note := msg.Answer.Note; note != "" {
-		a.scribe.Aside(note)
+	// A note is printed when it is logged, but a sub-agent's goes to another log.
+	if msg.Answer.Note != "" && slices.ContainsFunc(a.questions, func(q message.Question) bool { return q.ID == msg.ID && q.Agent != "" }) {
+		a.scribe.Aside(msg.Answer.Note)
 	}
+	a.closeQuestion(msg.ID)
 	if msg.Answer.Allow && err == nil {
 		for _, rule := range msg.Answer.Rules {
 			a.scribe.Note("allowed from now on: " + rule)

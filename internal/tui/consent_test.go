@@ -120,3 +120,16 @@ func TestAQuestionWaitsBehindThePager(t *testing.T) {
 		t.Error("a key meant for the pager allowed the call")
 	}
 }
+
+func TestANoteIsPrintedOnce(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, bash("touch made"), modeltest.Say("the end"))
+	term.start().press("go" + enter)
+	term.shows("1 Once")
+	term.listens()
+	term.press(tab + "but be quick" + enter)
+	term.shows("the end")
+	if n := strings.Count(term.text(), "but be quick"); n != 1 {
+		t.Errorf("the note is there %d times:\n%s", n, term.text())
+	}
+}

@@ -1,16 +1,15 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/skiff/skiff/internal/tui/editor"
 	"github.com/skiff/skiff/internal/tui/look"
 
 	tea "charm.land/bubbletea/v2"
-	"mvdan.cc/sh/v3/shell"
 
 	"github.com/skiff/skiff/internal/tui/dialog"
 )
@@ -36,23 +35,15 @@ func (a *app) chooseMemory() {
 
 // editMemory opens the file itself, so that the editor keeps its encoding and links.
 func (a *app) editMemory(path string) {
-	name := cmp.Or(a.opts.Env.Get("VISUAL"), a.opts.Env.Get("EDITOR"), "vi")
-	args, err := shell.Fields(name, a.opts.Env.Get)
-	if err != nil || len(args) == 0 {
-		args = []string{name}
-	}
-	cmd, err := a.opts.Env.Command(a.ctx, a.status.Dir, args[0], append(args[1:], path)...)
-	if err != nil {
-		a.failed(fmt.Errorf("cannot find the editor %q; set VISUAL or EDITOR", args[0]))
+	cmd, err := editor.Program(a.opts.Env, a.status.Dir)
+	if a.failed(err) || a.failed(os.MkdirAll(filepath.Dir(path), 0o700)) {
 		return
 	}
-	if a.failed(os.MkdirAll(filepath.Dir(path), 0o700)) {
-		return
-	}
+	cmd.Args = append(cmd.Args, path)
 	a.run(tea.ExecProcess(cmd, func(err error) tea.Msg {
 		return step(func() {
 			if err != nil {
-				a.failed(fmt.Errorf("%s failed: %w", args[0], err))
+				a.failed(fmt.Errorf("%s failed: %w", filepath.Base(cmd.Path), err))
 			} else {
 				a.scribe.Note("opened " + look.Shorten(path, "", a.opts.Env.Home()) + " · the model hears of any change at the next turn")
 			}

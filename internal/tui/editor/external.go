@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -40,11 +42,8 @@ func (e *Editor) editorClosed(msg editorClosed) {
 	e.menu = nil
 }
 
-// External returns a command that hands the terminal to $VISUAL, $EDITOR or vi
-// to edit text in a private file, and then sends the message that done makes.
-// An error says what to do.
-func External(env environ.Env, dir, text string, done func(edited string, err error) tea.Msg) tea.Cmd {
-	fail := func(err error) tea.Cmd { return func() tea.Msg { return done("", err) } }
+// Program returns $VISUAL, $EDITOR or vi, to whose arguments a file is yet to be added.
+func Program(env environ.Env, dir string) (*exec.Cmd, error) {
 	name := cmp.Or(env.Get("VISUAL"), env.Get("EDITOR"), "vi")
 	args, err := shell.Fields(name, env.Get)
 	if err != nil || len(args) == 0 {
@@ -52,7 +51,19 @@ func External(env environ.Env, dir, text string, done func(edited string, err er
 	}
 	cmd, err := env.Command(context.Background(), dir, args[0], args[1:]...)
 	if err != nil {
-		return fail(fmt.Errorf("cannot find the editor %q; set VISUAL or EDITOR", args[0]))
+		return nil, fmt.Errorf("cannot find the editor %q; set VISUAL or EDITOR", args[0])
+	}
+	return cmd, nil
+}
+
+// External returns a command that hands the terminal to the [Program]
+// to edit text in a private file, and then sends the message that done makes.
+// An error says what to do.
+func External(env environ.Env, dir, text string, done func(edited string, err error) tea.Msg) tea.Cmd {
+	fail := func(err error) tea.Cmd { return func() tea.Msg { return done("", err) } }
+	cmd, err := Program(env, dir)
+	if err != nil {
+		return fail(err)
 	}
 	path, err := writeTemp(env.TempDir(), text+"\n")
 	if err != nil {
@@ -64,9 +75,9 @@ func External(env environ.Env, dir, text string, done func(edited string, err er
 		edited = strings.TrimSuffix(edited, "\n")
 		switch {
 		case failure != nil && (err != nil || edited == text):
-			err = fmt.Errorf("%s failed (%w), so nothing is changed", args[0], failure)
+			err = fmt.Errorf("%s failed (%w), so nothing is changed", filepath.Base(cmd.Path), failure)
 		case failure != nil:
-			return done("", fmt.Errorf("%s failed (%w); what it saved is in %s", args[0], failure, path))
+			return done("", fmt.Errorf("%s failed (%w); what it saved is in %s", filepath.Base(cmd.Path), failure, path))
 		case err != nil:
 			return done("", fmt.Errorf("%s: %w", path, err))
 		}
