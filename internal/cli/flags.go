@@ -96,7 +96,7 @@ func (f *flags) defineHost(set *pflag.FlagSet) {
 	hidden.Var(new(pathList), "betas", "")
 	hidden.String("managed-settings", "", "")
 	hidden.String("project-config-root", "", "")
-	hidden.String("resume-session-at", "", "")
+	hidden.StringVar(&f.output.ResumeAt, "resume-session-at", "", "")
 	hidden.String("resume-drops-turn", "", "")
 	hidden.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	set.AddFlagSet(hidden)
