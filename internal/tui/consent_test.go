@@ -133,3 +133,20 @@ func TestANoteIsPrintedOnce(t *testing.T) {
 		t.Errorf("the note is there %d times:\n%s", n, term.text())
 	}
 }
+
+func TestAQuestionThatIsPutAgainShowsItsCallRunning(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, bash("touch made; echo at work; sleep 60"))
+	term.start().press("go" + enter)
+	term.shows("1 Once")
+	term.stop()
+	_ = term.wait()
+	term.hides("1 Once")
+	term.Start.Continue = true
+	term.launch()
+	term.shows("1 Once")
+	term.listens()
+	term.press("1")
+	term.shows("│ at work")
+	term.shows("ctrl+b backgrounds")
+}

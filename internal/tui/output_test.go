@@ -189,3 +189,11 @@ func TestNoBillIsASurprise(t *testing.T) {
 	term.press(enter)
 	term.shows("ask · opus")
 }
+
+func TestLinesThatWereCutFromAResultAreCounted(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, bash("seq 50000"), modeltest.Say("the end")).allowing()
+	term.start().press("count" + enter)
+	term.shows("the end")
+	term.shows("50000 lines")
+}

@@ -177,6 +177,8 @@ func (t *teletype) entered(ctx context.Context, line string) error {
 		t.listConversations()
 	case found && command.Name == "resume":
 		t.warn(t.session.Resume(arguments))
+	case found && command.Kind == message.ScreenCommand && command.Name != "model":
+		t.scribe.Warn("/" + command.Name + " needs a terminal that can move its cursor, and TERM is dumb")
 	default:
 		text, shell := strings.CutPrefix(line, "!")
 		_, err := t.session.Send(message.Input{Content: message.Content{message.Text(text)}, Shell: shell})

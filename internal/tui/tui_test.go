@@ -50,6 +50,8 @@ func TestADumbTerminalCanAnswer(t *testing.T) {
 	term.listens()
 	term.press("yes" + enter)
 	term.shows("the end")
+	term.press("/rewind" + enter)
+	term.shows("TERM is dumb")
 	if !term.has("a") || strings.Contains(term.raw(), "\x1b") {
 		t.Errorf("the call did not run, or an escape was written: %q", term.raw())
 	}

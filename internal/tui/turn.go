@@ -65,6 +65,10 @@ func (t *turn) observe(e message.Event, now time.Time) {
 		if t.phase != compacting {
 			t.phase = requesting
 		}
+	case message.QuestionAsked:
+		if e.Question.Agent == "" && t.phase == requesting { // a resumed turn starts with its question
+			t.phase = running
+		}
 	case message.SummaryAwaited:
 		t.phase = compacting
 	case message.HookStarted:

@@ -165,7 +165,7 @@ func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
 	case gjson.GetBytes(o.response, "backgroundTaskId").Exists(), len(o.response) == 0 && !o.failed && c.field("run_in_background") == "true":
 		facts = append(facts, look.Faint.Paint("in the background"))
 	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
-		facts = append(facts, look.Faint.Paint(look.Count(len(output), "line")))
+		facts = append(facts, look.Faint.Paint(look.Count(printed(output), "line")))
 	}
 	for len(facts) > 1 && len(margin)+minSubject+look.Width("  "+strings.Join(facts, ", ")) > s.width {
 		facts = facts[:len(facts)-1]
@@ -178,6 +178,19 @@ func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
 		rows = append(rows, s.evidence(output)...)
 	}
 	return rows
+}
+
+// printed counts the lines of a command's output, with those that were cut from it.
+func printed(output []string) int {
+	for _, line := range output {
+		if note, ok := strings.CutPrefix(line, "[Middle cut from "); ok {
+			var bytes, lines int
+			if _, err := fmt.Sscanf(note, "%d bytes, %d lines", &bytes, &lines); err == nil {
+				return lines
+			}
+		}
+	}
+	return len(output)
 }
 
 // shellRows shows the output that the user asked for, as their own shell would.
