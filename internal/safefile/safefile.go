@@ -29,6 +29,8 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("another skiff holds %s; end it and try again", path)
+	case errors.Is(err, context.Canceled):
+		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("%w; set SKIFF_HOME to a folder that you can write", err)
 	}
