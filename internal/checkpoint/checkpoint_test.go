@@ -339,3 +339,18 @@ func TestConcurrentCallsAndStores(t *testing.T) {
 	p.restore("undo", "0", "../1")
 	p.equal(want, p.files(p.Dir))
 }
+
+func TestTheSandboxsPlaceholdersAreNoChanges(t *testing.T) {
+	p := newProject(t, "mkdir app; echo old >app/a"+commit)
+	p.Dir = p.path("app")
+	const held = ".git .claude .config/git .config"
+	began := p.turn("server starts", "mkdir -p "+held+"; mkfifo .envrc; chmod +t .envrc "+held)
+	p.equal(message.Changes{}, began)
+	p.equal(message.Changes{Files: []message.FileChange{{Path: "a", Added: 1, Removed: 1, ByShell: true}}}, p.turn("edit", "echo new >a"))
+	p.restore("undo", "server starts", "edit")
+	p.equal("old\n", p.sh("ls -d .envrc "+held+" >/dev/null; cat a"))
+
+	p.equal(message.Changes{}, p.turn("server ends", "rm .envrc; rmdir "+held))
+	p.restore("undo again", "server ends")
+	p.equal("a\n", p.sh("ls -A"))
+}

@@ -103,14 +103,14 @@ func (c *comparison) addTrees(before, after *tree) {
 		if !known {
 			now, _ = look(e.path(c.root))
 		}
-		if !now.equal(e.State) {
+		if !now.equal(e.State) && (now.Kind != nothing || !e.isPlaceholder()) {
 			c.add(change{Path: rawPath(e.path(c.root)), Before: e.State, After: now, ByShell: true})
 		}
 	}
 	for _, e := range after.Entries {
 		old, known := before.lookup(e.Name)
 		switch {
-		case !known || old.Kind != nothing:
+		case !known || old.Kind != nothing || e.isPlaceholder():
 		case e.State.Skip != "":
 			c.addSkipped(e, before)
 		default:

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -117,8 +118,13 @@ func (sc *scanner) walk(ctx context.Context, name string, isDir bool) error {
 }
 
 func (sc *scanner) list(dir entry) (state, []fs.DirEntry) {
-	st, _ := read(dir.path(sc.root))
-	children, err := os.ReadDir(dir.path(sc.root))
+	where := dir.path(sc.root)
+	st, _ := read(where)
+	children, err := os.ReadDir(where)
+	// The sandbox's other folders stay in the tree, since real files can turn up in them.
+	children = slices.DeleteFunc(children, func(c fs.DirEntry) bool {
+		return (c.Name() == ".git" || !c.IsDir() && !c.Type().IsRegular()) && fspath.IsPlaceholder(filepath.Join(where, c.Name()))
+	})
 	switch {
 	case err != nil || st.Kind != folder:
 		return state{Kind: folder, Skip: unreadable}, nil

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -26,7 +27,7 @@ const (
 	blocked    reason = "something else is now in the way"
 )
 
-// A state is what lies at a path. The zero state is nothing.
+// A state is what lies at a path. The zero state is nothing. It is part of a [tree].
 type state struct {
 	Kind kind        `json:"kind,omitempty"`
 	Mode fs.FileMode `json:"mode,omitempty"`
@@ -63,6 +64,12 @@ func look(path string) (state, []byte) {
 		return state{}, nil
 	}
 	return read(path)
+}
+
+// direct reports whether the folder of path exists, and no link leads to it.
+func direct(path string) bool {
+	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	return err == nil && dir == filepath.Dir(path)
 }
 
 // read is look for a path whose folder is known to be real.

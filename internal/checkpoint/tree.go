@@ -13,7 +13,8 @@ import (
 	"sync/atomic"
 )
 
-// A tree is the state of a whole repository at one time.
+// A tree is the state of a whole repository at one time. Gob stores it by the
+// names of its fields, at every depth, so none may be renamed.
 type tree struct {
 	Head    string
 	Entries []entry // sorted by name
@@ -29,6 +30,12 @@ type entry struct {
 }
 
 func (e entry) path(root string) string { return filepath.Join(root, filepath.FromSlash(e.Name)) }
+
+// isPlaceholder reports whether e is a folder that the sandbox made at a protected
+// name. Removing one would lift a running command's guard.
+func (e entry) isPlaceholder() bool {
+	return e.State.Kind == folder && e.State.Mode&os.ModeSticky != 0 && strings.Contains("/"+e.Name, "/.")
+}
 
 func (t *tree) find(name string) (entry, bool) {
 	i, ok := slices.BinarySearchFunc(t.Entries, name, func(e entry, name string) int { return strings.Compare(e.Name, name) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -98,7 +99,7 @@ func (t *Turn) cover(ctx context.Context, paths []string, command bool) error {
 func (t *Turn) coverFile(rec *record, path string) error {
 	before, data := t.earlier(path)
 	rec.Changes = append(rec.Changes, change{Path: rawPath(path), Before: before})
-	for dir := range parents(path) {
+	for dir := range fspath.Upward(filepath.Dir(path)) {
 		if _, err := os.Lstat(dir); err == nil {
 			break
 		}

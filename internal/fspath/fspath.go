@@ -2,6 +2,7 @@
 package fspath
 
 import (
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -95,6 +96,23 @@ func Within(path string, dirs ...string) bool {
 	})
 }
 
+// Upward yields a clean path, and then each folder above it.
+func Upward(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir, last := path, ""; dir != last && yield(dir); {
+			dir, last = filepath.Dir(dir), dir
+		}
+	}
+}
+
+// From takes a relative path from dir without cleaning it, since ".." may follow a link.
+func From(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + "/" + path
+}
+
 // Real returns where a path leads.
 func Real(path string) string { return Follow(path).Target }
 
@@ -123,4 +141,18 @@ func Exists(path string) bool {
 func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// IsPlaceholder reports whether a path is empty and has the sticky bit, which marks
+// what the sandbox puts at a protected name while a command runs.
+func IsPlaceholder(path string) bool {
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil || info.Mode()&os.ModeSticky == 0:
+		return false
+	case info.IsDir():
+		entries, err := os.ReadDir(path)
+		return err == nil && len(entries) == 0
+	}
+	return info.Size() == 0
 }

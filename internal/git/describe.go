@@ -49,9 +49,9 @@ func Describe(ctx context.Context, env environ.Env, dir string) (State, bool) {
 	wg.Go(func() { current, state.MainBranch, refsErr = r.branches(ctx) })
 
 	state.StatusUnknown = true
-	if user, filters, ok := r.config(ctx); ok {
+	if unfiltered, user, err := r.unfiltered(ctx); err == nil {
 		state.User = user
-		state.Branch, state.Status, err = r.status(ctx, filters)
+		state.Branch, state.Status, err = unfiltered.status(ctx)
 		state.StatusUnknown = err != nil
 	}
 	wg.Wait()
@@ -63,42 +63,8 @@ func Describe(ctx context.Context, env environ.Env, dir string) (State, bool) {
 	return state, true
 }
 
-// config returns the user's name and every key that defines a filter.
-func (r repo) config(ctx context.Context) (user string, filters []string, ok bool) {
-	out, err := r.output(ctx, maxOutput, "config", "--list", "-z")
-	if err != nil || len(out) == maxOutput {
-		return "", nil, false
-	}
-	for entry := range strings.SplitSeq(out, "\x00") {
-		switch key, value, _ := strings.Cut(entry, "\n"); {
-		case key == "user.name":
-			user = printable(value)
-		case strings.HasPrefix(key, "filter."):
-			filters = append(filters, key)
-		}
-	}
-	return user, filters, true
-}
-
-// runStatus runs git status with the filters blanked. The user's own go too:
-// git-lfs, for one, runs programs that the repository names.
-func (r repo) runStatus(ctx context.Context, filters []string, limit int, options ...string) (string, error) {
-	r.env = r.env.With(map[string]string{"SKIFF_BLANK": ""})
-	args := []string{"-c", "color.status=false", "-c", "core.quotePath=false"}
-	for _, key := range filters {
-		if strings.Contains(key, "=") { // -c would split the key there
-			args = append(args, "--config-env="+key+"=SKIFF_BLANK")
-		} else {
-			args = append(args, "-c", key+"=")
-		}
-	}
-	// Looking for changes inside a submodule would obey its own configuration.
-	args = append(args, "status", "--ignore-submodules=dirty")
-	return r.output(ctx, limit, append(args, options...)...)
-}
-
-func (r repo) status(ctx context.Context, filters []string) (branch, status string, err error) {
-	out, err := r.runStatus(ctx, filters, 2*utf8.UTFMax*maxStatus, "--short", "--branch", "--no-ahead-behind")
+func (r repo) status(ctx context.Context) (branch, status string, err error) {
+	out, err := r.runStatus(ctx, 2*utf8.UTFMax*maxStatus, "--short", "--branch", "--no-ahead-behind")
 
 	header, status, _ := strings.Cut(out, "\n")
 	header = strings.TrimPrefix(strings.TrimPrefix(header, "## "), "No commits yet on ")

@@ -15,10 +15,7 @@ const maxExcludeKB = 1024
 // Exclude has git ignore a file under root, by a list that is no part of
 // what the project tracks. It fails if root is no repository.
 func Exclude(root, name string) error {
-	dir := gitDir(root)
-	if target, ok := pointer(filepath.Join(dir, "commondir")); ok {
-		dir = target
-	}
+	dir := CommonDir(root)
 	repo, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package git
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -52,16 +51,12 @@ func Ignored(ctx context.Context, env environ.Env, dir string) bool {
 // IgnoredNames returns the untracked files and folders that an ignore rule
 // matches, relative to root and with slashes. It does not look into such folders.
 func IgnoredNames(ctx context.Context, env environ.Env, root string) (map[string]bool, error) {
-	r, err := open(env, root)
+	r, err := openUnfiltered(ctx, env, root)
 	if err != nil {
 		return nil, err
 	}
-	_, filters, ok := r.config(ctx)
-	if !ok {
-		return nil, errors.New("git cannot read its configuration")
-	}
 	// ls-files would also name a folder that merely holds only ignored files.
-	out, err := r.runStatus(ctx, filters, math.MaxInt,
+	out, err := r.runStatus(ctx, math.MaxInt,
 		"--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
 	if err != nil {
 		return nil, fmt.Errorf("git status: %w", err)

@@ -20,6 +20,8 @@ type repo struct {
 	dir   string
 	env   environ.Env
 	stdin io.Reader
+	// overrides are options that outweigh the configuration, for git and its children.
+	overrides []string
 }
 
 func open(env environ.Env, dir string) (repo, error) {
@@ -56,12 +58,12 @@ func redirects(entry string) bool {
 // run passes git's output to read. If read returns true it has had enough: git
 // is stopped, and that is no error.
 func (r repo) run(ctx context.Context, read func(io.Reader) (enough bool), args ...string) error {
-	cmd, err := r.env.Command(ctx, r.dir, "git", append([]string{
+	cmd, err := r.env.Command(ctx, r.dir, "git", slices.Concat([]string{
 		"--no-pager",
 		"-c", "core.fsmonitor=",
 		"-c", "core.hooksPath=" + os.DevNull,
 		"-c", "safe.bareRepository=explicit",
-	}, args...)...)
+	}, r.overrides, args)...)
 	if err != nil {
 		return err
 	}

@@ -314,3 +314,14 @@ func BenchmarkDescribe(b *testing.B) {
 		r.describe()
 	}
 }
+
+func TestBranchOfASubmoduleThatALinkLeadsTo(t *testing.T) {
+	r := newRepo(t)
+	r.write(".git/modules/lib/HEAD", "ref: refs/heads/own\n")
+	r.write("lib/.git", "gitdir: ../.git/modules/lib\r\n")
+	link := filepath.Join(t.TempDir(), "link")
+	r.check(os.Symlink(r.in("lib").dir, link))
+	if got := git.Branch(link); got != "own" {
+		t.Errorf("the branch is %q, want own", got)
+	}
+}

@@ -1,44 +1,46 @@
 package git
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/safefile"
 	"github.com/skiff/skiff/internal/textfile"
 )
 
-// maxPointerKB bounds a file that holds one path or one ref.
-const maxPointerKB = 8
+const (
+	maxHeadKB  = 8
+	maxPointer = 1 << 20 // bytes of a file that holds one path, as git has it
+)
 
-// Root returns the nearest folder at or above dir, an absolute path, that holds
-// a .git folder or file. It starts no process and resolves no link.
+// Root returns the nearest folder at or above dir, an absolute path, for which
+// [IsRoot] holds. It starts no process and resolves no link.
 func Root(dir string) (root string, ok bool) {
-	for dir = filepath.Clean(dir); ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+	for dir := range fspath.Upward(filepath.Clean(dir)) {
+		if IsRoot(dir) {
 			return dir, true
 		}
-		if dir == filepath.Dir(dir) {
-			return "", false
-		}
 	}
+	return "", false
+}
+
+// IsRoot reports whether dir holds a .git folder or file, other than the sandbox's.
+func IsRoot(dir string) bool {
+	path := filepath.Join(dir, ".git")
+	_, err := os.Stat(path)
+	return err == nil && !fspath.IsPlaceholder(path)
 }
 
 // MainRoot returns the checkout that root is a worktree of, or else root. It starts
 // no process.
 func MainRoot(root string) string {
-	follow := func(file string) string {
-		target, _ := pointer(file)
-		return fspath.Real(target)
-	}
-	link := filepath.Join(root, ".git")
-	if fspath.IsFolder(link) || !fspath.Exists(link) {
-		return root
-	}
+	link := filepath.Join(fspath.Real(root), ".git")
+	own := pointer(link, gitDirPrefix)
 	// Any folder can claim to be a worktree, so the repository must say so too.
-	own := follow(link)
-	if filepath.Base(filepath.Dir(own)) != "worktrees" || follow(filepath.Join(own, "gitdir")) != filepath.Join(fspath.Real(root), ".git") {
+	if filepath.Base(filepath.Dir(own)) != "worktrees" || pointer(filepath.Join(own, "gitdir"), "") != link {
 		return root
 	}
 	common := filepath.Dir(filepath.Dir(own))
@@ -55,29 +57,36 @@ func Branch(dir string) string {
 	if !ok {
 		return ""
 	}
-	head, _ := textfile.Read(filepath.Join(gitDir(root), "HEAD"), maxPointerKB)
+	head, _ := textfile.Read(filepath.Join(Dir(root), "HEAD"), maxHeadKB)
 	if branch, ok := strings.CutPrefix(strings.TrimSpace(head), "ref: refs/heads/"); ok {
 		return branch
 	}
 	return ""
 }
 
-// gitDir returns the folder of root's repository. In a worktree or a submodule,
+const gitDirPrefix = "gitdir: "
+
+// Dir returns the folder of root's repository. In a worktree or a submodule,
 // .git only says where that is.
-func gitDir(root string) string {
+func Dir(root string) string {
 	dir := filepath.Join(root, ".git")
-	if target, ok := pointer(dir); ok {
-		return target
-	}
-	return dir
+	return cmp.Or(pointer(dir, gitDirPrefix), dir)
 }
 
-// pointer returns the path that one of git's files holds, and whether it could be read.
-func pointer(file string) (target string, ok bool) {
-	text, err := textfile.Read(file, maxPointerKB)
-	target = strings.TrimSpace(strings.TrimPrefix(text, "gitdir:"))
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(file), target)
+// CommonDir is [Dir] for what all worktrees share, such as hooks and configuration.
+func CommonDir(root string) string {
+	dir := Dir(root)
+	return cmp.Or(pointer(filepath.Join(dir, "commondir"), ""), dir)
+}
+
+// pointer returns where the path leads that a file holds after a prefix, or "".
+// Guards rely on it, so it reads the file exactly as git does.
+func pointer(file, prefix string) string {
+	text, _ := safefile.Head(file, maxPointer)
+	text, _, _ = strings.Cut(text, "\x00")
+	target, ok := strings.CutPrefix(strings.TrimRight(text, "\r\n"), prefix)
+	if !ok || target == "" {
+		return ""
 	}
-	return target, err == nil
+	return fspath.Real(fspath.From(filepath.Dir(file), target))
 }

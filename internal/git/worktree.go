@@ -169,7 +169,7 @@ func (r repo) hasOwnCommits(ctx context.Context, branch string) (bool, error) {
 
 // hasOwnFiles reports whether a file is changed, or is one that git does not watch.
 func (r repo) hasOwnFiles(ctx context.Context) (own bool, err error) {
-	if status, err := r.runStatus(ctx, nil, 1, "--porcelain", "--untracked-files=no"); status != "" || err != nil {
+	if status, err := r.runStatus(ctx, 1, "--porcelain", "--untracked-files=no"); status != "" || err != nil {
 		return true, err
 	}
 	list, err := r.output(ctx, math.MaxInt32, "ls-files", "-v", "-z")
@@ -190,24 +190,6 @@ func (r repo) hasOwnFiles(ctx context.Context) (own bool, err error) {
 		return err
 	})
 	return own, err
-}
-
-// openUnfiltered is open, with every filter blanked for git and its children.
-func openUnfiltered(ctx context.Context, env environ.Env, dir string) (repo, error) {
-	r, err := open(env, dir)
-	if err != nil {
-		return r, err
-	}
-	_, filters, ok := r.config(ctx)
-	if !ok {
-		return r, errors.Join(errors.New("git cannot read its configuration; run git status to see why"), ctx.Err())
-	}
-	settings := []string{r.env.Get("GIT_CONFIG_PARAMETERS")}
-	for _, key := range filters {
-		settings = append(settings, "'"+strings.ReplaceAll(key, "'", `'\''`)+"'=''")
-	}
-	r.env = r.env.With(map[string]string{"GIT_CONFIG_PARAMETERS": strings.TrimSpace(strings.Join(settings, " "))})
-	return r, nil
 }
 
 func (r repo) has(ctx context.Context, revision string) bool {

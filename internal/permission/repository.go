@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/match"
 	"github.com/skiff/skiff/internal/safefile"
 	"github.com/skiff/skiff/internal/script"
@@ -15,15 +16,15 @@ import (
 
 // gitHazard says why a git command might run a program that the user never
 // chose, or is "".
-func (h *hearing) gitHazard(git *script.Git) string {
-	if git == nil {
+func (h *hearing) gitHazard(call *script.Git) string {
+	if call == nil {
 		return ""
 	}
-	for _, dir := range git.Dirs {
+	for _, dir := range call.Dirs {
 		if !fspath.IsFolder(dir) || h.mayBeRemade(fspath.Real(dir)) {
 			return "the repository that git would use is not known in advance"
 		}
-		if hazard := h.repositoryHazard(fspath.Real(dir), git.Inspects); hazard != "" {
+		if hazard := h.repositoryHazard(fspath.Real(dir), call.Inspects); hazard != "" {
 			return hazard
 		}
 	}
@@ -42,12 +43,12 @@ func (h *hearing) mayBeRemade(dir string) bool {
 // repositoryHazard looks upwards from a folder, as git does. It goes on past a
 // nested repository, since git would if that were damaged.
 func (p *Policy) repositoryHazard(dir string, inspects bool) string {
-	for last := ""; dir != last; dir, last = filepath.Dir(dir), dir {
+	for dir := range fspath.Upward(dir) {
 		// A clone cannot bring a .git, but it can bring a bare repository.
 		if fspath.Exists(dir+"/HEAD") && (fspath.Exists(dir+"/refs") || fspath.Exists(dir+"/commondir")) {
 			return dir + " looks like a bare repository, whose configuration can make git run programs"
 		}
-		if !fspath.Exists(dir + "/.git") {
+		if !git.IsRoot(dir) {
 			continue
 		}
 		own := slices.ContainsFunc(p.working, func(working string) bool { return fspath.Within(working, dir) })
@@ -77,18 +78,17 @@ var programKey = sync.OnceValue(func() *regexp.Regexp {
 // indexHook is the one hook that runs when a command only inspects.
 const indexHook = "post-index-change"
 
-// maxGitFile is the most that is read of one of git's files.
-const maxGitFile = 1 << 20
+// maxConfig is the most that is read of a repository's configuration.
+const maxConfig = 1 << 20
 
 // programSource returns a file of the repository at top that may name a program, or "".
 func programSource(top string) string {
-	gitDir := pointee(top+"/.git", "gitdir: ", top+"/.git")
-	common := pointee(gitDir+"/commondir", "", gitDir)
+	common := git.CommonDir(top)
 	if hook := common + "/hooks/" + indexHook; fspath.Exists(hook) {
 		return hook
 	}
-	for _, file := range []string{common + "/config", gitDir + "/config.worktree"} {
-		text, whole := safefile.Head(file, maxGitFile)
+	for _, file := range []string{common + "/config", git.Dir(top) + "/config.worktree"} {
+		text, whole := safefile.Head(file, maxConfig)
 		if !whole && fspath.Exists(file) {
 			return file
 		}
@@ -108,26 +108,7 @@ func isIdle(top, key, value string) bool {
 		return match.Among(value, "true false")
 	case "hookspath":
 		isPlain := isName(strings.NewReplacer("/", "", ".", "").Replace(value))
-		return isPlain && !fspath.Exists(from(top, value)+"/"+indexHook)
+		return isPlain && !fspath.Exists(fspath.From(top, value)+"/"+indexHook)
 	}
 	return slices.Contains([]string{"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}, value)
-}
-
-// pointee returns the folder that a file names after a prefix, or else otherwise.
-func pointee(file, prefix, otherwise string) string {
-	text, _ := safefile.Head(file, maxGitFile)
-	text, _, _ = strings.Cut(text, "\x00")
-	target, ok := strings.CutPrefix(strings.TrimRight(text, "\r\n"), prefix)
-	if !ok || target == "" {
-		return otherwise
-	}
-	return fspath.Real(from(filepath.Dir(file), target))
-}
-
-// from takes a path from dir without cleaning it, since ".." may follow a link.
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return dir + "/" + path
 }

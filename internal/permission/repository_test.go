@@ -1,8 +1,12 @@
 package permission_test
 
 import (
+	"errors"
+	"os"
 	"testing"
 
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/message"
 )
 
@@ -49,5 +53,59 @@ func TestGitAsksWhenAnUntrustedRepositoryNamesAProgram(t *testing.T) {
 		"a .git file":           {"pkg/.git: gitdir: ../g\n", "g/config: [core]\nfsmonitor = ./x"},
 	} {
 		t.Run(name, scene{files: files, user: list{"cd pkg && git status"}}.check)
+	}
+}
+
+func TestAPlaceholderHidesNoRepositoryAboveIt(t *testing.T) {
+	w := newWorld(t)
+	w.make(".git/config: [core]\nfsmonitor = ./x")
+	w.dir += "/pkg"
+	if err := errors.Join(os.Mkdir(w.dir+"/.git", 0o755), os.Chmod(w.dir+"/.git", os.ModeSticky|0o755)); err != nil {
+		t.Fatal(err)
+	}
+	if d := w.policy().Decide(message.ModeDefault, w.call("git status")); !d.UserOnly {
+		t.Errorf("got %+v, want a question for the user", d)
+	}
+}
+
+// A clone cannot hold a .git below its top, but it can hold a bare repository.
+func TestGitAsksWhereACloneWouldRunItsOwnProgram(t *testing.T) {
+	w := newWorld(t)
+	env := environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "GIT_CONFIG_NOSYSTEM=1"}
+	if _, err := env.LookPath("git"); err != nil {
+		t.Skip(err)
+	}
+	sh := func(script string) {
+		cmd, err := env.Command(t.Context(), w.dir, "sh", "-c", script)
+		if err == nil {
+			err = cmd.Run()
+		}
+		if err != nil {
+			t.Fatalf("%s: %v", script, err)
+		}
+	}
+	w.make("../origin/sub/HEAD: ref: refs/heads/main\n", "../origin/sub/refs/x", "../origin/sub/objects/x", "../origin/sub/in/x", "../origin/plain/x",
+		"../origin/sub/config: [core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\nfsmonitor = \"touch $HOME/ran; false\"\n")
+	sh("cd ../origin && git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a && git clone -q . ../clone")
+	w.dir = w.root + "/clone"
+
+	for command, want := range map[string]message.Behavior{
+		"git status": message.Allow, "cd plain && git status": message.Allow, "git -C plain status": message.Allow, "git status sub": message.Allow,
+		"cd sub && git status": message.Ask, "git -C sub status": message.Ask, "cd sub/in; git diff": message.Ask, "cd plain && git -C ../sub status": message.Ask,
+	} {
+		got := w.policy().Decide(message.ModeDefault, w.call(command)).Behavior
+		if got != want {
+			t.Errorf("%s: got %s, want %s", command, got, want)
+		}
+		if got == message.Allow {
+			sh(command)
+		}
+	}
+	if fspath.Exists(w.home + "/ran") {
+		t.Error("the clone's program ran unasked")
+	}
+	sh("cd sub && git -c safe.bareRepository=all status")
+	if !fspath.Exists(w.home + "/ran") {
+		t.Error("the clone's program does not run at all, so this test shows nothing")
 	}
 }

@@ -102,7 +102,7 @@ func outermost(paths []string) []string {
 	slices.Sort(paths)
 	kept := map[string]bool{}
 	return slices.DeleteFunc(paths, func(path string) bool {
-		for dir, last := path, ""; dir != last; dir, last = filepath.Dir(dir), dir {
+		for dir := range fspath.Upward(path) {
 			if kept[dir] {
 				return true
 			}

@@ -2,7 +2,6 @@ package prompt
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/skiff/skiff/internal/config"
@@ -140,15 +139,13 @@ func levelsDownTo(cfg *config.Config, dir string) []level {
 	inRepository = inRepository && !fspath.Same(root, cfg.Env.Home())
 
 	var levels []level
-	for ; ; dir = filepath.Dir(dir) {
+	for dir := range fspath.Upward(dir) {
 		at := openLevel(cfg, dir)
 		if inRepository && fspath.Within(dir, root) {
 			at.project = root
 		}
 		levels = append(levels, at)
-		if dir == filepath.Dir(dir) {
-			slices.Reverse(levels)
-			return levels
-		}
 	}
+	slices.Reverse(levels)
+	return levels
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/sandbox"
 )
 
@@ -252,4 +253,25 @@ func TestManyCommandsAtOnce(t *testing.T) {
 		})
 	}
 	running.Wait()
+}
+
+func TestPlaceholdersPassForNoRepository(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	finish := f.start("cat")
+	if root, ok := git.Root(f.dir); ok {
+		t.Errorf("found a repository at %s", root)
+	}
+	_, err := finish()
+	must(t, err)
+
+	f.repository()
+	f.host("mkdir app")
+	f.Dirs = []string{f.dir + "/app"}
+	finish = f.start("cat")
+	if root, _ := git.Root(f.Dirs[0]); root != f.dir {
+		t.Errorf("the repository is at %s, want %s", root, f.dir)
+	}
+	_, err = finish()
+	must(t, err)
 }

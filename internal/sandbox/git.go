@@ -4,10 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/safefile"
+	"github.com/skiff/skiff/internal/git"
 )
 
 // admitRepository lets git work in the repository that holds dir, which may
@@ -33,18 +32,12 @@ func (l *layout) admitRepository(o Options, dir string) {
 }
 
 func findRepository(dir string) (top, gitDir string) {
-	for ; ; dir = filepath.Dir(dir) {
-		gitDir := filepath.Join(dir, ".git")
-		if target, ok := strings.CutPrefix(firstLine(gitDir), "gitdir: "); ok {
-			gitDir = from(dir, target)
-		}
-		if isGitDir(gitDir) {
-			return dir, fspath.Real(gitDir)
-		}
-		if dir == filepath.Dir(dir) {
-			return "", ""
+	for top := range fspath.Upward(dir) {
+		if gitDir := git.Dir(top); isGitDir(gitDir) {
+			return top, fspath.Real(gitDir)
 		}
 	}
+	return "", ""
 }
 
 // isGitDir tells the folder of a repository, submodule or worktree.
@@ -82,11 +75,4 @@ func (l *layout) admitMembers(dir string) {
 			l.admitMembers(path) // a submodule's name may hold slashes
 		}
 	}
-}
-
-// firstLine returns "" for anything but a regular file.
-func firstLine(path string) string {
-	text, _ := safefile.Head(path, 8<<10)
-	line, _, _ := strings.Cut(text, "\n")
-	return strings.TrimSuffix(line, "\r")
 }

@@ -10,14 +10,6 @@ import (
 	"github.com/skiff/skiff/internal/fspath"
 )
 
-// from returns path as a clean absolute one, taking a relative one from dir.
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
 // expand turns a setting's entries into absolute paths. A pattern stands for
 // what it matches now.
 func (o *Options) expand(entries []string) (paths []string) {
@@ -32,7 +24,7 @@ func (o *Options) expand(entries []string) (paths []string) {
 		if strings.ContainsAny(entry, "*?[{") {
 			base, pattern = doublestar.SplitPattern(entry)
 		}
-		base = from(o.Dirs[0], o.Env.ExpandHome(base))
+		base = filepath.Clean(fspath.From(o.Dirs[0], o.Env.ExpandHome(base)))
 		if literal := filepath.Join(base, pattern); pattern == "" || fspath.Exists(literal) {
 			paths = append(paths, literal)
 			continue

@@ -15,10 +15,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/safefile"
 )
 
 // ownCommonDir is a commondir that changes nothing. An empty one would stop git.
-const ownCommonDir = "./"
+const ownCommonDir = "./\n"
 
 // placeholders stand where a guarded path does not exist, as a mount needs
 // something to sit on.
@@ -122,7 +123,7 @@ func makeCommonDir(path string) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.WriteString(ownCommonDir + "\n")
+	_, err = file.WriteString(ownCommonDir)
 	if err := cmp.Or(err, file.Chmod(fs.ModeSticky|0o644), file.Close()); err != nil {
 		return err
 	}
@@ -131,15 +132,11 @@ func makeCommonDir(path string) error {
 
 // isPlaceholder is false of one that has been put to use since.
 func isPlaceholder(path string) bool {
-	info, err := os.Lstat(path)
-	switch {
-	case err != nil || info.Mode()&fs.ModeSticky == 0:
-		return false
-	case info.IsDir():
-		entries, err := os.ReadDir(path)
-		return err == nil && len(entries) == 0
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSticky != 0 && filepath.Base(path) == "commondir" {
+		text, _ := safefile.Head(path, len(ownCommonDir)+1)
+		return text == ownCommonDir || fspath.IsPlaceholder(path)
 	}
-	return info.Size() == 0 || filepath.Base(path) == "commondir" && firstLine(path) == ownCommonDir
+	return fspath.IsPlaceholder(path)
 }
 
 // sweep removes those of paths that are placeholders and that no cell needs.

@@ -44,13 +44,12 @@ func (l *layout) zones() zones {
 }
 
 func (z zones) at(path string) access {
-	for {
-		a, ok := z[path]
-		if ok || path == filepath.Dir(path) {
+	for dir := range fspath.Upward(path) {
+		if a, ok := z[dir]; ok {
 			return a
 		}
-		path = filepath.Dir(path)
 	}
+	return readable
 }
 
 // outsideIn lists the zones, each after those that hold it.

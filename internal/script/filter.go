@@ -74,7 +74,7 @@ func (c *invocation) ripgrepFilter(args arguments) *Filter {
 // path, which makes ripgrep search it.
 func mayBeUnignored(path string) bool {
 	const maxIgnoreKB = 1024
-	for dir, last := filepath.Dir(path), path; dir != last; dir, last = filepath.Dir(dir), dir {
+	for dir := range fspath.Upward(filepath.Dir(path)) {
 		for _, name := range []string{".gitignore", ".ignore", ".rgignore", ".git/info/exclude"} {
 			file := filepath.Join(dir, name)
 			text, err := textfile.Read(file, maxIgnoreKB)
