@@ -45,6 +45,7 @@ type app struct {
 	busy    string    // what input waits for, other than a turn
 	waiting []pending // sent, and not yet taken by a turn
 	unsent  []pending // entered while busy
+	doubted string    // the last entry, if it was handed back as mistyped
 	canUndo bool      // a rewind
 
 	popup      dialog.Dialog // one that the user opened, which goes before asking

@@ -106,7 +106,10 @@ func TestResumingWhatIsOpenElsewhereNamesAttach(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer other.Close()
-	for range other.Run(t.Context(), "go") {
+	for _, err := range other.Run(t.Context(), "go") {
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 	term.resize(200, 24)
 	term.start().press("/resume flaky" + enter)

@@ -55,6 +55,8 @@ func (a *app) sendUnsent() {
 }
 
 func (a *app) send(p pending) {
+	doubted := a.doubted
+	a.doubted = ""
 	command, arguments, found := a.session.FindCommand(p.draft.Text)
 	switch found = found && !p.draft.Shell; {
 	case found && leaves(command):
@@ -62,8 +64,10 @@ func (a *app) send(p pending) {
 	case found && command.Kind == message.ScreenCommand:
 		a.scribe.Aside(p.draft.Shown)
 		a.openScreen(command.Name, arguments)
-	case !found && !p.draft.Shell && mistyped(p.draft.Text):
-		a.scribe.Warn("there is no command " + strings.TrimSpace(p.draft.Text) + " · /help lists them")
+	case !found && !p.draft.Shell && mistyped(p.draft.Text) && p.draft.Text != doubted:
+		// It may be a skill so new that only a turn would find it.
+		a.doubted = p.draft.Text
+		a.scribe.Warn("there is no command " + strings.TrimSpace(p.draft.Text) + " · /help lists them · enter again sends it")
 		a.editor.Restore(p.draft)
 	case found && command.Kind == message.InstantCommand && !p.later:
 		a.async(func() step {
