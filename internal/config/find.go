@@ -84,7 +84,7 @@ func present(scope Scope, name string, dirs ...string) []file {
 	var files []file
 	for _, dir := range dirs {
 		path := filepath.Join(dir, name)
-		if _, err := os.Lstat(path); !textfile.Missing(err) {
+		if _, err := os.Lstat(path); !textfile.Missing(err) && !fspath.IsPlaceholder(path) {
 			files = append(files, file{scope: scope, path: path})
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/textfile"
 )
@@ -134,7 +135,7 @@ func (f *finder) addScopes() {
 	}
 	if f.Config.Uses(config.Project) {
 		for _, path := range projectFiles(f.Config, f.Dir) {
-			if _, err := os.Lstat(path); textfile.Missing(err) || !f.Config.IsTrusted() {
+			if _, err := os.Lstat(path); textfile.Missing(err) || fspath.IsPlaceholder(path) || !f.Config.IsTrusted() {
 				continue
 			}
 			entries, err := readServers(path)
