@@ -221,7 +221,7 @@ func TestTextThatNobodyReadsStillEndsInGoodOrder(t *testing.T) {
 func TestADashWaitsForASlowPipe(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, modeltest.Say("Hello."))
-	said, err := p.command(t.Context(), "sh", "-c", "(sleep 4; echo late) | skiff -p hi - 2>&1 && cat home/.skiff/projects/*/*.jsonl").Output()
+	said, err := p.command(t.Context(), "sh", "-c", "(sleep 4; echo late) | skiff -p hi --allowedTools Bash - 2>&1 && cat home/.skiff/projects/*/*.jsonl").Output()
 	if check(t, err); !strings.Contains(string(said), `"hi\nlate\n"`) {
 		t.Errorf("the prompt lacks the piped text:\n%s", said)
 	}

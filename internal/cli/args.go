@@ -46,7 +46,7 @@ func normalizeFlags(set *pflag.FlagSet, args []string) []string {
 			return append(flags, arg) // the library says what is missing
 		default:
 			flags, args = append(flags, spell(arg, flag, args[0])...), args[1:]
-			for flag.Value.Type() == listType && len(args) > 0 && !isFlag(args[0]) {
+			for flag.Value.Type() == listType && len(args) > 0 && !isFlag(args[0]) && args[0] != "-" {
 				flags, args = append(flags, spell(arg, flag, args[0])...), args[1:]
 			}
 		}

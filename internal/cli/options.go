@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-const maxPromptFileKB = 1024
+const maxFlagFileKB = 1024
 
 // accessOptions returns what the process and the flags of defineAccess ask of a session.
 func (f *flags) accessOptions() (o skiff.Options, err error) {
@@ -26,11 +25,11 @@ func (f *flags) accessOptions() (o skiff.Options, err error) {
 	if f.bypass {
 		o.Mode = message.ModeBypass
 	}
-	if o.Settings, _, err = readSubstitution(o.Settings); err != nil {
+	if o.Settings, err = substitutedJSON(o.Settings); err != nil {
 		return o, err
 	}
 	for i, source := range o.MCPConfig {
-		if o.MCPConfig[i], _, err = readSubstitution(source); err != nil {
+		if o.MCPConfig[i], err = substitutedJSON(source); err != nil {
 			return o, err
 		}
 	}
@@ -112,30 +111,13 @@ func (f *flags) promptText(name string) (*string, error) {
 	case !file.Changed:
 		return nil, nil
 	}
-	if content, piped, err := readSubstitution(file.Value.String()); piped {
-		return &content, err
+	read := textfile.Read
+	if isSubstitution(file.Value.String()) {
+		read = readSubstitution
 	}
-	content, err := textfile.Read(file.Value.String(), maxPromptFileKB)
+	content, err := read(file.Value.String(), maxFlagFileKB)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read --%s %s: %w", file.Name, file.Value, err)
 	}
 	return &content, nil
-}
-
-// readSubstitution returns what a shell's <(command) printed, if value is its path,
-// and else value. A session could not read that itself, as it may read a file twice.
-func readSubstitution(value string) (_ string, piped bool, _ error) {
-	if dir := path.Dir(value); dir != "/dev/fd" && dir != "/proc/self/fd" {
-		return value, false, nil
-	}
-	file, err := os.Open(value)
-	if err != nil {
-		return "", true, fmt.Errorf("cannot read %s: %w", value, textfile.Explain(err))
-	}
-	defer file.Close()
-	text, err := readText(file, value)
-	if err == nil && strings.TrimSpace(text) == "" { // the command failed, and its output may have held deny rules
-		err = fmt.Errorf("nothing came from %s; check the command in <(…)", value)
-	}
-	return strings.TrimSpace(text) + "\n", true, err
 }

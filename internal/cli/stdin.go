@@ -47,19 +47,15 @@ func readPrompt(words []string, stdin *os.File) (string, error) {
 }
 
 func readPipe(stdin io.Reader, needed bool) (string, error) {
-	pipe := bufio.NewReader(stdin)
+	pipe := bufio.NewReader(io.LimitReader(stdin, maxPipedMB<<20+1))
 	if !needed && !speaks(pipe) {
 		complain(fmt.Sprintf("nothing came on standard input in %v, so going on without it; put - after the prompt to wait for it, or add </dev/null to skip the wait", pipePatience))
 		return "", nil
 	}
-	return readText(pipe, "standard input")
-}
-
-func readText(pipe io.Reader, name string) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(pipe, maxPipedMB<<20+1))
+	data, err := io.ReadAll(pipe)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("cannot read %s: %w; pipe in text, or add </dev/null", name, err)
+		return "", fmt.Errorf("cannot read standard input: %w; pipe in text, or add </dev/null", err)
 	case len(data) > maxPipedMB<<20:
 		return "", fmt.Errorf("the piped input is over %d MB; save it to a file and name that in the prompt", maxPipedMB)
 	}

@@ -213,7 +213,7 @@ func candidates(jobs []Job) string {
 	const most = 10
 	var shown []string
 	for _, j := range jobs[:min(len(jobs), most)] {
-		shown = append(shown, fmt.Sprintf("%s (%s: %s)", j.ShortID(), j.State, j.Title()))
+		shown = append(shown, fmt.Sprintf("%s (%s: %s)", j.ID, j.State, j.Title()))
 	}
 	if len(jobs) > most {
 		shown = append(shown, "or see skiff ps")

@@ -362,6 +362,20 @@ func TestFollowingLogs(t *testing.T) {
 	}
 }
 
+func TestFollowedLogsComeAsTheyAreWritten(t *testing.T) {
+	d := newDesk(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}))
+	id, _ := d.start("work")
+	j := d.await(id, job.Waiting)
+	var out strings.Builder
+	_, err := j.Print(&out, true, func() {
+		if !strings.Contains(out.String(), "touch asked") {
+			t.Errorf("while the job waits, the logs are %q", &out)
+		}
+		check(t, j.Stop(t.Context()))
+	})
+	check(t, err)
+}
+
 func TestOnlyTheOwnerReachesTheSocket(t *testing.T) {
 	d := newDesk(t, touch("one"))
 	id, _ := d.start("work")

@@ -1,7 +1,7 @@
 package job
 
 import (
-	"cmp"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -25,53 +25,67 @@ const (
 // goes on until the work is over, and calls waiting whenever the job begins to wait.
 // It returns the job as it then stands.
 func (j Job) Print(out io.Writer, follow bool, waiting func()) (Job, error) {
-	t := &tail{job: j, path: j.Transcript, follow: follow, waiting: waiting}
+	t := &tail{path: j.Transcript}
 	defer func() { t.file.Close() }()
-	var failed error
-	_, err := transcript.Read(t, func(r transcript.Record) bool {
-		_, failed = io.WriteString(out, plain.Text(render(r)))
-		return failed == nil
-	})
-	if err != nil {
-		err = fmt.Errorf("cannot read the job's conversation: %w", err)
+	for told := false; ; time.Sleep(followEvery) {
+		if err := t.print(out); err != nil {
+			return j, err
+		}
+		if j.State == Waiting && !told {
+			waiting()
+		}
+		if told = j.State == Waiting; !follow || !j.State.AtWork() {
+			return j, nil
+		}
+		var err error
+		if j, err = load(j.folder); err != nil {
+			return j, fmt.Errorf("cannot read the job's record: %w", err)
+		}
 	}
-	return t.job, cmp.Or(err, failed)
 }
 
-// A tail reads a transcript, which may not exist yet.
+// A tail reads a transcript that may be growing, or not exist yet.
 type tail struct {
-	job     Job
-	path    string
-	file    *os.File
-	follow  bool
-	waiting func()
-	told    bool // of this wait
+	path       string
+	file       *os.File
+	lines      *bufio.Reader
+	line, part []byte // what is left of a whole line; the start of one that is being written
 }
 
-func (t *tail) Read(p []byte) (n int, err error) {
-	for {
-		if t.file == nil {
-			if t.file, err = os.Open(t.path); errors.Is(err, fs.ErrNotExist) {
-				err = io.EOF
-			}
+// print writes the records that have come since it last did.
+func (t *tail) print(out io.Writer) (err error) {
+	if t.file == nil {
+		if t.file, err = os.Open(t.path); errors.Is(err, fs.ErrNotExist) {
+			return nil
 		}
-		if t.file != nil {
-			n, err = t.file.Read(p)
-		}
-		if !errors.Is(err, io.EOF) {
-			return n, err
-		}
-		if t.job.State == Waiting && !t.told {
-			t.waiting()
-		}
-		if t.told = t.job.State == Waiting; !t.follow || !t.job.State.AtWork() {
-			return 0, io.EOF
-		}
-		time.Sleep(followEvery)
-		if t.job, err = load(t.job.folder); err != nil {
+		t.lines = bufio.NewReader(t.file)
+	}
+	var failed error
+	if err == nil {
+		_, err = transcript.Read(t, func(r transcript.Record) bool {
+			_, failed = io.WriteString(out, plain.Text(render(r)))
+			return failed == nil
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the job's conversation: %w", err)
+	}
+	return failed
+}
+
+// Read ends after the last whole line, and never waits for more: [transcript.Read]
+// would hold back the records that it has until it had a batch.
+func (t *tail) Read(p []byte) (int, error) {
+	if len(t.line) == 0 {
+		more, err := t.lines.ReadBytes('\n')
+		if t.part = append(t.part, more...); err != nil {
 			return 0, err
 		}
+		t.line, t.part = t.part, nil
 	}
+	n := copy(p, t.line)
+	t.line = t.line[n:]
+	return n, nil
 }
 
 func render(r transcript.Record) string {
