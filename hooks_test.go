@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -205,6 +206,9 @@ func TestHooksReplaceOutputAndSteerSubagents(t *testing.T) {
 	wantText(t, heard(), `"agent_type":"general-purpose"`, `"agent_id":"`)
 	if got := u.requests[2].Results()[0].Content.Text(); got != "REPLACED" {
 		t.Errorf("the model got %q", got)
+	}
+	if !slices.ContainsFunc(u.events, func(e message.Event) bool { return string(e.Response) == `"REPLACED"` }) {
+		t.Error("clients did not get the replacement in place of the output")
 	}
 }
 

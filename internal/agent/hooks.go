@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/skiff/skiff/internal/hook"
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 )
@@ -109,6 +110,7 @@ func (t *turn) postToolUse(ctx context.Context, c *call) {
 	out := t.fire(ctx, in)
 	if out.Output != nil {
 		c.result.Content = message.Content{message.Text(*out.Output)}
+		c.response = jsonc.Encode(*out.Output) // what a hook takes out must not reach clients either
 	}
 	if out.Block {
 		t.news = append(t.news, HookContext(in.Event, hook.Outcome{Context: []string{out.Reason}})...)
