@@ -11,10 +11,8 @@ import (
 	"github.com/skiff/skiff/internal/textfile"
 )
 
-const (
-	maxHeadKB  = 8
-	maxPointer = 1 << 20 // bytes of a file that holds one path, as git has it
-)
+// maxPointerKB bounds a file that holds one path or one ref, as git does.
+const maxPointerKB = 1024
 
 // Root returns the nearest folder at or above dir, an absolute path, for which
 // [IsRoot] holds. It starts no process and resolves no link.
@@ -57,7 +55,7 @@ func Branch(dir string) string {
 	if !ok {
 		return ""
 	}
-	head, _ := textfile.Read(filepath.Join(Dir(root), "HEAD"), maxHeadKB)
+	head, _ := textfile.Read(filepath.Join(Dir(root), "HEAD"), maxPointerKB)
 	if branch, ok := strings.CutPrefix(strings.TrimSpace(head), "ref: refs/heads/"); ok {
 		return branch
 	}
@@ -82,7 +80,7 @@ func CommonDir(root string) string {
 // pointer returns where the path leads that a file holds after a prefix, or "".
 // Guards rely on it, so it reads the file exactly as git does.
 func pointer(file, prefix string) string {
-	text, _ := safefile.Head(file, maxPointer)
+	text, _ := safefile.Head(file, maxPointerKB<<10)
 	text, _, _ = strings.Cut(text, "\x00")
 	target, ok := strings.CutPrefix(strings.TrimRight(text, "\r\n"), prefix)
 	if !ok || target == "" {
