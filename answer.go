@@ -15,7 +15,7 @@ import (
 // prepare reads the set-up as it now stands, and gives the servers a moment to connect.
 func (s *Session) prepare(ctx context.Context, t *thread, in *message.Input) (*config.Config, agent.Settings) {
 	cfg, settings := s.reload()
-	if t.started { // else they have only just been read
+	if t.started || s.opts.Attended { // else they have only just been read: a person takes their time
 		if err := s.loadCatalog(cfg); err != nil {
 			s.warn(err.Error())
 		}

@@ -132,14 +132,13 @@ func TestAMistypedCommandIsKeptFromTheModel(t *testing.T) {
 
 func TestASkillWrittenJustNowCanBeCalled(t *testing.T) {
 	t.Parallel()
-	term := newTerminal(t, modeltest.Say("written"), modeltest.Say("the end")).start()
-	term.press("write a skill" + enter)
-	term.shows("done")
+	term := newTerminal(t, modeltest.Say("the end")).start()
+	term.shows("ask · ")
 	term.install("skills/fresh/SKILL.md", "---\ndescription: New\n---\nDo the new thing.")
 	term.press("/fresh" + enter)
 	term.shows("enter again sends it")
 	term.press(enter)
-	if sent := term.request(1).Text(); !strings.Contains(sent, "Do the new thing.") {
+	if sent := term.request(0).Text(); !strings.Contains(sent, "Do the new thing.") {
 		t.Errorf("the model got %q", sent)
 	}
 }
