@@ -182,7 +182,9 @@ func TestCommandsOfEachKind(t *testing.T) {
 	instant("/effort max")
 	wantText(t, string(c.ask("go").last().Body), `"effort":"max"`)
 	instant("/permissions allow Bash(make lint)")
-	wantText(t, instant("/permissions"), "Bash(make lint)")
+	if rules := instant("/permissions"); strings.Count(rules, "Bash(make lint)") != 1 || strings.Contains(rules, p.Dir) {
+		t.Errorf("the saved rule is not listed once, by its short path:\n%s", rules)
+	}
 	instant("/config language Welsh")
 	wantText(t, c.ask("go").last().Text(), "Welsh")
 	wantText(t, instant("/status"), c.Status().ID, filepath.Join(p.home, ".skiff/settings.json"))

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/command"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
@@ -60,7 +60,7 @@ func (h host) isStored() bool { return h.thread.Facts().Prefix != nil && !h.opts
 func (h host) Rules() (rows [][]string) {
 	rules, _ := h.gatherRules(h.config)
 	for _, rule := range rules {
-		rows = append(rows, []string{string(rule.Behavior), rule.Text, rule.Source})
+		rows = append(rows, []string{string(rule.Behavior), rule.Text, h.shorten(rule.Source)})
 	}
 	return rows
 }
@@ -72,13 +72,14 @@ func (h host) Inventory(kind string) (rows [][]string) {
 			if kind != "server" { // whose error ends with the remedy
 				note = brief(note)
 			}
-			if rel, err := filepath.Rel(h.opts.Dir, x.Source); err == nil && filepath.IsLocal(rel) {
-				x.Source = rel
-			}
-			rows = append(rows, []string{x.Name, plain.Line(note), cmp.Or(x.Source, "built in")})
+			rows = append(rows, []string{x.Name, plain.Line(note), cmp.Or(h.shorten(x.Source), "built in")})
 		}
 	}
 	return rows
+}
+
+func (h host) shorten(path string) string {
+	return fspath.Shorten(path, h.opts.Dir, h.config.Env.Home())
 }
 
 func (h host) Withholds() bool { return len(h.Setup().Withheld) > 0 }

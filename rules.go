@@ -20,6 +20,7 @@ type Rule struct {
 // gatherRules reads the rules of every source. A bad one is reported, and the
 // rest hold.
 func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permission.Rule) {
+	session := permission.Source{Name: "this session", Anchor: cfg.LocalDir}
 	add := func(behavior message.Behavior, texts []string, from permission.Source) {
 		for _, text := range texts {
 			rule, err := permission.ParseRule(text, behavior, from)
@@ -27,7 +28,11 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 				s.warn(fmt.Sprintf("%s: ignoring the %s rule %.200q: %v", from.Name, behavior, text, err))
 				continue
 			}
-			listed, parsed = append(listed, Rule{behavior, text, from.Name}), append(parsed, rule)
+			// The session also holds each rule that it has saved.
+			if from != session || !slices.ContainsFunc(listed, func(r Rule) bool { return r.Behavior == behavior && r.Text == text }) {
+				listed = append(listed, Rule{behavior, text, from.Name})
+			}
+			parsed = append(parsed, rule)
 			for _, anchor := range s.worktreeAnchors(cfg, behavior, from.Anchor) {
 				rule, _ := permission.ParseRule(text, behavior, permission.Source{Name: from.Name, Anchor: anchor})
 				parsed = append(parsed, rule)
@@ -41,7 +46,6 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 		add(message.Allow, rules.Allow, from)
 	}
 	var allowed []string
-	session := permission.Source{Name: "this session", Anchor: cfg.LocalDir}
 	for at := s; at != nil; at = at.opts.Parent { // a child is bound by all that binds its parent
 		at.mu.Lock()
 		denied, refused, asked := at.favours.deny, at.grantedRules(message.Deny), at.grantedRules(message.Ask)

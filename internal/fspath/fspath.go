@@ -156,3 +156,14 @@ func IsPlaceholder(path string) bool {
 	}
 	return info.Size() == 0
 }
+
+// Shorten returns a path as it is from dir or else from home, if it is in one. Either
+// may be empty. The result is no safer than the path.
+func Shorten(path, dir, home string) string {
+	for _, base := range [][2]string{{dir, ""}, {home, "~"}} {
+		if rel, err := filepath.Rel(base[0], path); base[0] != "" && err == nil && filepath.IsLocal(rel) {
+			return filepath.Join(base[1], rel)
+		}
+	}
+	return path
+}

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/tui/editor"
-	"github.com/skiff/skiff/internal/tui/look"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -20,15 +20,15 @@ func (a *app) chooseMemory() {
 	setup := a.session.Setup()
 	var items []dialog.Item
 	for _, path := range setup.Instructions {
-		items = append(items, dialog.Item{ID: path, Label: look.Shorten(path, "", a.opts.Env.Home())})
+		items = append(items, dialog.Item{ID: path, Label: fspath.Shorten(path, "", a.opts.Env.Home())})
 	}
 	for _, path := range []string{filepath.Join(setup.Root, "AGENTS.md"), filepath.Join(setup.Home, "CLAUDE.md")} {
 		if !slices.ContainsFunc(setup.Instructions, func(used string) bool { return filepath.Dir(used) == filepath.Dir(path) }) {
-			items = append(items, dialog.Item{ID: path, Label: look.Shorten(path, "", a.opts.Env.Home()), Details: []string{"new"}})
+			items = append(items, dialog.Item{ID: path, Label: fspath.Shorten(path, "", a.opts.Env.Home()), Details: []string{"new"}})
 		}
 	}
 	for _, path := range setup.Memories {
-		items = append(items, dialog.Item{ID: path, Label: filepath.Base(path), Details: []string{"memory", look.Shorten(filepath.Dir(path), "", a.opts.Env.Home())}})
+		items = append(items, dialog.Item{ID: path, Label: filepath.Base(path), Details: []string{"memory", fspath.Shorten(filepath.Dir(path), "", a.opts.Env.Home())}})
 	}
 	a.show(dialog.Pick(memoryTitle, items))
 }
@@ -45,7 +45,7 @@ func (a *app) editMemory(path string) {
 			if err != nil {
 				a.failed(fmt.Errorf("%s failed: %w", filepath.Base(cmd.Path), err))
 			} else {
-				a.scribe.Note("opened " + look.Shorten(path, "", a.opts.Env.Home()) + " · the model hears of any change at the next turn")
+				a.scribe.Note("opened " + fspath.Shorten(path, "", a.opts.Env.Home()) + " · the model hears of any change at the next turn")
 			}
 		})
 	}))

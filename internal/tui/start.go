@@ -9,6 +9,7 @@ import (
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/git"
 	"github.com/skiff/skiff/internal/tui/dialog"
 	"github.com/skiff/skiff/internal/tui/editor"
@@ -109,7 +110,7 @@ func (a *app) commands() (all []editor.Command) {
 }
 
 func header(dir string, setup skiff.Setup, env environ.Env) string {
-	place := scribe.OneLine(look.Shorten(dir, "", env.Home()))
+	place := scribe.OneLine(fspath.Shorten(dir, "", env.Home()))
 	if branch := git.Branch(dir); branch != "" {
 		place += " (" + scribe.OneLine(branch) + ")"
 	}

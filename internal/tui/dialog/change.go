@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/textfile"
 	"github.com/skiff/skiff/internal/tui/diff"
 	"github.com/skiff/skiff/internal/tui/look"
@@ -47,7 +48,7 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 		notes = append(notes, caveat)
 	}
 	added, removed := diff.Count(hunks)
-	title = fmt.Sprintf("%s %s?  +%d -%d", verb, exact(look.Shorten(path, q.Dir, env.Home())), added, removed)
+	title = fmt.Sprintf("%s %s?  +%d -%d", verb, exact(fspath.Shorten(path, q.Dir, env.Home())), added, removed)
 	body = func(width int) (rows []string) {
 		for _, note := range notes {
 			rows = append(rows, wrap(look.Italic, note, width)...)

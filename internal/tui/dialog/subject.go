@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/internal/tui/markdown"
 	"github.com/skiff/skiff/message"
@@ -27,7 +28,7 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 		reason += ": " + exact(consent.Rule)
 	}
 	if consent.Source != "" {
-		reason += " in " + exact(look.Shorten(consent.Source, q.Dir, env.Home()))
+		reason += " in " + exact(fspath.Shorten(consent.Source, q.Dir, env.Home()))
 	}
 	var (
 		s       = subject{gist: marking.Paint(reason)}
@@ -46,7 +47,7 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 	)
 	switch {
 	case q.Tool == "Bash" && json.Unmarshal(q.Input, &command) == nil:
-		s.title = "Run in " + exact(look.Shorten(q.Dir, "", env.Home()))
+		s.title = "Run in " + exact(fspath.Shorten(q.Dir, "", env.Home()))
 		if command.Background {
 			s.title += ", in the background"
 		}

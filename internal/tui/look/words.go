@@ -2,7 +2,6 @@ package look
 
 import (
 	"fmt"
-	"path/filepath"
 )
 
 // Count returns "1 file" or "2 files".
@@ -22,15 +21,4 @@ func Tokens(n int) string {
 		return fmt.Sprintf("%dk", (n+500)/1000)
 	}
 	return fmt.Sprintf("%.3gM", float64(n)/1e6)
-}
-
-// Shorten returns a path as it is from dir or else from home, if it is in one. Either
-// may be empty. The result is no safer than the path.
-func Shorten(path, dir, home string) string {
-	for _, base := range [][2]string{{dir, ""}, {home, "~"}} {
-		if rel, err := filepath.Rel(base[0], path); base[0] != "" && err == nil && filepath.IsLocal(rel) {
-			return filepath.Join(base[1], rel)
-		}
-	}
-	return path
 }

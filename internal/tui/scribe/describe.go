@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/tui/look"
 )
 
@@ -82,5 +83,5 @@ func (s *Scribe) Path(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.dir, path)
 	}
-	return look.Link(path, OneLine(look.Shorten(path, s.dir, "")))
+	return look.Link(path, OneLine(fspath.Shorten(path, s.dir, "")))
 }
