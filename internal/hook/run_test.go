@@ -80,6 +80,18 @@ func TestAHookEndsWithAKilledOwner(t *testing.T) {
 	waitForDeath(t, pid)
 }
 
+func TestAHookThatExitsAtOnceCanHandOnItsInput(t *testing.T) {
+	t.Parallel()
+	for range 20 {
+		p := newProject(t, hook.Options{})
+		p.fire(hook.Stop, sh("exec 3<&0; { cat <&3; echo end; } >input 2>&1 &"))
+		eventually(t, func() bool { return strings.HasSuffix(p.read("input"), "end\n") })
+		if got := p.read("input"); !strings.Contains(got, `"Stop"`) {
+			t.Fatalf("its child read %q", got)
+		}
+	}
+}
+
 func TestHooksRunSideBySideAndAreAnnounced(t *testing.T) {
 	seen := make(chan string, 4)
 	p := newProject(t, hook.Options{Started: func(_ hook.Event, label string) func() {

@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"bytes"
+	"io"
 	"os/exec"
 	"sync"
 
@@ -17,12 +19,19 @@ type watch struct {
 	closed  bool
 }
 
+// A barrier is an empty reader, whose end comes when it is closed.
+type barrier chan struct{}
+
+func (b barrier) Read([]byte) (int, error) {
+	<-b
+	return 0, io.EOF
+}
+
 // run runs cmd in a session of its own.
 func (w *watch) run(cmd *exec.Cmd, stdin []byte) error {
-	input, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
+	// The input is held back, so that a hook which has read it is being watched.
+	watched := make(barrier)
+	cmd.Stdin = io.MultiReader(watched, bytes.NewReader(stdin))
 	proc.Isolate(cmd)
 	if err := cmd.Start(); err != nil {
 		return err
@@ -31,14 +40,7 @@ func (w *watch) run(cmd *exec.Cmd, stdin []byte) error {
 	defer w.update(func() { w.running-- })
 	w.watcher.Add(cmd.Process.Pid)
 	defer w.watcher.Remove(cmd.Process.Pid)
-
-	// The input comes only now, so that a hook which has read it is being watched.
-	var feeding sync.WaitGroup
-	defer feeding.Wait()
-	feeding.Go(func() {
-		_, _ = input.Write(stdin) // it need not read
-		input.Close()
-	})
+	close(watched)
 	return cmd.Wait()
 }
 
