@@ -174,6 +174,11 @@ func TestCommandIsData(t *testing.T) {
 		}
 		f.prints("echo $# nothing*here", "0 nothing*here")
 		f.prints(`  printf '%s|' '\\ \n' "a  b" c\ `, `\\ \n|a  b|c |`)
+		f.prints("printf '%s|' a. \\\n", "a.|")
+		f.prints("true\necho a..", "a..")
+		if got := f.run(`echo "$SECONDS,$BASH_VERSION$ZSH_VERSION"`).Content.Text(); got == "0," {
+			t.Error("SECONDS is set in a shell that does not count them, so a loop on it never ends")
+		}
 	})
 }
 

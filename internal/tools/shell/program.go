@@ -21,10 +21,11 @@ const ownPrefix = "__skiff_"
 // frame returns the shell's input for a command: as an argument, that would be matched
 // by its own `pgrep -f`. A shell reads a line without a fork, but a byte at a time and
 // by the rules of its locale, so any but a short and plain one follows an empty line.
+// A dot after it keeps its last newlines, which $(...) would drop.
 func frame(command string) (line, rest string) {
 	const longest = 1000
 	if len(command) > longest || strings.ContainsFunc(command, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "\n", command
+		return "\n", command + "."
 	}
 	return command + "\n", ""
 }
@@ -34,9 +35,12 @@ func frame(command string) (line, rest string) {
 // command that sets its own trap. The report takes only builtins, as a fork is costly.
 const wrapper = `
 IFS= read -r __skiff_command || exit 1;
-[ -n "$__skiff_command" ] || __skiff_command="$(command -p cat)" || exit;
+[ -n "$__skiff_command" ] || {
+	__skiff_command="$(command -p cat)" || exit;
+	__skiff_command="${__skiff_command%%.}";
+};
 exec </dev/null;
-SECONDS=0;
+SECONDS=${SECONDS:+0};
 __skiff_report() {
 	set +aeux;
 	[ -z "$__skiff_reported" ] || return 0;
