@@ -33,10 +33,11 @@ func frame(command string) (line, rest string) {
 // wrapper reads and runs the command, and then writes the folder and the exports to a
 // descriptor, each ended by a NUL. The trap covers `exit`, and the last line a
 // command that sets its own trap. The report takes only builtins, as a fork is costly.
+// A command may have broken PATH, and some systems have no cat on the default one.
 const wrapper = `
 IFS= read -r __skiff_command || exit 1;
 [ -n "$__skiff_command" ] || {
-	__skiff_command="$(command -p cat)" || exit;
+	__skiff_command="$(command -p cat 2>/dev/null || command cat)" || exit;
 	__skiff_command="${__skiff_command%%.}";
 };
 exec </dev/null;
