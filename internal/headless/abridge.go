@@ -62,7 +62,9 @@ func shorten(value any, most int) any {
 			return message.Text(note)
 		}
 		for name := range v {
-			v[name] = shorten(v[name], most)
+			if name != "structured_output" { // a host would take part of it for the whole
+				v[name] = shorten(v[name], most)
+			}
 		}
 	}
 	return value

@@ -61,3 +61,12 @@ func TestWhatAHostJudgesIsNeverCut(t *testing.T) {
 	h.launch().say("write")
 	h.await(question).must(t, `{"request": {"input": {"content": %q}}}`, content)
 }
+
+func TestAStructuredAnswerIsNeverCut(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, use("StructuredOutput", map[string][]int{"rows": make([]int, 3000)}), say("Done."))
+	h.start.Env, h.start.Schema = append(h.start.Env, "SKIFF_MAX_LINE_BYTES=10000"), []byte(`{"type": "object"}`)
+	if rows, _ := h.launch().ask("list").at("structured_output")["rows"].([]any); len(rows) != 3000 {
+		t.Errorf("the host got %d rows, want 3000", len(rows))
+	}
+}

@@ -58,7 +58,7 @@ var ErrInterrupted = errors.New("interrupted")
 // stops the turn and, but for [ErrInterrupted], writes nothing more.
 func Run(ctx context.Context, start skiff.Options, prompt string, opts Options) (result *message.Result, err error) {
 	start.Attended = opts.PromptTool != ""
-	session, err := open(ctx, start, opts.ResumeAt)
+	session, err := open(ctx, start, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,9 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// open returns a session that has taken back the turns after the message at, if any.
-func open(ctx context.Context, start skiff.Options, at string) (*skiff.Session, error) {
+// open returns a session that has taken back the turns after [Options.ResumeAt], if any.
+func open(ctx context.Context, start skiff.Options, opts Options) (*skiff.Session, error) {
+	at := opts.ResumeAt
 	if at != "" && start.Resume == "" && !start.Continue {
 		return nil, errors.New("--resume-session-at needs a conversation; add --resume")
 	}
@@ -23,7 +24,7 @@ func open(ctx context.Context, start skiff.Options, at string) (*skiff.Session, 
 	if err != nil || at == "" {
 		return session, err
 	}
-	if err := rewindTo(ctx, session, at); err != nil {
+	if err := rewindTo(ctx, session, at, opts.narrate); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot resume at %.80q: %w", at, err), session.Close())
 	}
 	return session, nil
@@ -37,7 +38,7 @@ const handOver = 5 * time.Second
 func openWhenFree(ctx context.Context, start skiff.Options, opts Options) (*skiff.Session, error) {
 	deadline := time.After(handOver)
 	for first := true; ; first = false {
-		session, err := open(ctx, start, opts.ResumeAt)
+		session, err := open(ctx, start, opts)
 		if !errors.Is(err, transcript.ErrInUse) {
 			return session, err
 		}
@@ -54,7 +55,7 @@ func openWhenFree(ctx context.Context, start skiff.Options, opts Options) (*skif
 	}
 }
 
-func rewindTo(ctx context.Context, session *skiff.Session, id string) error {
+func rewindTo(ctx context.Context, session *skiff.Session, id string, narrate func(message.Event)) error {
 	history, err := session.History()
 	if err != nil {
 		return err
@@ -64,6 +65,7 @@ func rewindTo(ctx context.Context, session *skiff.Session, id string) error {
 		_, isPrompt := m.Input()
 		switch {
 		case found && isPrompt:
+			dropQuestion(ctx, session, narrate)
 			_, err := session.Rewind(ctx, skiff.Rewind{Turn: m.ID, Conversation: true})
 			return err
 		case found && m.Kind == message.Assistant:
@@ -78,6 +80,20 @@ func rewindTo(ctx context.Context, session *skiff.Session, id string) error {
 		return errors.New("the conversation has no such message; give the uuid of one that skiff sent")
 	}
 	return nil
+}
+
+// dropQuestion ends the turn in which a question that was left open is asked again.
+func dropQuestion(ctx context.Context, session *skiff.Session, narrate func(message.Event)) {
+	if !session.Status().Running {
+		return
+	}
+	session.Interrupt()
+	for event := range session.Events(ctx) {
+		if event.Type == message.TurnEnded {
+			return
+		}
+		narrate(event)
+	}
 }
 
 // replyPrefix is all but the last four digits of the uuid of each block of a reply.

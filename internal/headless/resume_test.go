@@ -38,6 +38,21 @@ func TestResumingAtAMessage(t *testing.T) {
 	}
 }
 
+func TestResumingAtAMessageTakesBackAnOpenQuestion(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, say("One."), bash("touch unwanted"), say("Again."))
+	h.start.Resume = h.launch().ask("first").text("session_id")
+	h.opts.ResumeAt = h.saw(`{"type": "assistant"}`)[0].text("uuid")
+	h.say("second")
+	h.await(question)
+	wantText(t, h.hangUp(), "asked again")
+
+	h.launch().ask("third").must(t, `{"result": "Again."}`)
+	if text := h.lastRequest().Text(); strings.Contains(text, "second") || strings.Contains(text, "interrupted") || len(h.saw(question)) > 0 {
+		t.Errorf("the model got %s\nthe host got %s", text, h.seen)
+	}
+}
+
 func TestAResumeWaitsForTheHostsLastProcessToLeave(t *testing.T) {
 	t.Parallel()
 	old := newHost(t, say("One."), say("Two.")).launch()
