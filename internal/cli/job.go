@@ -113,10 +113,7 @@ func attachJob(ctx context.Context, j job.Job) error {
 		if err != nil {
 			return err
 		}
-		return f.withOptions(func(opts skiff.Options) error {
-			opts.Resume = j.Conversation()
-			return runTerminal(ctx, f, opts, "")
-		})
+		return f.withOptions(func(opts skiff.Options) error { return runTerminal(ctx, f, opts, "") })
 	}
 	ctx, stop := watchSignals(ctx)
 	defer stop()

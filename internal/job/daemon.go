@@ -65,15 +65,16 @@ func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) 
 	status := session.Status()
 	d := &Daemon{session: session, bill: spent, work: activity.Of(status.Running), watchers: map[*queue.Queue[message.Event]]bool{}}
 	d.ending, d.end = context.WithCancelCause(ctx)
-	earlier, _ := load(store.folder(status.ID))
+	earlier, _ := store.of(status.ID)
+	id := cmp.Or(earlier.ID, status.ID)
 	spent.before = max(earlier.CostUSD, status.Totals.Cost.USD)
 	d.job = Job{
 		Summary: Summary{
-			ID: status.ID, Name: cmp.Or(opts.Name, status.Name), Dir: status.Dir, PID: os.Getpid(),
+			ID: id, Name: cmp.Or(opts.Name, status.Name), Dir: status.Dir, PID: os.Getpid(),
 			State: Running, CostUSD: spent.usd(), Started: time.Now(),
 		},
 		Prompt:     cmp.Or(earlier.Prompt, strings.Join(strings.Fields(fmt.Sprintf("%.200s", prompt)), " ")),
-		Transcript: status.Transcript, Origin: opts.Dir, folder: store.folder(status.ID),
+		Transcript: status.Transcript, Origin: opts.Dir, folder: store.folder(id),
 	}
 	if opts.Worktree != nil {
 		d.job.Worktree = filepath.Base(status.Dir)
@@ -129,7 +130,11 @@ func (d *Daemon) begin(prompt string, reopened bool) error {
 }
 
 // ID returns the job's id.
-func (d *Daemon) ID() string { return d.session.Status().ID }
+func (d *Daemon) ID() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.job.ID
+}
 
 // Warnings returns what the user should know of the set-up.
 func (d *Daemon) Warnings() []string { return d.session.Setup().Warnings }

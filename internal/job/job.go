@@ -80,9 +80,9 @@ func (j Job) ShortID() string { return fmt.Sprintf("%.8s", j.ID) }
 // Title is its name, or else the start of its prompt.
 func (j Job) Title() string { return cmp.Or(j.Name, fmt.Sprintf("%.40s", j.Prompt)) }
 
-// Conversation is the id of the one that the job was last in. It is the job's own,
+// conversation is the id of the one that the job was last in. It is the job's own,
 // unless someone who was attached left that for another.
-func (j Job) Conversation() string {
+func (j Job) conversation() string {
 	if fspath.Exists(j.Transcript) {
 		return transcript.ID(j.Transcript)
 	}

@@ -274,6 +274,30 @@ func TestAJobsCostOutlastsItsConversation(t *testing.T) {
 	}
 }
 
+func TestAJobResumesInTheConversationThatItWasLastIn(t *testing.T) {
+	d := newDesk(t, touch("asked"), modeltest.Forever(modeltest.Say("Done.")))
+	id, wait := d.start("the old work")
+	c := d.attach(d.await(id, job.Waiting))
+	check(t, c.Answer(d.question(c), message.Answer{}))
+	d.until(c, message.TurnEnded)
+	for _, line := range []string{"/clear", "the new work"} {
+		_, err := c.Send(say(line))
+		check(t, err)
+		d.until(c, message.TurnEnded)
+	}
+	check(t, c.Close())
+	wait()
+
+	d.Resume = id
+	check(t, d.store.Resume(&d.Options))
+	again, wait := d.start("go on")
+	wait()
+	logs := d.logs(d.await(id, job.Done), false, nil)
+	if again != id || len(d.store.List()) != 1 || !strings.Contains(logs, "the new work") || !strings.Contains(logs, "go on") {
+		t.Errorf("the job %s went on as %s, with the logs:\n%s", id, again, logs)
+	}
+}
+
 func TestANameThatIsUsedAgainMeansTheLiveJob(t *testing.T) {
 	d := newDesk(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}), modeltest.Say("Done."))
 	d.Name = "nightly"

@@ -34,7 +34,7 @@ func (s Store) Resume(opts *skiff.Options) error {
 	if j.Alive() && !opts.Fork {
 		return fmt.Errorf("the job %s is still at work; use skiff attach %[1]s, or add --fork-session", j.ShortID())
 	}
-	if opts.Resume = j.ID; opts.Fork || opts.Worktree != nil || !fspath.IsFolder(j.Origin) {
+	if opts.Resume = j.conversation(); opts.Fork || opts.Worktree != nil || !fspath.IsFolder(j.Origin) {
 		return nil
 	}
 	if opts.Dir = j.Origin; j.Worktree != "" {
@@ -43,15 +43,31 @@ func (s Store) Resume(opts *skiff.Options) error {
 	return nil
 }
 
+// of returns the job that began in a conversation, or else one that ended in it.
+func (s Store) of(conversation string) (Job, bool) {
+	if conversation == "" {
+		return Job{}, false
+	}
+	if j, err := load(s.folder(conversation)); err == nil {
+		return j, true
+	}
+	for _, j := range s.List() {
+		if !j.Alive() && transcript.ID(j.Transcript) == conversation {
+			return j, true
+		}
+	}
+	return Job{}, false
+}
+
 // Foreground calls run, which resumes the conversation with an id. If that is a job's
 // and it takes a turn, the job's record then says how it went.
 func (s Store) Foreground(id string, run func() error) error {
-	before, err := load(s.folder(id))
-	if id == "" || err != nil {
+	before, ok := s.of(id)
+	if !ok {
 		return run()
 	}
 	turns, spent := tally(before.Transcript)
-	err = run()
+	err := run()
 	j, _ := load(before.folder)
 	if now, usd := tally(j.Transcript); now > turns && j.Started.Equal(before.Started) { // else run was a daemon
 		j.State, j.Failure, j.CostUSD, j.Ended = Done, "", max(usd, j.CostUSD+usd-spent), time.Now()
