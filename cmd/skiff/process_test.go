@@ -218,6 +218,22 @@ func TestTextThatNobodyReadsStillEndsInGoodOrder(t *testing.T) {
 	}
 }
 
+func TestAnEditorThatLeavesIsNoFailure(t *testing.T) {
+	t.Parallel()
+	r, w, err := os.Pipe()
+	check(t, err)
+	defer w.Close()
+	check(t, r.Close())
+	run := &process{Cmd: newProject(t).command(t.Context(), "skiff", "acp")}
+	run.Stdout, run.Stderr = w, &run.stderr
+	_, err = run.StdinPipe() // it stays open
+	check(t, err)
+	check(t, run.Start())
+	if run.exits(t, 0); run.stderr.Len() > 0 {
+		t.Errorf("stderr is %q, want nothing", &run.stderr)
+	}
+}
+
 func TestADashWaitsForASlowPipe(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, modeltest.Say("Hello."))

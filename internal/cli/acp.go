@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"slices"
 
@@ -22,7 +23,8 @@ func newACPCommand() *cobra.Command {
 				ctx, stop := watchSignals(cmd.Context())
 				defer stop()
 				surviveBrokenPipes()
-				err := acp.Serve(whileRead(ctx, os.Stdout), acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
+				attended := whileRead(ctx, os.Stdout, io.EOF) // to close either pipe is how an editor leaves
+				err := acp.Serve(attended, acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
 				return unlessSignalled(ctx, err)
 			})
 		},
@@ -31,7 +33,7 @@ func newACPCommand() *cobra.Command {
 	// The editor chooses the conversation, and the protocol is the only output.
 	leftOut := []string{
 		"print", "bg", "output-format", "verbose", "include-partial-messages", "json-schema", "input-format", "replay-user-messages", "permission-prompt-tool", "permission-prompts",
-		"continue", "resume", "fork-session", "session-id", "name", "worktree", "dump-system-prompt", "version",
+		"continue", "resume", "resume-session-at", "fork-session", "session-id", "name", "worktree", "dump-system-prompt", "version",
 	}
 	all, own := pflag.NewFlagSet("", pflag.ContinueOnError), cmd.Flags()
 	f.define(all)

@@ -85,8 +85,8 @@ func (f *flags) defineHost(set *pflag.FlagSet) {
 	set.StringVar(&f.prompts, "permission-prompts", "host", "`who` is asked: host, or none to deny in spite of a prompt tool")
 	set.BoolVar(&f.output.MayBypass, "allow-dangerously-skip-permissions", false, "let the host change to bypass mode")
 
-	// The SDKs may pass these, which change nothing here. Going on without the last
-	// four would change what the host meant, so check refuses them.
+	// The SDKs may pass these, of which only --resume-session-at does anything here.
+	// Where going on without one would change what the host meant, check refuses it.
 	hidden := pflag.NewFlagSet("", pflag.ContinueOnError)
 	hidden.Bool("await-initialize", false, "")
 	hidden.Bool("include-hook-events", false, "")

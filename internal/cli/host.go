@@ -44,7 +44,7 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	defer stop()
 	surviveBrokenPipes()
 	if output.Format != headless.Text { // a program reads it
-		ctx = whileRead(ctx, os.Stdout)
+		ctx = whileRead(ctx, os.Stdout, errHostGone)
 	}
 	var result *message.Result
 	if f.input == headless.StreamJSON {
@@ -64,11 +64,11 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 
 // whileRead returns a context that ends when the reader of out has gone, so that skiff
 // can end its commands and servers in good order.
-func whileRead(ctx context.Context, out *os.File) context.Context {
+func whileRead(ctx context.Context, out *os.File, cause error) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		if awaitHangUp(out) {
-			cancel(errHostGone)
+			cancel(cause)
 		}
 	}()
 	return ctx

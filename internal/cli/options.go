@@ -84,8 +84,10 @@ func (f *flags) check() error {
 		return errors.New(`--json-schema is not a JSON object; give the schema itself, as in --json-schema "$(cat schema.json)"`)
 	case f.set.Changed("managed-settings"):
 		return errors.New("--managed-settings is not supported; pass the rules with --settings, or put them in managed-settings.json")
-	case f.output.ResumeAt != "" && f.interactive() || f.set.Changed("resume-drops-turn"):
-		return errors.New("skiff cannot resume at a chosen message; resume the whole conversation, or first go back with /rewind at the terminal")
+	case f.set.Changed("resume-drops-turn"):
+		return errors.New("--resume-drops-turn is not supported; use --resume-session-at alone")
+	case f.output.ResumeAt != "" && (f.interactive() || f.background):
+		return errors.New("--resume-session-at works only with -p or an SDK; at the terminal, resume and go back with /rewind")
 	case f.output.Partial && f.output.Format != headless.StreamJSON:
 		return errors.New("--include-partial-messages needs --output-format stream-json")
 	case !slices.Contains([]string{"", "adaptive", "enabled", "disabled"}, f.thinking):
