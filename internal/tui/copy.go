@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
 )
@@ -22,7 +23,7 @@ func (a *app) copyAnswer() {
 		text := look.Strip(lastAnswer(history))
 		copied := text != "" && copyLocally(a.ctx, a.opts.Env, text)
 		return func() {
-			lines := look.Count(strings.Count(text, "\n")+1, "line")
+			lines := plain.Count(strings.Count(text, "\n")+1, "line")
 			switch {
 			case a.failed(err):
 				return

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/internal/tui/scribe"
 	"github.com/skiff/skiff/message"
@@ -28,7 +29,7 @@ func (a *app) footer(width int, now time.Time) string {
 	case a.turn != nil:
 		advice = "esc stops"
 	case len(a.tasks) > 0:
-		advice = "ctrl+t shows " + look.Count(len(a.tasks), "task")
+		advice = "ctrl+t shows " + plain.Count(len(a.tasks), "task")
 	}
 	if a.session == nil && a.setup.KeyProblem != "" {
 		return look.Faint.Paint("no model is set up")

@@ -3,10 +3,9 @@ package tui
 import (
 	"time"
 
-	"github.com/skiff/skiff/internal/tui/look"
-
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 )
 
@@ -144,7 +143,7 @@ func (a *app) cancel(again bool) {
 func (a *app) offerExit(key string) {
 	text := key + " again to exit"
 	if n := len(a.tasks); n > 0 {
-		text += ", which stops " + look.Count(n, "task")
+		text += ", which stops " + plain.Count(n, "task")
 	}
 	a.remark(key, text)
 }

@@ -6,12 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/tui/editor"
-
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/tui/dialog"
+	"github.com/skiff/skiff/internal/tui/editor"
 )
 
 // chooseMemory offers the instruction files in use, to start the project's or the user's,

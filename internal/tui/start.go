@@ -11,6 +11,7 @@ import (
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/fspath"
 	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/dialog"
 	"github.com/skiff/skiff/internal/tui/editor"
 	"github.com/skiff/skiff/internal/tui/look"
@@ -121,7 +122,7 @@ func header(dir string, setup skiff.Setup, env environ.Env) string {
 		}
 	}
 	if n := countSkills(setup.Extensions); n > 0 {
-		files = append(files, look.Count(n, "skill"))
+		files = append(files, plain.Count(n, "skill"))
 	}
 	line := look.Bold.Paint("skiff") + " " + look.Faint.Paint(skiff.Version()) + "  " + place
 	if len(files) > 0 {
@@ -178,7 +179,7 @@ func replay(s *scribe.Scribe, history []message.Message) bool {
 	}
 	skipped := max(len(starts)-replayedTurns, 0)
 	if skipped > 0 {
-		s.Note("ctrl+o shows " + look.Count(skipped, "earlier turn"))
+		s.Note("ctrl+o shows " + plain.Count(skipped, "earlier turn"))
 	}
 	s.Replay(history[starts[skipped]:])
 	return true

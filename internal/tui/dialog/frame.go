@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/editor"
 	"github.com/skiff/skiff/internal/tui/look"
 )
@@ -177,7 +178,7 @@ func (f *frame) scrollBody(s screen, room int) []string {
 	end := f.bodyTop + f.bodyPage
 	unseen := fmt.Sprintf("%d above, %d below · pgup pgdn", f.bodyTop, len(s.body)-end)
 	if f.bodyTop == 0 {
-		unseen = look.Count(len(s.body)-end, "more line") + " · pgdn"
+		unseen = plain.Count(len(s.body)-end, "more line") + " · pgdn"
 	}
 	return slices.Concat(s.body[f.bodyTop:end], []string{look.Magenta.Paint("… " + unseen)}, under)
 }

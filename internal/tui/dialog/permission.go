@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/editor"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
@@ -143,7 +144,7 @@ func (p *permission) showRules(width int) (rows []string) {
 	const lead = "Always here: "
 	label := lead + exact(strings.Join(p.rules, ", "))
 	if len(wrap(look.Plain, label, width-len("> 2 "))) > 2 {
-		label = lead + look.Count(len(p.rules), "rule") + " above"
+		label = lead + plain.Count(len(p.rules), "rule") + " above"
 		for _, rule := range p.rules {
 			rows = append(rows, hang(look.Faint.Paint("rule "), look.Break(exact(rule), max(width-len("rule "), 1)))...)
 		}

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/editor"
 	"github.com/skiff/skiff/internal/tui/look"
 )
@@ -82,7 +83,7 @@ func (r *resume) show(conversations []Conversation) {
 			project = brief(filepath.Base(c.Dir))
 		}
 		items = append(items, Item{Label: cmp.Or(c.Title, c.ID), Details: []string{
-			age(r.now.Sub(c.Modified)), look.Cut(branch, maxName), cmp.Or(c.From, look.Count(c.Turns, "turn")), look.Cut(project, maxName),
+			age(r.now.Sub(c.Modified)), look.Cut(branch, maxName), cmp.Or(c.From, plain.Count(c.Turns, "turn")), look.Cut(project, maxName),
 		}})
 		aliases = append(aliases, branch+" "+project)
 	}

@@ -10,6 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/diff"
 	"github.com/skiff/skiff/internal/tui/editor"
 	"github.com/skiff/skiff/internal/tui/look"
@@ -172,7 +173,7 @@ func (r *rewind) outlook(width int) (notes, keys []string) {
 	if paths == nil {
 		notes = wrap(look.Faint, "no file would change", width)
 	}
-	name(look.Faint, "puts back "+look.Count(len(paths), "file")+": ", paths, 1)
+	name(look.Faint, "puts back "+plain.Count(len(paths), "file")+": ", paths, 1)
 	name(look.Red, "overwrites your own edits to ", edited(p.changes), 2)
 	name(look.Magenta, "cannot restore ", p.changes.LeftOut, 2)
 	return notes, keys
@@ -188,7 +189,7 @@ func edited(changes message.Changes) (paths []string) {
 }
 
 func tally(changes message.Changes) string {
-	files := look.Count(len(changes.Files), "file")
+	files := plain.Count(len(changes.Files), "file")
 	switch added, removed := changes.Lines(); {
 	case len(changes.Files) == 0:
 		return ""

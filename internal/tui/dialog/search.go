@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/tui/look"
-
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/skiff/skiff/internal/plain"
 )
 
 // A search is the rows that hold some text, whatever its case. The zero value
@@ -98,7 +98,7 @@ func (s *search) String() string {
 	case len(s.hits) == 0:
 		return "not found: " + brief(s.query)
 	case s.at < 0:
-		return look.Count(len(s.hits), "hit")
+		return plain.Count(len(s.hits), "hit")
 	}
 	return fmt.Sprintf("hit %d/%d", s.at+1, len(s.hits))
 }

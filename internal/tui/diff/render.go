@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/look"
 )
 
@@ -50,10 +51,7 @@ func leftOut(lines []line) string {
 			n++
 		}
 	}
-	if n == 1 {
-		return look.Faint.Paint("… 1 more line")
-	}
-	return look.Faint.Paint(fmt.Sprintf("… %d more lines", n))
+	return look.Faint.Paint("… " + plain.Count(n, "more line"))
 }
 
 func numbered(hunks []Hunk) []line {

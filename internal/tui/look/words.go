@@ -1,16 +1,6 @@
 package look
 
-import (
-	"fmt"
-)
-
-// Count returns "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
+import "fmt"
 
 // Tokens returns a number such as "950", "62k" or "1.05M".
 func Tokens(n int) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
 )
@@ -116,7 +117,7 @@ func (s *Scribe) running(c *call, now time.Time) []string {
 		status = Duration(took)
 	}
 	if c.lines > 0 {
-		status = strings.TrimPrefix(status+", "+look.Count(c.lines, "line"), ", ")
+		status = strings.TrimPrefix(status+", "+plain.Count(c.lines, "line"), ", ")
 	}
 	tail := s.quote(last(split(c.progress), s.tail), 1)
 	if c.name == userShell {

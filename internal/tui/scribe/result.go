@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/diff"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
@@ -89,16 +90,16 @@ func tally(c *call, o outcome) string {
 	switch {
 	case strings.HasPrefix(c.name, "mcp__"): // its response may have any shape
 		if n := len(split(o.text)); n > 0 {
-			return look.Count(n, "line")
+			return plain.Count(n, "line")
 		}
 	case get("numFiles").Exists():
-		return look.Count(int(get("numFiles").Int()), "file")
+		return plain.Count(int(get("numFiles").Int()), "file")
 	case get("matches").IsArray():
 		return fmt.Sprint(get("matches.#").Int(), " loaded")
 	case get("agentId").Exists() && get("status").Str == "async_launched":
 		return "in the background"
 	case get("agentId").Exists():
-		facts := []string{look.Count(int(get("totalToolUseCount").Int()), "call"), look.Tokens(int(get("totalTokens").Int())) + " tokens"}
+		facts := []string{plain.Count(int(get("totalToolUseCount").Int()), "call"), look.Tokens(int(get("totalTokens").Int())) + " tokens"}
 		if took := time.Duration(get("totalDurationMs").Int()) * time.Millisecond; took >= time.Second {
 			facts = append(facts, Duration(took))
 		}
@@ -165,7 +166,7 @@ func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
 	case gjson.GetBytes(o.response, "backgroundTaskId").Exists(), len(o.response) == 0 && !o.failed && c.field("run_in_background") == "true":
 		facts = append(facts, look.Faint.Paint("in the background"))
 	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
-		facts = append(facts, look.Faint.Paint(look.Count(printed(output), "line")))
+		facts = append(facts, look.Faint.Paint(plain.Count(printed(output), "line")))
 	}
 	for len(facts) > 1 && len(margin)+minSubject+look.Width("  "+strings.Join(facts, ", ")) > s.width {
 		facts = facts[:len(facts)-1]
@@ -197,7 +198,7 @@ func printed(output []string) int {
 func (s *Scribe) shellRows(o outcome) (rows []string) {
 	verdict, output := cutVerdict(o.text)
 	if over := len(output) - maxShellLines; over > 0 && !s.full {
-		rows, output = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", look.Count(over, "line")))}, output[over:]
+		rows, output = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", plain.Count(over, "line")))}, output[over:]
 	}
 	if rows = append(rows, output...); verdict != "" {
 		rows = append(rows, verdict)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
 )
@@ -51,7 +52,7 @@ func Changed(c message.Changes) string {
 		return ""
 	}
 	added, removed := c.Lines()
-	return fmt.Sprintf("%s +%d -%d", look.Count(len(c.Files), "file"), added, removed)
+	return fmt.Sprintf("%s +%d -%d", plain.Count(len(c.Files), "file"), added, removed)
 }
 
 const dot = " · "
