@@ -37,7 +37,7 @@ func (a *app) resume(name string) {
 				a.refresh()
 				a.failed(err)
 				a.scribe.Note("resumed " + cmp.Or(a.status.Name, a.status.Title, a.status.ID))
-				a.visit.stored = replay(a.scribe, history)
+				a.visit.stored = replay(a.scribe, history, a.status.Running)
 			}
 		})
 	}

@@ -149,4 +149,5 @@ func TestAQuestionThatIsPutAgainShowsItsCallRunning(t *testing.T) {
 	term.press("1")
 	term.shows("│ at work")
 	term.shows("ctrl+b backgrounds")
+	term.hides("no result")
 }

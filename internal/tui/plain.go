@@ -104,7 +104,7 @@ func (t *teletype) trusts(ctx context.Context, setup skiff.Setup) bool {
 func (t *teletype) attend(ctx context.Context, events <-chan message.Event) {
 	history, err := t.session.History()
 	t.warn(err)
-	t.visit.stored = replay(t.scribe, history)
+	t.visit.stored = replay(t.scribe, history, t.session.Status().Running)
 	if t.opts.Pick {
 		t.listConversations()
 	}

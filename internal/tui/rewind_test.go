@@ -3,6 +3,9 @@
 package tui_test
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -94,6 +97,23 @@ func TestAResumedEditKeepsItsLineNumbers(t *testing.T) {
 	term.press(enter)
 	term.shows("resumed ")
 	term.shows("cart.py  +1 -1\n        7 - old\n        7 + new\n\nthe end")
+}
+
+func TestAResumeShowsTheCallThatACrashCutOff(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, bash("echo at work; sleep 60")).allowing()
+	term.start().press("go" + enter)
+	term.shows("│ at work")
+	logs, _ := filepath.Glob(filepath.Join(term.Env.Home(), ".skiff/projects/*/*.jsonl"))
+	atCrash, err := os.ReadFile(logs[0])
+	term.stop()
+	_ = term.wait()
+	if err := errors.Join(err, os.WriteFile(logs[0], atCrash, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	term.Start.Continue = true
+	term.launch()
+	term.shows("sleep 60  no result: skiff stopped")
 }
 
 func TestResumingWhatIsOpenElsewhereNamesAttach(t *testing.T) {

@@ -80,7 +80,7 @@ func (a *app) open() {
 			a.session = session
 			a.refresh()
 			a.failed(err)
-			a.visit.stored = replay(a.scribe, history)
+			a.visit.stored = replay(a.scribe, history, a.status.Running)
 			if a.awaitEvents(); a.opts.Job != "" {
 				a.watchJob()
 			}
@@ -167,7 +167,7 @@ func historyFile(opts Options, setup skiff.Setup) string {
 }
 
 // replay prints the last turns of a stored conversation, and reports whether it has any.
-func replay(s *scribe.Scribe, history []message.Message) bool {
+func replay(s *scribe.Scribe, history []message.Message, running bool) bool {
 	var starts []int
 	for i, m := range history {
 		if _, ok := m.Input(); ok {
@@ -181,6 +181,8 @@ func replay(s *scribe.Scribe, history []message.Message) bool {
 	if skipped > 0 {
 		s.Note("ctrl+o shows " + plain.Count(skipped, "earlier turn"))
 	}
-	s.Replay(history[starts[skipped]:])
+	if s.Replay(history[starts[skipped]:]); !running {
+		s.Abandon()
+	}
 	return true
 }

@@ -131,6 +131,14 @@ func (s *Scribe) Replay(messages []message.Message) {
 	s.dormant = open
 }
 
+// Abandon writes the calls that [Scribe.Replay] left open as never to be finished.
+func (s *Scribe) Abandon() {
+	for _, c := range s.dormant {
+		s.add(calls, s.row(look.Red, c, look.Red.Paint("no result: skiff stopped")))
+	}
+	s.dormant = nil
+}
+
 func (s *Scribe) replay(messages []message.Message) {
 	for _, m := range messages {
 		if in, ok := m.Input(); ok {
