@@ -286,6 +286,14 @@ func TestAForkGoesOnApart(t *testing.T) {
 	e.hears(string(fork), "user_message_chunk", "shared words")
 }
 
+func TestAForkBeforeTheFirstPromptIsANewConversation(t *testing.T) {
+	p := newProject(t, modeltest.Say("Hi"))
+	e := p.connect(nil)
+	fork := must(e.conn.UnstableForkSession(t.Context(), sdk.UnstableForkSessionRequest{SessionId: e.open(), Cwd: p.dir})).SessionId
+	e.say(fork, "first words")
+	has(t, p.told(), "first words")
+}
+
 func TestAnEditorCanTellRepliesApartAndHearsOfNamesAndSummaries(t *testing.T) {
 	p := newProject(t, modeltest.Forever(modeltest.Say(strings.Repeat("Words. ", 500))))
 	e := p.connect(nil)

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/fspath"
 )
 
 func (a *agent) NewSession(_ context.Context, r sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
@@ -24,7 +25,13 @@ func (a *agent) UnstableForkSession(_ context.Context, r sdk.UnstableForkSession
 	if r.SessionId == "" {
 		return sdk.UnstableForkSessionResponse{}, missingID()
 	}
-	c, err := a.open(opening{id: sdk.SessionId(uuid.NewString()), from: r.SessionId, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	from := r.SessionId
+	if source, err := a.find(from); err == nil {
+		if path := source.session.Status().Transcript; path != "" && !fspath.Exists(path) {
+			from = "" // nothing is stored before the first prompt
+		}
+	}
+	c, err := a.open(opening{id: sdk.SessionId(uuid.NewString()), from: from, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
 	if err != nil {
 		return sdk.UnstableForkSessionResponse{}, err
 	}
