@@ -121,7 +121,7 @@ func (s *Session) lacks(name string) bool {
 	}
 	denies := func(entry string) bool { return !strings.Contains(entry, "(") && names(entry) }
 	// These reach only what the agent has anyway.
-	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool", "StructuredOutput"}, name) ||
+	essential := slices.Contains([]string{"Recall", "ToolSearch", "CallTool", agent.OutputName}, name) ||
 		s.opts.lineage != nil && s.opts.lineage.name != "" && subagent.IsTeamTool(name)
 	switch role := s.role; {
 	case s.depth() == maxDepth && (name == "Agent" || name == "SendMessage"):

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
 )
@@ -37,7 +38,7 @@ func abridge(data []byte, room int) []byte {
 	}
 	for most := room; len(data) > room && most >= 256; most /= 2 {
 		value = shorten(value, most)
-		data, _ = marshal(value) // it has been parsed
+		data = jsonc.Encode(value)
 	}
 	return data
 }

@@ -1,12 +1,12 @@
 package headless
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/skiff/skiff/internal/jsonc"
 )
 
 // An output writes one JSON value a line, from any goroutine, until it is stopped
@@ -49,7 +49,7 @@ func (o *output) encode(value any) {
 }
 
 func (o *output) write(value any) error {
-	line, err := marshal(value)
+	line, err := jsonc.Marshal(value)
 	if err != nil {
 		return err
 	}
@@ -59,13 +59,4 @@ func (o *output) write(value any) error {
 	}
 	_, err = o.w.Write(append(line, '\n'))
 	return err
-}
-
-// marshal is [json.Marshal] without the escapes for HTML.
-func marshal(value any) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(data.Bytes(), []byte("\n")), err
 }

@@ -73,12 +73,18 @@ func Line(text string, v hujson.Value) int {
 // Name returns a member's name.
 func Name(member hujson.ObjectMember) string { return member.Name.Value.(hujson.Literal).String() }
 
-// Encode returns v as JSON, or nothing if it has no such form. It leaves <, > and
-// & as they are, since rules and commands are full of them.
+// Encode is [Marshal] with nothing for a value that has no JSON form.
 func Encode(v any) []byte {
+	text, _ := Marshal(v)
+	return text
+}
+
+// Marshal returns v as JSON. It leaves <, > and & as they are, since rules and
+// commands are full of them.
+func Marshal(v any) ([]byte, error) {
 	var text bytes.Buffer
 	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v)
-	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
 }
