@@ -95,22 +95,6 @@ func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []t
 	return tools
 }
 
-// withholds returns the test for a tool that a model is not offered.
-func (s *Session) withholds(t *thread, model provider.Model) func(tool string) bool {
-	p, err := s.router.Provider(model)
-	_, searches := p.(provider.Searcher)
-	small, removes := isSmall(t.Learnt(model)), t.policy.Load().Removes
-	return func(name string) bool {
-		custom := s.isCustom(name)
-		essential := slices.Contains([]string{"Bash", "Read", "Edit", "Write", "Grep", "Recall"}, name) ||
-			s.hasServers() && (name == deferred.SearchName || name == deferred.CallName)
-		return removes(name) || name == "WebSearch" && !searches && err == nil || small && !custom && !essential
-	}
-}
-
-// isSmall reports whether the usual prompt and tools would crowd a model's window.
-func isSmall(model provider.Model) bool { return model.Window < 30_000 }
-
 // lacks reports whether the agent file of a session, or of one above it, keeps a
 // tool from it.
 func (s *Session) lacks(name string) bool {

@@ -20,6 +20,9 @@ type Reply struct {
 	// pass. It then replaces Usage on the bill.
 	Passes []Pass `json:"passes,omitempty"`
 
+	// Charge is what the service says that it billed, in US dollars, if it says.
+	Charge *float64 `json:"charge,omitempty"`
+
 	// Cost and Duration are filled in by skiff, not by a provider.
 	Cost     Cost          `json:"cost"`
 	Duration time.Duration `json:"duration,omitempty"`

@@ -30,6 +30,12 @@ func Lookup(name string) Model {
 		model = catalogue().Models[i]
 	}
 	model.ID = id
+	switch model.Provider {
+	case "anthropic":
+		model.Family = Claude
+	case "openai":
+		model.Family = GPT
+	}
 	if wide {
 		model.Window = 1_000_000
 	}

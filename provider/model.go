@@ -17,6 +17,16 @@ type Model struct {
 	// Price is nil when it is unknown.
 	Price *Price `json:"price,omitempty"`
 
+	// Family is the line of models that it belongs to, under whatever name it is
+	// served. It is empty when that is unknown.
+	Family Family `json:"family,omitempty"`
+	// Local means that it runs on the user's own server, where tokens cost time.
+	Local bool `json:"local,omitempty"`
+	// NoImages means that it is known not to see images.
+	NoImages bool `json:"no_images,omitempty"`
+	// Caching says how long a service that caches on request should keep a prompt.
+	Caching Caching `json:"caching,omitempty"`
+
 	// Thinking lists the types of thinking that Anthropic's API accepts for it:
 	// "adaptive", "enabled", "between_tools" or "disabled".
 	Thinking []string `json:"thinking,omitempty"`
@@ -28,6 +38,27 @@ type Model struct {
 	// TaskBudgets means that the service accepts [Request.TaskBudget].
 	TaskBudgets bool `json:"task_budgets,omitempty"`
 }
+
+// A Family is a line of models that share their habits and their request fields.
+type Family string
+
+// The families that skiff knows.
+const (
+	Claude   Family = "claude"
+	GPT      Family = "gpt"
+	Gemini   Family = "gemini"
+	DeepSeek Family = "deepseek"
+)
+
+// Caching is the lifetime that cache markers ask for. The zero value is the
+// service's usual one.
+type Caching string
+
+// The other choices of caching.
+const (
+	CacheOff  Caching = "off" // send no markers
+	CacheHour Caching = "1h"
+)
 
 // NearestEffort returns the highest level of m that is not above want, or else
 // its lowest. It is empty if want is no level, or if m has none.

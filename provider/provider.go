@@ -57,6 +57,11 @@ type Request struct {
 	// TaskBudget tells the model how many tokens the whole task should take, or
 	// is 0. It is advice, and goes only to a model that takes it.
 	TaskBudget int
+
+	// MustCall asks for a reply that calls a tool, where the server can enforce that.
+	MustCall bool
+	// OneCall asks for at most one call in the reply.
+	OneCall bool
 }
 
 // A Tool is what the model is told about a tool.

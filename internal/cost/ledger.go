@@ -12,6 +12,10 @@ import (
 
 // Price fills in the cost of a reply to a request for the given model.
 func Price(reply *message.Reply, requested provider.Model) {
+	if reply.Charge != nil {
+		reply.Cost, reply.Passes = message.Cost{USD: *reply.Charge}, nil
+		return
+	}
 	price := func(id string, usage message.Usage, otherwise provider.Model) message.Cost {
 		if usage == (message.Usage{}) {
 			return message.Cost{}

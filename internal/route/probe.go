@@ -34,6 +34,14 @@ func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model
 	return model
 }
 
+// withListing returns model with what its server has said of it.
+func (r *Router) withListing(model provider.Model) provider.Model {
+	said := r.probed(model)
+	model.Price = cmp.Or(model.Price, said.price)
+	model.Window = cmp.Or(said.window, model.Window)
+	return model
+}
+
 func (r *Router) ask(ctx context.Context, lister provider.Lister, model provider.Model) {
 	timed, cancel := context.WithTimeout(ctx, patience(model.Provider))
 	defer cancel()

@@ -122,12 +122,12 @@ func (r *Router) describe(home, id string) (provider.Model, error) {
 	}
 	if preset, _ := findPreset(home); preset.Local {
 		model.Price = &provider.Price{}
+		model.Local = true
 	} else if model.Provider != home && !servesClaude(home) && r.Only == nil {
 		model.Price = nil // a reseller has its own
 	}
 	model.Provider = home
-	said := r.probed(model)
-	model.Price = cmp.Or(model.Price, said.price)
+	model = r.withListing(model)
 
 	entry := r.Config.Providers[home].Models[model.ID]
 	if p := entry.Price; p != nil {
@@ -135,7 +135,7 @@ func (r *Router) describe(home, id string) (provider.Model, error) {
 		model.Price = &provider.Price{Input: p.Input, Output: p.Output, CacheRead: cmp.Or(p.CacheRead, p.Input), CacheWrite: write, CacheWriteHour: write}
 	}
 	window, err := r.Config.Env.Int("CLAUDE_CODE_MAX_CONTEXT_TOKENS", 0)
-	model.Window = cmp.Or(window, max(entry.Window, 0), said.window, model.Window)
+	model.Window = cmp.Or(window, max(entry.Window, 0), model.Window)
 	model.MaxOutput = cmp.Or(max(entry.MaxOutput, 0), model.MaxOutput)
 	return model, err
 }

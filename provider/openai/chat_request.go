@@ -31,6 +31,8 @@ type chatRequest struct {
 	CacheKey            string          `json:"prompt_cache_key,omitempty"`
 	CacheControl        json.RawMessage `json:"cache_control,omitempty"`
 	Tools               []chatTool      `json:"tools,omitempty"`
+	ToolChoice          string          `json:"tool_choice,omitempty"`
+	ParallelCalls       *bool           `json:"parallel_tool_calls,omitempty"`
 	Messages            []chatMessage   `json:"messages"` // last, for encodeBody
 }
 
@@ -83,7 +85,13 @@ func (p *Provider) encodeChat(req *provider.Request) ([]byte, error) {
 		head.CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
 	}
 	for _, t := range req.Tools {
-		head.Tools = append(head.Tools, chatTool{Type: "function", Function: define(t)})
+		head.Tools = append(head.Tools, chatTool{Type: "function", Function: p.define(t)})
+	}
+	if req.MustCall && len(req.Tools) > 0 {
+		head.ToolChoice = "required"
+	}
+	if req.OneCall && len(req.Tools) > 0 {
+		head.ParallelCalls = new(false)
 	}
 	// Many templates take only one system message, and only at the start.
 	if len(req.System) > 0 {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"strings"
 
 	"github.com/skiff/skiff/internal/wire"
@@ -186,14 +185,6 @@ func dataURL(s *message.Source) string {
 }
 
 func argumentsOf(call message.Block) string { return cmp.Or(string(call.Input), "{}") }
-
-type toolDefinition struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters,omitempty"`
-}
-
-func define(t provider.Tool) toolDefinition { return toolDefinition{t.Name, t.Description, t.Schema} }
 
 // effortFor returns the level to ask for, if any. With guess, a model that the
 // catalogue lacks is taken to have the usual three.

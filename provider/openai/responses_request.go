@@ -96,7 +96,7 @@ func (p *Provider) encodeResponses(req *provider.Request) ([]byte, error) {
 		}
 	}
 	for _, t := range req.Tools {
-		head.Tools = append(head.Tools, responsesTool{Type: "function", toolDefinition: define(t)})
+		head.Tools = append(head.Tools, responsesTool{Type: "function", toolDefinition: p.define(t)})
 	}
 	return p.encodeBody(head, req.Messages, layout{
 		encodeUser: p.encodeInput, encodeReply: encodeOutput,
