@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/provider"
-	"github.com/skiff/skiff/provider/anthropic"
 )
 
 const (
@@ -24,7 +23,7 @@ var ErrNoModel = errors.New("no model is set up; set ANTHROPIC_API_KEY or OPENAI
 // Default returns the model to use when none is named: Claude if there are
 // credentials for it, then OpenAI's, then that of a local server.
 func (r *Router) Default(ctx context.Context) (provider.Model, error) {
-	if _, err := r.link(r.home()); !errors.Is(err, anthropic.ErrNoKey) {
+	if _, err := r.link(r.home()); !errors.Is(err, ErrNoKey) {
 		return r.Resolve("")
 	}
 	if r.Config.Env.Get("OPENAI_API_KEY") != "" {

@@ -91,9 +91,9 @@ func (p preset) config(env environ.Env) (openai.Config, error) {
 	switch {
 	case c.APIKey != "":
 	case p.KeyVariable != "":
-		return openai.Config{}, fmt.Errorf("no API key for %s; set %s", p.Name, p.KeyVariable)
+		return openai.Config{}, fmt.Errorf("%w for %s; set %s", ErrNoKey, p.Name, p.KeyVariable)
 	case c.BaseURL == endpoint.OpenAI && c.KeySource != "" && p.URLVariable != "":
-		return openai.Config{}, fmt.Errorf("no API key for %s; set %s, or set %s to a server that needs none", p.Name, c.KeySource, p.URLVariable)
+		return openai.Config{}, fmt.Errorf("%w for %s; set %s, or set %s to a server that needs none", ErrNoKey, p.Name, c.KeySource, p.URLVariable)
 	}
 	if _, err := endpoint.ParseOpenAIURL(source, c.BaseURL); err != nil {
 		return openai.Config{}, err

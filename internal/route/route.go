@@ -4,6 +4,7 @@ package route
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/anthropic"
 	"github.com/skiff/skiff/provider/openai"
@@ -78,7 +80,10 @@ func (r *Router) link(name string) (link, error) {
 	if l, ok := r.links[name]; ok {
 		return l, nil
 	}
-	l, err := r.connect(name)
+	l, err := r.connect(name, r.Config.Env)
+	if errors.Is(err, ErrNoKey) {
+		l, err = r.connectSaved(name, err)
+	}
 	if err != nil {
 		return link{}, err
 	}
@@ -86,8 +91,9 @@ func (r *Router) link(name string) (link, error) {
 	return l, nil
 }
 
-func (r *Router) connect(name string) (l link, err error) {
-	env, entry := r.Config.Env, r.Config.Providers[name]
+// connect sets a provider up from the variables in env.
+func (r *Router) connect(name string, env environ.Env) (l link, err error) {
+	entry := r.Config.Providers[name]
 	if servesClaude(name) && (entry.URL+entry.KeyVariable+entry.Protocol != "" || len(entry.Headers) > 0) {
 		return l, fmt.Errorf("the providers setting can give %s only models; give that entry another name, and choose it with --model NAME/ID", name)
 	}
@@ -97,13 +103,16 @@ func (r *Router) connect(name string) (l link, err error) {
 	}
 	if name == Anthropic {
 		c, err := anthropic.ConfigFromEnv(env, r.Config.APIKeyHelper)
+		if errors.Is(err, anthropic.ErrNoKey) {
+			return l, noKeyError{err}
+		}
 		if err != nil {
 			return l, err
 		}
 		return r.toAnthropic(c)
 	}
 	if preset, ok := findPreset(name); ok || entry.URL != "" {
-		return r.connectEntry(name, preset, entry)
+		return r.connectEntry(name, env, preset, entry)
 	}
 	if name == Bedrock || name == Vertex {
 		return l, fmt.Errorf("this program was built without %s; pass it in Options.Providers", name)
@@ -125,8 +134,7 @@ func (r *Router) toOpenAI(c openai.Config) (link, error) {
 
 // connectEntry sets up a preset as an entry of the providers setting changes it.
 // Either may be empty. An entry with an address of its own gets no key but its own.
-func (r *Router) connectEntry(name string, p preset, entry config.Provider) (link, error) {
-	env := r.Config.Env
+func (r *Router) connectEntry(name string, env environ.Env, p preset, entry config.Provider) (link, error) {
 	if entry.URL != "" {
 		p = preset{Name: name, Protocol: p.Protocol, Server: p.Server, BaseURL: entry.URL}
 	}
