@@ -110,7 +110,7 @@ func (s *Session) lists(t *thread) (sections []transcript.Section) {
 	if text := cfg.Attribution.PR; text != "" {
 		add("attribution for pull requests", "End each pull request's description with:\n"+text)
 	}
-	return append(sections, s.memorySections(t, offers("Write"))...)
+	return append(sections, s.memorySections(t, offers("Write") || offers(patchTool))...)
 }
 
 func (s *Session) style(cfg *config.Config) (*skill.Style, string) {

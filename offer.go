@@ -7,16 +7,37 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-// withholds returns the test for a tool that a model is not offered.
+const patchTool = "apply_patch"
+
+// withholds returns the test for a tool that a model is not offered. A call to
+// such a tool still runs, unless a rule forbids it.
 func (s *Session) withholds(t *thread, model provider.Model) func(tool string) bool {
 	p, err := s.router.Provider(model)
-	_, searches := p.(provider.Searcher)
-	small, removes := isSmall(t.Learnt(model)), t.policy.Load().Removes
+	_, isSearcher := p.(provider.Searcher)
+	searches := isSearcher || err != nil
+	small := isSmall(t.Learnt(model))
+	removes := t.policy.Load().Removes
+	patches := model.Family == provider.GPT && slices.Contains(t.agent.Tools.Names(), patchTool) && !removes(patchTool)
 	return func(name string) bool {
-		custom := s.isCustom(name)
-		essential := slices.Contains([]string{"Bash", "Read", "Edit", "Write", "Grep", "Recall"}, name) ||
-			s.hasServers() && (name == deferred.SearchName || name == deferred.CallName)
-		return removes(name) || name == "WebSearch" && !searches && err == nil || small && !custom && !essential
+		switch {
+		case removes(name):
+			return true
+		case s.isCustom(name):
+			return false
+		}
+		switch name {
+		case patchTool:
+			return !patches
+		case "Edit", "Write":
+			return patches
+		case "Bash", "Read", "Grep", "Recall":
+			return false
+		case deferred.SearchName, deferred.CallName:
+			return small && !s.hasServers()
+		case "WebSearch":
+			return small || !searches
+		}
+		return small
 	}
 }
 
