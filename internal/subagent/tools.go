@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -42,6 +43,10 @@ func (t *Team) Agent() tool.Tool {
 		Spec:   tool.Spec{Name: "Agent", Aliases: []string{"Task"}, Description: agentDescription, Schema: agentSchema},
 		Access: delegation[agentInput],
 		Run: func(ctx context.Context, call *tool.Call, in agentInput) (tool.Result, error) {
+			// The rules have seen the blank, so it must not stand for a type that they may deny.
+			if strings.TrimSpace(in.Type) == "" {
+				return tool.Result{}, fmt.Errorf("subagent_type is blank. Name a type, such as %s, or leave it out.", General)
+			}
 			if in.Name = strings.TrimSpace(in.Name); in.Name != "" {
 				if err := t.checkName(in.Name); err != nil {
 					return tool.Result{}, err
@@ -72,10 +77,13 @@ func (t *Team) SendMessage(seat Seat) tool.Tool {
 	return tool.Func[messageInput]{
 		Spec: tool.Spec{
 			Name: "SendMessage", Description: "Write to a teammate, which wakes it, or go on with a sub-agent, which still has its context. Do not send mere thanks or greetings.",
-			Schema: []byte(`{"type":"object","required":["to","message"],"properties":{"to":{"type":"string","description":"A teammate's name, lead, or a sub-agent's id"},"message":{"type":"string","pattern":"\\S"}}}`),
+			Schema: []byte(`{"type":"object","required":["to","message"],"properties":{"to":{"type":"string","description":"A teammate's name, lead, or a sub-agent's id"},"message":{"type":"string"}}}`),
 		},
 		Access: delegation[messageInput],
 		Run: func(ctx context.Context, call *tool.Call, in messageInput) (tool.Result, error) {
+			if strings.TrimSpace(in.Message) == "" {
+				return tool.Result{}, errors.New("The message is blank. Say what you need.")
+			}
 			if seat.team != nil {
 				if to, ok := seat.team.member(in.To); ok {
 					return tool.Text("Sent. If there is an answer, it will come by itself."), seat.send(to, in.Message)
