@@ -35,6 +35,14 @@ type Lister interface {
 	Window(ctx context.Context, id string) (int, error)
 }
 
+// A Describer is a [Provider] whose service can say more of one model than its
+// window. It is asked before the first request to a model that the catalogue lacks.
+type Describer interface {
+	// Describe returns what the service says of a model. What it does not say is
+	// zero. A local server may have to load the model first.
+	Describe(ctx context.Context, id string) (Model, error)
+}
+
 // A Request is valid as it stands: it starts with the user, every call has its
 // result, no block is blank and all text is UTF-8. A provider must not change it.
 type Request struct {
@@ -62,6 +70,10 @@ type Request struct {
 	MustCall bool
 	// OneCall asks for at most one call in the reply.
 	OneCall bool
+
+	// Warn, if set, tells the user of something that the provider did about the
+	// request, such as leaving out a field that the server refuses.
+	Warn func(text string)
 }
 
 // A Tool is what the model is told about a tool.

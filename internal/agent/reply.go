@@ -35,7 +35,9 @@ func (a *Agent) attempt(ctx context.Context, req *provider.Request, l listener) 
 	r := &reply{}
 	p, err := a.Providers(req.Model)
 	if err == nil {
-		err = r.collect(ctx, p, req, l)
+		sent := *req
+		sent.Warn = a.warn
+		err = r.collect(ctx, p, &sent, l)
 	}
 	r.Provider, r.Duration = req.Model.Provider, a.Conversation.Now().Sub(began)
 	if r.Model == "" {
