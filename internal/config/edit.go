@@ -112,6 +112,30 @@ func (e *editor) set(key string, value any) error {
 	return e.put(string(text), key)
 }
 
+// unset takes a top-level key out, however often it is repeated.
+func (e *editor) unset(key string) error {
+	for {
+		members := e.root.Value.(*hujson.Object).Members
+		i := slices.IndexFunc(members, func(m hujson.ObjectMember) bool { return strings.EqualFold(jsonc.Name(m), key) })
+		if i < 0 {
+			return nil
+		}
+		head := e.text[:members[i].Name.StartOffset]
+		tail := e.text[members[i].Value.EndOffset:]
+		switch after := members[i].Value.AfterExtra; {
+		case i < len(members)-1 || after != nil: // A comma follows it.
+			tail = tail[:len(after)] + tail[len(after)+1:]
+		case i > 0:
+			previous := members[i-1].Value
+			comma := previous.EndOffset + len(previous.AfterExtra)
+			head = head[:comma] + head[comma+1:]
+		}
+		if err := e.become(closeUp(head, tail)); err != nil {
+			return err
+		}
+	}
+}
+
 // ensure gives a key an empty object or list, unless it has one already.
 func (e *editor) ensure(empty string, keys ...string) error {
 	switch value, ok := e.find(keys...); {

@@ -31,6 +31,21 @@ func (c *Config) SaveUserSetting(key string, value any) error {
 	})
 }
 
+// DeleteUserSetting takes a top-level key out of the file that
+// [Config.SaveUserSetting] writes, if it is there.
+func (c *Config) DeleteUserSetting(key string) error {
+	path := filepath.Join(c.Home, sharedName)
+	if _, err := os.Stat(path); c.Home == "" || textfile.Missing(err) {
+		return nil
+	}
+	return c.locked(func() error {
+		if err := c.edit(User, path, func(e *editor) error { return e.unset(key) }); err != nil {
+			return fmt.Errorf("cannot remove %s from %s: %w", key, printable(path), err)
+		}
+		return nil
+	})
+}
+
 // edit changes a settings file through its links, which in a project must stay there.
 func (c *Config) edit(scope Scope, path string, change func(*editor) error) error {
 	target, err := resolve(path)

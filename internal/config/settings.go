@@ -18,6 +18,13 @@ type Settings struct {
 	ClaudeMdExcludes      []string    `json:"claudeMdExcludes"`
 	Permissions           Permissions `json:"permissions"`
 
+	// These are shell commands that renew or print a cloud's credentials.
+	AWSAuthRefresh      string `json:"awsAuthRefresh"`
+	AWSCredentialExport string `json:"awsCredentialExport"`
+	GCPAuthRefresh      string `json:"gcpAuthRefresh"`
+	// ModelOverrides gives the id to send in place of a model's own.
+	ModelOverrides map[string]string `json:"modelOverrides"`
+
 	Sandbox            Sandbox `json:"sandbox"`
 	PassKeysToCommands bool    `json:"passKeysToCommands"`
 	// AllowManagedPermissionRulesOnly empties the rules of all but the managed

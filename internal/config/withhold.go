@@ -108,13 +108,17 @@ func describeSetting(key string, value hujson.Value) (lines []string) {
 		for _, item := range decode[[]string](value) {
 			lines = append(lines, key+": "+item)
 		}
-	case slices.Contains([]string{"model", "apikeyhelper", "permissions.defaultmode", "sandbox.enabled"}, folded):
+	case isCredentialCommand(folded), slices.Contains([]string{"model", "permissions.defaultmode", "sandbox.enabled"}, folded):
 		lines = append(lines, key+": "+cmp.Or(decode[string](value), compact(value)))
 	}
 	if lines == nil {
 		return []string{key}
 	}
 	return lines
+}
+
+func isCredentialCommand(key string) bool {
+	return slices.Contains([]string{"apikeyhelper", "awsauthrefresh", "awscredentialexport", "gcpauthrefresh"}, key)
 }
 
 // noteServers notes the MCP servers that a project defines in dirs.

@@ -18,19 +18,23 @@ const (
 )
 
 // ErrNoModel means that nothing is set up and no local server is running.
-var ErrNoModel = errors.New("no model is set up; set ANTHROPIC_API_KEY or OPENAI_API_KEY, or start a local server (ollama, llama-server or LM Studio) with a model")
+var ErrNoModel = errors.New("no model is set up; run skiff login, set ANTHROPIC_API_KEY or OPENAI_API_KEY, or start a local server (ollama, llama-server or LM Studio) with a model")
 
 // Default returns the model to use when none is named: Claude if there are
 // credentials for it, then OpenAI's, then that of a local server.
 func (r *Router) Default(ctx context.Context) (provider.Model, error) {
-	if _, err := r.link(r.home()); !errors.Is(err, ErrNoKey) {
+	claude, err := r.link(r.home())
+	if !errors.Is(err, ErrNoKey) && !claude.login.ambient {
 		return r.Resolve("")
 	}
-	if r.Config.Env.Get("OPENAI_API_KEY") != "" {
+	if _, err := r.link("openai"); !errors.Is(err, ErrNoKey) {
 		return r.Resolve("openai/sonnet")
 	}
 	if models, _ := r.list(ctx, slices.DeleteFunc(r.names(), func(name string) bool { return !isLocal(name) })); len(models) > 0 {
 		return models[0], nil
+	}
+	if claude.login.ambient {
+		return r.Resolve("")
 	}
 	for _, name := range r.names() {
 		if isLocal(name) || !r.isInUse(name) {
@@ -101,11 +105,14 @@ func (r *Router) offer(ctx context.Context, name string) (models []provider.Mode
 // from one that could only be guessed at.
 func (r *Router) isInUse(name string) bool {
 	_, configured := r.Config.Providers[name]
+	c, isCloud := findCloud(name)
 	switch env := r.Config.Env; {
 	case configured || r.Only != nil:
 		return true
-	case name == Bedrock || name == Vertex:
-		return name == r.home()
+	case name == Azure:
+		return c.address(env) != ""
+	case isCloud:
+		return c.isChosen(env)
 	case name == "openai-chat":
 		return env.Get("OPENAI_BASE_URL") != ""
 	case isLocal(name):

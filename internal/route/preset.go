@@ -69,24 +69,24 @@ func findPreset(name string) (preset, bool) {
 	return preset{}, false
 }
 
+// address returns p's base URL, wherever its variable has moved it.
+func (p preset) address(env environ.Env) string {
+	moved := variable(env, p.URLVariable)
+	if moved != "" && p.URLVariable == "OLLAMA_HOST" {
+		return ollamaURL(moved)
+	}
+	return cmp.Or(moved, p.BaseURL)
+}
+
 // config reads p's variables, and those of timeouts, proxies and certificates.
 func (p preset) config(env environ.Env) (openai.Config, error) {
-	get := func(name string) string {
-		if name == "" {
-			return ""
-		}
-		return strings.TrimSpace(env.Get(name))
-	}
 	c := openai.Config{Name: p.Name, Protocol: p.Protocol, Server: p.Server, KeySource: cmp.Or(p.KeyVariable, p.OptionalKeyVariable)}
-	c.APIKey = get(c.KeySource)
-	source, moved := "the URL of "+p.Name, get(p.URLVariable)
-	if moved != "" {
+	c.APIKey = variable(env, c.KeySource)
+	c.BaseURL = p.address(env)
+	source := "the URL of " + p.Name
+	if c.BaseURL != p.BaseURL {
 		source = p.URLVariable
 	}
-	if moved != "" && p.URLVariable == "OLLAMA_HOST" {
-		moved = ollamaURL(moved)
-	}
-	c.BaseURL = cmp.Or(moved, p.BaseURL)
 
 	switch {
 	case c.APIKey != "":

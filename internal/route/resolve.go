@@ -66,24 +66,6 @@ func (r *Router) Small(main provider.Model, setting string) (provider.Model, err
 	return r.ResolveBeside(cmp.Or(setting, "haiku"), main)
 }
 
-// home returns the provider of a Claude model whose name names none.
-func (r *Router) home() string {
-	switch env := r.Config.Env; {
-	case r.Only != nil:
-		return r.Only.Name()
-	case env.Bool("CLAUDE_CODE_USE_BEDROCK"):
-		return Bedrock
-	case env.Bool("CLAUDE_CODE_USE_VERTEX"):
-		return Vertex
-	}
-	return Anthropic
-}
-
-// A gateway may serve any id, other vendors' included.
-func (r *Router) hasGateway() bool { return r.Config.Env.Get("ANTHROPIC_BASE_URL") != "" }
-
-func servesClaude(name string) bool { return name == Anthropic || name == Bedrock || name == Vertex }
-
 // IsAlias reports whether a name stands for a model of whichever provider is in use.
 func IsAlias(name string) bool {
 	return slices.Contains([]string{"", "default", "opusplan", "haiku", "sonnet", "opus", "fable"}, strings.ToLower(name))

@@ -14,17 +14,9 @@ import (
 	"sync"
 
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/anthropic"
 	"github.com/skiff/skiff/provider/openai"
-)
-
-// The providers of Claude models, which share ids and aliases.
-const (
-	Anthropic = "anthropic"
-	Bedrock   = "bedrock"
-	Vertex    = "vertex"
 )
 
 // Options say which providers there are, besides the built-in ones.
@@ -52,6 +44,7 @@ type Router struct {
 type link struct {
 	provider  provider.Provider
 	keySource string
+	login     login
 }
 
 // New returns a router. It does no I/O.
@@ -77,13 +70,13 @@ func (r *Router) link(name string) (link, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if l, ok := r.links[name]; ok {
+	if l, ok := r.links[name]; ok && !r.loginChanged(name, l) {
 		return l, nil
 	}
-	l, err := r.connect(name, r.Config.Env)
-	if errors.Is(err, ErrNoKey) {
-		l, err = r.connectSaved(name, err)
+	if err := checkChoice(r.Config.Env); err != nil {
+		return link{}, err
 	}
+	l, err := r.connectWithLogin(name)
 	if err != nil {
 		return link{}, err
 	}
@@ -91,50 +84,58 @@ func (r *Router) link(name string) (link, error) {
 	return l, nil
 }
 
-// connect sets a provider up from the variables in env.
-func (r *Router) connect(name string, env environ.Env) (l link, err error) {
+// connect sets a provider up, with a saved key if there is one.
+func (r *Router) connect(name string, saved savedKey) (link, error) {
 	entry := r.Config.Providers[name]
-	if servesClaude(name) && (entry.URL+entry.KeyVariable+entry.Protocol != "" || len(entry.Headers) > 0) {
-		return l, fmt.Errorf("the providers setting can give %s only models; give that entry another name, and choose it with --model NAME/ID", name)
+	changed := entry.URL+entry.KeyVariable+entry.Protocol != "" || len(entry.Headers) > 0
+	preset, isPreset := findPreset(name)
+	switch open := r.Extra[name]; {
+	case isCloud(name) && entry.URL != "":
+		return r.connectEntry(name, preset, saved)
+	case changed && (name == Anthropic || isCloud(name)):
+		return link{}, fmt.Errorf("the providers setting can give %s only models; give that entry another name, and choose it with --model NAME/ID", name)
+	case open != nil:
+		p, err := open(r.withCommands(r.withSaved(name, saved)))
+		return link{provider: p, keySource: saved.source}, err
+	case name == Anthropic:
+		return r.connectAnthropic(saved)
+	case isPreset || entry.URL != "":
+		return r.connectEntry(name, preset, saved)
+	case isCloud(name):
+		return link{}, fmt.Errorf("this program was built without %s; pass it in Options.Providers", name)
 	}
-	if open := r.Extra[name]; open != nil {
-		l.provider, err = open(env)
-		return l, err
+	return link{}, fmt.Errorf("the provider %q has no url; give it one in the providers setting", name)
+}
+
+func (r *Router) connectAnthropic(saved savedKey) (link, error) {
+	c, err := anthropic.ConfigFromEnv(r.withSaved(Anthropic, saved), r.Config.APIKeyHelper)
+	if errors.Is(err, anthropic.ErrNoKey) {
+		return link{}, noKeyError{err}
 	}
-	if name == Anthropic {
-		c, err := anthropic.ConfigFromEnv(env, r.Config.APIKeyHelper)
-		if errors.Is(err, anthropic.ErrNoKey) {
-			return l, noKeyError{err}
-		}
-		if err != nil {
-			return l, err
-		}
-		return r.toAnthropic(c)
+	if err != nil {
+		return link{}, err
 	}
-	if preset, ok := findPreset(name); ok || entry.URL != "" {
-		return r.connectEntry(name, env, preset, entry)
-	}
-	if name == Bedrock || name == Vertex {
-		return l, fmt.Errorf("this program was built without %s; pass it in Options.Providers", name)
-	}
-	return l, fmt.Errorf("the provider %q has no url; give it one in the providers setting", name)
+	c.KeySource = cmp.Or(saved.source, c.KeySource)
+	return r.toAnthropic(c)
 }
 
 func (r *Router) toAnthropic(c anthropic.Config) (link, error) {
 	c.UserAgent, c.Client = r.UserAgent, cmp.Or(r.Client, c.Client)
 	p, err := anthropic.New(c)
-	return link{p, c.KeySource}, err
+	return link{provider: p, keySource: c.KeySource}, err
 }
 
 func (r *Router) toOpenAI(c openai.Config) (link, error) {
 	c.UserAgent, c.Client = r.UserAgent, cmp.Or(r.Client, c.Client)
 	p, err := openai.New(c)
-	return link{p, c.KeySource}, err
+	return link{provider: p, keySource: c.KeySource}, err
 }
 
 // connectEntry sets up a preset as an entry of the providers setting changes it.
 // Either may be empty. An entry with an address of its own gets no key but its own.
-func (r *Router) connectEntry(name string, env environ.Env, p preset, entry config.Provider) (link, error) {
+func (r *Router) connectEntry(name string, p preset, saved savedKey) (link, error) {
+	env := r.withSaved(name, saved)
+	entry := r.Config.Providers[name]
 	if entry.URL != "" {
 		p = preset{Name: name, Protocol: p.Protocol, Server: p.Server, BaseURL: entry.URL}
 	}
@@ -144,6 +145,8 @@ func (r *Router) connectEntry(name string, env environ.Env, p preset, entry conf
 	if err != nil {
 		return link{}, err
 	}
+	c.APIKey = cmp.Or(saved.value, c.APIKey)
+	c.KeySource = cmp.Or(saved.source, c.KeySource)
 	c.Header = http.Header{}
 	for field, value := range entry.Headers {
 		c.Header.Set(field, os.Expand(value, env.Get))
@@ -166,7 +169,10 @@ func (r *Router) names() []string {
 	if r.Only != nil {
 		return []string{r.Only.Name()}
 	}
-	names := []string{Anthropic, Bedrock, Vertex}
+	names := []string{Anthropic}
+	for _, c := range clouds() {
+		names = append(names, c.name)
+	}
 	for _, preset := range presets() {
 		names = append(names, preset.Name)
 	}
@@ -180,7 +186,7 @@ func (r *Router) names() []string {
 
 // WindowRemedy says how to give a model a larger window, or "" if that is fixed.
 func WindowRemedy(model provider.Model) string {
-	if servesClaude(model.Provider) || model.Provider == "openai" {
+	if servesClaude(model.Provider) || model.Provider == "openai" || model.Provider == Azure {
 		return ""
 	}
 	preset, _ := findPreset(model.Provider)

@@ -1,7 +1,11 @@
 package route
 
-// connectSaved sets up a provider whose key is in no variable. It returns missing
-// if none was saved either. The caller holds r.mu.
-func (r *Router) connectSaved(_ string, missing error) (link, error) {
-	return link{}, missing
-}
+// A login is what a link owes to a saved credential.
+type login struct{ ambient bool }
+
+// A savedKey is a key that is in no variable, and where it is kept.
+type savedKey struct{ value, source string }
+
+func (r *Router) loginChanged(string, link) bool { return false }
+
+func (r *Router) connectWithLogin(name string) (link, error) { return r.connect(name, savedKey{}) }

@@ -8,7 +8,13 @@ import (
 
 // WithoutKeys returns env less every provider's credentials.
 func (r *Router) WithoutKeys(env []string) []string {
-	secret := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "AWS_BEARER_TOKEN_BEDROCK"}
+	secret := []string{
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_IDENTITY_TOKEN",
+		"ANTHROPIC_FOUNDRY_AUTH_TOKEN", "AZURE_OPENAI_AD_TOKEN",
+	}
+	for _, c := range clouds() {
+		secret = append(secret, c.keyVariable)
+	}
 	for _, preset := range presets() {
 		secret = append(secret, preset.KeyVariable, preset.OptionalKeyVariable)
 	}

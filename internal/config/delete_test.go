@@ -1,0 +1,31 @@
+package config_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/skiff/skiff/internal/config"
+)
+
+func TestDeleteUserSettingLeavesTheRest(t *testing.T) {
+	for before, want := range map[string]string{
+		`{"model": "a"}`: `{}`,
+		`{"x": 1}`:       `{"x": 1}`,
+		"{\r\n  \"x\": 1, // why\r\n  \"model\": \"a\"\r\n}":          "{\r\n  \"x\": 1 // why\r\n}",
+		"{\n  \"Model\": \"a\",\n  \"x\": 1,\n  \"model\": \"b\",\n}": "{\n  \"x\": 1,\n}",
+	} {
+		c := &config.Config{Home: t.TempDir()}
+		path := filepath.Join(c.Home, "settings.json")
+		if err := c.DeleteUserSetting("model"); err != nil {
+			t.Fatalf("with no file: %v", err)
+		}
+		if err := os.WriteFile(path, []byte(before), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		err := c.DeleteUserSetting("model")
+		if got, _ := os.ReadFile(path); err != nil || string(got) != want {
+			t.Errorf("%q became %q, %v; want %q", before, got, err, want)
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package route
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/environ"
+)
+
+// The providers of Claude models, which share ids and aliases.
+const (
+	Anthropic    = "anthropic"
+	Bedrock      = "bedrock"
+	Foundry      = "foundry"
+	AnthropicAWS = "anthropic-aws"
+	Mantle       = "mantle"
+	Vertex       = "vertex"
+)
+
+// Azure is Azure OpenAI.
+const Azure = "azure"
+
+// A cloud is a provider with credentials and a catalogue of the user's own. It is
+// linked only if [Options.Extra] has it.
+type cloud struct {
+	name string
+	// choice is the variable that sends Claude's models there. A cloud without one
+	// does not serve them.
+	choice string
+	// keyVariable may hold a key. Without one, the cloud's own credentials are used.
+	keyVariable string
+	// urlVariable moves it. Otherwise placeVariable, if any, says where it is.
+	urlVariable, placeVariable string
+}
+
+// clouds are in the order in which Claude Code prefers them when several are chosen.
+func clouds() []cloud {
+	return []cloud{
+		{Bedrock, "CLAUDE_CODE_USE_BEDROCK", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL", ""},
+		{Foundry, "CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_FOUNDRY_RESOURCE"},
+		{AnthropicAWS, "CLAUDE_CODE_USE_ANTHROPIC_AWS", "ANTHROPIC_AWS_API_KEY", "ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_AWS_WORKSPACE_ID"},
+		{Mantle, "CLAUDE_CODE_USE_MANTLE", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", ""},
+		{Vertex, "CLAUDE_CODE_USE_VERTEX", "", "ANTHROPIC_VERTEX_BASE_URL", ""},
+		{Azure, "", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", ""},
+	}
+}
+
+func findCloud(name string) (cloud, bool) {
+	for _, c := range clouds() {
+		if c.name == name {
+			return c, true
+		}
+	}
+	return cloud{}, false
+}
+
+func isCloud(name string) bool {
+	_, ok := findCloud(name)
+	return ok
+}
+
+func servesClaude(name string) bool {
+	c, _ := findCloud(name)
+	return name == Anthropic || c.choice != ""
+}
+
+func (c cloud) isChosen(env environ.Env) bool { return c.choice != "" && env.Bool(c.choice) }
+
+// address returns what stands for the place that a key goes to, or "" if the
+// variables name none.
+func (c cloud) address(env environ.Env) string {
+	if url := variable(env, c.urlVariable); url != "" {
+		return url
+	}
+	if place := variable(env, c.placeVariable); place != "" {
+		return c.name + ":" + place
+	}
+	if c.name == Bedrock || c.name == Mantle {
+		return c.name + ":aws"
+	}
+	return ""
+}
+
+// home returns the provider of a Claude model whose name names none.
+func (r *Router) home() string {
+	if r.Only != nil {
+		return r.Only.Name()
+	}
+	for _, c := range clouds() {
+		if c.isChosen(r.Config.Env) {
+			return c.name
+		}
+	}
+	return Anthropic
+}
+
+// hasGateway reports whether Anthropic's requests go to another address, which may
+// serve any id, other vendors' included.
+func (r *Router) hasGateway() bool { return variable(r.Config.Env, "ANTHROPIC_BASE_URL") != "" }
+
+// checkChoice refuses a choice of provider that cannot be obeyed. To pass over it
+// would send the conversation somewhere else.
+func checkChoice(env environ.Env) error {
+	for _, entry := range env {
+		name, _, _ := strings.Cut(entry, "=")
+		rest, ok := strings.CutPrefix(name, "CLAUDE_CODE_USE_")
+		if !ok {
+			rest, ok = strings.CutPrefix(name, "SKIFF_USE_")
+		}
+		choice := "CLAUDE_CODE_USE_" + rest
+		if !ok || isFeature(rest) || isOff(env.Get(choice)) {
+			continue
+		}
+		switch known := slices.ContainsFunc(clouds(), func(c cloud) bool { return c.choice == choice }); {
+		case !known:
+			return fmt.Errorf("%s chooses a provider that skiff does not know, so nothing was sent; unset it, or set SKIFF_USE_%s=0", name, rest)
+		case !env.Bool(choice):
+			return fmt.Errorf("%s is %.40q; set it to 1 or 0", name, env.Get(choice))
+		}
+	}
+	return nil
+}
+
+// isFeature reports whether a CLAUDE_CODE_USE_ variable is known to choose no provider.
+func isFeature(name string) bool {
+	return name == "NATIVE_FILE_SEARCH" || strings.HasSuffix(name, "_TOOL") || strings.HasSuffix(name, "_PLUGINS")
+}
+
+func isOff(value string) bool {
+	return slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(strings.TrimSpace(value)))
+}
+
+// withCommands returns env with the settings that renew a cloud's credentials, since
+// a provider is made from variables alone.
+func (r *Router) withCommands(env environ.Env) environ.Env {
+	for _, command := range [][2]string{
+		{"SKIFF_AWS_AUTH_REFRESH", r.Config.AWSAuthRefresh},
+		{"SKIFF_AWS_CREDENTIAL_EXPORT", r.Config.AWSCredentialExport},
+		{"SKIFF_GCP_AUTH_REFRESH", r.Config.GCPAuthRefresh},
+	} {
+		if command[1] != "" {
+			env = env.With(map[string]string{command[0]: command[1]})
+		}
+	}
+	return env
+}
+
+// variable returns a value without the space around it. The name may be empty.
+func variable(env environ.Env, name string) string {
+	if name == "" {
+		return ""
+	}
+	return strings.TrimSpace(env.Get(name))
+}
