@@ -151,9 +151,103 @@ func TestModelFallback(t *testing.T) {
 			t.Errorf("the next turn asked %v", got)
 		}
 	})
+	wrapped := modeltest.Fail(500, "api_error", `AnthropicError - {"type":"error","error":{"type":"overloaded_error"}}`)
+	unavailable := modeltest.Fail(503, "", "No healthy upstream")
+	for name, faults := range map[string][]modeltest.Step{
+		"an overload that a gateway wraps": {wrapped, wrapped, wrapped},
+		"a service that is unavailable":    {unavailable, unavailable, unavailable},
+		"a missing model":                  {modeltest.Fail(404, "not_found_error", "model: m")},
+		"a model that a gateway lacks":     {modeltest.Fail(400, "invalid_request_error", "Invalid model name passed in model=m.")},
+		"a quota that is used up":          {modeltest.Fail(429, "", "Rate limit exceeded: free-models-per-day")},
+		"a rate limit that nothing fits":   {modeltest.Fail(429, "", "Request too large for m: Limit 500, Requested 4000")},
+	} {
+		inBubble(t, name, func(t *testing.T, p *project) {
+			p.FallbackModels = []string{"opus"}
+			u := p.run("go", append(faults, say("ok"))...).ended(message.Completed, message.ModelFallback)
+			if got := models(u); slices.Index(got, "opus") != len(faults) {
+				t.Errorf("asked %v", got)
+			}
+		})
+	}
+	inBubble(t, "never after a policy stop", func(t *testing.T, p *project) {
+		p.FallbackModels = []string{"opus"}
+		if u := p.run("go", forever(modeltest.Fail(503, "cyber_policy", "Flagged"))).ended(message.Refusal); len(u.requests) != 1 {
+			t.Errorf("asked %v", models(u))
+		}
+	})
 	inBubble(t, "not unless they come in a row", func(_ *testing.T, p *project) {
 		p.Settings = `{"fallbackModel": ["opus"]}`
 		p.run("go", overloaded, overloaded, rateLimited("1"), overloaded, overloaded, say("ok")).ended(message.Completed)
+	})
+}
+
+// rateLimit is a service that refuses a request larger than limit, and plays the script for the rest.
+func rateLimit(limit int, countsReply bool, script ...modeltest.Reply) modeltest.Step {
+	return forever(modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
+		requested := r.Usage.Prompt()
+		if countsReply {
+			requested += r.MaxTokens
+		}
+		if requested > limit {
+			return modeltest.Fail(429, "tokens", fmt.Sprintf("Request too large for m on tokens per min (TPM): Limit %d, Requested %d.", limit, requested))
+		}
+		reply := script[0]
+		script = script[1:]
+		return reply
+	}))
+}
+
+func TestARequestOverTheWholeRateLimit(t *testing.T) {
+	refused := func(u *turn) (n int) {
+		for i, r := range u.requests {
+			if r.Status != http.StatusOK {
+				n++
+			}
+			if i > 0 && bytes.Equal(r.Body, u.requests[i-1].Body) {
+				u.t.Errorf("request %d is the same as the one before", i)
+			}
+		}
+		return n
+	}
+	inBubble(t, "asks for a shorter reply, until the turn ends", func(t *testing.T, p *project) {
+		c := p.open(rateLimit(30_000, true, use("Echo", input{"text": "x"}), say("ok"), say("ok")))
+		if u := c.ask("go").ended(message.Completed, next); refused(u) != 1 || u.Duration != 0 {
+			t.Errorf("%d requests were refused, in %v", refused(u), u.Duration)
+		}
+		if got := c.ask("again").requests[0].MaxTokens; got < 30_000 {
+			t.Errorf("the next turn asked for only %d tokens", got)
+		}
+	})
+	for _, countsReply := range []bool{true, false} {
+		inBubble(t, fmt.Sprint("then sends less context, counting the reply: ", countsReply), func(t *testing.T, p *project) {
+			var script []modeltest.Reply
+			for i := range 12 {
+				name := fmt.Sprint("f", i)
+				p.write(name, strings.Repeat("a line of the file\n", 600))
+				script = append(script, blocks(read(name)))
+			}
+			u := p.run("go", rateLimit(30_000, countsReply, append(script, say("ok"))...))
+			if u.Ending != message.Completed || refused(u) == 0 {
+				t.Errorf("ended as %s (%+v), after %d refusals", u.Ending, u.Failure, refused(u))
+			}
+		})
+	}
+	inBubble(t, "stops if nothing fits", func(t *testing.T, p *project) {
+		u := p.run("go", rateLimit(1500, false)).ended(message.APIError)
+		refused(u)
+		wantText(t, u.Failure.Text, "rate_limit", "Limit 1500", "raise the account's rate limit")
+	})
+}
+
+func TestAMalformedCall(t *testing.T) {
+	malformed := modeltest.Fail(500, "api_error", "error parsing tool call: unexpected end of JSON input")
+	inBubble(t, "is told to the model", func(t *testing.T, p *project) {
+		u := p.run("go", malformed, say("ok")).ended(message.Completed, message.RepairRetry)
+		wantText(t, u.last().Text(), "could not be parsed")
+	})
+	inBubble(t, "fails the turn if it keeps coming", func(t *testing.T, p *project) {
+		u := p.run("go", forever(malformed)).ended(message.APIError, message.RepairRetry, message.RepairRetry, message.RepairRetry)
+		wantText(t, u.Failure.Text, "malformed_call")
 	})
 }
 

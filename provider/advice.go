@@ -34,6 +34,8 @@ func remedy(kind ErrorKind, credential Credential) string {
 		return "convert or shrink the file, or leave it out"
 	case BadSignature, CallMismatch:
 		return "start a new conversation if it happens again"
+	case MalformedCall:
+		return "ask for smaller steps, or use a model that is better at calling tools"
 	case Refusal:
 		return "reword the request, or use another model"
 	default:

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Fault is what a provider knows about a failed attempt.
@@ -15,6 +16,8 @@ type Fault struct {
 	Header http.Header
 	// Type, Code and Text are what the error's body says.
 	Type, Code, Text string
+	// Wait is how long the body asks to wait, where it has a field for that.
+	Wait time.Duration
 	// Err is set, in place of all the above, when the connection failed. If it has
 	// a method Remedy() string, that is the remedy and it is not retried.
 	Err error
@@ -44,7 +47,7 @@ func Classify(f Fault) *Error {
 		e = classifyAnswer(f)
 	}
 	e.Detail = oneLine(redact(e.Detail, f.Credential.Secrets))
-	if e.Kind == RateLimit {
+	if e.Kind == RateLimit && e.TokenLimit == 0 {
 		e.Detail += describeLimit(f.Header, e.RetryAfter)
 	}
 	e.Remedy = cmp.Or(e.Remedy, remedy(e.Kind, f.Credential))
@@ -56,36 +59,30 @@ func classifyAnswer(f Fault) *Error {
 		Kind:       kindOf(f),
 		Status:     f.Status,
 		Detail:     cmp.Or(strings.TrimSpace(f.Text), f.Type, http.StatusText(f.Status), "the service gave no reason"),
-		RetryAfter: retryAfter(f.Header),
+		RetryAfter: min(cmp.Or(retryAfter(f.Header), max(f.Wait, 0), waitIn(f.Text)), maxRetryAfter),
 	}
-	// Gateways pass these on under a status of their own.
-	if e.Kind == InvalidRequest || e.Kind == BodyTooLarge || e.Kind == ServerError || e.Kind == UnknownModel {
-		e.readWording(f.Type + " " + f.Code + " " + f.Text)
-	}
+	final := e.readWording(f.Type + " " + f.Code + "\n" + f.Text)
 	switch advice := f.Header.Get("X-Should-Retry"); {
 	case e.Kind == Authentication: // the advice is about the old key
 		e.Retryable = f.Credential.Refreshable
-	case f.Code == spendLimitCode:
+	case final:
+	case e.Kind == Billing && e.RetryAfter > 0: // OpenRouter holds credit back for requests under way
+		e.Retryable = true
 	case advice == "true" || advice == "false":
 		e.Retryable = advice == "true"
 	default:
-		e.Retryable = slices.Contains([]ErrorKind{RateLimit, Overloaded, ServerError, Timeout}, e.Kind)
+		e.Retryable = slices.Contains([]ErrorKind{RateLimit, Overloaded, ServerError, Timeout, MalformedCall}, e.Kind)
 	}
 	return e
 }
 
+// Statuses that single vendors have added.
 const (
-	spendLimitCode   = "enforced_spend_limit_reached"
-	statusOverloaded = 529
+	statusNoCapacity = 498 // Groq
+	statusOverloaded = 529 // Anthropic
 )
 
 func kindOf(f Fault) ErrorKind {
-	switch {
-	case f.Code == spendLimitCode, f.Type == "insufficient_quota", f.Code == "insufficient_quota":
-		return Billing
-	case f.Type == "overloaded_error", f.Code == "server_is_overloaded":
-		return Overloaded
-	}
 	switch status := cmp.Or(f.Status, usualStatus(f.Code), usualStatus(f.Type), http.StatusInternalServerError); status {
 	case http.StatusUnauthorized:
 		return Authentication
@@ -103,7 +100,7 @@ func kindOf(f Fault) ErrorKind {
 		return RateLimit
 	case http.StatusProxyAuthRequired:
 		return Network
-	case statusOverloaded:
+	case statusOverloaded, statusNoCapacity:
 		return Overloaded
 	default:
 		if status >= http.StatusInternalServerError || status == http.StatusConflict {
@@ -116,20 +113,22 @@ func kindOf(f Fault) ErrorKind {
 // usualStatus returns the status that goes with a type or a code of error, or 0.
 func usualStatus(errorType string) int {
 	switch errorType {
-	case "invalid_request_error", "invalid_prompt":
+	case "invalid_request_error", "invalid_request", "invalid_prompt":
 		return http.StatusBadRequest
 	case "authentication_error", "invalid_api_key":
 		return http.StatusUnauthorized
-	case "billing_error":
+	case "billing_error", "payment_required":
 		return http.StatusPaymentRequired
-	case "permission_error":
+	case "permission_error", "permission_denied":
 		return http.StatusForbidden
 	case "not_found_error", "model_not_found":
 		return http.StatusNotFound
 	case "request_too_large":
 		return http.StatusRequestEntityTooLarge
-	case "rate_limit_error", "rate_limit_exceeded":
+	case "rate_limit_error", "rate_limit_exceeded", "slow_down", "too_many_requests":
 		return http.StatusTooManyRequests
+	case "service_unavailable_error", "provider_unavailable":
+		return http.StatusServiceUnavailable
 	case "timeout_error":
 		return http.StatusGatewayTimeout
 	}

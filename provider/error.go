@@ -3,6 +3,8 @@ package provider
 import (
 	"strconv"
 	"time"
+
+	"github.com/skiff/skiff/message"
 )
 
 // An ErrorKind is the stable label of a fault, the same for every provider.
@@ -25,7 +27,8 @@ const (
 	BadImage       ErrorKind = "bad_image"         // a rejected image or PDF
 	BadSignature   ErrorKind = "bad_signature"     // a rejected thinking block
 	CallMismatch   ErrorKind = "call_mismatch"     // calls and results that do not pair up
-	Refusal        ErrorKind = "refusal"
+	MalformedCall  ErrorKind = "malformed_call"    // the service could not parse a call that the model wrote
+	Refusal        ErrorKind = "refusal"           // the model or the service's policy stopped it
 )
 
 // An Error is a failed attempt to get a reply. It never holds a credential.
@@ -49,6 +52,14 @@ type Error struct {
 	// MaxTokens is the largest [Request.MaxTokens] that would be accepted, when
 	// the fault is that it was too high. Otherwise it is 0.
 	MaxTokens int
+	// TokenLimit is set when one request is larger than a whole rate limit, so that
+	// no wait would help. Tokens is then what the service counted against it, which
+	// may include [Request.MaxTokens].
+	TokenLimit int
+
+	// Billed holds the usage and the charge of a reply that failed at its end, if
+	// the service gave them.
+	Billed *message.Reply
 
 	// Err is the underlying error, if any.
 	Err error

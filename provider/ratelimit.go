@@ -3,8 +3,10 @@ package provider
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -28,6 +30,46 @@ func retryAfter(h http.Header) time.Duration {
 		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
 	}
 	return 0
+}
+
+// amount is a number and a unit of time. Longer spellings come first.
+const amount = `(\d+(?:\.\d+)?) ?(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d)`
+
+var (
+	amountPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(amount) })
+	waitPattern   = sync.OnceValue(func() *regexp.Regexp {
+		const lead = `(?:(?:try again|retry|resets?|available again)[ -](?:in|after)|\bwait(?: for)?|retry_?delay)\W*(?:about |at least )?`
+		return regexp.MustCompile(lead + `((?:` + amount + `(?:,? and |,? )?)+)\b`)
+	})
+)
+
+// waitIn returns the wait that an error's text asks for, or 0. Vendors write it as
+// 4.2s, 1m30s, 250ms or 7 seconds.
+func waitIn(text string) time.Duration {
+	match := waitPattern().FindStringSubmatch(strings.ToLower(text))
+	if match == nil {
+		return 0
+	}
+	var wait float64
+	for _, part := range amountPattern().FindAllStringSubmatch(match[1], -1) {
+		n, _ := strconv.ParseFloat(part[1], 64) // one that is out of range is infinite
+		wait += n * float64(unitOf(part[2]))
+	}
+	return time.Duration(min(wait, float64(maxRetryAfter)))
+}
+
+func unitOf(name string) time.Duration {
+	switch {
+	case name == "ms", strings.HasPrefix(name, "milli"):
+		return time.Millisecond
+	case name[0] == 's':
+		return time.Second
+	case name[0] == 'm':
+		return time.Minute
+	case name[0] == 'h':
+		return time.Hour
+	}
+	return 24 * time.Hour
 }
 
 // describeLimit returns a remark on which limit was hit and when it resets. The

@@ -13,6 +13,16 @@ type Searcher interface {
 	Search(ctx context.Context, req *SearchRequest) (*SearchResult, error)
 }
 
+// CanSearch reports whether p can search the web for a model. A [Searcher] can for
+// any, unless it has a method CanSearch(Model) bool that says otherwise.
+func CanSearch(p Provider, model Model) bool {
+	if limited, ok := p.(interface{ CanSearch(Model) bool }); ok && !limited.CanSearch(model) {
+		return false
+	}
+	_, ok := p.(Searcher)
+	return ok
+}
+
 // A SearchRequest is a search, and the model that is to read what it finds.
 type SearchRequest struct {
 	Model Model

@@ -40,7 +40,7 @@ func (a *Agent) Search(ctx context.Context, req provider.SearchRequest) (*provid
 	req.Model = a.Model()
 	p, _ := a.Providers(req.Model)
 	searcher, ok := p.(provider.Searcher)
-	if !ok {
+	if !ok || !provider.CanSearch(p, req.Model) {
 		return nil, errors.New("this model's provider has no search, so fetch a page instead")
 	}
 	result, err := searcher.Search(ctx, &req)

@@ -53,11 +53,14 @@ func (a *Agent) draft(ctx context.Context, job summaryJob) (err error) {
 	for i, w := range job.writers {
 		job.retries.canFallBack = i < len(job.writers)-1
 		err = a.draftWith(ctx, job, w)
-		_, busy := errors.AsType[*busyError](err)
+		unavailable, _ := errors.AsType[*unavailableError](err)
 		fault, _ := errors.AsType[*provider.Error](err)
+		if unavailable != nil {
+			fault = unavailable.fault
+		}
 		if w.cheaper && fault != nil {
 			a.warn(fmt.Sprintf("the compactModel failed, so the main model writes the summary: %v", fault))
-		} else if !busy {
+		} else if unavailable == nil {
 			break
 		}
 	}
@@ -81,6 +84,10 @@ func (a *Agent) draftWith(ctx context.Context, job summaryJob, w writer) error {
 			return err
 		}
 		room = tokens * 2 / 3
+		if fault.TokenLimit > 0 {
+			model.Window = min(model.Window, fault.TokenLimit)
+			room = min(room, fault.TokenLimit*2/3)
+		}
 		if fault.Window > 0 && fault.Tokens > fault.Window {
 			room = min(room, int(0.8*float64(tokens)*float64(fault.Window)/float64(fault.Tokens)))
 		}
@@ -109,7 +116,7 @@ func needsShrinking(fault *provider.Error) bool {
 	case provider.Overflow, provider.BodyTooLarge, provider.BadImage, provider.BadSignature:
 		return true
 	}
-	return false
+	return fault.TokenLimit > 0
 }
 
 func summaryIn(reply *reply) (string, error) {

@@ -22,19 +22,20 @@ type recoveries struct {
 	objections     int
 	outputs        int // that did not fit the schema
 	outputReminder bool
+	affordable     int // the max_tokens that a rate limit or the credit allows, or 0
 }
 
 // A setback holds what is tried once, until the model gets somewhere again. Only
 // a round of tool calls counts for that, or a Stop hook could keep a failure going.
 type setback struct {
 	nudged, compacted, thinkingDropped bool
-	overflows                          int
+	overflows, malformed               int
 }
 
 // recoverFrom handles a request that would fail again as it stands.
 func (t *turn) recoverFrom(ctx context.Context, err error) (message.Transition, error) {
-	if busy, ok := errors.AsType[*busyError](err); ok {
-		return t.fallBack(busy.fault)
+	if unavailable, ok := errors.AsType[*unavailableError](err); ok {
+		return t.fallBack(unavailable.fault)
 	}
 	fault, ok := errors.AsType[*provider.Error](err)
 	if !ok {
@@ -43,6 +44,14 @@ func (t *turn) recoverFrom(ctx context.Context, err error) (message.Transition, 
 	switch w := t.Conversation.Window(); fault.Kind {
 	case provider.Overflow:
 		return t.recoverFromOverflow(ctx, fault)
+	case provider.RateLimit:
+		if fault.TokenLimit > 0 {
+			return t.fitRateLimit(ctx, fault)
+		}
+	case provider.Refusal:
+		return "", &ending{message.Refusal, fault}
+	case provider.MalformedCall:
+		return t.correctCall(fault)
 	case provider.BadSignature:
 		if !t.tried.once.thinkingDropped {
 			t.tried.once.thinkingDropped = true
@@ -69,8 +78,35 @@ func (t *turn) recoverFrom(ctx context.Context, err error) (message.Transition, 
 func (t *turn) fallBack(fault *provider.Error) (message.Transition, error) {
 	next := t.Fallbacks[0]
 	t.warn(fmt.Sprintf("%s is unavailable (%s); using %s for the rest of this turn", t.model().Name(), fault.Kind, next.Name()))
-	t.fallback, t.Fallbacks = &next, t.Fallbacks[1:]
+	t.fallback = &next
+	t.Fallbacks = t.Fallbacks[1:]
+	t.tried.affordable = 0
 	return message.ModelFallback, nil
+}
+
+// correctCall tells the model of a call that the service threw away.
+func (t *turn) correctCall(fault *provider.Error) (message.Transition, error) {
+	t.tried.once.malformed++
+	if t.tried.once.malformed > maxMalformed {
+		return "", fault
+	}
+	return message.RepairRetry, t.tell("Your last tool call could not be parsed, so nothing was run. " +
+		"Call one of your tools again, with valid JSON for its arguments. If it was long, split the work into smaller calls.")
+}
+
+// fitRateLimit shrinks the context, when a shorter reply was not enough to bring one
+// request under the rate limit. For the rest of the turn the limit is the window.
+func (t *turn) fitRateLimit(ctx context.Context, fault *provider.Error) (message.Transition, error) {
+	assumed := t.model().Window
+	t.guessWindow(min(fault.TokenLimit, t.Conversation.Tokens()))
+	next, err := t.shrink(ctx, fault, assumed)
+	switch {
+	case !isEnding(err, message.PromptTooLong):
+		return next, err
+	case len(t.Fallbacks) > 0:
+		return t.fallBack(fault)
+	}
+	return "", fault
 }
 
 func (t *turn) repair(edit transcript.Edit) (message.Transition, error) {
@@ -82,6 +118,12 @@ func (t *turn) recoverFromOverflow(ctx context.Context, fault *provider.Error) (
 	if err := t.learn(fault); err != nil {
 		return "", err
 	}
+	return t.shrink(ctx, fault, assumed)
+}
+
+// shrink makes the next request smaller than the one that met fault, for which the
+// window was taken to be assumed.
+func (t *turn) shrink(ctx context.Context, fault *provider.Error, assumed int) (message.Transition, error) {
 	limits, tokens, tried := t.limits(), t.Conversation.Tokens(), &t.tried.once
 	if tried.overflows++; tried.overflows > maxOverflows {
 		return "", &ending{message.PromptTooLong, fault}
@@ -123,6 +165,22 @@ func (t *turn) summarizeAll(ctx context.Context) (made bool, err error) {
 	return true, t.apply(t.allButLastExchange())
 }
 
+// noteLowering spares later requests the fault that a lower max_tokens got past. An
+// account's limits may be raised at any time, so they hold only for the turn.
+func (t *turn) noteLowering(fault *provider.Error, maxTokens int) error {
+	if fault.Kind == provider.RateLimit || fault.Kind == provider.Billing {
+		t.tried.affordable = maxTokens
+		t.tried.escalated = true // a reply that is cut off could get no more room
+		return nil
+	}
+	return t.learn(fault)
+}
+
+func (t *turn) guessWindow(window int) {
+	chosen := t.chosen()
+	t.guess = provider.Model{Provider: chosen.Provider, ID: chosen.ID, Window: window}
+}
+
 // learn records the limits that a fault names. One that names none has shown only
 // that this request was too large, and a guess must not outlast the turn.
 func (t *turn) learn(fault *provider.Error) error {
@@ -135,7 +193,7 @@ func (t *turn) learn(fault *provider.Error) error {
 	case fault.Window > 0:
 		limit.Window, limit.Assumed = fault.Window, chosen.Window
 	default:
-		t.guess = provider.Model{Provider: chosen.Provider, ID: chosen.ID, Window: max(leastWindow, t.Conversation.Tokens()*8/10)}
+		t.guessWindow(max(leastWindow, t.Conversation.Tokens()*8/10))
 		return nil
 	}
 	return t.Conversation.Record(transcript.Note(transcript.TopicLimit, transcript.State{Limit: limit}))
