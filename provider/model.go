@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/skiff/skiff/message"
@@ -22,6 +23,8 @@ type Model struct {
 	Family Family `json:"family,omitempty"`
 	// Local means that it runs on the user's own server, where tokens cost time.
 	Local bool `json:"local,omitempty"`
+	// Parameters is the model's size as its server gives it, or 0.
+	Parameters int64 `json:"parameters,omitempty"`
 	// NoImages means that it is known not to see images.
 	NoImages bool `json:"no_images,omitempty"`
 	// Caching says how long a service that caches on request should keep a prompt.
@@ -37,6 +40,17 @@ type Model struct {
 	MaxEffortUnthinking Effort `json:"max_effort_unthinking,omitempty"`
 	// TaskBudgets means that the service accepts [Request.TaskBudget].
 	TaskBudgets bool `json:"task_budgets,omitempty"`
+
+	// Betas are the user's own values for the anthropic-beta header.
+	Betas []string `json:"betas,omitempty"`
+	// NoExperiments keeps out of requests the betas, and the fields of betas, that
+	// skiff would add.
+	NoExperiments bool `json:"no_experiments,omitempty"`
+	// BuffersInput has the service hold back each parameter of a call until it is whole.
+	BuffersInput bool `json:"buffers_input,omitempty"`
+	// ExtraBody is a JSON object, or nil. Its fields go into each request, in place of
+	// skiff's own of the same name.
+	ExtraBody json.RawMessage `json:"-"`
 }
 
 // A Family is a line of models that share their habits and their request fields.

@@ -22,8 +22,8 @@ const maxRequestBody = 32 << 20
 // Encode returns the body of a streaming request, in room if it fits, and the betas
 // that it needs. A serverTool that is not nil is one that the service runs itself.
 // What the service would refuse is a [*provider.Error].
-func Encode(room []byte, req *provider.Request, serverTool any) (body []byte, betas []string, err error) {
-	body, betas, err = encodeRequest(room, req)
+func Encode(room []byte, req *provider.Request, optional *wire.Optional, serverTool any) (body []byte, betas []string, err error) {
+	body, betas, err = encodeRequest(room, req, optional)
 	if err == nil && serverTool != nil {
 		body, err = sjson.SetBytes(body, "tools.-1", serverTool)
 	}
@@ -46,6 +46,7 @@ func Decode(ctx context.Context, hangUp func(), res *http.Response, model string
 	}
 
 	d := newDecoder(model, res.Header.Get("Request-Id"), yield)
+	d.headerCharge = wire.HeaderCharge(res.Header)
 	if fault := d.run(ctx, res); fault != nil {
 		return fault
 	}

@@ -62,6 +62,8 @@ type decoder struct {
 	usage  usage
 	open   map[int]*openBlock // by the service's index
 	blocks int
+	// headerCharge is the cost that the response's header states, or nil.
+	headerCharge *float64
 
 	started, complete bool
 	abandoned         bool // yield has returned false
@@ -237,6 +239,7 @@ func (d *decoder) updateReply(e *event) error {
 	}
 	d.reply.Stop = cmp.Or(e.Delta.Stop, d.reply.Stop)
 	d.reply.StopDetail = cmp.Or(detail, e.Delta.Details.Category, d.reply.StopDetail)
+	d.reply.Charge = cmp.Or(wire.UsageCharge(e.Usage), d.reply.Charge)
 	return d.usage.update(e.Usage)
 }
 
@@ -248,6 +251,7 @@ func (d *decoder) endReply(*event) error {
 		}
 	}
 	d.reply.Usage, d.reply.Passes = d.usage.final(d.reply.Model)
+	d.reply.Charge = cmp.Or(d.reply.Charge, d.headerCharge)
 	d.complete = true
 	d.emit(message.Delta{Type: message.ReplyEnd, Reply: new(d.reply)})
 	return nil

@@ -2,7 +2,6 @@ package claudewire
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -15,63 +14,47 @@ import (
 
 const (
 	maxMarkers = 4
-	marker     = `"cache_control":{"type":"ephemeral"}`
 
-	taskBudgetBeta = "task-budgets-2026-03-13"
-	minTaskBudget  = 20_000
+	usualMarker = `"cache_control":{"type":"ephemeral"}`
+	hourMarker  = `"cache_control":{"type":"ephemeral","ttl":"1h"}`
 )
 
-// requestHead is all of a request but its system prompt and messages.
-type requestHead struct {
-	Model     string          `json:"model"`
-	MaxTokens int             `json:"max_tokens"`
-	Stream    bool            `json:"stream"`
-	Thinking  thinkingConfig  `json:"thinking,omitzero"`
-	Output    outputConfig    `json:"output_config,omitzero"`
-	Tools     []provider.Tool `json:"tools,omitempty"`
-}
-
-type outputConfig struct {
-	Effort     provider.Effort `json:"effort,omitempty"`
-	TaskBudget taskBudget      `json:"task_budget,omitzero"`
-}
-
-type taskBudget struct {
-	Type  string `json:"type"`
-	Total int    `json:"total"`
-}
-
 // encodeRequest returns the body of a request, in room if it fits, and the betas that it needs.
-func encodeRequest(room []byte, req *provider.Request) (body []byte, betas []string, err error) {
-	head := requestHead{Model: req.Model.ID, MaxTokens: cmp.Or(req.MaxTokens, req.Model.MaxOutput), Stream: true, Tools: req.Tools}
-	head.Thinking = thinkingFor(req.Model, req.Thinking, head.MaxTokens)
-	head.Output.Effort = effortFor(req.Model, req.Effort, head.Thinking)
-	if req.TaskBudget > 0 && req.Model.TaskBudgets {
-		head.Output.TaskBudget = taskBudget{Type: "tokens", Total: max(req.TaskBudget, minTaskBudget)}
-		betas = append(betas, taskBudgetBeta)
-	}
-
+func encodeRequest(room []byte, req *provider.Request, optional *wire.Optional) (body []byte, betas []string, err error) {
+	head := newHead(req, optional)
 	buf := *bytes.NewBuffer(room[:0])
-	if err := wire.WriteJSON(&buf, head); err != nil {
+	if err := head.write(&buf, req.Model.ExtraBody); err != nil {
 		return nil, nil, err
 	}
 	buf.Truncate(buf.Len() - len("}"))
+	marker := markerFor(req.Model.Caching, optional)
 	markers := maxMarkers
 	if len(req.System) > 0 {
 		markers--
-		if err := writeSystem(&buf, req.System); err != nil {
+		if err := writeSystem(&buf, req.System, marker); err != nil {
 			return nil, nil, err
 		}
 	}
 	newest := req.CachePoints[max(len(req.CachePoints)-markers, 0):]
-	if err := writeMessages(&buf, req.Messages, newest); err != nil {
+	if err := writeMessages(&buf, req.Messages, newest, marker); err != nil {
 		return nil, nil, err
 	}
 	buf.WriteString("}")
-	return buf.Bytes(), betas, nil
+	return buf.Bytes(), head.betas(req.Model, optional), nil
 }
 
-func writeSystem(buf *bytes.Buffer, system []string) error {
+// markerFor returns the field that marks the end of what to cache, or "" for none.
+func markerFor(caching provider.Caching, optional *wire.Optional) string {
+	switch {
+	case caching == provider.CacheOff || !optional.Allow("cache_control", "caching"):
+		return ""
+	case caching == provider.CacheHour && optional.Allow("cache_control.ttl", "ttl"):
+		return hourMarker
+	}
+	return usualMarker
+}
+
+func writeSystem(buf *bytes.Buffer, system []string, marker string) error {
 	content := make(message.Content, len(system))
 	for i, text := range system {
 		content[i] = message.Text(text)
@@ -82,13 +65,13 @@ func writeSystem(buf *bytes.Buffer, system []string) error {
 	}
 	buf.WriteString(`,"system":[`)
 	buf.Write(blocks)
-	markLastBlock(buf)
+	markLastBlock(buf, marker)
 	buf.WriteString("]")
 	return nil
 }
 
 // writeMessages joins neighbours of one role. Only new messages are encoded.
-func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints []int) error {
+func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints []int, marker string) error {
 	const framing = len(`]},{"role":"assistant","content":[`)
 	size := (maxMarkers + 1) * (len(marker) + 1)
 	encoded := make([][]byte, len(messages))
@@ -118,7 +101,7 @@ func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints 
 		}
 		buf.Write(encoded[i])
 		if slices.Contains(cachePoints, i) && !m.Content[len(m.Content)-1].IsThinking() {
-			markLastBlock(buf)
+			markLastBlock(buf, marker)
 		}
 	}
 	if role != "" {
@@ -129,7 +112,10 @@ func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints 
 }
 
 // markLastBlock adds a cache marker to the object with which buf ends.
-func markLastBlock(buf *bytes.Buffer) {
+func markLastBlock(buf *bytes.Buffer, marker string) {
+	if marker == "" {
+		return
+	}
 	buf.Truncate(buf.Len() - len("}"))
 	buf.WriteString("," + marker + "}")
 }

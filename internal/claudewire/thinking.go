@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -28,30 +29,47 @@ type thinkingConfig struct {
 	Display string `json:"display,omitempty"`
 }
 
-// thinkingFor comes as near to the wish as the model allows. The zero value,
-// which is not sent, is safe with any model.
-func thinkingFor(model provider.Model, wish provider.Thinking, maxTokens int) thinkingConfig {
-	takes := func(kind string) bool { return slices.Contains(model.Thinking, kind) }
-	switch {
-	case wish.Off && takes(disabled):
-		return thinkingConfig{Type: disabled}
-	case wish.Off && takes(betweenTools):
-		return thinkingConfig{Type: betweenTools}
-	case takes(budgeted) && maxTokens > minThinkingBudget && (wish.Budget > 0 || !takes(adaptive)):
+// thinkingFor comes as near to the wish as the model and the server allow. The zero
+// value, which is not sent, is safe with any model.
+func thinkingFor(model provider.Model, wish provider.Thinking, maxTokens int, optional *wire.Optional) thinkingConfig {
+	config := thinkingConfig{}
+	for _, kind := range preferredThinking(model, wish) {
+		fits := kind != budgeted || maxTokens > minThinkingBudget
+		if fits && slices.Contains(model.Thinking, kind) && optional.Allow("thinking.type."+kind, kind, "thinking") {
+			config.Type = kind
+			break
+		}
+	}
+	if config.Type == budgeted {
 		// Thinking counts against maxTokens, so leave a quarter for the answer.
 		budget := min(cmp.Or(wish.Budget, defaultThinkingBudget), maxTokens-maxTokens/4)
-		return thinkingConfig{Type: budgeted, Budget: max(budget, minThinkingBudget), Display: summarized}
-	case takes(adaptive):
-		return thinkingConfig{Type: adaptive, Display: summarized}
+		config.Budget = max(budget, minThinkingBudget)
 	}
-	return thinkingConfig{}
+	if (config.Type == adaptive || config.Type == budgeted) && optional.Allow("thinking.display", "display") {
+		config.Display = summarized
+	}
+	return config
 }
 
-func effortFor(model provider.Model, wish provider.Effort, thinking thinkingConfig) provider.Effort {
+// preferredThinking lists the types that serve a wish, the best first.
+func preferredThinking(model provider.Model, wish provider.Thinking) []string {
+	switch {
+	case wish.Off && model.Family == provider.Claude && !slices.Contains(model.Thinking, disabled):
+		// A model that thinks whatever is asked should at least show its thoughts.
+		return []string{betweenTools, adaptive}
+	case wish.Off:
+		return []string{disabled, betweenTools}
+	case wish.Budget > 0:
+		return []string{budgeted, adaptive}
+	}
+	return []string{adaptive, budgeted}
+}
+
+func effortFor(model provider.Model, wish provider.Effort, thinking thinkingConfig, optional *wire.Optional) provider.Effort {
 	if thinking.Type == disabled || thinking.Type == betweenTools {
 		if i := slices.Index(model.Efforts, model.MaxEffortUnthinking); i >= 0 {
 			model.Efforts = model.Efforts[:i+1]
 		}
 	}
-	return model.NearestEffort(wish)
+	return optional.Effort(model, wish, "effort", "output_config", "reasoning_effort")
 }

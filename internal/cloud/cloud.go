@@ -38,6 +38,8 @@ type Client struct {
 	name   string
 	guard  *transport.Guard
 	header http.Header
+
+	refusals wire.Refusals
 }
 
 // NewClient returns the client of the provider with the given name.
@@ -66,20 +68,23 @@ func (c *Client) NewRequest(ctx context.Context, address string, body []byte) (*
 
 // Stream does the work of [provider.Provider.Stream].
 func (c *Client) Stream(ctx context.Context, req *provider.Request, prepare PrepareFunc) iter.Seq2[message.Delta, error] {
+	attempt := func(optional *wire.Optional, yield func(message.Delta) bool) error {
+		return c.attempt(ctx, req, optional, prepare, yield)
+	}
 	return wire.Stream(ctx, func(yield func(message.Delta) bool) error {
-		return c.attempt(ctx, req, prepare, func(d message.Delta) bool {
+		return c.refusals.Send(req, func(d message.Delta) bool {
 			if d.Reply != nil {
 				d.Reply.Provider = c.name
 			}
 			return yield(d)
-		})
+		}, attempt)
 	})
 }
 
-func (c *Client) attempt(ctx context.Context, req *provider.Request, prepare PrepareFunc, yield func(message.Delta) bool) error {
+func (c *Client) attempt(ctx context.Context, req *provider.Request, optional *wire.Optional, prepare PrepareFunc, yield func(message.Delta) bool) error {
 	plain := *req
 	plain.TaskBudget = 0 // it needs a beta, and the clouds are sent none
-	body, _, err := claudewire.Encode(nil, &plain, nil)
+	body, _, err := claudewire.Encode(nil, &plain, optional, nil)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,8 @@ type Provider struct {
 	// standard is sent unless the key or header, which is the user's, says otherwise.
 	standard, header http.Header
 	// room is the memory of an earlier request, which would be half of all garbage.
-	room spareRoom
+	room     spareRoom
+	refusals wire.Refusals
 }
 
 // New returns a provider. It makes no connection, and does not call KeyFunc.
@@ -71,14 +72,19 @@ func (p *Provider) Close() { p.guard.CloseIdleConnections() }
 // Stream implements [provider.Provider]. An error is a [*provider.Error], unless
 // ctx has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
-	return wire.Stream(ctx, func(yield func(message.Delta) bool) error { return p.attempt(ctx, req, nil, yield) })
+	return wire.Stream(ctx, func(yield func(message.Delta) bool) error { return p.send(ctx, req, nil, yield) })
 }
 
-// attempt returns nil once yield has returned false. search is nil, or the
-// [searchTool].
-func (p *Provider) attempt(ctx context.Context, req *provider.Request, search any, yield func(message.Delta) bool) error {
+// send returns nil once yield has returned false. search is nil, or the [searchTool].
+func (p *Provider) send(ctx context.Context, req *provider.Request, search any, yield func(message.Delta) bool) error {
+	return p.refusals.Send(req, yield, func(optional *wire.Optional, yield func(message.Delta) bool) error {
+		return p.attempt(ctx, req, optional, search, yield)
+	})
+}
+
+func (p *Provider) attempt(ctx context.Context, req *provider.Request, optional *wire.Optional, search any, yield func(message.Delta) bool) error {
 	room := p.room.take()
-	body, betas, err := claudewire.Encode(*room, req, search)
+	body, betas, err := claudewire.Encode(*room, req, optional, search)
 	if err != nil {
 		return err
 	}

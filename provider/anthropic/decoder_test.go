@@ -168,7 +168,7 @@ func FuzzStream(f *testing.F) {
 		}
 		req := hello()
 		req.Messages, req.CachePoints = append(req.Messages, assistant(o.content...)), []int{1}
-		if body, _, err := claudewire.Encode(nil, req, nil); err != nil || !json.Valid(body) || !utf8.Valid(body) {
+		if body, _, err := claudewire.Encode(nil, req, nil, nil); err != nil || !json.Valid(body) || !utf8.Valid(body) {
 			t.Errorf("the reply cannot be sent back: %v: %s", err, body)
 		}
 	})

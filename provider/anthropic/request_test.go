@@ -20,7 +20,7 @@ const marker = `,"cache_control":{"type":"ephemeral"}`
 
 func encode(t testing.TB, req *provider.Request) string {
 	t.Helper()
-	body, _, err := claudewire.Encode(nil, req, nil)
+	body, _, err := claudewire.Encode(nil, req, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -151,7 +151,7 @@ func BenchmarkEncode400Messages(b *testing.B) {
 				for i := len(req.Messages) - fresh; i < len(req.Messages); i++ {
 					req.Messages[i] = &provider.Message{Role: req.Messages[i].Role, Content: req.Messages[i].Content}
 				}
-				if _, _, err := claudewire.Encode(nil, req, nil); err != nil {
+				if _, _, err := claudewire.Encode(nil, req, nil, nil); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -45,7 +45,7 @@ func (p *Provider) Search(ctx context.Context, req *provider.SearchRequest) (*pr
 	}
 	tool := &searchTool{searchVersion, "web_search", maxSearches, req.AllowedDomains, req.BlockedDomains}
 	found := findings{seen: map[string]bool{}}
-	if err := p.attempt(ctx, ask, tool, found.add); err != nil {
+	if err := p.send(ctx, ask, tool, found.add); err != nil {
 		return found.bill(), wire.UnlessStopped(ctx, err)
 	}
 	switch {

@@ -1,0 +1,115 @@
+package route
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/endpoint"
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/provider"
+)
+
+// standardWindow is Claude's window without the long context.
+const standardWindow = 200_000
+
+// speaksMessages reports whether a provider is reached over Anthropic's protocol.
+func (r *Router) speaksMessages(name string) bool {
+	return servesClaude(name) || strings.EqualFold(r.Config.Providers[name].Protocol, Anthropic)
+}
+
+// assumeClaude lets a model think whose name says nothing, such as a gateway's alias
+// or an ARN. Over Anthropic's protocol that is most often a recent Claude, and what
+// the server then refuses is dropped.
+func (r *Router) assumeClaude(model provider.Model) provider.Model {
+	if model.Family == "" && r.speaksMessages(model.Provider) {
+		model.Thinking = []string{"adaptive", "enabled"}
+		model.Efforts = provider.Lookup("sonnet").Efforts
+	}
+	return model
+}
+
+// withSwitches applies Claude Code's variables for caching, thinking, betas and extra
+// fields. They govern Anthropic's protocol, and Claude over any other.
+func (r *Router) withSwitches(model provider.Model) (provider.Model, error) {
+	if model.Family != provider.Claude && !r.speaksMessages(model.Provider) {
+		return model, nil
+	}
+	env := r.Config.Env
+	model.Caching = cachingFor(model, env)
+	model.Thinking = thinkingFor(model, env)
+	model.NoExperiments = env.Bool("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS")
+	const eager = "CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING"
+	model.BuffersInput = env.Get(eager) != "" && !env.Bool(eager)
+	if env.Bool("CLAUDE_CODE_DISABLE_1M_CONTEXT") {
+		model.Window = min(model.Window, standardWindow)
+	}
+	var err error
+	if model.Betas, err = parseBetas(env.Get("ANTHROPIC_BETAS")); err != nil {
+		return model, err
+	}
+	model.ExtraBody, err = parseExtraBody(env.Get("CLAUDE_CODE_EXTRA_BODY"))
+	return model, err
+}
+
+func cachingFor(model provider.Model, env environ.Env) provider.Caching {
+	disabledFor := func(tier string) bool { return env.Bool("DISABLE_PROMPT_CACHING_"+tier) && isTier(model, tier, env) }
+	switch {
+	case env.Bool("DISABLE_PROMPT_CACHING"), slices.ContainsFunc([]string{"HAIKU", "SONNET", "OPUS", "FABLE"}, disabledFor):
+		return provider.CacheOff
+	case env.Bool("FORCE_PROMPT_CACHING_5M"):
+		return ""
+	case env.Bool("ENABLE_PROMPT_CACHING_1H"), model.Provider == Bedrock && env.Bool("ENABLE_PROMPT_CACHING_1H_BEDROCK"):
+		return provider.CacheHour
+	}
+	return ""
+}
+
+// isTier reports whether a model is named for a tier, or stands in for it.
+func isTier(model provider.Model, tier string, env environ.Env) bool {
+	standsIn := func(variable string) bool { return strings.TrimSuffix(env.Get(variable), "[1m]") == model.ID }
+	return strings.Contains(strings.ToUpper(model.ID), tier) ||
+		standsIn("ANTHROPIC_DEFAULT_"+tier+"_MODEL") ||
+		tier == "HAIKU" && standsIn("ANTHROPIC_SMALL_FAST_MODEL")
+}
+
+func thinkingFor(model provider.Model, env environ.Env) []string {
+	switch {
+	case env.Bool("CLAUDE_CODE_DISABLE_THINKING"):
+		return nil
+	case env.Bool("CLAUDE_CODE_DISABLE_ADAPTIVE_THINKING") && slices.Contains(model.Thinking, "enabled"):
+		return slices.DeleteFunc(slices.Clone(model.Thinking), func(kind string) bool { return kind == "adaptive" })
+	}
+	return model.Thinking
+}
+
+func parseBetas(text string) (betas []string, err error) {
+	for beta := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
+		if !endpoint.IsToken(beta) {
+			return nil, fmt.Errorf("ANTHROPIC_BETAS holds %.40q, which is not the name of a beta; list names with commas between them", beta)
+		}
+		betas = append(betas, beta)
+	}
+	return betas, nil
+}
+
+// parseExtraBody fails on what it cannot read, since a field may say where text goes.
+func parseExtraBody(text string) (json.RawMessage, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	var fields map[string]json.RawMessage
+	var compact bytes.Buffer
+	if json.Compact(&compact, []byte(text)) != nil || json.Unmarshal(compact.Bytes(), &fields) != nil || fields == nil {
+		return nil, errors.New(`CLAUDE_CODE_EXTRA_BODY is not a JSON object; write it as {"name": "value"}, or unset it`)
+	}
+	for _, name := range []string{"", "messages", "system", "tools", "stream"} {
+		if _, ok := fields[name]; ok {
+			return nil, fmt.Errorf("CLAUDE_CODE_EXTRA_BODY cannot set the field %q; remove it", name)
+		}
+	}
+	return compact.Bytes(), nil
+}

@@ -1,0 +1,65 @@
+package wire
+
+import (
+	"errors"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/provider"
+)
+
+// complaint matches the ways in which servers say that they do not take something.
+var complaint = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)` + strings.Join([]string{
+		`extra (inputs|fields)|extra_forbidden|extraneous key|additional propert`,
+		`(not|n't) (be |yet |currently )?(support|permit|allow|accept|recogni[sz]|available|enabled|a valid)`,
+		`unsupported|unknown|unrecogni[sz]ed|unexpected|cannot find field`,
+		`invalid (beta|value|param|argument|field|option|\w+ value)`,
+		`only (be )?(supported|allowed|available)|must be verified`,
+		`does not match any of|input should be .?'|must be one of`,
+	}, "|"))
+})
+
+// fieldPath matches a word, or a path such as tools.0.custom.strict.
+var fieldPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]+([./\[\]]+[\w-]+)*`) })
+
+// refusedField returns the field that err refuses by name. An error may quote much of
+// the request, so the name nearest to the complaint is taken.
+func refusedField(err error, sent []field) (name string, ok bool) {
+	e, ok := errors.AsType[*provider.Error](err)
+	// A gateway may pass a refusal on under a status of its own.
+	if !ok || e.Kind != provider.InvalidRequest && e.Kind != provider.ServerError {
+		return "", false
+	}
+	complaints := complaint().FindAllStringIndex(e.Detail, -1)
+	nearest := math.MaxInt
+	for _, at := range fieldPath().FindAllStringIndex(e.Detail, -1) {
+		named := innermost(e.Detail[at[0]:at[1]], sent)
+		if named == "" {
+			continue
+		}
+		for _, c := range complaints {
+			if gap := max(at[0]-c[1], c[0]-at[1]); gap < nearest {
+				nearest = gap
+				name = named
+			}
+		}
+	}
+	return name, name != ""
+}
+
+// innermost returns the field that is named last in a path, or "".
+func innermost(path string, sent []field) string {
+	steps := strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune("./[]", r) })
+	for _, step := range slices.Backward(steps) {
+		for _, f := range sent {
+			if slices.ContainsFunc(f.words, func(word string) bool { return strings.EqualFold(word, step) }) {
+				return f.name
+			}
+		}
+	}
+	return ""
+}

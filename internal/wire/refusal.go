@@ -1,0 +1,130 @@
+package wire
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// Refusals remembers which optional fields one server has refused, for each model.
+// The zero value is ready, and safe for concurrent use.
+type Refusals struct {
+	mu      sync.Mutex
+	byModel map[string][]string
+}
+
+// An Attempt encodes a request with the optional fields that it is allowed, sends
+// it and yields the reply. It returns nil once yield has returned false.
+type Attempt func(optional *Optional, yield func(message.Delta) bool) error
+
+// Send makes an attempt, and another at once for as long as the server refuses an
+// optional field by name.
+//
+// A refusal is remembered only once a reply begins without the field. An error that
+// merely mentions a field therefore costs one request, and changes no later one.
+func (r *Refusals) Send(req *provider.Request, yield func(message.Delta) bool, attempt Attempt) error {
+	dropped := r.known(req.Model.ID)
+	for {
+		optional := &Optional{dropped: dropped}
+		began := false
+		err := attempt(optional, func(d message.Delta) bool {
+			if !began {
+				began = true
+				r.remember(req, dropped)
+			}
+			return yield(d)
+		})
+		if err == nil || began {
+			return err
+		}
+		name, ok := refusedField(err, optional.sent)
+		if !ok {
+			return err
+		}
+		dropped = append(dropped, name)
+	}
+}
+
+func (r *Refusals) known(model string) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.byModel[model])
+}
+
+// remember records the refusals, and tells the user of those that are new.
+func (r *Refusals) remember(req *provider.Request, dropped []string) {
+	added := r.add(req.Model.ID, dropped)
+	if len(added) > 0 && req.Warn != nil {
+		req.Warn(fmt.Sprintf("the server of %s refuses %s, so skiff goes on without", req.Model.Name(), strings.Join(added, " and ")))
+	}
+}
+
+func (r *Refusals) add(model string, names []string) (added []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range names {
+		if slices.Contains(r.byModel[model], name) {
+			continue
+		}
+		if r.byModel == nil {
+			r.byModel = map[string][]string{}
+		}
+		r.byModel[model] = append(r.byModel[model], name)
+		added = append(added, name)
+	}
+	return added
+}
+
+// Optional tells an encoder which optional fields may go into one request. A nil
+// Optional allows them all.
+type Optional struct {
+	dropped []string
+	sent    []field
+}
+
+// A field is a part of a request, with the words by which an error may name it.
+type field struct {
+	name  string
+	words []string
+}
+
+// Allow reports whether to send a field or a beta, which the caller then must.
+// The aliases are other words for it in servers' errors.
+//
+// Only what is asked about here can ever be dropped. So never ask about a field that
+// the request needs, that restricts, or that says where text may go or stay.
+func (o *Optional) Allow(name string, aliases ...string) bool {
+	if o == nil {
+		return true
+	}
+	if slices.Contains(o.dropped, name) {
+		return false
+	}
+	o.sent = append(o.sent, field{name: name, words: append([]string{name}, aliases...)})
+	return true
+}
+
+// Effort returns the level to send in the named field, or "" for none. Many models
+// lack the levels above high, so a refusal of one of those lowers the level first.
+func (o *Optional) Effort(model provider.Model, want provider.Effort, name string, aliases ...string) provider.Effort {
+	if o != nil && slices.Contains(o.dropped, name) {
+		return ""
+	}
+	for {
+		level := model.NearestEffort(want)
+		if level != provider.EffortXHigh && level != provider.EffortMax {
+			if level == "" || !o.Allow(name, aliases...) {
+				return ""
+			}
+			return level
+		}
+		if o.Allow(name+" "+string(level), append([]string{name, string(level)}, aliases...)...) {
+			return level
+		}
+		model.Efforts = model.Efforts[:slices.Index(model.Efforts, level)]
+	}
+}
