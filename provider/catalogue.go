@@ -1,13 +1,13 @@
 package provider
 
 import (
-	_ "embed"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 )
+
+//go:generate go run ../internal/catalogue -o models.go
 
 // What is assumed of a model that the catalogue lacks.
 const (
@@ -15,49 +15,67 @@ const (
 	assumedMaxOutput = 32_000
 )
 
-// Lookup returns the model with the given id or alias ("sonnet", "opus",
-// "haiku", "fable"). It accepts any id: one that the catalogue lacks has an
-// unknown price and a window of 200,000 tokens. A suffix "[1m]" is removed and
-// makes the window 1,000,000.
+// An entry is one model of the catalogue.
+type entry struct {
+	Model
+	// retired means that its vendor no longer serves it. A cloud or a gateway may.
+	retired bool
+}
+
+// Catalogue returns the models that their vendors serve, each vendor's newest first.
+func Catalogue() (models []Model) {
+	for _, e := range entries {
+		if !e.retired {
+			models = append(models, e.Model)
+		}
+	}
+	return models
+}
+
+// Lookup returns what is known of the model with the given name, which is an id or an
+// alias ("sonnet", "opus", "haiku", "fable"). An id is returned as it is spelled, but
+// for a suffix "[1m]", which is removed and makes the window 1,000,000.
+//
+// A model is recognised under the names that clouds and gateways give it, such as
+// "us.anthropic.claude-opus-4-8" or "azure/gpt-6-luna". It has a Provider only under
+// its vendor's own id, with or without a date.
+//
+// Any other id has an unknown price and a window of 200,000 tokens. If it names a
+// family, it gets the thinking and the efforts of its nearest relative.
 func Lookup(name string) Model {
 	id, wide := strings.CutSuffix(name, "[1m]")
-	if target, ok := catalogue().Aliases[strings.ToLower(id)]; ok {
-		id = target
+	id = unalias(id)
+	model, ok := byID(id)
+	if !ok {
+		model, ok = byID(snapshotDate().ReplaceAllString(id, ""))
 	}
-	model := Model{Window: assumedWindow, MaxOutput: assumedMaxOutput}
-	undated := snapshotDate().ReplaceAllString(id, "")
-	if i := slices.IndexFunc(catalogue().Models, func(m Model) bool { return m.ID == undated }); i >= 0 {
-		model = catalogue().Models[i]
+	if !ok {
+		model = recognise(parseName(id))
+		model.Provider = ""
 	}
 	model.ID = id
-	switch model.Provider {
-	case "anthropic":
-		model.Family = Claude
-	case "openai":
-		model.Family = GPT
-	}
 	if wide {
 		model.Window = 1_000_000
 	}
 	return model
 }
 
-// Catalogue returns the models that skiff knows, the newest first.
-func Catalogue() []Model { return slices.Clone(catalogue().Models) }
-
-var snapshotDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-20\d{6}$`) })
-
-//go:embed models.json
-var catalogueJSON []byte
-
-type catalogueFile struct {
-	Aliases map[string]string `json:"aliases"`
-	Models  []Model           `json:"models"`
+// unalias returns the id of the newest Claude of the line that name is, or else name.
+func unalias(name string) string {
+	line := strings.ToLower(name)
+	if !slices.Contains([]string{"haiku", "sonnet", "opus", "fable"}, line) {
+		return name
+	}
+	i := slices.IndexFunc(entries, func(e entry) bool { return strings.HasPrefix(e.ID, "claude-"+line) })
+	return entries[i].ID
 }
 
-var catalogue = sync.OnceValue(func() (c catalogueFile) {
-	if err := json.Unmarshal(catalogueJSON, &c); err != nil {
-		panic("provider: models.json: " + err.Error())
+func byID(id string) (Model, bool) {
+	i := slices.IndexFunc(entries, func(e entry) bool { return e.ID == id })
+	if i < 0 {
+		return Model{}, false
 	}
-	return c
-})
+	return entries[i].Model, true
+}
+
+var snapshotDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-20\d\d-?\d\d-?\d\d$`) })

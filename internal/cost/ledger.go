@@ -20,13 +20,7 @@ func Price(reply *message.Reply, requested provider.Model) {
 		if usage == (message.Usage{}) {
 			return message.Cost{}
 		}
-		// A gateway may answer with another model than was asked for. A snapshot of
-		// the same one shares its price in the catalogue.
-		named := provider.Lookup(id)
-		if named.Price != nil && named.Price != provider.Lookup(otherwise.ID).Price && (otherwise.Provider == "" || otherwise.Provider == named.Provider) {
-			return named.Cost(usage)
-		}
-		return otherwise.Cost(usage)
+		return billedAs(provider.Lookup(id), otherwise).Cost(usage)
 	}
 	if len(reply.Passes) == 0 {
 		reply.Cost = price(reply.Model, reply.Usage, requested)
@@ -42,6 +36,25 @@ func Price(reply *message.Reply, requested provider.Model) {
 		}
 		reply.Cost = reply.Cost.Add(pass.Cost)
 	}
+}
+
+// billedAs returns the model whose price applies, since a gateway may answer with
+// another than was asked for.
+func billedAs(answered, requested provider.Model) provider.Model {
+	listed := provider.Lookup(requested.ID).Price
+	// All the names of one model share its price in the catalogue.
+	if answered.Price == nil || answered.Price == listed {
+		return requested
+	}
+	// The user or the server has priced a name that the catalogue lacks.
+	if listed == nil && requested.Price != nil {
+		return requested
+	}
+	// A reseller has prices of its own, but a gateway for Claude passes Anthropic's on.
+	if requested.Provider == "" || requested.Provider == answered.Provider || requested.Provider == "anthropic" && answered.Family == provider.Claude {
+		return answered
+	}
+	return requested
 }
 
 // A Ledger adds up messages. The zero value is an empty one.
@@ -98,7 +111,7 @@ func (l *Ledger) addMemory(m message.Message) {
 }
 
 func (l *Ledger) charge(model string, usage message.Usage, cost message.Cost) {
-	if usage == (message.Usage{}) {
+	if usage == (message.Usage{}) && cost.USD == 0 {
 		return
 	}
 	t := &l.totals

@@ -25,6 +25,8 @@ func TestPrice(t *testing.T) {
 		{"long prompt", haiku, message.Reply{Usage: message.Usage{Input: 200_000}}, "$0.1000"},
 		{"another model answers", sonnet, message.Reply{Model: opus, Usage: million}, "$20.0000"},
 		{"a gateway's own name", sonnet, message.Reply{Model: "team/default", Usage: million}, "$10.0000"},
+		{"a cloud's name for another model", sonnet, message.Reply{Model: "us.anthropic." + opus, Usage: million}, "$20.0000"},
+		{"a stated cost", "local", message.Reply{Usage: million, Charge: new(0.25)}, "$0.2500"},
 		{"unknown model", "local", message.Reply{Model: "local", Usage: million}, "unknown"},
 		{"no tokens", "local", message.Reply{}, "$0.0000"},
 		{"passes replace the usage", sonnet, message.Reply{Usage: million, Passes: []message.Pass{{Usage: million}, {Model: opus, Usage: million}}}, "$30.0000"},
@@ -41,6 +43,15 @@ func TestTheUsersPriceCoversASnapshotOfTheModel(t *testing.T) {
 	model.Price = &provider.Price{Output: 3}
 	reply := message.Reply{Model: sonnet + "-20261001", Usage: message.Usage{Output: 1e6}}
 	if cost.Price(&reply, model); reply.Cost.USD != 3 {
+		t.Errorf("got %v, want $3", reply.Cost)
+	}
+}
+
+func TestTheUsersPriceForAnAliasCoversWhateverAnswers(t *testing.T) {
+	model := provider.Model{Provider: "anthropic", ID: "team", Price: &provider.Price{Output: 3}}
+	reply := message.Reply{Model: opus, Usage: message.Usage{Output: 1e6}}
+	cost.Price(&reply, model)
+	if reply.Cost.USD != 3 {
 		t.Errorf("got %v, want $3", reply.Cost)
 	}
 }

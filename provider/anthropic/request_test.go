@@ -100,7 +100,8 @@ func TestThinkingAndEffort(t *testing.T) {
 		{"opus-4-6", provider.Thinking{Budget: 1}, `{"type":"enabled","budget_tokens":1024,"display":"summarized"}`, "high"},
 		{"haiku-4-5", provider.Thinking{}, `{"type":"enabled","budget_tokens":16000,"display":"summarized"}`, ""},
 		{"haiku-4-5", provider.Thinking{Budget: 99_000}, `{"type":"enabled","budget_tokens":24000,"display":"summarized"}`, ""},
-		{"future", off, "", ""},
+		{"opus-9", off, adaptive, "xhigh"},
+		{"3-5-haiku", provider.Thinking{}, "", ""},
 	} {
 		req := hello()
 		req.Model, req.Thinking, req.Effort = provider.Lookup("claude-"+c.model), c.wish, provider.EffortXHigh
