@@ -3,74 +3,112 @@ package route
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/skiff/skiff/provider"
 )
 
-// A server may load a model only for its first request, so it is asked again.
-const maxProbes = 3
+// maxProbes is how often a hosted service is asked about a model whose window it does not give.
+const maxProbes = 2
 
-// A probe is what a server has said of a model, and how often it has not.
+// A probe is what a server has said of a model, and how often it has been asked.
 type probe struct {
-	window, tries int
-	price         *provider.Price
+	said  provider.Model // with no Provider until the server has answered
+	tries int
 }
 
-// Probe returns model with the window and price that its server gives, if nothing
-// else gives them. A server that does not say is no error.
+// Probe returns model with what its server says of it, unless the catalogue has it
+// under that very name. A server that does not say is no error.
 func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model {
-	l, _ := r.link(model.Provider)
-	lister, ok := l.provider.(provider.Lister)
-	if !ok || provider.Lookup(model.ID).Provider == model.Provider {
+	if isCatalogued(model) {
 		return model
 	}
 	if r.probed(model).tries < maxProbes {
-		r.ask(ctx, lister, model)
+		r.ask(ctx, model)
 	}
-	if r.probed(model).window > 0 {
-		probed, _ := r.describe(model.Provider, model.ID) // it has been described before
-		model.Window, model.Price = probed.Window, probed.Price
+	said := r.probed(model).said
+	if said.Provider == "" {
+		return model
 	}
-	return model
+	probed, _ := r.describe(model.Provider, model.ID) // it has been described before
+	if said.Window == 0 {
+		probed.Window = model.Window // its name may have had a suffix for that
+	}
+	return probed
 }
 
-// withListing returns model with what its server has said of it.
+func isCatalogued(model provider.Model) bool {
+	return slices.ContainsFunc(provider.Catalogue(), func(m provider.Model) bool { return m.ID == model.ID && m.Provider == model.Provider })
+}
+
+// withListing returns model with what its server has said of it, which wins over the catalogue.
 func (r *Router) withListing(model provider.Model) provider.Model {
-	said := r.probed(model)
-	model.Price = cmp.Or(model.Price, said.price)
-	model.Window = cmp.Or(said.window, model.Window)
+	said := r.probed(model).said
+	if said.Provider == "" {
+		return model
+	}
+	if model.Local && !said.Local { // the server passes it on to a service that bills
+		model.Price = nil
+	}
+	model.Local = said.Local
+	model.Price = cmp.Or(said.Price, model.Price)
+	model.Window = cmp.Or(max(said.Window, 0), model.Window)
+	model.MaxOutput = cmp.Or(max(said.MaxOutput, 0), model.MaxOutput)
+	model.Parameters = said.Parameters
+	model.NoImages = model.NoImages || said.NoImages
+	if len(said.Efforts) > 0 {
+		model.Efforts = said.Efforts
+	}
 	return model
 }
 
-func (r *Router) ask(ctx context.Context, lister provider.Lister, model provider.Model) {
-	timed, cancel := context.WithTimeout(ctx, patience(model.Provider))
-	defer cancel()
-	said := provider.Model{ID: model.ID}
-	if model.Provider == "openrouter" { // its list has the prices too
-		listed, _ := lister.Models(timed)
-		for _, other := range listed {
-			r.note(model.Provider, other, maxProbes)
-		}
-	} else {
-		said.Window, _ = lister.Window(timed, model.ID)
-	}
-	local, slow, tries := isLocal(model.Provider), timed.Err() != nil, 1
+func (r *Router) ask(ctx context.Context, model provider.Model) {
+	said, err := r.description(ctx, model)
+	fault, _ := errors.AsType[*provider.Error](err)
+	tries := 1
 	switch {
 	case ctx.Err() != nil:
-		tries = 0
-	case said.Window > 0, slow && !local:
+		return
+	case said.Window > 0:
 		tries = maxProbes
-	case local && !slow: // it may yet be started, and to ask costs nothing
+	case fault != nil && fault.Kind == provider.Timeout:
+		tries = maxProbes
+	case model.Local || said.Local: // it may yet be started or load the model, and to ask costs nothing
 		tries = 0
+	}
+	if err != nil {
+		said = provider.Model{ID: model.ID}
 	}
 	r.note(model.Provider, said, tries)
 }
 
+// description asks a model's server about it.
+func (r *Router) description(ctx context.Context, model provider.Model) (provider.Model, error) {
+	l, err := r.link(model.Provider)
+	var said provider.Model
+	switch p := l.provider.(type) {
+	case provider.Describer:
+		said, err = p.Describe(ctx, model.ID)
+		said.Provider = model.Provider
+	case provider.Lister:
+		ctx, cancel := context.WithTimeout(ctx, hostedPatience)
+		defer cancel()
+		said.Window, err = p.Window(ctx, model.ID)
+		said.Provider = model.Provider
+	}
+	said.ID = model.ID
+	return said, err
+}
+
+// note keeps what a server has said. A listing does not replace a fuller description.
 func (r *Router) note(name string, said provider.Model, tries int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p := r.probes[name+"/"+said.ID]
-	r.probes[name+"/"+said.ID] = probe{cmp.Or(max(said.Window, 0), p.window), p.tries + tries, cmp.Or(said.Price, p.price)}
+	if p.tries < maxProbes {
+		r.probes[name+"/"+said.ID] = probe{said, p.tries + tries}
+	}
 }
 
 func (r *Router) probed(model provider.Model) probe {

@@ -4,68 +4,18 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/skiff/skiff/internal/jsonc"
 )
 
-// Ollama describes one model at a time. These bound how many are asked about, and
-// how many at once.
-const (
-	maxDescribed = 100
-	maxProbes    = 4
-)
+// isLocal reports whether s is a program that users run for themselves.
+func (s Server) isLocal() bool { return s == Ollama || s == LlamaCpp || s == LMStudio }
 
 // native returns an address of the server's own API, which lies beside /v1.
 func (p *Provider) native(path string) *url.URL {
 	root := *p.base
 	root.Path = strings.TrimSuffix(strings.TrimSuffix(root.Path, "/v1"), "/") + path
 	return &root
-}
-
-// ollamaName returns the one name of a model that goes by several.
-func ollamaName(id string) string { return strings.TrimSuffix(strings.ToLower(id), ":latest") }
-
-// ollamaWindows returns the windows of the models that are loaded.
-func (p *Provider) ollamaWindows(ctx context.Context) (map[string]int, error) {
-	var running struct {
-		Models []struct {
-			Name   string  `json:"name"`
-			Model  string  `json:"model"`
-			Window float64 `json:"context_length"`
-		} `json:"models"`
-	}
-	err := p.probe(ctx, p.native("/api/ps"), nil, "models", &running)
-	windows := map[string]int{}
-	for _, m := range running.Models {
-		windows[ollamaName(m.Name)], windows[ollamaName(m.Model)] = count(m.Window), count(m.Window)
-	}
-	return windows, err
-}
-
-// describeOllama adds to offers what it can learn.
-func (p *Provider) describeOllama(ctx context.Context, offers []offer) {
-	windows, _ := p.ollamaWindows(ctx)
-	var probes sync.WaitGroup
-	defer probes.Wait()
-	slots := make(chan struct{}, maxProbes)
-	for i := range offers {
-		o := &offers[i]
-		if o.Window, o.loaded = windows[ollamaName(o.ID)]; o.noChat || i >= maxDescribed {
-			continue
-		}
-		slots <- struct{}{}
-		probes.Go(func() {
-			defer func() { <-slots }()
-			var shown struct {
-				Capabilities []string `json:"capabilities"`
-			}
-			if p.probe(ctx, p.native("/api/show"), jsonc.Encode(map[string]string{"model": o.ID}), "capabilities", &shown) == nil && len(shown.Capabilities) > 0 {
-				o.noChat, o.noTools = !slices.Contains(shown.Capabilities, "completion"), !slices.Contains(shown.Capabilities, "tools")
-			}
-		})
-	}
 }
 
 func (p *Provider) llamaWindow(ctx context.Context, id string) (int, error) {
@@ -88,6 +38,7 @@ func (p *Provider) lmStudioOffers(ctx context.Context) (map[string]offer, error)
 		Models []struct {
 			Key       string `json:"key"`
 			Type      string `json:"type"`
+			Size      string `json:"params_string"`
 			Instances []struct {
 				ID     string `json:"id"`
 				Config struct {
@@ -100,6 +51,7 @@ func (p *Provider) lmStudioOffers(ctx context.Context) (map[string]offer, error)
 	known := map[string]offer{}
 	for _, m := range library.Models {
 		o := offer{noChat: strings.HasPrefix(m.Type, "embedding"), loaded: len(m.Instances) > 0}
+		o.Parameters = parseSize(m.Size)
 		for _, instance := range slices.Backward(m.Instances) {
 			o.Window = count(instance.Config.Window)
 			known[instance.ID] = o
@@ -115,7 +67,22 @@ func (p *Provider) lmStudioOffers(ctx context.Context) (map[string]offer, error)
 func (p *Provider) describeLMStudio(ctx context.Context, offers []offer) {
 	known, _ := p.lmStudioOffers(ctx)
 	for i := range offers {
-		o, k := &offers[i], known[offers[i].ID]
-		o.Window, o.loaded, o.noChat = k.Window, k.loaded, o.noChat || k.noChat
+		o := &offers[i]
+		k := known[o.ID]
+		o.Window = k.Window
+		o.Parameters = k.Parameters
+		o.loaded = k.loaded
+		o.noChat = o.noChat || k.noChat
 	}
+}
+
+// parseSize reads a count of parameters such as 7B or 270M. It returns 0 for any other form.
+func parseSize(size string) int64 {
+	for suffix, unit := range map[string]float64{"M": 1e6, "B": 1e9} {
+		number, ok := strings.CutSuffix(size, suffix)
+		if n, err := strconv.ParseFloat(number, 32); ok && err == nil {
+			return int64(float64(count(n*unit/1e6)) * 1e6)
+		}
+	}
+	return 0
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-// The limits on all the probes of one question, and on each answer.
+// The limits on one probe or one whole listing, and on each answer.
 const (
 	probeTime  = 5 * time.Second
 	probeBytes = 8 << 20
@@ -29,18 +29,38 @@ type listed struct {
 	ID    string `json:"id"`
 	Owner string `json:"owned_by"`
 
-	MaxModelLen float64 `json:"max_model_len"` // vLLM
-	Meta        struct {
-		Window float64 `json:"n_ctx"`
+	MaxModelLen      float64 `json:"max_model_len"`         // vLLM and SGLang
+	MaxInput         float64 `json:"max_input_tokens"`      // LiteLLM
+	MaxOutput        float64 `json:"max_output_tokens"`     // LiteLLM
+	ContextWindow    float64 `json:"context_window"`        // Groq
+	MaxCompletion    float64 `json:"max_completion_tokens"` // Groq
+	MaxContextLength float64 `json:"max_context_length"`    // Mistral
+	ContextLength    float64 `json:"context_length"`        // OpenRouter and others
+	Meta             struct {
+		Window     float64 `json:"n_ctx"`
+		Parameters int64   `json:"n_params"`
 	} `json:"meta"` // llama.cpp
 
 	// The rest are OpenRouter's.
-	ContextLength float64  `json:"context_length"`
-	Parameters    []string `json:"supported_parameters"`
-	Pricing       pricing  `json:"pricing"`
-	Top           struct {
+	Parameters []string `json:"supported_parameters"`
+	Pricing    pricing  `json:"pricing"`
+	Top        struct {
 		MaxOutput float64 `json:"max_completion_tokens"`
 	} `json:"top_provider"`
+	Architecture struct {
+		Inputs []string `json:"input_modalities"`
+	} `json:"architecture"`
+}
+
+func (m *listed) model() provider.Model {
+	inputs := m.Architecture.Inputs
+	return provider.Model{
+		ID:         m.ID,
+		Window:     count(cmp.Or(m.MaxModelLen, m.MaxInput, m.Meta.Window, m.ContextWindow, m.MaxContextLength, m.ContextLength)),
+		MaxOutput:  count(cmp.Or(m.MaxOutput, m.MaxCompletion, m.Top.MaxOutput)),
+		Parameters: m.Meta.Parameters,
+		NoImages:   len(inputs) > 0 && !slices.Contains(inputs, "image"),
+	}
 }
 
 // pricing is in US dollars for one token.
@@ -91,48 +111,63 @@ func (p *Provider) Models(ctx context.Context) ([]provider.Model, error) {
 	return slices.Concat(first, second, last), nil
 }
 
-// Window implements [provider.Lister]. It fails only if the server cannot be
-// reached: an answer that says nothing of the window gives 0.
+// Window implements [provider.Lister].
 func (p *Provider) Window(ctx context.Context, id string) (int, error) {
-	probing, cancel := context.WithTimeout(ctx, probeTime)
-	defer cancel()
-	window, err := p.window(probing, id)
-	if e, ok := errors.AsType[*provider.Error](err); ok && e.Err != nil {
-		return 0, wire.UnlessStopped(ctx, err)
-	}
-	return window, nil
+	model, err := p.Describe(ctx, id)
+	return model.Window, err
 }
 
-func (p *Provider) window(ctx context.Context, id string) (int, error) {
+// Describe implements [provider.Describer]. It fails only if the server cannot be
+// reached: an answer that says nothing of the model leaves it zero.
+func (p *Provider) Describe(ctx context.Context, id string) (provider.Model, error) {
+	model, err := p.describe(ctx, id)
+	model.Provider = p.name
+	model.ID = id
+	if isUnreachable(err) {
+		return model, wire.UnlessStopped(ctx, err)
+	}
+	return model, nil
+}
+
+func isUnreachable(err error) bool {
+	e, ok := errors.AsType[*provider.Error](err)
+	return ok && e.Err != nil
+}
+
+func (p *Provider) describe(ctx context.Context, id string) (model provider.Model, err error) {
 	server := p.server
 	switch server {
-	case OpenAI:
-		if model := provider.Lookup(id); model.Provider == "openai" {
-			return model.Window, nil
+	case OpenAI, DeepSeek, Gemini: // their lists give no limits
+		if known := provider.Lookup(id); known.Provider == string(server) {
+			return provider.Model{Window: known.Window}, nil
 		}
-		return 0, nil
-	case DeepSeek, Gemini:
-		return p.quirks.window, nil
+		return provider.Model{Window: p.quirks.window}, nil
 	case Generic, OpenRouter, LlamaCpp:
-		offers, found, err := p.list(ctx)
-		if i := slices.IndexFunc(offers, func(o offer) bool { return o.ID == id }); i >= 0 && offers[i].Window > 0 {
-			return offers[i].Window, nil
+		var offers []offer
+		offers, server, err = p.list(ctx)
+		i := slices.IndexFunc(offers, func(o offer) bool { return o.ID == id })
+		if server == LlamaCpp && len(offers) == 1 { // it answers to any name
+			i = 0
 		}
-		if server = found; err != nil && server != LlamaCpp {
-			return 0, err
+		if i >= 0 {
+			model = offers[i].Model
+		}
+		if model.Window > 0 || isUnreachable(err) {
+			return model, err
 		}
 	}
 	switch server {
 	case Ollama:
-		loaded, err := p.ollamaWindows(ctx)
-		return loaded[ollamaName(id)], err
+		return p.ollamaModel(ctx, id)
 	case LlamaCpp:
-		return p.llamaWindow(ctx, id)
+		model.Window, err = p.llamaWindow(ctx, id)
 	case LMStudio:
-		known, err := p.lmStudioOffers(ctx)
-		return known[id].Window, err
+		var known map[string]offer
+		known, err = p.lmStudioOffers(ctx)
+		model = known[id].Model
 	}
-	return 0, nil
+	model.Local = server.isLocal()
+	return model, err
 }
 
 // list also tells which server a Generic one turns out to be.
@@ -148,14 +183,15 @@ func (p *Provider) list(ctx context.Context) (offers []offer, server Server, err
 		if server == Generic {
 			server = cmp.Or(map[string]Server{"llamacpp": LlamaCpp, "library": Ollama, "organization_owner": LMStudio}[m.Owner], Generic)
 		}
-		o := offer{noChat: !p.chats(m.ID), Model: provider.Model{
-			Provider: p.name, ID: m.ID, Window: cmp.Or(count(m.MaxModelLen), count(m.Meta.Window), p.quirks.window),
-		}}
+		o := offer{Model: m.model(), noChat: !p.chats(m.ID)}
+		o.Provider = p.name
+		o.Local = server.isLocal()
+		o.Window = cmp.Or(o.Window, p.quirks.window)
 		switch p.server {
 		case Gemini:
 			o.ID = strings.TrimPrefix(o.ID, "models/")
 		case OpenRouter:
-			o.Window, o.MaxOutput, o.Price = count(m.ContextLength), count(m.Top.MaxOutput), m.Pricing.price()
+			o.Price = m.Pricing.price()
 			o.noTools = m.Parameters != nil && !slices.Contains(m.Parameters, "tools")
 		}
 		offers = append(offers, o)
@@ -192,26 +228,34 @@ func (p pricing) price() *provider.Price {
 	return &price
 }
 
-// probe decodes what it can of an answer, which must be an object with key.
+// probe decodes what it can of a quick answer, which must be an object with key.
 func (p *Provider) probe(ctx context.Context, address *url.URL, body []byte, key string, into any) error {
-	res, err := p.send(ctx, address, body)
-	var answer []byte
-	if err == nil {
-		defer res.Body.Close()
-		answer, err = io.ReadAll(io.LimitReader(res.Body, probeBytes))
+	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	answer, err := p.fetch(ctx, address, body, key)
+	if e, ok := errors.AsType[*provider.Error](err); ok && e.Kind == provider.Timeout && e.Err != nil { // which no variable raises
+		e.Detail = p.base.Host + " gave no answer in " + probeTime.String()
+		e.Remedy = "check that the server is well, and its address"
 	}
+	_ = json.Unmarshal(answer, into) // a field of an odd type stays zero
+	return err
+}
+
+// fetch returns an answer that is an object with key.
+func (p *Provider) fetch(ctx context.Context, address *url.URL, body []byte, key string) ([]byte, error) {
+	res, err := p.send(ctx, address, body)
 	if err != nil {
-		e := p.classify(broken(err))
-		if e.Kind == provider.Timeout { // which no variable raises
-			e.Detail, e.Remedy = p.base.Host+" gave no answer in "+probeTime.String(), "check that the server is well, and its address"
-		}
-		return e
+		return nil, p.classify(broken(err))
+	}
+	defer res.Body.Close()
+	answer, err := io.ReadAll(io.LimitReader(res.Body, probeBytes))
+	if err != nil {
+		return nil, p.classify(broken(err))
 	}
 	answer = bytes.TrimPrefix(answer, []byte("\ufeff"))
 	var object map[string]json.RawMessage
 	if res.StatusCode != http.StatusOK || json.Unmarshal(answer, &object) != nil || object[key] == nil {
-		return p.refusal(res, answer, "a list of models")
+		return nil, p.refusal(res, answer, "a list of models")
 	}
-	_ = json.Unmarshal(answer, into) // a field of an odd type stays zero
-	return nil
+	return answer, nil
 }
