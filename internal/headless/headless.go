@@ -46,6 +46,9 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	// Terminal says that a person's terminal reads Stdout.
 	Terminal bool
+	// ProgressWidth is set if a person's terminal reads Stderr. It returns the columns
+	// that a line of progress may take there just now, which may be none.
+	ProgressWidth func() int
 
 	NewID func() string
 }
@@ -58,12 +61,19 @@ var ErrInterrupted = errors.New("interrupted")
 // stops the turn and, but for [ErrInterrupted], writes nothing more.
 func Run(ctx context.Context, start skiff.Options, prompt string, opts Options) (result *message.Result, err error) {
 	start.Attended = opts.PromptTool != ""
+	var progress *progress
+	if opts.ProgressWidth != nil {
+		var stop func()
+		progress, opts, stop = showProgress(opts)
+		defer stop()
+	}
 	session, err := open(ctx, start, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
 	r := newRelay(session, newOutput(opts.Stdout, 0), opts)
+	r.progress = progress
 	if err := r.submit(message.Input{ID: opts.NewID(), Content: message.Content{message.Text(prompt)}}); err != nil {
 		return nil, err
 	}

@@ -21,7 +21,8 @@ var errDone = errors.New("done")
 // A relay writes a session's events, until its input has ended and its work is done.
 type relay struct {
 	*protocol
-	ask asker // nil if nobody answers
+	ask      asker     // nil if nobody answers
+	progress *progress // nil if nobody watches
 
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -59,6 +60,9 @@ func (r *relay) run(ctx context.Context) (*message.Result, error) {
 		}
 	})()
 	for event := range r.session.Events(r.ctx) {
+		if r.progress != nil {
+			r.progress.observe(event)
+		}
 		r.narrate(event)
 		r.write(event)
 		switch event.Type {
