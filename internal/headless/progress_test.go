@@ -11,7 +11,10 @@ import (
 	"github.com/skiff/skiff/modeltest"
 )
 
-const eraseLine = "\r\x1b[2K"
+const (
+	eraseLine  = "\r\x1b[2K"
+	longAnswer = "This answer is long enough to arrive in several pieces, one after another."
+)
 
 // onTerminal returns all that a run writes to a terminal of the given width.
 func onTerminal(t *testing.T, width int, script ...modeltest.Step) (screen string) {
@@ -40,13 +43,13 @@ func slowly(text string) modeltest.Reply {
 }
 
 func TestASlowReplyShowsProgressUntilTheAnswer(t *testing.T) {
-	screen := onTerminal(t, 80, slowly("The answer."))
-	for _, want := range []string{"skiff: 2s, waiting for the model" + eraseLine, "the model is writing (11 characters)"} {
+	screen := onTerminal(t, 80, slowly(longAnswer))
+	for _, want := range []string{"skiff: 2s, waiting for the model" + eraseLine, " characters)"} {
 		if !strings.Contains(screen, want) {
 			t.Errorf("no %q in %q", want, screen)
 		}
 	}
-	if !strings.HasSuffix(screen, eraseLine+"The answer.\n") || strings.Count(screen, "\n") != 1 {
+	if !strings.HasSuffix(screen, eraseLine+longAnswer+"\n") || strings.Count(screen, "\n") != 1 {
 		t.Errorf("more than the answer stays: %q", screen)
 	}
 }

@@ -67,7 +67,7 @@ func TestModelsAndWindows(t *testing.T) {
 				{"key":"warm","loaded_instances":[{"id":"warm:2","config":{"context_length":8192}}]}]}`,
 		}, "warm 8192, cold 0", map[string]int{"warm": 8192, "warm:2": 8192, "cold": 0}},
 		"vLLM": {
-			openai.Generic, map[string]string{"/v1/models": `{"data":[{"id":"m","max_model_len":8192},{"id":"n","meta":"odd","context_length":9}]}`},
+			openai.Generic, map[string]string{"/v1/models": `{"data":[{"id":"m","max_model_len":8192},{"id":"n","meta":"odd"}]}`},
 			"m 8192, n 0", map[string]int{"m": 8192, "n": 0},
 		},
 		"Gemini": {openai.Gemini, map[string]string{"/v1/models": list("", "models/pro", "models/embedding-1")}, "pro 1048576", map[string]int{"pro": 1_048_576}},
@@ -89,6 +89,55 @@ func TestModelsAndWindows(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDescribe(t *testing.T) {
+	entry := func(fields string) map[string]string {
+		return map[string]string{"/v1/models": `{"data":[{"id":"m",` + fields + `}]}`}
+	}
+	for name, c := range map[string]struct {
+		server openai.Server
+		pages  map[string]string
+		want   provider.Model
+	}{
+		"LiteLLM": {openai.Generic, entry(`"max_input_tokens":9000,"max_output_tokens":800`), provider.Model{Window: 9000, MaxOutput: 800}},
+		"Groq":    {openai.Generic, entry(`"context_window":9000,"max_completion_tokens":800`), provider.Model{Window: 9000, MaxOutput: 800}},
+		"Mistral": {openai.Generic, entry(`"max_context_length":9000`), provider.Model{Window: 9000}},
+		"llama.cpp, which answers to any name": {openai.Generic, map[string]string{"/v1/models": `{"data":[{"id":"q4.gguf","owned_by":"llamacpp",
+			"architecture":{"input_modalities":["text"]},"meta":{"n_ctx":16128,"n_params":3075098624}}]}`},
+			provider.Model{Window: 16128, Parameters: 3075098624, Local: true, NoImages: true}},
+		"LM Studio": {openai.LMStudio, map[string]string{"/api/v1/models": `{"models":[{"key":"m","params_string":"7.5B"}]}`},
+			provider.Model{Parameters: 7_500_000_000, Local: true}},
+		"Ollama": {openai.Ollama, map[string]string{
+			"/api/show m": `{"capabilities":["completion","thinking"],"model_info":{"general.architecture":"x","general.parameter_count":8000000000,"x.context_length":131072}}`,
+			"/api/ps":     `{"models":[{"name":"m:latest","context_length":4096}]}`,
+		}, provider.Model{Window: 4096, Parameters: 8e9, Local: true, NoImages: true, Efforts: []provider.Effort{"low", "medium", "high"}}},
+		"a copy of one of Ollama's cloud models": {openai.Ollama, map[string]string{
+			"/api/show m": `{"capabilities":["completion","vision"],"remote_host":"https://ollama.com","model_info":{"x.context_length":131072}}`,
+		}, provider.Model{Window: 131072}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := serving(t, chat(c.server), site(c.pages)).Describe(t.Context(), "m")
+			same(t, err, nil)
+			c.want.Provider = "test"
+			c.want.ID = "m"
+			same(t, got, c.want)
+		})
+	}
+}
+
+func TestOllamasCloudModelsAreNotLocal(t *testing.T) {
+	p := serving(t, chat(openai.Ollama), site(map[string]string{
+		"/v1/models": list("library", "a:cloud", "b:120b-cloud", "copy:latest", "cloud:8b", "word-cloud"),
+		"/api/tags":  `{"models":[{"name":"copy:latest","remote_host":"https://ollama.com"}]}`,
+	}))
+	models, err := p.Models(t.Context())
+	same(t, err, nil)
+	local := map[string]bool{}
+	for _, m := range models {
+		local[m.ID] = m.Local
+	}
+	same(t, local, map[string]bool{"a:cloud": false, "b:120b-cloud": false, "copy:latest": false, "cloud:8b": true, "word-cloud": true})
 }
 
 func TestOpenRouterTellsPrices(t *testing.T) {
