@@ -12,12 +12,20 @@ import (
 	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/bedrock"
+	"github.com/skiff/skiff/provider/foundry"
 	"github.com/skiff/skiff/provider/vertex"
 )
 
 // clouds are linked here, so that a program that embeds skiff need not link them.
 func clouds() map[string]func(env []string) (provider.Provider, error) {
-	return map[string]func([]string) (provider.Provider, error){route.Bedrock: bedrock.FromEnv, route.Vertex: vertex.FromEnv}
+	return map[string]func([]string) (provider.Provider, error){
+		route.Bedrock:      bedrock.FromEnv,
+		route.Mantle:       bedrock.Mantle.FromEnv,
+		route.AnthropicAWS: bedrock.Platform.FromEnv,
+		route.Vertex:       vertex.FromEnv,
+		route.Foundry:      foundry.FromEnv,
+		route.Azure:        foundry.OpenAIFromEnv,
+	}
 }
 
 type listedModel struct {

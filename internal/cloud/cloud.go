@@ -8,6 +8,7 @@ import (
 	"iter"
 	"maps"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/skiff/skiff/internal/claudewire"
@@ -30,8 +31,8 @@ type Call struct {
 	Classify func(provider.Fault) *provider.Error
 }
 
-// A PrepareFunc makes a call from the body of a Messages request.
-type PrepareFunc func(ctx context.Context, model string, body []byte) (*Call, error)
+// A PrepareFunc makes a call from a message, which it may change.
+type PrepareFunc func(ctx context.Context, m *Message) (*Call, error)
 
 // A Client sends calls to one cloud.
 type Client struct {
@@ -56,13 +57,14 @@ func NewClient(name string, s Settings) (*Client, error) {
 // Close closes idle connections.
 func (c *Client) Close() { c.guard.CloseIdleConnections() }
 
-// NewRequest returns a POST with c's headers.
-func (c *Client) NewRequest(ctx context.Context, address string, body []byte) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+// NewRequest returns a POST of m with c's headers.
+func (c *Client) NewRequest(ctx context.Context, address string, m *Message) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(m.Body))
 	if err != nil {
 		return nil, provider.Classify(provider.Fault{Type: "invalid_request_error", Text: "the request has no valid address"})
 	}
 	maps.Copy(req.Header, c.header)
+	addBetas(req.Header, m.Betas)
 	return req, nil
 }
 
@@ -83,12 +85,12 @@ func (c *Client) Stream(ctx context.Context, req *provider.Request, prepare Prep
 
 func (c *Client) attempt(ctx context.Context, req *provider.Request, optional *wire.Optional, prepare PrepareFunc, yield func(message.Delta) bool) error {
 	plain := *req
-	plain.TaskBudget = 0 // it needs a beta, and the clouds are sent none
-	body, _, err := claudewire.Encode(nil, &plain, optional, nil)
+	plain.TaskBudget = 0 // Its beta is documented only for Anthropic's own service.
+	body, betas, err := claudewire.Encode(nil, &plain, optional, nil)
 	if err != nil {
 		return err
 	}
-	call, err := prepare(ctx, req.Model.ID, body)
+	call, err := prepare(ctx, &Message{Model: req.Model.ID, Body: body, Betas: betas, Warn: req.Warn})
 	if err != nil {
 		return err
 	}
@@ -105,7 +107,7 @@ func (c *Client) attempt(ctx context.Context, req *provider.Request, optional *w
 		}
 	}
 	fault.Credential.Secrets = endpoint.Secrets(call.Request.Header, func(name string) bool {
-		return name == "Content-Type" || name == "X-Amz-Date" || name == "X-Goog-User-Project"
+		return name == "Content-Type" || name == "X-Amz-Date" || name == "X-Goog-User-Project" || strings.HasPrefix(name, "Anthropic-")
 	})
 	return call.Classify(*fault)
 }

@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -10,33 +9,76 @@ import (
 	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/provider"
 )
 
 // Settings say how to reach a cloud.
 type Settings struct {
 	BaseURL string
-	Header  http.Header
-	Client  *http.Client
-	Limits  transport.Limits
+	// SkipAuth means that a gateway adds the cloud's credential.
+	SkipAuth bool
+	Header   http.Header
+	Client   *http.Client
+	Limits   transport.Limits
 }
 
 // metadataHosts give out a machine's own credentials, which no proxy may see.
 const metadataHosts = "169.254.169.254,fd00:ec2::254,metadata.google.internal"
 
-// SettingsFrom reads env, in which urlVariable names a gateway. Without one, the
-// custom headers may be meant for another service, so only those that begin with
-// the cloud's own headerPrefix are kept.
-func SettingsFrom(env environ.Env, urlVariable, headerPrefix string) (Settings, error) {
-	s := Settings{BaseURL: First(env, urlVariable)}
-	direct := First(env, "NO_PROXY", "no_proxy") + "," + metadataHosts
-	var errs [3]error
-	errs[0] = CheckBaseURL(urlVariable, s.BaseURL)
-	s.Header, errs[1] = endpoint.ParseHeader(env.Get("ANTHROPIC_CUSTOM_HEADERS"))
-	s.Client, s.Limits, errs[2] = endpoint.FromEnv(env.With(map[string]string{"NO_PROXY": direct}))
-	if s.BaseURL == "" {
-		maps.DeleteFunc(s.Header, func(name string, _ []string) bool { return !strings.HasPrefix(name, headerPrefix) })
+// Variables name a cloud's own settings.
+type Variables struct {
+	URL, SkipAuth string
+	// HeaderPrefix begins the headers that the cloud itself reads.
+	HeaderPrefix string
+}
+
+// SettingsFrom reads env. Without a gateway, the custom headers may be meant for
+// another service, so only the cloud's own are kept.
+func SettingsFrom(env environ.Env, v Variables) (Settings, error) {
+	s := Settings{BaseURL: First(env, v.URL), SkipAuth: env.Bool(v.SkipAuth)}
+	err := CheckBaseURL(v.URL, s.BaseURL)
+	if err != nil {
+		return s, err
 	}
-	return s, cmp.Or(errs[:]...)
+	if s.Header, err = endpoint.ParseHeader(env.Get("ANTHROPIC_CUSTOM_HEADERS")); err != nil {
+		return s, err
+	}
+	switch token := First(env, "ANTHROPIC_AUTH_TOKEN"); {
+	case s.BaseURL == "":
+		maps.DeleteFunc(s.Header, func(name string, _ []string) bool { return !strings.HasPrefix(name, v.HeaderPrefix) })
+	case s.SkipAuth && token != "" && s.Header.Get("Authorization") == "":
+		s.Header.Set("Authorization", "Bearer "+token)
+	}
+	s.Client, s.Limits, err = ClientFrom(env)
+	return s, err
+}
+
+// ClientFrom returns the client and the timeouts that env describes.
+func ClientFrom(env environ.Env) (*http.Client, transport.Limits, error) {
+	direct := First(env, "NO_PROXY", "no_proxy") + "," + metadataHosts
+	if agent, ok := endpoint.ParseURL(First(env, "IDENTITY_ENDPOINT")); ok { // Azure's, in an App Service
+		direct += "," + agent.Hostname()
+	}
+	return endpoint.FromEnv(env.With(map[string]string{"NO_PROXY": direct}))
+}
+
+// FromEnv makes a provider from the configuration that read finds in env.
+func FromEnv[C any, P provider.Provider](env []string, read func([]string) (C, error), open func(C) (P, error)) (provider.Provider, error) {
+	config, err := read(env)
+	if err != nil {
+		return nil, err
+	}
+	p, err := open(config)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// GatewayRemedy is for a refusal of a request that a variable left without the
+// cloud's credential.
+func GatewayRemedy(skipVariable string) string {
+	return "give the gateway its key in ANTHROPIC_AUTH_TOKEN or ANTHROPIC_CUSTOM_HEADERS, or unset " + skipVariable
 }
 
 // First returns the first of the named variables that is not blank.
@@ -64,8 +106,21 @@ func CheckBaseURL(source, address string) error {
 // CheckRegion keeps a region, which becomes part of a host's name, from sending
 // a credential to another host.
 func CheckRegion(region, variable, example string) error {
-	if strings.Trim(region, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+	if !IsLabel(region) {
 		return fmt.Errorf("%q is not a region; set %s to one such as %s", region, variable, example)
+	}
+	return nil
+}
+
+// IsLabel reports whether text can be one part of a host's name, or is empty.
+func IsLabel(text string) bool {
+	return strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+}
+
+// CheckKey accepts an empty key. It does not quote a bad one.
+func CheckKey(variable, key string) error {
+	if !endpoint.IsToken(key) {
+		return fmt.Errorf("%s holds a space or a character that no key has; copy it again", variable)
 	}
 	return nil
 }

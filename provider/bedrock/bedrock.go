@@ -1,8 +1,10 @@
-// Package bedrock is the provider for Claude on Amazon Bedrock.
+// Package bedrock is the provider for Claude on AWS: Amazon Bedrock, its Mantle
+// endpoint, and Claude Platform on AWS.
 //
-// The credential is the first of: a Bedrock API key, [Config.Credentials], the
-// access key in [Config.Env], the web identity in it, and AWS's own chain for
-// the profile (keys, roles, SSO, credential_process, container, instance).
+// The credential is the first of: an API key, [Config.Credentials],
+// [Config.CredentialExport], the access key in [Config.Env], the web identity in it,
+// and AWS's own chain for the profile (keys, roles, SSO, credential_process,
+// container, instance).
 //
 // The AWS SDK still reads the process's own environment for a container's
 // credentials (AWS_CONTAINER_*), the home folder of the SSO and login caches,
@@ -15,101 +17,75 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"net/url"
 	"strings"
 
 	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
-const (
-	name = "bedrock"
-	// version is the one that every model takes.
-	version = "bedrock-2023-05-31"
-)
-
-// A Provider streams replies from Bedrock. It is safe for concurrent use.
+// A Provider streams replies from one of AWS's services. It is safe for concurrent use.
 type Provider struct {
-	baseURL  string
+	config   Config
+	traits   traits
 	client   *cloud.Client
-	accounts *endpoint.Cache[account]
+	accounts *cloud.Accounts[account]
 }
 
 // New returns a provider. It looks for no credential until the first request.
 func New(config Config) (*Provider, error) {
+	config.Service = cmp.Or(config.Service, Runtime)
+	config.BaseURL = strings.TrimRight(config.BaseURL, "/")
 	config.Client = cmp.Or(config.Client, transport.Direct())
-	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
-	client, err := cloud.NewClient(name, cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits})
-	if err = cmp.Or(config.check(), err); err != nil {
+	config.CredentialTimeout = cmp.Or(config.CredentialTimeout, cloud.FetchTime)
+	t, err := config.Service.traits()
+	if err != nil {
 		return nil, err
 	}
-	return &Provider{
-		baseURL:  strings.TrimRight(config.BaseURL, "/"),
-		client:   client,
-		accounts: endpoint.NewCache(config.findAccount),
-	}, nil
+	if err := config.check(t); err != nil {
+		return nil, err
+	}
+	p := &Provider{config: config, traits: t}
+	if config.FIPS {
+		p.traits.url = strings.Replace(t.url, "bedrock-runtime.", "bedrock-runtime-fips.", 1)
+	}
+	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
+	p.client, err = cloud.NewClient(p.Name(), cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits})
+	if err != nil {
+		return nil, err
+	}
+	p.accounts = cloud.NewAccounts(p.findAccount, config.refresh())
+	return p, nil
 }
 
-// Name returns "bedrock".
-func (*Provider) Name() string { return name }
+// Name returns [Config.Service], which by default is "bedrock".
+func (p *Provider) Name() string { return string(p.config.Service) }
 
 // Close closes idle connections. The provider remains usable.
 func (p *Provider) Close() { p.client.Close() }
 
 // Stream implements [provider.Provider]. An id such as claude-sonnet-5-6 becomes
-// the inference profile for the region; any other is sent as it is. An error is
-// a [*provider.Error], unless ctx has ended, in which case it wraps ctx's.
+// the service's own for that model; any other is sent as it is. An error is a
+// [*provider.Error], unless ctx has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
 	return p.client.Stream(ctx, req, p.prepare)
 }
 
-func (p *Provider) prepare(ctx context.Context, model string, body []byte) (*cloud.Call, error) {
-	body, err := cloud.Rewrite(body, version, "model", "stream")
+func (p *Provider) prepare(ctx context.Context, m *cloud.Message) (*cloud.Call, error) {
+	a, err := p.accounts.Get(ctx, m.Warn)
 	if err != nil {
 		return nil, err
 	}
-	a, err := p.accounts.Get(ctx)
+	region := cmp.Or(p.config.ModelRegions[m.Model], a.region)
+	req, err := p.newRequest(ctx, m, region)
 	if err != nil {
 		return nil, err
 	}
-	model = modelID(model, a.region)
-	base := cmp.Or(p.baseURL, "https://bedrock-runtime."+a.region+".amazonaws.com")
-	req, err := p.client.NewRequest(ctx, base+"/model/"+url.PathEscape(model)+"/invoke-with-response-stream", body)
-	if err != nil {
-		return nil, err
-	}
-	if err := a.authorize(req, body); err != nil {
-		p.accounts.Forget(a)
+	if err := p.authorize(req, m.Body, a, region); err != nil {
 		return nil, err
 	}
 	return &cloud.Call{Request: req, Reframe: reframe, Classify: func(f provider.Fault) *provider.Error {
-		e := classify(f, a, model)
-		if e.Kind == provider.Authentication {
-			p.accounts.Forget(a)
-		}
-		return e
+		return p.classify(f, a, m.Model, region)
 	}}, nil
-}
-
-// modelID returns an inference profile, without which Bedrock serves no recent
-// model. One for a geography keeps the conversation within it.
-func modelID(id, region string) string {
-	id, date, plain := cloud.Snapshot(id)
-	switch {
-	case !plain:
-		return id
-	case date != "":
-		id += "-" + date + "-v1:0"
-	case id == "claude-opus-4-6":
-		id += "-v1"
-	}
-	for _, geography := range []string{"us-gov", "us", "eu"} {
-		if strings.HasPrefix(region, geography+"-") {
-			return geography + ".anthropic." + id
-		}
-	}
-	return "global.anthropic." + id
 }

@@ -13,22 +13,26 @@ import (
 
 const statusOverloaded = 529
 
-func classify(f provider.Fault, a *account, model string) *provider.Error {
+func (p *Provider) classify(f provider.Fault, a *account, model, region string) *provider.Error {
 	sent := f.Status
 	exception, _, _ := strings.Cut(cmp.Or(f.Header.Get("X-Amzn-Errortype"), f.Type), ":")
 	f.Text = cmp.Or(gjson.Get(f.Text, "Message").Str, f.Text) // AWS's front door writes it so
 	f.Status = cmp.Or(meaning(exception, f.Text), sent)
-	f.Credential.Refreshable = a.refreshable
+	f.Credential.Refreshable = !p.config.hasFixedKeys()
 
 	e := provider.Classify(f)
 	e.Status = sent
 	switch e.Kind {
 	case provider.Authentication:
+		p.accounts.Refuse(a)
 		e.Remedy = a.remedy
 	case provider.Permission:
-		e.Remedy = fmt.Sprintf("check that the account has access to %q in %s, and that you may call bedrock:InvokeModelWithResponseStream", model, a.region)
+		e.Remedy = fmt.Sprintf("check that the account has access to %q in %s, and that you may call %s", model, region, p.traits.action)
 	case provider.UnknownModel:
-		e.Remedy = fmt.Sprintf("check that %s offers %q, or name an inference profile from `aws bedrock list-inference-profiles`", a.region, model)
+		e.Remedy = fmt.Sprintf("check that %s offers %q", region, model)
+		if p.config.Service == Runtime {
+			e.Remedy += ", or set ANTHROPIC_BEDROCK_REGION_PREFIX, or name a profile from `aws bedrock list-inference-profiles`"
+		}
 	default:
 	}
 	return e

@@ -115,7 +115,11 @@ func TestAddresses(t *testing.T) {
 	for _, c := range [][4]string{
 		{"A=", "sonnet", "us-east-1", "us.anthropic.claude-sonnet-5-6"},
 		{"AWS_PROFILE=work", "claude-haiku-4-5", "eu-west-3", "eu.anthropic.claude-haiku-4-5-20251001-v1:0"},
-		{"AWS_REGION=ap-south-1", "claude-opus-4-6", "ap-south-1", "global.anthropic.claude-opus-4-6-v1"},
+		{"AWS_REGION=ap-south-1", "claude-opus-4-6", "ap-south-1", "apac.anthropic.claude-opus-4-6-v1"},
+		{"AWS_REGION=sa-east-1", "claude-opus-4-8", "sa-east-1", "global.anthropic.claude-opus-4-8"},
+		{"ANTHROPIC_BEDROCK_REGION_PREFIX=JP", "claude-opus-4-8", "us-east-1", "jp.anthropic.claude-opus-4-8"},
+		{"ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION=eu-west-1", "haiku", "eu-west-1", "eu.anthropic.claude-haiku-5-5"},
+		{"ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION=eu-west-1", "claude-opus-4-8", "us-east-1", "us.anthropic.claude-opus-4-8"},
 		{"AWS_REGION=us-gov-west-1", "claude-opus-4-20250514", "us-gov-west-1", "us-gov.anthropic.claude-opus-4-20250514-v1:0"},
 		{"A=", "jp.anthropic.claude-x", "us-east-1", "jp.anthropic.claude-x"},
 		{"A=", arn + "/x", "us-east-1", arn + "%2Fx"},

@@ -53,24 +53,24 @@ func (a *account) authorize(req *http.Request) {
 }
 
 // findAccount reads the file afresh for each token, so it sees a new login.
-func (c Config) findAccount(ctx context.Context) (*account, error) {
+func (c Config) findAccount(ctx context.Context) (a *account, expires time.Time, err error) {
 	ctx, cancel := context.WithTimeout(ctx, cloud.FetchTime)
 	defer cancel()
-	a, err := c.signIn(ctx)
-	if err != nil {
-		return nil, err
+	if a, err = c.signIn(ctx); err != nil {
+		return nil, expires, err
 	}
-	if a.project = cmp.Or(c.Project, a.project); a.project == "" {
-		return nil, cloud.NoCredential("no Google Cloud project is named", "set ANTHROPIC_VERTEX_PROJECT_ID")
+	a.project = cmp.Or(c.Project, a.project)
+	if a.token != nil {
+		expires = a.token.Expiry
 	}
-	return a, nil
+	return a, expires, nil
 }
 
 // signIn follows Google's order. Its own search would use the process's
 // environment and HTTP client.
 func (c Config) signIn(ctx context.Context) (*account, error) {
 	if c.SkipAuth {
-		return &account{remedy: "give the gateway its key in ANTHROPIC_CUSTOM_HEADERS, or unset CLAUDE_CODE_SKIP_VERTEX_AUTH"}, nil
+		return &account{remedy: cloud.GatewayRemedy(skipVariable)}, nil
 	}
 	if c.TokenSource != nil {
 		return newAccount(c.TokenSource, "check the Google credentials")

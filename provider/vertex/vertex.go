@@ -21,7 +21,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -35,9 +34,9 @@ const (
 
 // A Provider streams replies from Vertex AI. It is safe for concurrent use.
 type Provider struct {
-	baseURL, region string
-	client          *cloud.Client
-	accounts        *endpoint.Cache[account]
+	config   Config
+	client   *cloud.Client
+	accounts *cloud.Accounts[account]
 }
 
 // New returns a provider. It looks for no credential until the first request.
@@ -49,12 +48,11 @@ func New(config Config) (*Provider, error) {
 	if err = cmp.Or(config.check(), err); err != nil {
 		return nil, err
 	}
-	return &Provider{
-		baseURL:  config.endpoint(),
-		region:   config.Region,
-		client:   client,
-		accounts: endpoint.NewCache(config.findAccount),
-	}, nil
+	var refresh cloud.Refresh
+	if !config.SkipAuth {
+		refresh = cloud.Refresh{Setting: "gcpAuthRefresh", Command: config.AuthRefresh, Env: config.Env}
+	}
+	return &Provider{config: config, client: client, accounts: cloud.NewAccounts(config.findAccount, refresh)}, nil
 }
 
 // Name returns "vertex".
@@ -70,21 +68,25 @@ func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[
 	return p.client.Stream(ctx, req, p.prepare)
 }
 
-func (p *Provider) prepare(ctx context.Context, model string, body []byte) (*cloud.Call, error) {
-	body, err := cloud.Rewrite(body, version, "model")
+func (p *Provider) prepare(ctx context.Context, m *cloud.Message) (*cloud.Call, error) {
+	if err := m.Rewrite(version, "model"); err != nil {
+		return nil, err
+	}
+	a, err := p.accounts.Get(ctx, m.Warn)
 	if err != nil {
 		return nil, err
 	}
-	a, err := p.account(ctx)
-	if err != nil {
-		return nil, err
+	if a.project == "" {
+		return nil, cloud.NoCredential("no Google Cloud project is named", "set ANTHROPIC_VERTEX_PROJECT_ID")
 	}
+	model := m.Model
 	if id, date, _ := cloud.Snapshot(model); date != "" {
 		model = id + "@" + date
 	}
+	region := p.config.regionOf(model)
 	address := fmt.Sprintf("%s/projects/%s/locations/%s/publishers/anthropic/models/%s:streamRawPredict",
-		p.baseURL, url.PathEscape(a.project), p.region, url.PathEscape(model))
-	req, err := p.client.NewRequest(ctx, address, body)
+		p.config.endpoint(region), url.PathEscape(a.project), region, url.PathEscape(model))
+	req, err := p.client.NewRequest(ctx, address, m)
 	if err != nil {
 		return nil, err
 	}
@@ -92,17 +94,8 @@ func (p *Provider) prepare(ctx context.Context, model string, body []byte) (*clo
 	return &cloud.Call{Request: req, Classify: func(f provider.Fault) *provider.Error { return p.classify(f, a, model) }}, nil
 }
 
-// account renews a token that is about to expire.
-func (p *Provider) account(ctx context.Context) (*account, error) {
-	a, err := p.accounts.Get(ctx)
-	if err != nil || a.token == nil || a.token.Valid() {
-		return a, err
-	}
-	p.accounts.Forget(a)
-	return p.accounts.Get(ctx)
-}
-
 func (p *Provider) classify(f provider.Fault, a *account, model string) *provider.Error {
+	region := p.config.regionOf(model)
 	if strings.HasPrefix(f.Text, "[") { // Google's own errors come in a list
 		f.Text = cmp.Or(gjson.Get(f.Text, "0.error.message").Str, f.Text)
 	}
@@ -110,14 +103,14 @@ func (p *Provider) classify(f provider.Fault, a *account, model string) *provide
 	e := provider.Classify(f)
 	switch e.Kind {
 	case provider.Authentication:
-		p.accounts.Forget(a)
+		p.accounts.Refuse(a)
 		e.Remedy = a.remedy
 	case provider.Permission:
 		e.Remedy = fmt.Sprintf("check that the project %q has the Vertex AI API enabled, and that you have roles/aiplatform.user in it", a.project)
 	case provider.UnknownModel:
-		e.Remedy = fmt.Sprintf("enable %q in the project's Model Garden, and check that CLOUD_ML_REGION (%s) offers it", model, p.region)
+		e.Remedy = fmt.Sprintf("enable %q in the project's Model Garden, and check that its region (%s) offers it; CLOUD_ML_REGION sets that", model, region)
 	case provider.RateLimit:
-		e.Remedy = fmt.Sprintf("wait, or raise the project's quota for %q in %s", model, p.region)
+		e.Remedy = fmt.Sprintf("wait, or raise the project's quota for %q in %s", model, region)
 	default:
 	}
 	return e

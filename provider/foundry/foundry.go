@@ -1,0 +1,84 @@
+// Package foundry has the providers for models deployed on Microsoft Azure: Claude on
+// Microsoft Foundry, and Azure OpenAI. A model's id is the name of its deployment.
+//
+// The credential is the first of: [Config.Token], [Config.APIKey], [Config.TokenFunc],
+// and a token from Microsoft Entra ID, which is looked for in the order of Azure's
+// own SDKs: a service principal's secret or certificate, a workload identity, a
+// managed identity, `az login` and `azd auth login`.
+package foundry
+
+import (
+	"context"
+	"iter"
+
+	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+func claudeService() service {
+	return service{
+		name: "foundry", audience: "https://ai.azure.com", role: "Cognitive Services User",
+		urlVariable: "ANTHROPIC_FOUNDRY_BASE_URL", keyVariable: "ANTHROPIC_FOUNDRY_API_KEY", tokenVariable: "ANTHROPIC_FOUNDRY_AUTH_TOKEN",
+	}
+}
+
+// A Provider streams replies from Claude on Microsoft Foundry. It is safe for
+// concurrent use.
+type Provider struct {
+	baseURL  string
+	client   *cloud.Client
+	accounts *cloud.Accounts[account]
+}
+
+// New returns a provider. It looks for no credential until the first request.
+func New(config Config) (*Provider, error) {
+	s := claudeService()
+	config, err := config.checked(s)
+	if err != nil {
+		return nil, err
+	}
+	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
+	client, err := cloud.NewClient(s.name, cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits})
+	if err != nil {
+		return nil, err
+	}
+	return &Provider{baseURL: config.BaseURL, client: client, accounts: cloud.NewAccounts(config.finder(s), cloud.Refresh{})}, nil
+}
+
+// Name returns "foundry".
+func (*Provider) Name() string { return claudeService().name }
+
+// Close closes idle connections. The provider remains usable.
+func (p *Provider) Close() { p.client.Close() }
+
+// Stream implements [provider.Provider]. An error is a [*provider.Error], unless ctx
+// has ended, in which case it wraps ctx's.
+func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
+	return p.client.Stream(ctx, req, p.prepare)
+}
+
+func (p *Provider) prepare(ctx context.Context, m *cloud.Message) (*cloud.Call, error) {
+	a, err := p.accounts.Get(ctx, m.Warn)
+	if err != nil {
+		return nil, err
+	}
+	req, err := p.client.NewMessagesRequest(ctx, p.baseURL, m)
+	if err != nil {
+		return nil, err
+	}
+	a.authorize(req.Header, "X-Api-Key")
+	return &cloud.Call{Request: req, Classify: func(f provider.Fault) *provider.Error {
+		e := provider.Classify(f)
+		claudeService().advise(e, a, m.Model)
+		switch e.Kind {
+		case provider.Authentication:
+			p.accounts.Refuse(a)
+		case provider.UnknownModel:
+			e.Remedy += "; ANTHROPIC_DEFAULT_SONNET_MODEL and the like name your own"
+		default:
+		}
+		return e
+	}}, nil
+}

@@ -1,0 +1,117 @@
+package foundry
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/provider/openai"
+)
+
+func openAIService() service {
+	return service{
+		name: "azure", audience: "https://cognitiveservices.azure.com", role: "Cognitive Services OpenAI User",
+		urlVariable: "AZURE_OPENAI_ENDPOINT", keyVariable: "AZURE_OPENAI_API_KEY", tokenVariable: "AZURE_OPENAI_AD_TOKEN",
+	}
+}
+
+// An OpenAI streams replies from Azure OpenAI, over the Responses protocol of its v1
+// API. It is safe for concurrent use.
+type OpenAI struct {
+	config   Config
+	accounts *cloud.Accounts[account]
+
+	mu      sync.Mutex
+	account *account         // the credential that adapter sends
+	adapter *openai.Provider // nil before the first request
+}
+
+// NewOpenAI returns a provider. It looks for no credential until the first request.
+func NewOpenAI(config Config) (*OpenAI, error) {
+	config.BaseURL = v1URL(config.BaseURL)
+	config, err := config.checked(openAIService())
+	if err != nil {
+		return nil, err
+	}
+	return &OpenAI{config: config, accounts: cloud.NewAccounts(config.finder(openAIService()), cloud.Refresh{})}, nil
+}
+
+// v1URL takes a resource's endpoint, or any address under it that the portal shows.
+// It leaves a bad one for the caller to report.
+func v1URL(endpoint string) string {
+	u, err := url.Parse(endpoint)
+	if err != nil || u.Host == "" {
+		return endpoint
+	}
+	path := strings.TrimRight(u.Path, "/") + "/"
+	if i := strings.LastIndex(path, "/openai/"); i >= 0 {
+		path = path[:i]
+	}
+	return (&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host, Path: strings.TrimRight(path, "/") + "/openai/v1"}).String()
+}
+
+// Name returns "azure".
+func (*OpenAI) Name() string { return openAIService().name }
+
+// Close closes idle connections. The provider remains usable.
+func (p *OpenAI) Close() { p.config.Client.CloseIdleConnections() }
+
+// Stream implements [provider.Provider]. An error is a [*provider.Error], unless ctx
+// has ended, in which case it wraps ctx's.
+func (p *OpenAI) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
+	return wire.Stream(ctx, func(yield func(message.Delta) bool) error {
+		a, err := p.accounts.Get(ctx, req.Warn)
+		if err != nil {
+			return err
+		}
+		adapter, err := p.adapterFor(a)
+		if err != nil {
+			return err
+		}
+		for delta, err := range adapter.Stream(ctx, req) {
+			if e, ok := errors.AsType[*provider.Error](err); ok {
+				openAIService().advise(e, a, req.Model.ID)
+			}
+			if cloud.IsRefusal(err) {
+				p.accounts.Refuse(a)
+			}
+			if err != nil || !yield(delta) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// adapterFor keeps an adapter, and what it has learnt of the server, for as long as
+// its credential lasts.
+func (p *OpenAI) adapterFor(a *account) (*openai.Provider, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.account == a {
+		return p.adapter, nil
+	}
+	header := http.Header{}
+	if p.config.Header != nil {
+		header = p.config.Header.Clone()
+	}
+	a.authorize(header, "Api-Key")
+	adapter, err := openai.New(openai.Config{
+		Name: p.Name(), Protocol: openai.Responses, Server: openai.OpenAI, BaseURL: p.config.BaseURL, Header: header,
+		Client: p.config.Client, FirstByteTimeout: p.config.FirstByteTimeout, IdleTimeout: p.config.IdleTimeout,
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.account = a
+	p.adapter = adapter
+	return adapter, nil
+}
