@@ -19,7 +19,7 @@ type requestHead struct {
 	Model     string           `json:"model"`
 	MaxTokens int              `json:"max_tokens"`
 	Stream    bool             `json:"stream"`
-	Thinking  thinkingConfig   `json:"thinking,omitzero"`
+	Thinking  ThinkingConfig   `json:"thinking,omitzero"`
 	Output    outputConfig     `json:"output_config,omitzero"`
 	Tools     []toolDefinition `json:"tools,omitempty"`
 }
@@ -44,8 +44,7 @@ type toolDefinition struct {
 func newHead(req *provider.Request, optional *wire.Optional) *requestHead {
 	model := req.Model
 	head := &requestHead{Model: model.ID, MaxTokens: cmp.Or(req.MaxTokens, model.MaxOutput), Stream: true}
-	head.Thinking = thinkingFor(model, req.Thinking, head.MaxTokens, optional)
-	head.Output.Effort = effortFor(model, req.Effort, head.Thinking, optional)
+	head.Thinking, head.Output.Effort = Reasoning(req, optional)
 	budgets := req.TaskBudget > 0 && model.TaskBudgets && !model.NoExperiments
 	if budgets && optional.Allow("task_budget", "output_config", taskBudgetBeta, "beta", "anthropic_beta") {
 		head.Output.TaskBudget = taskBudget{Type: "tokens", Total: max(req.TaskBudget, minTaskBudget)}

@@ -23,16 +23,22 @@ const (
 	summarized = "summarized"
 )
 
-type thinkingConfig struct {
+// A ThinkingConfig is the thinking field of a request. The zero value is not sent.
+type ThinkingConfig struct {
 	Type    string `json:"type"`
 	Budget  int    `json:"budget_tokens,omitempty"`
 	Display string `json:"display,omitempty"`
 }
 
-// thinkingFor comes as near to the wish as the model and the server allow. The zero
-// value, which is not sent, is safe with any model.
-func thinkingFor(model provider.Model, wish provider.Thinking, maxTokens int, optional *wire.Optional) thinkingConfig {
-	config := thinkingConfig{}
+// Reasoning returns the thinking and the effort that come as near to req's wishes as
+// the model and the server allow.
+func Reasoning(req *provider.Request, optional *wire.Optional) (ThinkingConfig, provider.Effort) {
+	thinking := thinkingFor(req.Model, req.Thinking, cmp.Or(req.MaxTokens, req.Model.MaxOutput), optional)
+	return thinking, effortFor(req.Model, req.Effort, thinking, optional)
+}
+
+func thinkingFor(model provider.Model, wish provider.Thinking, maxTokens int, optional *wire.Optional) ThinkingConfig {
+	config := ThinkingConfig{}
 	for _, kind := range preferredThinking(model, wish) {
 		fits := kind != budgeted || maxTokens > minThinkingBudget
 		if fits && slices.Contains(model.Thinking, kind) && optional.Allow("thinking.type."+kind, kind, "thinking") {
@@ -65,7 +71,7 @@ func preferredThinking(model provider.Model, wish provider.Thinking) []string {
 	return []string{adaptive, budgeted}
 }
 
-func effortFor(model provider.Model, wish provider.Effort, thinking thinkingConfig, optional *wire.Optional) provider.Effort {
+func effortFor(model provider.Model, wish provider.Effort, thinking ThinkingConfig, optional *wire.Optional) provider.Effort {
 	if thinking.Type == disabled || thinking.Type == betweenTools {
 		if i := slices.Index(model.Efforts, model.MaxEffortUnthinking); i >= 0 {
 			model.Efforts = model.Efforts[:i+1]

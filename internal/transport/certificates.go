@@ -6,8 +6,11 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -21,24 +24,63 @@ const maxPEMKB = 4096
 type roots struct {
 	pool *x509.CertPool
 	load func()
+	// fileErr says, once load has returned, why SSL_CERT_FILE was of no use.
+	fileErr error
 }
 
 func rootsFrom(env environ.Env) (*roots, error) {
-	const name = "NODE_EXTRA_CA_CERTS"
-	extra, err := readPEM(env, name)
+	extra, err := readAuthorities(env, "NODE_EXTRA_CA_CERTS")
 	if err != nil {
 		return nil, err
 	}
-	if extra != nil && !holdsCertificate(extra) {
+	r := &roots{pool: x509.NewCertPool()}
+	r.load = sync.OnceFunc(func() {
+		if system, err := x509.SystemCertPool(); err == nil {
+			*r.pool = *system
+		}
+		r.pool.AppendCertsFromPEM(extra)
+		r.addOpenSSL(env)
+	})
+	return r, nil
+}
+
+// addOpenSSL adds SSL_CERT_FILE and SSL_CERT_DIR, which the system's pool knows only
+// from the process's environment, and not on every system. Shells often keep stale
+// values of them, so a bad one matters only when a server is not trusted.
+func (r *roots) addOpenSSL(env environ.Env) {
+	var bundle []byte
+	bundle, r.fileErr = readAuthorities(env, "SSL_CERT_FILE")
+	r.pool.AppendCertsFromPEM(bundle)
+	for _, dir := range filepath.SplitList(env.Get("SSL_CERT_DIR")) {
+		dir = env.ExpandHome(dir)
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if text, err := textfile.Read(filepath.Join(dir, entry.Name()), maxPEMKB); err == nil {
+				r.pool.AppendCertsFromPEM([]byte(text))
+			}
+		}
+	}
+}
+
+// explain adds to the error of an untrusted server what is wrong with SSL_CERT_FILE.
+func (r *roots) explain(err error) error {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); !untrusted {
+		return err
+	}
+	r.load()
+	if r.fileErr == nil {
+		return err
+	}
+	return fmt.Errorf("%w (%w)", err, r.fileErr)
+}
+
+// readAuthorities returns the certificates that a variable names, or nil if it is not set.
+func readAuthorities(env environ.Env, name string) ([]byte, error) {
+	data, err := readPEM(env, name)
+	if data != nil && !holdsCertificate(data) {
 		return nil, fmt.Errorf("%s: %q holds no certificate; point it at a PEM file, or unset it", name, env.Get(name))
 	}
-	pool := x509.NewCertPool()
-	return &roots{pool, sync.OnceFunc(func() {
-		if system, err := x509.SystemCertPool(); err == nil {
-			*pool = *system
-		}
-		pool.AppendCertsFromPEM(extra)
-	})}, nil
+	return data, err
 }
 
 // loadDuring returns a dial that hides the loading of the roots behind the wait

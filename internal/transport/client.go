@@ -26,8 +26,8 @@ type DialFunc func(ctx context.Context, network, addr string) (net.Conn, error)
 type proxyFunc = func(*http.Request) (*url.URL, error)
 
 // Client returns a client that obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY,
-// trusts NODE_EXTRA_CA_CERTS beside the system's roots, and presents
-// CLAUDE_CODE_CLIENT_CERT with CLAUDE_CODE_CLIENT_KEY. It follows no redirect.
+// trusts NODE_EXTRA_CA_CERTS, SSL_CERT_FILE and SSL_CERT_DIR beside the system's roots,
+// and presents CLAUDE_CODE_CLIENT_CERT with CLAUDE_CODE_CLIENT_KEY. It follows no redirect.
 func Client(env environ.Env) (*http.Client, error) {
 	return newClient(env, (&net.Dialer{Timeout: 30 * time.Second}).DialContext)
 }
@@ -64,7 +64,7 @@ func newClient(env environ.Env, dial DialFunc) (*http.Client, error) {
 		// Without pings, every retry would go down the same dead connection.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
 	}
-	return &http.Client{Transport: &router{plain, secure}, CheckRedirect: refuseRedirect}, nil
+	return &http.Client{Transport: &router{plain, secure, roots}, CheckRedirect: refuseRedirect}, nil
 }
 
 const (
@@ -77,11 +77,15 @@ const (
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // A router spares plain HTTP the loading of root certificates.
-type router struct{ plain, secure *http.Transport }
+type router struct {
+	plain, secure *http.Transport
+	roots         *roots
+}
 
 func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	if proxy, _ := r.plain.Proxy(req); req.URL.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
-		return r.secure.RoundTrip(req)
+		res, err := r.secure.RoundTrip(req)
+		return res, r.roots.explain(err)
 	}
 	return r.plain.RoundTrip(req)
 }
@@ -101,7 +105,9 @@ func proxyFrom(env environ.Env) (proxyFunc, error) {
 			return nil, fmt.Errorf("%s is not a proxy's address; write it as http://host:port, with any password percent-encoded", name)
 		}
 	}
-	config := httpproxy.Config{HTTPSProxy: get("HTTPS_PROXY"), HTTPProxy: get("HTTP_PROXY"), NoProxy: get("NO_PROXY")}
+	// Other programs take spaces between the hosts, and httpproxy only commas.
+	exempt := strings.Join(strings.Fields(get("NO_PROXY")), ",")
+	config := httpproxy.Config{HTTPSProxy: get("HTTPS_PROXY"), HTTPProxy: get("HTTP_PROXY"), NoProxy: exempt}
 	choose := config.ProxyFunc()
 	return func(req *http.Request) (*url.URL, error) { return choose(req.URL) }, nil
 }

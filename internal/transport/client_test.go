@@ -125,6 +125,38 @@ func TestExtraAuthority(t *testing.T) {
 	}
 }
 
+func TestOpenSSLVariables(t *testing.T) {
+	id := newIdentity(t)
+	hosts := map[string]*httptest.Server{"model.test": serve(t, &tls.Config{Certificates: []tls.Certificate{id.Certificate}}, say("in"))}
+	missing := filepath.Join(t.TempDir(), "missing")
+	for _, env := range []environ.Env{
+		{"SSL_CERT_FILE=" + id.certFile},
+		{"SSL_CERT_DIR=" + missing + string(filepath.ListSeparator) + filepath.Dir(id.certFile)},
+		{"SSL_CERT_FILE=" + missing, "NODE_EXTRA_CA_CERTS=" + id.certFile},
+	} {
+		if got, err := get(t, env, hosts, "https://model.test"); got != "in" {
+			t.Errorf("%v: got %q, %v", env, got, err)
+		}
+	}
+	_, err := get(t, environ.Env{"SSL_CERT_FILE=" + missing}, hosts, "https://model.test")
+	wantFinal(t, err, "check the address")
+	if !strings.Contains(err.Error(), "SSL_CERT_FILE") {
+		t.Errorf("%v does not name the file that could not be read", err)
+	}
+}
+
+func TestHostsExemptFromTheProxy(t *testing.T) {
+	hosts := map[string]*httptest.Server{"model.test": serve(t, nil, say("direct")), "proxy.test": serve(t, nil, say("proxied"))}
+	for exempt, want := range map[string]string{
+		"other.test model.test": "direct", "other.test, model.test": "direct", "other.test\t*": "direct", "other.test third.test": "proxied",
+	} {
+		env := environ.Env{"HTTP_PROXY=http://proxy.test:1", "NO_PROXY=" + exempt}
+		if got, err := get(t, env, hosts, "http://model.test"); got != want {
+			t.Errorf("NO_PROXY=%q: got %q, %v", exempt, got, err)
+		}
+	}
+}
+
 func TestClientCertificate(t *testing.T) {
 	server, client := newIdentity(t), newIdentity(t)
 	trusted := x509.NewCertPool()

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"maps"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/skiff/skiff/internal/claudewire"
@@ -28,7 +29,7 @@ const (
 type Provider struct {
 	guard *transport.Guard
 	keys  *keyring
-	url   string
+	base  *url.URL
 	// standard is sent unless the key or header, which is the user's, says otherwise.
 	standard, header http.Header
 	// room is the memory of an earlier request, which would be half of all garbage.
@@ -60,7 +61,7 @@ func New(config Config) (*Provider, error) {
 	if gateway {
 		standard.Set("Anthropic-Version", gatewayVersion)
 	}
-	return &Provider{guard: guard, keys: keys, url: base.JoinPath("v1/messages").String(), standard: standard, header: header}, nil
+	return &Provider{guard: guard, keys: keys, base: base, standard: standard, header: header}, nil
 }
 
 // Name returns "anthropic".
@@ -88,46 +89,52 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, optional 
 	if err != nil {
 		return err
 	}
-	key, err := p.keys.Get(ctx)
+	key, err := p.keys.get(ctx)
 	if err != nil {
 		return err
-	}
-	fail := func(fault *provider.Fault) error {
-		fault.Credential = key.credential
-		e := provider.Classify(*fault)
-		if e.Kind == provider.Authentication {
-			p.keys.Forget(key)
-		}
-		return e
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	res, err := p.post(ctx, body, key, betas)
 	if err != nil {
-		return fail(&provider.Fault{Err: err})
+		return p.classify(&provider.Fault{Err: err}, key)
 	}
 	defer res.Body.Close()
 	if fault := claudewire.Decode(ctx, cancel, res, req.Model.ID, yield); fault != nil {
-		return fail(fault)
+		return p.classify(fault, key)
 	}
 	*room = body // a service that has replied to a request has read all of it
 	p.room.put(room)
 	return nil
 }
 
+func (p *Provider) classify(fault *provider.Fault, key *key) *provider.Error {
+	fault.Credential = key.credential
+	e := provider.Classify(*fault)
+	if e.Kind == provider.Authentication {
+		p.keys.reject(key)
+	}
+	return e
+}
+
 // post does without the SDK's client, which would add 6 MB to the binary and have
 // nothing to do: the body is encoded already, and keys and retries are handled here.
 func (p *Provider) post(ctx context.Context, body []byte, key *key, betas []string) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.base.JoinPath("v1/messages").String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	req.Header = p.standard.Clone()
-	maps.Copy(req.Header, key.header)
-	maps.Copy(req.Header, p.header)
+	req.Header = p.headerWith(key)
 	if betas != nil {
 		req.Header.Set("Anthropic-Beta", strings.Join(append(betas, p.header.Values("Anthropic-Beta")...), ","))
 	}
 	return p.guard.Do(req)
+}
+
+func (p *Provider) headerWith(key *key) http.Header {
+	header := p.standard.Clone()
+	maps.Copy(header, key.header)
+	maps.Copy(header, p.header)
+	return header
 }

@@ -14,7 +14,11 @@ import (
 	"github.com/skiff/skiff/internal/environ"
 )
 
-const serviceHost = "api.anthropic.com"
+const (
+	serviceHost = "api.anthropic.com"
+
+	usualKeyLifetime = 5 * time.Minute
+)
 
 // ErrNoKey means that there is no credential of any kind.
 var ErrNoKey = errors.New("no API key; set ANTHROPIC_API_KEY (or ANTHROPIC_AUTH_TOKEN, or the apiKeyHelper setting)")
@@ -28,6 +32,12 @@ type Config struct {
 	// KeyFunc supplies the key if there is neither. It is called before the first
 	// request and again after a 401, one call at a time.
 	KeyFunc func(context.Context) (string, error)
+	// KeyLifetime is the age at which KeyFunc is asked for a newer key. Zero means never.
+	KeyLifetime time.Duration
+	// TokenFunc supplies a bearer token that may expire, if there is no other
+	// credential. It is called before each request, with the last token that the
+	// service rejected, if any.
+	TokenFunc func(ctx context.Context, rejected string) (string, error)
 	// KeySource tells the user, in errors, where the credential came from.
 	KeySource string
 
@@ -48,11 +58,12 @@ type Config struct {
 // ConfigFromEnv reads a configuration from env, a list of NAME=value:
 // ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, ANTHROPIC_BASE_URL,
 // ANTHROPIC_CUSTOM_HEADERS, API_TIMEOUT_MS, CLAUDE_STREAM_IDLE_TIMEOUT_MS,
-// HTTPS_PROXY, HTTP_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS,
-// CLAUDE_CODE_CLIENT_CERT and CLAUDE_CODE_CLIENT_KEY.
+// HTTPS_PROXY, HTTP_PROXY, NO_PROXY, NODE_EXTRA_CA_CERTS, SSL_CERT_FILE,
+// SSL_CERT_DIR, CLAUDE_CODE_CLIENT_CERT and CLAUDE_CODE_CLIENT_KEY.
 //
 // If env has no key or token, the shell command keyHelper prints one when it is
-// needed. If that is empty too, the error is [ErrNoKey].
+// needed, and again after CLAUDE_CODE_API_KEY_HELPER_TTL_MS, by default five
+// minutes. If that is empty too, the error is [ErrNoKey].
 func ConfigFromEnv(env []string, keyHelper string) (Config, error) {
 	e := environ.Env(env)
 	c := Config{
@@ -73,7 +84,13 @@ func ConfigFromEnv(env []string, keyHelper string) (Config, error) {
 		c.KeySource = "ANTHROPIC_AUTH_TOKEN"
 	case strings.TrimSpace(keyHelper) != "":
 		c.KeySource = "apiKeyHelper"
-		c.KeyFunc = func(ctx context.Context) (string, error) { return runHelper(ctx, e, keyHelper) }
+		c.KeyFunc = func(ctx context.Context) (string, error) {
+			output, err := endpoint.Helper{Env: e, Args: endpoint.Shell(keyHelper)}.Output(ctx)
+			return string(output), err
+		}
+		if c.KeyLifetime, err = e.Millis("CLAUDE_CODE_API_KEY_HELPER_TTL_MS", usualKeyLifetime); err != nil {
+			return Config{}, err
+		}
 	case holdsKey(c.Header):
 		c.KeySource = "ANTHROPIC_CUSTOM_HEADERS"
 	default:

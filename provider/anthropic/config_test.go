@@ -96,7 +96,7 @@ func TestFixedKeyFailsAtOnce(t *testing.T) {
 	ask(t.Context(), p, hello()).failed(t, provider.Authentication, false, "[redacted] and [redacted] are revoked; check the key from ANTHROPIC_API_KEY")
 }
 
-func TestHelperRunsAgainOnlyAfterA401(t *testing.T) {
+func TestHelperRunsAgainAfterA401(t *testing.T) {
 	s, home := start(t, modeltest.Forever(modeltest.Say("Hi"))), t.TempDir()
 	helper := `if [ -e runs ]; then echo "$FRESH"; else echo stale; fi; echo run >> runs`
 	p := fromEnv(t, s.Client(), helper, "HOME="+home, "ANTHROPIC_BASE_URL="+s.URL, "FRESH="+modeltest.Key)
@@ -114,6 +114,48 @@ func TestHelperRunsAgainOnlyAfterA401(t *testing.T) {
 	same(t, runs(), 2)
 }
 
+func TestAKeyIsRenewedWhenItIsOld(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := start(t, modeltest.Say("1"), modeltest.Say("2"), modeltest.Say("3"), modeltest.Fail(401, "authentication_error", "expired"))
+		config, err := anthropic.ConfigFromEnv([]string{"ANTHROPIC_BASE_URL=" + s.URL, "CLAUDE_CODE_API_KEY_HELPER_TTL_MS=60000"}, "helper")
+		same(t, err, nil)
+		runs := 0
+		config.Client = s.Client()
+		config.KeyFunc = func(context.Context) (string, error) {
+			runs++
+			if runs > 1 {
+				return "", errors.New("the vault is down")
+			}
+			return modeltest.Key, nil
+		}
+		p := open(t, config)
+		for _, want := range []int{1, 1, 2} { // the old key serves when no newer can be had
+			ask(t.Context(), p, hello()).ok(t)
+			same(t, runs, want)
+			time.Sleep(40 * time.Second)
+		}
+		ask(t.Context(), p, hello()).failed(t, provider.Authentication, true, "expired")
+		ask(t.Context(), p, hello()).failed(t, provider.Authentication, false, "the vault is down")
+	})
+}
+
+func TestATokenIsAskedForEachTimeAndToldOfRejection(t *testing.T) {
+	s := start(t, modeltest.Say("Hi"))
+	var rejections []string
+	token := func(_ context.Context, rejected string) (string, error) {
+		rejections = append(rejections, rejected)
+		if rejected == "" {
+			return "stale-token", nil
+		}
+		return modeltest.Key, nil
+	}
+	p := open(t, anthropic.Config{TokenFunc: token, BaseURL: s.URL, Client: s.Client()})
+	ask(t.Context(), p, hello()).failed(t, provider.Authentication, true, "")
+	ask(t.Context(), p, hello()).ok(t)
+	same(t, rejections, []string{"", "stale-token"})
+	same(t, s.Requests()[len(s.Requests())-1].Header.Get("X-Api-Key"), "")
+}
+
 func TestBadHelpers(t *testing.T) {
 	s := start(t)
 	env := []string{"HOME=" + t.TempDir(), "ANTHROPIC_BASE_URL=" + s.URL}
@@ -121,7 +163,7 @@ func TestBadHelpers(t *testing.T) {
 		"echo hunter2; echo hunter2 >&2; exit 3": "exit status 3",
 		"true":                                   "must give the key",
 		"echo Your key is hunter2":               "nothing else",
-		"while :; do echo hunter2; done":         "over 16 KB",
+		"while :; do echo hunter2; done":         "over 64 KB",
 	} {
 		e := ask(t.Context(), fromEnv(t, s.Client(), helper, env...), hello()).failed(t, provider.Authentication, false, mention)
 		if strings.Contains(e.Error(), "hunter2") {
