@@ -60,7 +60,8 @@ func (s *Session) settings(cfg *config.Config) (agent.Settings, error) {
 		settings.CompactModel = new(r.model(cfg.CompactModel))
 	}
 	small, err := s.router.Small(s.currentModel(), cfg.SmallModel)
-	if settings.SmallModel = &small; err != nil {
+	settings.SmallModel = new(s.router.Secondary(small))
+	if err != nil {
 		r.err = cmp.Or(r.err, fmt.Errorf("the smallModel setting: %w", err))
 	}
 	return settings, cmp.Or(r.err, s.requireSandbox(cfg))

@@ -35,6 +35,8 @@ type Model struct {
 	Thinking []string `json:"thinking,omitempty"`
 	// Efforts lists the levels that the service accepts, lowest first.
 	Efforts []Effort `json:"efforts,omitempty"`
+	// EffortNone means that the service also accepts "none", which turns reasoning off.
+	EffortNone bool `json:"effort_none,omitempty"`
 	// MaxEffortUnthinking is the highest level accepted with thinking turned
 	// down or off. Empty means any.
 	MaxEffortUnthinking Effort `json:"max_effort_unthinking,omitempty"`

@@ -152,8 +152,8 @@ var entries = []entry{
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-6.1-terra", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"},
-		Price:   &Price{Input: 1, Output: 5, CacheRead: 0.05, CacheWrite: 1.25, CacheWriteHour: 1.25, LongAbove: 272000, Long: &Price{Input: 2, Output: 7.5, CacheRead: 0.1, CacheWrite: 2.5, CacheWriteHour: 2.5}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"}, EffortNone: true,
+		Price: &Price{Input: 1, Output: 5, CacheRead: 0.05, CacheWrite: 1.25, CacheWriteHour: 1.25, LongAbove: 272000, Long: &Price{Input: 2, Output: 7.5, CacheRead: 0.1, CacheWrite: 2.5, CacheWriteHour: 2.5}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-6-cyber", Family: "gpt", Window: 922000, MaxOutput: 128000,
@@ -182,13 +182,13 @@ var entries = []entry{
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-6-sol", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"},
-		Price:   &Price{Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5, CacheWriteHour: 2.5, LongAbove: 272000, Long: &Price{Input: 4, Output: 15, CacheRead: 0.4, CacheWrite: 5, CacheWriteHour: 5}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"}, EffortNone: true,
+		Price: &Price{Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5, CacheWriteHour: 2.5, LongAbove: 272000, Long: &Price{Input: 4, Output: 15, CacheRead: 0.4, CacheWrite: 5, CacheWriteHour: 5}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-6-luna", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"},
-		Price:   &Price{Input: 0.1, Output: 0.5, CacheRead: 0.01, CacheWrite: 0.125, CacheWriteHour: 0.125, LongAbove: 272000, Long: &Price{Input: 0.2, Output: 0.75, CacheRead: 0.02, CacheWrite: 0.25, CacheWriteHour: 0.25}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"}, EffortNone: true,
+		Price: &Price{Input: 0.1, Output: 0.5, CacheRead: 0.01, CacheWrite: 0.125, CacheWriteHour: 0.125, LongAbove: 272000, Long: &Price{Input: 0.2, Output: 0.75, CacheRead: 0.02, CacheWrite: 0.25, CacheWriteHour: 0.25}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.6-cyber", Family: "gpt", Window: 272000, MaxOutput: 128000,
@@ -197,23 +197,23 @@ var entries = []entry{
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.6", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"},
-		Price:   &Price{Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 6.25, CacheWriteHour: 6.25, LongAbove: 272000, Long: &Price{Input: 10, Output: 45, CacheRead: 1, CacheWrite: 12.5, CacheWriteHour: 12.5}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"}, EffortNone: true,
+		Price: &Price{Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 6.25, CacheWriteHour: 6.25, LongAbove: 272000, Long: &Price{Input: 10, Output: 45, CacheRead: 1, CacheWrite: 12.5, CacheWriteHour: 12.5}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.6-sol", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"},
-		Price:   &Price{Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 6.25, CacheWriteHour: 6.25, LongAbove: 272000, Long: &Price{Input: 10, Output: 45, CacheRead: 1, CacheWrite: 12.5, CacheWriteHour: 12.5}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"}, EffortNone: true,
+		Price: &Price{Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 6.25, CacheWriteHour: 6.25, LongAbove: 272000, Long: &Price{Input: 10, Output: 45, CacheRead: 1, CacheWrite: 12.5, CacheWriteHour: 12.5}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.6-terra", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"},
-		Price:   &Price{Input: 2, Output: 12, CacheRead: 0.2, CacheWrite: 2.5, CacheWriteHour: 2.5, LongAbove: 272000, Long: &Price{Input: 4, Output: 18, CacheRead: 0.4, CacheWrite: 5, CacheWriteHour: 5}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"}, EffortNone: true,
+		Price: &Price{Input: 2, Output: 12, CacheRead: 0.2, CacheWrite: 2.5, CacheWriteHour: 2.5, LongAbove: 272000, Long: &Price{Input: 4, Output: 18, CacheRead: 0.4, CacheWrite: 5, CacheWriteHour: 5}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.6-luna", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"},
-		Price:   &Price{Input: 0.2, Output: 1.2, CacheRead: 0.02, CacheWrite: 0.25, CacheWriteHour: 0.25, LongAbove: 272000, Long: &Price{Input: 0.4, Output: 1.8, CacheRead: 0.04, CacheWrite: 0.5, CacheWriteHour: 0.5}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh", "max"}, EffortNone: true,
+		Price: &Price{Input: 0.2, Output: 1.2, CacheRead: 0.02, CacheWrite: 0.25, CacheWriteHour: 0.25, LongAbove: 272000, Long: &Price{Input: 0.4, Output: 1.8, CacheRead: 0.04, CacheWrite: 0.5, CacheWriteHour: 0.5}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.5-pro", Family: "gpt", Window: 922000, MaxOutput: 128000,
@@ -222,8 +222,8 @@ var entries = []entry{
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.5", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh"},
-		Price:   &Price{Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 5, CacheWriteHour: 5, LongAbove: 272000, Long: &Price{Input: 10, Output: 45, CacheRead: 1, CacheWrite: 10, CacheWriteHour: 10}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh"}, EffortNone: true,
+		Price: &Price{Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 5, CacheWriteHour: 5, LongAbove: 272000, Long: &Price{Input: 10, Output: 45, CacheRead: 1, CacheWrite: 10, CacheWriteHour: 10}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.4-pro", Family: "gpt", Window: 922000, MaxOutput: 128000,
@@ -232,18 +232,18 @@ var entries = []entry{
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.4", Family: "gpt", Window: 922000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh"},
-		Price:   &Price{Input: 2.5, Output: 15, CacheRead: 0.25, CacheWrite: 2.5, CacheWriteHour: 2.5, LongAbove: 272000, Long: &Price{Input: 5, Output: 22.5, CacheRead: 0.5, CacheWrite: 5, CacheWriteHour: 5}},
+		Efforts: []Effort{"low", "medium", "high", "xhigh"}, EffortNone: true,
+		Price: &Price{Input: 2.5, Output: 15, CacheRead: 0.25, CacheWrite: 2.5, CacheWriteHour: 2.5, LongAbove: 272000, Long: &Price{Input: 5, Output: 22.5, CacheRead: 0.5, CacheWrite: 5, CacheWriteHour: 5}},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.4-mini", Family: "gpt", Window: 272000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh"},
-		Price:   &Price{Input: 0.75, Output: 4.5, CacheRead: 0.075, CacheWrite: 0.75, CacheWriteHour: 0.75},
+		Efforts: []Effort{"low", "medium", "high", "xhigh"}, EffortNone: true,
+		Price: &Price{Input: 0.75, Output: 4.5, CacheRead: 0.075, CacheWrite: 0.75, CacheWriteHour: 0.75},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.4-nano", Family: "gpt", Window: 272000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh"},
-		Price:   &Price{Input: 0.2, Output: 1.25, CacheRead: 0.02, CacheWrite: 0.2, CacheWriteHour: 0.2},
+		Efforts: []Effort{"low", "medium", "high", "xhigh"}, EffortNone: true,
+		Price: &Price{Input: 0.2, Output: 1.25, CacheRead: 0.02, CacheWrite: 0.2, CacheWriteHour: 0.2},
 	}},
 	{retired: true, Model: Model{
 		Provider: "openai", ID: "gpt-5.3-chat-latest", Family: "gpt", Window: 128000, MaxOutput: 16384,
@@ -252,8 +252,8 @@ var entries = []entry{
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.3-codex", Family: "gpt", Window: 272000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh"},
-		Price:   &Price{Input: 1.75, Output: 14, CacheRead: 0.175, CacheWrite: 1.75, CacheWriteHour: 1.75},
+		Efforts: []Effort{"low", "medium", "high", "xhigh"}, EffortNone: true,
+		Price: &Price{Input: 1.75, Output: 14, CacheRead: 0.175, CacheWrite: 1.75, CacheWriteHour: 1.75},
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.2-pro", Family: "gpt", Window: 272000, MaxOutput: 128000,
@@ -262,8 +262,8 @@ var entries = []entry{
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.2", Family: "gpt", Window: 272000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high", "xhigh"},
-		Price:   &Price{Input: 1.75, Output: 14, CacheRead: 0.175, CacheWrite: 1.75, CacheWriteHour: 1.75},
+		Efforts: []Effort{"low", "medium", "high", "xhigh"}, EffortNone: true,
+		Price: &Price{Input: 1.75, Output: 14, CacheRead: 0.175, CacheWrite: 1.75, CacheWriteHour: 1.75},
 	}},
 	{retired: true, Model: Model{
 		Provider: "openai", ID: "gpt-5.2-chat-latest", Family: "gpt", Window: 128000, MaxOutput: 16384,
@@ -277,8 +277,8 @@ var entries = []entry{
 	}},
 	{Model: Model{
 		Provider: "openai", ID: "gpt-5.1", Family: "gpt", Window: 272000, MaxOutput: 128000,
-		Efforts: []Effort{"low", "medium", "high"},
-		Price:   &Price{Input: 1.25, Output: 10, CacheRead: 0.125, CacheWrite: 1.25, CacheWriteHour: 1.25},
+		Efforts: []Effort{"low", "medium", "high"}, EffortNone: true,
+		Price: &Price{Input: 1.25, Output: 10, CacheRead: 0.125, CacheWrite: 1.25, CacheWriteHour: 1.25},
 	}},
 	{retired: true, Model: Model{
 		Provider: "openai", ID: "gpt-5.1-chat-latest", Family: "gpt", Window: 128000, MaxOutput: 16384,

@@ -20,7 +20,8 @@ func render(entries []entry, version, today string) ([]byte, error) {
 		fmt.Fprintln(&out, field("Provider", e.Provider), field("ID", e.ID), field("Family", e.Family),
 			field("Window", e.Window), field("MaxOutput", e.MaxOutput), field("NoImages", e.NoImages), field("TaskBudgets", e.TaskBudgets))
 		for _, line := range []string{
-			list("Thinking", "string", e.Thinking) + list("Efforts", "Effort", e.Efforts) + field("MaxEffortUnthinking", e.MaxEffortUnthinking),
+			list("Thinking", "string", e.Thinking) + list("Efforts", "Effort", e.Efforts) +
+				field("EffortNone", e.EffortNone) + field("MaxEffortUnthinking", e.MaxEffortUnthinking),
 			price("Price", e.Price),
 		} {
 			if line != "" {

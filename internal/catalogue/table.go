@@ -35,6 +35,7 @@ type row struct {
 
 	OutputConfig bool              `json:"supports_output_config"`
 	Levels       []provider.Effort `json:"reasoning_effort_levels"`
+	None         bool              `json:"supports_none_reasoning_effort"`
 	Low          *bool             `json:"supports_low_reasoning_effort"`
 	XHigh        bool              `json:"supports_xhigh_reasoning_effort"`
 	Max          bool              `json:"supports_max_reasoning_effort"`
@@ -100,6 +101,7 @@ func (v vendor) entries(rows map[string]json.RawMessage, today string) ([]entry,
 		model := provider.Model{
 			Provider: v.name, ID: id, Family: v.family, Window: r.MaxInput, MaxOutput: r.MaxOutput,
 			Price: priceOf(rows[key]), NoImages: !r.Vision, Thinking: r.thinking(v.family), Efforts: r.efforts(v.family),
+			EffortNone: r.None,
 		}
 		byID[id] = entry{Model: model, retired: r.Retires != "" && r.Retires <= today}
 	}

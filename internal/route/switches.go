@@ -16,6 +16,12 @@ import (
 // standardWindow is Claude's window without the long context.
 const standardWindow = 200_000
 
+// The variables for the cache's lifetime, in the main conversation and outside it.
+const (
+	mainTTL      = "CLAUDE_CODE_PROMPT_CACHE_TTL"
+	secondaryTTL = "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL"
+)
+
 // speaksMessages reports whether a provider is reached over Anthropic's protocol.
 func (r *Router) speaksMessages(name string) bool {
 	return servesClaude(name) || strings.EqualFold(r.Config.Providers[name].Protocol, Anthropic)
@@ -32,14 +38,18 @@ func (r *Router) assumeClaude(model provider.Model) provider.Model {
 	return model
 }
 
-// withSwitches applies Claude Code's variables for caching, thinking, betas and extra
-// fields. They govern Anthropic's protocol, and Claude over any other.
+// obeysSwitches is true over Anthropic's protocol, and for Claude over any other.
+func (r *Router) obeysSwitches(model provider.Model) bool {
+	return model.Family == provider.Claude || r.speaksMessages(model.Provider)
+}
+
+// withSwitches applies Claude Code's variables for caching, thinking, betas and extra fields.
 func (r *Router) withSwitches(model provider.Model) (provider.Model, error) {
-	if model.Family != provider.Claude && !r.speaksMessages(model.Provider) {
+	if !r.obeysSwitches(model) {
 		return model, nil
 	}
 	env := r.Config.Env
-	model.Caching = cachingFor(model, env)
+	model.Caching = cachingFor(model, env, env.Get(mainTTL))
 	model.Thinking = thinkingFor(model, env)
 	model.NoExperiments = env.Bool("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS")
 	const eager = "CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING"
@@ -55,14 +65,24 @@ func (r *Router) withSwitches(model provider.Model) (provider.Model, error) {
 	return model, err
 }
 
-func cachingFor(model provider.Model, env environ.Env) provider.Caching {
+// Secondary returns model as it is used outside the main conversation: by a sub-agent,
+// or for a side request. Those have a lifetime of their own for the cache.
+func (r *Router) Secondary(model provider.Model) provider.Model {
+	if r.obeysSwitches(model) {
+		model.Caching = cachingFor(model, r.Config.Env, r.Config.Env.Get(secondaryTTL))
+	}
+	return model
+}
+
+// cachingFor takes the lifetime that the user chose for this kind of request, if any.
+func cachingFor(model provider.Model, env environ.Env, ttl string) provider.Caching {
 	disabledFor := func(tier string) bool { return env.Bool("DISABLE_PROMPT_CACHING_"+tier) && isTier(model, tier, env) }
 	switch {
 	case env.Bool("DISABLE_PROMPT_CACHING"), slices.ContainsFunc([]string{"HAIKU", "SONNET", "OPUS", "FABLE"}, disabledFor):
 		return provider.CacheOff
-	case env.Bool("FORCE_PROMPT_CACHING_5M"):
+	case env.Bool("FORCE_PROMPT_CACHING_5M"), ttl == "5m":
 		return ""
-	case env.Bool("ENABLE_PROMPT_CACHING_1H"), model.Provider == Bedrock && env.Bool("ENABLE_PROMPT_CACHING_1H_BEDROCK"):
+	case ttl == "1h", env.Bool("ENABLE_PROMPT_CACHING_1H"), model.Provider == Bedrock && env.Bool("ENABLE_PROMPT_CACHING_1H_BEDROCK"):
 		return provider.CacheHour
 	}
 	return ""

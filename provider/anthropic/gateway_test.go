@@ -96,7 +96,11 @@ func TestAStatedCost(t *testing.T) {
 		{"0.0", `{"cost":"much"}`, nil},
 		{"NaN", `{"cost":-1}`, nil},
 		{"0.5", `{}`, new(0.5)},
-		{"0.5", `{"cost":0}`, new(0.0)},
+		{"", `{"cost":0}`, nil},
+		{"", `{"cost":0,"is_byok":false}`, new(0.0)},
+		{"0.5", `{"cost":0.125}`, new(0.125)},
+		{"", `{"cost_in_usd_ticks":5000000000}`, new(0.5)},
+		{"", `{"cost":0.25,"is_byok":true}`, nil},
 		{"", `{"cost":0.25,"is_byok":true,"cost_details":{"upstream_inference_cost":5}}`, new(5.25)},
 	} {
 		body := streamOf(`{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":` + c.usage + `}`)
