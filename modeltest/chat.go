@@ -88,8 +88,9 @@ func decodeChatMessage(data []byte) (*turn, *refusal) {
 		types = append(types, "image_url", "file")
 	case "tool":
 		required += " tool_call_id"
+		optional += " cache_control"
 	case "assistant":
-		optional += " refusal reasoning reasoning_content reasoning_details tool_calls"
+		optional += " refusal reasoning reasoning_content reasoning_details thinking_blocks tool_calls"
 		if len(w.Calls) > 0 {
 			required, optional = "role", optional+" content"
 		}
@@ -102,7 +103,7 @@ func decodeChatMessage(data []byte) (*turn, *refusal) {
 		return nil, r.in("content")
 	}
 	if w.Role == "tool" {
-		return newTurn(message.User, message.Block{Type: message.ToolResultBlock, CallID: w.CallID, Content: content}), nil
+		return newTurn(message.User, message.Block{Type: message.ToolResultBlock, CallID: w.CallID, Content: content}), checkMarkers(w.Content)
 	}
 	if thought := cmp.Or(w.ReasoningContent, w.Reasoning); thought != "" {
 		content = append(message.Content{Think(thought)}, content...)

@@ -37,6 +37,7 @@ type openaiPrompt struct {
 	Stream   bool              `json:"stream"`
 	CacheKey string            `json:"prompt_cache_key"`
 	RawTools []json.RawMessage `json:"tools"`
+	Thinking json.RawMessage   `json:"thinking"`
 
 	maxTokens int
 	effort    provider.Effort
@@ -62,7 +63,7 @@ func (x *openaiExchange) accept(req *Request) *refusal {
 	}
 	p.describe(req)
 	model := provider.Lookup(p.Model)
-	if r := p.check(model); r != nil {
+	if r := cmp.Or(p.check(model), p.checkGateway(model)); r != nil {
 		return r
 	}
 	x.model, x.prefixes = p.Model, p.prefixes()

@@ -118,11 +118,11 @@ func decodePart(data []byte, types []string) (b message.Block, r *refusal) {
 	kind := message.ImageBlock
 	switch head.Type {
 	case "image_url":
-		r = decodeStrict(data, &chat, "type image_url", "")
+		r = decodeStrict(data, &chat, "type image_url", "cache_control")
 	case "input_image":
 		r = decodeStrict(data, &responses, "type image_url", "detail")
 	case "file":
-		kind, r = message.DocumentBlock, decodeStrict(data, &chat, "type file", "")
+		kind, r = message.DocumentBlock, decodeStrict(data, &chat, "type file", "cache_control")
 	case "input_file":
 		kind, r = message.DocumentBlock, decodeStrict(data, &responses, "type file_data filename", "detail")
 	case "refusal":

@@ -87,7 +87,7 @@ func TestOpenAIRefusals(t *testing.T) {
 			"Invalid schema":                           with(responsesRequest(), "tools", list{with(readFunction(), "type", "function", "parameters", object{})}),
 			"below minimum":                            with(responsesRequest(), "max_output_tokens", 15),
 			"too large":                                with(responsesRequest(), "max_output_tokens", 128_001),
-			"'max' is not supported":                   with(responsesRequest(), "reasoning", object{"effort": "max"}),
+			"'max' is not supported":                   with(with(responsesRequest(), "model", "gpt-5.5"), "reasoning", object{"effort": "max"}),
 		},
 	} {
 		for complaint, body := range cases {
@@ -179,7 +179,7 @@ func TestModels(t *testing.T) {
 		return gjson.GetBytes(body, "[error.code,data.0.id,data.0.max_model_len]").Raw
 	}
 	same(t, listed(modeltest.Config{}), `["invalid_api_key"]`)
-	same(t, listed(modeltest.Config{Keyless: true, Window: 4096}), `["gpt-6.2-sol"]`)
+	same(t, listed(modeltest.Config{Keyless: true, Window: 4096}), `["gpt-6.3-astra"]`)
 	same(t, listed(modeltest.Config{Keyless: true, Window: 4096, Models: []string{"local"}}), `["local",4096]`)
 }
 

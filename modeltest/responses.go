@@ -8,11 +8,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
 const minOutputTokens = 16
+
+// customSchema stands for the free text of a custom tool, so that scripts and requests
+// show its calls as those of any other.
+const customSchema = `{"type":"object","properties":{"input":{"type":"string","description":"Free text."}}}`
+
+type customInput struct {
+	Input string `json:"input"`
+}
 
 // responses is the [dialect] of the Responses API. It stores nothing, whatever
 // the request says.
@@ -48,6 +58,9 @@ func (p *responses) read(s *Server, body []byte) (*openaiPrompt, *refusal) {
 			return nil, invalid("", "Item of type 'reasoning' was provided without its required following item.")
 		}
 	}
+	if r := checkResultTypes(items); r != nil {
+		return nil, r
+	}
 	switch result, call := p.unpaired(false); {
 	case result != "":
 		return nil, invalid("", "No tool call found for function call output with call_id %s.", result)
@@ -59,15 +72,38 @@ func (p *responses) read(s *Server, body []byte) (*openaiPrompt, *refusal) {
 	return &p.openaiPrompt, nil
 }
 
-// decodeResponsesTool checks a function. A group of functions, or the service's own
-// search, is only counted.
+// checkResultTypes refuses the result of a function for the call of a custom tool, and
+// the reverse.
+func checkResultTypes(items []json.RawMessage) *refusal {
+	calls := map[string]string{}
+	for _, raw := range items {
+		kind := gjson.GetBytes(raw, "type").Str
+		if !strings.Contains(kind, "_call") {
+			continue
+		}
+		id := gjson.GetBytes(raw, "call_id").Str
+		answers, isResult := strings.CutSuffix(kind, "_output")
+		if !isResult {
+			calls[id] = kind
+		} else if called, ok := calls[id]; ok && called != answers {
+			return invalid("", "No tool output found for %s %s.", strings.ReplaceAll(called, "_", " "), id)
+		}
+	}
+	return nil
+}
+
+// decodeResponsesTool checks a function. A custom tool, a group of functions or the
+// service's own search is only counted.
 func decodeResponsesTool(data []byte) (*tool, *refusal) {
 	var head struct{ Type, Name string }
-	if decode(data, &head) != nil || head.Type != "namespace" && head.Type != "web_search" {
+	if decode(data, &head) != nil || !slices.Contains([]string{"custom", "namespace", "web_search"}, head.Type) {
 		return decodeFunction(data, "type")
 	}
 	t := &tool{measure: measureJSON(data)}
 	t.Name = cmp.Or(head.Name, head.Type)
+	if head.Type == "custom" {
+		t.Schema = json.RawMessage(customSchema)
+	}
 	return t, nil
 }
 
@@ -88,13 +124,14 @@ type item struct {
 	CallID    string          `json:"call_id,omitempty"`
 	Name      string          `json:"name,omitempty"`
 	Arguments *string         `json:"arguments,omitempty"`
+	Input     *string         `json:"input,omitempty"`
 	Output    json.RawMessage `json:"output,omitempty"`
 }
 
 type textPart struct {
 	Type        string     `json:"type"`
 	Text        string     `json:"text"`
-	Annotations []struct{} `json:"annotations,omitzero"`
+	Annotations []citation `json:"annotations,omitzero"`
 }
 
 func decodeItem(data []byte) (*turn, *refusal) {
@@ -120,7 +157,13 @@ func decodeItem(data []byte) (*turn, *refusal) {
 		}
 		call, r := function{w.Name, *w.Arguments}.call(w.CallID)
 		return newTurn(message.Assistant, call), r
-	case "function_call_output":
+	case "custom_tool_call":
+		if r := decodeStrict(data, &w, "type call_id name input", "id status"); r != nil {
+			return nil, r
+		}
+		call, r := function{w.Name, string(mustMarshal(customInput{*w.Input}))}.call(w.CallID)
+		return newTurn(message.Assistant, call), r
+	case "function_call_output", "custom_tool_call_output":
 		if r := decodeStrict(data, &w, "type call_id output", "id status"); r != nil {
 			return nil, r
 		}
@@ -175,5 +218,5 @@ func encrypt(id string) string {
 }
 
 func (p *responses) speaker(st *stream) speaker {
-	return &responseEvents{stream: st, encrypts: slices.Contains(p.Include, "reasoning.encrypted_content"), items: []json.RawMessage{}}
+	return &responseEvents{stream: st, tools: p.tools, encrypts: slices.Contains(p.Include, "reasoning.encrypted_content"), items: []json.RawMessage{}}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/skiff/skiff/message"
 )
@@ -46,7 +47,9 @@ type responseUsage struct {
 // responseEvents is the [speaker] of the Responses API.
 type responseEvents struct {
 	*stream
+	tools    []*tool
 	encrypts bool
+	cited    []citation // the pages that a search has found
 	sequence int
 	items    []json.RawMessage // those that are done
 }
@@ -66,7 +69,21 @@ func (r *responseEvents) begin() { r.report("created", response{Status: "in_prog
 
 func (r *responseEvents) block(i int, b message.Block) {
 	id := fmt.Sprint(r.id, i)
+	i = len(r.items) // not every block is an item
 	switch {
+	case b.Type == searchUseBlock:
+	case b.Type == searchResultBlock:
+		it := r.searchItem(id, b)
+		r.open(it)
+		r.close(it)
+	case b.Type == message.ToolUseBlock && r.isCustom(b.Name):
+		var in customInput
+		_ = json.Unmarshal(b.Input, &in) // any other input is no text
+		it := item{Type: "custom_tool_call", ID: "ctc_" + id, CallID: b.CallID, Name: b.Name, Input: new("")}
+		r.open(it)
+		r.deltas("custom_tool_call_input", responseEvent{Index: &i, ItemID: it.ID}, in.Input)
+		it.Input = &in.Input
+		r.close(it)
 	case b.Raw != nil:
 		r.open(b.Raw)
 		r.close(b.Raw)
@@ -96,11 +113,15 @@ func (r *responseEvents) block(i int, b message.Block) {
 			it.Phase = "commentary"
 		}
 		r.open(it)
-		text := textPart{"output_text", b.Text, []struct{}{}}
+		text := textPart{"output_text", b.Text, append([]citation{}, r.cited...)}
 		r.part("content_part", "output_text", responseEvent{Index: &i, ItemID: it.ID, Content: new(0)}, text)
 		it.Status, it.Content = "completed", mustMarshal([]textPart{text})
 		r.close(it)
 	}
+}
+
+func (r *responseEvents) isCustom(name string) bool {
+	return slices.ContainsFunc(r.tools, func(t *tool) bool { return t.Name == name && string(t.Schema) == customSchema })
 }
 
 func (r *responseEvents) open(it any) {

@@ -123,6 +123,8 @@ func usualStatus(errorType string) int {
 		return http.StatusForbidden
 	case "not_found_error", "model_not_found":
 		return http.StatusNotFound
+	case "conflict_error":
+		return http.StatusConflict
 	case "request_too_large":
 		return http.StatusRequestEntityTooLarge
 	case "rate_limit_error", "rate_limit_exceeded", "slow_down", "too_many_requests":

@@ -126,7 +126,7 @@ func overflows() []string {
 		// Various gateways
 		`exceeds? (the )?(model's )?maximum (context|allowed input) length (of |\(){window}`,
 		// These name no limit: Bedrock, Ollama, Groq, MiniMax, Z.ai and others.
-		`(prompt|input)( is)? too long|too many input tokens|reduce the length of the messages|prompt exceeds max length`,
+		`(prompt|input)( is)?.too.long|too many input tokens|reduce the length of the messages|prompt exceeds max length`,
 		`context.?(length|window|size).?(exceed|has been exceeded)|exceed_context_size_error|max_prompt_tokens_exceeded`,
 		`exceed(s|ed)? (the )?(model's )?(available |max |maximum )?context|than the context length|exceeded model token limit`,
 	}
@@ -168,6 +168,7 @@ func setUpFaults(narrows []ErrorKind) []wording {
 		fix("skiff works through tools: choose a model that can call them",
 			`(not|endpoints found that) support (tool|function)(s| use| call)`,
 			`(tools|(tool|function) (use|calling))\W* (is|are) not (supported|enabled)`),
+		fix("run `aws iam enable-outbound-web-identity-federation` for the account", `outbound web identity federation is disabled`),
 		fix("use the base URL of the region in which the project keeps its data", `data_residency_mismatch`),
 		{kind: Authentication, narrows: narrows, patterns: []string{`API key not valid|pass a valid API key|incorrect API key provided`}},
 	}

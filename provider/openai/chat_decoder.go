@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -22,13 +24,17 @@ type chunk struct {
 	ID      string `json:"id"`
 	Model   string `json:"model"`
 	Choices []struct {
-		Delta  chunkDelta `json:"delta"`
-		Finish string     `json:"finish_reason"`
+		Delta  chunkDelta      `json:"delta"`
+		Finish string          `json:"finish_reason"`
+		Error  json.RawMessage `json:"error"` // OpenRouter
 	} `json:"choices"`
 	Usage *usage `json:"usage"`
 
 	Object string          `json:"object"`
 	Error  json.RawMessage `json:"error"`
+	Status struct {
+		Code float64 `json:"status_code"`
+	} `json:"base_resp"` // MiniMax
 }
 
 type chunkDelta struct {
@@ -37,6 +43,7 @@ type chunkDelta struct {
 	ReasoningContent looseText         `json:"reasoning_content"`
 	Reasoning        looseText         `json:"reasoning"`
 	Details          []json.RawMessage `json:"reasoning_details"`
+	Blocks           []thinkingBlock   `json:"thinking_blocks"`
 	Calls            []fragment        `json:"tool_calls"`
 	Extra            extraContent      `json:"extra_content"`
 }
@@ -56,6 +63,7 @@ type chatDecoder struct {
 	prose   *part // the text or thinking that is growing, if any
 	calls   callSet
 	details details
+	blocks  thinkingBlocks
 	// signature is one of Gemini's that came outside a call.
 	signature string
 
@@ -74,8 +82,7 @@ func (d *chatDecoder) decode(data []byte) *fault {
 		if !d.started {
 			return broken(wire.ErrEarlyEnd)
 		}
-		d.endReply()
-		return nil
+		return d.endReply()
 	}
 	if data[0] == '[' {
 		return parseFault(data)
@@ -83,23 +90,36 @@ func (d *chatDecoder) decode(data []byte) *fault {
 	var c chunk
 	err := json.Unmarshal(data, &c)
 	switch {
-	case isSet(c.Error) || c.Object == "error":
+	case isSet(c.Error) || c.Object == "error" || c.Status.Code != 0:
 		return parseFault(data)
 	case err != nil:
 		return malformed(err)
-	case c.Usage != nil && *c.Usage != usage{}:
-		d.reply.Usage = c.Usage.counts()
+	case c.Usage != nil:
+		d.count(c.Usage, gjson.GetBytes(data, "usage"))
 	}
 	if len(c.Choices) == 0 {
 		return nil
 	}
+	choice := &c.Choices[0]
+	if isSet(choice.Error) {
+		return parseFault(choice.Error)
+	}
 	d.start(c.ID, c.Model)
-	d.absorb(&c.Choices[0].Delta)
-	switch d.finish = cmp.Or(c.Choices[0].Finish, d.finish); d.finish {
-	case "error", "abort", "insufficient_system_resource":
-		return failed("the server gave up on the reply: " + d.finish)
+	d.absorb(&choice.Delta)
+	if choice.Finish != "" {
+		d.finish = finishReason(choice.Finish, gjson.GetBytes(data, "choices.0"))
 	}
 	return nil
+}
+
+// finishReason returns the vendor's own reason, if a gateway gives it and has made a
+// failure sound like an ordinary end.
+func finishReason(given string, choice gjson.Result) string {
+	own := cmp.Or(choice.Get("native_finish_reason").Str, choice.Get("provider_specific_fields.native_finish_reason").Str)
+	if stop, f := stopFor(own); f != nil || stop == message.StopRefusal || stop == message.StopWindowFull {
+		return own
+	}
+	return given
 }
 
 func (d *chatDecoder) absorb(delta *chunkDelta) {
@@ -111,6 +131,9 @@ func (d *chatDecoder) absorb(delta *chunkDelta) {
 	}
 	for _, detail := range delta.Details {
 		d.details.add(detail)
+	}
+	for _, piece := range delta.Blocks {
+		d.blocks.add(piece)
 	}
 	d.signature = cmp.Or(delta.Extra.Google.Signature, d.signature)
 	d.refused = d.refused || delta.Refusal != ""
@@ -154,21 +177,22 @@ func (d *chatDecoder) endProse() {
 	}
 }
 
-func (d *chatDecoder) hangUp() {
-	if d.finish != "" {
-		d.endReply()
+func (d *chatDecoder) hangUp() *fault {
+	if d.finish == "" {
+		return nil
 	}
+	return d.endReply()
 }
 
-func (d *chatDecoder) endReply() {
-	stop := message.StopEndTurn
+func (d *chatDecoder) endReply() *fault {
+	stop, failure := stopFor(d.finish)
 	switch {
-	case d.finish == "length":
-		stop = message.StopMaxTokens
-	case d.refused:
+	case failure != nil:
+		return failure
+	case d.refused && stop != message.StopMaxTokens:
 		stop = message.StopRefusal
-	case strings.HasPrefix(d.finish, "content_filter"):
-		stop, d.reply.StopDetail = message.StopRefusal, filtered
+	case stop == message.StopRefusal:
+		d.reply.StopDetail = stoppedBy(d.finish)
 	}
 	if f, ok := parseTextCall(d.opening.held.String(), d.tools); ok && stop == message.StopEndTurn && d.opening.state == holding {
 		d.calls.absorb(&f)
@@ -176,7 +200,10 @@ func (d *chatDecoder) endReply() {
 		d.opening.release()
 	}
 
-	s := seal{Details: d.details.list(), Calls: d.calls.end()}
+	s := seal{Details: d.details.list(), Blocks: d.blocks.signed, Calls: d.calls.end()}
+	if d.finish == "tool_calls" && stop == message.StopEndTurn && len(s.Calls) == 0 {
+		return malformedCall("the reply was to end in a call, and has none")
+	}
 	if len(s.Calls) > 0 {
 		s.Calls[0] = cmp.Or(s.Calls[0], d.signature)
 	}
@@ -184,8 +211,9 @@ func (d *chatDecoder) endReply() {
 		s.Calls = nil
 	}
 	// A call that was cut off must stay the last block.
-	if stop == message.StopEndTurn && len(s.Details)+len(s.Calls) > 0 {
+	if stop != message.StopMaxTokens && len(s.Details)+len(s.Blocks)+len(s.Calls) > 0 {
 		d.addSeal(s)
 	}
 	d.end(stop)
+	return nil
 }

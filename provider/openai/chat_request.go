@@ -2,21 +2,22 @@ package openai
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"strings"
 
+	"github.com/skiff/skiff/internal/jsonc"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
 const (
-	maxCallID = 40
 	// unsigned is what Gemini takes for the signature of a call that it did not make.
 	unsigned = "skip_thought_signature_validator"
 	// filesFollow is the result of a call that returned nothing but files.
 	filesFollow = "(The result is attached to the next message.)"
+	// bridge stands between results and the user's words, where a reply must.
+	bridge = `{"role":"assistant","content":"I have the results."}`
 )
 
 type chatRequest struct {
@@ -24,16 +25,14 @@ type chatRequest struct {
 	Stream        bool   `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
-	MaxTokens           int             `json:"max_tokens,omitempty"`
-	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
-	Effort              provider.Effort `json:"reasoning_effort,omitempty"`
-	CacheKey            string          `json:"prompt_cache_key,omitempty"`
-	CacheControl        json.RawMessage `json:"cache_control,omitempty"`
-	Tools               []chatTool      `json:"tools,omitempty"`
-	ToolChoice          string          `json:"tool_choice,omitempty"`
-	ParallelCalls       *bool           `json:"parallel_tool_calls,omitempty"`
-	Messages            []chatMessage   `json:"messages"` // last, for encodeBody
+	} `json:"stream_options,omitzero"`
+	MaxTokens           int `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int `json:"max_completion_tokens,omitempty"`
+	chatReasoning
+	CacheKey string `json:"prompt_cache_key,omitempty"`
+	callOptions
+	Tools    []chatTool        `json:"tools,omitempty"`
+	Messages []json.RawMessage `json:"messages"` // last, for encodeBody
 }
 
 type chatTool struct {
@@ -48,6 +47,7 @@ type chatMessage struct {
 	ReasoningContent *string           `json:"reasoning_content,omitempty"`
 	Reasoning        string            `json:"reasoning,omitempty"`
 	Details          []json.RawMessage `json:"reasoning_details,omitempty"`
+	Blocks           []thinkingBlock   `json:"thinking_blocks,omitempty"`
 	Calls            []chatCall        `json:"tool_calls,omitempty"`
 }
 
@@ -69,50 +69,55 @@ type chatFile struct {
 	} `json:"file,omitzero"`
 }
 
-func (p *Provider) encodeChat(req *provider.Request) ([]byte, error) {
-	head := chatRequest{Model: req.Model.ID, Stream: true, Effort: effortFor(req, p.quirks.takesEffort), Messages: []chatMessage{}}
-	head.StreamOptions.IncludeUsage = true
-	if limit := cmp.Or(req.MaxTokens, req.Model.MaxOutput); p.quirks.maxCompletionTokens {
+func (e *encoder) encodeChat() ([]byte, error) {
+	req := e.req
+	head := chatRequest{
+		Model: req.Model.ID, Stream: true, CacheKey: e.cacheKey(),
+		chatReasoning: e.chatReasoning(), callOptions: e.callOptions(), Messages: []json.RawMessage{},
+	}
+	head.StreamOptions.IncludeUsage = e.optional.Allow("stream_options", "include_usage")
+	if limit := cmp.Or(req.MaxTokens, req.Model.MaxOutput); e.rules.has(maxCompletionTokens) {
 		head.MaxCompletionTokens = limit
 	} else {
 		head.MaxTokens = limit
 	}
-	if p.quirks.takesCacheKey {
-		head.CacheKey = req.CacheKey
-	}
-	// Claude caches only when asked to.
-	if p.server == OpenRouter && strings.HasPrefix(req.Model.ID, "anthropic/") && len(req.CachePoints) > 0 {
-		head.CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
-	}
 	for _, t := range req.Tools {
-		head.Tools = append(head.Tools, chatTool{Type: "function", Function: p.define(t)})
+		head.Tools = append(head.Tools, chatTool{Type: "function", Function: e.define(t)})
 	}
-	if req.MustCall && len(req.Tools) > 0 {
-		head.ToolChoice = "required"
+	l := layout{
+		encodeUser: e.encodeChatUser, encodeReply: e.encodeChatReply,
+		userOpen: `{"role":"user","content":`, textOpen: `{"type":"text","text":`, marker: e.cacheMarker(),
 	}
-	if req.OneCall && len(req.Tools) > 0 {
-		head.ParallelCalls = new(false)
+	// Only a part can be marked, and a message must keep its form when the marker moves on.
+	l.plainText = req.Model.Family != provider.Claude
+	if e.rules.has(replyAfterResults) {
+		l.bridge = bridge
 	}
 	// Many templates take only one system message, and only at the start.
 	if len(req.System) > 0 {
-		head.Messages = append(head.Messages, chatMessage{Role: "system", Content: new(strings.Join(req.System, paragraph))})
+		head.Messages = append(head.Messages, systemMessage(req.System, l.marker))
 	}
-	return p.encodeBody(head, req.Messages, layout{
-		encodeUser: p.encodeChatUser, encodeReply: p.encodeChatReply,
-		userOpen: `{"role":"user","content":`, textOpen: `{"type":"text","text":`, plainText: true,
-	})
+	return e.encodeBody(head, l)
 }
 
-func (p *Provider) encodeChatUser(out *lines, content message.Content) {
+func systemMessage(texts []string, marker json.RawMessage) json.RawMessage {
+	text := strings.Join(texts, paragraph)
+	if marker == nil {
+		return jsonc.Encode(chatMessage{Role: "system", Content: &text})
+	}
+	return fmt.Appendf(nil, `{"role":"system","content":[{"type":"text","text":%s,"cache_control":%s}]}`, jsonc.Encode(text), marker)
+}
+
+func (e *encoder) encodeChatUser(out *lines, content message.Content) {
 	for _, b := range content {
-		switch text, isText := p.asText(b); {
+		switch text, isText := e.asText(b); {
 		case b.Type == message.ToolResultBlock:
-			id := p.chatCallID(b.CallID)
-			text, files := p.splitResult(b)
+			id := e.callID(b.CallID)
+			text, files := e.splitResult(b)
 			if len(files) > 0 {
 				text = cmp.Or(text, filesFollow)
 				out.add(textLine, "Attached to the result of call "+id+":")
-				p.encodeChatUser(out, files)
+				e.encodeChatUser(out, files)
 			}
 			out.add(itemLine, chatMessage{Role: "tool", CallID: id, Content: &text})
 		case isText:
@@ -129,27 +134,19 @@ func (p *Provider) encodeChatUser(out *lines, content message.Content) {
 	}
 }
 
-func (p *Provider) encodeChatReply(out *lines, content message.Content) {
+func (e *encoder) encodeChatReply(out *lines, content message.Content) {
 	m := chatMessage{Role: "assistant"}
 	var texts []string
-	var reasoning, reasoningContent strings.Builder
 	for _, b := range content {
 		switch b.Type {
 		case message.TextBlock:
 			texts = append(texts, b.Text)
 		case message.ToolUseBlock:
-			m.Calls = append(m.Calls, chatCall{ID: p.chatCallID(b.CallID), Type: "function", Function: function{b.Name, looseJSON(argumentsOf(b))}})
+			m.Calls = append(m.Calls, chatCall{ID: e.callID(b.CallID), Type: "function", Function: function{b.Name, looseJSON(argumentsOf(b))}})
 		case message.ThinkingBlock:
-			s := sealOf(b)
-			switch s.Field {
-			case reasoningField:
-				reasoning.WriteString(b.Text)
-			case reasoningContentField:
-				reasoningContent.WriteString(b.Text)
-			}
-			m.Details = append(m.Details, s.Details...)
-			if first := len(m.Calls) - len(s.Calls); first >= 0 {
-				for i, signature := range s.Calls {
+			signatures := sealOf(b).Calls
+			if first := len(m.Calls) - len(signatures); first >= 0 {
+				for i, signature := range signatures {
 					m.Calls[first+i].Extra.Google.Signature = signature
 				}
 			}
@@ -158,24 +155,44 @@ func (p *Provider) encodeChatReply(out *lines, content message.Content) {
 	if len(texts)+len(m.Calls) == 0 {
 		return
 	}
-	m.Reasoning = reasoning.String()
-	if reasoningContent.Len() > 0 || p.quirks.needsReasoning {
-		m.ReasoningContent = new(reasoningContent.String())
+	if !e.rules.has(noReasoning) {
+		e.addReasoning(&m, content)
 	}
-	// Templates trip over a missing text, and Gemini over an empty one.
-	if len(texts) > 0 || p.server != Gemini {
+	// Templates trip over a missing text, and some services over an empty one.
+	if len(texts) > 0 || !e.rules.has(noEmptyText) {
 		m.Content = new(strings.Join(texts, paragraph))
 	}
-	if p.quirks.needsSignature && len(m.Calls) > 0 {
+	if e.rules.has(needsSignature) && len(m.Calls) > 0 {
 		google := &m.Calls[0].Extra.Google
 		google.Signature = cmp.Or(google.Signature, unsigned)
 	}
 	out.add(itemLine, m)
 }
 
-func (p *Provider) chatCallID(id string) string {
-	if len(id) <= maxCallID || !p.quirks.shortCallIDs {
-		return id
+// addReasoning puts a reply's reasoning back into the fields in which it came.
+func (e *encoder) addReasoning(m *chatMessage, content message.Content) {
+	var reasoningContent string
+	for _, b := range content {
+		if b.Type != message.ThinkingBlock {
+			continue
+		}
+		s := sealOf(b)
+		switch s.Field {
+		case reasoningField:
+			m.Reasoning += b.Text
+		case reasoningContentField:
+			reasoningContent += b.Text
+		}
+		m.Details = append(m.Details, s.Details...)
+		if e.rules.has(takesThinkingBlocks) {
+			m.Blocks = append(m.Blocks, s.Blocks...)
+		}
 	}
-	return fmt.Sprintf("call_%x", sha256.Sum256([]byte(id)))[:maxCallID]
+	switch {
+	case len(m.Blocks) > 0: // they hold the same text
+	case reasoningContent != "", e.server == DeepSeek:
+		m.ReasoningContent = &reasoningContent
+	case e.rules.has(needsReasoning): // Kimi takes an empty one for a missing one
+		m.ReasoningContent = new(" ")
+	}
 }

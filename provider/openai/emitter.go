@@ -14,19 +14,18 @@ import (
 	"unicode/utf8"
 
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/transport"
 	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 )
 
-const filtered = "the server's content filter stopped the reply"
-
 // A decoder reads the events of one protocol into an [emitter].
 type decoder interface {
 	decode(data []byte) *fault
 	// hangUp ends the reply if it can do without the rest of its events.
-	hangUp()
+	hangUp() *fault
 }
 
 // A part is a block that has not been passed on in full.
@@ -70,8 +69,8 @@ func (e *emitter) run(ctx context.Context, body io.ReadCloser, d decoder) *fault
 		case errors.Is(events.Err(), bufio.ErrTooLong):
 			return invalid("the answer is not a stream of events: a line of it has no end")
 		case !more:
-			if d.hangUp(); e.complete {
-				return nil
+			if f := d.hangUp(); f != nil || e.complete {
+				return f
 			}
 			return broken(cmp.Or(events.Err(), wire.ErrEarlyEnd))
 		}
@@ -163,6 +162,14 @@ func (e *emitter) show(p *part) {
 		p.sent += len(text)
 		e.emit(message.Delta{Type: message.BlockText, Index: e.index, Text: text})
 	}
+}
+
+// count takes the usage object of an event, with the charge that it may state.
+func (e *emitter) count(u *usage, raw gjson.Result) {
+	if *u != (usage{}) {
+		e.reply.Usage = u.counts()
+	}
+	e.reply.Charge = cmp.Or(wire.UsageCharge([]byte(raw.Raw)), e.reply.Charge)
 }
 
 // end completes the reply. Calls mean that it goes on, whatever the server said.

@@ -9,10 +9,12 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -21,6 +23,8 @@ type fault struct {
 	provider.Fault
 	tokens, window int
 	webPage        bool
+	// billed is what the reply had cost when it failed.
+	billed message.Reply
 }
 
 func broken(err error) *fault { return &fault{Fault: provider.Fault{Err: err}} }
@@ -47,16 +51,31 @@ func parseFault(body []byte) *fault {
 	if inner := e.Get("error"); inner.IsObject() {
 		e = inner
 	}
-	f := failed(cmp.Or(e.Get("message").Str, e.Get("error").Str, e.Get("detail").Str, string(body)))
-	if upstream := e.Get("metadata.raw").Str; upstream != "" {
-		f.Text += ": " + upstream
-	}
-	f.Type, f.Code = e.Get("type").Str, e.Get("code").Str
+	f := failed(describeFault(e, body))
+	f.Type = cmp.Or(e.Get("metadata.error_type").Str, e.Get("error_type").Str, e.Get("type").Str)
+	f.Code = cmp.Or(e.Get("code").Str, e.Get("innererror.code").Str)
+	// Gemini writes a duration as Go does.
+	f.Wait, _ = time.ParseDuration(e.Get("details.#.retryDelay|0").Str)
 	if status := e.Get("code").Int(); status >= 400 && status < 600 {
 		f.Status = int(status)
 	}
-	f.tokens, f.window = count(e.Get("n_prompt_tokens").Float()), count(e.Get("n_ctx").Float())
+	f.tokens = count(e.Get("n_prompt_tokens").Float())
+	f.window = count(e.Get("n_ctx").Float())
 	return f
+}
+
+// describeFault returns an error's message, and what other fields add to it.
+func describeFault(e gjson.Result, body []byte) string {
+	text := cmp.Or(e.Get("message").Str, e.Get("error").Str, e.Get("detail").Str, e.Get("base_resp.status_msg").Str, string(body))
+	if upstream := e.Get("metadata.raw").Str; upstream != "" { // OpenRouter
+		text += ": " + upstream
+	}
+	for _, name := range []string{e.Get("param").Str, e.Get("details.#.violations.0.quotaId|0").Str} {
+		if !strings.Contains(text, name) && name != "None" { // LiteLLM's null
+			text += " (" + name + ")"
+		}
+	}
+	return text
 }
 
 // refusal describes a response that is not the one wanted.
@@ -71,11 +90,11 @@ func (p *Provider) refusal(res *http.Response, body []byte, wanted string) *prov
 		f.Status, f.Text = res.StatusCode, wire.DescribeRedirect(res)
 	case f.webPage, strings.HasPrefix(f.Text, "Unexpected endpoint"): // LM Studio's 404
 		f.Status, noRoute = res.StatusCode, true
-	case !gjson.GetBytes(body, "error").Exists():
+	case !gjson.GetBytes(body, "error").Exists() && gjson.GetBytes(body, "base_resp.status_code").Int() == 0: // MiniMax
 		f.Status, f.Text = res.StatusCode, "the answer is not "+wanted+": "+f.Text
 	}
 	e := p.classify(f)
-	if noRoute && (f.webPage || !aboutModel().MatchString(f.Code+" "+f.Text)) {
+	if noRoute && e.Kind != provider.Refusal && (f.webPage || !aboutModel().MatchString(f.Code+" "+f.Text)) {
 		e.Kind, e.Remedy = provider.InvalidRequest, p.routeRemedy(f.webPage)
 	}
 	return e
@@ -97,6 +116,9 @@ func (p *Provider) routeRemedy(webPage bool) string {
 func (p *Provider) classify(f *fault) *provider.Error {
 	f.Credential = p.credential
 	e := provider.Classify(f.Fault)
+	if f.billed.Usage != (message.Usage{}) {
+		e.Billed = &f.billed
+	}
 	switch {
 	case p.isDown(f.Err):
 		// Waiting does not start a server.
@@ -108,9 +130,6 @@ func (p *Provider) classify(f *fault) *provider.Error {
 		e.Remedy = "the server wants a key: set " + cmp.Or(p.credential.Source, "one for "+p.name)
 	case e.Kind == provider.UnknownModel && p.server == Ollama:
 		e.Remedy = "fetch the model with `ollama pull`, or choose one that `ollama list` shows"
-	case strings.Contains(f.Text, "verified to generate reasoning summaries"):
-		p.unverified.Store(true)
-		e.Retryable = true
 	}
 	return e
 }
@@ -123,4 +142,6 @@ func (p *Provider) isDown(err error) bool {
 		(p.quirks.start != "" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback())
 }
 
-var aboutModel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bmodel[_\W]|no endpoints found|\bitem\b`) })
+var aboutModel = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\bmodel[_\W]|deployment|no endpoints found|\bitem\b`)
+})

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -126,18 +125,6 @@ func TestAServerThatIsDown(t *testing.T) {
 			failure(t, err, provider.Network, c.retry, c.mention)
 		}
 	}
-}
-
-func TestAnUnverifiedAccountDoesWithoutSummaries(t *testing.T) {
-	p := serving(t, responses(openai.OpenAI), func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), `"summary"`) {
-			answer(400, "application/json", wrapped("Your organization must be verified to generate reasoning summaries."))(w, r)
-		} else {
-			answer(200, "text/event-stream", fullReply())(w, r)
-		}
-	})
-	failure(t, ask(t.Context(), t, p, hello()).err, provider.InvalidRequest, true, "verified")
-	ask(t.Context(), t, p, hello()).ok(t)
 }
 
 // stalling sends a little, and then waits for the client to hang up.

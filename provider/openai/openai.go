@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 
 	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/transport"
@@ -26,16 +25,14 @@ type Provider struct {
 	protocol Protocol
 	server   Server
 	quirks   quirks
-	// format names all that the encoding of a message depends on.
-	format string
 
 	base       *url.URL
 	header     http.Header
 	credential provider.Credential
 	guard      *transport.Guard
 
-	// unverified is set once OpenAI has refused this account summaries of reasoning.
-	unverified atomic.Bool
+	refusals wire.Refusals
+	demands  demands
 }
 
 // New returns a provider. It makes no connection.
@@ -52,7 +49,6 @@ func New(config Config) (*Provider, error) {
 	if p.quirks, err = p.server.quirks(); err != nil {
 		return nil, err
 	}
-	p.format = string(p.protocol) + " for " + string(p.server)
 	config.APIKey = strings.TrimSpace(config.APIKey)
 	if p.header, err = config.header(); err != nil {
 		return nil, err
@@ -72,24 +68,41 @@ func (p *Provider) Close() { p.guard.CloseIdleConnections() }
 // Stream implements [provider.Provider]. An error is a [*provider.Error], unless
 // ctx has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
-	return wire.Stream(ctx, func(yield func(message.Delta) bool) error { return p.attempt(ctx, req, yield) })
+	return wire.Stream(ctx, func(yield func(message.Delta) bool) error { return p.exchange(ctx, req, nil, yield) })
 }
 
-// attempt returns nil once yield has returned false.
-func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield func(message.Delta) bool) error {
-	out := &emitter{yield: yield, reply: message.Reply{Provider: p.name, Model: req.Model.ID}}
-	path, encode, d := "responses", p.encodeResponses, decoder(newResponsesDecoder(out, req.MaxTokens))
-	if p.protocol == Chat {
-		path, encode, d = "chat/completions", p.encodeChat, newChatDecoder(out, req.Tools)
-	}
-	body, err := encode(req)
+// exchange gets one reply, sending the request again for as long as the server names
+// a field that it refuses or a rule that it has. With found, the reply is a search.
+func (p *Provider) exchange(ctx context.Context, req *provider.Request, found *findings, yield func(message.Delta) bool) error {
+	var learnt rules
+	return p.refusals.Send(req, yield, func(optional *wire.Optional, yield func(message.Delta) bool) error {
+		for {
+			kept := p.rulesFor(req.Model) | learnt
+			out := &emitter{yield: yield, reply: message.Reply{Provider: p.name, Model: req.Model.ID}}
+			err := p.attempt(ctx, &encoder{Provider: p, req: req, rules: kept, optional: optional, search: found}, out)
+			if out.started {
+				p.demands.add(req.Model.ID, learnt)
+				return err
+			}
+			broken := demanded(err) &^ kept
+			if broken == 0 {
+				return err
+			}
+			learnt |= broken
+		}
+	})
+}
+
+// attempt returns nil once the reply is complete or abandoned.
+func (p *Provider) attempt(ctx context.Context, e *encoder, out *emitter) error {
+	path, body, err := e.encode()
 	if err != nil {
 		return p.classify(invalid("cannot encode the request: " + err.Error()))
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	res, err := p.send(ctx, p.base.JoinPath(path), body)
+	res, err := p.sendWith(ctx, p.base.JoinPath(path), body, e.header())
 	if err != nil {
 		return p.classify(broken(err))
 	}
@@ -99,7 +112,13 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield fun
 	}
 
 	out.reply.RequestID = res.Header.Get("X-Request-Id")
+	out.reply.Charge = wire.HeaderCharge(res.Header)
+	var d decoder = newResponsesDecoder(out, e.req.MaxTokens, e.search)
+	if p.protocol == Chat {
+		d = newChatDecoder(out, e.req.Tools)
+	}
 	if f := out.run(ctx, res.Body, d); f != nil {
+		f.billed = out.reply
 		return p.classify(f)
 	}
 	if out.complete {
@@ -110,7 +129,16 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, yield fun
 
 // send posts body, or gets the address if body is nil.
 func (p *Provider) send(ctx context.Context, address *url.URL, body []byte) (*http.Response, error) {
-	method, header := http.MethodGet, p.header.Clone()
+	return p.sendWith(ctx, address, body, nil)
+}
+
+// sendWith is send with more values for the header.
+func (p *Provider) sendWith(ctx context.Context, address *url.URL, body []byte, more http.Header) (*http.Response, error) {
+	method := http.MethodGet
+	header := p.header.Clone()
+	for name, values := range more {
+		header[name] = append(header[name], values...)
+	}
 	if body != nil {
 		method = http.MethodPost
 		header.Set("Content-Type", cmp.Or(header.Get("Content-Type"), "application/json"))

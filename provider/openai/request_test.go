@@ -23,7 +23,7 @@ func withFiles() *provider.Request {
 func TestChatRequest(t *testing.T) {
 	sameJSON(t, encode(t, chat(openai.OpenAI), withFiles()), `{
 		"model":"gpt-6.2-sol","stream":true,"stream_options":{"include_usage":true},
-		"max_completion_tokens":1000,"reasoning_effort":"xhigh","prompt_cache_key":"key",
+		"max_completion_tokens":1000,"reasoning_effort":"max","prompt_cache_key":"key",
 		"tools":[{"type":"function","function":{"name":"Read","description":"Reads.","parameters":`+schema+`}}],
 		"messages":[
 			{"role":"system","content":"Be brief.\n\nBe right."},
@@ -44,7 +44,7 @@ func TestChatRequest(t *testing.T) {
 func TestResponsesRequest(t *testing.T) {
 	sameJSON(t, encode(t, responses(openai.OpenAI), withFiles()), `{
 		"model":"gpt-6.2-sol","stream":true,"store":false,"max_output_tokens":1000,"prompt_cache_key":"key",
-		"reasoning":{"effort":"xhigh","summary":"auto"},"include":["reasoning.encrypted_content"],
+		"reasoning":{"effort":"max","summary":"auto"},"include":["reasoning.encrypted_content"],
 		"tools":[{"type":"function","name":"Read","description":"Reads.","parameters":`+schema+`,"strict":false}],
 		"instructions":"Be brief.\n\nBe right.",
 		"input":[
@@ -68,7 +68,7 @@ func TestFilesThatAServerCannotTake(t *testing.T) {
 	}{
 		{chat(openai.OpenRouter), true, true},
 		{chat(openai.Ollama), true, false},
-		{chat(openai.DeepSeek), false, false},
+		{chat(openai.DeepSeek), true, false},
 		{responses(openai.LlamaCpp), true, false},
 		{responses(openai.Generic), true, true},
 	} {
@@ -76,6 +76,9 @@ func TestFilesThatAServerCannotTake(t *testing.T) {
 		has := func(text string) bool { return strings.Contains(body, text) }
 		same(t, []bool{has("cG5n"), !has("image was left out"), has("cGRm"), !has("PDF was left out")}, []bool{c.image, c.image, c.pdf, c.pdf})
 	}
+	req.Model.NoImages = true
+	body := encode(t, responses(openai.Generic), req).Raw
+	same(t, []bool{strings.Contains(body, "cG5n"), strings.Contains(body, "image was left out")}, []bool{false, true})
 }
 
 func TestOptionsGoOnlyWhereUnderstood(t *testing.T) {
@@ -85,9 +88,9 @@ func TestOptionsGoOnlyWhereUnderstood(t *testing.T) {
 		model, want string
 	}{
 		{chat(openai.Ollama), "m", `{"max_tokens":1000}`},
-		{chat(openai.Generic), "m", `{"max_tokens":1000}`},
+		{chat(openai.Generic), "m", `{"max_tokens":1000,"reasoning_effort":"max"}`},
 		{chat(openai.Gemini), "m", `{"max_tokens":1000,"reasoning_effort":"high"}`},
-		{chat(openai.OpenRouter), "anthropic/m", `{"max_tokens":1000,"reasoning_effort":"high","prompt_cache_key":"key","cache_control":{"type":"ephemeral"}}`},
+		{chat(openai.OpenRouter), "vendor/m", `{"max_tokens":1000,"reasoning_effort":"max","prompt_cache_key":"key"}`},
 		{responses(openai.OpenAI), "gpt-4.1", `{"prompt_cache_key":"key"}`},
 	} {
 		req := hello()

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 )
@@ -41,6 +43,9 @@ type response struct {
 	Incomplete struct {
 		Reason string `json:"reason"`
 	} `json:"incomplete_details"`
+	Vendor struct {
+		Reason string `json:"stop_reason"`
+	} `json:"provider_specific_fields"` // LiteLLM
 }
 
 type outputItem struct {
@@ -55,6 +60,7 @@ type outputItem struct {
 	CallID    string    `json:"call_id"`
 	Name      string    `json:"name"`
 	Arguments looseJSON `json:"arguments"`
+	Input     looseText `json:"input"` // of a custom tool
 }
 
 // An item is an output item that is arriving.
@@ -75,13 +81,15 @@ type responsesDecoder struct {
 	refused bool
 	// limit is the most tokens that were asked for, or 0.
 	limit int
+	// search, if set, is shown every event.
+	search *findings
 }
 
-func newResponsesDecoder(e *emitter, limit int) *responsesDecoder {
-	return &responsesDecoder{emitter: e, limit: limit, byIndex: map[int]*item{}, byID: map[string]*item{}}
+func newResponsesDecoder(e *emitter, limit int, search *findings) *responsesDecoder {
+	return &responsesDecoder{emitter: e, limit: limit, search: search, byIndex: map[int]*item{}, byID: map[string]*item{}}
 }
 
-func (*responsesDecoder) hangUp() {}
+func (*responsesDecoder) hangUp() *fault { return nil }
 
 func (d *responsesDecoder) decode(data []byte) *fault {
 	if string(data) == "[DONE]" {
@@ -91,6 +99,13 @@ func (d *responsesDecoder) decode(data []byte) *fault {
 	err := json.Unmarshal(data, &e)
 	kind := strings.TrimPrefix(e.Type, "response.")
 	handle := handlerOf(kind)
+	if d.search != nil {
+		d.search.read(gjson.ParseBytes(data))
+	}
+	ends := kind == "completed" || kind == "incomplete"
+	if ends || kind == "failed" {
+		d.count(&e.Response.Usage, gjson.GetBytes(data, "response.usage"))
+	}
 	switch {
 	case kind == "error" || isSet(e.Error):
 		return parseFault(data)
@@ -98,8 +113,11 @@ func (d *responsesDecoder) decode(data []byte) *fault {
 		return parseFault(e.Response.Error)
 	case kind == "failed":
 		return failed("the server gave up on the reply")
-	case err != nil && (handle != nil || kind == ""): // an unknown event may have any shape
+	case err != nil && (handle != nil || ends || kind == ""): // an unknown event may have any shape
 		return malformed(err)
+	case ends:
+		d.start(e.Response.ID, e.Response.Model)
+		return d.endReply(&e)
 	case handle != nil:
 		d.start(e.Response.ID, e.Response.Model)
 		handle(d, &e)
@@ -121,14 +139,17 @@ func handlerOf(kind string) func(*responsesDecoder, *event) {
 		return func(d *responsesDecoder, e *event) { d.grow(e, messageType); d.refused = true }
 	case "function_call_arguments.delta":
 		return func(d *responsesDecoder, e *event) { d.grow(e, callType) }
+	case "custom_tool_call_input.delta":
+		return func(d *responsesDecoder, e *event) {
+			e.Delta = looseJSON(escapeJSON(string(e.Delta)))
+			d.grow(e, customCallType)
+		}
 	case "reasoning_summary_text.delta":
 		return func(d *responsesDecoder, e *event) { d.grow(e, reasoningType) }
 	case "reasoning_text.delta":
 		return func(d *responsesDecoder, e *event) { d.grow(e, reasoningType).clear = true }
 	case "reasoning_summary_part.added":
 		return (*responsesDecoder).newParagraph
-	case "completed", "incomplete":
-		return (*responsesDecoder).endReply
 	}
 	return nil
 }
@@ -166,6 +187,11 @@ func (d *responsesDecoder) begin(index *int, sent *outputItem) *item {
 		it.part = d.add(message.ToolUseBlock)
 		it.block.CallID, it.block.Name = sent.CallID, sent.Name
 		it.text.WriteString(string(sent.Arguments))
+	case customCallType:
+		it.part = d.add(message.ToolUseBlock)
+		it.block.CallID = sent.CallID
+		it.block.Name = sent.Name
+		it.text.WriteString(patchOpen)
 	default:
 		return nil
 	}
@@ -195,7 +221,7 @@ func (d *responsesDecoder) grow(e *event, kind string) *item {
 	}
 	if !it.done && e.Delta != "" {
 		it.text.WriteString(string(e.Delta))
-		it.held = kind == callType && it.block.Name == ""
+		it.held = it.block.Type == message.ToolUseBlock && it.block.Name == ""
 	}
 	return it
 }
@@ -222,8 +248,11 @@ func (it *item) settle(sent *outputItem) {
 	switch it.kind {
 	case messageType:
 		it.setPhase(sent.Phase)
-	case callType:
+	case callType, customCallType:
 		whole = string(sent.Arguments)
+		if it.kind == customCallType {
+			whole = patchOpen + escapeJSON(string(sent.Input)) + patchClose
+		}
 		if !it.started {
 			it.block.CallID, it.block.Name = cmp.Or(sent.CallID, it.block.CallID), cmp.Or(sent.Name, it.block.Name)
 		}
@@ -252,7 +281,7 @@ func (it *item) settle(sent *outputItem) {
 	}
 }
 
-func (d *responsesDecoder) endReply(e *event) {
+func (d *responsesDecoder) endReply(e *event) *fault {
 	r, streamed := &e.Response, d.last != nil
 	for i := range r.Output {
 		if sent := &r.Output[i]; !streamed {
@@ -261,18 +290,21 @@ func (d *responsesDecoder) endReply(e *event) {
 			it.settle(sent)
 		}
 	}
-	d.reply.Usage = r.Usage.counts()
+	reason := cmp.Or(r.Vendor.Reason, r.Incomplete.Reason)
+	stop, failure := stopFor(reason)
 	switch {
-	case r.Incomplete.Reason == "content_filter":
-		d.reply.StopDetail = filtered
-		d.end(message.StopRefusal)
+	case failure != nil:
+		return failure
+	case stop == message.StopRefusal:
+		d.reply.StopDetail = stoppedBy(reason)
+	case stop == message.StopWindowFull:
 	case e.Type == "response.incomplete" || r.Status == "incomplete":
-		d.end(message.StopMaxTokens)
+		stop = message.StopMaxTokens
 	case d.limit > 0 && d.reply.Usage.Output == max(d.limit, leastOutput): // llama.cpp calls this completed
-		d.end(message.StopMaxTokens)
+		stop = message.StopMaxTokens
 	case d.refused:
-		d.end(message.StopRefusal)
-	default:
-		d.end(message.StopEndTurn)
+		stop = message.StopRefusal
 	}
+	d.end(stop)
+	return nil
 }

@@ -2,8 +2,11 @@ package openai
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -20,15 +23,24 @@ type responsesRequest struct {
 	} `json:"reasoning,omitzero"`
 	Include      []string        `json:"include,omitempty"`
 	CacheKey     string          `json:"prompt_cache_key,omitempty"`
-	Tools        []responsesTool `json:"tools,omitempty"`
-	Instructions string          `json:"instructions,omitempty"`
-	Input        [0]struct{}     `json:"input"` // last, for encodeBody
+	CacheControl json.RawMessage `json:"cache_control,omitempty"`
+	MaxSearches  int             `json:"max_tool_calls,omitempty"`
+	callOptions
+	Tools        []any       `json:"tools,omitempty"`
+	Instructions string      `json:"instructions,omitempty"`
+	Input        [0]struct{} `json:"input"` // last, for encodeBody
 }
 
 type responsesTool struct {
 	Type string `json:"type"`
 	toolDefinition
-	Strict bool `json:"strict"`
+	Strict *bool   `json:"strict,omitempty"` // of a function
+	Format grammar `json:"format,omitzero"`  // of a custom tool
+}
+
+type searchTool struct {
+	Type    string        `json:"type"`
+	Filters searchFilters `json:"filters,omitzero"`
 }
 
 type textPart struct {
@@ -83,46 +95,81 @@ type reasoningItem struct {
 // leastOutput is the lowest max_output_tokens that the service takes.
 const leastOutput = 16
 
-func (p *Provider) encodeResponses(req *provider.Request) ([]byte, error) {
-	head := responsesRequest{Model: req.Model.ID, Stream: true, CacheKey: req.CacheKey, Instructions: strings.Join(req.System, paragraph)}
+func (e *encoder) encodeResponses() ([]byte, error) {
+	req := e.req
+	head := responsesRequest{
+		Model: req.Model.ID, Stream: true, CacheKey: e.cacheKey(), CacheControl: e.cacheMarker(),
+		callOptions: e.callOptions(), Instructions: strings.Join(req.System, paragraph),
+	}
 	if limit := cmp.Or(req.MaxTokens, req.Model.MaxOutput); limit > 0 {
 		head.MaxTokens = max(limit, leastOutput)
 	}
 	if mayReason(req.Model.ID) {
-		head.Include = []string{"reasoning.encrypted_content"}
-		head.Reasoning.Effort = effortFor(req, true)
-		if (len(req.Model.Efforts) > 0 || p.server == OpenAI) && !req.Thinking.Off && !p.unverified.Load() {
-			head.Reasoning.Summary = "auto"
-		}
+		e.askForReasoning(&head)
+	}
+	if e.search != nil {
+		e.askForSearch(&head)
+	}
+	if e.server == OpenAI && req.Model.Family == provider.GPT && mayReason(req.Model.ID) && slices.ContainsFunc(req.Tools, isPatchTool) &&
+		e.optional.Allow("custom tools", "custom", "grammar", customCallType) {
+		e.rules |= freeformPatch
+		e.patchCalls = patchCalls(req.Messages)
 	}
 	for _, t := range req.Tools {
-		head.Tools = append(head.Tools, responsesTool{Type: "function", toolDefinition: p.define(t)})
+		if e.rules.has(freeformPatch) && isPatchTool(t) {
+			head.Tools = append(head.Tools, customPatchTool(t))
+		} else {
+			head.Tools = append(head.Tools, responsesTool{Type: "function", toolDefinition: e.define(t), Strict: new(false)})
+		}
 	}
-	return p.encodeBody(head, req.Messages, layout{
-		encodeUser: p.encodeInput, encodeReply: encodeOutput,
+	return e.encodeBody(head, layout{
+		encodeUser: e.encodeInput, encodeReply: e.encodeOutput,
 		userOpen: `{"type":"message","role":"user","content":`, textOpen: `{"type":"input_text","text":`,
 	})
 }
 
-// mayReason is false for the models that reject any mention of reasoning.
-func mayReason(id string) bool {
-	return !slices.ContainsFunc([]string{"gpt-3", "gpt-4", "chatgpt-", "-chat-latest"}, func(s string) bool { return strings.Contains(id, s) })
+func (e *encoder) askForReasoning(head *responsesRequest) {
+	if e.optional.Allow("reasoning.encrypted_content", "include", "encrypted_content", "encrypted") {
+		head.Include = append(head.Include, "reasoning.encrypted_content")
+	}
+	// The summary is asked about first, so that it goes first if an error names only reasoning.
+	reasons := len(e.req.Model.Efforts) > 0 || e.server == OpenAI
+	if reasons && !e.req.Thinking.Off && e.search == nil && e.optional.Allow("reasoning.summary", "summary", "summaries", "reasoning") {
+		head.Reasoning.Summary = "auto"
+	}
+	head.Reasoning.Effort = e.effort("reasoning.effort")
 }
 
-func (p *Provider) encodeInput(out *lines, content message.Content) {
-	const resultType = "function_call_output"
+func (e *encoder) askForSearch(head *responsesRequest) {
+	head.Tools = append(head.Tools, searchTool{"web_search", e.search.filters})
+	if e.optional.Allow("web_search_call.action.sources", "include", "sources") {
+		head.Include = append(head.Include, "web_search_call.action.sources")
+	}
+	if e.optional.Allow("max_tool_calls") {
+		head.MaxSearches = maxSearches
+	}
+	if e.optional.Allow("tool_choice") {
+		head.ToolChoice = "required"
+	}
+}
+
+func (e *encoder) encodeInput(out *lines, content message.Content) {
 	for _, b := range content {
 		if b.Type != message.ToolResultBlock {
-			if text, ok := p.asText(b); ok {
+			if text, ok := e.asText(b); ok {
 				out.add(textLine, text)
 			} else {
 				out.add(partLine, filePart(b))
 			}
 			continue
 		}
-		text, files := p.splitResult(b)
+		resultType := "function_call_output"
+		if e.patchCalls[b.CallID] {
+			resultType = customResultType
+		}
+		text, files := e.splitResult(b)
 		if len(files) == 0 {
-			out.add(itemLine, resultItem[string]{resultType, b.CallID, text})
+			out.add(itemLine, resultItem[string]{resultType, e.callID(b.CallID), text})
 			continue
 		}
 		var parts []inputPart
@@ -132,7 +179,7 @@ func (p *Provider) encodeInput(out *lines, content message.Content) {
 		for _, file := range files {
 			parts = append(parts, filePart(file))
 		}
-		out.add(itemLine, resultItem[[]inputPart]{resultType, b.CallID, parts})
+		out.add(itemLine, resultItem[[]inputPart]{resultType, e.callID(b.CallID), parts})
 	}
 }
 
@@ -143,7 +190,7 @@ func filePart(b message.Block) inputPart {
 	return inputPart{Type: "input_file", FileName: pdfName, FileData: dataURL(b.Source)}
 }
 
-func encodeOutput(out *lines, content message.Content) {
+func (e *encoder) encodeOutput(out *lines, content message.Content) {
 	// The service rejects reasoning that led to nothing.
 	end := len(content)
 	for end > 0 && content[end-1].IsThinking() {
@@ -158,7 +205,11 @@ func encodeOutput(out *lines, content message.Content) {
 			}
 			out.add(itemLine, m)
 		case message.ToolUseBlock:
-			out.add(itemLine, callItem{callType, b.CallID, b.Name, argumentsOf(b)})
+			if e.patchCalls[b.CallID] {
+				out.add(itemLine, customCallItem{customCallType, e.callID(b.CallID), b.Name, gjson.GetBytes(b.Input, "input").Str})
+			} else {
+				out.add(itemLine, callItem{callType, e.callID(b.CallID), b.Name, argumentsOf(b)})
+			}
 		case message.ThinkingBlock:
 			if s := sealOf(b); s.Reasoning != nil {
 				r := *s.Reasoning

@@ -42,36 +42,28 @@ type quirks struct {
 	// window is that of all its models, or 0.
 	window int
 
-	noImages  bool
-	takesPDFs bool // a Generic server is taken to, over Responses
-
-	// The rest concern Chat.
-	takesCacheKey       bool
-	takesEffort         bool // whatever the model
-	maxCompletionTokens bool // in place of max_tokens
-	shortCallIDs        bool // of at most maxCallID characters
-	needsReasoning      bool // on every reply of the past, if only an empty one
-	needsSignature      bool // on the first call of every reply of the past
+	rules         rules
+	takesCacheKey bool // over Chat
 }
 
 func (s Server) quirks() (quirks, error) {
 	switch s {
 	case Generic:
-		return quirks{shortCallIDs: true}, nil
+		return quirks{rules: noPDFs | shortCallIDs}, nil
 	case OpenAI:
-		return quirks{takesPDFs: true, takesCacheKey: true, maxCompletionTokens: true, shortCallIDs: true}, nil
+		return quirks{rules: maxCompletionTokens | shortCallIDs, takesCacheKey: true}, nil
 	case Ollama:
-		return quirks{start: "start Ollama with `ollama serve`, or set OLLAMA_HOST to where it runs"}, nil
+		return quirks{rules: noPDFs, start: "start Ollama with `ollama serve`, or set OLLAMA_HOST to where it runs"}, nil
 	case LlamaCpp:
-		return quirks{start: "start it with `llama-server --jinja -m MODEL.gguf`, or set LLAMACPP_BASE_URL to where it runs"}, nil
+		return quirks{rules: noPDFs, start: "start it with `llama-server --jinja -m MODEL.gguf`, or set LLAMACPP_BASE_URL to where it runs"}, nil
 	case LMStudio:
-		return quirks{start: "start LM Studio's server with `lms server start`, or set LMSTUDIO_BASE_URL to where it runs"}, nil
+		return quirks{rules: noPDFs, start: "start LM Studio's server with `lms server start`, or set LMSTUDIO_BASE_URL to where it runs"}, nil
 	case OpenRouter:
-		return quirks{takesPDFs: true, takesCacheKey: true, takesEffort: true}, nil
+		return quirks{takesCacheKey: true}, nil
 	case DeepSeek:
-		return quirks{window: 1_000_000, noImages: true, needsReasoning: true}, nil
+		return quirks{window: 1_000_000, rules: noPDFs}, nil
 	case Gemini:
-		return quirks{window: 1_048_576, takesEffort: true, needsSignature: true}, nil
+		return quirks{window: 1_048_576, rules: noPDFs | needsSignature | noEmptyText}, nil
 	}
 	return quirks{}, fmt.Errorf("the server %q is unknown; use generic, openai, ollama, llamacpp, lmstudio, openrouter, deepseek or gemini", s)
 }

@@ -25,6 +25,8 @@ type seal struct {
 
 	// Details are OpenRouter's reasoning_details.
 	Details []json.RawMessage `json:"details,omitempty"`
+	// Blocks are LiteLLM's thinking_blocks.
+	Blocks []thinkingBlock `json:"blocks,omitempty"`
 	// Calls are Gemini's signatures of the calls before the block. They go by
 	// position, because a conversation may rename its calls.
 	Calls []string `json:"calls,omitempty"`
@@ -79,23 +81,31 @@ type usage struct {
 	PromptDetails usageDetails `json:"prompt_tokens_details"`
 	CacheHits     float64      `json:"prompt_cache_hit_tokens"` // DeepSeek
 
+	// Gateways add Claude's own counts.
+	CacheRead    float64 `json:"cache_read_input_tokens"`
+	CacheWritten float64 `json:"cache_creation_input_tokens"`
+
 	Total float64 `json:"total_tokens"`
 }
 
 type usageDetails struct {
-	Cached  float64 `json:"cached_tokens"`
-	Written float64 `json:"cache_write_tokens"`
+	Cached    float64 `json:"cached_tokens"`
+	Written   float64 `json:"cache_write_tokens"`
+	Lifetimes struct {
+		Hour float64 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation_token_details"` // LiteLLM
 }
 
 func (u *usage) counts() message.Usage {
 	prompt := count(max(u.Input, u.Prompt))
-	read := min(count(max(u.InputDetails.Cached, u.PromptDetails.Cached, u.CacheHits)), prompt)
-	written := min(count(max(u.InputDetails.Written, u.PromptDetails.Written)), prompt-read)
+	read := min(count(max(u.InputDetails.Cached, u.PromptDetails.Cached, u.CacheHits, u.CacheRead)), prompt)
+	written := min(count(max(u.InputDetails.Written, u.PromptDetails.Written, u.CacheWritten)), prompt-read)
+	hour := min(count(max(u.InputDetails.Lifetimes.Hour, u.PromptDetails.Lifetimes.Hour)), written)
 	output := count(max(u.Output, u.Completion))
 	if prompt > 0 { // Gemini counts thoughts only in the total
 		output = max(output, count(u.Total)-prompt)
 	}
-	return message.Usage{Input: prompt - read - written, CacheRead: read, CacheWrite: written, Output: output}
+	return message.Usage{Input: prompt - read - written, CacheRead: read, CacheWrite: written, CacheWriteHour: hour, Output: output}
 }
 
 // count makes a server's number of tokens safe to add.
