@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/internal/skill"
 	"github.com/skiff/skiff/internal/subagent"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
-	"github.com/skiff/skiff/provider"
 )
 
 const maxDepth = 3
@@ -142,29 +142,26 @@ func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (s
 // childModel returns "" for a sub-agent that keeps the model it had.
 func (s *Session) childModel(t *thread, order subagent.Order, role *skill.Agent) (string, error) {
 	model := t.agent.Model()
-	name := cmp.Or(s.currentConfig().Env.Get("CLAUDE_CODE_SUBAGENT_MODEL"), order.Model, role.Model, "inherit")
+	usersChoice := s.currentConfig().Env.Get("CLAUDE_CODE_SUBAGENT_MODEL")
+	name := cmp.Or(usersChoice, order.Model, role.Model, "inherit")
 	switch {
 	case order.Again:
 		return "", nil
 	case strings.EqualFold(name, "inherit"):
-		return nameWithWindow(model), nil
+		return route.FullName(model), nil
 	}
-	chosen, err := s.router.ResolveBeside(name, model)
+	resolve := s.router.Delegate
+	if usersChoice != "" {
+		resolve = s.router.ResolveBeside
+	}
+	chosen, err := resolve(name, model)
 	if err == nil && name == order.Model && chosen.Provider != model.Provider {
 		err = errors.New("only the user can choose another provider")
 	}
 	if err != nil {
 		return "", fmt.Errorf("The model %.80q cannot be used: %w. Leave model out.", name, err)
 	}
-	return nameWithWindow(chosen), nil
-}
-
-func nameWithWindow(model provider.Model) string {
-	name := model.Provider + "/" + model.ID
-	if model.Window == 1_000_000 {
-		name += "[1m]"
-	}
-	return name
+	return route.FullName(chosen), nil
 }
 
 func (s *Session) leaveWorktree(tree git.Worktree) (farewell string) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/route"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -26,9 +27,12 @@ func (s *Session) SetModel(name string) error {
 	if err != nil {
 		return err
 	}
+	planModel := s.planModelFor(name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.model, s.choice = model, name
+	s.model = model
+	s.planModel = planModel
+	s.choice = name
 	return nil
 }
 
@@ -41,10 +45,14 @@ func (s *Session) firstModel() (model provider.Model, err error) {
 	} else if name == "" && s.role != nil && !strings.EqualFold(s.role.Model, "inherit") {
 		name = s.role.Model
 	}
-	if name = cmp.Or(name, cfg.Model); name != "" {
-		model, err = s.router.Resolve(name)
-	} else {
+	switch name = cmp.Or(name, cfg.Model); {
+	case name == "":
 		model, err = s.router.Default(context.Background())
+	case s.opts.lineage != nil:
+		model, err = s.router.Restore(name)
+	default:
+		model, err = s.router.Resolve(name)
+		s.planModel = s.planModelFor(name)
 	}
 	if err != nil {
 		return model, err
@@ -53,18 +61,36 @@ func (s *Session) firstModel() (model provider.Model, err error) {
 	return model, s.checkModel(model)
 }
 
+// planModelFor returns the model that a name has for plan mode, or nil if it has no other.
+func (s *Session) planModelFor(name string) *provider.Model {
+	name = route.PlanningName(name)
+	if name == "" {
+		return nil
+	}
+	model, err := s.router.Resolve(name)
+	if err = cmp.Or(err, s.checkModel(model)); err != nil {
+		s.warn("plan mode keeps the usual model: " + err.Error())
+		return nil
+	}
+	return &model
+}
+
 // priced asks a model's server for the price, if a budget cannot do without it.
 func (s *Session) priced(model provider.Model) provider.Model {
-	if model.Price != nil || s.opts.MaxBudgetUSD <= 0 {
+	if s.opts.MaxBudgetUSD <= 0 {
 		return model
 	}
 	return s.router.Probe(context.Background(), model)
 }
 
-// modelInUse returns the user's choice, unless a skill has another for the turn.
+// modelInUse returns the user's choice, unless a skill has another for the turn, or
+// the choice has another for plan mode.
 func (s *Session) modelInUse() provider.Model {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.mode == message.ModePlan {
+		return *cmp.Or(s.favours.model, s.planModel, &s.model)
+	}
 	return *cmp.Or(s.favours.model, &s.model)
 }
 
@@ -74,7 +100,7 @@ func (s *Session) checkModel(model provider.Model) error {
 		return fmt.Errorf("the price of %q is unknown, so a budget cannot be kept; give it a price in the providers setting, or use --max-turns", model.Name())
 	}
 	_, err := s.router.Provider(model)
-	return err
+	return cmp.Or(err, s.router.Permits(model))
 }
 
 // probeWindow asks the model's server for its window and price, until it has said.

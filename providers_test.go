@@ -278,7 +278,7 @@ func TestModelsListsWhatCanBeUsedNow(t *testing.T) {
 	for _, model := range models {
 		fmt.Fprintln(&listed, model.Name(), model.Window)
 	}
-	wantText(t, listed.String(), "openai/gpt-6-luna 1050000", "llamacpp/tiny 8192", "own/big 50000")
+	wantText(t, listed.String(), "openai/gpt-6-luna 922000", "llamacpp/tiny 8192", "own/big 50000")
 	if wantNoText(t, listed.String(), "claude", "ollama"); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "deepseek") {
 		t.Errorf("warnings %q, %v", warnings, err)
 	}

@@ -51,7 +51,8 @@ type Session struct {
 	config       *config.Config
 	thread       *thread
 	model        provider.Model
-	choice       string // the model as the user spelt it, if they chose one
+	planModel    *provider.Model // what takes over in plan mode, if any
+	choice       string          // the model as the user spelt it, if they chose one
 	effort       provider.Effort
 	effortChosen bool // with SetEffort
 	mode         message.Mode

@@ -44,7 +44,8 @@ type Options struct {
 // A Config is the settings in force, and where they came from.
 type Config struct {
 	Settings
-	Layers []Layer // what Settings was merged from, the lowest first
+	Layers  []Layer  // what Settings was merged from, the lowest first
+	Managed Settings // what the managed layers say together
 
 	Env        environ.Env // Options.Env with Settings.Env on top
 	Home       string      // SKIFF_HOME or ~/.skiff; "" when there is no home folder
@@ -119,7 +120,8 @@ func Load(opts Options) (*Config, error) {
 		}
 	}
 	docs = slices.DeleteFunc(docs, func(doc *document) bool { return !strings.Contains(doc.text, opts.Holding) })
-	managedRulesOnly := mergeOf(docs, Managed).AllowManagedPermissionRulesOnly
+	c.Managed = mergeOf(docs, Managed)
+	managedRulesOnly := c.Managed.AllowManagedPermissionRulesOnly
 	if managedRulesOnly {
 		dropUnmanagedRules(docs)
 	}
@@ -136,6 +138,15 @@ func Load(opts Options) (*Config, error) {
 		all.merge(&c.Settings, doc) // its warnings are the layer's again
 	}
 	c.AllowManagedPermissionRulesOnly = managedRulesOnly
+	if c.CustomHeadersHelper != "" {
+		c.Warnings = append(c.Warnings, "skiff does not run customHeadersHelper; put its headers in ANTHROPIC_CUSTOM_HEADERS")
+	}
+	if c.ProxyAuthHelper != "" {
+		c.Warnings = append(c.Warnings, "skiff does not run proxyAuthHelper; put the proxy's user and password in HTTPS_PROXY")
+	}
+	if opts.Env.Bool("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST") {
+		c.yieldToHost()
+	}
 	c.Env = opts.Env.With(c.Settings.Env)
 	return c, nil
 }

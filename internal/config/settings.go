@@ -24,6 +24,15 @@ type Settings struct {
 	GCPAuthRefresh      string `json:"gcpAuthRefresh"`
 	// ModelOverrides gives the id to send in place of a model's own.
 	ModelOverrides map[string]string `json:"modelOverrides"`
+	// A list is nil when no file has it, and then permits anything. All but the first
+	// count only in [Config.Managed].
+	AvailableModels      *[]string `json:"availableModels"`
+	AvailableModelsMatch string    `json:"availableModelsMatch"`
+	DeniedModels         []string  `json:"deniedModels"`
+	AllowedProviders     *[]string `json:"allowedProviders"`
+	// skiff runs neither of these, and says so.
+	CustomHeadersHelper string `json:"customHeadersHelper"`
+	ProxyAuthHelper     string `json:"proxyAuthHelper"`
 
 	Sandbox            Sandbox `json:"sandbox"`
 	PassKeysToCommands bool    `json:"passKeysToCommands"`

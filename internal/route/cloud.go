@@ -18,6 +18,8 @@ const (
 	Vertex       = "vertex"
 )
 
+const anthropicURL = "https://api.anthropic.com"
+
 // Azure is Azure OpenAI.
 const Azure = "azure"
 
@@ -97,7 +99,9 @@ func (r *Router) home() string {
 
 // hasGateway reports whether Anthropic's requests go to another address, which may
 // serve any id, other vendors' included.
-func (r *Router) hasGateway() bool { return variable(r.Config.Env, "ANTHROPIC_BASE_URL") != "" }
+func (r *Router) hasGateway() bool {
+	return strings.TrimRight(r.Address(Anthropic), "/") != anthropicURL
+}
 
 // checkChoice refuses a choice of provider that cannot be obeyed. To pass over it
 // would send the conversation somewhere else.

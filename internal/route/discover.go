@@ -1,11 +1,13 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,28 +22,42 @@ const (
 // ErrNoModel means that nothing is set up and no local server is running.
 var ErrNoModel = errors.New("no model is set up; run skiff login, set ANTHROPIC_API_KEY or OPENAI_API_KEY, or start a local server (ollama, llama-server or LM Studio) with a model")
 
+// A noModelError is [ErrNoModel] in words that fit the set-up.
+type noModelError struct{ error }
+
+func (noModelError) Unwrap() error { return ErrNoModel }
+
 // Default returns the model to use when none is named: Claude if there are
 // credentials for it, then OpenAI's, then that of a local server.
 func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 	claude, err := r.link(r.home())
+	if r.defaultName() != "" {
+		return r.firstPermitted()
+	}
 	if !errors.Is(err, ErrNoKey) && !claude.login.ambient {
-		return r.Resolve("")
+		model, unresolved := r.firstPermitted()
+		return model, cmp.Or(err, unresolved)
 	}
-	if _, err := r.link("openai"); !errors.Is(err, ErrNoKey) {
-		return r.Resolve("openai/sonnet")
+	if _, err := r.link("openai"); !errors.Is(err, ErrNoKey) && r.checkAllowed("openai") == nil {
+		model, unresolved := r.ResolveBeside("sonnet", provider.Model{Provider: "openai"})
+		return model, cmp.Or(err, unresolved)
 	}
-	if models, _ := r.list(ctx, slices.DeleteFunc(r.names(), func(name string) bool { return !isLocal(name) })); len(models) > 0 {
-		return models[0], nil
+	served, _ := r.list(ctx, slices.DeleteFunc(r.names(), func(name string) bool { return !isLocal(name) }))
+	if i := slices.IndexFunc(served, func(model provider.Model) bool { return model.Local }); i >= 0 {
+		return served[i], nil
 	}
 	if claude.login.ambient {
-		return r.Resolve("")
+		return r.firstPermitted()
+	}
+	if len(served) > 0 {
+		return provider.Model{}, noModelError{fmt.Errorf("%s lists only hosted models, which are never chosen unasked; choose one with --model %s", served[0].Provider, served[0].Name())}
 	}
 	for _, name := range r.names() {
 		if isLocal(name) || !r.isInUse(name) {
 			continue
 		}
 		if _, err := r.link(name); err == nil {
-			return provider.Model{}, fmt.Errorf("%s is set up, but has no default model; name one with --model %[1]s/ID (skiff models lists them)", name)
+			return provider.Model{}, noModelError{fmt.Errorf("%s is set up, but has no default model; name one with --model %[1]s/ID (skiff models lists them), or run skiff login %[1]s to choose one", name)}
 		}
 	}
 	return provider.Model{}, ErrNoModel
@@ -69,13 +85,13 @@ func (r *Router) list(ctx context.Context, names []string) (models []provider.Mo
 }
 
 func (r *Router) offer(ctx context.Context, name string) (models []provider.Model, err error) {
-	if !r.isInUse(name) {
+	if !r.isInUse(name) || r.checkAllowed(name) != nil {
 		return nil, nil
 	}
 	l, err := r.link(name)
 	if err != nil {
-		if _, configured := r.Config.Providers[name]; !configured {
-			err = nil // it only lacks a key
+		if _, configured := r.Config.Providers[name]; !configured && (errors.Is(err, ErrNoKey) || name != r.home()) {
+			err = nil // It only lacks a key, or its fault is the home provider's too.
 		}
 		return nil, err
 	}
@@ -83,9 +99,9 @@ func (r *Router) offer(ctx context.Context, name string) (models []provider.Mode
 	for _, id := range slices.Sorted(maps.Keys(r.Config.Providers[name].Models)) {
 		listed = append(listed, provider.Model{ID: id})
 	}
-	for _, model := range provider.Catalogue() {
-		if model.Provider == name || model.Provider == Anthropic && servesClaude(name) {
-			listed = append(listed, provider.Model{ID: model.ID})
+	for _, id := range r.knownIDs(name) {
+		if !slices.ContainsFunc(listed, func(model provider.Model) bool { return model.ID == id }) {
+			listed = append(listed, provider.Model{ID: id})
 		}
 	}
 	if lister, ok := l.provider.(provider.Lister); ok && len(listed) == 0 {
@@ -96,9 +112,29 @@ func (r *Router) offer(ctx context.Context, name string) (models []provider.Mode
 	for _, said := range listed {
 		r.note(name, said, 0)
 		model, _ := r.describe(name, said.ID) // a bad variable is reported when a model is chosen
-		models = append(models, model)
+		if r.Permits(model) == nil {
+			models = append(models, model)
+		}
 	}
 	return models, err
+}
+
+// knownIDs returns the ids that a provider is taken to serve without being asked:
+// those that the set-up names, and then the catalogue's of Claude and GPT.
+func (r *Router) knownIDs(name string) (ids []string) {
+	if name == r.home() && r.Only == nil {
+		for _, named := range r.namedModels() {
+			if model, err := r.Resolve(named); err == nil && model.Provider == name {
+				ids = append(ids, model.ID)
+			}
+		}
+	}
+	for _, model := range provider.Catalogue() {
+		if model.Provider == name && name == "openai" || model.Provider == Anthropic && servesClaude(name) {
+			ids = append(ids, strings.TrimSuffix(r.override(name, model.ID), wideSuffix))
+		}
+	}
+	return ids
 }
 
 // isInUse tells a provider that the user has asked for, or that skiff may look for,

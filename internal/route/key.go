@@ -37,7 +37,7 @@ func (r *Router) KeyVariable(name string) string {
 func (r *Router) Address(name string) string {
 	env := r.Config.Env
 	if name == Anthropic {
-		return cmp.Or(variable(env, "ANTHROPIC_BASE_URL"), "https://api.anthropic.com")
+		return cmp.Or(variable(env, "ANTHROPIC_BASE_URL"), anthropicURL)
 	}
 	if url := r.Config.Providers[name].URL; url != "" {
 		return url

@@ -2,18 +2,23 @@ package route
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skiff/skiff/provider"
 )
 
+// wideSuffix asks for a model's window of a million tokens.
+const wideSuffix = "[1m]"
+
 // Resolve returns the model that the user means by a name: PROVIDER/ID, an id, or
 // an alias.
 func (r *Router) Resolve(name string) (provider.Model, error) {
+	if isDefault(name) {
+		name = r.defaultName()
+	}
 	return r.ResolveBeside(name, provider.Model{Provider: r.home()})
 }
 
@@ -21,103 +26,157 @@ func (r *Router) Resolve(name string) (provider.Model, error) {
 // otherwise it stays with main's provider, where an alias that means nothing there
 // means main.
 func (r *Router) ResolveBeside(name string, main provider.Model) (provider.Model, error) {
-	id, wide := strings.CutSuffix(strings.TrimSpace(name), "[1m]")
-	home := main.Provider
-	prefix, rest, qualified := strings.Cut(id, "/")
-	i := slices.IndexFunc(r.names(), func(name string) bool { return strings.EqualFold(name, prefix) })
-	switch known := provider.Lookup(id).Provider; {
-	case qualified && i >= 0:
-		home, id = r.names()[i], rest
-		if id == "" {
-			return main, fmt.Errorf("name a model after %s/; skiff models lists them", home)
-		}
-	case r.Only != nil || IsAlias(id):
-	case qualified && home == Anthropic && !r.hasGateway():
-		return main, fmt.Errorf("unknown provider %q; choose from %s, or add it to the providers setting", prefix, strings.Join(r.names(), ", "))
-	case known == Anthropic && !servesClaude(home):
-		home = r.home()
-	case known != "" && known != Anthropic && !r.hasGateway():
-		home = known
+	id, wide := strings.CutSuffix(strings.TrimSpace(name), wideSuffix)
+	home, id, err := r.place(id, main.Provider)
+	if err != nil {
+		return main, err
 	}
-
 	if IsAlias(id) {
+		id = r.unalias(id, home)
 		// A model that is not OpenAI's, at another address, has none of OpenAI's beside it.
-		foreign := home == "openai" && r.Config.Env.Get("OPENAI_BASE_URL") != "" && provider.Lookup(main.ID).Provider != home
-		if id = r.unalias(id, home); (id == "" || foreign) && home == main.Provider && main.ID != "" {
+		foreign := home == "openai" && r.Config.Env.Get("OPENAI_BASE_URL") != "" && maker(main.ID) != home
+		if (id == "" || foreign) && home == main.Provider && main.ID != "" {
 			return main, nil
-		} else if id == "" {
+		}
+		if id == "" {
 			return main, fmt.Errorf("%s has no aliases; skiff models lists its models", home)
 		}
 	}
-	if wide && !strings.HasSuffix(id, "[1m]") {
-		id += "[1m]"
+	if wide && !strings.HasSuffix(id, wideSuffix) {
+		id += wideSuffix
+	}
+	return r.describe(r.endpointFor(home, id), r.override(home, id))
+}
+
+// FullName returns a name from which [Router.Restore] gets the very same model.
+func FullName(model provider.Model) string {
+	name := model.Provider + "/" + model.ID
+	if model.Window == 1_000_000 {
+		name += wideSuffix
+	}
+	return name
+}
+
+// Restore returns the model of a [FullName], whatever a gateway would make of that.
+func (r *Router) Restore(fullName string) (provider.Model, error) {
+	home, id, ok := strings.Cut(fullName, "/")
+	if !ok || !slices.Contains(r.names(), home) {
+		return r.Resolve(fullName)
 	}
 	return r.describe(home, id)
 }
 
-// Small returns the model for side requests.
-func (r *Router) Small(main provider.Model, setting string) (provider.Model, error) {
-	if servesClaude(main.Provider) {
-		setting = cmp.Or(setting, r.Config.Env.Get("ANTHROPIC_SMALL_FAST_MODEL"))
-	}
-	if setting == "" && r.Only != nil && !servesClaude(main.Provider) {
+// Delegate is ResolveBeside for a name that may be another's than the user's: one in
+// an agent's or a skill's file, or skiff's own choice. An alias means main wherever
+// the account may lack its model.
+func (r *Router) Delegate(name string, main provider.Model) (provider.Model, error) {
+	alias := strings.TrimSuffix(strings.TrimSpace(name), wideSuffix)
+	if IsAlias(alias) && r.mayLack(alias, main) {
 		return main, nil
 	}
-	return r.ResolveBeside(cmp.Or(setting, "haiku"), main)
+	model, err := r.ResolveBeside(name, main)
+	if err == nil && IsAlias(alias) && r.Permits(model) != nil {
+		return main, nil
+	}
+	return model, err
 }
 
-// IsAlias reports whether a name stands for a model of whichever provider is in use.
-func IsAlias(name string) bool {
-	return slices.Contains([]string{"", "default", "opusplan", "haiku", "sonnet", "opus", "fable"}, strings.ToLower(name))
-}
-
-// unalias returns "" if the provider has no such model.
-func (r *Router) unalias(alias, home string) string {
-	if alias = strings.ToLower(alias); alias == "" || alias == "default" || alias == "opusplan" {
-		alias = "sonnet"
+// Small returns the model for side requests. The name is "" for the usual one.
+func (r *Router) Small(main provider.Model, name string) (provider.Model, error) {
+	if servesClaude(main.Provider) {
+		name = cmp.Or(name, variable(r.Config.Env, smallVariable))
 	}
 	switch {
-	case servesClaude(home) || r.Only != nil:
-		return cmp.Or(r.Config.Env.Get("ANTHROPIC_DEFAULT_"+strings.ToUpper(alias)+"_MODEL"), provider.Lookup(alias).ID)
-	case home != "openai":
-		return ""
-	case alias == "haiku":
-		return "gpt-6-luna"
-	case alias == "sonnet":
-		return "gpt-6.2-sol"
+	case name == "" && r.Only != nil && !servesClaude(main.Provider):
+		return main, nil
+	case name == "":
+		return r.Delegate("haiku", main)
+	case name == r.Config.SmallModel, name == variable(r.Config.Env, smallVariable):
+		return r.ResolveBeside(name, main)
 	}
-	return "gpt-6-astra"
+	return r.Delegate(name, main)
 }
 
-// cloudID finds a Claude model's own id inside a cloud's name for it.
-var cloudID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`claude-[a-z]+(-\d\d?\b)+`) })
+// place returns the provider that a name chooses, and the name less its PROVIDER/.
+// The provider in use is current.
+func (r *Router) place(name, current string) (home, id string, err error) {
+	prefix, rest, qualified := strings.Cut(name, "/")
+	names := r.names()
+	i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, prefix) })
+	switch {
+	case r.Only == nil && !IsAlias(name) && r.isRedirected() && r.isClaudeCodes(name):
+		return r.home(), r.lessCloud(name), nil
+	case qualified && i >= 0 && rest == "":
+		return "", "", fmt.Errorf("name a model after %s/; skiff models lists them", names[i])
+	case qualified && i >= 0 && current == Anthropic && r.isGateways(names[i], rest):
+		return Anthropic, name, nil
+	case qualified && i >= 0:
+		return names[i], rest, nil
+	case r.Only != nil || IsAlias(name):
+		return current, name, nil
+	case qualified && current == Anthropic && !r.hasGateway():
+		return "", "", fmt.Errorf("unknown provider %q; choose from %s, or add it to the providers setting", prefix, strings.Join(names, ", "))
+	}
+	return r.placeID(name, current), name, nil
+}
 
-// describe gathers what the catalogue, the settings and the variables say of a model.
-func (r *Router) describe(home, id string) (provider.Model, error) {
-	model := provider.Lookup(id)
-	if own := cloudID().FindString(id); own != "" && (home == Bedrock || home == Vertex) && model.Price == nil {
-		named := model
-		if model = provider.Lookup(own); strings.HasSuffix(id, "[1m]") {
-			model.Window = named.Window
-		}
-		model.ID = named.ID
+// placeID sends a bare id to its maker, unless the provider in use may serve it too.
+func (r *Router) placeID(id, current string) string {
+	switch own := maker(id); {
+	case own == Anthropic && !servesClaude(current):
+		return r.home()
+	case own == "" || own == Anthropic || r.hasGateway():
+		return current
+	case slices.Contains([]string{Anthropic, "openai", "gemini", "deepseek"}, current):
+		return own
 	}
-	if preset, _ := findPreset(home); preset.Local {
-		model.Price = &provider.Price{}
-		model.Local = true
-	} else if model.Provider != home && !servesClaude(home) && r.Only == nil {
-		model.Price = nil // a reseller has its own
-	}
-	model.Provider = home
-	model = r.withListing(model)
+	return current
+}
 
-	entry := r.Config.Providers[home].Models[model.ID]
-	if p := entry.Price; p != nil {
-		write := cmp.Or(p.CacheWrite, p.Input)
-		model.Price = &provider.Price{Input: p.Input, Output: p.Output, CacheRead: cmp.Or(p.CacheRead, p.Input), CacheWrite: write, CacheWriteHour: write}
+// maker returns the provider whose own id this is, or "".
+func maker(id string) string { return provider.Lookup(id).Provider }
+
+// isRedirected reports whether the variables send Claude Code's requests anywhere but
+// to Anthropic.
+func (r *Router) isRedirected() bool { return r.hasGateway() || isCloud(r.home()) }
+
+// lessCloud removes the name of the chosen cloud from the front of a model's.
+func (r *Router) lessCloud(name string) string {
+	if home := r.home(); home != Anthropic {
+		return cmp.Or(strings.TrimPrefix(name, home+"/"), name)
 	}
-	window, err := r.Config.Env.Int("CLAUDE_CODE_MAX_CONTEXT_TOKENS", 0)
-	model.Window = cmp.Or(window, max(entry.Window, 0), model.Window)
-	model.MaxOutput = cmp.Or(max(entry.MaxOutput, 0), model.MaxOutput)
-	return model, err
+	return name
+}
+
+// isGateways reports whether PROVIDER/ID is rather a gateway's VENDOR/ID, because it
+// could not work as the former.
+func (r *Router) isGateways(prefix, id string) bool {
+	if r.Only != nil || !r.hasGateway() {
+		return false
+	}
+	if prefix == Anthropic { // Anthropic's own ids have no dots.
+		return strings.HasPrefix(id, "claude-") && strings.Contains(id, ".")
+	}
+	if _, configured := r.Config.Providers[prefix]; configured {
+		return false
+	}
+	if r.Address(prefix) == "" && (prefix == Azure || prefix == Foundry) {
+		return true
+	}
+	_, err := r.link(prefix)
+	return errors.Is(err, ErrNoKey)
+}
+
+// endpointFor divides the ids between Bedrock and Mantle by their form, when both are on.
+func (r *Router) endpointFor(home, id string) string {
+	mantle, _ := findCloud(Mantle)
+	switch {
+	case home != Bedrock && home != Mantle, r.home() != Bedrock, !mantle.isChosen(r.Config.Env):
+		return home
+	case strings.Contains(id, ".anthropic."), strings.Contains(id, ":"), strings.Contains(id, "-v1"):
+		return Bedrock
+	case strings.HasPrefix(id, "anthropic."):
+		return Mantle
+	}
+	return home
 }

@@ -1,0 +1,27 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// yieldToHost takes out of the settings what would change the provider that the
+// program which started skiff has chosen.
+func (c *Config) yieldToHost() {
+	maps.DeleteFunc(c.Settings.Env, func(name, _ string) bool { return choosesProvider(name) })
+}
+
+// choosesProvider reports whether a variable says where requests go, or in whose name.
+func choosesProvider(name string) bool {
+	name = strings.Replace(name, "SKIFF_", "CLAUDE_CODE_", 1)
+	if rest, ok := strings.CutPrefix(name, "CLAUDE_CODE_USE_"); ok {
+		return slices.Contains([]string{"BEDROCK", "VERTEX", "FOUNDRY", "MANTLE"}, rest) || strings.HasPrefix(rest, "ANTHROPIC_")
+	}
+	if strings.HasPrefix(name, "CLAUDE_CODE_SKIP_") {
+		return strings.HasSuffix(name, "_AUTH")
+	}
+	endings := []string{"_BASE_URL", "_API_KEY", "_AUTH_TOKEN", "_RESOURCE", "_PROJECT_ID", "_WORKSPACE_ID"}
+	return name == "AWS_BEARER_TOKEN_BEDROCK" ||
+		strings.HasPrefix(name, "ANTHROPIC_") && slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
