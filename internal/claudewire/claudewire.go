@@ -45,8 +45,7 @@ func Decode(ctx context.Context, hangUp func(), res *http.Response, model string
 		return responseFault(res, wire.ReadPage(res.Body, hangUp))
 	}
 
-	d := newDecoder(model, res.Header.Get("Request-Id"), yield)
-	d.headerCharge = wire.HeaderCharge(res.Header)
+	d := newDecoder(model, res.Header, yield)
 	if fault := d.run(ctx, res); fault != nil {
 		return fault
 	}

@@ -56,24 +56,24 @@ type eventDelta struct {
 
 // A decoder turns the events of one reply into deltas.
 type decoder struct {
-	yield func(message.Delta) bool
+	yield  func(message.Delta) bool
+	header http.Header // of the response
 
 	reply  message.Reply
 	usage  usage
 	open   map[int]*openBlock // by the service's index
 	blocks int
-	// headerCharge is the cost that the response's header states, or nil.
-	headerCharge *float64
 
 	started, complete bool
 	abandoned         bool // yield has returned false
 }
 
-func newDecoder(model, requestID string, yield func(message.Delta) bool) *decoder {
+func newDecoder(model string, header http.Header, yield func(message.Delta) bool) *decoder {
 	return &decoder{
-		yield: yield,
-		reply: message.Reply{Provider: Provider, Model: model, RequestID: requestID},
-		open:  map[int]*openBlock{},
+		yield:  yield,
+		header: header,
+		reply:  message.Reply{Provider: Provider, Model: model, RequestID: header.Get("Request-Id")},
+		open:   map[int]*openBlock{},
 	}
 }
 
@@ -239,7 +239,7 @@ func (d *decoder) updateReply(e *event) error {
 	}
 	d.reply.Stop = cmp.Or(e.Delta.Stop, d.reply.Stop)
 	d.reply.StopDetail = cmp.Or(detail, e.Delta.Details.Category, d.reply.StopDetail)
-	d.reply.Charge = cmp.Or(wire.UsageCharge(e.Usage), d.reply.Charge)
+	d.reply.Charge = cmp.Or(statedCharge(e.Usage, d.header), d.reply.Charge)
 	return d.usage.update(e.Usage)
 }
 
@@ -251,7 +251,7 @@ func (d *decoder) endReply(*event) error {
 		}
 	}
 	d.reply.Usage, d.reply.Passes = d.usage.final(d.reply.Model)
-	d.reply.Charge = cmp.Or(d.reply.Charge, d.headerCharge)
+	d.reply.Charge = cmp.Or(d.reply.Charge, wire.HeaderCharge(d.header))
 	d.complete = true
 	d.emit(message.Delta{Type: message.ReplyEnd, Reply: new(d.reply)})
 	return nil

@@ -17,6 +17,9 @@ const (
 )
 
 const (
+	// thinkingField begins the name under which each type may be refused.
+	thinkingField = "thinking.type."
+
 	minThinkingBudget     = 1024
 	defaultThinkingBudget = 16_000
 	// summarized asks for text in thinking blocks, which is left out by default.
@@ -34,14 +37,20 @@ type ThinkingConfig struct {
 // the model and the server allow.
 func Reasoning(req *provider.Request, optional *wire.Optional) (ThinkingConfig, provider.Effort) {
 	thinking := thinkingFor(req.Model, req.Thinking, cmp.Or(req.MaxTokens, req.Model.MaxOutput), optional)
-	return thinking, effortFor(req.Model, req.Effort, thinking, optional)
+	effort := effortFor(req.Model, req.Effort, thinking, optional)
+	if thinking.Type != "" {
+		// A gateway to another vendor turns both into that vendor's reasoning. When that
+		// is refused, the effort goes first.
+		optional.Allow(thinkingField+thinking.Type, "reasoning", "reasoning_effort")
+	}
+	return thinking, effort
 }
 
 func thinkingFor(model provider.Model, wish provider.Thinking, maxTokens int, optional *wire.Optional) ThinkingConfig {
 	config := ThinkingConfig{}
 	for _, kind := range preferredThinking(model, wish) {
 		fits := kind != budgeted || maxTokens > minThinkingBudget
-		if fits && slices.Contains(model.Thinking, kind) && optional.Allow("thinking.type."+kind, kind, "thinking") {
+		if fits && slices.Contains(model.Thinking, kind) && optional.Allow(thinkingField+kind, kind, "thinking") {
 			config.Type = kind
 			break
 		}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/wire"
 	"github.com/skiff/skiff/message"
 )
 
@@ -71,6 +73,15 @@ func (u *usage) final(model string) (last message.Usage, passes []message.Pass) 
 		passes[len(passes)-1].Usage.WebSearches = last.WebSearches
 	}
 	return last, passes
+}
+
+// statedCharge returns the cost of a whole reply that the usage of an event states, or
+// nil. LiteLLM prices that event alone, which on some services counts only the output.
+func statedCharge(usage json.RawMessage, header http.Header) *float64 {
+	if header.Get("X-Litellm-Version") != "" && gjson.GetBytes(usage, "input_tokens").Type != gjson.Number {
+		return nil
+	}
+	return wire.UsageCharge(usage)
 }
 
 func (t tokens) counts() message.Usage {

@@ -55,11 +55,17 @@ func refusedField(err error, sent []field) (name string, ok bool) {
 func innermost(path string, sent []field) string {
 	steps := strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune("./[]", r) })
 	for _, step := range slices.Backward(steps) {
+		is := func(word string) bool { return sameWord(word, step) }
 		for _, f := range sent {
-			if slices.ContainsFunc(f.words, func(word string) bool { return strings.EqualFold(word, step) }) {
+			if is(f.name) || slices.ContainsFunc(f.aliases, is) {
 				return f.name
 			}
 		}
 	}
 	return ""
+}
+
+// sameWord takes reasoningEffort for reasoning_effort.
+func sameWord(a, b string) bool {
+	return strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
 }

@@ -59,7 +59,7 @@ func (r *Refusals) known(model string) []string {
 func (r *Refusals) remember(req *provider.Request, dropped []string) {
 	added := r.add(req.Model.ID, dropped)
 	if len(added) > 0 && req.Warn != nil {
-		req.Warn(fmt.Sprintf("the server of %s refuses %s, so skiff goes on without", req.Model.Name(), strings.Join(added, " and ")))
+		req.Warn(fmt.Sprintf("leaving out of requests what the server of %s refuses: %s", req.Model.Name(), strings.Join(added, ", ")))
 	}
 }
 
@@ -86,14 +86,15 @@ type Optional struct {
 	sent    []field
 }
 
-// A field is a part of a request, with the words by which an error may name it.
+// A field is a part of a request, with the other words by which an error may name it.
 type field struct {
-	name  string
-	words []string
+	name    string
+	aliases []string
 }
 
 // Allow reports whether to send a field or a beta, which the caller then must.
-// The aliases are other words for it in servers' errors.
+// The aliases are other words for it in servers' errors. Of fields that share a word,
+// the one that was asked about first is dropped first.
 //
 // Only what is asked about here can ever be dropped. So never ask about a field that
 // the request needs, that restricts, or that says where text may go or stay.
@@ -104,7 +105,7 @@ func (o *Optional) Allow(name string, aliases ...string) bool {
 	if slices.Contains(o.dropped, name) {
 		return false
 	}
-	o.sent = append(o.sent, field{name: name, words: append([]string{name}, aliases...)})
+	o.sent = append(o.sent, field{name: name, aliases: aliases})
 	return true
 }
 

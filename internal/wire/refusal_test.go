@@ -44,6 +44,7 @@ func TestARefusedFieldIsDroppedAndRemembered(t *testing.T) {
 		{refuses: "cache_control", status: 400, text: "Malformed input request: #/system/0: extraneous key [cache_control] is not permitted"},
 		{refuses: "cache_control", status: 400, text: `Invalid JSON payload received. Unknown name "cache_control" at 'messages[0]': Cannot find field.`},
 		{refuses: "reasoning_effort", status: 400, text: "Unrecognized request argument supplied: reasoning_effort"},
+		{refuses: "reasoning_effort", status: 400, text: "Model m does not support parameter reasoningEffort."},
 		{refuses: "thinking", status: 500, text: "litellm.UnsupportedParamsError: openai does not support parameters: ['thinking'], for model=m"},
 		{refuses: "stream_options", status: 422, text: `{"type":"extra_forbidden","loc":["body","stream_options"],"input":{"thinking":{}}}`},
 		{refuses: "some-beta-2026-01-01", status: 400, text: "Unexpected value(s) `some-beta-2026-01-01` for the `anthropic-beta` header."},

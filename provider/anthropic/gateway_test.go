@@ -67,6 +67,17 @@ func TestRefusedFieldsAreLeftOutFromThenOn(t *testing.T) {
 	same(t, warnings, 1)
 }
 
+func TestThinkingThatAGatewayTranslatesIsDroppedAfterTheEffort(t *testing.T) {
+	refusal := invalid("litellm.UnsupportedParamsError: gpt-4o doesn't support `reasoning.effort`")
+	s := start(t, refusal, refusal, modeltest.Say("Hi"))
+	req := hello()
+	req.Effort = provider.EffortHigh
+	ask(t.Context(), connect(t, s), req).ok(t)
+	for i, want := range []string{`["adaptive","high"]`, `["adaptive"]`, `[]`} {
+		same(t, gjson.GetBytes(s.Requests()[i].Body, "[thinking.type,output_config.effort]").Raw, want)
+	}
+}
+
 func TestTheUsersOwnFieldIsNeverDropped(t *testing.T) {
 	s := start(t, invalid("inference_geo: Extra inputs are not permitted"))
 	req := hello()
@@ -106,6 +117,16 @@ func TestAStatedCost(t *testing.T) {
 		body := streamOf(`{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":` + c.usage + `}`)
 		p := replying(t, http.Header{"X-Litellm-Response-Cost": {c.header}}, body)
 		same(t, ask(t.Context(), p, hello()).ok(t).reply.Charge, c.want)
+	}
+}
+
+func TestLiteLLMsCostOfTheOutputAloneIsNotTheCost(t *testing.T) {
+	for usage, want := range map[string]*float64{
+		`{"output_tokens":9,"cost":0.5}`:                  nil,
+		`{"input_tokens":0,"output_tokens":9,"cost":0.5}`: new(0.5),
+	} {
+		p := replying(t, http.Header{"X-Litellm-Version": {"1"}}, streamOf(`{"type":"message_delta","usage":`+usage+`}`))
+		same(t, ask(t.Context(), p, hello()).ok(t).reply.Charge, want)
 	}
 }
 
