@@ -22,6 +22,9 @@ func Explain(opts Options, call string) (d message.Decision, warnings []string, 
 	if host, ok := strings.CutPrefix(argument, "domain:"); ok && name == "WebFetch" {
 		argument = "https://" + host
 	}
+	if name == patchTool { // It is judged file by file, as Edit is.
+		name = "Edit"
+	}
 	input, _ := json.Marshal(sampleInput(name, argument)) // it is all strings
 	err = preview(opts, func(s *Session) (err error) {
 		d, err = s.thread.agent.Decide(name, input)

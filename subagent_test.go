@@ -205,3 +205,9 @@ func TestAnAgentThatOnlyReadsMayAskToSearchTheWeb(t *testing.T) {
 	u := newProject(t).run("go", blocks(delegate("Explore", "JOB")), use("WebSearch", input{"query": "go"}), say("report"), say("ok")).completed()
 	wantText(t, u.requests[2].Results()[0].Content.Text(), "Nobody is there to ask")
 }
+
+func TestBlankInputStartsNoSubagent(t *testing.T) {
+	p := newProject(t)
+	u := p.run("go", blocks(delegate(" ", "job"), call("SendMessage", input{"to": "a1", "message": "\n"})), say("ok")).completed()
+	wantText(t, u.last().Text(), "subagent_type is blank", "The message is blank")
+}

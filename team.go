@@ -79,10 +79,16 @@ func (s *Session) relay(t *thread, callID string, e message.Event) {
 		s.events.Put(message.Event{Type: message.SubagentSpoke, Parent: cmp.Or(e.Parent, callID), Message: m, Response: e.Response})
 	}
 	note := transcript.Note(transcript.TopicSubagent, transcript.State{})
-	if m.Effects != nil && m.Effects.File != nil && m.Effects.File.Changed {
-		file := *m.Effects.File
-		file.Hash = "" // this model has not seen it
-		note.Effects = &message.Effects{File: &file}
+	var changed []message.FileEffect
+	for _, file := range m.Effects.AllFiles() {
+		if file.Changed {
+			file.Hash = "" // This model has not seen it.
+			file.Diff = ""
+			changed = append(changed, file)
+		}
+	}
+	if changed != nil {
+		note.Effects = &message.Effects{Files: changed}
 	}
 	if note.Reply = m.Reply; e.Type == message.MessageAdded && (note.Reply != nil || note.Effects != nil) {
 		_ = t.Record(note) // the turn reports a broken log

@@ -34,10 +34,15 @@ func (s *Session) toolbox(t *thread, cfg *config.Config) (*agent.Toolbox, error)
 			s.warn(fmt.Sprintf("ignoring %q in --tools: there is no such tool here", name))
 		}
 	}
+	names = withPatchTools(names)
 	unwanted := func(t tool.Tool) bool {
 		return names != nil && !slices.ContainsFunc(names, func(name string) bool { return isCalled(t, name) })
 	}
 	listed, rare = slices.DeleteFunc(listed, unwanted), slices.DeleteFunc(rare, unwanted)
+
+	if s.isCustom(patchTool) {
+		listed = slices.DeleteFunc(listed, func(t tool.Tool) bool { return isCalled(t, patchTool) })
+	}
 
 	loadable := func() []tool.Tool {
 		policy := t.policy.Load()
@@ -53,6 +58,27 @@ func (s *Session) toolbox(t *thread, cfg *config.Config) (*agent.Toolbox, error)
 		box.Deferred = loadable
 	}
 	return box, err
+}
+
+// withPatchTools completes a list of the tools to have, so that it serves every model.
+// Some edit with apply_patch, which does the work of Edit and of Write.
+func withPatchTools(names []string) []string {
+	lists := func(name string) bool {
+		return slices.ContainsFunc(names, func(entry string) bool { return strings.EqualFold(withoutSpecifier(entry), name) })
+	}
+	switch {
+	case lists(patchTool):
+		return append(slices.Clip(names), "Edit", "Write")
+	case lists("Edit"):
+		return append(slices.Clip(names), patchTool)
+	}
+	return names
+}
+
+// withoutSpecifier returns the tool of an entry such as Bash(git *).
+func withoutSpecifier(entry string) string {
+	name, _, _ := strings.Cut(entry, "(")
+	return name
 }
 
 // customTools returns those that the options bring.
@@ -78,7 +104,7 @@ func (s *Session) hasServers() bool {
 func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []tool.Tool {
 	g := gate{s, t}
 	tools := []tool.Tool{
-		t.shell.Bash(), file.Read(), file.Edit(), file.Write(), search.Glob(), search.Grep(), t.shell.TaskStop(),
+		t.shell.Bash(), file.Read(), file.Edit(), file.Write(), file.ApplyPatch(), search.Glob(), search.Grep(), t.shell.TaskStop(),
 		recall.Tool(t.Log), t.team.Agent(), s.skillTool(t), todo.Write(func() []message.Todo { return t.Facts().Todos }),
 		web.Fetch(web.FetchOptions{
 			Env:      cfg.Env,
@@ -99,7 +125,7 @@ func (s *Session) builtInTools(t *thread, cfg *config.Config, attended bool) []t
 // tool from it.
 func (s *Session) lacks(name string) bool {
 	names := func(entry string) bool {
-		entry, _, _ = strings.Cut(entry, "(")
+		entry = withoutSpecifier(entry)
 		server := strings.HasPrefix(entry, "mcp__") && strings.HasPrefix(name, strings.TrimSuffix(entry, "__*")+"__")
 		return entry == "*" || server || strings.EqualFold(entry, name) || entry == "Task" && name == "Agent"
 	}
@@ -110,7 +136,9 @@ func (s *Session) lacks(name string) bool {
 	switch role := s.role; {
 	case s.depth() == maxDepth && (name == "Agent" || name == "SendMessage"):
 		return true
-	case role != nil && !essential && (role.Tools != nil && !slices.ContainsFunc(role.Tools, names) || slices.ContainsFunc(role.DisallowedTools, denies)):
+	case name == patchTool && !s.isCustom(name) && s.lacks("Edit"):
+		return true
+	case role != nil && !essential && (role.Tools != nil && !slices.ContainsFunc(withPatchTools(role.Tools), names) || slices.ContainsFunc(role.DisallowedTools, denies)):
 		return true
 	}
 	return s.opts.lineage != nil && s.opts.Parent.lacks(name)

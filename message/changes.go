@@ -23,7 +23,7 @@ type FileChange struct {
 	Removed int    `json:"removed,omitempty"` // lines
 	Created bool   `json:"created,omitempty"`
 	Deleted bool   `json:"deleted,omitempty"`
-	// ByShell means that neither Edit nor Write made the change.
+	// ByShell means that a command, and no file tool, made the change.
 	ByShell bool `json:"by_shell,omitempty"`
 
 	// Edited and Diff are set only in a preview. Edited means that somebody has

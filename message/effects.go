@@ -8,6 +8,8 @@ import "time"
 type Effects struct {
 	// File is the file that the call read or changed.
 	File *FileEffect `json:"file,omitempty"`
+	// Files takes the place of File for a call that can change several, in order.
+	Files []FileEffect `json:"files,omitempty"`
 	// Todos replaces the todo list when it is not nil.
 	Todos []Todo `json:"todos,omitzero"`
 	// ShellDir is the folder in which the next command will run.
@@ -15,6 +17,17 @@ type Effects struct {
 
 	// Duration is filled in by skiff, not by a tool.
 	Duration time.Duration `json:"duration,omitempty"`
+}
+
+// AllFiles returns File or Files, whichever is set. The receiver may be nil.
+func (e *Effects) AllFiles() []FileEffect {
+	switch {
+	case e == nil:
+		return nil
+	case e.File != nil:
+		return []FileEffect{*e.File}
+	}
+	return e.Files
 }
 
 // A FileEffect records a read of, or a change to, one file.
@@ -32,6 +45,15 @@ type FileEffect struct {
 	Changed      bool `json:"changed,omitempty"` // false for a read
 	LinesAdded   int  `json:"lines_added,omitempty"`
 	LinesRemoved int  `json:"lines_removed,omitempty"`
+
+	// The rest is set only in [Effects.Files], where the call's input does not tell it.
+	Created bool `json:"created,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
+	// MovedFrom is the path that the file had before.
+	MovedFrom string `json:"moved_from,omitempty"`
+	// Diff is the hunks of a unified diff. It is empty for a deleted file, and for a
+	// very large change.
+	Diff string `json:"diff,omitempty"`
 }
 
 // A Todo is one item of the model's plan.

@@ -54,6 +54,9 @@ type Question struct {
 	CallID string          `json:"call_id"`
 	Tool   string          `json:"tool"`
 	Input  json.RawMessage `json:"input"` // the call's whole input
+	// PartOf, if set, is the tool that the model called. Tool and Input then stand for
+	// one part of that call, such as one file of a patch. To refuse a part refuses all.
+	PartOf string `json:"part_of,omitempty"`
 	// Dir is the folder in which the call would act.
 	Dir string `json:"dir,omitempty"`
 	// Agent is the id of the sub-agent that asks, if one does.

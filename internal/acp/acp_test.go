@@ -268,7 +268,7 @@ func TestFailuresAreExplained(t *testing.T) {
 	p.opts.Session.Env = slices.DeleteFunc(p.opts.Session.Env, func(v string) bool { return slices.Contains(p.model.Env(), v) })
 	e = p.connect(nil)
 	_, err = e.conn.NewSession(t.Context(), sdk.NewSessionRequest{Cwd: p.dir, McpServers: []sdk.McpServer{}})
-	refused(t, err, "no model is set up; set ANTHROPIC_API_KEY")
+	refused(t, err, "no model is set up; run skiff login")
 	equal(t, len(must(e.conn.ListSessions(t.Context(), sdk.ListSessionsRequest{})).Sessions), 1) // which needs none
 }
 
@@ -311,4 +311,17 @@ func TestAnEditorCanTellRepliesApartAndHearsOfNamesAndSummaries(t *testing.T) {
 	e.hears("session_info_update", "the name")
 	e.say(id, "/compact")
 	e.hears("summarising")
+}
+
+func TestAPatchIsShownFileByFile(t *testing.T) {
+	const patch = "*** Begin Patch\n*** Update File: a\n-unsaved\n+edited\n*** Delete File: b\n*** Add File: c\n+new\n*** End Patch"
+	p := newProject(t, modeltest.Use("apply_patch", args{"input": patch}), modeltest.Say("Done"))
+	p.write("b", "gone\n")
+	e := p.connect(map[string]string{p.write("a", "saved\n"): "saved\nunsaved\n"}, "Allow once", "Accept edits")
+	e.say(e.open(), "go")
+	e.hears("pending", `"title":"Edit a, b, c"`, `"kind":"edit"`)
+	e.hears("allow_once", `"oldText":"unsaved\n"`, `"newText":"edited\n"`)
+	e.hears("allow_once", `"title":"Delete b"`, `"oldText":"gone\n"`)
+	e.hears("completed", `"oldText":"saved\nunsaved\n"`, `"newText":"saved\nedited\n"`, "Deleted b", `"newText":"new\n"`)
+	equal(t, p.read("a")+p.read("b")+p.read("c"), "saved\nedited\nnew\n")
 }

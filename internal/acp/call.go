@@ -11,18 +11,21 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/patch"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 // A call is a use of a tool, as an editor shows it.
 type call struct {
-	id    sdk.ToolCallId
-	name  string
-	input json.RawMessage
-	path  string // of its file, absolute; empty if it has none
-	title string
-	kind  sdk.ToolKind
+	id      sdk.ToolCallId
+	name    string
+	input   json.RawMessage
+	path    string   // of its file, absolute; empty if it has none
+	patched []string // the files of a patch, likewise
+	title   string
+	kind    sdk.ToolKind
 }
 
 func (k call) field(name string) string { return gjson.GetBytes(k.input, name).String() }
@@ -34,11 +37,8 @@ func (c *conversation) describe(b message.Block) call {
 	}
 	var subject string
 	if k.path = cmp.Or(k.field("file_path"), k.field("notebook_path")); k.path != "" {
-		if k.path = environ.Env(c.agent.Session.Env).ExpandHome(k.path); !filepath.IsAbs(k.path) {
-			k.path = filepath.Join(c.dir, k.path)
-		}
-		k.path = filepath.Clean(k.path)
-		subject = strings.TrimPrefix(k.path, c.dir+string(filepath.Separator))
+		k.path = c.absolute(k.path)
+		subject = c.relative(k.path)
 	}
 	switch k.name {
 	case "Bash":
@@ -48,6 +48,13 @@ func (c *conversation) describe(b message.Block) call {
 		k.kind = sdk.ToolKindRead
 	case "Edit", "Write", "NotebookEdit":
 		k.kind = sdk.ToolKindEdit
+	case patch.Name:
+		for _, path := range patch.PathsIn(k.input) {
+			k.patched = append(k.patched, c.absolute(path))
+		}
+		k.kind = sdk.ToolKindEdit
+		k.title = c.editTitle(k.patched)
+		return k.legible()
 	case "Glob", "Grep", "Recall", "ToolSearch":
 		k.kind, subject = sdk.ToolKindSearch, cmp.Or(k.field("pattern"), k.field("query"))
 	case "WebFetch", "WebSearch":
@@ -61,6 +68,14 @@ func (c *conversation) describe(b message.Block) call {
 	}
 	k.title = strings.TrimSpace(k.name + " " + subject)
 	return k.legible()
+}
+
+func (c *conversation) absolute(path string) string {
+	return (&tool.Call{Dir: c.dir}).Abs(environ.Env(c.agent.Session.Env).ExpandHome(path))
+}
+
+func (c *conversation) relative(path string) string {
+	return strings.TrimPrefix(path, c.dir+string(filepath.Separator))
 }
 
 // legible spells out the control characters of a title. To drop an escape sequence
@@ -83,10 +98,13 @@ func (k call) proposal() []sdk.ToolCallContent {
 	return nil
 }
 
-func (k call) at(line int64) []sdk.ToolCallLocation {
+func (k call) at(line int64) (locations []sdk.ToolCallLocation) {
 	switch {
 	case k.path == "":
-		return nil
+		for _, path := range k.patched {
+			locations = append(locations, sdk.ToolCallLocation{Path: path})
+		}
+		return locations
 	case line <= 0:
 		return []sdk.ToolCallLocation{{Path: k.path}}
 	}
@@ -124,7 +142,11 @@ func (c *conversation) followCalls(e message.Event) {
 		case message.ToolUseBlock:
 			c.begin(b)
 		case message.ToolResultBlock:
-			c.finish(b, e.Response)
+			if effects := e.Message.Effects; effects != nil && len(effects.Files) > 0 {
+				c.finishPatch(b.CallID, effects.Files)
+			} else {
+				c.finish(b, e.Response)
+			}
 		default:
 		}
 	}
@@ -162,18 +184,30 @@ func (c *conversation) finish(result message.Block, response json.RawMessage) {
 // diffs returns the two sides of each hunk of a unified diff.
 func diffs(path string, hunks []gjson.Result) (content []sdk.ToolCallContent) {
 	for _, hunk := range hunks {
-		var before, after strings.Builder
+		var lines []string
 		for _, line := range hunk.Get("lines").Array() {
-			if line.Str[0] != '+' {
-				before.WriteString(line.Str[1:] + "\n")
-			}
-			if line.Str[0] != '-' {
-				after.WriteString(line.Str[1:] + "\n")
-			}
+			lines = append(lines, line.Str)
 		}
-		content = append(content, sdk.ToolDiffContent(path, after.String(), before.String()))
+		content = append(content, hunkContent(path, lines))
 	}
 	return content
+}
+
+// hunkContent takes lines that each start with a space, - or +.
+func hunkContent(path string, lines []string) sdk.ToolCallContent {
+	var before, after strings.Builder
+	for _, line := range lines {
+		if line == "" {
+			continue
+		}
+		if line[0] != '+' {
+			before.WriteString(line[1:] + "\n")
+		}
+		if line[0] != '-' {
+			after.WriteString(line[1:] + "\n")
+		}
+	}
+	return sdk.ToolDiffContent(path, after.String(), before.String())
 }
 
 func markdown(text string) []sdk.ToolCallContent {

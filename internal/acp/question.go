@@ -29,6 +29,9 @@ func (c *conversation) ask(ctx context.Context, q message.Question) {
 	b := message.Block{CallID: q.CallID, Name: q.Tool, Input: q.Input}
 	c.begin(b)
 	k := c.describe(b) // a hook may have changed the input
+	if q.PartOf != "" {
+		k = c.asPart(k)
+	}
 	ctx, c.questions[q.ID] = context.WithCancel(ctx)
 	c.asking.Go(func() {
 		var answer message.Answer

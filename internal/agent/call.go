@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/spill"
 	"github.com/skiff/skiff/internal/tools/deferred"
 	"github.com/skiff/skiff/internal/transcript"
@@ -27,6 +29,14 @@ type call struct {
 	name   string // the tool's own, not an alias
 	tool   tool.Tool
 	access tool.Access
+
+	// A call may stand for others. See parts.go.
+	within   []permission.Call // the calls that this one stands in for, the nearest last
+	whole    *call             // the call that this one is a part of
+	parts    []*call
+	batch    tool.Batch
+	shellDir string // where a forwarded command leaves the shell
+	verdict  string // the judge's, which holds for every part
 
 	unstarted int  // how many calls of its reply, from this one on, are yet to start
 	shelved   bool // this run does
@@ -57,24 +67,23 @@ func (t *turn) prepare(block message.Block) *call {
 		},
 	}}
 	c.Ask = func(ctx context.Context, q message.Question) (message.Answer, error) { return t.ask(ctx, c, q) }
-	input := block.Input
-	var wrapped struct {
-		Name  string          `json:"name"`
-		Input json.RawMessage `json:"input"`
+	name, input, err := deferred.Unwrap(block.Name, block.Input)
+	if err != nil {
+		c.fail(err)
+		return c
 	}
-	if block.Name == deferred.CallName && json.Unmarshal(input, &wrapped) == nil && wrapped.Name != "" {
-		c.name, input = wrapped.Name, wrapped.Input
-	}
+	c.name = name
 	t.inspect(c, input)
 	return c
 }
 
 func (t *turn) inspect(c *call, input json.RawMessage) {
 	t.guard(c, func() error {
-		found, err := t.Tools.find(c.name)
-		if err != nil {
-			return err
+		found := t.Tools.find(c.name)
+		if found == nil {
+			return t.errNoTool(c)
 		}
+		var err error
 		if c.block.BadInput != "" {
 			return fmt.Errorf("The input was not a JSON object, so nothing ran. Send it again as valid JSON. It began: %.300s", c.block.BadInput)
 		}
@@ -85,6 +94,18 @@ func (t *turn) inspect(c *call, input json.RawMessage) {
 		c.access = found.tool.Access(&c.Call)
 		return nil
 	})
+}
+
+// errNoTool lists the tools that the model was offered, which may be fewer than it can call.
+func (t *turn) errNoTool(c *call) error {
+	if c.whole != nil {
+		return fmt.Errorf("This takes what the %s tool does, and the user has left that tool out.", c.name)
+	}
+	names := t.Tools.Names()
+	if prefix := t.Conversation.Facts().Prefix; prefix != nil {
+		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(prefix.Options.Removed, name) })
+	}
+	return fmt.Errorf("There is no tool called %.80q. The tools are: %s.", c.name, strings.Join(names, ", "))
 }
 
 // resultCap keeps one result to about an eighth of a small window.
@@ -104,8 +125,10 @@ func (t *turn) run(ctx context.Context, c *call) {
 	if c.result.IsError {
 		return
 	}
-	if t.BeforeChange != nil && MayChange(c.name, c.access) {
-		t.BeforeChange(ctx, c.access)
+	for _, part := range c.asSeen() {
+		if t.BeforeChange != nil && MayChange(part.name, part.access) {
+			t.BeforeChange(ctx, part.access)
+		}
 	}
 	if ctx.Err() != nil {
 		c.fail(errInterruptedBefore)
@@ -114,12 +137,23 @@ func (t *turn) run(ctx context.Context, c *call) {
 	began := t.Conversation.Now()
 	c.ran = true
 	t.guard(c, func() (err error) {
-		if c.result, err = c.tool.Run(ctx, &c.Call); err != nil && ctx.Err() != nil {
+		c.result, err = c.invoke(ctx)
+		if err != nil && ctx.Err() != nil {
 			return errors.New("The user interrupted this call. It may have run in part.")
 		}
 		return err
 	})
 	c.result.Effects.Duration = t.Conversation.Now().Sub(began)
+}
+
+func (c *call) invoke(ctx context.Context) (result tool.Result, err error) {
+	if len(c.parts) > 0 {
+		result, err = c.runBatch(ctx)
+	} else {
+		result, err = c.tool.Run(ctx, &c.Call)
+	}
+	result.Effects.ShellDir = cmp.Or(result.Effects.ShellDir, c.shellDir)
+	return result, err
 }
 
 // guard makes an error or a panic of step the call's result.

@@ -31,7 +31,11 @@ type Gate interface {
 var ErrUnattended = errors.New("Nobody is there to ask. Decide for yourself, and say in your answer what you assumed.")
 
 func (t *turn) decision(c *call) message.Decision {
-	return t.Gate.Decide(permission.Call{Tool: c.name, Input: c.Input, Access: c.access})
+	return t.Gate.Decide(c.forRules())
+}
+
+func (c *call) forRules() permission.Call {
+	return permission.Call{Tool: c.name, Input: c.Input, Access: c.access, Within: c.within}
 }
 
 // isCleared reports whether a call may run with no question asked.
@@ -43,13 +47,24 @@ func (t *turn) isCleared(c *call) bool {
 func (t *turn) authorize(ctx context.Context, c *call) {
 	defer t.profile.during(inPermission)()
 	// Earlier calls may have changed what it would touch, such as the shell's folder.
-	if t.inspect(c, c.Input); c.result.IsError {
-		return
-	}
-	said := t.preToolUse(ctx, c)
+	t.inspect(c, c.Input)
+	t.forward(c)
+	t.split(ctx, c)
 	if c.result.IsError {
 		return
 	}
+	if len(c.parts) > 0 {
+		t.authorizeParts(ctx, c)
+		return
+	}
+	said := t.preToolUse(ctx, c)
+	if !c.result.IsError {
+		t.settle(ctx, c, said)
+	}
+}
+
+// settle applies the rules and what PreToolUse hooks said, and asks if those leave it open.
+func (t *turn) settle(ctx context.Context, c *call, said hook.Outcome) {
 	d := t.decision(c)
 	switch open := d.Behavior == message.Ask && !d.UserOnly; {
 	case c.Reopened && d.Behavior == message.Allow && !c.access.ConversationOnly:
@@ -114,7 +129,7 @@ func (t *turn) replaceInput(c *call, input json.RawMessage) {
 }
 
 func explain(c *call, d message.Decision) string {
-	text := fmt.Sprintf("Permission to use %s was denied: %s", c.name, d.Reason)
+	text := fmt.Sprintf("Permission to use %s was denied: %s", cmp.Or(c.whole, c).name, d.Reason)
 	if d.Part != "" {
 		text += fmt.Sprintf(" (%.300s)", d.Part)
 	}
@@ -130,6 +145,7 @@ func (t *turn) deny(c *call, why string) {
 // ask puts a call's question to the user.
 func (t *turn) ask(ctx context.Context, c *call, q message.Question) (message.Answer, error) {
 	q.CallID, q.Tool, q.Input, q.Dir = c.block.CallID, c.name, c.Input, c.access.Dir
+	q.PartOf = c.partOf()
 	if q.Dir == "" {
 		q.Dir = t.Dir
 	}

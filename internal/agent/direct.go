@@ -59,6 +59,7 @@ func (a *Agent) Try(ctx context.Context, name string, input json.RawMessage) (st
 func (a *Agent) Decide(name string, input json.RawMessage) (message.Decision, error) {
 	t := &turn{Agent: a}
 	c := t.prepare(message.Block{Name: name, Input: input})
+	t.forward(c)
 	if c.result.IsError {
 		return message.Decision{}, errors.New(c.result.Content.Text())
 	}

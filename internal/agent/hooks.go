@@ -58,7 +58,7 @@ func (t *turn) catchUp() error {
 }
 
 func (c *call) hookInput(event hook.Event) hook.Input {
-	return hook.Input{Event: event, Tool: c.name, CallID: c.block.CallID, ToolInput: c.Input, Access: c.access}
+	return hook.Input{Event: event, Tool: c.name, PartOf: c.partOf(), CallID: c.block.CallID, ToolInput: c.Input, Access: c.access}
 }
 
 // preToolUse returns what the hooks decided about a call, which they may have
@@ -102,8 +102,17 @@ func (t *turn) postToolUse(ctx context.Context, c *call) {
 	if !c.ran {
 		return
 	}
-	in := c.hookInput(hook.PostToolUse)
-	in.ToolResponse, in.Duration = c.response, c.result.Effects.Duration
+	for _, part := range c.asSeen() {
+		if part == c || part.response != nil || c.result.IsError {
+			t.reportPart(ctx, c, part)
+		}
+	}
+}
+
+// reportPart runs the hooks for one part of a call, which may be all of it.
+func (t *turn) reportPart(ctx context.Context, c, part *call) {
+	in := part.hookInput(hook.PostToolUse)
+	in.ToolResponse, in.Duration = part.response, c.result.Effects.Duration
 	if c.result.IsError {
 		in.Event, in.Error, in.Interrupted = hook.PostToolUseFailure, c.result.Content.Text(), ctx.Err() != nil
 	}
@@ -111,6 +120,7 @@ func (t *turn) postToolUse(ctx context.Context, c *call) {
 	if out.Output != nil {
 		c.result.Content = message.Content{message.Text(*out.Output)}
 		c.response = jsonc.Encode(*out.Output) // what a hook takes out must not reach clients either
+		part.response = c.response
 	}
 	if out.Block {
 		t.news = append(t.news, HookContext(in.Event, hook.Outcome{Context: []string{out.Reason}})...)
@@ -123,9 +133,11 @@ func (t *turn) postToolBatch(ctx context.Context, calls []*call) {
 	}
 	in := hook.Input{Event: hook.PostToolBatch}
 	for _, c := range calls {
-		one := c.hookInput(hook.PostToolBatch)
-		one.ToolResponse = c.response
-		in.Calls = append(in.Calls, one)
+		for _, part := range c.asSeen() {
+			one := part.hookInput(hook.PostToolBatch)
+			one.ToolResponse = part.response
+			in.Calls = append(in.Calls, one)
+		}
 	}
 	t.fire(ctx, in)
 }

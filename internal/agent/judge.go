@@ -36,7 +36,7 @@ type courtCase struct {
 // judge lets the small model allow a call that would ask. Whatever else it says,
 // and if it fails, the call still asks.
 func (t *turn) judge(ctx context.Context, c *call, d message.Decision) message.Decision {
-	verdict, err := t.hear(ctx, c)
+	verdict, err := t.verdict(ctx, c)
 	if err != nil {
 		t.Log.Debug("judge failed", "error", err)
 		d.Reason += ", and auto mode could not judge it"
@@ -51,6 +51,20 @@ func (t *turn) judge(ctx context.Context, c *call, d message.Decision) message.D
 	return d
 }
 
+// verdict has the parts of a call judged once, as the model wrote them. The inputs of
+// the parts hold text from files, which the judge must not see.
+func (t *turn) verdict(ctx context.Context, c *call) (verdict string, err error) {
+	c = cmp.Or(c.whole, c)
+	if c.verdict != "" {
+		return c.verdict, nil
+	}
+	verdict, err = t.hear(ctx, c)
+	if err == nil {
+		c.verdict = verdict
+	}
+	return verdict, err
+}
+
 func (t *turn) hear(ctx context.Context, c *call) (verdict string, err error) {
 	if len(c.Input) > maxJudgedInput {
 		return "", fmt.Errorf("the input has over %d bytes", maxJudgedInput)
@@ -60,6 +74,9 @@ func (t *turn) hear(ctx context.Context, c *call) (verdict string, err error) {
 		said = t.Conversation.Window().Said
 	}
 	filed := courtCase{Said: said(maxJudgedWords), Dir: t.Dir, Tool: c.name, Input: c.Input, StartsIn: c.access.Dir}
+	if c.Dir != t.Dir { // It was forwarded from a command.
+		filed.StartsIn = c.Dir
+	}
 	room := maxJudgedInstructions
 	for _, file := range cmp.Or(t.Conversation.Facts().Briefing, &transcript.Briefing{}).Files {
 		if room -= len(file.Text); room < 0 {

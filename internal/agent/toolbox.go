@@ -106,7 +106,8 @@ func (b *Toolbox) Names() []string {
 	return names
 }
 
-func (b *Toolbox) find(name string) (*boxedTool, error) {
+// find returns nil if no tool has the name.
+func (b *Toolbox) find(name string) *boxedTool {
 	i := slices.IndexFunc(b.tools, func(t *boxedTool) bool { return t.spec.Name == name })
 	if i < 0 {
 		i = slices.IndexFunc(b.tools, func(t *boxedTool) bool { return slices.Contains(t.spec.Aliases, name) })
@@ -114,14 +115,14 @@ func (b *Toolbox) find(name string) (*boxedTool, error) {
 	if i < 0 && b.Deferred != nil {
 		for _, t := range b.Deferred() {
 			if spec := t.Spec(); spec.Name == name {
-				return &boxedTool{t, spec, func() (*jsonschema.Resolved, error) { return resolveLeniently(spec.Schema) }}, nil
+				return &boxedTool{t, spec, func() (*jsonschema.Resolved, error) { return resolveLeniently(spec.Schema) }}
 			}
 		}
 	}
 	if i < 0 {
-		return nil, fmt.Errorf("There is no tool called %.80q. The tools are: %s.", name, strings.Join(b.Names(), ", "))
+		return nil
 	}
-	return b.tools[i], nil
+	return b.tools[i]
 }
 
 // check returns input in the form that the tool's schema asks for.

@@ -125,7 +125,7 @@ func (t *Turn) earlier(path string) (state, []byte) {
 
 func (t *Turn) coverCommands(ctx context.Context, rec *record) (*tree, error) {
 	if !t.inGit {
-		rec.LeftOut = []string{"changes made by commands: outside a git repository, only Edit and Write are covered"}
+		rec.LeftOut = []string{"changes made by commands: outside a git repository, only the file tools are covered"}
 		return nil, nil
 	}
 	s := t.store

@@ -84,13 +84,24 @@ func (c *Conversation) applyEffects(effects *message.Effects) {
 	if effects.Todos != nil {
 		c.facts.Todos = effects.Todos
 	}
-	if f := effects.File; f != nil {
-		changed := c.files[f.Path].changed
-		if f.Changed && !changed {
-			c.facts.Changed = append(c.facts.Changed, f.Path)
+	files := effects.AllFiles()
+	// One file may have moved to where another was, so the departures come first.
+	for _, f := range files {
+		if f.MovedFrom != "" {
+			c.applyFile(message.FileEffect{Path: f.MovedFrom, Changed: true})
 		}
-		set(&c.files, f.Path, file{hash: f.Hash, changed: changed || f.Changed})
 	}
+	for _, f := range files {
+		c.applyFile(f)
+	}
+}
+
+func (c *Conversation) applyFile(f message.FileEffect) {
+	changed := c.files[f.Path].changed
+	if f.Changed && !changed {
+		c.facts.Changed = append(c.facts.Changed, f.Path)
+	}
+	set(&c.files, f.Path, file{hash: f.Hash, changed: changed || f.Changed})
 }
 
 func set[V any](m *map[string]V, key string, value V) {

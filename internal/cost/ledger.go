@@ -75,7 +75,7 @@ func (l *Ledger) Add(m message.Message) {
 	l.last = m.Time
 	if effects := m.Effects; effects != nil {
 		t.ToolTime += effects.Duration
-		if file := effects.File; file != nil {
+		for _, file := range effects.AllFiles() {
 			t.LinesAdded += file.LinesAdded
 			t.LinesRemoved += file.LinesRemoved
 		}

@@ -24,6 +24,7 @@ type Input struct {
 	Mode                                message.Mode
 
 	Tool, CallID            string
+	PartOf                  string // the tool whose call this is a part of; for matchers, and not sent
 	ToolInput, ToolResponse json.RawMessage
 	Access                  tool.Access // for `if`; not sent
 	Duration                time.Duration

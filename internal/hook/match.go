@@ -63,14 +63,23 @@ func matchPattern(pattern string) (func(string) bool, error) {
 	}, nil
 }
 
+// takes reports whether the handler's matcher accepts an event.
+func (h *handler) takes(in Input) bool {
+	return h.matches(in.subject()) || in.PartOf != "" && h.matches(in.PartOf)
+}
+
 // applies reports whether the handler's `if` covers a call, or may do so.
 func (h *handler) applies(in Input, home string) bool {
 	if h.condition == nil {
 		return true
 	}
+	call := permission.Call{Tool: in.Tool, Input: in.ToolInput, Access: in.Access}
+	if in.PartOf != "" {
+		call.Within = []permission.Call{{Tool: in.PartOf}}
+	}
 	decide := func(rules ...permission.Rule) message.Decision {
 		policy := permission.New(permission.Options{Dir: in.Dir, Home: home, Rules: rules})
-		return policy.Decide(message.ModeBypass, permission.Call{Tool: in.Tool, Input: in.ToolInput, Access: in.Access})
+		return policy.Decide(message.ModeBypass, call)
 	}
 	// A question that names no rule, yet comes only with it, is a check given up.
 	d := decide(*h.condition)

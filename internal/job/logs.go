@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skiff/skiff/internal/patch"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
@@ -105,10 +106,17 @@ func render(r transcript.Record) string {
 		switch {
 		case block.Type == message.TextBlock && r.Kind == message.Assistant:
 			b.WriteString(plain.Text(block.Text) + "\n") // an open escape must not take the rest
+		case block.Type == message.ToolUseBlock && block.Name == patch.Name:
+			b.WriteString("• " + cut(block.Name+" "+strings.Join(patch.PathsIn(block.Input), ", ")) + "\n")
 		case block.Type == message.ToolUseBlock:
 			b.WriteString("• " + cut(block.Name+" "+string(block.Input)) + "\n")
 		case block.Type == message.ToolResultBlock:
 			b.WriteString(excerpt(block.Content.Text()))
+			for _, file := range r.Effects.AllFiles() {
+				if file.Diff != "" {
+					b.WriteString(excerpt(file.Path + "\n" + file.Diff))
+				}
+			}
 		}
 	}
 	return b.String()

@@ -59,10 +59,24 @@ type operand struct {
 	part string
 }
 
-func (h *hearing) restrictStep(step *script.Step) {
+// restrictPrograms applies the rules that name a step of a command that no shell will run.
+func (h *hearing) restrictPrograms(command string) {
+	if command == "" || len(h.deny.commands)+len(h.ask.commands) == 0 {
+		return
+	}
+	for _, step := range script.Analyze(command, h.opts.Dir, h.opts.Home) {
+		h.restrictWords(&step)
+	}
+}
+
+func (h *hearing) restrictWords(step *script.Step) {
 	h.restrict(step.Text, func(s *ruleSet) *Rule {
 		return first(s.commands, func(r *Rule) bool { return r.command.matches(step.Guises) })
 	})
+}
+
+func (h *hearing) restrictStep(step *script.Step) {
+	h.restrictWords(step)
 	if !step.Blind && !slices.ContainsFunc(step.Guises, func(g string) bool { return strings.Contains(g, script.Unknown) }) {
 		return
 	}

@@ -96,6 +96,11 @@ func (h *hearing) restrict(part string, match func(*ruleSet) *Rule) {
 	}
 }
 
+// restrictTool applies the rules that name a call's tool, whatever the call touches.
+func (h *hearing) restrictTool(c Call) {
+	h.restrict("", func(s *ruleSet) *Rule { return first(s.tools, c.isNamedBy) })
+}
+
 // need asks for consent, unless that has been given wholesale.
 func (h *hearing) need(d message.Decision) {
 	switch {

@@ -3,12 +3,14 @@
 package permission
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/patch"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -106,15 +108,26 @@ type Call struct {
 	Tool   string
 	Input  json.RawMessage
 	Access tool.Access
+	// Within are the calls that this one stands in for, the nearest last. Their deny
+	// and ask rules hold for it too, and a rule that allows the nearest allows its writes.
+	Within []Call
 }
+
+func (c Call) isNamedBy(r *Rule) bool { return r.names(strings.ToLower(c.Tool), c.Input) }
 
 // Decide says whether a call may run. It takes dontAsk, auto and bubble for the
 // default mode: what becomes of their questions is up to the caller.
 func (p *Policy) Decide(mode message.Mode, c Call) message.Decision {
-	name, access := strings.ToLower(c.Tool), c.Access
-	names := func(r *Rule) bool { return r.names(name, c.Input) }
-	h := hearing{Policy: p, mode: mode, blanket: first(p.allow.tools, names)}
-	h.restrict("", func(s *ruleSet) *Rule { return first(s.tools, names) })
+	access := c.Access
+	h := hearing{Policy: p, mode: mode, blanket: first(p.allow.tools, c.isNamedBy)}
+	if n := len(c.Within); n > 0 && len(access.Writes) > 0 {
+		h.blanket = cmp.Or(h.blanket, first(p.allow.tools, c.Within[n-1].isNamedBy))
+	}
+	h.restrictTool(c)
+	for _, outer := range c.Within {
+		h.restrictTool(outer)
+		h.restrictPrograms(outer.Access.Command)
+	}
 	if access.ConversationOnly {
 		h.permit("it stays within the conversation")
 		return h.decision
@@ -139,7 +152,11 @@ func (p *Policy) Decide(mode message.Mode, c Call) message.Decision {
 }
 
 // Removes reports whether a rule denies every call of a tool.
-func (p *Policy) Removes(toolName string) bool { return p.deny.bare(strings.ToLower(toolName)) != nil }
+func (p *Policy) Removes(toolName string) bool {
+	name := strings.ToLower(toolName)
+	// Without Edit a patch could update no file.
+	return p.deny.bare(name) != nil || name == patch.Name && p.deny.bare(editTool) != nil
+}
 
 // Hides reports whether a Read rule denies a path, or what it leads to.
 func (p *Policy) Hides(absPath string) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/match"
+	"github.com/skiff/skiff/internal/patch"
 	"github.com/skiff/skiff/message"
 )
 
@@ -103,7 +104,7 @@ func (r *Rule) parseSpec(name, spec string) (err error) {
 		r.command, err = parseCommandPattern(spec)
 	case readTool, "grep", "glob":
 		r.path, err = parsePathPattern(spec, r.behavior, false)
-	case editTool, "write", "multiedit", "notebookedit":
+	case editTool, "write", "multiedit", "notebookedit", patch.Name:
 		r.path, err = parsePathPattern(spec, r.behavior, true)
 	case fetchTool:
 		if hasField && strings.EqualFold(field, "domain") {

@@ -103,7 +103,7 @@ func (w *Window) render(summary string, keep Survivors, cut int) string {
 	section("Loaded earlier", newestLoaded(keep.Loaded, 2*keep.WordTokens*bytesPerToken)...)
 	section("Your summary of that part", summary)
 	section("Open todos", open...)
-	section("Files changed with Edit or Write", keep.Changed...)
+	section("Files that you changed, other than by commands", keep.Changed...)
 	return transcript.Reminder(strings.Join(sections, "\n\n"))
 }
 

@@ -5,6 +5,7 @@ package deferred
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-// The names of the two tools. The loop unwraps a call of CallName itself.
+// The names of the two tools. The loop passes each call through [Unwrap].
 const (
 	SearchName = "ToolSearch"
 	CallName   = "CallTool"
@@ -93,17 +94,44 @@ func find(tools []tool.Tool, in searchInput) (found []tool.Spec) {
 }
 
 // Call returns the CallTool tool. It runs only for a call that could not be unwrapped.
+//
+// Its input is text, because Gemini and servers that hold a model to a grammar can
+// fill an object only with the properties that its schema lists.
 func Call() tool.Tool {
 	return tool.Func[struct{}]{
 		Spec: tool.Spec{
 			Name: CallName, Description: "Call a tool that ToolSearch has loaded.",
-			Schema: []byte(`{"type":"object","required":["name"],"properties":{"name":{"type":"string"},"input":{"type":"object"}}}`),
+			Schema: []byte(`{"type":"object","required":["name","input"],"properties":{"name":{"type":"string"},"input":{"type":"string","description":"The tool's input: a JSON object, as text"}}}`),
 		},
 		Access: func(*tool.Call, struct{}) tool.Access { return tool.Access{ConversationOnly: true} },
 		Run: func(context.Context, *tool.Call, struct{}) (tool.Result, error) {
 			return tool.Result{}, errors.New("Give the name of a loaded tool, and its input.")
 		},
 	}.Tool()
+}
+
+// Unwrap returns the call that a call of CallTool stands for, and any other as it is.
+// The inner input may be an object, or the text of one.
+func Unwrap(name string, input json.RawMessage) (string, json.RawMessage, error) {
+	var inner struct {
+		Name  string          `json:"name"`
+		Input json.RawMessage `json:"input"`
+	}
+	if name != CallName || json.Unmarshal(input, &inner) != nil || inner.Name == "" {
+		return name, input, nil
+	}
+	var text string
+	if json.Unmarshal(inner.Input, &text) != nil {
+		return inner.Name, inner.Input, nil
+	}
+	if strings.TrimSpace(text) == "" {
+		return inner.Name, nil, nil
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(text), &fields); err != nil {
+		return "", nil, fmt.Errorf(`The input is not the text of a JSON object, so nothing ran: %w. Write it like "{\"key\": \"value\"}".`, err)
+	}
+	return inner.Name, json.RawMessage(text), nil
 }
 
 // Listing names the deferred tools for the model, or returns "" if there are none.

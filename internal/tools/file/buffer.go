@@ -41,13 +41,21 @@ func openText(ctx context.Context, call *tool.Call, path string) (*document, err
 	if err != nil {
 		return nil, err
 	}
-	if text, ok := d.buffer(ctx, call.Editor); ok {
-		// A mark or line ending that the editor hides is for it to put back.
-		d.editor, d.data = call.Editor, []byte(text)
-		d.charset = charsetOf(d.data)
-		d.text = text[len(d.charset.mark):]
-	}
+	d.preferBuffer(ctx, call.Editor)
 	return d, nil
+}
+
+// preferBuffer takes the editor's text in place of the disk's, if it has one.
+func (d *document) preferBuffer(ctx context.Context, editor tool.Editor) {
+	text, ok := d.buffer(ctx, editor)
+	if !ok {
+		return
+	}
+	// A mark or line ending that the editor hides is for it to put back.
+	d.editor = editor
+	d.data = []byte(text)
+	d.charset = charsetOf(d.data)
+	d.text = text[len(d.charset.mark):]
 }
 
 // saveBuffer gives the editor the new content, unless the user has typed meanwhile.

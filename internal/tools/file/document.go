@@ -69,7 +69,7 @@ func (d *document) known(call *tool.Call) bool {
 func (d *document) accept(text string) (string, error) {
 	if d.legacy && strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return "", fmt.Errorf("%s is in an encoding other than UTF-8, so only ASCII can be matched or added. "+
-			"Edit around the other characters, or convert the file with iconv if the user agrees.", d.path)
+			"Leave the other characters alone, or convert the file with iconv if the user agrees.", d.path)
 	}
 	if d.charset.mark != "" {
 		text = strings.TrimPrefix(text, byteOrderMark)

@@ -38,7 +38,7 @@ type editResponse struct {
 // Edit returns the tool that replaces text in a file.
 func Edit() tool.Tool {
 	return tool.Func[editInput]{
-		Spec: tool.Spec{Name: "Edit", Description: editDescription, Schema: editSchema},
+		Spec: tool.Spec{Name: editName, Description: editDescription, Schema: editSchema},
 		Access: func(call *tool.Call, in editInput) tool.Access {
 			return tool.Access{Writes: []string{locate(call, in.FilePath)}}
 		},
@@ -63,12 +63,12 @@ func runEdit(ctx context.Context, call *tool.Call, in editInput) (tool.Result, e
 	if !doc.known(call) {
 		hash = ""
 	}
-	patch := newPatch(doc.text, text)
+	changes := newDiff(doc.text, text)
 	result := tool.Text(summary)
-	result.Effects = patch.effects(doc.real, hash)
+	result.Effects = changes.effects(doc.real, hash)
 	result.Response = editResponse{
 		FilePath: doc.path, OldString: in.Old, NewString: in.New, ReplaceAll: in.ReplaceAll,
-		OriginalFile: doc.text, StructuredPatch: patch.hunks,
+		OriginalFile: doc.text, StructuredPatch: changes.hunks,
 	}
 	return result, nil
 }

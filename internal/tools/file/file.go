@@ -1,4 +1,4 @@
-// Package file is the Read, Write and Edit tools.
+// Package file is the tools that read and change files.
 package file
 
 import (
@@ -18,6 +18,13 @@ import (
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/textfile"
 	"github.com/skiff/skiff/tool"
+)
+
+// The tools whose calls the parts of a patch are.
+const (
+	readName  = "Read"
+	editName  = "Edit"
+	writeName = "Write"
 )
 
 // maxWholeBytes is the size of the largest text that is hashed or changed.

@@ -21,7 +21,7 @@ func FuzzMatch(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if len(newPatch(before, after).hunks) == 0 {
+		if len(newDiff(before, after).hunks) == 0 {
 			t.Errorf("%q became %q with no patch", before, after)
 		}
 		if all || doc.legacy {

@@ -35,10 +35,15 @@ func errAmbiguous(text string, spans []span, level leniency) error {
 }
 
 func errNoMatch(text, old string) error {
+	return errors.New("old_string is not in the file" + showNearest(text, old))
+}
+
+// showNearest ends a sentence which says that old is not in text.
+func showNearest(text, old string) string {
 	lines, wanted := slices.Collect(strings.Lines(text)), slices.Collect(strings.Lines(old))
 	start, found := nearest(lines, wanted)
 	if !found {
-		return errors.New("old_string is not in the file, nor is anything like it. Read the file again.")
+		return ", nor is anything like it. Read the file again."
 	}
 	end := min(start+len(wanted)+1, len(lines))
 	// Of a long passage, show the part where it begins to differ.
@@ -47,11 +52,11 @@ func errNoMatch(text, old string) error {
 	}
 	start = max(start-1, 0)
 	var out strings.Builder
-	out.WriteString("old_string is not in the file. The nearest lines follow; copy from them exactly, without the numbers:")
+	out.WriteString(". The nearest lines follow; copy from them exactly, without the numbers:")
 	for i := start; i < min(end, start+maxShownLines); i++ {
 		showLine(&out, i+1, lines[i])
 	}
-	return errors.New(out.String())
+	return out.String()
 }
 
 func showLine(out *strings.Builder, number int, line string) {

@@ -56,7 +56,7 @@ func editNotebook(ctx context.Context, call *tool.Call, in notebookEditInput) (t
 	}
 	defer doc.Close()
 	if doc.legacy || !json.Valid([]byte(doc.text)) || !gjson.Get(doc.text, "cells").IsArray() {
-		return tool.Result{}, fmt.Errorf("%s is not a notebook: JSON with a list of cells. Change it with Edit or Write.", in.Path)
+		return tool.Result{}, fmt.Errorf("%s is not a notebook: JSON with a list of cells. Change it as a text file.", in.Path)
 	}
 	if !doc.known(call) {
 		return tool.Result{}, fmt.Errorf("You have not read %s as it is now. Read it first.", in.Path)
@@ -70,7 +70,7 @@ func editNotebook(ctx context.Context, call *tool.Call, in notebookEditInput) (t
 		return tool.Result{}, err
 	}
 	result := tool.Text(summary)
-	result.Effects = newPatch(doc.text, text).effects(doc.real, hash)
+	result.Effects = newDiff(doc.text, text).effects(doc.real, hash)
 	result.Response = in
 	return result, nil
 }
@@ -191,7 +191,7 @@ func (n notebookText) fill(c, kind, source string) (string, error) {
 		err = json.Indent(&out, []byte(c), n.indent+n.indent, n.indent)
 	}
 	if err != nil {
-		return "", fmt.Errorf("The cell is damaged (%w). Mend it with Edit.", err)
+		return "", fmt.Errorf("The cell is damaged (%w). Mend the notebook as a text file.", err)
 	}
 	return strings.ReplaceAll(out.String(), "\n", n.newline), nil
 }

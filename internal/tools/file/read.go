@@ -48,7 +48,7 @@ type mediaFile struct {
 // Read returns the tool that shows a file to the model.
 func Read() tool.Tool {
 	return tool.Func[readInput]{
-		Spec: tool.Spec{Name: "Read", Description: readDescription, Schema: readSchema},
+		Spec: tool.Spec{Name: readName, Description: readDescription, Schema: readSchema},
 		Access: func(call *tool.Call, in readInput) tool.Access {
 			return tool.Access{ReadOnly: true, Concurrent: true, Reads: []string{locate(call, in.FilePath)}}
 		},

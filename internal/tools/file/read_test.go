@@ -27,7 +27,7 @@ func TestReadText(t *testing.T) {
 		{"CRLF, unfinished", "a\r\nb", "1\ta\n2\tb"},
 		{"UTF-8 mark", bom + "a", "1\ta"},
 		{"UTF-16", utf16LE("🦊\r\né"), "1\t🦊\n2\té"},
-		{"Latin-1", "ol\xe9", "1\tol\uFFFD\n[\uFFFD stands for bytes that are not UTF-8. Edit around them.]"},
+		{"Latin-1", "ol\xe9", "1\tol\uFFFD\n[\uFFFD stands for bytes that are not UTF-8. Leave them alone.]"},
 		{"empty", "", "[The file is empty.]"},
 		{"only a mark", bom, "[The file is empty.]"},
 		{"false.png", "<html>", "1\t<html>"},

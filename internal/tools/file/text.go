@@ -107,7 +107,7 @@ func (r *reading) fill(lines *lineReader) *page {
 func (p *page) notes(last, counted int, ended bool) string {
 	var notes string
 	if p.garbled {
-		notes += "\n[\uFFFD stands for bytes that are not UTF-8. Edit around them.]"
+		notes += "\n[\uFFFD stands for bytes that are not UTF-8. Leave them alone.]"
 	}
 	if p.cut {
 		notes += "\n[To see more of a cut line, use limit 1, or Bash.]"

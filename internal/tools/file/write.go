@@ -38,7 +38,7 @@ type writeResponse struct {
 // Write returns the tool that creates or replaces a file.
 func Write() tool.Tool {
 	return tool.Func[writeInput]{
-		Spec: tool.Spec{Name: "Write", Description: writeDescription, Schema: writeSchema},
+		Spec: tool.Spec{Name: writeName, Description: writeDescription, Schema: writeSchema},
 		Access: func(call *tool.Call, in writeInput) tool.Access {
 			return tool.Access{Writes: []string{locate(call, in.FilePath)}}
 		},
@@ -52,28 +52,33 @@ func Write() tool.Tool {
 	}.Tool()
 }
 
-func create(path, content string) (tool.Result, error) {
+// createFile makes a file that must not exist, and returns its path with links resolved.
+func createFile(path, content string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return tool.Result{}, errAccess(filepath.Dir(path), err)
+		return "", errAccess(filepath.Dir(path), err)
 	}
 	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
 	if err != nil {
-		return tool.Result{}, errAccess(path, err)
+		return "", errAccess(path, err)
 	}
 	resolved := filepath.Join(dir, filepath.Base(path))
 	f, err := os.OpenFile(resolved, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return tool.Result{}, errAccess(path, err)
+		return "", errAccess(path, err)
 	}
 	_, err = f.WriteString(content)
 	if err := errors.Join(err, f.Close()); err != nil {
-		return tool.Result{}, fmt.Errorf("The file was not created (%w).", errors.Join(err, os.Remove(resolved)))
+		return "", fmt.Errorf("The file was not created (%w).", errors.Join(err, os.Remove(resolved)))
 	}
+	return resolved, nil
+}
 
-	lines := 0
-	for range strings.Lines(content) {
-		lines++
+func create(path, content string) (tool.Result, error) {
+	resolved, err := createFile(path, content)
+	if err != nil {
+		return tool.Result{}, err
 	}
+	lines := countLines(content)
 	result := tool.Text(fmt.Sprintf("Created %s with %s.", path, plain.Count(lines, "line")))
 	result.Effects.File = &message.FileEffect{Path: resolved, Hash: hashOf([]byte(content)), Changed: true, LinesAdded: lines}
 	result.Response = writeResponse{Type: "create", FilePath: path, Content: content, StructuredPatch: []hunk{}}
@@ -86,30 +91,60 @@ func update(ctx context.Context, call *tool.Call, path, content string) (tool.Re
 		return tool.Result{}, err
 	}
 	defer doc.Close()
-	if doc.text != "" && !doc.known(call) {
-		if hash, _ := call.Seen(doc.real); hash != "" {
-			return tool.Result{}, fmt.Errorf("%s has changed since you read it. Read it again, and keep those changes.", path)
-		}
-		return tool.Result{}, fmt.Errorf("%s exists. Read it before you replace it, or use Edit.", path)
-	}
-	text, err := doc.accept(content)
-	if err != nil {
+	if err := doc.checkReplaceable(call, editName); err != nil {
 		return tool.Result{}, err
 	}
-	if strings.Contains(doc.text, "\n") {
-		text = newRewrite(withLF(doc.text), withLF(text)).apply(doc.text, usualEnding(doc.text))
+	text, err := doc.replacedBy(content)
+	if err != nil {
+		return tool.Result{}, err
 	}
 	hash, err := doc.save(ctx, text)
 	if err != nil {
 		return tool.Result{}, err
 	}
 
-	patch := newPatch(doc.text, text)
-	result := tool.Text(fmt.Sprintf("Updated %s: %s added, %d removed.", path, plain.Count(patch.added, "line"), patch.removed))
+	changes := newDiff(doc.text, text)
+	result := tool.Text(fmt.Sprintf("Updated %s: %s added, %d removed.", path, plain.Count(changes.added, "line"), changes.removed))
 	if text == doc.text {
 		result = tool.Text(fmt.Sprintf("%s has this content already. Write keeps a file's encoding and line endings.", path))
 	}
-	result.Effects = patch.effects(doc.real, hash)
-	result.Response = writeResponse{"update", path, content, patch.hunks, &doc.text}
+	result.Effects = changes.effects(doc.real, hash)
+	result.Response = writeResponse{"update", path, content, changes.hunks, &doc.text}
 	return result, nil
+}
+
+// checkReplaceable refuses to drop lines that the model has not seen. The error offers
+// it another way to change the file.
+func (d *document) checkReplaceable(call *tool.Call, otherWay string) error {
+	if d.text == "" || d.known(call) {
+		return nil
+	}
+	if err := d.checkFresh(call); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s exists. Read it before you replace it, or use %s.", d.path, otherWay)
+}
+
+// checkFresh fails if the model has seen the file, and it has changed since.
+func (d *document) checkFresh(call *tool.Call) error {
+	if hash, _ := call.Seen(d.real); hash != "" && !d.known(call) {
+		return fmt.Errorf("%s has changed since you read it. Read it again, and keep those changes.", d.path)
+	}
+	return nil
+}
+
+// replacedBy returns content with the line endings of d's text.
+func (d *document) replacedBy(content string) (string, error) {
+	text, err := d.accept(content)
+	if err != nil || !strings.Contains(d.text, "\n") {
+		return text, err
+	}
+	return newRewrite(withLF(d.text), withLF(text)).apply(d.text, usualEnding(d.text)), nil
+}
+
+func countLines(text string) (n int) {
+	for range strings.Lines(text) {
+		n++
+	}
+	return n
 }

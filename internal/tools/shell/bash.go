@@ -42,11 +42,11 @@ var errTimeout = errors.New("timed out")
 
 // Bash returns the tool that runs a command.
 func (s *Shell) Bash() tool.Tool {
-	return tool.Func[bashInput]{
+	return bashTool{tool.Func[bashInput]{
 		Spec:   tool.Spec{Name: "Bash", Description: bashDescription, Schema: bashSchema, ResultCap: s.resultCap},
 		Access: s.access,
 		Run:    s.run,
-	}.Tool()
+	}.Tool()}
 }
 
 func (s *Shell) run(ctx context.Context, call *tool.Call, in bashInput) (tool.Result, error) {

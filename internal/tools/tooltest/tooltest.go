@@ -104,9 +104,9 @@ func (c *Conversation) Run(t tool.Tool, input any) tool.Result {
 		result = tool.Text(err.Error())
 		result.IsError = true
 	}
-	if file := result.Effects.File; file != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, file := range result.Effects.AllFiles() {
 		c.seen[file.Path] = file.Hash
 	}
 	return result

@@ -25,6 +25,11 @@ type fileChange struct {
 	Old     string `json:"old_string"`
 	New     string `json:"new_string"`
 	All     bool   `json:"replace_all"`
+
+	// Only a part of a patch can do these.
+	Delete    bool   `json:"delete"`
+	MovedFrom string `json:"moved_from"`
+	MovedTo   string `json:"moved_to"`
 }
 
 func (c fileChange) describe(q message.Question, reason string, env environ.Env) (title string, body func(width int) []string, preamble func(width int) int) {
@@ -32,15 +37,14 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(q.Dir, path)
 	}
-	verb, compare := "Edit", c.edit
-	if _, err := os.Lstat(path); q.Tool == "Write" && textfile.Missing(err) {
-		verb, compare = "Create", c.create
-	} else if q.Tool == "Write" {
-		verb, compare = "Overwrite", c.overwrite
-	}
+	name := func(path string) string { return exact(fspath.Shorten(path, q.Dir, env.Home())) }
+	action, compare := c.action(q, path, name)
 	hunks, caveat := compare(path)
 
 	var notes []string
+	if q.PartOf != "" {
+		notes = append(notes, "This is part of a patch. If you refuse it, no file is changed.")
+	}
 	if target, err := os.Readlink(path); err == nil {
 		notes = append(notes, "It is a link to "+exact(target))
 	}
@@ -48,7 +52,7 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 		notes = append(notes, caveat)
 	}
 	added, removed := diff.Count(hunks)
-	title = fmt.Sprintf("%s %s?  +%d -%d", verb, exact(fspath.Shorten(path, q.Dir, env.Home())), added, removed)
+	title = fmt.Sprintf("%s?  +%d -%d", action, added, removed)
 	body = func(width int) (rows []string) {
 		for _, note := range notes {
 			rows = append(rows, wrap(look.Italic, note, width)...)
@@ -59,6 +63,43 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 		preamble = func(width int) int { return len(diff.Render([]diff.Hunk{leadingContext(hunks[0])}, width, 0)) }
 	}
 	return title, body, preamble
+}
+
+// A comparison returns what a change would do to the file at a path.
+type comparison func(path string) (hunks []diff.Hunk, caveat string)
+
+// action says what a change is, and how to show it.
+func (c fileChange) action(q message.Question, path string, name func(string) string) (string, comparison) {
+	_, err := os.Lstat(path)
+	switch isPart := q.PartOf != ""; {
+	case q.Tool != "Write":
+		return "Edit " + name(path), c.edit
+	case isPart && c.MovedTo != "":
+		return "Remove " + name(path) + ", which moves to " + name(c.MovedTo), func(string) ([]diff.Hunk, string) { return nil, "" }
+	case isPart && c.Delete:
+		return "Delete " + name(path), c.delete
+	case isPart && c.MovedFrom != "":
+		return "Move " + name(c.MovedFrom) + " to " + name(path), c.move
+	case textfile.Missing(err):
+		return "Create " + name(path), c.create
+	}
+	return "Overwrite " + name(path), c.overwrite
+}
+
+func (c fileChange) delete(path string) (hunks []diff.Hunk, caveat string) {
+	before, err := textfile.Read(path, maxFileKB)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	return diff.Between(before, ""), ""
+}
+
+func (c fileChange) move(string) (hunks []diff.Hunk, caveat string) {
+	before, err := textfile.Read(c.MovedFrom, maxFileKB)
+	if err != nil {
+		return diff.Between("", c.Content), unreadable(err)
+	}
+	return diff.Between(before, c.Content), ""
 }
 
 // leadingContext returns the unchanged lines that a hunk starts with.

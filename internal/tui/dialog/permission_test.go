@@ -1,6 +1,7 @@
 package dialog_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -220,4 +221,20 @@ func TestASmallWindowOpensOnTheChange(t *testing.T) {
 	if got := picture(d, 39, 9); !strings.Contains(got, "one") {
 		t.Errorf("the context cannot be reached:\n%s", got)
 	}
+}
+
+func TestAPartOfAPatchSaysWhatItDoes(t *testing.T) {
+	dir := t.TempDir()
+	path := write(t, dir, "a", "one\r\ntwo\r\n")
+	to := filepath.Join(dir, "b")
+	for want, input := range map[string]map[string]any{
+		"Delete a?  +0 -2":            {"file_path": path, "content": "", "delete": true},
+		"Move a to b?  +1 -1":         {"file_path": to, "content": "one\n2\n", "moved_from": path},
+		"Remove a, which moves to b?": {"file_path": path, "content": "", "delete": true, "moved_to": to},
+	} {
+		raw, _ := json.Marshal(input)
+		wantShown(t, dialog.Ask(message.Question{Tool: "Write", PartOf: "apply_patch", Input: raw, Dir: dir, Consent: &message.Decision{}}, nil), want, "part of a patch")
+	}
+	// A model cannot pass off a Write as something else.
+	wantShown(t, consent(dir, "Write", map[string]any{"file_path": path, "content": "x", "moved_to": to}, message.Decision{}), "Overwrite a?")
 }

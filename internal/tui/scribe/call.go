@@ -129,6 +129,10 @@ func (s *Scribe) running(c *call, now time.Time) []string {
 // row is a call on one line. The subject gives way to the status.
 func (s *Scribe) row(style look.Style, c *call, status string) string {
 	verb, subject := s.describe(c.unwrapped())
+	return s.labelled(style, verb, subject, status)
+}
+
+func (s *Scribe) labelled(style look.Style, verb, subject, status string) string {
 	if look.Width(status) > 0 {
 		status = "  " + status
 	}

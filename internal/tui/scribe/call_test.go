@@ -129,3 +129,25 @@ func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
+
+func TestAPatchIsShownFileByFile(t *testing.T) {
+	s := scribe.New("/shop", 80)
+	s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.ToolUseBlock, Name: "apply_patch"}})
+	s.Delta(&message.Delta{Type: message.BlockText, Text: `{"input":"*** Begin Patch\n*** Update File: a\n-x\n*** Delete File: b\n"`})
+	if got, want := live(s), "  patch a, b"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+
+	s = scribe.New("/shop", 80)
+	messages := exchange("Bash", `{"command":"apply_patch"}`, "Applied.", false)
+	messages[1].Effects = &message.Effects{Files: []message.FileEffect{
+		{Path: "/shop/a", LinesAdded: 1, LinesRemoved: 1, Diff: "@@ -7,1 +7,1 @@\n-x\n+y\n"},
+		{Path: "/shop/b", Deleted: true, LinesRemoved: 3},
+		{Path: "/shop/d", MovedFrom: "/shop/c"},
+	}}
+	s.Replay(messages)
+	want := "  edit  a  +1 -1\n        7 - x\n        7 + y\n  erase b  +0 -3\n  move  c to d  +0 -0"
+	if got := taken(s); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/patch"
 	"github.com/skiff/skiff/internal/tui/look"
 )
 
@@ -19,6 +20,12 @@ func (s *Scribe) describe(c call) (verb, subject string) {
 		return "run", text("command")
 	case "Read", "Edit", "Write":
 		return strings.ToLower(c.name), s.Path(c.field("file_path"))
+	case patch.Name:
+		var paths []string
+		for _, path := range patch.Paths(c.field("input")) {
+			paths = append(paths, s.Path(path))
+		}
+		return "patch", strings.Join(paths, ", ")
 	case "Glob", "Grep":
 		if subject = text("pattern"); c.field("path") != "" {
 			subject += look.Faint.Paint(" in ") + s.Path(c.field("path"))

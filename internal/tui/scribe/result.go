@@ -3,7 +3,6 @@ package scribe
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -11,17 +10,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/plain"
-	"github.com/skiff/skiff/internal/tui/diff"
 	"github.com/skiff/skiff/internal/tui/look"
 	"github.com/skiff/skiff/message"
 )
 
 const (
-	maxDiffRows   = 40
 	maxShellLines = 100 // of a command that the user ran
 	evidenceRows  = 3   // for one line of a failure
-	// unnumbered starts a hunk so low that no line of it reaches 1, the least that is shown.
-	unnumbered = math.MinInt32
 	// agentStopped begins the result of a sub-agent that the user interrupted.
 	agentStopped = "The sub-agent stopped early: it was interrupted"
 )
@@ -47,6 +42,10 @@ func (s *Scribe) finish(id string, o outcome, now time.Time) {
 	switch {
 	case c.name == userShell:
 		s.add(calls, s.shellRows(o)...)
+	case len(o.effects.Files) > 0:
+		for _, file := range o.effects.Files {
+			s.add(calls, s.fileRows(file)...)
+		}
 	case c.name == "Bash":
 		s.add(calls, s.commandRows(c, o)...)
 	case c.name == "ExitPlanMode" && strings.HasPrefix(o.text, "The user"):
@@ -204,49 +203,6 @@ func (s *Scribe) shellRows(o outcome) (rows []string) {
 		rows = append(rows, verdict)
 	}
 	return rows
-}
-
-func (s *Scribe) changeRows(c *call, o outcome) []string {
-	var hunks []diff.Hunk
-	if json.Unmarshal([]byte(gjson.GetBytes(o.response, "structuredPatch").Raw), &hunks) == nil && len(hunks) > 0 {
-		s.patches[c.id] = hunks
-	} else if hunks = s.patches[c.id]; hunks == nil {
-		hunks = hunksOfInput(c, o.text)
-	}
-	added, removed := diff.Count(hunks)
-	if file := o.effects.File; file != nil && file.Changed {
-		added, removed = file.LinesAdded, file.LinesRemoved
-	}
-	limit := maxDiffRows
-	if s.full {
-		limit = 0
-	}
-	rows := []string{s.row(look.Faint, c, Lines(added, removed))}
-	indent := margin
-	if s.width < 60 {
-		indent = "  "
-	}
-	for _, row := range diff.Render(hunks, s.width-len(indent), limit) {
-		rows = append(rows, indent+row)
-	}
-	return rows
-}
-
-// hunksOfInput stands in for the patch, which the log does not keep. An edit's lines
-// get numbers only if its result says where it was made.
-func hunksOfInput(c *call, result string) []diff.Hunk {
-	if c.name == "Write" {
-		return diff.Between("", c.field("content"))
-	}
-	first := unnumbered
-	_, place, _ := strings.Cut(result, " at line ")
-	_, _ = fmt.Sscanf(place, "%d.", &first)
-	hunks := diff.Between(c.field("old_string")+"\n", c.field("new_string")+"\n")
-	for i := range hunks {
-		hunks[i].OldStart += first - 1
-		hunks[i].NewStart += first - 1
-	}
-	return hunks
 }
 
 // hang wraps safe text beside a verb.

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,15 +21,15 @@ type hunk struct {
 	Lines    []string `json:"lines"`
 }
 
-// A patch is the difference between two texts.
-type patch struct {
+// A diff is the difference between two texts.
+type diff struct {
 	hunks          []hunk
 	added, removed int
 }
 
-func newPatch(before, after string) patch {
+func newDiff(before, after string) diff {
 	a, b := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
-	p := patch{hunks: []hunk{}}
+	p := diff{hunks: []hunk{}}
 	for diffs := diffLines(a, b); len(diffs) > 0; {
 		n := 1
 		for n < len(diffs) && diffs[n].Start-diffs[n-1].End <= 2*contextLines {
@@ -40,7 +41,7 @@ func newPatch(before, after string) patch {
 	return p
 }
 
-func (p *patch) addHunk(a, b []string, diffs []lcs.Diff) {
+func (p *diff) addHunk(a, b []string, diffs []lcs.Diff) {
 	first, last := diffs[0], diffs[len(diffs)-1]
 	above, below := min(contextLines, first.Start), min(contextLines, len(a)-last.End)
 	h := hunk{
@@ -66,10 +67,19 @@ func (p *patch) addHunk(a, b []string, diffs []lcs.Diff) {
 	p.hunks = append(p.hunks, h)
 }
 
-func (p patch) effects(path, hash string) message.Effects {
+func (p diff) effects(path, hash string) message.Effects {
 	return message.Effects{File: &message.FileEffect{
 		Path: path, Hash: hash, Changed: len(p.hunks) > 0, LinesAdded: p.added, LinesRemoved: p.removed,
 	}}
+}
+
+// unified returns the hunks as text.
+func (p diff) unified() string {
+	var out strings.Builder
+	for _, h := range p.hunks {
+		fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n%s\n", h.OldStart, h.OldLines, h.NewStart, h.NewLines, strings.Join(h.Lines, "\n"))
+	}
+	return printable(out.String())
 }
 
 // diffLines is lcs.DiffLines without its habit of giving up after a hundred

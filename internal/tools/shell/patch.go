@@ -1,0 +1,36 @@
+package shell
+
+import (
+	"fmt"
+
+	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/patch"
+	"github.com/skiff/skiff/internal/script"
+	"github.com/skiff/skiff/tool"
+)
+
+// bashTool hands the command apply_patch to the tool of that name, so that no patch
+// gets past the rules for edits.
+type bashTool struct{ tool.Tool }
+
+// Forward implements [tool.Forwarder].
+func (b bashTool) Forward(call *tool.Call) (*tool.Forwarding, error) {
+	access := b.Access(call)
+	command, err := script.ReadPatch(access.Command)
+	if command == nil {
+		return nil, err
+	}
+	to := &tool.Forwarding{Tool: patch.Name, Input: jsonc.Encode(patch.Input{Patch: command.Patch}), Dir: access.Dir}
+	for i, folder := range command.Folders {
+		to.Dir = (&tool.Call{Dir: to.Dir}).Abs(environ.Env(call.Env).ExpandHome(folder))
+		if !fspath.IsFolder(to.Dir) {
+			return nil, fmt.Errorf("cd: %s is not a folder, so the patch was not applied. Commands now start in %s.", to.Dir, access.Dir)
+		}
+		if i < command.Lasting {
+			to.ShellDir = to.Dir
+		}
+	}
+	return to, nil
+}
