@@ -12,7 +12,12 @@ import (
 
 func open(t testing.TB, n cloudtest.Network, env ...string) *bedrock.Provider {
 	t.Helper()
-	config, err := bedrock.ConfigFromEnv(append(env, "ANTHROPIC_API_KEY=secret-anthropic"))
+	return openService(t, bedrock.Runtime, n, env...)
+}
+
+func openService(t testing.TB, s bedrock.Service, n cloudtest.Network, env ...string) *bedrock.Provider {
+	t.Helper()
+	config, err := s.ConfigFromEnv(append(env, "ANTHROPIC_API_KEY=secret-anthropic"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +37,8 @@ func TestFromEnv(t *testing.T) {
 	if _, searches := p.(provider.Searcher); err != nil || searches || p.Name() != "bedrock" {
 		t.Errorf("got %T, %v", p, err)
 	}
-	for _, bad := range []string{"AWS_REGION=example.com/", "ANTHROPIC_BEDROCK_BASE_URL=me:secret-x@host", "AWS_BEARER_TOKEN_BEDROCK=secret- x", "API_TIMEOUT_MS=soon"} {
+	for _, bad := range []string{"AWS_REGION=example.com/", "ANTHROPIC_BEDROCK_BASE_URL=me:secret-x@host", "AWS_BEARER_TOKEN_BEDROCK=secret- x", "API_TIMEOUT_MS=soon",
+		"ANTHROPIC_BEDROCK_REGION_PREFIX=mars", "ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION=example.com/"} {
 		name, _, _ := strings.Cut(bad, "=")
 		if p, err := bedrock.FromEnv([]string{bad}); p != nil || err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "secret-") {
 			t.Errorf("%s: got %v, %v", bad, p, err)

@@ -73,7 +73,7 @@ func refuses(status int, exception, body string) cloudtest.Network {
 func service(t *testing.T, s *modeltest.Server) cloudtest.Network {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if auth := r.Header.Get("Authorization"); auth != "Bearer secret-bearer" && auth != signature(r, body) {
+		if auth := r.Header.Get("Authorization"); auth != "Bearer secret-bearer" && auth != signature(r, body, "bedrock") {
 			refuses(403, "ExpiredTokenException", `{"message":"expired: `+r.Header.Get("X-Amz-Security-Token")+`"}`)(w, r)
 			return
 		}
@@ -95,12 +95,12 @@ func service(t *testing.T, s *modeltest.Server) cloudtest.Network {
 	}
 }
 
-func signature(r *http.Request, body []byte) string {
+func signature(r *http.Request, body []byte, service string) string {
 	r = r.Clone(r.Context())
 	at, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))
 	keys := aws.Credentials{AccessKeyID: "NEW", SecretAccessKey: "secret-new", SessionToken: r.Header.Get("X-Amz-Security-Token")}
 	region := strings.Split(r.URL.Host, ".")[1]
-	_ = v4.NewSigner().SignHTTP(r.Context(), keys, r, fmt.Sprintf("%x", sha256.Sum256(body)), "bedrock", region, at)
+	_ = v4.NewSigner().SignHTTP(r.Context(), keys, r, fmt.Sprintf("%x", sha256.Sum256(body)), service, region, at)
 	return r.Header.Get("Authorization")
 }
 

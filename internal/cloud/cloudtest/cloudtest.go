@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/skiff/skiff/message"
@@ -51,6 +52,18 @@ func Relay(s *modeltest.Server, body []byte) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
 	s.ServeHTTP(w, req)
 	return w
+}
+
+// ServeMessages answers as a cloud that serves the Messages API as it is, which needs
+// the version in a header and refuses it in the body.
+func ServeMessages(s *modeltest.Server, w http.ResponseWriter, r *http.Request, body []byte) {
+	fields := gjson.GetManyBytes(body, "model", "stream", "anthropic_version")
+	if r.Header.Get("Anthropic-Version") == "" || fields[0].Str == "" || !fields[1].Bool() || fields[2].Exists() {
+		http.Error(w, `{"error":{"type":"invalid_request_error","message":"not a Messages request"}}`, http.StatusBadRequest)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	_, _ = Relay(s, body).Body.WriteTo(w)
 }
 
 // Hello returns a first request to a model.
