@@ -232,6 +232,15 @@ func TestARequestOverTheWholeRateLimit(t *testing.T) {
 			}
 		})
 	}
+	inBubble(t, "is known by its size where only the limit is named", func(t *testing.T, p *project) {
+		quota := func(limit string) modeltest.Reply {
+			return modeltest.Fail(429, "", "Quota exceeded for metric: free_tier_input_token_count, limit: "+limit+". Please retry in 9s.")
+		}
+		if u := p.run("go", quota("250000"), say("ok")).completed(); u.Duration != 9*time.Second {
+			t.Errorf("waited %v", u.Duration)
+		}
+		refused(p.run("go", forever(quota("1500"))).ended(message.APIError))
+	})
 	inBubble(t, "stops if nothing fits", func(t *testing.T, p *project) {
 		u := p.run("go", rateLimit(1500, false)).ended(message.APIError)
 		refused(u)

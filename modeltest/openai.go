@@ -164,6 +164,7 @@ func (p *openaiPrompt) check(model provider.Model) *refusal {
 	case model.Provider != "openai": // its limits are not known
 	case p.maxTokens > model.MaxOutput:
 		return invalid("", "max_tokens is too large: %d. This model supports at most %d completion tokens.", p.maxTokens, model.MaxOutput)
+	case p.effort == "none" && model.EffortNone:
 	case p.effort != "" && !slices.Contains(model.Efforts, p.effort):
 		return invalid("reasoning.effort", "Unsupported value: '%s' is not supported with the '%s' model.", p.effort, p.Model).coded("unsupported_value")
 	}

@@ -87,6 +87,9 @@ func TestOpenAIRefusals(t *testing.T) {
 			"Invalid schema":                           with(responsesRequest(), "tools", list{with(readFunction(), "type", "function", "parameters", object{})}),
 			"below minimum":                            with(responsesRequest(), "max_output_tokens", 15),
 			"too large":                                with(responsesRequest(), "max_output_tokens", 128_001),
+			"parameters: ['thinking']":                 with(responsesRequest(), "thinking", object{"type": "adaptive"}),
+			"parameters: ['prompt_cache_key']":         with(with(responsesRequest(), "model", "claude-sonnet-4-6"), "prompt_cache_key", "k"),
+			"effort='xhigh' is not supported":          with(with(responsesRequest(), "model", "claude-sonnet-4-6"), "reasoning", object{"effort": "xhigh"}),
 			"'max' is not supported":                   with(with(responsesRequest(), "model", "gpt-5.5"), "reasoning", object{"effort": "max"}),
 		},
 	} {

@@ -47,7 +47,7 @@ func Classify(f Fault) *Error {
 		e = classifyAnswer(f)
 	}
 	e.Detail = oneLine(redact(e.Detail, f.Credential.Secrets))
-	if e.Kind == RateLimit && e.TokenLimit == 0 {
+	if e.Kind == RateLimit && !e.OverWholeLimit() {
 		e.Detail += describeLimit(f.Header, e.RetryAfter)
 	}
 	e.Remedy = cmp.Or(e.Remedy, remedy(e.Kind, f.Credential))

@@ -52,9 +52,8 @@ type Error struct {
 	// MaxTokens is the largest [Request.MaxTokens] that would be accepted, when
 	// the fault is that it was too high. Otherwise it is 0.
 	MaxTokens int
-	// TokenLimit is set when one request is larger than a whole rate limit, so that
-	// no wait would help. Tokens is then what the service counted against it, which
-	// may include [Request.MaxTokens].
+	// TokenLimit is all the tokens that a rate limit allows, if the service said. Tokens
+	// is then what it counted for this request, which may include [Request.MaxTokens].
 	TokenLimit int
 
 	// Billed holds the usage and the charge of a reply that failed at its end, if
@@ -77,6 +76,10 @@ func (e *Error) Error() string {
 	}
 	return text
 }
+
+// OverWholeLimit reports whether the request is larger than a whole rate limit, so that
+// no wait would help.
+func (e *Error) OverWholeLimit() bool { return e.TokenLimit > 0 && e.Tokens > e.TokenLimit }
 
 // Unwrap returns e.Err.
 func (e *Error) Unwrap() error { return e.Err }

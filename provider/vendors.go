@@ -69,6 +69,7 @@ func quotas() []wording {
 		{kind: RateLimit, final: true, patterns: []string{
 			`(requests|tokens)PerDay|free-models-per-day|usage_limit_reached`, // Gemini, OpenRouter, OpenAI
 		}},
+		{kind: RateLimit, patterns: []string{`input_token_count, limit: {rate}`}}, // Gemini, which does not give the request's size
 		{kind: Billing, final: true, patterns: []string{
 			`can only afford {most}`, // OpenRouter
 			`credit balance is too low|reached your specified [a-z ]*usage limits|enforced_spend_limit_reached`,                           // Anthropic

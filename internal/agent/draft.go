@@ -58,7 +58,7 @@ func (a *Agent) draft(ctx context.Context, job summaryJob) (err error) {
 		if unavailable != nil {
 			fault = unavailable.fault
 		}
-		if w.cheaper && fault != nil {
+		if w.cheaper && fault != nil && fault.Kind != provider.Refusal {
 			a.warn(fmt.Sprintf("the compactModel failed, so the main model writes the summary: %v", fault))
 		} else if unavailable == nil {
 			break
@@ -84,7 +84,7 @@ func (a *Agent) draftWith(ctx context.Context, job summaryJob, w writer) error {
 			return err
 		}
 		room = tokens * 2 / 3
-		if fault.TokenLimit > 0 {
+		if fault.OverWholeLimit() {
 			model.Window = min(model.Window, fault.TokenLimit)
 			room = min(room, fault.TokenLimit*2/3)
 		}
@@ -116,7 +116,7 @@ func needsShrinking(fault *provider.Error) bool {
 	case provider.Overflow, provider.BodyTooLarge, provider.BadImage, provider.BadSignature:
 		return true
 	}
-	return fault.TokenLimit > 0
+	return fault.OverWholeLimit()
 }
 
 func summaryIn(reply *reply) (string, error) {

@@ -45,7 +45,7 @@ func (t *turn) recoverFrom(ctx context.Context, err error) (message.Transition, 
 	case provider.Overflow:
 		return t.recoverFromOverflow(ctx, fault)
 	case provider.RateLimit:
-		if fault.TokenLimit > 0 {
+		if fault.OverWholeLimit() {
 			return t.fitRateLimit(ctx, fault)
 		}
 	case provider.Refusal:

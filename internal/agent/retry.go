@@ -39,6 +39,8 @@ type retryPolicy struct {
 	canCorrect bool
 	// maxTokens, if set, is the longest reply that the account's limits allow.
 	maxTokens int
+	// promptTokens is the size of the prompt, or 0 if that is not known.
+	promptTokens int
 	// lowered, if set, is told of a fault and of the max_tokens that should get past it.
 	lowered func(fault *provider.Error, maxTokens int) error
 
@@ -50,7 +52,7 @@ type retryPolicy struct {
 func (t *turn) retryPolicy() retryPolicy {
 	return retryPolicy{
 		maxRetries: t.MaxRetries, canFallBack: len(t.Fallbacks) > 0, canCorrect: true,
-		maxTokens: t.tried.affordable, lowered: t.noteLowering,
+		maxTokens: t.tried.affordable, promptTokens: t.Conversation.Tokens(), lowered: t.noteLowering,
 	}
 }
 
@@ -112,6 +114,11 @@ func (a *Agent) prepareRetry(ctx context.Context, req *provider.Request, policy 
 		}
 		return withMaxTokens(req, lower), policy.lowered(fault, lower)
 	}
+	if fault.TokenLimit > 0 && fault.Tokens == 0 && policy.promptTokens > fault.TokenLimit {
+		over := *fault
+		over.Tokens = policy.promptTokens
+		return nil, &over
+	}
 	delay, err := policy.next(fault)
 	if err != nil {
 		return nil, err
@@ -134,7 +141,7 @@ func (a *Agent) prepareRetry(ctx context.Context, req *provider.Request, policy 
 // lower returns a max_tokens below asked that may get past a fault, or 0.
 func (p *retryPolicy) lower(asked int, fault *provider.Error) int {
 	fits := fault.MaxTokens
-	if fault.TokenLimit > 0 {
+	if fault.OverWholeLimit() {
 		if p.counted > 0 && fault.Tokens >= p.counted { // this service counts only the prompt
 			return 0
 		}
@@ -189,5 +196,5 @@ func isBusy(fault *provider.Error) bool {
 
 // isOutOfReach reports whether the account lacks the model, or has used up its quota.
 func isOutOfReach(fault *provider.Error) bool {
-	return fault.Kind == provider.UnknownModel || fault.Kind == provider.RateLimit && !fault.Retryable && fault.TokenLimit == 0
+	return fault.Kind == provider.UnknownModel || fault.Kind == provider.RateLimit && !fault.Retryable && !fault.OverWholeLimit()
 }

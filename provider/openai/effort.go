@@ -35,8 +35,6 @@ func (e *encoder) likelyEfforts() []provider.Effort {
 	switch model := e.req.Model; {
 	case !mayReason(model.ID), e.server == Ollama: // Ollama says which of its models think
 		return nil
-	case model.Family == provider.Claude && e.server != OpenRouter: // it thinks by a budget
-		return nil
 	case e.server == Gemini, e.server == LlamaCpp, e.server == LMStudio:
 		// A template would pass a level that it does not know to the model as it is.
 		return usual
@@ -49,7 +47,7 @@ func (e *encoder) takesNone() bool {
 	case e.rules.has(alwaysThinks), strings.Contains(model.ID, "gpt-oss"):
 		return false
 	case model.Family == provider.GPT, e.server == OpenAI:
-		return false
+		return model.EffortNone
 	case model.Family == provider.Gemini, e.server == Gemini:
 		return strings.Contains(model.ID, "2.5-flash") // the later ones always think
 	}

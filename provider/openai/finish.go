@@ -12,7 +12,7 @@ func stopFor(reason string) (message.StopReason, *fault) {
 	// Gemini writes the nearest of OpenAI's reasons, and then its own.
 	name, own, _ := strings.Cut(strings.ToLower(reason), ":")
 	switch name {
-	case "", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed", "tool_calls", "function_call", "tool_use":
+	case "", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "end", "complete", "completed", "tool_calls", "function_call", "tool_use":
 		return message.StopEndTurn, nil
 	case "length", "max_tokens", "max_output_tokens":
 		return message.StopMaxTokens, nil

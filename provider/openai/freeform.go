@@ -1,6 +1,8 @@
 package openai
 
 import (
+	"slices"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/jsonc"
@@ -48,6 +50,13 @@ type customCallItem struct {
 	CallID string `json:"call_id"`
 	Name   string `json:"name"`
 	Input  string `json:"input"`
+}
+
+// takesFreeformPatch is true only at OpenAI, as other servers may lack custom tools.
+func (e *encoder) takesFreeformPatch() bool {
+	model := e.req.Model
+	return e.server == OpenAI && model.Family == provider.GPT && mayReason(model.ID) &&
+		slices.ContainsFunc(e.req.Tools, isPatchTool) && e.optional.Allow("custom tools", "custom", "grammar", customCallType)
 }
 
 // isPatchTool leaves alone a program's own tool of that name, if it takes other input.

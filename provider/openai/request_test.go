@@ -99,6 +99,9 @@ func TestOptionsGoOnlyWhereUnderstood(t *testing.T) {
 	}
 	req := withFiles()
 	req.Thinking.Off = true
+	req.Model.EffortNone = true
+	sameJSON(t, encode(t, responses(openai.OpenAI), req).Get("reasoning"), `{"effort":"none"}`)
+	req.Model.EffortNone = false
 	sameJSON(t, encode(t, responses(openai.OpenAI), req).Get("reasoning"), `{"effort":"low"}`)
 }
 

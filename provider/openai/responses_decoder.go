@@ -282,12 +282,21 @@ func (it *item) settle(sent *outputItem) {
 }
 
 func (d *responsesDecoder) endReply(e *event) *fault {
-	r, streamed := &e.Response, d.last != nil
+	r := &e.Response
+	streamed := d.last != nil
+	var late []seal
 	for i := range r.Output {
-		if sent := &r.Output[i]; !streamed {
+		sent := &r.Output[i]
+		if !streamed {
 			d.finish(&i, sent)
-		} else if it := d.find(sent.Type, nil, sent.ID, sent.CallID); it != nil && !it.done {
+			continue
+		}
+		switch it := d.find(sent.Type, nil, sent.ID, sent.CallID); {
+		case it == nil:
+		case !it.done:
 			it.settle(sent)
+		case sent.Encrypted != "" && it.block.Signature == "": // as LiteLLM does with Claude's thinking
+			late = append(late, seal{Late: true, Reasoning: &reasoningItem{ID: sent.ID, Summary: sent.Summary, Encrypted: sent.Encrypted}})
 		}
 	}
 	reason := cmp.Or(r.Vendor.Reason, r.Incomplete.Reason)
@@ -304,6 +313,11 @@ func (d *responsesDecoder) endReply(e *event) *fault {
 		stop = message.StopMaxTokens
 	case d.refused:
 		stop = message.StopRefusal
+	}
+	if stop != message.StopMaxTokens { // a call that was cut off must stay the last block
+		for _, s := range late {
+			d.addSeal(s)
+		}
 	}
 	d.end(stop)
 	return nil

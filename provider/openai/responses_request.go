@@ -3,11 +3,11 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/skiff/skiff/internal/claudewire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -21,10 +21,11 @@ type responsesRequest struct {
 		Effort  provider.Effort `json:"effort,omitempty"`
 		Summary string          `json:"summary,omitempty"`
 	} `json:"reasoning,omitzero"`
-	Include      []string        `json:"include,omitempty"`
-	CacheKey     string          `json:"prompt_cache_key,omitempty"`
-	CacheControl json.RawMessage `json:"cache_control,omitempty"`
-	MaxSearches  int             `json:"max_tool_calls,omitempty"`
+	Thinking     claudewire.ThinkingConfig `json:"thinking,omitzero"` // for a gateway to Claude
+	Include      []string                  `json:"include,omitempty"`
+	CacheKey     string                    `json:"prompt_cache_key,omitempty"`
+	CacheControl json.RawMessage           `json:"cache_control,omitempty"`
+	MaxSearches  int                       `json:"max_tool_calls,omitempty"`
 	callOptions
 	Tools        []any       `json:"tools,omitempty"`
 	Instructions string      `json:"instructions,omitempty"`
@@ -110,8 +111,7 @@ func (e *encoder) encodeResponses() ([]byte, error) {
 	if e.search != nil {
 		e.askForSearch(&head)
 	}
-	if e.server == OpenAI && req.Model.Family == provider.GPT && mayReason(req.Model.ID) && slices.ContainsFunc(req.Tools, isPatchTool) &&
-		e.optional.Allow("custom tools", "custom", "grammar", customCallType) {
+	if e.takesFreeformPatch() {
 		e.rules |= freeformPatch
 		e.patchCalls = patchCalls(req.Messages)
 	}
@@ -131,6 +131,10 @@ func (e *encoder) encodeResponses() ([]byte, error) {
 func (e *encoder) askForReasoning(head *responsesRequest) {
 	if e.optional.Allow("reasoning.encrypted_content", "include", "encrypted_content", "encrypted") {
 		head.Include = append(head.Include, "reasoning.encrypted_content")
+	}
+	if e.req.Model.Family == provider.Claude && e.server != OpenRouter {
+		head.Thinking, head.Reasoning.Effort = claudewire.Reasoning(e.req, e.optional)
+		return
 	}
 	// The summary is asked about first, so that it goes first if an error names only reasoning.
 	reasons := len(e.req.Model.Efforts) > 0 || e.server == OpenAI
@@ -196,6 +200,11 @@ func (e *encoder) encodeOutput(out *lines, content message.Content) {
 	for end > 0 && content[end-1].IsThinking() {
 		end--
 	}
+	for _, b := range content[end:] {
+		if s := sealOf(b); s.Late && end > 0 {
+			addReasoningItem(out, s, b.Text)
+		}
+	}
 	for i, b := range content[:end] {
 		switch b.Type {
 		case message.TextBlock:
@@ -211,14 +220,22 @@ func (e *encoder) encodeOutput(out *lines, content message.Content) {
 				out.add(itemLine, callItem{callType, e.callID(b.CallID), b.Name, argumentsOf(b)})
 			}
 		case message.ThinkingBlock:
-			if s := sealOf(b); s.Reasoning != nil {
-				r := *s.Reasoning
-				r.Type, r.Summary = reasoningType, append([]textPart{}, r.Summary...) // never null
-				if s.Field == reasoningTextField {
-					r.Content = []textPart{{reasoningTextField, b.Text}}
-				}
-				out.add(itemLine, r)
+			if s := sealOf(b); !s.Late {
+				addReasoningItem(out, s, b.Text)
 			}
 		}
 	}
+}
+
+func addReasoningItem(out *lines, s seal, text string) {
+	if s.Reasoning == nil {
+		return
+	}
+	r := *s.Reasoning
+	r.Type = reasoningType
+	r.Summary = append([]textPart{}, r.Summary...) // never null
+	if s.Field == reasoningTextField {
+		r.Content = []textPart{{reasoningTextField, text}}
+	}
+	out.add(itemLine, r)
 }

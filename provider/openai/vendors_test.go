@@ -238,6 +238,16 @@ func TestSignedThinkingGoesBackToAGateway(t *testing.T) {
 	}
 }
 
+func TestReasoningThatIsSignedLateGoesBackFirst(t *testing.T) {
+	const thought = `"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Hm."}]`
+	o := decode(t, responses(openai.Generic), events(
+		`{"type":"response.output_item.done","output_index":0,"item":{`+thought+`}}`,
+		`{"type":"response.output_item.done","output_index":1,"item":{"type":"function_call","call_id":"a","name":"Read","arguments":"{}"}}`,
+		`{"type":"response.completed","response":{"output":[{`+thought+`,"encrypted_content":"sealed"}]}}`)).ok(t)
+	body := encode(t, responses(openai.Generic), hello(o.resumed(t)))
+	sameJSON(t, body.Get("[input.#.type,input.1.encrypted_content]"), `[["message","reasoning","function_call"],"sealed"]`)
+}
+
 func TestVendorsReasonsForEnding(t *testing.T) {
 	for reason, want := range map[string]message.StopReason{
 		"eos":                                message.StopEndTurn,

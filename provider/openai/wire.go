@@ -20,6 +20,8 @@ type seal struct {
 
 	// Reasoning is the item of Responses that the block stands for.
 	Reasoning *reasoningItem `json:"reasoning,omitempty"`
+	// Late means that the item was signed only at the end of the reply, which it began.
+	Late bool `json:"late,omitempty"`
 	// Phase is that of the text just before the block.
 	Phase string `json:"phase,omitempty"`
 
