@@ -149,7 +149,7 @@ func outputLimits() []string {
 // Few come as a 404.
 func missingModels() []string {
 	return []string{
-		`model_not_(found|supported|available)|model_decommissioned|unknown.model\b`, // OpenAI, Copilot, Groq, Z.ai
+		`model_not_(found|supported|available)|model_decommissioned|unknown.model\s*[:,\n]`, // OpenAI, Copilot, Groq, Z.ai
 		`deployment_?not_?found`, // Azure
 		`invalid model name passed|model_access_denied|not allowed to access model`,                   // LiteLLM
 		`is not a valid model id|model not exist|\binvalid.model(:|\s*\n)`,                            // OpenRouter, DeepSeek, Mistral

@@ -79,6 +79,7 @@ func TestOverloads(t *testing.T) {
 		{429, "engine_overloaded_error", ""},
 		{498, "", ""},
 	})
+	wantKind(t, provider.ServerError, true, []answer{{500, "", "error loading model: unknown model architecture"}})
 	wantKind(t, provider.InvalidRequest, false, []answer{{400, "", "tools.0: the name overloaded is taken"}})
 }
 
