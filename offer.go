@@ -13,7 +13,7 @@ const patchTool = "apply_patch"
 // such a tool still runs, unless a rule forbids it.
 func (s *Session) withholds(t *thread, model provider.Model) func(tool string) bool {
 	p, err := s.router.Provider(model)
-	_, isSearcher := p.(provider.Searcher)
+	isSearcher := provider.CanSearch(p, model)
 	searches := isSearcher || err != nil
 	small := isSmall(t.Learnt(model))
 	removes := t.policy.Load().Removes
