@@ -88,10 +88,15 @@ func (s *Session) priced(model provider.Model) provider.Model {
 func (s *Session) modelInUse() provider.Model {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	chosen := &s.model
 	if s.mode == message.ModePlan {
-		return *cmp.Or(s.favours.model, s.planModel, &s.model)
+		chosen = cmp.Or(s.planModel, chosen)
 	}
-	return *cmp.Or(s.favours.model, &s.model)
+	model := *cmp.Or(s.favours.model, chosen)
+	if s.opts.lineage != nil {
+		return s.router.Secondary(model)
+	}
+	return model
 }
 
 // checkModel says why a model cannot be used, if it cannot.

@@ -18,6 +18,10 @@ type Settings struct {
 	ClaudeMdExcludes      []string    `json:"claudeMdExcludes"`
 	Permissions           Permissions `json:"permissions"`
 
+	// The lifetimes of the prompt cache are "5m" or "1h".
+	PromptCacheTTL         string `json:"promptCacheTtl"`
+	SubagentPromptCacheTTL string `json:"subagentPromptCacheTtl"`
+
 	// These are shell commands that renew or print a cloud's credentials.
 	AWSAuthRefresh      string `json:"awsAuthRefresh"`
 	AWSCredentialExport string `json:"awsCredentialExport"`

@@ -128,7 +128,7 @@ func checkChoice(env environ.Env) error {
 
 // isFeature reports whether a CLAUDE_CODE_USE_ variable is known to choose no provider.
 func isFeature(name string) bool {
-	return name == "NATIVE_FILE_SEARCH" || strings.HasSuffix(name, "_TOOL") || strings.HasSuffix(name, "_PLUGINS")
+	return strings.HasSuffix(name, "_FILE_SEARCH") || strings.HasSuffix(name, "_TOOL") || strings.HasSuffix(name, "_PLUGINS")
 }
 
 func isOff(value string) bool {
