@@ -31,8 +31,12 @@ func lookupModel(id string) model {
 	}
 	undated, _, _ := strings.Cut(id, "-20")
 	switch strings.TrimPrefix(undated, "claude-") {
-	case "haiku-4-5":
+	case "haiku-4-5", "opus-4-5":
 		m.minCached, m.forcedTools, m.prefill = 4096, true, true
+	case "sonnet-4-5":
+		m.minCached = 1024
+		m.forcedTools = true
+		m.prefill = true
 	case "opus-4-6":
 		m.minCached, m.forcedTools = 4096, true
 	case "opus-4-7":
@@ -41,11 +45,11 @@ func lookupModel(id string) model {
 		m.minCached, m.forcedTools = 1024, true
 	case "opus-4-8":
 		m.minCached, m.forcedTools, m.systemMessages = 1024, true, true
-	case "opus-5":
+	case "opus-5", "fable-5", "mythos-5":
 		m.forcedTools, m.systemMessages = true, true
 	case "haiku-5-5":
 		m.bindsThinking, m.systemMessages, m.forcedTools = true, true, true
-	case "fable-5-1", "opus-5-5", "sonnet-5-5":
+	case "fable-5-1", "mythos-5-1", "opus-5-5", "sonnet-5-5":
 		m.bindsThinking, m.systemMessages = true, true
 	default:
 		m.bindsThinking, m.systemMessages, m.standardSchemas = true, true, true
@@ -74,6 +78,8 @@ func (p *prompt) checkThinking() *refusal {
 	switch {
 	case t == nil:
 		return nil
+	case t.Type == "adaptive" && !slices.Contains(p.model.Thinking, t.Type):
+		return invalid("", "adaptive thinking is not supported on this model")
 	case !slices.Contains(p.model.Thinking, t.Type):
 		return invalid("", `"thinking.type.%s" is not supported for this model.`, t.Type)
 	case t.Binding.OnMismatch != "" && (t.Type == "disabled" || !strings.Contains(p.betas, "thinking-binding-controls-")):

@@ -86,5 +86,5 @@ func effortFor(model provider.Model, wish provider.Effort, thinking ThinkingConf
 			model.Efforts = model.Efforts[:i+1]
 		}
 	}
-	return optional.Effort(model, wish, "effort", "output_config", "reasoning_effort")
+	return optional.Effort(model, wish, "effort", "output_config", "reasoning_effort", "thinking")
 }

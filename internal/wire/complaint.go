@@ -23,6 +23,11 @@ var complaint = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
+// wrappedRefusal matches a refusal that a gateway passes on as a fault of its own.
+var wrappedRefusal = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)invalid.?request|bad.?request|validation|extra (inputs|fields)|extraneous|unsupported|not support|unrecogni|unknown (param|field|name)`)
+})
+
 // fieldPath matches a word, or a path such as tools.0.custom.strict.
 var fieldPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]+([./\[\]]+[\w-]+)*`) })
 
@@ -30,8 +35,7 @@ var fieldPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // the request, so the name nearest to the complaint is taken.
 func refusedField(err error, sent []field) (name string, ok bool) {
 	e, ok := errors.AsType[*provider.Error](err)
-	// A gateway may pass a refusal on under a status of its own.
-	if !ok || e.Kind != provider.InvalidRequest && e.Kind != provider.ServerError {
+	if !ok || !blamesRequest(e) {
 		return "", false
 	}
 	complaints := complaint().FindAllStringIndex(e.Detail, -1)
@@ -49,6 +53,12 @@ func refusedField(err error, sent []field) (name string, ok bool) {
 		}
 	}
 	return name, name != ""
+}
+
+// blamesRequest tells a refusal from a passing fault, after which the next attempt
+// would succeed with or without the field.
+func blamesRequest(e *provider.Error) bool {
+	return e.Kind == provider.InvalidRequest || e.Kind == provider.ServerError && wrappedRefusal().MatchString(e.Detail)
 }
 
 // innermost returns the field that is named last in a path, or "".

@@ -81,6 +81,7 @@ func TestOtherErrorsChangeNothing(t *testing.T) {
 		{400, "inference_geo: Extra inputs are not permitted", 1},
 		{400, "thinking.budget_tokens: Input should be greater than or equal to 1024", 1},
 		{400, "the model claude-thinking is not supported", 1},
+		{503, "thinking is not available just now", 1},
 		{403, "thinking is not allowed for this key", 1},
 		{400, "inference_geo is not supported, with or without thinking", 2},
 	} {

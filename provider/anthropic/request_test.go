@@ -112,12 +112,18 @@ func TestThinkingAndEffort(t *testing.T) {
 
 func TestEveryModelAcceptsEveryWish(t *testing.T) {
 	p := connect(t, start(t, modeltest.Forever(modeltest.Say("Hi"))))
-	for model := range strings.FieldsSeq("fable-5-2 opus-5-6 sonnet-5-6 haiku-5-5 fable-5-1 opus-5-5 sonnet-5-5 opus-5 sonnet-5 opus-4-8 opus-4-7 opus-4-6 sonnet-4-6 haiku-4-5") {
+	for _, model := range provider.Catalogue() {
+		if model.Family != provider.Claude {
+			continue
+		}
 		for _, thinking := range []provider.Thinking{{}, {Off: true}, {Budget: 500_000}} {
 			for _, effort := range []provider.Effort{"", provider.EffortXHigh, provider.EffortMax} {
 				for _, maxTokens := range []int{0, 1024, 1025} {
 					req := hello()
-					req.Model, req.Thinking, req.Effort, req.MaxTokens = provider.Lookup("claude-"+model), thinking, effort, maxTokens
+					req.Model = model
+					req.Thinking = thinking
+					req.Effort = effort
+					req.MaxTokens = maxTokens
 					ask(t.Context(), p, req).ok(t)
 				}
 			}
