@@ -13,7 +13,7 @@ import (
 
 // behindGateway returns a router whose further variables are separated by semicolons.
 func behindGateway(t *testing.T, variables string) *route.Router {
-	cfg := &config.Config{Env: append(strings.Split(variables, ";"), "ANTHROPIC_BASE_URL=http://gateway.test")}
+	cfg := &config.Config{Env: append(strings.Split(variables, ";"), "ANTHROPIC_BASE_URL=http://gateway.test", "OPENAI_BASE_URL=http://gateway.test/v1", "OPENAI_API_KEY=key")}
 	r := route.New(route.Options{Config: cfg})
 	t.Cleanup(r.Close)
 	return r
