@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/credential"
 	"github.com/skiff/skiff/internal/permission"
 	"github.com/skiff/skiff/internal/sandbox"
 	"github.com/skiff/skiff/internal/transcript"
@@ -22,6 +23,7 @@ func (s *Session) enforce(t *thread) {
 		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
 		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
 		SavesInDir: cfg.LocalDir != cfg.Root, MemoryDirs: memories.Dirs(), SavedMemory: savesUnasked(cfg, memories),
+		Secrets: credential.Files(cfg.Home, cfg.Env),
 	})
 	t.policy.Store(policy)
 	s.configureHooks(t)

@@ -398,3 +398,19 @@ func TestExplainTakesEachToolThatRulesTellApart(t *testing.T) {
 		}
 	}
 }
+
+func TestSavedKeysAreKeptFromTheModel(t *testing.T) {
+	p := newProject(t)
+	p.Mode = message.ModeBypass
+	p.setenv("IS_SANDBOX=1")
+	keys := p.write(filepath.Join(p.home, ".skiff/credentials.json"), `{"note": "KEY-1"}`)
+	profile := p.write(filepath.Join(p.home, ".config/anthropic/credentials/work.json"), `{"note": "KEY-2"}`)
+	u := p.run("go", blocks(
+		read(keys), bash("cat "+profile), bash("grep -r note ~"), write(keys),
+		call("Grep", input{"pattern": "note.: .KEY", "path": p.home, "output_mode": "content"}), bash(`$(echo true)`),
+	), say("ok")).completed()
+	if u.ran() != "----++" {
+		t.Errorf("it ran %s", u.ran())
+	}
+	wantNoText(t, u.last().Text(), "KEY-1", "KEY-2")
+}

@@ -148,6 +148,9 @@ func (h *hearing) restrictOperand(o operand, dir string) {
 		for _, rules := range h.pathRestrictions(o.Use) {
 			h.restrictBelow(o.way, rules, o.Filter, o.part)
 		}
+		if !h.confined {
+			h.restrictBelow(o.way, h.secrets(), o.Filter, o.part)
+		}
 	}
 }
 

@@ -35,13 +35,18 @@ func (h *hearing) restrictKind(tool, part string) {
 
 func (h *hearing) restrictRead(way fspath.Route, part string) {
 	h.restrict(part, func(s *ruleSet) *Rule { return s.reads().matchAny(way) })
+	h.restrictHidden(way, part)
+}
+
+func (h *hearing) restrictHidden(way fspath.Route, part string) {
+	if r := h.hiddenBy(way); r != nil {
+		h.find(r.decision(part))
+	}
 }
 
 func (h *hearing) restrictWrite(way fspath.Route, part string) {
 	h.restrict(part, func(s *ruleSet) *Rule { return s.edits().matchAny(way) })
-	if r := h.deny.reads().matchAny(way); r != nil {
-		h.find(r.decision(part))
-	}
+	h.restrictHidden(way, part)
 	switch {
 	case h.mode == message.ModeBypass || h.confined || h.isPlan(way) || h.isMemory(way):
 	case h.isBesideMemory(way) && (filepath.Ext(way.Target) == ".md" || !h.isProtected(way)):

@@ -25,6 +25,9 @@ type Options struct {
 	// Own are further protected folders, those of skiff's own settings.
 	Own   []string
 	Rules []Rule
+	// Secrets are the files and folders that hold skiff's credentials. No call may
+	// read or write them.
+	Secrets []string
 	// IsOutput, if set, reports whether skiff itself saved a file for the model.
 	IsOutput func(resolvedPath string) bool
 	// PlanFile may be read and written in every mode.
@@ -47,6 +50,7 @@ type Policy struct {
 	working          []string
 	deny, ask, allow ruleSet
 	guarded          func() guarded
+	secrets          func() pathRules
 }
 
 // A ruleSet holds the rules of one behavior, by what they look at.
@@ -61,6 +65,7 @@ func New(opts Options) *Policy {
 	p := &Policy{opts: opts, working: append([]string{opts.Dir}, opts.Added...)}
 	p.deny, p.ask, p.allow = p.collect(message.Deny), p.collect(message.Ask), p.collect(message.Allow)
 	p.guarded = sync.OnceValue(p.findGuarded)
+	p.secrets = sync.OnceValue(p.secretRules)
 	return p
 }
 
@@ -160,6 +165,5 @@ func (p *Policy) Removes(toolName string) bool {
 
 // Hides reports whether a Read rule denies a path, or what it leads to.
 func (p *Policy) Hides(absPath string) bool {
-	rules := p.deny.reads()
-	return len(rules) > 0 && rules.matchAny(fspath.Follow(absPath)) != nil
+	return len(p.deny.reads())+len(p.secrets()) > 0 && p.hiddenBy(fspath.Follow(absPath)) != nil
 }

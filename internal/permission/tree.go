@@ -57,9 +57,11 @@ func (s search) walk(ctx context.Context, root string, rules pathRules) bool {
 	return true
 }
 
-// Unreadable lists the files and folders that Read rules deny, with links
-// resolved. It looks at no more than 200,000 entries for each starting folder.
-func (p *Policy) Unreadable(ctx context.Context) []string { return p.deny.reads().existing(ctx) }
+// Unreadable lists the files and folders that Read rules deny, and the secrets, with
+// links resolved. It looks at no more than 200,000 entries for each starting folder.
+func (p *Policy) Unreadable(ctx context.Context) []string {
+	return slices.Concat(p.deny.reads(), p.secrets()).existing(ctx)
+}
 
 // Unwritable is like [Policy.Unreadable], for Edit rules.
 func (p *Policy) Unwritable(ctx context.Context) []string { return p.deny.edits().existing(ctx) }
