@@ -268,3 +268,24 @@ func TestCallToolTakesAnObjectOrItsText(t *testing.T) {
 		t.Errorf("it ran %s", u.ran())
 	}
 }
+
+func TestAPatchThatWaitedIsAskedAboutAgainFromTheStart(t *testing.T) {
+	eachWayToStop(t, func(t *testing.T, p *project, stop func(*chat)) {
+		p.write("a", "old\n")
+		c := p.begin(patchCall(updateA, addB))
+		c.consent("old")
+		c.nextQuestion()
+		stop(c)
+		if got := p.read("a"); got != "old\n" {
+			t.Fatalf("with a question open, a holds %q", got)
+		}
+
+		c = p.open(say("Done."))
+		c.consent("old")
+		c.consent("content")
+		c.failures(false)
+		if got := p.read("a") + p.read("b"); got != "new\nnew\n" {
+			t.Errorf("the files hold %q", got)
+		}
+	})
+}
