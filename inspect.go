@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skiff/skiff/internal/prompt"
+	"github.com/skiff/skiff/internal/route"
 )
 
 // preview runs look on a session that needs no credentials and stores nothing.
@@ -16,6 +17,15 @@ func preview(opts Options, look func(*Session) error) error {
 		return err
 	}
 	return errors.Join(look(s), s.Close())
+}
+
+// withoutConversation returns opts less the choice of a stored conversation.
+func withoutConversation(opts Options) Options {
+	opts.Resume = ""
+	opts.Continue = false
+	opts.Fork = false
+	opts.SessionID = ""
+	return opts
 }
 
 // SystemPrompt returns the parts of the system prompt that a [Session] with these
@@ -50,6 +60,8 @@ type Setup struct {
 	// why, and what to do.
 	KeySource  string `json:"key_source,omitempty"`
 	KeyProblem string `json:"key_problem,omitempty"`
+	// NeedsLogin means that the problem is one that a key would mend.
+	NeedsLogin bool `json:"needs_login,omitempty"`
 
 	Warnings []string `json:"warnings,omitempty"` // one line each, for the user
 }
@@ -61,7 +73,10 @@ func (s *Session) Setup() Setup {
 	s.warn(found.Warnings...)
 	setup := Setup{
 		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld, s.catalog().Withheld), Extensions: s.Extensions(),
-		Sandboxed: t.confined.Load(), Model: s.currentModel().Name(), KeySource: s.router.KeySource(s.currentModel()),
+		Sandboxed: t.confined.Load(), Model: s.currentModel().Name(),
+	}
+	if s.modelProblem == nil { // else a locked keychain would be asked a second time
+		setup.KeySource = s.router.KeySource(s.currentModel())
 	}
 	setup.Rules, _ = s.gatherRules(cfg)
 	setup.Memories = s.memories(t, cfg).Files()
@@ -80,10 +95,11 @@ func (s *Session) Setup() Setup {
 // Inspect reads the set-up that the options lead to. It runs nothing of the
 // project's, and asks no model anything.
 func Inspect(opts Options) (setup Setup, err error) {
-	opts.Resume, opts.Continue, opts.Fork, opts.SessionID = "", false, false, ""
-	err = preview(opts, func(s *Session) error {
-		if setup = s.Setup(); s.modelProblem != nil {
+	err = preview(withoutConversation(opts), func(s *Session) error {
+		setup = s.Setup()
+		if s.modelProblem != nil {
 			setup.KeyProblem = s.modelProblem.Error()
+			setup.NeedsLogin = route.NeedsLogin(s.modelProblem)
 		}
 		return nil
 	})
@@ -94,8 +110,7 @@ func Inspect(opts Options) (setup Setup, err error) {
 // its own settings hold in later sessions. It approves the MCP servers that the
 // project has now, which [Setup.Withheld] lists.
 func Trust(opts Options) error {
-	opts.Resume, opts.Continue, opts.Fork, opts.SessionID = "", false, false, ""
-	return preview(opts, func(s *Session) error {
+	return preview(withoutConversation(opts), func(s *Session) error {
 		if err := s.config.SaveTrust(); err != nil {
 			return err
 		}
