@@ -84,14 +84,14 @@ func unquote(text string) string {
 	return text
 }
 
-// request [-json] [N] prints the Nth request that the server got, or the last.
-// With -json that is its body. Otherwise each part is a labelled line, in which
-// line breaks are written \n.
+// request [-json|-header] [N] prints the Nth request that the server got, or the last.
+// With -json that is its body, and with -header its header. Otherwise each part is
+// a labelled line, in which line breaks are written \n.
 func cmdRequest(ts *testscript.TestScript, args []string) {
 	requests := ts.Value(modelKey{}).(*model).Requests()
 	n := len(requests)
 	for _, arg := range args {
-		if arg != "-json" {
+		if !strings.HasPrefix(arg, "-") {
 			n, _ = strconv.Atoi(arg)
 		}
 	}
@@ -101,6 +101,10 @@ func cmdRequest(ts *testscript.TestScript, args []string) {
 	r := requests[n-1]
 	if slices.Contains(args, "-json") {
 		fmt.Fprintf(ts.Stdout(), "%s\n", r.Body)
+		return
+	}
+	if slices.Contains(args, "-header") {
+		ts.Check(r.Header.Write(ts.Stdout()))
 		return
 	}
 	show := func(label, text string) {

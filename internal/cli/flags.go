@@ -18,6 +18,7 @@ type flags struct {
 	input   headless.Format
 	schema  string
 	prompts string
+	betas   toolList
 
 	print          bool
 	background     bool
@@ -93,7 +94,7 @@ func (f *flags) defineHost(set *pflag.FlagSet) {
 	hidden.Bool("session-mirror", false, "")
 	hidden.String("initialize-fields", "", "")
 	hidden.String("thinking-display", "", "")
-	hidden.Var(new(pathList), "betas", "")
+	hidden.Var(&f.betas, "betas", "")
 	hidden.String("managed-settings", "", "")
 	hidden.String("project-config-root", "", "")
 	hidden.StringVar(&f.output.ResumeAt, "resume-session-at", "", "")

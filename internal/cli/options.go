@@ -51,6 +51,11 @@ func (f *flags) options() (o skiff.Options, err error) {
 		off := f.thinking == "disabled" || f.thinking == "" && f.thinkingTokens == 0
 		o.Thinking = &provider.Thinking{Off: off, Budget: f.thinkingTokens}
 	}
+	if len(f.betas) > 0 {
+		const name = "ANTHROPIC_BETAS"
+		betas := strings.Trim(os.Getenv(name)+","+f.betas.String(), ",")
+		o.Env = append(o.Env, name+"="+betas)
+	}
 	if f.schema != "" {
 		o.Schema = json.RawMessage(f.schema)
 	}
