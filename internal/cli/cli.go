@@ -49,6 +49,7 @@ func newRootCommand(args []string) *cobra.Command {
 		Use:   "skiff [prompt]",
 		Short: "A coding agent for the terminal",
 		Example: `  skiff
+  skiff login
   skiff demo
   skiff -p "fix the failing test" --allowedTools Bash Edit Write
   git diff | skiff -p "review this change"
@@ -66,6 +67,7 @@ func newRootCommand(args []string) *cobra.Command {
 	root.SetFlagErrorFunc(explainFlag)
 	f.define(root.Flags())
 	root.AddCommand(newACPCommand(), newDemoCommand(), newDoctorCommand(), newMCPCommand(), newModelsCommand(), newPermissionsCommand(), newVersionCommand())
+	root.AddCommand(newLoginCommand(), newLogoutCommand())
 	root.AddCommand(newJobCommands()...)
 
 	// The library would add its own too late for them to be told from a prompt.

@@ -119,7 +119,7 @@ func attachJob(ctx context.Context, j job.Job) error {
 	defer stop()
 	client, err := j.Attach(ctx)
 	if err == nil {
-		err = tui.Run(ctx, tui.Options{Session: client, Job: j.ShortID(), In: os.Stdin, Out: os.Stdout, Env: os.Environ()})
+		err = tui.Run(ctx, tui.Options{Start: skiff.Options{Env: os.Environ(), Providers: clouds()}, Session: client, Job: j.ShortID(), In: os.Stdin, Out: os.Stdout, Env: os.Environ()})
 	}
 	return unlessSignalled(ctx, err)
 }

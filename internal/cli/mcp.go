@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/login"
 	"github.com/skiff/skiff/internal/mcp"
 	"github.com/skiff/skiff/internal/plain"
 )
@@ -160,27 +159,10 @@ func (m *mcpCommands) login(ctx context.Context, args []string) error {
 	}
 	err = mcp.Login(ctx, s, m.options(), func(address string) {
 		fmt.Printf("Sign in at this address, in a browser on this machine:\n\n%s\n\n", plain.Line(address))
-		m.openInBrowser(address)
+		login.OpenBrowser(m.cfg.Env, address)
 	})
 	if err != nil {
 		return err
 	}
 	return say("Signed in to %s.", s.Name)
-}
-
-// openInBrowser does nothing if it cannot: the user has the address.
-func (m *mcpCommands) openInBrowser(address string) {
-	opener := m.cfg.Env.Get("BROWSER")
-	switch {
-	case opener != "":
-	case runtime.GOOS == "darwin":
-		opener = "open"
-	case m.cfg.Env.Get("DISPLAY") != "", m.cfg.Env.Get("WAYLAND_DISPLAY") != "":
-		opener = "xdg-open"
-	default:
-		return
-	}
-	if cmd, err := m.cfg.Env.Command(context.Background(), string(os.PathSeparator), opener, address); err == nil && cmd.Start() == nil {
-		_ = cmd.Process.Release() // the browser stays open
-	}
 }

@@ -35,8 +35,8 @@ func checkPrompt(root *cobra.Command, f *flags, args, words []string) error {
 // insteadOf says what stands in for a command that other agents have.
 func insteadOf(command string) string {
 	switch command {
-	case "auth", "login", "logout", "setup-token":
-		return "set ANTHROPIC_API_KEY or OPENAI_API_KEY"
+	case "auth", "setup-token", "signin":
+		return "try skiff login"
 	case "agents", "config", "plugin", "plugins", "skills", "status":
 		return "see the set-up with skiff doctor"
 	case "install", "update", "upgrade":

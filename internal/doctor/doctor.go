@@ -14,6 +14,7 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/login"
 	"github.com/skiff/skiff/internal/plain"
 	"github.com/skiff/skiff/internal/sandbox"
 )
@@ -29,9 +30,9 @@ const (
 const mostListed = 8
 
 type report struct {
-	out     io.Writer
-	verbose bool
-	failed  bool
+	Options
+	out    io.Writer
+	failed bool
 }
 
 func (r *report) add(outcome, topic, format string, args ...any) {
@@ -39,17 +40,25 @@ func (r *report) add(outcome, topic, format string, args ...any) {
 	fmt.Fprintf(r.out, "%-4s  %-12s  %s\n", outcome, topic, plain.Line(fmt.Sprintf(format, args...)))
 }
 
-// Run writes a line for each check, and reports whether skiff can work. It asks
-// no model anything, and runs nothing of the project's. Unless it is to be verbose,
-// it sums up extensions of which there are many.
-func Run(ctx context.Context, out io.Writer, opts skiff.Options, verbose bool) bool {
-	r := &report{out: out, verbose: verbose}
+// Options say how much to check and to tell.
+type Options struct {
+	// Verbose lists extensions of which there are many, in place of summing them up.
+	Verbose bool
+	// Live sends the model one request. Otherwise no model is asked anything.
+	Live bool
+}
+
+// Run writes a line for each check, and reports whether skiff can work. It runs
+// nothing of the project's.
+func Run(ctx context.Context, out io.Writer, opts skiff.Options, checks Options) bool {
+	r := &report{out: out, Options: checks}
 	r.add(ok, "skiff", "%s", skiff.Version())
 	setup, err := skiff.Inspect(opts)
 	if err != nil {
 		r.add(fail, "settings", "%v", err)
 	} else {
 		r.setup(setup)
+		r.logins(opts)
 	}
 	r.programs(opts.Env)
 	switch err := sandbox.Check(ctx, opts.Env); {
@@ -59,6 +68,9 @@ func Run(ctx context.Context, out io.Writer, opts skiff.Options, verbose bool) b
 		r.add(ok, "sandbox", "on")
 	default:
 		r.add(ok, "sandbox", "works here, and is off; use --sandbox, or set sandbox.enabled")
+	}
+	if r.Live && err == nil && setup.KeyProblem == "" {
+		r.live(ctx, opts)
 	}
 	return !r.failed
 }
@@ -90,8 +102,26 @@ func (r *report) setup(setup skiff.Setup) {
 		return
 	}
 	r.add(ok, "model", "%s", setup.Model)
-	if setup.KeySource != "" {
-		r.add(ok, "key", "from %s (not tried)", setup.KeySource)
+	switch {
+	case setup.KeySource == "":
+	case r.Live:
+		r.add(ok, "key", "from %s", setup.KeySource)
+	default:
+		r.add(ok, "key", "from %s; not tried without --live", setup.KeySource)
+	}
+}
+
+func (r *report) logins(opts skiff.Options) {
+	saved, err := login.List(opts)
+	if err != nil {
+		r.add(note, "login", "%v", err)
+	}
+	for _, s := range saved {
+		if s.Unused != "" {
+			r.add(note, "login", "%s at %s, in %s; unused, since %s", s.Provider, s.Address, s.Where, s.Unused)
+		} else {
+			r.add(ok, "login", "%s at %s, in %s", s.Provider, s.Address, s.Where)
+		}
 	}
 }
 
@@ -132,7 +162,7 @@ func (r *report) extensions(all []skiff.Extension) {
 		kinds, lines[x.Kind] = append(kinds, x.Kind), append(lines[x.Kind], line)
 	}
 	for _, kind := range slices.Compact(kinds) {
-		if len(lines[kind]) > mostListed && !r.verbose {
+		if len(lines[kind]) > mostListed && !r.Verbose {
 			r.add(ok, kind+"s", "%d; --verbose lists them", len(lines[kind]))
 			continue
 		}
