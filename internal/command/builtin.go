@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"strings"
 
 	"github.com/skiff/skiff/message"
@@ -58,9 +59,18 @@ func BuiltIn() Registry {
 	add(instant, "hooks", "List the hooks", inventory("hook"))
 	add(instant, "mcp [action server]", "List MCP servers; enable, disable or reconnect one", servers)
 	add(instant, "config [key value]", "Save a setting for every project", configure)
+	add(screen, "login [provider]", "Save a key, or sign in with a browser", inShell("login"))
+	add(screen, "logout [provider]", "Forget a saved key", inShell("logout"))
 	add(instant, "status", "Show the model, folders and files in use", showStatus)
 	add(instant, "help", "List the commands", help)
 	return all
+}
+
+// inShell stands in for a screen that is also a subcommand.
+func inShell(name string) runner {
+	return func(context.Context, Host, string) (Outcome, error) {
+		return Outcome{}, fmt.Errorf("/%s needs the terminal; run skiff %[1]s in a shell, which takes effect here at once", name)
+	}
 }
 
 func expand(prompt string) runner {

@@ -53,6 +53,7 @@ type app struct {
 	asking     *asking
 	questions  []message.Question // the first is being asked
 	statusLine statusLine
+	login      *loginScreen // nil unless the user is logging in or out
 
 	help, blurred, ticking, burst bool
 	hint                          hint
@@ -66,6 +67,7 @@ func newApp(ctx context.Context, opts Options, terminal *screen.Screen, resizes 
 	a.editor = editor.New(editor.Options{
 		Dir: a.status.Dir, Env: opts.Env,
 		Commands: a.commands,
+		Private:  mayHoldKey,
 		Modified: func() []string { return a.visit.paths() },
 	})
 	return a

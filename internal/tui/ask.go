@@ -127,6 +127,9 @@ func (a *app) tellPopup(msg tea.Msg) {
 
 // decided acts on a dialog's result, and reports whether msg is one.
 func (a *app) decided(msg tea.Msg) bool {
+	if a.login != nil && a.login.decided(msg) {
+		return true
+	}
 	switch msg := msg.(type) {
 	case dialog.Answered:
 		a.answer(msg)

@@ -177,6 +177,8 @@ func (t *teletype) entered(ctx context.Context, line string) error {
 		t.listConversations()
 	case found && command.Name == "resume":
 		t.warn(t.session.Resume(arguments))
+	case found && (command.Name == "login" || command.Name == "logout"):
+		t.scribe.Warn("with TERM=dumb, run skiff " + command.Name + " in a shell; it takes effect here at once")
 	case found && command.Kind == message.ScreenCommand && command.Name != "model":
 		t.scribe.Warn("/" + command.Name + " needs a terminal that can move its cursor, and TERM is dumb")
 	default:

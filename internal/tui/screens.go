@@ -36,6 +36,10 @@ func (a *app) openScreen(name, arguments string) {
 		a.copyAnswer()
 	case "memory":
 		a.chooseMemory()
+	case "login":
+		a.logIn(arguments)
+	case "logout":
+		a.logOut(arguments)
 	default:
 		a.failed(fmt.Errorf("this terminal has no screen for /%s", name))
 	}

@@ -61,6 +61,9 @@ func (a *app) send(p pending) {
 	switch found = found && !p.draft.Shell; {
 	case found && leaves(command):
 		a.quit(nil)
+	case found && command.Kind == message.ScreenCommand && mayHoldKey(p.draft.Text):
+		a.scribe.Aside("/" + command.Name)
+		a.openScreen(command.Name, arguments)
 	case found && command.Kind == message.ScreenCommand:
 		a.scribe.Aside(p.draft.Shown)
 		a.openScreen(command.Name, arguments)

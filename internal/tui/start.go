@@ -41,11 +41,13 @@ func (a *app) inspected(setup skiff.Setup) {
 	a.scribe.Lines(header(a.status.Dir, setup, a.opts.Env))
 	a.run(a.editor.UseHistory(historyFile(a.opts, setup)))
 	if a.opts.needsTrust(a.setup) {
-		a.ask(dialog.Trust(a.setup.Withheld, projectFiles(a.setup)))
+		a.askTrust()
 	} else {
 		a.open()
 	}
 }
+
+func (a *app) askTrust() { a.ask(dialog.Trust(a.setup.Withheld, projectFiles(a.setup))) }
 
 func (a *app) trusted(trust bool) {
 	if trust {
@@ -64,6 +66,10 @@ func (a *app) trusted(trust bool) {
 }
 
 func (a *app) open() {
+	if a.setup.NeedsLogin {
+		a.welcome()
+		return
+	}
 	if a.setup.KeyProblem != "" {
 		explainNoModel(a.scribe, a.setup)
 		a.quit(ErrNoModel)
@@ -141,12 +147,12 @@ func countSkills(extensions []skiff.Extension) (n int) {
 	return n
 }
 
+const waysToAModel = "`skiff login` saves a key, `skiff doctor` checks the set-up, and `skiff demo` needs no key."
+
 func explainNoModel(s *scribe.Scribe, setup skiff.Setup) {
 	s.Markdown("**skiff has no model to talk to yet.**")
 	s.Note(setup.KeyProblem)
-	s.Markdown("To use Claude, make a key at https://console.anthropic.com/settings/keys and run:\n\n" +
-		"```sh\nexport ANTHROPIC_API_KEY=your-key\nskiff\n```\n\n" +
-		"`skiff doctor` checks the set-up, and `skiff demo` needs no key.")
+	s.Markdown(waysToAModel)
 }
 
 // projectFiles are the files that a project's own set-up comes from.

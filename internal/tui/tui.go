@@ -24,7 +24,7 @@ import (
 // Options say what to talk to, and where.
 type Options struct {
 	// Start is for the session to open, once the user has said whether they trust
-	// the project.
+	// the project. It also says what /login can log in to.
 	Start skiff.Options
 	// Session, if set, is used instead. [Run] closes it.
 	Session Session

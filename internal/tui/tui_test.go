@@ -3,7 +3,6 @@
 package tui_test
 
 import (
-	"errors"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -14,21 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/tui"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 )
-
-func TestWithNoModelTheFirstScreenSaysWhatToDo(t *testing.T) {
-	t.Parallel()
-	term := newTerminal(t)
-	term.Start.Env, term.Start.Model = []string{"HOME=" + t.TempDir(), "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}, "sonnet"
-	term.write(".claude/settings.json", projectHook)
-	term.start().shows("export ANTHROPIC_API_KEY=")
-	if err := term.wait(); !errors.Is(err, tui.ErrNoModel) {
-		t.Errorf("Run returned %v", err)
-	}
-}
 
 func TestWithNoModelTrustIsAskedForIfItCouldSupplyOne(t *testing.T) {
 	for _, settings := range []string{

@@ -20,6 +20,8 @@ type Options struct {
 	Dir         string // absolute; paths are completed from here
 	Env         environ.Env
 	HistoryFile string // "" keeps history in memory
+	// Private reports whether a draft may hold a secret, and so must stay out of that file.
+	Private func(text string) bool
 
 	// Commands lists the slash commands. Update calls it, so it must be quick.
 	Commands func() []Command

@@ -30,7 +30,7 @@ func (e *Editor) historyLoaded(msg historyLoaded) {
 }
 
 func (e *Editor) save(draft entry) {
-	if e.opts.HistoryFile == "" || draft.blank() {
+	if e.opts.HistoryFile == "" || draft.blank() || e.opts.Private != nil && e.opts.Private(draft.String()) {
 		return
 	}
 	if err := historyFile(e.opts.HistoryFile).add(draft); err != nil {
