@@ -8,6 +8,7 @@ import (
 
 	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/route"
 	"github.com/skiff/skiff/internal/window"
 	"github.com/skiff/skiff/provider"
 )
@@ -49,6 +50,7 @@ func (s *Session) settings(cfg *config.Config) (agent.Settings, error) {
 		Structured:  s.opts.Schema != nil,
 		Profile:     cfg.Env.Bool("CLAUDE_CODE_PROFILE_QUERY"),
 	}
+	r.checkCacheTTLs()
 	fallbacks := s.opts.FallbackModels
 	if fallbacks == nil {
 		fallbacks = cfg.FallbackModel
@@ -98,6 +100,15 @@ func (r *reading) thinking() provider.Thinking {
 		return provider.Thinking{Off: budget == 0, Budget: budget}
 	}
 	return provider.Thinking{Off: !isOn(r.cfg.AlwaysThinkingEnabled)}
+}
+
+func (r *reading) checkCacheTTLs() {
+	main, secondary := route.CacheTTLs(r.cfg)
+	for _, ttl := range []string{main, secondary} {
+		if ttl != "" && ttl != "5m" && ttl != "1h" {
+			r.s.warn(fmt.Sprintf("ignoring the prompt cache TTL %.40q; choose 5m or 1h", ttl))
+		}
+	}
 }
 
 func (r *reading) effort() provider.Effort {

@@ -2,12 +2,14 @@ package route
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/endpoint"
 	"github.com/skiff/skiff/internal/environ"
 	"github.com/skiff/skiff/provider"
@@ -15,12 +17,6 @@ import (
 
 // standardWindow is Claude's window without the long context.
 const standardWindow = 200_000
-
-// The variables for the cache's lifetime, in the main conversation and outside it.
-const (
-	mainTTL      = "CLAUDE_CODE_PROMPT_CACHE_TTL"
-	secondaryTTL = "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL"
-)
 
 // speaksMessages reports whether a provider is reached over Anthropic's protocol.
 func (r *Router) speaksMessages(name string) bool {
@@ -49,7 +45,8 @@ func (r *Router) withSwitches(model provider.Model) (provider.Model, error) {
 		return model, nil
 	}
 	env := r.Config.Env
-	model.Caching = cachingFor(model, env, env.Get(mainTTL))
+	ttl, _ := CacheTTLs(r.Config)
+	model.Caching = cachingFor(model, env, ttl)
 	model.Thinking = thinkingFor(model, env)
 	model.NoExperiments = env.Bool("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS")
 	const eager = "CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING"
@@ -69,9 +66,19 @@ func (r *Router) withSwitches(model provider.Model) (provider.Model, error) {
 // or for a side request. Those have a lifetime of their own for the cache.
 func (r *Router) Secondary(model provider.Model) provider.Model {
 	if r.obeysSwitches(model) {
-		model.Caching = cachingFor(model, r.Config.Env, r.Config.Env.Get(secondaryTTL))
+		_, ttl := CacheTTLs(r.Config)
+		model.Caching = cachingFor(model, r.Config.Env, ttl)
 	}
 	return model
+}
+
+// CacheTTLs returns the lifetimes that the user chose for the prompt cache, in the main
+// conversation and outside it. Only "5m" and "1h" have an effect.
+func CacheTTLs(cfg *config.Config) (main, secondary string) {
+	read := func(variable, setting string) string {
+		return strings.ToLower(strings.TrimSpace(cmp.Or(cfg.Env.Get(variable), setting)))
+	}
+	return read("CLAUDE_CODE_PROMPT_CACHE_TTL", cfg.PromptCacheTTL), read("CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL", cfg.SubagentPromptCacheTTL)
 }
 
 // cachingFor takes the lifetime that the user chose for this kind of request, if any.

@@ -83,6 +83,17 @@ func TestSubAgentsHaveTheirOwnCacheLifetime(t *testing.T) {
 	}
 }
 
+func TestAVariableWinsOverTheSettingForTheCache(t *testing.T) {
+	cfg := &config.Config{Env: []string{"CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL=5m"}}
+	cfg.PromptCacheTTL = "1H"
+	cfg.SubagentPromptCacheTTL = "1h"
+	r := route.New(route.Options{Config: cfg})
+	model, err := r.Resolve("opus")
+	if err != nil || model.Caching != provider.CacheHour || r.Secondary(model).Caching != "" {
+		t.Errorf("got %q and %q, %v", model.Caching, r.Secondary(model).Caching, err)
+	}
+}
+
 func TestAnAliasThinksOnlyOverAnthropicsProtocol(t *testing.T) {
 	for name, want := range map[string]bool{"big": true, "openai-chat/big": false, "deepseek-v4-pro": false} {
 		model, err := behindGateway(t, "").Resolve(name)
