@@ -128,6 +128,7 @@ func TestAConversationCrossesProviders(t *testing.T) {
 	inBubble(t, "by choice and by fallback", func(t *testing.T, p *project) {
 		p.setenv("ANTHROPIC_API_KEY=KEY-A", "OPENAI_API_KEY=KEY-O", "OWN_KEY=KEY-W", "TEAM=blue")
 		p.Settings, p.FallbackModels = "{"+ownProvider+"}", []string{"own/big"}
+		p.DisallowedTools = []string{"apply_patch"} // A change of tools would write a new prefix.
 		p.write("a.png", smallPNG())
 		round := func(thought string) modeltest.Reply {
 			odd := call("Echo", input{"text": "SAID " + thought})
