@@ -39,7 +39,7 @@ func showCost(ctx context.Context, host Host, _ string) (Outcome, error) {
 		{"API time:", fmt.Sprintf("%s (%s without retries)", short(t.APITime), short(t.APITimeNoRetries))},
 		{"Tool time:", short(t.ToolTime)},
 		{"Wall time:", short(t.WallTime)},
-		{"Lines changed:", fmt.Sprintf("%d added, %d removed, by Edit and Write", t.LinesAdded, t.LinesRemoved)},
+		{"Lines changed:", fmt.Sprintf("%d added, %d removed, by the file tools", t.LinesAdded, t.LinesRemoved)},
 	}
 	if m := t.Memory; m != (message.MemoryTotals{}) {
 		rows = append(rows, []string{"Memory upkeep:", fmt.Sprintf("%s for extraction, %s for consolidation", m.Extraction, m.Consolidation)},
