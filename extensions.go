@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/mcp"
 	"github.com/skiff/skiff/internal/skill"
@@ -110,7 +111,9 @@ func (s *Session) lists(t *thread) (sections []transcript.Section) {
 	if text := cfg.Attribution.PR; text != "" {
 		add("attribution for pull requests", "End each pull request's description with:\n"+text)
 	}
-	return append(sections, s.memorySections(t, offers("Write") || offers(patchTool))...)
+	// A small model takes the advice on saving memories for its task.
+	saves := (offers("Write") || offers(patchTool)) && !agent.NeedsGuidance(model)
+	return append(sections, s.memorySections(t, saves)...)
 }
 
 func (s *Session) style(cfg *config.Config) (*skill.Style, string) {

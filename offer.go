@@ -3,6 +3,7 @@ package skiff
 import (
 	"slices"
 
+	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/tools/deferred"
 	"github.com/skiff/skiff/provider"
 )
@@ -15,7 +16,7 @@ func (s *Session) withholds(t *thread, model provider.Model) func(tool string) b
 	p, err := s.router.Provider(model)
 	isSearcher := provider.CanSearch(p, model)
 	searches := isSearcher || err != nil
-	small := isSmall(t.Learnt(model))
+	small := isSmall(t.Learnt(model)) && s.prefixOptions(t).Tools == nil // the user's own list holds
 	removes := t.policy.Load().Removes
 	patches := model.Family == provider.GPT && slices.Contains(t.agent.Tools.Names(), patchTool) && !removes(patchTool)
 	return func(name string) bool {
@@ -30,8 +31,10 @@ func (s *Session) withholds(t *thread, model provider.Model) func(tool string) b
 			return !patches
 		case "Edit", "Write":
 			return patches
-		case "Bash", "Read", "Grep", "Recall":
+		case "Bash", "Read", "Recall":
 			return false
+		case "Grep": // a small model searches for text that it has made up
+			return small && agent.NeedsGuidance(model)
 		case deferred.SearchName, deferred.CallName:
 			return small && !s.hasServers()
 		case "WebSearch":
@@ -41,5 +44,6 @@ func (s *Session) withholds(t *thread, model provider.Model) func(tool string) b
 	}
 }
 
-// isSmall reports whether the usual prompt and tools would crowd a model's window.
-func isSmall(model provider.Model) bool { return model.Window < 30_000 }
+// isSmall reports whether the usual prompt and tools would crowd a model's window,
+// or be too much for the model.
+func isSmall(model provider.Model) bool { return model.Window < 30_000 || agent.NeedsGuidance(model) }

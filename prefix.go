@@ -31,7 +31,9 @@ func (s *Session) preamble(ctx context.Context, t *thread, cfg *config.Config) (
 // resize returns a new prefix if, within a turn, the window has turned out to be
 // small, or the user has changed to a model whose window is not.
 func (s *Session) resize(ctx context.Context, t *thread) []transcript.Record {
-	if s.probeWindow(ctx); isSmall(t.Learnt(s.currentModel())) == t.Facts().Prefix.Options.Small {
+	s.probeWindow(ctx)
+	model := t.Learnt(s.currentModel())
+	if old := t.Facts().Prefix.Options; old.Small == isSmall(model) && old.Simple == agent.NeedsGuidance(model) {
 		return nil
 	}
 	prefix := s.prefix(context.WithoutCancel(ctx), t, s.currentConfig())
@@ -54,7 +56,16 @@ func (s *Session) noteModel(t *thread) error {
 func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *transcript.Prefix {
 	options, specs := s.prefixOptions(t), append(t.agent.Tools.Specs(), s.upfrontTools(t)...)
 	model := s.currentModel()
-	options.Small, options.Persona = isSmall(t.Learnt(model)), s.persona(cfg)
+	options.Small = isSmall(t.Learnt(model))
+	options.Simple = agent.NeedsGuidance(model)
+	options.Persona = s.persona(cfg)
+	if options.Simple {
+		for i, spec := range specs {
+			if !s.isCustom(spec.Name) {
+				specs[i] = prompt.SimpleTool(spec)
+			}
+		}
+	}
 	removes, old := s.withholds(t, model), t.Facts().Prefix
 	// A tool that has since been denied may stay, as its calls are refused anyway.
 	restored := slices.ContainsFunc(options.Removed, func(name string) bool { return !removes(name) })
@@ -77,6 +88,8 @@ func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *tr
 		prefix.System = []string{*options.SystemPrompt, options.Append}
 	case options.Persona != "":
 		prefix.System = []string{options.Persona, prompt.Surroundings(ctx, cfg.Env, s.opts.Dir), options.Append}
+	case options.Simple:
+		prefix.System = []string{prompt.Simple(s.opts.Dir), options.Append}
 	case options.Small:
 		prefix.System = []string{prompt.Short(s.opts.Dir), options.Append}
 	default:

@@ -57,7 +57,7 @@ func Try(ctx context.Context, opts Options) (trial Trial, err error) {
 }
 
 func trialRequest(model provider.Model, settings agent.Settings) *provider.Request {
-	return &provider.Request{
+	req := &provider.Request{
 		Model:  model,
 		System: []string{"You are checking that tool calls work. Be brief."},
 		Tools: []provider.Tool{{
@@ -69,8 +69,11 @@ func trialRequest(model provider.Model, settings agent.Settings) *provider.Reque
 		MaxTokens:   min(trialTokens, model.MaxOutput),
 		Effort:      settings.Effort,
 		Thinking:    settings.Thinking,
-		MustCall:    model.Local,
 	}
+	if agent.NeedsGuidance(model) { // as it would be made to in a turn
+		req.MustCall = req.Tools
+	}
+	return req
 }
 
 func (t *Trial) run(ctx context.Context, service provider.Provider, req *provider.Request, now func() time.Time) error {

@@ -21,6 +21,8 @@ const (
 	TokenBudgetContinuation  Transition = "token_budget_continuation"  // the user's token budget is not spent
 	PauseTurn                Transition = "pause_turn"                 // the service paused one of its own tools
 	EmptyReplyRetry          Transition = "empty_reply_retry"          // the model said nothing
+	RunawayRetry             Transition = "runaway_retry"              // a local model's reply ran on, and was cut short
+	GuidedRetry              Transition = "guided_retry"               // a small model went wrong or stopped early, and is put right
 	TaskReported             Transition = "task_reported"              // a sub-agent for which the turn waited has news
 	StructuredOutputReminder Transition = "structured_output_reminder" // the model ended without the value that was asked for
 )

@@ -66,8 +66,11 @@ type Request struct {
 	// is 0. It is advice, and goes only to a model that takes it.
 	TaskBudget int
 
-	// MustCall asks for a reply that calls a tool, where the server can enforce that.
-	MustCall bool
+	// Temperature is nil for the server's own.
+	Temperature *float64
+	// MustCall, if set, asks for a reply that is one call to one of these tools. They
+	// need not be among Tools. Only a local server can enforce it.
+	MustCall []Tool
 	// OneCall asks for at most one call in the reply.
 	OneCall bool
 

@@ -31,6 +31,7 @@ func (t *turn) decide(ctx context.Context, reply *reply, calls []*call) (message
 		return t.resumeCutReply()
 	case len(calls) > 0:
 		t.tried.once = setback{}
+		t.guidance.observe(calls)
 		return message.NextTurn, t.watchRepeats(calls)
 	case reply.Stop == message.StopPause:
 		return t.resumePause(reply)
@@ -68,6 +69,9 @@ func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
 	}
 	if t.owesOutput() {
 		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + OutputName + ".")
+	}
+	if reminder := t.remind(); reminder != "" {
+		return message.GuidedRetry, t.tell(reminder)
 	}
 	out := t.fire(ctx, hook.Input{Event: hook.Stop, LastAnswer: t.result.Text, StopActive: t.tried.objections > 0})
 	switch err := t.catchUp(); {

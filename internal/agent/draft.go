@@ -145,5 +145,5 @@ func summaryIn(reply *reply) (string, error) {
 // deaf is the listener for a reply that no client sees.
 type deaf struct{}
 
-func (deaf) hear(message.Delta) {}
-func (deaf) forget()            {}
+func (deaf) hear(message.Delta) error { return nil }
+func (deaf) forget()                  {}

@@ -100,9 +100,9 @@ type timedListener struct {
 	profile *profile
 }
 
-func (l timedListener) hear(delta message.Delta) {
+func (l timedListener) hear(delta message.Delta) error {
 	l.profile.enter(inStreaming)
-	l.listener.hear(delta)
+	return l.listener.hear(delta)
 }
 
 func (l timedListener) forget() {

@@ -24,7 +24,8 @@ type reply struct {
 
 // A listener follows a reply as it streams.
 type listener interface {
-	hear(message.Delta)
+	// hear returns an error to stop the reply.
+	hear(message.Delta) error
 	// forget withdraws all that was heard.
 	forget()
 }
@@ -81,7 +82,9 @@ func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.
 			}
 			r.content, open = append(r.content, *delta.Block), nil
 		}
-		l.hear(delta)
+		if err := l.hear(delta); err != nil {
+			return err
+		}
 		if delta.Type == message.ReplyEnd && r.Stop == "" {
 			r.Stop = message.StopEndTurn
 		}
@@ -161,15 +164,22 @@ func (a *Agent) charge(topic string, reply message.Reply) error {
 type screen struct {
 	*Agent
 	calls *scheduler
+	watch *watch // nil for a model that needs none
 	heard bool
 }
 
-func (s *screen) hear(delta message.Delta) {
+func (s *screen) hear(delta message.Delta) error {
+	if s.watch != nil {
+		if err := s.watch.check(delta); err != nil {
+			return err
+		}
+	}
 	s.heard = true
 	s.emit(message.Event{Type: message.ReplyStreamed, Delta: &delta})
 	if delta.Type == message.BlockEnd && delta.Block.Type == message.ToolUseBlock {
 		s.calls.offer(*delta.Block)
 	}
+	return nil
 }
 
 func (s *screen) forget() {

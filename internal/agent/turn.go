@@ -28,6 +28,7 @@ type turn struct {
 	cutPromptNoticed bool
 	tried            recoveries
 	repeats          repeats
+	guidance         guidance
 	news             []transcript.Record // for the model, once the calls have their results
 	halt             error               // a hook has ended the turn
 	summaryUsed      string              // hooks have yet to hear of it
@@ -70,9 +71,25 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 
 	calls := newScheduler(ctx, t)
 	defer calls.discard()
-	req, screen := t.request(), &screen{Agent: t.Agent, calls: calls}
+	req := t.request()
+	screen := &screen{Agent: t.Agent, calls: calls, watch: t.guide(req)}
 	reply, err := t.stream(ctx, req, screen)
+	done := err == nil && t.guidance.isDone(reply)
+	t.guidance.demand = nil
+	lapse := t.vet(reply)
+	if cut, ok := errors.AsType[*lapseError](err); ok {
+		return t.correct(cut.lapse, req, reply)
+	}
 	switch {
+	case done:
+		screen.forget()
+		if t.result.Stop == message.StopToolUse {
+			return message.GuidedRetry, t.bill(reply)
+		}
+		return t.conclude(ctx)
+	case err == nil && lapse != 0:
+		screen.forget()
+		return t.correct(lapse, req, reply)
 	case err != nil && ctx.Err() != nil:
 		return "", cmp.Or(t.keepPartial(reply, calls), ctx.Err())
 	case err != nil:

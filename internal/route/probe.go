@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/skiff/skiff/provider"
 )
 
-// maxProbes is how often a hosted service is asked about a model whose window it does not give.
+// maxProbes is how often a hosted service that cannot be reached is asked about a model.
 const maxProbes = 2
 
 // A probe is what a server has said of a model, and how often it has been asked.
@@ -21,7 +20,7 @@ type probe struct {
 // Probe returns model with what its server says of it, unless the catalogue has it
 // under that very name. A server that does not say is no error.
 func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model {
-	if isCatalogued(model) {
+	if provider.Lookup(model.ID).Provider == model.Provider {
 		return model
 	}
 	if r.probed(model).tries < maxProbes {
@@ -36,10 +35,6 @@ func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model
 		probed.Window = model.Window // its name may have had a suffix for that
 	}
 	return probed
-}
-
-func isCatalogued(model provider.Model) bool {
-	return slices.ContainsFunc(provider.Catalogue(), func(m provider.Model) bool { return m.ID == model.ID && m.Provider == model.Provider })
 }
 
 // withListing returns model with what its server has said of it, which wins over the catalogue.
@@ -60,6 +55,9 @@ func (r *Router) withListing(model provider.Model) provider.Model {
 	if len(said.Efforts) > 0 {
 		model.Efforts = said.Efforts
 	}
+	if len(said.Thinking) > 0 {
+		model.Thinking = said.Thinking
+	}
 	return model
 }
 
@@ -76,6 +74,8 @@ func (r *Router) ask(ctx context.Context, model provider.Model) {
 		tries = maxProbes
 	case model.Local || said.Local: // it may yet be started or load the model, and to ask costs nothing
 		tries = 0
+	case err == nil: // it has said all that it knows
+		tries = maxProbes
 	}
 	if err != nil {
 		said = provider.Model{ID: model.ID}

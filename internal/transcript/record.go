@@ -93,6 +93,8 @@ type PrefixOptions struct {
 	Persona string `json:"persona,omitempty"`
 	// Small means the short prompt and the few tools for a small window.
 	Small bool `json:"small,omitempty"`
+	// Simple also means, for a small model, tools without their optional parameters.
+	Simple bool `json:"simple,omitempty"`
 	// Attended means that the tools that turn to the user are offered.
 	Attended bool `json:"attended,omitempty"`
 }

@@ -71,9 +71,12 @@ type chatDecoder struct {
 	refused bool
 }
 
-func newChatDecoder(e *emitter, tools []provider.Tool) *chatDecoder {
-	d := &chatDecoder{emitter: e, tools: tools, calls: newCallSet(e)}
-	d.opening = opening{say: d.say, think: func(text string) { d.think("", text) }, mayCall: len(tools) > 0}
+func newChatDecoder(e *emitter, req *provider.Request) *chatDecoder {
+	d := &chatDecoder{emitter: e, tools: req.Tools, calls: newCallSet(e)}
+	d.opening = opening{say: d.say, think: func(text string) { d.think("", text) }, mayCall: len(req.Tools) > 0}
+	if req.OneCall || len(req.MustCall) > 0 {
+		d.opening.jsonCall = &jsonCall{tools: slices.Concat(req.Tools, req.MustCall), absorb: d.calls.absorb}
+	}
 	return d
 }
 
@@ -106,6 +109,9 @@ func (d *chatDecoder) decode(data []byte) *fault {
 	}
 	d.start(c.ID, c.Model)
 	d.absorb(&choice.Delta)
+	if d.opening.inventsResult() {
+		return d.endReply()
+	}
 	if choice.Finish != "" {
 		d.finish = finishReason(choice.Finish, gjson.GetBytes(data, "choices.0"))
 	}

@@ -1,6 +1,10 @@
 package openai
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/skiff/skiff/internal/plain"
+)
 
 const (
 	thinkOpen, thinkClose = "<think>", "</think>"
@@ -14,6 +18,8 @@ const (
 	undecided openingState = iota
 	thinking               // inside <think>
 	holding                // the text may be a call
+	calling                // inside the arguments of a call written as JSON
+	called                 // after them
 	passing
 )
 
@@ -22,6 +28,9 @@ const (
 type opening struct {
 	say, think func(string)
 	mayCall    bool
+	// jsonCall, if set, takes a call in JSON as it arrives, and not only once the
+	// whole reply has turned out to be one.
+	jsonCall *jsonCall
 
 	state   openingState
 	held    strings.Builder
@@ -34,6 +43,9 @@ func (o *opening) write(text string) {
 		o.say(text)
 	case holding:
 		o.held.WriteString(text)
+		o.hold()
+	case calling, called:
+		o.writeArguments(text)
 	case thinking:
 		o.writeThought(o.take() + text)
 	case undecided:
@@ -55,10 +67,21 @@ func (o *opening) decide() {
 		o.writeThought(text[len(thinkOpen):])
 	case o.mayCall && likely:
 		o.state = holding
+		o.hold()
 	case o.held.Len() < maxUndecided && (o.mayCall && unsure || strings.HasPrefix(thinkOpen, text)):
 	default:
 		o.state = passing
 		o.say(o.take())
+	}
+}
+
+// hold keeps back text that may be a call. Nothing can cut short what is held, so it
+// gives up on text that runs on.
+func (o *opening) hold() {
+	switch {
+	case o.jsonCall != nil && o.beginCall():
+	case o.jsonCall != nil && o.held.Len() > maxCallOpening, plain.EndsInLoop(o.held.String()):
+		o.release()
 	}
 }
 

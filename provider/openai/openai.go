@@ -115,7 +115,7 @@ func (p *Provider) attempt(ctx context.Context, e *encoder, out *emitter) error 
 	out.reply.Charge = wire.HeaderCharge(res.Header)
 	var d decoder = newResponsesDecoder(out, e.req.MaxTokens, e.search)
 	if p.protocol == Chat {
-		d = newChatDecoder(out, e.req.Tools)
+		d = newChatDecoder(out, e.req)
 	}
 	if f := out.run(ctx, res.Body, d); f != nil {
 		f.billed = out.reply

@@ -57,25 +57,6 @@ func (e *encoder) header() http.Header {
 	return http.Header{"Anthropic-Beta": {strings.Join(betas, ",")}}
 }
 
-// callOptions say how many calls a reply is to have.
-type callOptions struct {
-	ToolChoice    string `json:"tool_choice,omitempty"`
-	ParallelCalls *bool  `json:"parallel_tool_calls,omitempty"`
-}
-
-func (e *encoder) callOptions() (o callOptions) {
-	if len(e.req.Tools) == 0 {
-		return o
-	}
-	if e.req.MustCall && e.optional.Allow("tool_choice") {
-		o.ToolChoice = "required"
-	}
-	if e.req.OneCall && e.optional.Allow("parallel_tool_calls") {
-		o.ParallelCalls = new(false)
-	}
-	return o
-}
-
 // cacheMarker returns the value of cache_control, or nil. Claude caches only when it
 // is asked to, and the others unasked.
 func (e *encoder) cacheMarker() json.RawMessage {

@@ -27,6 +27,7 @@ type responsesRequest struct {
 	CacheControl json.RawMessage           `json:"cache_control,omitempty"`
 	MaxSearches  int                       `json:"max_tool_calls,omitempty"`
 	callOptions
+	ToolChoice   string      `json:"tool_choice,omitempty"`
 	Tools        []any       `json:"tools,omitempty"`
 	Instructions string      `json:"instructions,omitempty"`
 	Input        [0]struct{} `json:"input"` // last, for encodeBody

@@ -37,9 +37,17 @@ func portableSchema(schema json.RawMessage) json.RawMessage {
 	return w.Bytes()
 }
 
+// nestedSchema is [portableSchema] for a schema that goes inside another, where its
+// references would lead nowhere.
+func nestedSchema(schema json.RawMessage) json.RawMessage {
+	var w schemaWriter
+	w.writeSchema(gjson.ParseBytes(schema))
+	return w.Bytes()
+}
+
 type schemaWriter struct {
 	bytes.Buffer
-	root gjson.Result
+	root gjson.Result // what references may name
 }
 
 // writeSchema keeps the order of the properties, which a grammar imposes on the model.

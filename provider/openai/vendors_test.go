@@ -72,7 +72,7 @@ func afterARound(model string) *provider.Request {
 	req.CacheKey = "key"
 	req.CachePoints = []int{2}
 	req.Effort = provider.EffortHigh
-	req.MustCall = true
+	req.MustCall = req.Tools
 	req.OneCall = true
 	return req
 }
@@ -92,7 +92,7 @@ func TestAServerIsRefusedOnlyOnce(t *testing.T) {
 		"max_tokens": {chat(openai.Generic), "m", requiring("max_completion_tokens",
 			"Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")},
 		"stream_options":      {chat(openai.Generic), "m", refusing("stream_options", "Unknown parameter: 'stream_options'.")},
-		"tool_choice":         {chat(openai.DeepSeek), "m", refusing("tool_choice", "deepseek-reasoner does not support this tool_choice")},
+		"response_format":     {chat(openai.Generic), "m", refusing("response_format", "This model does not support response_format")},
 		"parallel_tool_calls": {responses(openai.Generic), "m", refusing("parallel_tool_calls", "Unsupported parameter: 'parallel_tool_calls'")},
 		"reasoning_effort":    {chat(openai.Generic), "m", refusing("reasoning_effort", "Model m does not support parameter reasoningEffort.")},
 		"cache_control": {chat(openai.Generic), "claude-sonnet-4-6", refusing("messages.3.content.0.cache_control",
@@ -102,8 +102,8 @@ func TestAServerIsRefusedOnlyOnce(t *testing.T) {
 		"summaries": {responses(openai.OpenAI), "m", refusing("reasoning.summary",
 			"Your organization must be verified to generate reasoning summaries.")},
 		"a field named only in param": {chat(openai.Generic), "m", func(body gjson.Result) string {
-			if body.Get("tool_choice").Exists() {
-				return `{"error":{"message":"Unsupported value.","param":"tool_choice"}}`
+			if body.Get("parallel_tool_calls").Exists() {
+				return `{"error":{"message":"Unsupported value.","param":"parallel_tool_calls"}}`
 			}
 			return ""
 		}},

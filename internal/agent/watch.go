@@ -1,0 +1,97 @@
+package agent
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// A lapse is a way in which a local model's reply goes wrong.
+type lapse int
+
+const (
+	looped        lapse = iota + 1 // it repeats itself
+	rambled                        // it has more prose than it was allowed
+	describedCall                  // its prose holds a call, which would not run
+	guessed                        // it speaks of code, and the model has seen none
+	repeatedCall                   // its call would give what the last such call gave
+	editedUnread                   // its call would change a file that the model has not read
+	editedTest                     // its call would change a failing test
+)
+
+// A lapseError stops a reply that is not worth waiting for.
+type lapseError struct{ lapse lapse }
+
+func (*lapseError) Error() string { return "the model's reply ran on, and was cut short" }
+
+// A watch follows the replies of a local model, which may run on for many minutes.
+// The zero value looks only for loops.
+type watch struct {
+	maxProse int             // bytes of text in a reply
+	tools    []provider.Tool // whose calls the text must not hold
+	blind    bool            // the text must not speak of code
+
+	kind  message.BlockType
+	block strings.Builder // as far as it has arrived
+}
+
+// check returns a [*lapseError] if the reply should stop before this delta.
+func (w *watch) check(delta message.Delta) error {
+	switch delta.Type {
+	case message.BlockStart:
+		w.kind = delta.Block.Type
+		w.block.Reset()
+	case message.BlockText:
+		w.block.WriteString(delta.Text)
+		if lapse := w.find(len(delta.Text)); lapse != 0 {
+			return &lapseError{lapse}
+		}
+	}
+	return nil
+}
+
+// find looks for a lapse that the last bytes of the block complete.
+func (w *watch) find(added int) lapse {
+	const overlap = 100 // a call's opening, up to the end of its name
+	text := w.block.String()
+	newest := text[max(len(text)-added-overlap, 0):]
+	switch {
+	case plain.EndsInLoop(text):
+		return looped
+	case w.kind != message.TextBlock:
+	case namesCall(newest, w.tools):
+		return describedCall
+	case w.blind && codeInProse().MatchString(newest):
+		return guessed
+	case w.maxProse > 0 && len(text) > w.maxProse:
+		return rambled
+	}
+	return 0
+}
+
+var (
+	// callOpening matches the start of a call in the forms that chat templates teach.
+	callOpening = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\{\s*"name"\s*:\s*"([\w-]+)"|<function=([\w-]+)>|<invoke name="([\w-]+)"`)
+	})
+	// codeInProse matches Markdown's mark for code, or the name of a file.
+	codeInProse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`" + `|\w\w\.[a-z]{1,4}\W`) })
+)
+
+func namesCall(text string, tools []provider.Tool) bool {
+	if len(tools) == 0 {
+		return false
+	}
+	for _, match := range callOpening().FindAllStringSubmatch(text, -1) {
+		name := strings.Join(match[1:], "")
+		if slices.ContainsFunc(tools, func(t provider.Tool) bool { return t.Name == name }) {
+			return true
+		}
+	}
+	return false
+}
