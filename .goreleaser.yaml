@@ -26,7 +26,7 @@ builds:
 
 archives:
   - wrap_in_directory: true
-    files: [README.md, docs/*, completions/*]
+    files: [README.md, CHANGELOG.md, docs/*, completions/*]
 
 checksum:
   name_template: checksums.txt

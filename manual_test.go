@@ -93,7 +93,10 @@ func TestReferenceHasEverySetting(t *testing.T) {
 // are variables that skiff sets for other programs.
 func TestReferenceHasEveryVariable(t *testing.T) {
 	// These are put together, or reach their reader in a list.
-	names := []string{"ANTHROPIC_DEFAULT_{SONNET,OPUS,HAIKU,FABLE}_MODEL", "SHELL", "TMPDIR", "TEMP"}
+	names := []string{
+		"ANTHROPIC_DEFAULT_{SONNET,OPUS,HAIKU,FABLE}_MODEL", "DISABLE_PROMPT_CACHING_{SONNET,OPUS,HAIKU,FABLE}",
+		"*_SUPPORTED_CAPABILITIES", "VERTEX_REGION_CLAUDE_*", "SHELL", "TMPDIR", "TEMP",
+	}
 	// These packages name variables only to withhold them from git, or to judge a command.
 	others := []string{"internal/git", "internal/script", "internal/permission"}
 	capitals := regexp.MustCompile(`^"[A-Z][A-Z0-9_]*[A-Z0-9]"$`)
@@ -124,8 +127,9 @@ func TestReferenceHasEveryVariable(t *testing.T) {
 			ast.Inspect(file, visit)
 		}
 	})
-	onlySet := func(name string) bool { return name == "ALL_PROXY" }
-	checkListed(t, "Variables", slices.DeleteFunc(names, onlySet))
+	// skiff only sets the first, and a pattern above stands for the second.
+	unlisted := func(name string) bool { return name == "ALL_PROXY" || name == "ANTHROPIC_DEFAULT_HAIKU_MODEL" }
+	checkListed(t, "Variables", slices.DeleteFunc(names, unlisted))
 }
 
 var units = map[string]int64{
@@ -268,7 +272,7 @@ func TestManualLinksResolve(t *testing.T) {
 			t.Errorf("README.md does not link %s", page)
 		}
 	}
-	for _, page := range append(pages, "README.md") {
+	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
 		for _, link := range captures(`(?:\]\(|src=")([^:)"]+)[)"]`, prose(t, page)) {
 			name, anchor, _ := strings.Cut(link, "#")
 			target := filepath.Join(filepath.Dir(page), name)
