@@ -39,13 +39,14 @@ func Encode(room []byte, req *provider.Request, optional *wire.Optional, serverT
 
 // Decode yields the deltas of res until yield returns false, or says what is wrong
 // with it. It calls hangUp to end a read that is not worth waiting for. The reply
-// names model if the service names none.
-func Decode(ctx context.Context, hangUp func(), res *http.Response, model string, yield func(message.Delta) bool) *provider.Fault {
+// names model if the service names none. The request was encoded with optional.
+func Decode(ctx context.Context, hangUp func(), res *http.Response, model string, optional *wire.Optional, yield func(message.Delta) bool) *provider.Fault {
 	if !wire.IsStream(res) {
 		return responseFault(res, wire.ReadPage(res.Body, hangUp))
 	}
 
 	d := newDecoder(model, res.Header, yield)
+	d.usage.askedForHour = optional.Sent(ttlField)
 	if fault := d.run(ctx, res); fault != nil {
 		return fault
 	}

@@ -179,7 +179,7 @@ func (d *decoder) startReply(e *event) error {
 	}
 	d.started = true
 	d.reply.ID, d.reply.Model = e.Message.ID, cmp.Or(e.Message.Model, d.reply.Model)
-	d.reply.Usage = d.usage.counts()
+	d.reply.Usage = d.usage.counts(d.usage.askedForHour)
 	d.emit(message.Delta{Type: message.ReplyStart, Reply: new(d.reply)})
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 const (
 	maxMarkers = 4
 
+	ttlField    = "cache_control.ttl"
 	usualMarker = `"cache_control":{"type":"ephemeral"}`
 	hourMarker  = `"cache_control":{"type":"ephemeral","ttl":"1h"}`
 )
@@ -48,7 +49,7 @@ func markerFor(caching provider.Caching, optional *wire.Optional) string {
 	switch {
 	case caching == provider.CacheOff || !optional.Allow("cache_control", "caching"):
 		return ""
-	case caching == provider.CacheHour && optional.Allow("cache_control.ttl", "ttl"):
+	case caching == provider.CacheHour && optional.Allow(ttlField, "ttl"):
 		return hourMarker
 	}
 	return usualMarker

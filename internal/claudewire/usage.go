@@ -21,6 +21,9 @@ type usage struct {
 	Server     struct {
 		Searches int32 `json:"web_search_requests"`
 	} `json:"server_tool_use"`
+
+	// askedForHour means that the request's cache markers had a lifetime of an hour.
+	askedForHour bool
 }
 
 type iteration struct {
@@ -35,7 +38,8 @@ type tokens struct {
 	CacheWrite int32 `json:"cache_creation_input_tokens"`
 	CacheRead  int32 `json:"cache_read_input_tokens"`
 	Writes     struct {
-		Hour int32 `json:"ephemeral_1h_input_tokens"`
+		Minutes int32 `json:"ephemeral_5m_input_tokens"`
+		Hour    int32 `json:"ephemeral_1h_input_tokens"`
 	} `json:"cache_creation"`
 }
 
@@ -56,12 +60,12 @@ func (u *usage) update(data json.RawMessage) error {
 // final returns the usage of the pass that wrote the reply, and every pass if
 // the bill is for more than that.
 func (u *usage) final(model string) (last message.Usage, passes []message.Pass) {
-	last = u.counts()
+	last = u.counts(u.askedForHour)
 	for _, it := range u.Iterations {
-		passes = append(passes, message.Pass{Model: it.Model, Usage: it.counts()})
+		passes = append(passes, message.Pass{Model: it.Model, Usage: it.counts(u.askedForHour)})
 		// The top level adds these up, which overstates the context.
 		if len(u.Iterations) > 1 && (it.Type == "message" || it.Type == "fallback_message") {
-			last = it.counts()
+			last = it.counts(u.askedForHour)
 		}
 	}
 	if len(passes) == 1 && passes[0].Usage == last && cmp.Or(passes[0].Model, model) == model {
@@ -84,7 +88,11 @@ func statedCharge(usage json.RawMessage, header http.Header) *float64 {
 	return wire.UsageCharge(usage)
 }
 
-func (t tokens) counts() message.Usage {
+func (t tokens) counts(askedForHour bool) message.Usage {
+	// Gateways may leave out how the writes divide, and then they are as they were asked for.
+	if askedForHour && t.Writes.Hour == 0 && t.Writes.Minutes == 0 {
+		t.Writes.Hour = t.CacheWrite
+	}
 	count := func(n int32) int { return int(max(n, 0)) }
 	return message.Usage{
 		Input:          count(t.Input),

@@ -102,7 +102,7 @@ func (c *Client) attempt(ctx context.Context, req *provider.Request, optional *w
 		}
 		stream := res.Body
 		defer stream.Close()
-		if fault = claudewire.Decode(ctx, func() { _ = stream.Close() }, res, req.Model.ID, yield); fault == nil {
+		if fault = claudewire.Decode(ctx, func() { _ = stream.Close() }, res, req.Model.ID, optional, yield); fault == nil {
 			return nil
 		}
 	}

@@ -47,14 +47,25 @@ func billedAs(answered, requested provider.Model) provider.Model {
 		return requested
 	}
 	// The user or the server has priced a name that the catalogue lacks.
-	if listed == nil && requested.Price != nil {
+	if listed == nil && requested.Price != nil && !isListPrice(requested.Price) {
 		return requested
 	}
-	// A reseller has prices of its own, but a gateway for Claude passes Anthropic's on.
-	if requested.Provider == "" || requested.Provider == answered.Provider || requested.Provider == "anthropic" && answered.Family == provider.Claude {
+	// A reseller has prices of its own.
+	if requested.Provider == "" || requested.Provider == answered.Provider || hasAnthropicsPrices(requested.Provider) && answered.Family == provider.Claude {
 		return answered
 	}
 	return requested
+}
+
+// hasAnthropicsPrices is true of Anthropic, of a gateway in its place, and of the clouds.
+func hasAnthropicsPrices(name string) bool {
+	return slices.Contains([]string{"anthropic", "anthropic-aws", "bedrock", "foundry", "mantle", "vertex"}, name)
+}
+
+// isListPrice reports whether a price is the catalogue's. For a name such as an ARN,
+// that is only a guess at the model behind it.
+func isListPrice(price *provider.Price) bool {
+	return slices.ContainsFunc(provider.Catalogue(), func(model provider.Model) bool { return model.Price == price })
 }
 
 // A Ledger adds up messages. The zero value is an empty one.

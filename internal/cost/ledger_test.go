@@ -56,6 +56,19 @@ func TestTheUsersPriceForAnAliasCoversWhateverAnswers(t *testing.T) {
 	}
 }
 
+func TestOnACloudTheModelThatAnswersIsBilled(t *testing.T) {
+	for name, requested := range map[string]provider.Model{
+		"an ARN":                       {Provider: "bedrock", ID: "arn:aws:bedrock:us-east-1:1:application-inference-profile/team"},
+		"a deployment pinned as haiku": {Provider: "foundry", ID: "quick", Price: provider.Lookup(haiku).Price},
+	} {
+		reply := message.Reply{Model: opus, Usage: message.Usage{Output: 1e6}}
+		cost.Price(&reply, requested)
+		if got := reply.Cost.String(); got != "$20.0000" {
+			t.Errorf("%s: got %s, want $20.0000", name, got)
+		}
+	}
+}
+
 func TestLedger(t *testing.T) {
 	million := message.Usage{Output: 1e6}
 	var ledger cost.Ledger

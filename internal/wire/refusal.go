@@ -109,6 +109,11 @@ func (o *Optional) Allow(name string, aliases ...string) bool {
 	return true
 }
 
+// Sent reports whether [Optional.Allow] has let a field into the request.
+func (o *Optional) Sent(name string) bool {
+	return o != nil && slices.ContainsFunc(o.sent, func(f field) bool { return f.name == name })
+}
+
 // Effort returns the level to send in the named field, or "" for none. Many models
 // lack the levels above high, so a refusal of one of those lowers the level first.
 func (o *Optional) Effort(model provider.Model, want provider.Effort, name string, aliases ...string) provider.Effort {

@@ -101,7 +101,7 @@ func (p *Provider) attempt(ctx context.Context, req *provider.Request, optional 
 		return p.classify(&provider.Fault{Err: err}, key)
 	}
 	defer res.Body.Close()
-	if fault := claudewire.Decode(ctx, cancel, res, req.Model.ID, yield); fault != nil {
+	if fault := claudewire.Decode(ctx, cancel, res, req.Model.ID, optional, yield); fault != nil {
 		return p.classify(fault, key)
 	}
 	*room = body // a service that has replied to a request has read all of it

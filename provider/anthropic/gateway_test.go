@@ -130,6 +130,25 @@ func TestLiteLLMsCostOfTheOutputAloneIsNotTheCost(t *testing.T) {
 	}
 }
 
+func TestCacheWritesAreAsAskedUnlessTheServerDividesThem(t *testing.T) {
+	for _, c := range []struct {
+		caching  provider.Caching
+		division string
+		wantHour int
+	}{
+		{"", `null`, 0},
+		{provider.CacheHour, `null`, 90},
+		{provider.CacheHour, `{"ephemeral_5m_input_tokens":0,"ephemeral_1h_input_tokens":0}`, 90},
+		{provider.CacheHour, `{"ephemeral_5m_input_tokens":90}`, 0},
+		{provider.CacheHour, `{"ephemeral_5m_input_tokens":60,"ephemeral_1h_input_tokens":30}`, 30},
+	} {
+		req := hello()
+		req.Model.Caching = c.caching
+		body := streamOf(`{"type":"message_delta","usage":{"cache_creation_input_tokens":90,"cache_creation":` + c.division + `}}`)
+		same(t, ask(t.Context(), replying(t, nil, body), req).ok(t).reply.Usage.CacheWriteHour, c.wantHour)
+	}
+}
+
 func TestEagerInputThatIsNotJSONIsKeptAsBad(t *testing.T) {
 	for stop, input := range map[string]string{"max_tokens": `{\"path\": \"a`, "tool_use": `{\"path\": a.go}`} {
 		body := streamOf(
