@@ -65,6 +65,8 @@ type Config struct {
 	// Withheld has a short, printable line for each thing that trusting the
 	// project would switch on. It is empty for a trusted one.
 	Withheld []string
+	// EnvIfTrusted is what Settings.Env would be, when something is withheld.
+	EnvIfTrusted Vars
 
 	dir     string
 	trusted func() bool
@@ -148,6 +150,7 @@ func Load(opts Options) (*Config, error) {
 		c.yieldToHost()
 	}
 	c.Env = opts.Env.With(c.Settings.Env)
+	c.keepManagedProvider()
 	return c, nil
 }
 

@@ -9,7 +9,21 @@ import (
 // yieldToHost takes out of the settings what would change the provider that the
 // program which started skiff has chosen.
 func (c *Config) yieldToHost() {
-	maps.DeleteFunc(c.Settings.Env, func(name, _ string) bool { return choosesProvider(name) })
+	isChoice := func(name, _ string) bool { return choosesProvider(name) }
+	maps.DeleteFunc(c.Settings.Env, isChoice)
+	maps.DeleteFunc(c.EnvIfTrusted, isChoice)
+}
+
+// keepManagedProvider keeps a SKIFF_ variable, which wins over its CLAUDE_CODE_ twin,
+// from undoing an administrator's choice of provider.
+func (c *Config) keepManagedProvider() {
+	for name := range c.Managed.Env {
+		rest, ok := strings.CutPrefix(name, "CLAUDE_CODE_USE_")
+		twin := "SKIFF_USE_" + rest
+		if ok && c.Settings.Env[name] != "" && c.Managed.Env[twin] == "" && c.Env.Get(twin) != "" {
+			c.Env = c.Env.With(map[string]string{twin: ""})
+		}
+	}
 }
 
 // choosesProvider reports whether a variable says where requests go, or in whose name.
@@ -22,6 +36,6 @@ func choosesProvider(name string) bool {
 		return strings.HasSuffix(name, "_AUTH")
 	}
 	endings := []string{"_BASE_URL", "_API_KEY", "_AUTH_TOKEN", "_RESOURCE", "_PROJECT_ID", "_WORKSPACE_ID"}
-	return name == "AWS_BEARER_TOKEN_BEDROCK" ||
+	return slices.Contains([]string{"AWS_BEARER_TOKEN_BEDROCK", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "ANTHROPIC_PROFILE", "ANTHROPIC_CONFIG_DIR"}, name) ||
 		strings.HasPrefix(name, "ANTHROPIC_") && slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }

@@ -80,6 +80,7 @@ func (c *Config) applyTrust(opts Options, docs []*document) {
 	if len(s.withheld) == 0 || c.IsTrusted() {
 		return
 	}
+	c.EnvIfTrusted = mergeOf(docs, User, Project, Local, Flag, Managed).Env
 	copy(docs, kept)
 	c.Withheld = s.withheld
 	if _, err := recorded(); err != nil {

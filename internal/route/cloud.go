@@ -1,8 +1,6 @@
 package route
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/environ"
@@ -62,6 +60,7 @@ func isCloud(name string) bool {
 	return ok
 }
 
+// servesClaude reports whether a provider is Anthropic, or a cloud that sells Claude.
 func servesClaude(name string) bool {
 	c, _ := findCloud(name)
 	return name == Anthropic || c.choice != ""
@@ -72,8 +71,10 @@ func (c cloud) isChosen(env environ.Env) bool { return c.choice != "" && env.Boo
 // address returns what stands for the place that a key goes to, or "" if the
 // variables name none.
 func (c cloud) address(env environ.Env) string {
-	if url := variable(env, c.urlVariable); url != "" {
-		return url
+	for _, name := range urlVariables(c.name) {
+		if url := variable(env, name); url != "" {
+			return url
+		}
 	}
 	if place := variable(env, c.placeVariable); place != "" {
 		return c.name + ":" + place
@@ -82,6 +83,18 @@ func (c cloud) address(env environ.Env) string {
 		return c.name + ":aws"
 	}
 	return ""
+}
+
+// urlVariables returns the variables that move Anthropic or a cloud. The first that is set wins.
+func urlVariables(name string) []string {
+	switch c, _ := findCloud(name); name {
+	case Anthropic:
+		return []string{"ANTHROPIC_BASE_URL"}
+	case Bedrock:
+		return []string{c.urlVariable, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"}
+	default:
+		return []string{c.urlVariable}
+	}
 }
 
 // home returns the provider of a Claude model whose name names none.
@@ -101,38 +114,6 @@ func (r *Router) home() string {
 // serve any id, other vendors' included.
 func (r *Router) hasGateway() bool {
 	return strings.TrimRight(r.Address(Anthropic), "/") != anthropicURL
-}
-
-// checkChoice refuses a choice of provider that cannot be obeyed. To pass over it
-// would send the conversation somewhere else.
-func checkChoice(env environ.Env) error {
-	for _, entry := range env {
-		name, _, _ := strings.Cut(entry, "=")
-		rest, ok := strings.CutPrefix(name, "CLAUDE_CODE_USE_")
-		if !ok {
-			rest, ok = strings.CutPrefix(name, "SKIFF_USE_")
-		}
-		choice := "CLAUDE_CODE_USE_" + rest
-		if !ok || isFeature(rest) || isOff(env.Get(choice)) {
-			continue
-		}
-		switch known := slices.ContainsFunc(clouds(), func(c cloud) bool { return c.choice == choice }); {
-		case !known:
-			return fmt.Errorf("%s chooses a provider that skiff does not know, so nothing was sent; unset it, or set SKIFF_USE_%s=0", name, rest)
-		case !env.Bool(choice):
-			return fmt.Errorf("%s is %.40q; set it to 1 or 0", name, env.Get(choice))
-		}
-	}
-	return nil
-}
-
-// isFeature reports whether a CLAUDE_CODE_USE_ variable is known to choose no provider.
-func isFeature(name string) bool {
-	return strings.HasSuffix(name, "_FILE_SEARCH") || strings.HasSuffix(name, "_TOOL") || strings.HasSuffix(name, "_PLUGINS")
-}
-
-func isOff(value string) bool {
-	return slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
 // withCommands returns env with the settings that renew a cloud's credentials, since

@@ -9,6 +9,9 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
+// hourPremium is the price of writing to Claude's cache for an hour, over that for five minutes.
+const hourPremium = 2 / 1.25
+
 // describe gathers what the catalogue, the settings and the variables say of a model.
 func (r *Router) describe(home, id string) (provider.Model, error) {
 	model := provider.Lookup(id)
@@ -33,8 +36,13 @@ func (r *Router) describe(home, id string) (provider.Model, error) {
 
 	entry := r.Config.Providers[home].Models[model.ID]
 	if p := entry.Price; p != nil {
-		write := cmp.Or(p.CacheWrite, p.Input)
-		model.Price = &provider.Price{Input: p.Input, Output: p.Output, CacheRead: cmp.Or(p.CacheRead, p.Input), CacheWrite: write, CacheWriteHour: write}
+		model.Price = &provider.Price{
+			Input:          p.Input,
+			Output:         p.Output,
+			CacheRead:      cmp.Or(p.CacheRead, p.Input),
+			CacheWrite:     cmp.Or(p.CacheWrite, p.Input),
+			CacheWriteHour: cmp.Or(p.CacheWrite*hourPremium, p.Input),
+		}
 	}
 	window, err := r.Config.Env.Int("CLAUDE_CODE_MAX_CONTEXT_TOKENS", 0)
 	if err != nil {

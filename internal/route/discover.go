@@ -50,7 +50,7 @@ func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 		return r.firstPermitted()
 	}
 	if len(served) > 0 {
-		return provider.Model{}, noModelError{fmt.Errorf("%s lists only hosted models, which are never chosen unasked; choose one with --model %s", served[0].Provider, served[0].Name())}
+		return provider.Model{}, noModelError{fmt.Errorf("%s lists only hosted models, which would send your text off this machine, so none is chosen unasked; choose one with --model %s", served[0].Provider, served[0].Name())}
 	}
 	for _, name := range r.names() {
 		if isLocal(name) || !r.isInUse(name) {

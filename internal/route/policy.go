@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/credential"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -39,16 +40,13 @@ func (r *Router) checkAllowed(name string) error {
 	return refuse(name)
 }
 
-// urlVariables returns the variables that move a provider of Claude.
-func urlVariables(name string) []string {
-	switch c, _ := findCloud(name); name {
-	case Anthropic:
-		return []string{"ANTHROPIC_BASE_URL"}
-	case Bedrock:
-		return []string{c.urlVariable, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"}
-	default:
-		return []string{c.urlVariable}
+// checkProfileAllowed holds the address in one of Anthropic's profiles to the same list.
+func (r *Router) checkProfileAllowed(profile *credential.Profile) error {
+	admitted := credential.Canonical(r.Address(Anthropic))
+	if r.Config.Managed.AllowedProviders == nil || credential.Canonical(profile.BaseURL) == admitted {
+		return nil
 	}
+	return fmt.Errorf("the managed allowedProviders setting does not admit the base_url of %s; ask your administrator", profile.Source())
 }
 
 // Permits says why the availableModels or deniedModels setting rules a model out, if

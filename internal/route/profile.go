@@ -76,6 +76,9 @@ func (r *Router) Profile(name string) (*credential.Profile, error) {
 }
 
 func (r *Router) toProfile(profile *credential.Profile) (link, error) {
+	if err := r.checkProfileAllowed(profile); err != nil {
+		return link{}, err
+	}
 	// A stand-in for the token lets the provider read its other variables.
 	c, err := anthropic.ConfigFromEnv(r.Config.Env.With(map[string]string{"ANTHROPIC_AUTH_TOKEN": "none"}), "")
 	if err != nil {

@@ -2,7 +2,11 @@ package route_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,21 +25,27 @@ const (
 )
 
 // A setup is a user's variables, and the text of their settings files.
-type setup struct{ env, claude, skiff, managed string }
+type setup struct{ env, claude, skiff, managed, project, profile string }
 
 type idleCloud struct{ provider.Provider }
 
 func (s setup) router(t *testing.T) *route.Router {
 	t.Helper()
 	home := t.TempDir()
-	for name, text := range map[string]string{".claude/settings.json": s.claude, ".skiff/settings.json": s.skiff, "etc/managed-settings.json": s.managed} {
+	for name, text := range map[string]string{
+		".claude/settings.json":               s.claude,
+		".skiff/settings.json":                s.skiff,
+		"etc/managed-settings.json":           s.managed,
+		"project/.claude/settings.json":       s.project,
+		".config/anthropic/configs/work.json": s.profile,
+	} {
 		path := filepath.Join(home, name)
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(cmp.Or(text, "{}")), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	env := append([]string{"HOME=" + home, "ANTHROPIC_API_KEY=a", "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}, strings.Fields(s.env)...)
-	cfg, err := config.Load(config.Options{Dir: t.TempDir(), Env: env, ManagedDir: filepath.Join(home, "etc")})
+	cfg, err := config.Load(config.Options{Dir: filepath.Join(home, "project"), Env: env, ManagedDir: filepath.Join(home, "etc")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,6 +80,8 @@ func wantOutcome(t *testing.T, about any, got, want string) {
 func newest(tier string) string { return provider.Lookup(tier).ID }
 
 func TestWhereANameGoes(t *testing.T) {
+	const wantsBedrock = `{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}`
+	const elsewhere = `{"base_url": "https://other.test", "authentication": {"type": "user_oauth"}}`
 	overrides := `{"modelOverrides": {"claude-opus-4-8": "` + profile + `", "claude-haiku-4-5-20251001": "quick"}}`
 	for _, c := range []struct {
 		setup
@@ -90,6 +102,19 @@ func TestWhereANameGoes(t *testing.T) {
 		{setup{env: "CLAUDE_CODE_USE_NEW_CLOUD=1 SKIFF_USE_NEW_CLOUD=0"}, "x", "anthropic x"},
 		{setup{env: "CLAUDE_CODE_USE_POWERSHELL_TOOL=1 CLAUDE_CODE_USE_NATIVE_FILE_SEARCH=1"}, "x", "anthropic x"},
 		{setup{env: "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST=1", claude: `{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}`}, "x", "anthropic x"},
+
+		{setup{env: "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST=1", project: wantsBedrock}, "x", "anthropic x"},
+		{setup{env: "SKIFF_USE_BEDROCK=0", managed: wantsBedrock}, "x", "bedrock x"},
+		{setup{env: "SKIFF_USE_BEDROCK=0", claude: wantsBedrock}, "x", "anthropic x"},
+
+		{setup{project: wantsBedrock}, "x", "error: --trust"},
+		{setup{project: "\ufeff{\r\n\"Env\": {\"SKIFF_USE_NEW_CLOUD\": true,}}"}, "x", "error: --trust"},
+		{setup{env: "CLAUDE_CODE_USE_VERTEX=1", project: wantsBedrock}, "x", "error: --trust"},
+		{setup{env: onBedrock, project: wantsBedrock}, "x", "bedrock x"},
+		{setup{env: "SKIFF_USE_BEDROCK=0", project: wantsBedrock}, "x", "anthropic x"},
+		{setup{project: wantsBedrock, managed: `{"env": {"CLAUDE_CODE_USE_BEDROCK": "0"}}`}, "x", "anthropic x"},
+		{setup{project: wantsBedrock}, "ollama/x", "ollama x"},
+		{setup{project: `{"env": {"CLAUDE_CODE_USE_VERTEX": 0, "CLAUDE_CODE_USE_POWERSHELL_TOOL": 1}}`}, "x", "anthropic x"},
 
 		{setup{env: gateway + "ANTHROPIC_MODEL=anthropic/claude-opus-4-8"}, "anthropic/claude-opus-4-8", "anthropic anthropic/claude-opus-4-8"},
 		{setup{env: gateway + "ANTHROPIC_MODEL=openai/x[1m] OPENAI_API_KEY=o"}, "openai/x[1m]", "anthropic openai/x"},
@@ -112,6 +137,8 @@ func TestWhereANameGoes(t *testing.T) {
 		{setup{claude: overrides}, "ollama/claude-opus-4-8", "ollama claude-opus-4-8"},
 
 		{setup{managed: `{"allowedProviders": ["bedrock"]}`}, "x", "error: allowedProviders"},
+		{setup{env: "ANTHROPIC_API_KEY= ANTHROPIC_PROFILE=work", profile: elsewhere}, "x", "anthropic x"},
+		{setup{env: "ANTHROPIC_API_KEY= ANTHROPIC_PROFILE=work", profile: elsewhere, managed: `{"allowedProviders": ["anthropic"]}`}, "x", "error: base_url"},
 		{setup{managed: `{"allowedProviders": []}`}, "ollama/x", "error: allowedProviders"},
 		{setup{managed: `{"allowedProviders": ["anthropicAws"]}`}, "anthropic-aws/x", "anthropic-aws x"},
 		{setup{env: gateway, managed: `{"allowedProviders": ["anthropic", "customEndpoint"]}`}, "x", "error: ANTHROPIC_BASE_URL"},
@@ -185,5 +212,32 @@ func TestCommandsGetNoCloudKey(t *testing.T) {
 	env := strings.Fields("ANTHROPIC_FOUNDRY_API_KEY=k ANTHROPIC_FOUNDRY_AUTH_TOKEN=k ANTHROPIC_AWS_API_KEY=k AZURE_OPENAI_API_KEY=k AZURE_OPENAI_AD_TOKEN=k AWS_PROFILE=p")
 	if got := (setup{}).router(t).WithoutKeys(env); !slices.Equal(got, []string{"AWS_PROFILE=p"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestASavedKeyOfBedrockIsBoundToItsEndpoint(t *testing.T) {
+	const moved = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME=https://other.test"
+	if got := (setup{env: moved}).router(t).Address(route.Bedrock); got != "https://other.test" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheUsersPriceOfCacheWritesIsForFiveMinutes(t *testing.T) {
+	settings := `{"providers": {"anthropic": {"models": {"team": {"price": {"input": 4, "cacheWrite": 5}}}}}}`
+	model, err := setup{skiff: settings}.router(t).Resolve("team")
+	if err != nil || model.Price.CacheWrite != 5 || model.Price.CacheWriteHour != 8 {
+		t.Errorf("got %+v, %v", model.Price, err)
+	}
+}
+
+func TestOllamasCloudModelsAreNoDefault(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"data": [{"id": "big:cloud"}], "models": [{"name": "big:cloud", "remote_host": "https://ollama.com"}]}`)
+	}))
+	defer server.Close()
+	r := setup{env: "ANTHROPIC_API_KEY= OLLAMA_HOST=" + server.URL, skiff: `{"providers": {"ollama": {}}}`}.router(t)
+	model, err := r.Default(t.Context())
+	if !errors.Is(err, route.ErrNoModel) || !strings.Contains(err.Error(), "--model ollama/big:cloud") {
+		t.Errorf("got %s, %v", model.Name(), err)
 	}
 }

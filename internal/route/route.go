@@ -73,7 +73,7 @@ func (r *Router) link(name string) (link, error) {
 	if l, ok := r.links[name]; ok && !r.loginChanged(name, l) {
 		return l, nil
 	}
-	if err := cmp.Or(checkChoice(r.Config.Env), r.checkAllowed(name)); err != nil {
+	if err := cmp.Or(r.checkChoices(), r.checkWithheldChoices(name), r.checkAllowed(name)); err != nil {
 		return link{}, err
 	}
 	l, err := r.connectWithLogin(name)
