@@ -165,5 +165,9 @@ func (p *Policy) Removes(toolName string) bool {
 
 // Hides reports whether a Read rule denies a path, or what it leads to.
 func (p *Policy) Hides(absPath string) bool {
-	return len(p.deny.reads())+len(p.secrets()) > 0 && p.hiddenBy(fspath.Follow(absPath)) != nil
+	// A search asks about many files, so links are followed only if there is something to hide.
+	if len(p.deny.reads()) == 0 && !slices.ContainsFunc(p.opts.Secrets, fspath.Exists) {
+		return false
+	}
+	return p.hiddenBy(fspath.Follow(absPath)) != nil
 }

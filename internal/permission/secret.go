@@ -5,13 +5,11 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// secretRules deny reading those of [Options.Secrets] that exist. They are kept apart from
-// the user's rules, which make every command that skiff cannot follow ask.
+// secretRules deny reading [Options.Secrets], even before they exist, as a login may come
+// at any time. They are kept apart from the user's rules, which make every command that
+// skiff cannot follow ask.
 func (p *Policy) secretRules() (rules pathRules) {
 	for _, path := range p.opts.Secrets {
-		if !fspath.Exists(path) {
-			continue
-		}
 		r := &Rule{
 			text: "Read(/" + path + ")", behavior: message.Deny, from: Source{Name: "skiff's own rules"},
 			path: &pathPattern{glob: "."},
