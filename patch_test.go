@@ -147,7 +147,7 @@ func TestAPatchThatFailsTellsNothingOfAFileThatNeedsConsent(t *testing.T) {
 func TestHooksSeeEachFileOfAPatch(t *testing.T) {
 	p := newPatchProject(t)
 	p.withHooks(
-		"PreToolUse Edit|Write", "cat >> heard", "PostToolUse Edit|Write", "cat >> heard", "PreToolUse Bash", "exit 2",
+		"PreToolUse Edit|Write", "cat >> heard", "PostToolUse Edit|Write", "cat >> heard", "PostToolUse Bash", "cat >> heard",
 		"PermissionRequest apply_patch", "cat >> heard; "+prints(`{"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}`),
 	)
 	p.run("go", blocks(patchCommand(updateA, addB, deleteE)), say("ok")).completed()
@@ -178,6 +178,29 @@ func TestHooksSeeEachFileOfAPatch(t *testing.T) {
 	}, "\n")
 	if got := strings.ReplaceAll(strings.Join(heard, "\n"), p.Dir, ""); got != want {
 		t.Errorf("the hooks heard\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestAHookOnBashCanStopAPatchCommandButNotAllowIt(t *testing.T) {
+	decides := func(decision string) string {
+		return prints(`{"hookEventName": "PreToolUse", "permissionDecision": "` + decision + `"}`)
+	}
+	for _, test := range []struct {
+		hook string
+		mode message.Mode
+		ran  string
+	}{
+		{"exit 0", message.ModeAcceptEdits, "+"},
+		{"exit 2", message.ModeAcceptEdits, "-"},
+		{decides("ask"), message.ModeAcceptEdits, "-"},
+		{decides("allow"), message.ModeDefault, "-"},
+	} {
+		p := newPatchProject(t)
+		p.Mode = test.mode
+		p.withHooks("PreToolUse Bash", test.hook)
+		if u := p.run("go", blocks(patchCommand(updateA)), say("ok")); u.ran() != test.ran {
+			t.Errorf("after %s it ran %s", test.hook, u.ran())
+		}
 	}
 }
 

@@ -39,7 +39,8 @@ type Part struct {
 }
 
 // A Forwarder is a [Tool] that hands some of its calls to another. Its own deny and
-// ask rules still hold for them; all else is as if the model had called the other.
+// ask rules still hold for them, and its PreToolUse hooks may block or ask; all else
+// is as if the model had called the other.
 // The [Access] of such a call must be neither read-only nor concurrent.
 type Forwarder interface {
 	Tool

@@ -48,19 +48,35 @@ func (t *turn) authorize(ctx context.Context, c *call) {
 	defer t.profile.during(inPermission)()
 	// Earlier calls may have changed what it would touch, such as the shell's folder.
 	t.inspect(c, c.Input)
-	t.forward(c)
+	t.authorizeWithin(ctx, c, hook.Outcome{})
+}
+
+// authorizeWithin is given what hooks said of the call that was forwarded as c, if one was.
+// Hooks see a call before it is forwarded, so a guard on Bash sees every command.
+func (t *turn) authorizeWithin(ctx context.Context, c *call, outer hook.Outcome) {
 	t.split(ctx, c)
 	if c.result.IsError {
 		return
 	}
 	if len(c.parts) > 0 {
-		t.authorizeParts(ctx, c)
+		t.authorizeParts(ctx, c, outer)
 		return
 	}
 	said := t.preToolUse(ctx, c)
-	if !c.result.IsError {
-		t.settle(ctx, c, said)
+	if t.forward(c) {
+		t.authorizeWithin(ctx, c, said)
+	} else if !c.result.IsError {
+		t.settle(ctx, c, inheritAsk(said, outer))
 	}
+}
+
+// inheritAsk makes a hook's wish for consent hold for the calls that stand in for the one
+// that it saw. Its leave does not carry over, as it knew nothing of them.
+func inheritAsk(said, outer hook.Outcome) hook.Outcome {
+	if outer.Permission == message.Ask {
+		return outer
+	}
+	return said
 }
 
 // settle applies the rules and what PreToolUse hooks said, and asks if those leave it open.

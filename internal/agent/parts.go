@@ -14,11 +14,11 @@ import (
 )
 
 // forward makes a call into that of another tool, if its own is a [tool.Forwarder]
-// and says so.
-func (t *turn) forward(c *call) {
+// and says so. It reports whether it did, which it does once at most.
+func (t *turn) forward(c *call) bool {
 	forwarder, ok := c.tool.(tool.Forwarder)
-	if !ok || c.result.IsError {
-		return
+	if !ok || c.result.IsError || len(c.within) > 0 {
+		return false
 	}
 	t.guard(c, func() error {
 		to, err := forwarder.Forward(&c.Call)
@@ -32,6 +32,7 @@ func (t *turn) forward(c *call) {
 		t.inspect(c, to.Input)
 		return nil
 	})
+	return len(c.within) > 0
 }
 
 // split gives the call of a [tool.Splitter] its parts. A part is authorized as any
@@ -84,11 +85,11 @@ func (c *call) partOf() string {
 
 // authorizeParts fails a call unless each of its parts may run. Hooks and deny rules
 // see them all first, so that nobody is asked about a call that cannot run anyway.
-func (t *turn) authorizeParts(ctx context.Context, c *call) {
+func (t *turn) authorizeParts(ctx context.Context, c *call, outer hook.Outcome) {
 	said := make([]hook.Outcome, len(c.parts))
 	for i, part := range c.parts {
 		if !part.result.IsError {
-			said[i] = t.preToolUse(ctx, part)
+			said[i] = inheritAsk(t.preToolUse(ctx, part), outer)
 		}
 		if !part.result.IsError && t.decision(part).Behavior == message.Deny {
 			t.settle(ctx, part, said[i])
