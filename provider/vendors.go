@@ -32,12 +32,12 @@ func wordings() []wording {
 
 func malformedCalls() []string {
 	return []string{
-		`malformed_function_call|unexpected_tool_call|too_many_tool_calls`,      // Gemini
-		`tool_use_failed|output_parse_failed|tool call validation failed`,       // Groq
-		`malformed_(tool_use|model_output)|invalid sequence as part of tooluse`, // Bedrock
-		`the model produced invalid content`,                                    // OpenAI
-		`(error parsing|failed to (parse|generate a valid)) tool call`,          // Ollama, llama.cpp, LM Studio
-		`failed to parse input at pos|output that does not match the expected`,  // llama.cpp
+		`malformed_(function|tool)_call|unexpected_tool_call|too_many_tool_calls`, // Gemini
+		`tool_use_failed|output_parse_failed|tool call validation failed`,         // Groq
+		`malformed_(tool_use|model_output)|invalid sequence as part of tooluse`,   // Bedrock
+		`the model produced invalid content`,                                      // OpenAI
+		`(error parsing|failed to (parse|generate a valid)) tool call`,            // Ollama, llama.cpp, LM Studio
+		`failed to parse input at pos|output that does not match the expected`,    // llama.cpp
 	}
 }
 
@@ -46,15 +46,16 @@ func policyStops() []string {
 		// Only the type and the code stand on the first line. OpenAI keeps adding such codes.
 		`\A[^\n]*(_policy\b|policy_?violation|\brefusal\b)`,
 		`\b(bio|cyber)_policy\b|[a-z]_?policy_?violation|violating our usage polic|(by|of) our safety system`, // OpenAI, LiteLLM
-		`content filtering policy`,                                   // Anthropic
-		`content_filter|content management policy`,                   // Azure, Kimi
-		`prohibited_content`,                                         // Gemini
-		`requires moderation|input was flagged`,                      // OpenRouter
-		`violates usage guidelines`,                                  // xAI
-		`content exists risk`,                                        // DeepSeek
-		`data_?inspection_?failed|may contain inappropriate content`, // Qwen
-		`unsafe or sensitive content|put new_sensitive`,              // Z.ai, MiniMax
-		`guardrail_intervened|violated guardrail policy`,             // Bedrock, LiteLLM
+		`limited access to this content for safety`,                                                           // OpenAI
+		`content filtering policy`,                                                                            // Anthropic
+		`content_filter|content management policy`,                                                            // Azure, Kimi
+		`prohibited_content|\A[^\n]*\b(safety|recitation|blocklist|spii)\b`,                                   // Gemini
+		`requires moderation|input was flagged`,                                                               // OpenRouter
+		`violates usage guidelines`,                                                                           // xAI
+		`content exists risk`,                                                                                 // DeepSeek
+		`data_?inspection_?failed|may contain inappropriate content`,                                          // Qwen
+		`unsafe or sensitive content|put new_sensitive`,                                                       // Z.ai, MiniMax
+		`guardrail_intervened|violated guardrail policy`,                                                      // Bedrock, LiteLLM
 	}
 }
 

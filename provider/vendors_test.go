@@ -33,6 +33,8 @@ func TestPolicyStops(t *testing.T) {
 		{403, "misalignment_policy_violation", "Blocked."},
 		{0, "image_content_policy_violation", "Invalid image."},
 		{0, "invalid_prompt", "Invalid prompt: your prompt was flagged as potentially violating our usage policy."},
+		{0, "invalid_prompt", "Invalid prompt: we've limited access to this content for safety reasons."},
+		{0, "RECITATION", "Stopped."},
 		{400, "content_filter", "The response was filtered."},
 		{500, "", "litellm.ContentPolicyViolationError: blocked"},
 		{500, "", `APIError - {"error":{"code":"cyber_policy"}}`},

@@ -122,7 +122,10 @@ func (d *chatDecoder) decode(data []byte) *fault {
 // failure sound like an ordinary end.
 func finishReason(given string, choice gjson.Result) string {
 	own := cmp.Or(choice.Get("native_finish_reason").Str, choice.Get("provider_specific_fields.native_finish_reason").Str)
-	if stop, f := stopFor(own); f != nil || stop == message.StopRefusal || stop == message.StopWindowFull {
+	switch stop, f := stopFor(own); {
+	case f != nil && f.Code != malformedCode && given == "content_filter": // A vague reason must not make it a retry.
+		return given
+	case f != nil, stop == message.StopRefusal, stop == message.StopWindowFull:
 		return own
 	}
 	return given

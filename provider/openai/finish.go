@@ -19,25 +19,30 @@ func stopFor(reason string) (message.StopReason, *fault) {
 	case "model_length", "model_context_window_exceeded":
 		return message.StopWindowFull, nil
 	case "content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive",
-		"safety", "recitation", "blocklist", "prohibited_content", "spii", "image_safety":
+		"safety", "recitation", "blocklist", "prohibited_content", "spii", "language", "image_safety", "image_prohibited_content", "image_recitation":
 		if !strings.Contains(own, "_call") {
 			return message.StopRefusal, nil
 		}
 		fallthrough
-	case "function_call_filter", "malformed_function_call", "unexpected_tool_call", "too_many_tool_calls", "malformed_tool_use", "malformed_model_output":
+	case "function_call_filter", "unexpected_tool_call", "too_many_tool_calls":
 		return "", malformedCall("the reply ended as " + reason)
-	case "error", "abort", "network_error", "insufficient_system_resource":
+	case "error", "failed", "abort", "cancelled", "timeout", "network_error", "insufficient_system_resource", "other", "missing_thought_signature":
 		return "", failed("the server gave up on the reply: " + reason)
 	}
-	if strings.Contains(name, "policy") {
+	switch {
+	case strings.HasPrefix(name, "malformed"):
+		return "", malformedCall("the reply ended as " + reason)
+	case strings.Contains(name, "policy"):
 		return message.StopRefusal, nil
 	}
 	return message.StopReason(reason), nil
 }
 
+const malformedCode = "malformed_function_call"
+
 func malformedCall(evidence string) *fault {
 	f := failed("the model wrote a call that the server could not parse: " + evidence)
-	f.Code = "malformed_function_call"
+	f.Code = malformedCode
 	return f
 }
 

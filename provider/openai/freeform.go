@@ -56,7 +56,7 @@ type customCallItem struct {
 func (e *encoder) takesFreeformPatch() bool {
 	model := e.req.Model
 	return e.server == OpenAI && model.Family == provider.GPT && mayReason(model.ID) &&
-		slices.ContainsFunc(e.req.Tools, isPatchTool) && e.optional.Allow("custom tools", "custom", "grammar", customCallType)
+		slices.ContainsFunc(e.req.Tools, isPatchTool) && e.optional.Allow("custom tools", "custom", "format", "grammar", customCallType)
 }
 
 // isPatchTool leaves alone a program's own tool of that name, if it takes other input.

@@ -59,7 +59,7 @@ func (d *responsesDecoder) decode(data []byte) *fault {
 		return parseFault(data)
 	case isSet(e.Response.Error):
 		return parseFault(e.Response.Error)
-	case kind == "failed":
+	case kind == "failed", kind == "cancelled", e.Response.Status == "failed", e.Response.Status == "cancelled":
 		return failed("the server gave up on the reply")
 	case err != nil && (handle != nil || ends || kind == ""): // an unknown event may have any shape
 		return malformed(err)

@@ -255,6 +255,7 @@ func TestVendorsReasonsForEnding(t *testing.T) {
 		"sensitive":                          message.StopRefusal,
 		"SAFETY":                             message.StopRefusal,
 		"content_filter: PROHIBITED_CONTENT": message.StopRefusal,
+		"IMAGE_PROHIBITED_CONTENT":           message.StopRefusal,
 		"something_new":                      "something_new",
 	} {
 		same(t, decode(t, chat(openai.Generic), events(says("Hi"), ending(reason))).ok(t).reply.Stop, want)
@@ -262,6 +263,7 @@ func TestVendorsReasonsForEnding(t *testing.T) {
 	for _, last := range []string{
 		ending("function_call_filter: MALFORMED_FUNCTION_CALL"),
 		ending("UNEXPECTED_TOOL_CALL"),
+		ending("MALFORMED_RESPONSE"),
 		ending("tool_calls"),
 		`{"choices":[{"finish_reason":"stop","native_finish_reason":"MALFORMED_FUNCTION_CALL"}]}`,
 	} {
@@ -269,6 +271,49 @@ func TestVendorsReasonsForEnding(t *testing.T) {
 		if e := failure(t, o.err, provider.MalformedCall, true, "could not parse"); e.Billed == nil || e.Billed.Usage.Input != 7 {
 			t.Errorf("%s is billed as %+v", last, e.Billed)
 		}
+	}
+}
+
+func TestAReplyThatTheServerGaveUpOnIsNoSuccess(t *testing.T) {
+	for _, reason := range []string{"OTHER", "cancelled", "timeout"} {
+		failure(t, decode(t, chat(openai.Generic), events(says("Hi"), ending(reason))).err, provider.ServerError, true, reason)
+	}
+	failure(t, decode(t, chat(openai.Generic), events(ending("MISSING_THOUGHT_SIGNATURE"))).err, provider.BadSignature, false, "")
+	for _, status := range []string{"failed", "cancelled"} {
+		last := `{"type":"response.completed","response":{"status":"` + status + `"}}`
+		failure(t, decode(t, responses(openai.Generic), events(last)).err, provider.ServerError, true, "gave up")
+	}
+	filtered := `{"choices":[{"finish_reason":"content_filter","native_finish_reason":"OTHER"}]}`
+	same(t, decode(t, chat(openai.Generic), events(says("Hi"), filtered)).ok(t).reply.Stop, message.StopRefusal)
+}
+
+func TestAPatchGoesAsAFunctionWhereCustomToolsAreRefused(t *testing.T) {
+	req := hello()
+	req.Model = provider.Lookup("gpt-6.2-sol")
+	req.Tools = []provider.Tool{{Name: "apply_patch", Schema: []byte(`{"type":"object","properties":{"input":{"type":"string"}}}`)}}
+	for _, refusal := range []string{
+		`{"error":{"message":"Invalid value: 'custom'. Supported values are: 'function' and 'web_search'.","param":"tools[0].type"}}`,
+		`{"error":{"message":"Custom tools are not supported with this model.","param":"tools"}}`,
+		`{"error":{"message":"Unknown parameter: 'tools[0].format'.","param":"tools[0].format"}}`,
+		`{"error":{"message":"Invalid lark grammar: unexpected token.","param":"tools"}}`,
+	} {
+		var sent []string
+		p := serving(t, responses(openai.OpenAI), func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			kind := gjson.GetBytes(body, "tools.0.type").Str
+			sent = append(sent, kind)
+			if kind == "custom" {
+				answer(400, "application/json", refusal)(w, r)
+				return
+			}
+			answer(200, "text/event-stream", "data: {\"type\":\"response.completed\"}\n\n")(w, r)
+		})
+		for range 2 {
+			if err := ask(t.Context(), t, p, req).err; err != nil {
+				t.Error(err)
+			}
+		}
+		same(t, sent, []string{"custom", "function", "function"})
 	}
 }
 
