@@ -142,8 +142,8 @@ func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (s
 // childModel returns "" for a sub-agent that keeps the model it had.
 func (s *Session) childModel(t *thread, order subagent.Order, role *skill.Agent) (string, error) {
 	model := t.agent.Model()
-	usersChoice := s.currentConfig().Env.Get("CLAUDE_CODE_SUBAGENT_MODEL")
-	name := cmp.Or(usersChoice, order.Model, role.Model, "inherit")
+	usersChoice := strings.TrimSpace(s.currentConfig().Env.Get("CLAUDE_CODE_SUBAGENT_MODEL"))
+	name := cmp.Or(usersChoice, order.Model, s.router.Qualify(role.Model, role.Path), "inherit")
 	switch {
 	case order.Again:
 		return "", nil

@@ -39,11 +39,11 @@ func (s *Session) SetModel(name string) error {
 // firstModel returns the model that a session starts with.
 func (s *Session) firstModel() (model provider.Model, err error) {
 	cfg := s.config
-	name := cmp.Or(s.opts.Model, cfg.Env.Get("ANTHROPIC_MODEL"), s.thread.Facts().Model)
+	name := cmp.Or(s.opts.Model, strings.TrimSpace(cfg.Env.Get("ANTHROPIC_MODEL")), s.thread.Facts().Model)
 	if s.opts.lineage != nil {
 		name = cmp.Or(s.opts.Model, s.thread.Facts().Model)
 	} else if name == "" && s.role != nil && !strings.EqualFold(s.role.Model, "inherit") {
-		name = s.role.Model
+		name = s.router.Qualify(s.role.Model, s.role.Path)
 	}
 	switch name = cmp.Or(name, cfg.Model); {
 	case name == "":

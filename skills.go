@@ -69,7 +69,7 @@ func (s *Session) commands() command.Registry {
 func (s *Session) useSkill(ctx context.Context, t *thread, sk *skill.Skill, arguments string) (string, error) {
 	var model *provider.Model
 	if sk.Model != "" && !sk.Fork {
-		chosen, err := s.router.Delegate(sk.Model, s.currentModel())
+		chosen, err := s.router.Delegate(s.router.Qualify(sk.Model, sk.Path), s.currentModel())
 		if err = cmp.Or(err, s.checkModel(chosen)); err != nil {
 			s.warn(fmt.Sprintf("%s: ignoring its model: %v", sk.Path, err))
 		} else {

@@ -3,11 +3,9 @@ package route
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -35,7 +33,7 @@ func isDefault(name string) bool { return name == "" || strings.EqualFold(name, 
 // PlanningName returns the name of the model that takes over from a named one in plan
 // mode, or "" if none does.
 func PlanningName(name string) string {
-	name, wide := strings.CutSuffix(strings.TrimSpace(name), wideSuffix)
+	name, wide := cutWide(name)
 	start := strings.LastIndex(name, "/") + 1
 	switch {
 	case !strings.EqualFold(name[start:], "opusplan"):
@@ -140,23 +138,5 @@ func (r *Router) namedModels() (names []string) {
 	names = append(names, slices.Sorted(maps.Values(r.Config.ModelOverrides))...)
 	return slices.DeleteFunc(names, func(name string) bool {
 		return IsAlias(strings.TrimSuffix(name, wideSuffix)) || strings.EqualFold(name, "inherit")
-	})
-}
-
-// isClaudeCodes reports whether a name comes from Claude Code's own set-up, in which
-// it is an id, whatever it begins with.
-func (r *Router) isClaudeCodes(name string) bool {
-	isName := func(given string) bool { return strings.TrimSuffix(given, wideSuffix) == name }
-	if slices.ContainsFunc(r.namedModels(), isName) {
-		return true
-	}
-	prefix, _, _ := strings.Cut(strings.ToLower(name), "/")
-	if r.Config.Providers[prefix].URL != "" || isLocal(prefix) { // What is meant for the user's own server stays there.
-		return false
-	}
-	return slices.ContainsFunc(r.Config.Layers, func(layer config.Layer) bool {
-		dir := filepath.Dir(layer.Path)
-		shared := layer.Scope != config.Flag && dir != r.Config.Home && filepath.Base(dir) != ".skiff"
-		return shared && (isName(layer.Settings.Model) || slices.ContainsFunc(layer.Settings.FallbackModel, isName))
 	})
 }

@@ -13,6 +13,15 @@ import (
 // wideSuffix asks for a model's window of a million tokens.
 const wideSuffix = "[1m]"
 
+// cutWide trims a name, and takes [wideSuffix] off it in either case.
+func cutWide(name string) (id string, wide bool) {
+	name = strings.TrimSpace(name)
+	if id, wide = strings.CutSuffix(name, strings.ToUpper(wideSuffix)); wide {
+		return id, true
+	}
+	return strings.CutSuffix(name, wideSuffix)
+}
+
 // Resolve returns the model that the user means by a name: PROVIDER/ID, an id, or
 // an alias.
 func (r *Router) Resolve(name string) (provider.Model, error) {
@@ -26,13 +35,15 @@ func (r *Router) Resolve(name string) (provider.Model, error) {
 // otherwise it stays with main's provider, where an alias that means nothing there
 // means main.
 func (r *Router) ResolveBeside(name string, main provider.Model) (provider.Model, error) {
-	id, wide := strings.CutSuffix(strings.TrimSpace(name), wideSuffix)
+	id, wide := cutWide(name)
 	home, id, err := r.place(id, main.Provider)
 	if err != nil {
 		return main, err
 	}
 	if IsAlias(id) {
-		id = r.unalias(id, home)
+		var pinnedWide bool
+		id, pinnedWide = cutWide(r.unalias(id, home))
+		wide = wide || pinnedWide
 		// A model that is not OpenAI's, at another address, has none of OpenAI's beside it.
 		foreign := home == "openai" && r.Config.Env.Get("OPENAI_BASE_URL") != "" && maker(main.ID) != home
 		if (id == "" || foreign) && home == main.Provider && main.ID != "" {
@@ -42,7 +53,7 @@ func (r *Router) ResolveBeside(name string, main provider.Model) (provider.Model
 			return main, fmt.Errorf("%s has no aliases; skiff models lists its models", home)
 		}
 	}
-	if wide && !strings.HasSuffix(id, wideSuffix) {
+	if wide {
 		id += wideSuffix
 	}
 	return r.describe(r.endpointFor(home, id), r.override(home, id))
@@ -70,7 +81,7 @@ func (r *Router) Restore(fullName string) (provider.Model, error) {
 // an agent's or a skill's file, or skiff's own choice. An alias means main wherever
 // the account may lack its model.
 func (r *Router) Delegate(name string, main provider.Model) (provider.Model, error) {
-	alias := strings.TrimSuffix(strings.TrimSpace(name), wideSuffix)
+	alias, _ := cutWide(name)
 	if IsAlias(alias) && r.mayLack(alias, main) {
 		return main, nil
 	}

@@ -129,6 +129,8 @@ func TestWhereANameGoes(t *testing.T) {
 		{setup{env: gateway}, "anthropic/claude-opus-4-8", "anthropic claude-opus-4-8"},
 		{setup{skiff: `{"providers": {"foundry": {"url": "https://own.test", "protocol": "anthropic"}}}`}, "foundry/x", "foundry x"},
 
+		{setup{}, "Opus[1M]", "anthropic " + newest("opus")},
+		{setup{env: "ANTHROPIC_DEFAULT_OPUS_MODEL=ours[1M]"}, "opus[1m]", "anthropic ours"},
 		{setup{}, "BEST", "anthropic " + newest("fable")},
 		{setup{env: onBedrock}, "best", "bedrock " + newest("opus")},
 		{setup{env: "ANTHROPIC_DEFAULT_MODEL=opus"}, "default", "anthropic " + newest("opus")},
@@ -177,6 +179,24 @@ func TestWhatWorksBesideAModel(t *testing.T) {
 		main, _ := r.Resolve(c.main)
 		small, err := r.Small(main, c.name)
 		wantOutcome(t, c, outcome(r, small, err), c.want)
+	}
+}
+
+func TestWhereTheModelOfAnAgentsFileGoes(t *testing.T) {
+	for _, c := range []struct{ env, file, name, want string }{
+		{gateway, ".claude/agents/a.md", "openai/x", "anthropic openai/x"},
+		{gateway, ".skiff/worktrees/w/.claude/agents/a.md", "anthropic/x", "anthropic anthropic/x"},
+		{gateway, ".claude/agents/a.md", "ollama/x", "ollama x"},
+		{gateway, ".skiff/agents/a.md", "openai/x", "openai x"},
+		{"", ".claude/agents/a.md", "openai/x", "openai x"},
+		{onBedrock, ".claude/agents/a.md", "anthropic/x", "bedrock anthropic/x"},
+		{onBedrock, ".claude/agents/a.md", "bedrock/x", "bedrock x"},
+		{onBedrock, ".claude/agents/a.md", profile, "bedrock " + profile},
+	} {
+		r := setup{env: c.env + "OPENAI_API_KEY=o"}.router(t)
+		main, _ := r.Resolve("")
+		model, err := r.Delegate(r.Qualify(c.name, filepath.Join(r.Config.Root, c.file)), main)
+		wantOutcome(t, c, outcome(r, model, err), c.want)
 	}
 }
 
