@@ -15,12 +15,14 @@ func (c *Config) yieldToHost() {
 }
 
 // keepManagedProvider keeps a SKIFF_ variable, which wins over its CLAUDE_CODE_ twin,
-// from undoing an administrator's choice of provider.
+// from undoing an administrator's word on where text goes. An extra field may be such a word.
 func (c *Config) keepManagedProvider() {
 	for name := range c.Managed.Env {
-		rest, ok := strings.CutPrefix(name, "CLAUDE_CODE_USE_")
-		twin := "SKIFF_USE_" + rest
-		if ok && c.Settings.Env[name] != "" && c.Managed.Env[twin] == "" && c.Env.Get(twin) != "" {
+		if !strings.HasPrefix(name, "CLAUDE_CODE_USE_") && name != "CLAUDE_CODE_EXTRA_BODY" {
+			continue
+		}
+		twin := "SKIFF_" + strings.TrimPrefix(name, "CLAUDE_CODE_")
+		if c.Settings.Env[name] != "" && c.Managed.Env[twin] == "" && c.Env.Get(twin) != "" {
 			c.Env = c.Env.With(map[string]string{twin: ""})
 		}
 	}

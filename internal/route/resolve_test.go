@@ -105,6 +105,7 @@ func TestWhereANameGoes(t *testing.T) {
 
 		{setup{env: "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST=1", project: wantsBedrock}, "x", "anthropic x"},
 		{setup{env: "SKIFF_USE_BEDROCK=0", managed: wantsBedrock}, "x", "bedrock x"},
+		{setup{env: "SKIFF_EXTRA_BODY=unread", managed: `{"env": {"CLAUDE_CODE_EXTRA_BODY": "{}"}}`}, "x", "anthropic x"},
 		{setup{env: "SKIFF_USE_BEDROCK=0", claude: wantsBedrock}, "x", "anthropic x"},
 
 		{setup{project: wantsBedrock}, "x", "error: --trust"},
