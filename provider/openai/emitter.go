@@ -44,6 +44,9 @@ type part struct {
 // An emitter passes a reply on as deltas, one block at a time, however the
 // server interleaves them.
 type emitter struct {
+	// askedForHour means that the request's cache markers last an hour.
+	askedForHour bool
+
 	yield func(message.Delta) bool
 	reply message.Reply
 
@@ -167,7 +170,7 @@ func (e *emitter) show(p *part) {
 // count takes the usage object of an event, with the charge that it may state.
 func (e *emitter) count(u *usage, raw gjson.Result) {
 	if *u != (usage{}) {
-		e.reply.Usage = u.counts()
+		e.reply.Usage = u.counts(e.askedForHour)
 	}
 	e.reply.Charge = cmp.Or(wire.UsageCharge([]byte(raw.Raw)), e.reply.Charge)
 }

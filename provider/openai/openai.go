@@ -111,6 +111,7 @@ func (p *Provider) attempt(ctx context.Context, e *encoder, out *emitter) error 
 		return p.refusal(res, wire.ReadPage(res.Body, cancel), "a stream of events")
 	}
 
+	out.askedForHour = e.optional.Sent(ttlField)
 	out.reply.RequestID = res.Header.Get("X-Request-Id")
 	out.reply.Charge = wire.HeaderCharge(res.Header)
 	var d decoder = newResponsesDecoder(out, e.req.MaxTokens, e.search)

@@ -57,13 +57,15 @@ func (e *encoder) header() http.Header {
 	return http.Header{"Anthropic-Beta": {strings.Join(betas, ",")}}
 }
 
+const ttlField = "cache_control.ttl"
+
 // cacheMarker returns the value of cache_control, or nil. Claude caches only when it
 // is asked to, and the others unasked.
 func (e *encoder) cacheMarker() json.RawMessage {
 	switch model := e.req.Model; {
 	case model.Family != provider.Claude, model.Caching == provider.CacheOff, len(e.req.CachePoints) == 0, !e.optional.Allow("cache_control"):
 		return nil
-	case model.Caching == provider.CacheHour && e.optional.Allow("cache_control.ttl", "ttl"):
+	case model.Caching == provider.CacheHour && e.optional.Allow(ttlField, "ttl"):
 		return json.RawMessage(`{"type":"ephemeral","ttl":"1h"}`)
 	}
 	return json.RawMessage(`{"type":"ephemeral"}`)

@@ -222,6 +222,18 @@ func TestClaudeGetsCacheMarkers(t *testing.T) {
 	same(t, strings.Contains(encode(t, chat(openai.Generic), req).Raw, "cache_control"), false)
 }
 
+func TestWritesToAnHoursCacheAreCountedAsSuch(t *testing.T) {
+	req := hello()
+	req.Model = provider.Lookup("team-claude-sonnet-4-6")
+	req.Model.Caching = provider.CacheHour
+	req.CachePoints = []int{0}
+	for details, want := range map[string]int{`{}`: 80, `{"cache_creation_token_details":{"ephemeral_5m_input_tokens":80}}`: 0} {
+		stream := events(says("Hi"), ending("stop"), `{"usage":{"prompt_tokens":90,"cache_creation_input_tokens":80,"prompt_tokens_details":`+details+`}}`)
+		p := serving(t, chat(openai.Generic), answer(200, "text/event-stream", stream))
+		same(t, ask(t.Context(), t, p, req).ok(t).reply.Usage.CacheWriteHour, want)
+	}
+}
+
 func TestSignedThinkingGoesBackToAGateway(t *testing.T) {
 	piece := func(block string) string { return `{"choices":[{"delta":{"thinking_blocks":[` + block + `]}}]}` }
 	for _, besideSignature := range []string{"", "One two"} {

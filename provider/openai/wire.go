@@ -94,15 +94,20 @@ type usageDetails struct {
 	Cached    float64 `json:"cached_tokens"`
 	Written   float64 `json:"cache_write_tokens"`
 	Lifetimes struct {
-		Hour float64 `json:"ephemeral_1h_input_tokens"`
+		Minutes float64 `json:"ephemeral_5m_input_tokens"`
+		Hour    float64 `json:"ephemeral_1h_input_tokens"`
 	} `json:"cache_creation_token_details"` // LiteLLM
 }
 
-func (u *usage) counts() message.Usage {
+// counts takes writes to the cache for what was asked for, unless the server tells them apart.
+func (u *usage) counts(askedForHour bool) message.Usage {
 	prompt := count(max(u.Input, u.Prompt))
 	read := min(count(max(u.InputDetails.Cached, u.PromptDetails.Cached, u.CacheHits, u.CacheRead)), prompt)
 	written := min(count(max(u.InputDetails.Written, u.PromptDetails.Written, u.CacheWritten)), prompt-read)
 	hour := min(count(max(u.InputDetails.Lifetimes.Hour, u.PromptDetails.Lifetimes.Hour)), written)
+	if askedForHour && hour == 0 && max(u.InputDetails.Lifetimes.Minutes, u.PromptDetails.Lifetimes.Minutes) == 0 {
+		hour = written
+	}
 	output := count(max(u.Output, u.Completion))
 	if prompt > 0 { // Gemini counts thoughts only in the total
 		output = max(output, count(u.Total)-prompt)
