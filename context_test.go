@@ -350,6 +350,18 @@ func TestWhenEditsHappen(t *testing.T) {
 			t.Errorf("%d edits while warm, %d when cold", len(warm.compactions()), len(cold.compactions()))
 		}
 	})
+	inBubble(t, "an hour's cache stays warm", func(t *testing.T, p *project) {
+		p.Tools = []tool.Tool{dump()}
+		p.Settings = `{"promptCacheTtl": "1h"}`
+		c := p.open(append(job(12, 10, 6000), say("warm"), say("cold"))...)
+		c.ask("go")
+		time.Sleep(6 * time.Minute)
+		warm := c.ask("soon")
+		time.Sleep(61 * time.Minute)
+		if cold := c.ask("later"); len(warm.compactions()) != 0 || cold.used(message.Microcompact) != 1 {
+			t.Errorf("%d edits while warm, %d when cold", len(warm.compactions()), len(cold.compactions()))
+		}
+	})
 	inBubble(t, "settings are read each turn", func(t *testing.T, p *project) {
 		p.withWindow(60_000)
 		file := p.write(filepath.Join(p.home, ".claude/settings.json"), `{"microcompactEnabled": false, "autoCompactEnabled": false}`)

@@ -36,7 +36,7 @@ func (h host) Context(ctx context.Context) command.Context {
 	model := h.Status().Model
 	return command.Context{
 		Model: model.Name(), Size: model.Window, Window: h.nextWindow(ctx, h.thread, h.config), Limits: h.settings.Context.Limits(model.Window),
-		Warm: h.thread.Facts().Asked.Add(agent.CacheLife).Sub(h.opts.Now()),
+		Warm: h.thread.Facts().Asked.Add(agent.CacheLife(model)).Sub(h.opts.Now()),
 	}
 }
 

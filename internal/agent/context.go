@@ -10,6 +10,7 @@ import (
 	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/internal/window"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
 )
 
 // An edit costs the cache from where it starts, so it must free a share of the
@@ -22,8 +23,13 @@ const (
 	worthASummary = 10
 )
 
-// CacheLife is how long a service keeps a request in its cache.
-const CacheLife = 5 * time.Minute
+// CacheLife returns how long a service keeps a model's request in its cache.
+func CacheLife(model provider.Model) time.Duration {
+	if model.Caching == provider.CacheHour {
+		return time.Hour
+	}
+	return 5 * time.Minute
+}
 
 // Context says how the context layers act.
 type Context struct {
@@ -68,7 +74,7 @@ func (t *turn) makeRoom(ctx context.Context) error {
 
 func (t *turn) isCacheCold() bool {
 	asked := t.Conversation.Facts().Asked
-	return !asked.IsZero() && t.Conversation.Now().Sub(asked) > CacheLife
+	return !asked.IsZero() && t.Conversation.Now().Sub(asked) > CacheLife(t.model())
 }
 
 // editPoint makes the cheapest edit that reaches the target, or comes nearest,
