@@ -1,8 +1,10 @@
 package skiff_test
 
 import (
+	"context"
 	"flag"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
+	"github.com/skiff/skiff/provider"
 )
 
 var sampleTo = flag.String("sample", "", "write a transcript in the current format to this file, and the rest of the sample beside it")
@@ -44,6 +47,8 @@ func TestWriteSample(t *testing.T) {
 	samplePlan(*p)
 	sampleImport(*p)
 	sampleOptions(*p)
+	samplePatch(*p)
+	sampleSmallModel(*p)
 
 	var rest txtar.Archive
 	keep := func(path string, entry fs.DirEntry, err error) error {
@@ -145,4 +150,44 @@ func sampleOptions(p project) {
 	p.setenv("CLAUDE_CODE_MAX_CONTEXT_TOKENS=8000")
 	p.Bare, p.Sandbox, p.AddDirs, p.Settings = true, true, []string{p.home}, `{"language": "French"}`
 	p.run("Bonjour.", say("Bonjour.")).completed()
+}
+
+// samplePatch has a patch that does all that one can to a file.
+func samplePatch(p project) {
+	p.write("c", "c\n")
+	p.write("e", "e\n")
+	patch := patchCall("*** Add File: added\n+new", "*** Update File: c\n*** Move to: d\n-c\n+d", deleteE)
+	p.run("Patch it.", blocks(patch), say("Patched.")).completed()
+}
+
+// tinyProvider serves a small model, and states what each reply cost.
+type tinyProvider struct{}
+
+func (tinyProvider) Name() string { return "tiny" }
+
+func (tinyProvider) Describe(_ context.Context, id string) (provider.Model, error) {
+	return provider.Model{ID: id, Window: 16_000, Parameters: 3e9}, nil
+}
+
+func (tinyProvider) Stream(context.Context, *provider.Request) iter.Seq2[message.Delta, error] {
+	return func(yield func(message.Delta, error) bool) {
+		if yield(message.Delta{Type: message.BlockEnd, Block: new(message.Text("Hello."))}, nil) {
+			yield(message.Delta{Type: message.ReplyEnd, Reply: &message.Reply{Stop: message.StopEndTurn, Charge: new(0.01)}}, nil)
+		}
+	}
+}
+
+// sampleSmallModel has a small model's prefix, and a stated cost.
+func sampleSmallModel(p project) {
+	p.Model = "tiny/model"
+	p.Providers = map[string]func([]string) (provider.Provider, error){
+		"tiny": func([]string) (provider.Provider, error) { return tinyProvider{}, nil },
+	}
+	session := must(skiff.New(p.Options))
+	defer session.Close()
+	for _, err := range session.Run(p.t.Context(), "Hello.") {
+		if err != nil {
+			p.t.Fatal(err)
+		}
+	}
 }

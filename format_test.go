@@ -168,6 +168,7 @@ func TestEveryFieldOfARecordIsInASample(t *testing.T) {
 	if len(set) == 0 {
 		t.Fatal("no samples")
 	}
+	delete(set, "message.Reply.Charge") // It is stored as the reply's cost.
 	for _, field := range slices.Sorted(maps.Keys(set)) {
 		if !set[field] {
 			t.Errorf("no sample has %s", field)
