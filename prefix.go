@@ -89,7 +89,7 @@ func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *tr
 	case options.Persona != "":
 		prefix.System = []string{options.Persona, prompt.Surroundings(ctx, cfg.Env, s.opts.Dir), options.Append}
 	case options.Simple:
-		prefix.System = []string{prompt.Simple(s.opts.Dir), options.Append}
+		prefix.System = []string{prompt.Simple(cfg.Env, s.opts.Dir), options.Append}
 	case options.Small:
 		prefix.System = []string{prompt.Short(s.opts.Dir), options.Append}
 	default:

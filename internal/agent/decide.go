@@ -70,9 +70,6 @@ func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
 	if t.owesOutput() {
 		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + OutputName + ".")
 	}
-	if reminder := t.remind(); reminder != "" {
-		return message.GuidedRetry, t.tell(reminder)
-	}
 	out := t.fire(ctx, hook.Input{Event: hook.Stop, LastAnswer: t.result.Text, StopActive: t.tried.objections > 0})
 	switch err := t.catchUp(); {
 	case err != nil:

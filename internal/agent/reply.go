@@ -64,6 +64,11 @@ func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.
 		if err != nil {
 			return err
 		}
+		// A server may ignore the limit. A second call could only guess at the result of the first.
+		if req.OneCall && delta.Type == message.BlockStart && len(r.content.Calls()) > 0 && !delta.Block.IsThinking() {
+			r.Stop = message.StopToolUse
+			return l.hear(message.Delta{Type: message.ReplyEnd, Reply: new(r.Reply)})
+		}
 		if delta.Reply != nil {
 			r.Reply = *delta.Reply
 		}

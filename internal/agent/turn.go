@@ -61,6 +61,9 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	if err := t.takeInbox(ctx); err != nil {
 		return "", err
 	}
+	if err := t.steer(); err != nil {
+		return "", err
+	}
 	if err := t.makeRoom(ctx); err != nil {
 		return "", err
 	}
@@ -74,22 +77,10 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	req := t.request()
 	screen := &screen{Agent: t.Agent, calls: calls, watch: t.guide(req)}
 	reply, err := t.stream(ctx, req, screen)
-	done := err == nil && t.guidance.isDone(reply)
-	t.guidance.demand = nil
-	lapse := t.vet(reply)
-	if cut, ok := errors.AsType[*lapseError](err); ok {
-		return t.correct(cut.lapse, req, reply)
-	}
+	cut, _ := errors.AsType[*lapseError](err)
 	switch {
-	case done:
-		screen.forget()
-		if t.result.Stop == message.StopToolUse {
-			return message.GuidedRetry, t.bill(reply)
-		}
-		return t.conclude(ctx)
-	case err == nil && lapse != 0:
-		screen.forget()
-		return t.correct(lapse, req, reply)
+	case cut != nil:
+		return t.correct(ctx, cut.lapse, req, reply)
 	case err != nil && ctx.Err() != nil:
 		return "", cmp.Or(t.keepPartial(reply, calls), ctx.Err())
 	case err != nil:
@@ -97,6 +88,13 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	case !t.isUsable(reply, req):
 		screen.forget()
 		return t.reject(ctx, reply)
+	}
+	if lapse := t.vet(req, reply); lapse != 0 {
+		screen.forget()
+		if err := t.bill(reply); err != nil {
+			return "", err
+		}
+		return t.correct(ctx, lapse, req, reply)
 	}
 
 	t.noticeCutPrompt(reply)
@@ -167,6 +165,13 @@ func (t *turn) maxTokens(escalated bool) int {
 
 // accept logs a reply and then runs its calls.
 func (t *turn) accept(reply *reply, calls *scheduler) error {
+	if err := t.recordReply(reply); err != nil {
+		return err
+	}
+	return calls.finish(reply.endsInCutCall())
+}
+
+func (t *turn) recordReply(reply *reply) error {
 	if err := t.Conversation.Record(reply.record()); err != nil {
 		return err
 	}
@@ -177,7 +182,7 @@ func (t *turn) accept(reply *reply, calls *scheduler) error {
 	}
 	t.result.Text += reply.content.Text()
 	t.result.Stop = reply.Stop
-	return calls.finish(reply.endsInCutCall())
+	return nil
 }
 
 // keepPartial keeps what the user saw of a reply that they interrupted.

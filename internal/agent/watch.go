@@ -11,19 +11,6 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-// A lapse is a way in which a local model's reply goes wrong.
-type lapse int
-
-const (
-	looped        lapse = iota + 1 // it repeats itself
-	rambled                        // it has more prose than it was allowed
-	describedCall                  // its prose holds a call, which would not run
-	guessed                        // it speaks of code, and the model has seen none
-	repeatedCall                   // its call would give what the last such call gave
-	editedUnread                   // its call would change a file that the model has not read
-	editedTest                     // its call would change a failing test
-)
-
 // A lapseError stops a reply that is not worth waiting for.
 type lapseError struct{ lapse lapse }
 
