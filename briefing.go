@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/prompt"
 	"github.com/skiff/skiff/internal/transcript"
@@ -18,6 +19,9 @@ func (s *Session) briefing(t *thread, cfg *config.Config, bare bool) *transcript
 	briefing := &transcript.Briefing{
 		Date: s.opts.Now().Format(time.DateOnly), Dir: asLogged(place.Dir), Language: cfg.Language,
 		OtherDirs: place.Others, Sandboxed: t.confined.Load(), PlanFile: s.planFileInUse(t), Sections: s.lists(t),
+	}
+	if agent.NeedsGuidance(s.currentModel()) { // It would take the date for the subject.
+		briefing.Date = ""
 	}
 	if !bare {
 		found := prompt.Instructions(cfg, place)
@@ -70,7 +74,10 @@ func (s *Session) nearby(t *thread, path string) (loaded []message.Loaded) {
 // briefingNews returns the record, if one is needed, that brings the model up to date.
 func briefingNews(before, after *transcript.Briefing) []transcript.Record {
 	news := prompt.News(before, after)
-	if news == "" {
+	switch {
+	case news == "" && before == nil: // Later news is measured against the first briefing.
+		return []transcript.Record{transcript.Note(transcript.TopicBriefing, transcript.State{Briefing: after})}
+	case news == "":
 		return nil
 	}
 	r := transcript.Attachment(transcript.TopicBriefing, news)

@@ -42,7 +42,7 @@ func (s *Session) equip(t *thread, cfg *config.Config) (err error) {
 	t.agent = &agent.Agent{
 		Conversation: t.Conversation, Providers: s.router.Provider, Tools: tools, Gate: gate{s, t}, Log: s.opts.Logger,
 		Dir: s.opts.Dir, Env: s.commandEnv(cfg), OutputDir: t.outputDir, Editor: s.opts.Editor, Attended: s.opts.Attended,
-		Model: s.modelInUse, Hurry: s.hurry, WindowRemedy: route.WindowRemedy,
+		Model: s.modelInUse, Probe: s.router.Probe, Hurry: s.hurry, WindowRemedy: route.WindowRemedy,
 		Hooks: hooks{s, t}, Resource: s.hub.Resource, BeforeChange: t.checkpoint.before,
 		Nearby: func(path string) []message.Loaded { return s.nearby(t, path) },
 		OverBudget: func() bool {

@@ -33,6 +33,8 @@ type Agent struct {
 
 	// Model returns the user's choice, which may change during a turn.
 	Model func() provider.Model
+	// Probe returns a model with what its server says of it, such as its window.
+	Probe func(context.Context, provider.Model) provider.Model
 	// WindowRemedy, if set, says how to raise the window of a model whose server may
 	// cut a prompt in silence. For any other it returns "".
 	WindowRemedy func(provider.Model) string

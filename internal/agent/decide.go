@@ -31,7 +31,9 @@ func (t *turn) decide(ctx context.Context, reply *reply, calls []*call) (message
 		return t.resumeCutReply()
 	case len(calls) > 0:
 		t.tried.once = setback{}
-		t.guidance.observe(calls)
+		if t.isGuided() {
+			t.guidance.observe(calls)
+		}
 		return message.NextTurn, t.watchRepeats(calls)
 	case reply.Stop == message.StopPause:
 		return t.resumePause(reply)
@@ -70,6 +72,7 @@ func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
 	if t.owesOutput() {
 		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + OutputName + ".")
 	}
+	t.warnIfUndone()
 	out := t.fire(ctx, hook.Input{Event: hook.Stop, LastAnswer: t.result.Text, StopActive: t.tried.objections > 0})
 	switch err := t.catchUp(); {
 	case err != nil:

@@ -68,6 +68,9 @@ func (a *Agent) draft(ctx context.Context, job summaryJob) (err error) {
 }
 
 func (a *Agent) draftWith(ctx context.Context, job summaryJob, w writer) error {
+	if !w.cached { // Its server may not have been asked for its window yet.
+		w.request.Model = a.Probe(ctx, w.request.Model)
+	}
 	model := w.request.Model
 	room := model.Window - min(model.Window/10, 16_000)
 	for shrinks := 0; ; shrinks++ {

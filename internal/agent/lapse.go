@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	maxLapses = 5 // with no call in between
+	maxLapses    = 5  // with no call in between
+	maxAllLapses = 40 // in one turn
 	// maxDoubts is how often a call is turned down before the model is taken to mean it.
 	maxDoubts = 2
 )
@@ -39,19 +40,21 @@ const (
 func (t *turn) vet(req *provider.Request, reply *reply) lapse {
 	g := &t.guidance
 	calls := reply.content.Calls()
-	if !NeedsGuidance(req.Model) || !canRead(req) {
+	if !NeedsGuidance(req.Model) {
 		return 0
 	}
 	if len(calls) == 0 {
-		describesChange := !g.changed && !g.released && codeInProse().MatchString(reply.content.Text())
 		// A server that answers a demand with prose cannot enforce one.
-		if len(req.MustCall) == 0 && (g.isUnfinished() || describesChange) {
+		if len(req.MustCall) == 0 && g.isUnfinished() && offers(req, "Edit") {
 			return stoppedEarly
 		}
 		return 0
 	}
-	if calls[0].Name == doneName && len(only(req.Tools, doneName)) == 0 {
+	if calls[0].Name == doneName && !offers(req, doneName) {
 		return calledDone
+	}
+	if !offers(req, "Read") { // A program has some other use for the model.
+		return 0
 	}
 	if g.lapses < maxDoubts && slices.Contains(g.made, signature(calls[0])) {
 		return repeatedCall
@@ -90,7 +93,10 @@ var testFileName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^test_|[._-](test|spec)\.\w+$|Tests?\.\w+$`)
 })
 
-func isTestFile(path string) bool { return testFileName().MatchString(filepath.Base(path)) }
+func isTestFile(path string) bool {
+	folder := filepath.Base(filepath.Dir(path))
+	return testFileName().MatchString(filepath.Base(path)) || slices.Contains([]string{"test", "tests", "__tests__", "spec"}, folder)
+}
 
 // correct says what follows a reply that was thrown away for a lapse. The reply has
 // been billed.
@@ -100,11 +106,13 @@ func (t *turn) correct(ctx context.Context, lapse lapse, req *provider.Request, 
 		return t.release(ctx)
 	}
 	g.lapses++
-	if g.lapses > maxLapses {
-		return "", end(message.Repeating, "the model's reply was of no use %d times in a row; reword the request, or try a larger model", g.lapses)
+	g.allLapses++
+	if g.lapses > maxLapses || g.allLapses > maxAllLapses {
+		return "", end(message.Repeating, "%d of the model's replies were of no use; reword the request, or try a larger model", g.allLapses)
 	}
 	switch lapse {
 	case looped:
+		g.loops++
 		t.warn("cut short a reply that repeated itself")
 		return message.RunawayRetry, t.tell("Your reply repeated itself, so it was thrown away. Take the next small step, or give a short answer.")
 	case rambled:
@@ -112,21 +120,27 @@ func (t *turn) correct(ctx context.Context, lapse lapse, req *provider.Request, 
 		t.warn("cut short a reply that ran on")
 		return message.RunawayRetry, t.tell("Your reply ran on, so it was thrown away. If there is work to do, call a tool now. If not, answer briefly.")
 	case describedCall:
-		g.talksTooMuch = true
-		g.demand = req.Tools
+		g.talkative = true
+		g.demand = withDone(req.Tools)
 	case guessed:
 		g.demand = only(req.Tools, "Read", "Bash")
+		if !g.wanted {
+			g.demand = withDone(g.demand)
+		}
 	case stoppedEarly:
-		g.talksTooMuch = true
+		g.talkative = true
 		g.answer = reply
 	case repeatedCall:
 		name := reply.content.Calls()[0].Name
+		if !g.isUnfinished() {
+			return message.GuidedRetry, t.tell(fmt.Sprintf("You have made that %s call already. Use its result.", name))
+		}
 		g.demand = withDone(slices.DeleteFunc(slices.Clone(req.Tools), func(t provider.Tool) bool { return t.Name == name }))
 		return message.GuidedRetry, t.tell(fmt.Sprintf("You have made that %s call already, and nothing has changed since. Take another step, or call %s.", name, doneName))
 	case editedTest:
 		g.testEdits++
 		g.demand = only(req.Tools, "Read", "Bash")
-		return message.GuidedRetry, t.tell("Do not change a test unless the user asked for that. The bug is in the code that the test calls: Read that source file.")
+		return message.GuidedRetry, t.tell("Do not change a test unless the user asked for that. A failing test shows a bug in the code that it calls: Read that source file.")
 	case editedUnread:
 		g.demand = only(req.Tools, "Read")
 	}
@@ -136,9 +150,6 @@ func (t *turn) correct(ctx context.Context, lapse lapse, req *provider.Request, 
 // release lets a model that has called Done give its answer.
 func (t *turn) release(ctx context.Context) (message.Transition, error) {
 	g := &t.guidance
-	if g.failing && g.changed {
-		t.warn("the model has stopped, though its last command or edit failed")
-	}
 	answer := g.answer
 	g.answer = nil
 	if g.released { // It has nothing more to say.

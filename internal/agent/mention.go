@@ -40,7 +40,11 @@ func (t *turn) take(ctx context.Context, r transcript.Record) error {
 	if err := t.Conversation.Record(r); err != nil {
 		return err
 	}
-	if t.repeats = nil; r.Verbatim {
+	if t.isGuided() {
+		t.guidance.hear(r)
+	}
+	t.repeats = nil
+	if r.Verbatim {
 		return nil
 	}
 	var attached []string

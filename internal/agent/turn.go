@@ -61,6 +61,9 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	if err := t.takeInbox(ctx); err != nil {
 		return "", err
 	}
+	if t.fallback != nil {
+		t.fallback = new(t.Probe(ctx, *t.fallback))
+	}
 	if err := t.steer(); err != nil {
 		return "", err
 	}

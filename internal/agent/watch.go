@@ -17,11 +17,13 @@ type lapseError struct{ lapse lapse }
 func (*lapseError) Error() string { return "the model's reply ran on, and was cut short" }
 
 // A watch follows the replies of a local model, which may run on for many minutes.
-// The zero value looks only for loops.
 type watch struct {
-	maxProse int             // bytes of text in a reply
-	tools    []provider.Tool // whose calls the text must not hold
-	blind    bool            // the text must not speak of code
+	inputLoop int // This many repeated bytes make a loop in a call's input.
+
+	// The rest is zero for a model that needs no guidance.
+	maxProse int             // This is the limit on the bytes of a text.
+	tools    []provider.Tool // The text must hold no call to these.
+	blind    bool            // The text must not speak of code.
 
 	kind  message.BlockType
 	block strings.Builder // as far as it has arrived
@@ -48,7 +50,11 @@ func (w *watch) find(added int) lapse {
 	text := w.block.String()
 	newest := text[max(len(text)-added-overlap, 0):]
 	switch {
-	case plain.EndsInLoop(text):
+	case w.kind == message.ToolUseBlock:
+		if plain.EndsInLoop(text, w.inputLoop) {
+			return looped
+		}
+	case plain.EndsInLoop(text, plain.LoopBytes):
 		return looped
 	case w.kind != message.TextBlock:
 	case namesCall(newest, w.tools):

@@ -1,21 +1,19 @@
 package plain
 
-const (
-	leastLaps      = 4
-	leastLoopBytes = 1000
-	maxLapBytes    = 2000
-)
+// LoopBytes is the length of repeated text after which a model seldom stops by itself.
+const LoopBytes = 1000
 
 // EndsInLoop reports whether text ends in at least four copies of one passage, which
-// together have at least 1,000 bytes. A model that has written that seldom stops.
-func EndsInLoop(text string) bool {
-	for lap := 1; lap <= maxLapBytes; lap++ {
-		length := max(leastLaps*lap, leastLoopBytes)
+// together have at least the given length.
+func EndsInLoop(text string, least int) bool {
+	const leastCopies, longestPassage = 4, 2000
+	for passage := 1; passage <= longestPassage; passage++ {
+		length := max(leastCopies*passage, least)
 		if length > len(text) {
 			return false
 		}
 		tail := text[len(text)-length:]
-		if tail[lap:] == tail[:length-lap] {
+		if tail[passage:] == tail[:length-passage] {
 			return true
 		}
 	}

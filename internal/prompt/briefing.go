@@ -26,7 +26,7 @@ func News(before, after *transcript.Briefing) string {
 			news = append(news, text)
 		}
 	}
-	say(before.Date != after.Date, "Today's date is "+after.Date+".", "")
+	say(before.Date != after.Date && after.Date != "", "Today's date is "+after.Date+".", "")
 	say(before.Dir != after.Dir, "The working folder is now "+inert(after.Dir)+".", "")
 	say(!slices.Equal(before.OtherDirs, after.OtherDirs), otherDirs(after.OtherDirs), "There are no other working folders now.")
 	say(before.Language != after.Language, language(after.Language), "Reply in the language that the user writes in.")

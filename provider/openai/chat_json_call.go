@@ -25,7 +25,7 @@ type jsonCall struct {
 }
 
 var jsonCallOpening = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("^\\s*(?:```\\w*|<\\w+>)?" + `\s*\{\s*"name"\s*:\s*"([\w-]+)"\s*,\s*"arguments"\s*:\s*\{`)
+	return regexp.MustCompile(`^\s*(?:<\w+>)?\s*\{\s*"name"\s*:\s*"([\w-]+)"\s*,\s*"arguments"\s*:\s*\{`)
 })
 
 // beginCall starts a call, and reports true, if the text that is held has come to its arguments.

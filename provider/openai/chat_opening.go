@@ -80,7 +80,7 @@ func (o *opening) decide() {
 func (o *opening) hold() {
 	switch {
 	case o.jsonCall != nil && o.beginCall():
-	case o.jsonCall != nil && o.held.Len() > maxCallOpening, plain.EndsInLoop(o.held.String()):
+	case o.jsonCall != nil && o.held.Len() > maxCallOpening, plain.EndsInLoop(o.held.String(), plain.LoopBytes):
 		o.release()
 	}
 }
