@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -55,4 +56,29 @@ func refusal(reply *reply) error {
 		Detail: cmp.Or(reply.StopDetail, "the model declined to answer"),
 		Remedy: "reword the request, or try another model with --model",
 	}
+}
+
+// mayBeCut reports whether a local server may have dropped part of the prompt to make
+// it fit, as Ollama does in silence. It cuts one long message to exactly the window. Of
+// a conversation it drops the oldest messages, which leaves a little less.
+func (t *turn) mayBeCut(req *provider.Request, reply *reply) bool {
+	if !req.Model.Local {
+		return false
+	}
+	kept := reply.Usage.Prompt()
+	nearlyFull := t.limits().Forced
+	isConversation := slices.ContainsFunc(req.Messages, func(m *provider.Message) bool { return m.Role == message.Assistant })
+	return kept == req.Model.Window || isConversation && kept >= nearlyFull && t.Conversation.Tokens() < nearlyFull
+}
+
+// recoverFromCut throws away the reply to a prompt that was cut, and makes room.
+func (t *turn) recoverFromCut(ctx context.Context, reply *reply) (message.Transition, error) {
+	if err := t.bill(reply); err != nil {
+		return "", err
+	}
+	model := t.model()
+	return t.recoverFromOverflow(ctx, &provider.Error{
+		Kind: provider.Overflow, Detail: "the prompt fills the server's window", Remedy: t.WindowRemedy(model),
+		Tokens: model.Window, Window: model.Window,
+	})
 }

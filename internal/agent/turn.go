@@ -88,6 +88,9 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 		return "", cmp.Or(t.keepPartial(reply, calls), ctx.Err())
 	case err != nil:
 		return t.recoverFrom(ctx, err)
+	case t.mayBeCut(req, reply):
+		screen.forget()
+		return t.recoverFromCut(ctx, reply)
 	case !t.isUsable(reply, req):
 		screen.forget()
 		return t.reject(ctx, reply)

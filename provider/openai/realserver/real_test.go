@@ -1,20 +1,14 @@
-// Package realserver_test runs skiff against llama.cpp, in all three protocols.
+// Package realserver_test runs skiff against llama.cpp and Ollama.
 package realserver_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/message"
@@ -37,7 +31,7 @@ func TestRealServer(t *testing.T) {
 	if program == "" || model == "" {
 		t.Skip("set SKIFF_TEST_LLAMA_SERVER and SKIFF_TEST_LLAMA_MODEL")
 	}
-	url := startLlama(t, program, model)
+	url := startLlama(t, program, model, llamaWindow)
 	checkLlama(t, url, func(t *testing.T, name string) http.RoundTripper {
 		if os.Getenv("SKIFF_TEST_RECORD") == "" {
 			return new(http.Transport)
@@ -46,7 +40,7 @@ func TestRealServer(t *testing.T) {
 	})
 
 	t.Run("found unasked", func(t *testing.T) {
-		session := llamaSession(t, skiff.Options{Env: []string{"LLAMACPP_BASE_URL=" + url + "/v1", "OLLAMA_HOST=" + url + "/none", "LMSTUDIO_BASE_URL=" + url + "/none/v1"}})
+		session := llamaSession(t, skiff.Options{Env: onlyLlama(url + "/v1")})
 		llamaTurn(t, session, "What is the capital of France?")
 		if m := session.Models()[0]; m.Name() != "llamacpp/"+llamaModel || m.Window != llamaWindow {
 			t.Errorf("the session uses %+v", m)
@@ -225,44 +219,4 @@ func llamaProvider(t *testing.T, protocol, url string, transport http.RoundTripp
 	}
 	t.Cleanup(p.Close)
 	return p
-}
-
-// startLlama returns the address of a server that has loaded the model.
-func startLlama(t *testing.T, program, model string) string {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
-	_ = free.Close()
-	template, err := filepath.Abs(filepath.Join("testdata", "tools.jinja"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Started in the model's folder, the server puts no path in its answers.
-	cmd := exec.CommandContext(t.Context(), program, "--model", filepath.Base(model), "--alias", llamaModel,
-		"--host", "127.0.0.1", "--port", port, "--jinja", "--chat-template-file", template,
-		"--threads", "1", "--parallel", "1", "--ctx-size", strconv.Itoa(llamaWindow), "--temp", "0")
-	var log bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stderr = filepath.Dir(model), []string{"HOME=" + t.TempDir()}, &log
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	exited := make(chan struct{})
-	go func() { _ = cmd.Wait(); close(exited) }()
-	t.Cleanup(func() { <-exited })
-
-	url, client := "http://127.0.0.1:"+port, http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	for {
-		if res, err := client.Get(url + "/health"); err == nil {
-			if _ = res.Body.Close(); res.StatusCode == http.StatusOK {
-				return url
-			}
-		}
-		select {
-		case <-exited:
-			t.Fatalf("the server ended:\n%s", &log)
-		case <-time.After(200 * time.Millisecond):
-		}
-	}
 }
