@@ -145,7 +145,7 @@ func TestLoginsAtOnceAreAllKept(t *testing.T) {
 
 func TestCanonical(t *testing.T) {
 	for address, want := range map[string]string{
-		" HTTPS://API.Example:443/v1/ ":      "https://api.example/v1",
+		" HTTPS://API.Example:443/v1/ ":      "https://api.example/v1", //nolint:gocritic // The spaces are the point.
 		"https://me:pw@api.example?key=k#x":  "https://api.example",
 		"http://api.example:443/Team":        "http://api.example:443/Team",
 		"https://api.example@other.example/": "https://other.example",

@@ -60,7 +60,8 @@ func TestParse(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
-	if got := patch.Paths(whole[:strings.Index(whole, "-old")]); !slices.Equal(got, []string{"new file.txt", "a.py"}) {
+	start, _, _ := strings.Cut(whole, "-old")
+	if got := patch.Paths(start); !slices.Equal(got, []string{"new file.txt", "a.py"}) {
 		t.Errorf("the start of it names %q", got)
 	}
 }

@@ -72,7 +72,8 @@ func outcome(r *route.Router, model provider.Model, err error) string {
 func wantOutcome(t *testing.T, about any, got, want string) {
 	t.Helper()
 	words, isError := strings.CutPrefix(want, "error: ")
-	if got != want && !(isError && strings.HasPrefix(got, "error: ") && strings.Contains(got, words)) {
+	isThatError := isError && strings.HasPrefix(got, "error: ") && strings.Contains(got, words)
+	if got != want && !isThatError {
 		t.Errorf("%+v: got %q, want %q", about, got, want)
 	}
 }

@@ -32,7 +32,7 @@ type account struct {
 
 // findAccount reads the files afresh, so it sees keys that another tool renewed.
 func (p *Provider) findAccount(ctx context.Context) (a *account, expires time.Time, err error) {
-	c := p.config
+	c := *p.config
 	ctx, cancel := context.WithTimeout(ctx, c.CredentialTimeout)
 	defer cancel()
 	// A profile that cannot be read matters only if the keys are to come from it.

@@ -27,7 +27,7 @@ import (
 
 // A Provider streams replies from one of AWS's services. It is safe for concurrent use.
 type Provider struct {
-	config   Config
+	config   *Config
 	traits   traits
 	client   *cloud.Client
 	accounts *cloud.Accounts[account]
@@ -46,7 +46,7 @@ func New(config Config) (*Provider, error) {
 	if err := config.check(t); err != nil {
 		return nil, err
 	}
-	p := &Provider{config: config, traits: t}
+	p := &Provider{config: &config, traits: t}
 	if config.FIPS {
 		p.traits.url = strings.Replace(t.url, "bedrock-runtime.", "bedrock-runtime-fips.", 1)
 	}

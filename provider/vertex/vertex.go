@@ -34,7 +34,7 @@ const (
 
 // A Provider streams replies from Vertex AI. It is safe for concurrent use.
 type Provider struct {
-	config   Config
+	config   *Config
 	client   *cloud.Client
 	accounts *cloud.Accounts[account]
 }
@@ -52,7 +52,7 @@ func New(config Config) (*Provider, error) {
 	if !config.SkipAuth {
 		refresh = cloud.Refresh{Setting: "gcpAuthRefresh", Command: config.AuthRefresh, Env: config.Env}
 	}
-	return &Provider{config: config, client: client, accounts: cloud.NewAccounts(config.findAccount, refresh)}, nil
+	return &Provider{config: &config, client: client, accounts: cloud.NewAccounts(config.findAccount, refresh)}, nil
 }
 
 // Name returns "vertex".
