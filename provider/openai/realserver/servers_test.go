@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -26,7 +27,7 @@ func freePort(t *testing.T) string {
 func start(t *testing.T, cmd *exec.Cmd, address string) {
 	var log bytes.Buffer
 	cmd.Stderr = &log
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // Ollama must end its own children.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // Ollama must end its own children.
 	cmd.WaitDelay = 10 * time.Second
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

@@ -38,7 +38,6 @@ func TestTasks(t *testing.T) {
 			cmd.Env = append(cleanEnv(t), onlyLlama(url)...)
 			cmd.Stdout = t.Output()
 			cmd.Stderr = t.Output()
-			cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 			if err := cmd.Run(); err != nil {
 				t.Errorf("skiff did not finish: %v", err)
 			}
