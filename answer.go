@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/base/git"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/git"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
 

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/git"
-	"github.com/skiff/skiff/internal/route"
-	"github.com/skiff/skiff/internal/skill"
-	"github.com/skiff/skiff/internal/subagent"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/core/subagent"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/skill"
+	"github.com/skiff/skiff/internal/model/route"
 	"github.com/skiff/skiff/message"
 )
 

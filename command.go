@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/core/agent"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skiff/skiff/internal/racetest"
+	"github.com/skiff/skiff/internal/base/racetest"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/tool"

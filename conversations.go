@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/transcript"
 )
 
 const maxListed = 200

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/credential"
-	"github.com/skiff/skiff/internal/permission"
-	"github.com/skiff/skiff/internal/sandbox"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/guard/permission"
+	"github.com/skiff/skiff/internal/guard/sandbox"
+	"github.com/skiff/skiff/internal/model/credential"
 )
 
 // enforce makes a thread follow the settings, rules, hooks and folders as they now stand.

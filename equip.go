@@ -5,12 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/route"
-	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/guard/sandbox"
+	"github.com/skiff/skiff/internal/model/route"
 	"github.com/skiff/skiff/internal/tools/shell"
-	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 )
 

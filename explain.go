@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skiff/skiff/internal/subagent"
+	"github.com/skiff/skiff/internal/core/subagent"
 	"github.com/skiff/skiff/message"
 )
 

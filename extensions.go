@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/mcp"
-	"github.com/skiff/skiff/internal/skill"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/mcp"
+	"github.com/skiff/skiff/internal/extend/skill"
 	"github.com/skiff/skiff/internal/tools/deferred"
-	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
 )

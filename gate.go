@@ -3,8 +3,8 @@ package skiff
 import (
 	"context"
 
-	"github.com/skiff/skiff/internal/agent"
-	"github.com/skiff/skiff/internal/permission"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/guard/permission"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/hook"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/hook"
 	"github.com/skiff/skiff/message"
 )
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/skiff/skiff/internal/media"
-	"github.com/skiff/skiff/internal/transcript"
-	"github.com/skiff/skiff/internal/window"
+	"github.com/skiff/skiff/internal/base/media"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/core/window"
 	"github.com/skiff/skiff/message"
 )
 

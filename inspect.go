@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/skiff/skiff/internal/prompt"
-	"github.com/skiff/skiff/internal/route"
+	"github.com/skiff/skiff/internal/core/prompt"
+	"github.com/skiff/skiff/internal/model/route"
 )
 
 // preview runs look on a session that needs no credentials and stores nothing.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 // An Extension is a skill, agent, style, plugin, hook or MCP server that is loaded.

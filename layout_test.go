@@ -21,30 +21,30 @@ const module = "github.com/skiff/skiff"
 var layers = []string{
 	"cmd/skiff",
 	"internal/cli",
-	"internal/demo internal/cloud/cloudtest internal/catalogue",
-	"internal/tui internal/headless internal/acp internal/doctor internal/job internal/telemetry",
-	"internal/login",
-	"internal/tui/dialog internal/tui/scribe internal/tui/screen",
-	"internal/tui/editor internal/tui/markdown internal/tui/diff",
-	"internal/tui/look internal/tui/fuzzy",
+	"internal/cli/demo internal/model/cloud/cloudtest internal/model/catalogue",
+	"internal/front/tui internal/front/headless internal/front/acp internal/cli/doctor internal/front/job internal/front/telemetry",
+	"internal/front/login",
+	"internal/front/tui/dialog internal/front/tui/scribe internal/front/tui/screen",
+	"internal/front/tui/editor internal/front/tui/markdown internal/front/tui/diff",
+	"internal/front/tui/look internal/front/tui/fuzzy",
 	". modeltest",
-	"internal/command internal/touch internal/subagent internal/memory",
-	"internal/agent",
-	"internal/conversation",
-	"internal/window",
-	"internal/tools/* internal/mcp internal/hook internal/skill",
-	"internal/mcp/*",
-	"internal/route internal/checkpoint internal/permission internal/sandbox internal/prompt internal/cost",
-	"internal/transcript internal/config",
+	"internal/core/command internal/core/touch internal/core/subagent internal/extend/memory",
+	"internal/core/agent",
+	"internal/core/conversation",
+	"internal/core/window",
+	"internal/tools/* internal/extend/mcp internal/extend/hook internal/extend/skill",
+	"internal/extend/mcp/*",
+	"internal/model/route internal/guard/checkpoint internal/guard/permission internal/guard/sandbox internal/core/prompt internal/core/cost",
+	"internal/core/transcript internal/config",
 	"provider/bedrock provider/vertex provider/foundry",
-	"internal/credential",
-	"internal/cloud",
+	"internal/model/credential",
+	"internal/model/cloud",
 	"provider/anthropic provider/openai",
-	"internal/claudewire",
-	"internal/endpoint internal/wire",
-	"internal/git internal/media internal/spill internal/transport internal/script",
-	"internal/environ internal/textfile internal/safefile internal/frontmatter internal/plain internal/queue internal/activity internal/patch",
-	"internal/fspath internal/match internal/proc internal/jsonc internal/racetest",
+	"internal/model/claudewire",
+	"internal/model/endpoint internal/model/wire",
+	"internal/base/git internal/base/media internal/base/spill internal/model/transport internal/guard/shellscan",
+	"internal/base/environ internal/base/textfile internal/base/safefile internal/base/frontmatter internal/base/plain internal/base/queue internal/front/activity internal/base/patch",
+	"internal/base/fspath internal/base/match internal/base/proc internal/base/jsonc internal/base/racetest",
 	"provider tool",
 	"message",
 }
@@ -102,7 +102,7 @@ func TestImportsPointDown(t *testing.T) {
 			if layerOf(imported) <= layerOf(dir) {
 				t.Errorf("%s imports %s, which is not below it", name, imported)
 			}
-			if frontEnd && layerOf(imported) > layerOf(".") && layerOf(imported) <= layerOf("internal/window") {
+			if frontEnd && layerOf(imported) > layerOf(".") && layerOf(imported) <= layerOf("internal/core/window") {
 				t.Errorf("%s imports %s; a front end must go through the public API", name, imported)
 			}
 		}

@@ -98,7 +98,7 @@ func TestReferenceHasEveryVariable(t *testing.T) {
 		"*_SUPPORTED_CAPABILITIES", "VERTEX_REGION_CLAUDE_*", "SHELL", "TMPDIR", "TEMP",
 	}
 	// These packages name variables only to withhold them from git, or to judge a command.
-	others := []string{"internal/git", "internal/script", "internal/permission"}
+	others := []string{"internal/base/git", "internal/guard/shellscan", "internal/guard/permission"}
 	capitals := regexp.MustCompile(`^"[A-Z][A-Z0-9_]*[A-Z0-9]"$`)
 	add := func(expr ast.Node, certain bool) {
 		if text, ok := expr.(*ast.BasicLit); ok && capitals.MatchString(text.Value) && (certain || strings.Contains(text.Value, "_")) {

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/git"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/git"
-	"github.com/skiff/skiff/internal/memory"
-	"github.com/skiff/skiff/internal/skill"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/memory"
+	"github.com/skiff/skiff/internal/extend/skill"
 )
 
 // A recollection is what a thread's turns hand on to each other about memory.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/route"
+	"github.com/skiff/skiff/internal/model/route"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

@@ -3,7 +3,7 @@ package skiff
 import (
 	"slices"
 
-	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/core/agent"
 	"github.com/skiff/skiff/internal/tools/deferred"
 	"github.com/skiff/skiff/provider"
 )

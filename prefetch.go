@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/memory"
-	"github.com/skiff/skiff/internal/skill"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/memory"
+	"github.com/skiff/skiff/internal/extend/skill"
 	"github.com/skiff/skiff/message"
 )
 

@@ -7,10 +7,10 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/prompt"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/prompt"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/core/agent"
 	"github.com/skiff/skiff/message"
 )
 

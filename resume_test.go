@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/tool"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/permission"
+	"github.com/skiff/skiff/internal/guard/permission"
 	"github.com/skiff/skiff/message"
 )
 

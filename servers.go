@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/mcp"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/extend/mcp"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

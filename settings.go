@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/route"
-	"github.com/skiff/skiff/internal/window"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/window"
+	"github.com/skiff/skiff/internal/model/route"
 	"github.com/skiff/skiff/provider"
 )
 

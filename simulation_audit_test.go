@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skiff/skiff/internal/transcript"
-	"github.com/skiff/skiff/internal/window"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/core/window"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/racetest"
+	"github.com/skiff/skiff/internal/base/racetest"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/window"
+	"github.com/skiff/skiff/internal/core/window"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/transcript"
 )
 
 // An opening says which transcript a thread has: the one at source, a copy of it,

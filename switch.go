@@ -3,7 +3,7 @@ package skiff
 import (
 	"errors"
 
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
 

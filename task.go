@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/subagent"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/subagent"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/agent"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/subagent"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/subagent"
 	"github.com/skiff/skiff/internal/tools/consult"
 	"github.com/skiff/skiff/internal/tools/deferred"
 	"github.com/skiff/skiff/internal/tools/file"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/skiff/skiff/internal/touch"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/core/touch"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
 

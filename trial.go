@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/skiff/skiff/internal/agent"
-	"github.com/skiff/skiff/internal/cost"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/cost"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/skiff/skiff/internal/agent"
+	"github.com/skiff/skiff/internal/core/agent"
 	"github.com/skiff/skiff/message"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/base/git"
 	"github.com/skiff/skiff/message"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/skiff/skiff/internal/memory"
+	"github.com/skiff/skiff/internal/extend/memory"
 	"github.com/skiff/skiff/message"
 )
 

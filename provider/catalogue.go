@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-//go:generate go run ../internal/catalogue -o models.go
+//go:generate go run ../internal/model/catalogue -o models.go
 
 // What is assumed of a model that the catalogue lacks.
 const (

@@ -125,7 +125,7 @@ func BenchmarkAgents(b *testing.B) {
 
 // excerpts returns numbered files cut from the project's own code.
 func excerpts(b *testing.B) func(int) (name, text string) {
-	paths, err := filepath.Glob("../../internal/*/*.go")
+	paths, err := filepath.Glob("../../internal/*/*/*.go")
 	check(b, err)
 	var source []byte
 	for _, path := range paths {

@@ -20,8 +20,8 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/skiff/skiff/internal/job"
-	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/front/job"
+	"github.com/skiff/skiff/internal/guard/sandbox"
 	"github.com/skiff/skiff/modeltest"
 )
 

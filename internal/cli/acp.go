@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/acp"
+	"github.com/skiff/skiff/internal/front/acp"
 )
 
 func newACPCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/guard/sandbox"
 )
 
 // An exitCode is a failure that has already been explained.

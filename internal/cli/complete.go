@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 // isTab reports whether a shell's completion script is asking.

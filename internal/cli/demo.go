@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skiff/skiff/internal/demo"
+	"github.com/skiff/skiff/internal/cli/demo"
 )
 
 func newDemoCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skiff/skiff/internal/doctor"
+	"github.com/skiff/skiff/internal/cli/doctor"
 )
 
 func newDoctorCommand() *cobra.Command {

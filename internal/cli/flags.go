@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/internal/front/headless"
 )
 
 // flags holds the command line. What needs no translation goes straight into

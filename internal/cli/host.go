@@ -10,8 +10,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/front/headless"
 	"github.com/skiff/skiff/message"
 )
 

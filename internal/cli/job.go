@@ -14,8 +14,8 @@ import (
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/job"
-	"github.com/skiff/skiff/internal/tui"
+	"github.com/skiff/skiff/internal/front/job"
+	"github.com/skiff/skiff/internal/front/tui"
 )
 
 // listedFor is how long after its end a job is still listed.

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/headless"
-	"github.com/skiff/skiff/internal/job"
+	"github.com/skiff/skiff/internal/front/headless"
+	"github.com/skiff/skiff/internal/front/job"
 )
 
 // An order is what a daemon reads on standard input. As arguments, it would be on show

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/skiff/skiff/internal/login"
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/front/login"
 )
 
 // A lineUser is a [login.User] who reads and types whole lines, or a script.

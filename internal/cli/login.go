@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skiff/skiff/internal/login"
+	"github.com/skiff/skiff/internal/front/login"
 )
 
 func newLoginCommand() *cobra.Command {

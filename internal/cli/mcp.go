@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/login"
-	"github.com/skiff/skiff/internal/mcp"
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/extend/mcp"
+	"github.com/skiff/skiff/internal/front/login"
 )
 
 // mcpCommands are the subcommands of skiff mcp, and what they share.

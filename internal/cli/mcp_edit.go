@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/mcp"
+	"github.com/skiff/skiff/internal/extend/mcp"
 )
 
 const scopeUsage = "`scope`: local (you, in this project), project (everyone, in .mcp.json) or user (you, everywhere)"

@@ -21,9 +21,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/telemetry"
+	"github.com/skiff/skiff/internal/front/telemetry"
 )
 
 // lastExportTime is how long a collector may hold up the exit.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/route"
+	"github.com/skiff/skiff/internal/model/route"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/bedrock"
 	"github.com/skiff/skiff/provider/foundry"

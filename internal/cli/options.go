@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/headless"
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/textfile"
+	"github.com/skiff/skiff/internal/front/headless"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 // complain writes each text as one line of standard error.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 // run is the root command: a conversation at the terminal, or one prompt answered,

@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/skiff/skiff/internal/headless"
+	"github.com/skiff/skiff/internal/front/headless"
 )
 
 // watchSignals returns a context that a signal to stop ends. Its cause is then

@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 // isSubstitution reports whether a flag's value is what a shell makes of <(command).

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/headless"
-	"github.com/skiff/skiff/internal/tui"
+	"github.com/skiff/skiff/internal/front/headless"
+	"github.com/skiff/skiff/internal/front/tui"
 )
 
 // interactive reports whether a person is at the terminal, and has asked for no

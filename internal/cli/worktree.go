@@ -9,9 +9,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/git"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/core/transcript"
 )
 
 // worktreesOf returns where the worktrees of the repository that holds dir are made.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/git"
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 // A Scope says whose a file is.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/environ"
 )
 
 const (

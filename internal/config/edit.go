@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
 const space = " \t\r\n"

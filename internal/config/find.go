@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/skiff/skiff/internal/jsonc"
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/jsonc"
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 const maxFileKB = 1024

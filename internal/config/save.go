@@ -12,10 +12,10 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/git"
-	"github.com/skiff/skiff/internal/safefile"
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/base/safefile"
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 const privateMode = 0o600

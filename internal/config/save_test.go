@@ -14,8 +14,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/environ"
 )
 
 func read(t *testing.T, path string) string {

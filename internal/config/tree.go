@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
 // prune returns a copy of an object with the settings that keep accepts. A key

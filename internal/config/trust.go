@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/safefile"
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/safefile"
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 const (

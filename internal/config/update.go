@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/message"
 )
 

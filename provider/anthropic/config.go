@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/endpoint"
-	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/endpoint"
 )
 
 const (

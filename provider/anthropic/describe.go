@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/provider"
 )
 

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/skiff/skiff/internal/endpoint"
+	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 

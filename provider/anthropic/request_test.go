@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/claudewire"
+	"github.com/skiff/skiff/internal/model/claudewire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"

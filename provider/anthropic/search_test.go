@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/cost"
+	"github.com/skiff/skiff/internal/core/cost"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"

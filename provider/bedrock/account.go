@@ -16,7 +16,7 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 
-	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/model/cloud"
 	"github.com/skiff/skiff/provider"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skiff/skiff/internal/cloud/cloudtest"
+	"github.com/skiff/skiff/internal/model/cloud/cloudtest"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/bedrock"
 )

@@ -17,8 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 
-	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/cloud"
 )
 
 const (

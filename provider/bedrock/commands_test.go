@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skiff/skiff/internal/cloud/cloudtest"
+	"github.com/skiff/skiff/internal/model/cloud/cloudtest"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/cloud"
 	"github.com/skiff/skiff/provider"
 )
 

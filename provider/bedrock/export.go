@@ -8,8 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/endpoint"
+	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/endpoint"
 )
 
 const exportRemedy = "run the awsCredentialExport command by itself, and check what it prints"

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/model/cloud"
 )
 
 // A Service is one of the ways in which AWS serves Claude. It is also the name of

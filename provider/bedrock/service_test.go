@@ -18,7 +18,7 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/cloud/cloudtest"
+	"github.com/skiff/skiff/internal/model/cloud/cloudtest"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"
 )

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/endpoint"
+	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/endpoint"
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/endpoint"
+	"github.com/skiff/skiff/internal/model/transport"
 	"github.com/skiff/skiff/provider"
 )
 

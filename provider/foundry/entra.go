@@ -14,9 +14,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/provider"
 )
 

@@ -11,8 +11,8 @@ import (
 	"context"
 	"iter"
 
-	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/transport"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

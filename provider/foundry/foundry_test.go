@@ -20,7 +20,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/skiff/skiff/internal/cloud/cloudtest"
+	"github.com/skiff/skiff/internal/model/cloud/cloudtest"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/foundry"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skiff/skiff/internal/cloud"
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/provider/openai"

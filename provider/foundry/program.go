@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/endpoint"
+	"github.com/skiff/skiff/internal/model/endpoint"
 )
 
 func (e entra) fromAz(ctx context.Context) (token, error) {

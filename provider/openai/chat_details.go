@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
 // details gathers OpenRouter's reasoning_details. They come in pieces, but a

@@ -3,7 +3,7 @@ package openai
 import (
 	"strings"
 
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 const (

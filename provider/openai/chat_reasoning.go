@@ -1,7 +1,7 @@
 package openai
 
 import (
-	"github.com/skiff/skiff/internal/claudewire"
+	"github.com/skiff/skiff/internal/model/claudewire"
 	"github.com/skiff/skiff/provider"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

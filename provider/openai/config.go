@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/endpoint"
+	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 

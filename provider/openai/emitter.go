@@ -16,8 +16,8 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/transport"
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/model/transport"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

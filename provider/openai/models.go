@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/provider"
 )
 

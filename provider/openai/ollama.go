@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/provider"
 )
 

@@ -12,9 +12,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/skiff/skiff/internal/endpoint"
-	"github.com/skiff/skiff/internal/transport"
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/model/endpoint"
+	"github.com/skiff/skiff/internal/model/transport"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )

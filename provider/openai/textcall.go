@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/jsonc"
-	"github.com/skiff/skiff/internal/wire"
+	"github.com/skiff/skiff/internal/base/jsonc"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/provider"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/jsonc"
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/message"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/model/cloud"
 	"github.com/skiff/skiff/provider"
 )
 

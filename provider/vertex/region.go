@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skiff/skiff/internal/cloud"
+	"github.com/skiff/skiff/internal/model/cloud"
 )
 
 const regionPrefix = "VERTEX_REGION_"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skiff/skiff/internal/cloud/cloudtest"
+	"github.com/skiff/skiff/internal/model/cloud/cloudtest"
 )
 
 func TestAModelMayHaveItsOwnRegion(t *testing.T) {

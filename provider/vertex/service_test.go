@@ -16,7 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/cloud/cloudtest"
+	"github.com/skiff/skiff/internal/model/cloud/cloudtest"
 	"github.com/skiff/skiff/modeltest"
 	"github.com/skiff/skiff/provider"
 )

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/skiff/skiff/internal/patch"
+	"github.com/skiff/skiff/internal/base/patch"
 	"github.com/skiff/skiff/tool"
 )
 

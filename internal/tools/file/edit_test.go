@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skiff/skiff/internal/racetest"
+	"github.com/skiff/skiff/internal/base/racetest"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 	"github.com/skiff/skiff/message"
 )

@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/tool"
 )
 

@@ -10,7 +10,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/tools/file"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 	"github.com/skiff/skiff/tool"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/skiff/skiff/internal/media"
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/media"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -15,7 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/tool"
 )
 

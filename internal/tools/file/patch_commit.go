@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/jsonc"
-	"github.com/skiff/skiff/internal/patch"
+	"github.com/skiff/skiff/internal/base/jsonc"
+	"github.com/skiff/skiff/internal/base/patch"
 	"github.com/skiff/skiff/tool"
 )
 

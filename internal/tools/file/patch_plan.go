@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/patch"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/patch"
 	"github.com/skiff/skiff/tool"
 )
 

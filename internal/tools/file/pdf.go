@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/media"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/base/media"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

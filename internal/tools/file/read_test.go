@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/racetest"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/racetest"
 	"github.com/skiff/skiff/internal/tools/file"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 	"github.com/skiff/skiff/message"

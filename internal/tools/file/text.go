@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/skiff/skiff/internal/plain"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

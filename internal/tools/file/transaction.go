@@ -11,7 +11,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/skiff/skiff/internal/fspath"
+	"github.com/skiff/skiff/internal/base/fspath"
 )
 
 // A transaction changes several files in steps that can each be undone.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/skiff/skiff/internal/racetest"
+	"github.com/skiff/skiff/internal/base/racetest"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 )
 

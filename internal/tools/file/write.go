@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/skiff/skiff/internal/plain"
-	"github.com/skiff/skiff/internal/textfile"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/spill"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/base/spill"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
 

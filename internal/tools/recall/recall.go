@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skiff/skiff/internal/plain"
-	"github.com/skiff/skiff/internal/transcript"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/internal/tools/recall"
 	"github.com/skiff/skiff/internal/tools/tooltest"
-	"github.com/skiff/skiff/internal/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/git"
 )
 
 // A query chooses regular files in a folder.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/skiff/skiff/internal/git"
+	"github.com/skiff/skiff/internal/base/git"
 )
 
 const maxIgnoreFile = 1 << 20

@@ -17,7 +17,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/tool"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/skiff/skiff/internal/environ"
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/tools/search"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 	"github.com/skiff/skiff/tool"

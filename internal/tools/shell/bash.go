@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/internal/base/spill"
 	"github.com/skiff/skiff/tool"
 )
 

@@ -9,15 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/sandbox"
-	"github.com/skiff/skiff/internal/script"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/guard/sandbox"
+	"github.com/skiff/skiff/internal/guard/shellscan"
 	"github.com/skiff/skiff/tool"
 )
 
 func (s *Shell) access(call *tool.Call, in bashInput) tool.Access {
 	dir, _ := s.startDir(call)
-	inert := !in.Background && script.IsInert(in.Command)
+	inert := !in.Background && shellscan.IsInert(in.Command)
 	confined := s.sandboxFor(in) != nil
 	return tool.Access{
 		Command: in.Command, Dir: dir, ReadOnly: inert, Concurrent: inert,
@@ -41,7 +41,7 @@ func (s *Shell) sandboxFor(in bashInput) *sandbox.Sandbox {
 	if box == nil || in.Unconfined && box.AllowsEscape() {
 		return nil
 	}
-	commands, ok := script.Programs(in.Command)
+	commands, ok := shellscan.Programs(in.Command)
 	if ok && len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool { return !box.Excludes(words) }) {
 		return nil
 	}
@@ -70,7 +70,7 @@ func (s *Shell) placeFor(ctx context.Context, call *tool.Call, in bashInput, dir
 		return p, nil
 	}
 	var err error
-	if p.cell, err = p.box.Open(ctx, script.IsInert(in.Command)); err != nil {
+	if p.cell, err = p.box.Open(ctx, shellscan.IsInert(in.Command)); err != nil {
 		return p, fmt.Errorf("The command did not run, as the sandbox could not be set up: %w.", err)
 	}
 	p.exports = &s.confinedExports

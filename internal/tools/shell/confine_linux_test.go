@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/guard/sandbox"
 )
 
 func (f *fixture) confine(settings config.Sandbox) *fixture {

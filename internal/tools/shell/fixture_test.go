@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/guard/sandbox"
 	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/tools/tooltest"
 	"github.com/skiff/skiff/tool"

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/internal/base/spill"
 	"github.com/skiff/skiff/message"
 )
 

@@ -3,11 +3,11 @@ package shell
 import (
 	"fmt"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/fspath"
-	"github.com/skiff/skiff/internal/jsonc"
-	"github.com/skiff/skiff/internal/patch"
-	"github.com/skiff/skiff/internal/script"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/jsonc"
+	"github.com/skiff/skiff/internal/base/patch"
+	"github.com/skiff/skiff/internal/guard/shellscan"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -18,7 +18,7 @@ type bashTool struct{ tool.Tool }
 // Forward implements [tool.Forwarder].
 func (b bashTool) Forward(call *tool.Call) (*tool.Forwarding, error) {
 	access := b.Access(call)
-	command, err := script.ReadPatch(access.Command)
+	command, err := shellscan.ReadPatch(access.Command)
 	if command == nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skiff/skiff/internal/proc"
+	"github.com/skiff/skiff/internal/base/proc"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skiff/skiff/internal/racetest"
-	"github.com/skiff/skiff/internal/spill"
+	"github.com/skiff/skiff/internal/base/racetest"
+	"github.com/skiff/skiff/internal/base/spill"
 	"github.com/skiff/skiff/tool"
 )
 

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/proc"
-	"github.com/skiff/skiff/internal/sandbox"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/proc"
+	"github.com/skiff/skiff/internal/guard/sandbox"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skiff/skiff/internal/environ"
-	"github.com/skiff/skiff/internal/transport"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/transport"
 	"github.com/skiff/skiff/tool"
 )
 

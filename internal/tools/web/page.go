@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/net/html/charset"
 
-	"github.com/skiff/skiff/internal/media"
+	"github.com/skiff/skiff/internal/base/media"
 	"github.com/skiff/skiff/message"
 )
 

@@ -1,0 +1,187 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/hook"
+	"github.com/skiff/skiff/internal/guard/permission"
+	"github.com/skiff/skiff/message"
+)
+
+// A Gate decides what the model may do.
+type Gate interface {
+	Mode() message.Mode
+	// Decide applies the rules and the mode, and asks nobody.
+	Decide(permission.Call) message.Decision
+	// Hides reports whether the model must not see a file.
+	Hides(path string) bool
+	// Grant puts an answer's rules and mode into force.
+	Grant(message.Answer) error
+	// Ask waits for the user's answer, or fails with [ErrUnattended].
+	Ask(context.Context, message.Question) (message.Answer, error)
+}
+
+// ErrUnattended is what the model is told when no question can be put.
+var ErrUnattended = errors.New("Nobody is there to ask. Decide for yourself, and say in your answer what you assumed.")
+
+func (t *turn) decision(c *call) message.Decision {
+	return t.Gate.Decide(c.forRules())
+}
+
+func (c *call) forRules() permission.Call {
+	return permission.Call{Tool: c.name, Input: c.Input, Access: c.access, Within: c.within}
+}
+
+// isCleared reports whether a call may run with no question asked.
+func (t *turn) isCleared(c *call) bool {
+	return !c.result.IsError && t.decision(c).Behavior == message.Allow
+}
+
+// authorize fails a call that may not run, asking the judge or the user if it must.
+func (t *turn) authorize(ctx context.Context, c *call) {
+	defer t.profile.during(inPermission)()
+	// Earlier calls may have changed what it would touch, such as the shell's folder.
+	t.inspect(c, c.Input)
+	t.authorizeWithin(ctx, c, hook.Outcome{})
+}
+
+// authorizeWithin is given what hooks said of the call that was forwarded as c, if one was.
+// Hooks see a call before it is forwarded, so a guard on Bash sees every command.
+func (t *turn) authorizeWithin(ctx context.Context, c *call, outer hook.Outcome) {
+	t.split(ctx, c)
+	if c.result.IsError {
+		return
+	}
+	if len(c.parts) > 0 {
+		t.authorizeParts(ctx, c, outer)
+		return
+	}
+	said := t.preToolUse(ctx, c)
+	if t.forward(c) {
+		t.authorizeWithin(ctx, c, said)
+	} else if !c.result.IsError {
+		t.settle(ctx, c, inheritAsk(said, outer))
+	}
+}
+
+// inheritAsk makes a hook's wish for consent hold for the calls that stand in for the one
+// that it saw. Its leave does not carry over, as it knew nothing of them.
+func inheritAsk(said, outer hook.Outcome) hook.Outcome {
+	if outer.Permission == message.Ask {
+		return outer
+	}
+	return said
+}
+
+// settle applies the rules and what PreToolUse hooks said, and asks if those leave it open.
+func (t *turn) settle(ctx context.Context, c *call, said hook.Outcome) {
+	d := t.decision(c)
+	switch open := d.Behavior == message.Ask && !d.UserOnly; {
+	case c.Reopened && d.Behavior == message.Allow && !c.access.ConversationOnly:
+		d = message.Decision{Behavior: message.Ask, Reason: "it was waiting for your answer when skiff stopped", UserOnly: true}
+	case said.Permission == message.Ask && d.Behavior != message.Deny:
+		d = message.Decision{Behavior: message.Ask, Reason: cmp.Or(said.Reason, "a hook wants your consent"), UserOnly: true}
+	case open && said.Permission == message.Allow:
+		d.Behavior = message.Allow
+	case open && t.Gate.Mode() == message.ModeAuto:
+		d = t.judge(ctx, c, d)
+	}
+	switch d = t.unlessDontAsk(d); d.Behavior {
+	case message.Allow:
+	case message.Ask:
+		if !t.permissionRequest(ctx, c, d) {
+			t.seekConsent(ctx, c, d)
+		}
+	default:
+		t.deny(c, explain(c, d))
+	}
+	if c.result.IsError && ctx.Err() == nil && !c.shelved {
+		in := c.hookInput(hook.PermissionDenied)
+		in.Reason = d.Reason
+		t.fire(ctx, in)
+	}
+}
+
+func (t *turn) unlessDontAsk(d message.Decision) message.Decision {
+	if d.Behavior == message.Ask && t.Gate.Mode() == message.ModeDontAsk {
+		d.Behavior, d.Reason = message.Deny, d.Reason+", and the mode is dontAsk"
+	}
+	return d
+}
+
+func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
+	answer, err := c.Ask(ctx, message.Question{Consent: &d})
+	c.asked = err == nil
+	switch {
+	case errors.Is(err, ErrUnattended) && len(d.Rules) > 0:
+		t.deny(c, fmt.Sprintf("%s Nobody is there to ask; the user could allow it with the rule %s.", explain(c, d), strings.Join(d.Rules, " and ")))
+	case errors.Is(err, ErrUnattended):
+		t.deny(c, explain(c, d)+" Nobody is there to ask.")
+	case err != nil:
+		c.fail(errInterruptedBefore)
+	case !answer.Allow:
+		t.deny(c, cmp.Or(strings.TrimSpace(answer.Reason), "The user refused this call. Do not try to reach the same end another way."))
+	case answer.Input != nil:
+		t.replaceInput(c, answer.Input)
+	}
+}
+
+// replaceInput takes the user's version of a call, which has their consent.
+func (t *turn) replaceInput(c *call, input json.RawMessage) {
+	asked := string(c.Input)
+	if t.inspect(c, input); c.result.IsError || string(c.Input) == asked {
+		return
+	}
+	if d := t.decision(c); d.Behavior == message.Deny {
+		t.deny(c, explain(c, d))
+	}
+	c.remark = fmt.Sprintf("[The input was changed to: %.2000s]", c.Input)
+}
+
+func explain(c *call, d message.Decision) string {
+	text := fmt.Sprintf("Permission to use %s was denied: %s", cmp.Or(c.whole, c).name, d.Reason)
+	if d.Part != "" {
+		text += fmt.Sprintf(" (%.300s)", d.Part)
+	}
+	return text + "."
+}
+
+func (t *turn) deny(c *call, why string) {
+	c.fail(errors.New(why))
+	c.denied = true
+	t.result.Denials = append(t.result.Denials, message.Denial{Tool: c.name, CallID: c.block.CallID, Input: c.Input})
+}
+
+// ask puts a call's question to the user.
+func (t *turn) ask(ctx context.Context, c *call, q message.Question) (message.Answer, error) {
+	q.CallID, q.Tool, q.Input, q.Dir = c.block.CallID, c.name, c.Input, c.access.Dir
+	q.PartOf = c.partOf()
+	if q.Dir == "" {
+		q.Dir = t.Dir
+	}
+	answer, err := t.await(ctx, c, q)
+	if err == nil && strings.TrimSpace(answer.Note) != "" {
+		c.notes = append(c.notes, answer.Note)
+	}
+	return answer, err
+}
+
+// recordNotes logs what the user said with their answers as their own words,
+// which outlive summaries as a tool's result would not.
+func (t *turn) recordNotes(calls []*call) error {
+	for _, c := range calls {
+		for _, note := range c.notes {
+			words := message.Message{Kind: message.User, Content: message.Content{message.Text(note)}}
+			if err := t.Conversation.Record(transcript.Record{Message: words}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/skiff/skiff/internal/extend/hook"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	maxCutReplies = 3
+	maxObjections = 8
+	maxPauses     = 30
+)
+
+// decide says what follows a reply whose calls have their results.
+func (t *turn) decide(ctx context.Context, reply *reply, calls []*call) (message.Transition, error) {
+	if reply.Stop != message.StopMaxTokens {
+		t.tried.cutReplies = 0
+	}
+	if reply.Stop != message.StopPause {
+		t.tried.pauses = 0
+	}
+	switch answered, err := t.takeOutput(calls); {
+	case err != nil:
+		return "", err
+	case answered:
+	case reply.Stop == message.StopMaxTokens:
+		return t.resumeCutReply()
+	case len(calls) > 0:
+		t.tried.once = setback{}
+		if t.isGuided() {
+			t.guidance.observe(calls)
+		}
+		return message.NextTurn, t.watchRepeats(calls)
+	case reply.Stop == message.StopPause:
+		return t.resumePause(reply)
+	case reply.Stop != message.StopEndTurn && reply.Stop != message.StopSequence && reply.Stop != message.StopToolUse:
+		t.warn(fmt.Sprintf("the model stopped for a reason that skiff does not know: %.80q", reply.Stop))
+	}
+	return t.conclude(ctx)
+}
+
+func (t *turn) resumeCutReply() (message.Transition, error) {
+	if t.tried.cutReplies++; t.tried.cutReplies > maxCutReplies {
+		return "", end(message.MaxOutputTokens,
+			"the model hit its output limit %d times in a row; ask for less at once, or raise CLAUDE_CODE_MAX_OUTPUT_TOKENS", t.tried.cutReplies)
+	}
+	return message.MaxOutputTokensRecovery,
+		t.tell("Your reply hit the output limit. Go on from exactly where it was cut, without repeating anything, and split large work into smaller steps.")
+}
+
+func (t *turn) resumePause(reply *reply) (message.Transition, error) {
+	if t.tried.pauses++; t.tried.pauses > maxPauses {
+		return "", end(message.Repeating, "the service paused its reply %d times in a row; use --continue to go on", t.tried.pauses)
+	}
+	if reply.content[len(reply.content)-1].IsServerSide() {
+		return message.PauseTurn, nil
+	}
+	return message.PauseTurn, t.tell("Continue.")
+}
+
+// conclude ends the turn, unless something wants more of the model.
+func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
+	if t.Linger != nil && t.Linger(ctx) {
+		return message.TaskReported, nil
+	} else if t.Linger != nil && ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	if t.owesOutput() {
+		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + OutputName + ".")
+	}
+	t.warnIfUndone()
+	out := t.fire(ctx, hook.Input{Event: hook.Stop, LastAnswer: t.result.Text, StopActive: t.tried.objections > 0})
+	switch err := t.catchUp(); {
+	case err != nil:
+		return "", err
+	case out.Block && t.tried.objections < maxObjections:
+		t.tried.objections++
+		return message.StopHookBlocking, t.tell("A Stop hook objects to your ending here:\n" + out.Reason)
+	case out.Block:
+		t.warn(fmt.Sprintf("a Stop hook still objects after %d rounds; ending the turn", maxObjections))
+		return "", nil
+	}
+	if t.pace.wantsMore(t.TokenBudget) {
+		return message.TokenBudgetContinuation, t.tell(fmt.Sprintf(
+			"The user set a budget of %d tokens for this work, and you have written %d. Keep going where more would really help.",
+			t.TokenBudget, t.pace.written))
+	}
+	return "", nil
+}
+
+// A pace follows the model's output against the user's token budget.
+type pace struct {
+	written   int
+	lastNudge int // what had been written by then
+	idle      int // nudges in a row that added little
+}
+
+func (p *pace) wantsMore(budget int) bool {
+	const little, maxIdle = 500, 2
+	if p.lastNudge > 0 && p.written-p.lastNudge < little {
+		p.idle++
+	} else {
+		p.idle = 0
+	}
+	p.lastNudge = cmp.Or(p.written, 1)
+	return p.written < budget && p.idle < maxIdle
+}

@@ -1,0 +1,23 @@
+package agent
+
+import (
+	"slices"
+
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// load adds to the news what a call has brought into the conversation for good:
+// its own texts, and the instruction files near one that it read.
+func (t *turn) load(c *call) {
+	texts := c.result.Loaded
+	if file := c.result.Effects.File; file != nil && !file.Changed && t.Nearby != nil && len(c.access.Reads) > 0 {
+		known := t.Conversation.Facts().Loaded
+		texts = append(texts, slices.DeleteFunc(t.Nearby(c.access.Reads[0]), func(l message.Loaded) bool { return slices.Contains(known, l) })...)
+	}
+	for _, l := range texts {
+		if !slices.ContainsFunc(t.news, func(r transcript.Record) bool { return r.Loaded == l.Name && r.Content[1].Text == l.Text }) {
+			t.news = append(t.news, transcript.Load(l))
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/core/cost"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/core/window"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// A reply is what one attempt brought, whole or not.
+type reply struct {
+	message.Reply
+	content message.Content
+}
+
+// A listener follows a reply as it streams.
+type listener interface {
+	// hear returns an error to stop the reply.
+	hear(message.Delta) error
+	// forget withdraws all that was heard.
+	forget()
+}
+
+// attempt makes one request. The reply is never nil.
+func (a *Agent) attempt(ctx context.Context, req *provider.Request, l listener) (*reply, error) {
+	began := a.Conversation.Now()
+	r := &reply{}
+	p, err := a.Providers(req.Model)
+	if err == nil {
+		sent := *req
+		sent.Warn = a.warn
+		err = r.collect(ctx, p, &sent, l)
+	}
+	r.Provider, r.Duration = req.Model.Provider, a.Conversation.Now().Sub(began)
+	if r.Model == "" {
+		r.Model = req.Model.ID
+	}
+	cost.Price(&r.Reply, req.Model)
+	a.Log.Debug("request", "model", req.Model.Name(), "messages", len(req.Messages), "request_id", r.RequestID,
+		"stop", r.Stop, "usage", r.Usage, "took", r.Duration.Round(time.Millisecond), "error", err)
+	return r, err
+}
+
+func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.Request, l listener) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var open *strings.Builder // a text block that has not ended
+	defer func() {
+		if open != nil {
+			r.content = append(r.content, message.Text(open.String()))
+		}
+	}()
+	for delta, err := range p.Stream(ctx, req) {
+		if err != nil {
+			return err
+		}
+		// A server may ignore the limit. A second call could only guess at the result of the first.
+		if req.OneCall && delta.Type == message.BlockStart && len(r.content.Calls()) > 0 && !delta.Block.IsThinking() {
+			r.Stop = message.StopToolUse
+			return l.hear(message.Delta{Type: message.ReplyEnd, Reply: new(r.Reply)})
+		}
+		if delta.Reply != nil {
+			r.Reply = *delta.Reply
+		}
+		switch delta.Type {
+		case message.BlockStart:
+			if open = nil; delta.Block.Type == message.TextBlock {
+				open = &strings.Builder{}
+			}
+		case message.BlockText:
+			if open != nil {
+				open.WriteString(delta.Text)
+			}
+		case message.BlockEnd:
+			if delta.Block, err = storable(*delta.Block); err != nil {
+				return err
+			}
+			r.content, open = append(r.content, *delta.Block), nil
+		}
+		if err := l.hear(delta); err != nil {
+			return err
+		}
+		if delta.Type == message.ReplyEnd && r.Stop == "" {
+			r.Stop = message.StopEndTurn
+		}
+	}
+	if r.Stop == "" {
+		return &provider.Error{Kind: provider.Network, Detail: "the reply ended early", Remedy: "try again", Retryable: true}
+	}
+	return nil
+}
+
+// storable keeps out of the log JSON that could not be read back from it.
+func storable(b message.Block) (*message.Block, error) {
+	if b.Raw != nil && !isShallowObject(b.Raw) {
+		return nil, fmt.Errorf("the service sent a %.40q block that cannot be stored; try again, or try another model", b.Type)
+	}
+	if len(b.Input) > 0 && !isShallowObject(b.Input) {
+		b.Input, b.BadInput = json.RawMessage("{}"), string(b.Input)
+	}
+	return &b, nil
+}
+
+func isShallowObject(raw json.RawMessage) bool {
+	const maxDepth = 100
+	depth, quoted := 0, false
+	for i := 0; i < len(raw) && depth <= maxDepth; i++ {
+		switch c := raw[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return depth == 0 && json.Valid(raw) && bytes.TrimSpace(raw)[0] == '{'
+}
+
+// isEmpty reports whether the model said nothing and called nothing.
+func (r *reply) isEmpty() bool {
+	return !slices.ContainsFunc(r.content, func(b message.Block) bool {
+		return !b.IsThinking() && (b.Type != message.TextBlock || !window.IsBlank(b.Text))
+	})
+}
+
+// endsInCutCall reports whether the output limit fell inside a call.
+func (r *reply) endsInCutCall() bool {
+	return r.Stop == message.StopMaxTokens && len(r.content) > 0 && r.content[len(r.content)-1].Type == message.ToolUseBlock
+}
+
+// keepPlainBlocks drops the blocks that are valid only in a whole reply.
+func (r *reply) keepPlainBlocks() {
+	r.content = slices.DeleteFunc(r.content, func(b message.Block) bool {
+		return b.Type != message.TextBlock && b.Type != message.ToolUseBlock
+	})
+}
+
+func (r *reply) record() transcript.Record {
+	return transcript.Record{Message: message.Message{Kind: message.Assistant, Content: r.content, Reply: &r.Reply}}
+}
+
+// bill records the cost of a reply whose content is thrown away.
+func (a *Agent) bill(r *reply) error { return a.charge(transcript.TopicDiscarded, r.Reply) }
+
+func (a *Agent) charge(topic string, reply message.Reply) error {
+	if reply.Duration == 0 && reply.Usage == (message.Usage{}) {
+		return nil
+	}
+	note := transcript.Note(topic, transcript.State{})
+	note.Reply = &reply
+	return a.Conversation.Record(note)
+}
+
+// A screen passes a reply on to clients, and its calls to the scheduler.
+type screen struct {
+	*Agent
+	calls *scheduler
+	watch *watch // nil for a model that needs none
+	heard bool
+}
+
+func (s *screen) hear(delta message.Delta) error {
+	if s.watch != nil {
+		if err := s.watch.check(delta); err != nil {
+			return err
+		}
+	}
+	s.heard = true
+	s.emit(message.Event{Type: message.ReplyStreamed, Delta: &delta})
+	if delta.Type == message.BlockEnd && delta.Block.Type == message.ToolUseBlock {
+		s.calls.offer(*delta.Block)
+	}
+	return nil
+}
+
+func (s *screen) forget() {
+	s.calls.discard()
+	if s.heard {
+		s.heard = false
+		s.emit(message.Event{Type: message.ReplyWithdrawn})
+	}
+}

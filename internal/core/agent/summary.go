@@ -1,0 +1,127 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/skiff/skiff/internal/core/conversation"
+	"github.com/skiff/skiff/message"
+)
+
+const maxFailedSummaries = 3
+
+// summaries is the state of layers 4 and 5, which lasts from turn to turn.
+type summaries struct {
+	failures int  // in a row
+	futile   bool // the last one left the context nearly full
+	prepared bool // one was started in the background since the last edit
+
+	// The one in the background sends its outcome once.
+	outcome chan error
+	cancel  context.CancelFunc
+}
+
+func (t *turn) canSummarize() bool {
+	return t.Context.Summaries && t.summaries.failures < maxFailedSummaries && !t.summaries.futile
+}
+
+func (s *summaries) start(a *Agent, job summaryJob) {
+	s.stop()
+	ctx, cancel := context.WithCancel(context.Background())
+	outcome := make(chan error, 1)
+	s.prepared, s.outcome, s.cancel = true, outcome, cancel
+	job.retries.background = true
+	go func() { outcome <- a.draft(ctx, job) }()
+}
+
+// await waits for the summary in the background, if there is one.
+func (s *summaries) await(ctx context.Context, a *Agent) error {
+	if s.outcome == nil {
+		return nil
+	}
+	if len(s.outcome) == 0 {
+		a.emit(message.Event{Type: message.SummaryAwaited})
+	}
+	select {
+	case err := <-s.outcome:
+		s.cancel()
+		s.outcome = nil
+		s.count(a, err)
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *summaries) stop() {
+	if s.outcome != nil {
+		s.cancel()
+		<-s.outcome
+		s.outcome, s.prepared = nil, false
+	}
+}
+
+func (s *summaries) count(a *Agent, err error) {
+	if err == nil {
+		s.failures = 0
+		return
+	}
+	s.failures++
+	if s.failures == maxFailedSummaries {
+		a.warn(fmt.Sprintf("%d summaries in a row failed, so no more are tried until /compact succeeds: %v", s.failures, err))
+	}
+}
+
+// Rest ends the agent's work in the background. No turn may be running.
+func (a *Agent) Rest() { a.summaries.stop() }
+
+// summarize gets a summary while the turn waits, and reports whether it did. The
+// error is one that ends the turn, which a failed summary does not.
+func (t *turn) summarize(ctx context.Context) (made bool, err error) {
+	if !t.preCompact(ctx, "auto", "") {
+		return false, nil
+	}
+	t.emit(message.Event{Type: message.SummaryAwaited})
+	err = t.draft(ctx, t.summaryJob(""))
+	if _, fatal := errors.AsType[*conversation.LogError](err); fatal || isEnding(err, message.BudgetExhausted) || err != nil && ctx.Err() != nil {
+		return false, err
+	}
+	t.summaries.count(t.Agent, err)
+	return err == nil, nil
+}
+
+// Compact replaces all but the last exchange with a summary, because the user
+// asked. It returns nil if the conversation is too short to gain by one.
+func (a *Agent) Compact(ctx context.Context, settings Settings, focus string) (*message.Compaction, error) {
+	t := &turn{Agent: a, Settings: settings}
+	w := a.Conversation.Window()
+	if atBest := t.collapse(w, w.Imagine(0), 0); atBest.edit.Summary == nil || atBest.after >= w.Tokens() {
+		return nil, nil
+	}
+	if !t.preCompact(ctx, "manual", focus) {
+		return nil, end(message.HookStopped, "a PreCompact hook blocked the summary")
+	}
+	a.summaries.stop()
+	a.emit(message.Event{Type: message.SummaryAwaited})
+	if err := a.draft(ctx, t.summaryJob(focus)); err != nil && ctx.Err() != nil {
+		return nil, end(message.AbortedStreaming, "interrupted")
+	} else if err != nil {
+		return nil, fmt.Errorf("no summary was made, and the conversation is as it was: %w", err)
+	}
+	a.summaries.failures = 0
+	compaction := &message.Compaction{Manual: true}
+	if err := t.applyAs(t.allButLastExchange(), compaction); err != nil {
+		return nil, err
+	}
+	t.postCompact(ctx, "manual")
+	return compaction, t.catchUp()
+}
+
+// allButLastExchange plans to use the summary that has just been made.
+func (t *turn) allButLastExchange() plan {
+	w := t.Conversation.Window()
+	p := t.collapse(w, w.Draft(), 0)
+	p.fresh = true
+	return p
+}

@@ -1,0 +1,214 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+const (
+	usualMaxTokens = 64_000
+	// leastMaxTokens is the smallest reply that is worth asking for.
+	leastMaxTokens = 1100
+)
+
+// A turn is the state of the loop between the user's input and the answer.
+type turn struct {
+	*Agent
+	Settings
+	result message.Result
+
+	last             message.Transition // how this round came about
+	fallback         *provider.Model    // replaces the user's choice for the rest of the turn
+	guess            provider.Model     // a window that an overflow only hinted at
+	cutPromptNoticed bool
+	tried            recoveries
+	repeats          repeats
+	guidance         guidance
+	news             []transcript.Record // for the model, once the calls have their results
+	halt             error               // a hook has ended the turn
+	summaryUsed      string              // hooks have yet to hear of it
+	pace             pace
+	profile          *profile // of this round, if the user wants one
+}
+
+// loop returns the error that [Outcome] names the turn's ending for.
+func (t *turn) loop(ctx context.Context) error {
+	for {
+		next, err := t.profiledRound(ctx)
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			return t.abort(message.AbortedStreaming)
+		}
+		if err != nil || next == "" {
+			return err
+		}
+		t.last = next
+		t.Log.Debug("transition", "reason", next)
+		t.emit(message.Event{Type: message.TurnContinued, Transition: next})
+	}
+}
+
+// round asks the model once and acts on the reply. It returns why the turn goes
+// on, or "" if it is over.
+func (t *turn) round(ctx context.Context) (message.Transition, error) {
+	if t.MaxRounds > 0 && t.result.Rounds >= t.MaxRounds {
+		return "", end(message.MaxTurns, "reached the limit of %d turns; use --continue to go on, or raise --max-turns", t.MaxRounds)
+	}
+	if err := t.takeInbox(ctx); err != nil {
+		return "", err
+	}
+	if t.fallback != nil {
+		t.fallback = new(t.Probe(ctx, *t.fallback))
+	}
+	if err := t.steer(); err != nil {
+		return "", err
+	}
+	if err := t.makeRoom(ctx); err != nil {
+		return "", err
+	}
+	t.postCompact(ctx, "auto")
+	if err := t.catchUp(); err != nil {
+		return "", err
+	}
+
+	calls := newScheduler(ctx, t)
+	defer calls.discard()
+	req := t.request()
+	screen := &screen{Agent: t.Agent, calls: calls, watch: t.guide(req)}
+	reply, err := t.stream(ctx, req, screen)
+	cut, _ := errors.AsType[*lapseError](err)
+	switch {
+	case cut != nil:
+		return t.correct(ctx, cut.lapse, req, reply)
+	case err != nil && ctx.Err() != nil:
+		return "", cmp.Or(t.keepPartial(reply, calls), ctx.Err())
+	case err != nil:
+		return t.recoverFrom(ctx, err)
+	case t.mayBeCut(req, reply):
+		screen.forget()
+		return t.recoverFromCut(ctx, reply)
+	case !t.isUsable(reply, req):
+		screen.forget()
+		return t.reject(ctx, reply)
+	}
+	if lapse := t.vet(req, reply); lapse != 0 {
+		screen.forget()
+		if err := t.bill(reply); err != nil {
+			return "", err
+		}
+		return t.correct(ctx, lapse, req, reply)
+	}
+
+	t.noticeCutPrompt(reply)
+	if err := t.accept(reply, calls); err != nil {
+		return "", err
+	}
+	if err := t.afterCalls(ctx, calls.recorded); err != nil {
+		return "", err
+	}
+	return t.decide(ctx, reply, calls.recorded)
+}
+
+func (t *turn) afterCalls(ctx context.Context, calls []*call) error {
+	if ctx.Err() != nil && len(calls) > 0 {
+		return t.abort(message.AbortedTools)
+	}
+	t.postToolBatch(ctx, calls)
+	return t.catchUp()
+}
+
+func (t *turn) takeInbox(ctx context.Context) error {
+	if t.last == message.PauseTurn { // the service must get its own reply back last
+		return nil
+	}
+	for _, r := range t.Inbox(ctx) {
+		if err := t.take(ctx, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chosen returns the model as the catalogue and the user describe it.
+func (t *turn) chosen() provider.Model {
+	if t.fallback != nil {
+		return *t.fallback
+	}
+	return t.Model()
+}
+
+// model returns the model with all that has been found out about it.
+func (t *turn) model() provider.Model {
+	model := t.Conversation.Learnt(t.chosen())
+	if t.guess.Name() == model.Name() {
+		model.Window = min(model.Window, t.guess.Window)
+	}
+	return model
+}
+
+func (t *turn) request() *provider.Request {
+	req := t.Conversation.Request(t.model().Provider)
+	req.Model, req.Effort, req.Thinking, req.TaskBudget = t.model(), t.Effort, t.Thinking, t.TaskBudget
+	req.MaxTokens = t.maxTokens(t.tried.escalated)
+	return req
+}
+
+func (t *turn) maxTokens(escalated bool) int {
+	model := t.model()
+	limit := min(model.MaxOutput, max(model.Window-t.Conversation.Tokens(), leastMaxTokens))
+	switch {
+	case t.MaxOutput > 0:
+		return min(limit, t.MaxOutput)
+	case escalated:
+		return limit
+	}
+	return min(limit, usualMaxTokens)
+}
+
+// accept logs a reply and then runs its calls.
+func (t *turn) accept(reply *reply, calls *scheduler) error {
+	if err := t.recordReply(reply); err != nil {
+		return err
+	}
+	return calls.finish(reply.endsInCutCall())
+}
+
+func (t *turn) recordReply(reply *reply) error {
+	if err := t.Conversation.Record(reply.record()); err != nil {
+		return err
+	}
+	t.result.Rounds++
+	t.pace.written += reply.Usage.Output
+	if t.last != message.MaxOutputTokensRecovery {
+		t.result.Text = ""
+	}
+	t.result.Text += reply.content.Text()
+	t.result.Stop = reply.Stop
+	return nil
+}
+
+// keepPartial keeps what the user saw of a reply that they interrupted.
+func (t *turn) keepPartial(partial *reply, calls *scheduler) error {
+	if partial.keepPlainBlocks(); partial.isEmpty() {
+		return t.bill(partial)
+	}
+	return t.accept(partial, calls)
+}
+
+func (t *turn) abort(ending message.Ending) error {
+	if err := t.tell("The user interrupted you here. Do not take up that work again unless they ask."); err != nil {
+		return err
+	}
+	return end(ending, "interrupted")
+}
+
+// tell adds a user message in skiff's own voice.
+func (a *Agent) tell(text string) error {
+	return a.Conversation.Record(transcript.Record{Message: message.Message{
+		Kind: message.User, Meta: true, Content: message.Content{message.Text(transcript.Reminder(text))},
+	}})
+}

@@ -1,0 +1,100 @@
+// Package command tells slash commands from words for the model, and runs them.
+package command
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/skiff/skiff/internal/core/window"
+	"github.com/skiff/skiff/message"
+)
+
+// A Command is something that the user can do by typing its name after a slash.
+type Command struct {
+	message.Command
+	// Run is nil for a command that only a screen can carry out.
+	Run func(ctx context.Context, host Host, arguments string) (Outcome, error)
+}
+
+// An Outcome is text for the user, which the model does not see, or else a prompt.
+type Outcome struct{ Text, Prompt string }
+
+// Do runs the command.
+func (c Command) Do(ctx context.Context, host Host, arguments string) (Outcome, error) {
+	if c.Run == nil {
+		return Outcome{}, fmt.Errorf("/%s needs the terminal; open this conversation there, with skiff --resume", c.Name)
+	}
+	return c.Run(ctx, host, arguments)
+}
+
+// A Host is the conversation that a command acts on.
+type Host interface {
+	// Compact returns nil if there is too little to summarise.
+	Compact(ctx context.Context, focus string) (*message.Compaction, error)
+	// Clear starts a new conversation and Fork goes on in a copy. Each returns the
+	// id of the old one, if it is stored.
+	Clear() (previous string, err error)
+	Fork() (previous string, err error)
+	// Dream consolidates the memories, and says what it changed.
+	Dream(ctx context.Context) (string, error)
+
+	Context(ctx context.Context) Context
+	Totals() message.Totals
+	History() ([]message.Message, error)
+	// Describe returns the facts of the session, and Rules its permission rules, as
+	// rows of cells.
+	Describe() [][]string
+	Rules() [][]string
+	// Inventory returns the extensions of a kind, likewise.
+	Inventory(kind string) [][]string
+	// Withholds reports whether some of the project's set-up is off for want of trust.
+	Withholds() bool
+	ReconnectServer(ctx context.Context, server string) error
+	DecideServer(ctx context.Context, server string, on bool) error
+	Commands() []message.Command
+	// Abs returns the absolute form of a path that the user typed.
+	Abs(path string) string
+
+	Rename(name string) error
+	SetModel(name string) error
+	SetEffort(level string) error
+	SetMode(message.Mode) error
+	AddDir(path string) error
+	SaveRule(allow string) error
+	SaveSetting(key string, value any) error
+}
+
+// A Context is what the next request would hold.
+type Context struct {
+	Model  string
+	Size   int // of the model's window
+	Window *window.Window
+	Limits window.Limits
+	// Warm is how long the cache will still hold the conversation.
+	Warm time.Duration
+}
+
+// A Registry is the commands that a conversation knows.
+type Registry []Command
+
+// Route returns the command that an input calls, and its arguments. Anything
+// else, such as a path or an unknown name, is for the model.
+func (r Registry) Route(input message.Content) (c Command, arguments string, ok bool) {
+	if len(input) != 1 {
+		return Command{}, "", false
+	}
+	name, slash := strings.CutPrefix(strings.TrimSpace(input[0].Text), "/")
+	if i := strings.IndexFunc(name, unicode.IsSpace); i >= 0 {
+		name, arguments = name[:i], strings.TrimSpace(name[i:])
+	}
+	named := func(other string) bool { return strings.EqualFold(name, other) }
+	i := slices.IndexFunc(r, func(c Command) bool { return named(c.Name) || slices.ContainsFunc(c.Aliases, named) })
+	if !slash || i < 0 {
+		return Command{}, "", false
+	}
+	return r[i], arguments, true
+}

@@ -1,0 +1,120 @@
+package conversation
+
+import (
+	"slices"
+
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/core/window"
+	"github.com/skiff/skiff/message"
+)
+
+// Replay applies a record that is already in the log.
+func (c *Conversation) Replay(r transcript.Record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ledger.Add(r.Message)
+	update(&c.facts.Name, r.Name)
+	update(&c.facts.Title, r.Title)
+	update(&c.facts.Model, r.Model)
+	if r.Limit != nil {
+		limit := c.limits[r.Limit.Model]
+		update(&limit.Window, r.Limit.Window)
+		update(&limit.Assumed, r.Limit.Assumed)
+		update(&limit.MaxOutput, r.Limit.MaxOutput)
+		set(&c.limits, r.Limit.Model, limit)
+	}
+	c.rewound = c.rewound || r.Rewind != nil
+	c.applyToBranch(r)
+}
+
+// applyToBranch changes the state that a rewind takes back.
+func (c *Conversation) applyToBranch(r transcript.Record) {
+	c.window.Apply(r)
+	update(&c.facts.Prefix, r.Prefix)
+	update(&c.facts.Briefing, r.Briefing)
+	if r.Loaded != "" && len(r.Content) > 0 {
+		c.facts.Loaded = slices.DeleteFunc(slices.Clone(c.facts.Loaded), func(l message.Loaded) bool { return l.Name == r.Loaded })
+		c.facts.Loaded = append(c.facts.Loaded, message.Loaded{Name: r.Loaded, Text: r.Content[len(r.Content)-1].Text})
+	}
+	if r.Team != nil {
+		c.facts.Team = c.facts.Team.With(*r.Team)
+	}
+	if r.Effects != nil {
+		c.applyEffects(r.Effects)
+	}
+	if r.Kind == message.Assistant && r.Reply != nil {
+		c.facts.Asked = r.Time.Add(-r.Reply.Duration)
+	}
+	switch {
+	case r.Waiting != nil:
+		c.facts.Waiting = c.calls[len(c.calls)-min(max(*r.Waiting, 0), len(c.calls)):]
+	case r.Kind == message.Assistant:
+		c.calls, c.facts.Waiting = r.Content.Calls(), nil
+	case isResultBeside(r.Content, c.facts.Waiting):
+	case r.Kind != message.System: // the window has now given them results
+		c.facts.Waiting = nil
+	}
+}
+
+// isResultBeside reports whether content is the result of a call that ran while the
+// others waited.
+func isResultBeside(content message.Content, waiting []message.Block) bool {
+	return len(content) == 1 && content[0].Type == message.ToolResultBlock &&
+		!slices.ContainsFunc(waiting, func(call message.Block) bool { return call.CallID == content[0].CallID })
+}
+
+// FollowBranch must follow the replay or the recording of a rewind. It rebuilds
+// the state from the branch that is left. The bill and the user's choices stay.
+func (c *Conversation) FollowBranch() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.rewound {
+		return nil
+	}
+	c.window, c.files, c.rewound = window.Window{}, nil, false
+	c.facts = Facts{Name: c.facts.Name, Title: c.facts.Title, Model: c.facts.Model}
+	return c.Log.Each(func(r transcript.Record) bool {
+		c.applyToBranch(r)
+		return true
+	})
+}
+
+func (c *Conversation) applyEffects(effects *message.Effects) {
+	update(&c.facts.ShellDir, effects.ShellDir)
+	if effects.Todos != nil {
+		c.facts.Todos = effects.Todos
+	}
+	files := effects.AllFiles()
+	// One file may have moved to where another was, so the departures come first.
+	for _, f := range files {
+		if f.MovedFrom != "" {
+			c.applyFile(message.FileEffect{Path: f.MovedFrom, Changed: true})
+		}
+	}
+	for _, f := range files {
+		c.applyFile(f)
+	}
+}
+
+func (c *Conversation) applyFile(f message.FileEffect) {
+	changed := c.files[f.Path].changed
+	if f.Changed && !changed {
+		c.facts.Changed = append(c.facts.Changed, f.Path)
+	}
+	set(&c.files, f.Path, file{hash: f.Hash, changed: changed || f.Changed})
+}
+
+func set[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}
+
+// update sets a fact unless the new value is the zero one.
+func update[T comparable](fact *T, value T) {
+	var zero T
+	if value != zero {
+		*fact = value
+	}
+}

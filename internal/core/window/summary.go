@@ -1,0 +1,150 @@
+package window
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+//go:embed summary.md
+var summaryPrompt string
+
+// SummaryRequest returns the request for a summary of about size tokens, and the
+// reply up to which it reaches. It extends the conversation's own request, and so
+// reads that from the cache, unless that holds over room tokens.
+func (w *Window) SummaryRequest(providerName, focus string, size, room int) (req *provider.Request, through string) {
+	ask := fmt.Sprintf(strings.TrimSpace(summaryPrompt), size*2/3)
+	if !IsBlank(focus) {
+		ask += "\n\nThe user wants it to focus on this: " + validText(focus)
+	}
+	through = w.entries[w.tailStart(0)].id
+	cached := w.Tokens() <= room
+	if w = w.Clone(); !cached {
+		w.cutDown(room)
+	}
+	w.addUser(transcript.Record{Message: message.Message{Content: message.Content{message.Text(ask)}}})
+	req = w.Request(providerName)
+	// No later request starts with this one, so it writes nothing to the cache.
+	if req.CachePoints = req.CachePoints[:len(req.CachePoints)-1]; !cached {
+		req.CachePoints = nil
+	}
+	return req, through
+}
+
+// cutDown removes old tool output and then, if it must, the oldest exchanges.
+func (w *Window) cutDown(room int) {
+	w.edit(w.Prune(Pruning{Snip: true, Microcompact: true}, 0))
+	w.edit(w.Shed(transcript.Edit{}, room))
+	for i := 1; w.Tokens() > room && i < w.tailStart(0); {
+		if w.entries[i].part == Replies {
+			w.remove(i, w.exchangeEnd(i))
+		} else {
+			i++
+		}
+	}
+}
+
+// Survivors outlive a summary word for word.
+type Survivors struct {
+	Briefing string
+	Todos    []message.Todo
+	Changed  []string // paths
+	Loaded   []message.Loaded
+	// WordTokens is the room for the user's own words. Loaded texts get twice that.
+	WordTokens int
+}
+
+// Draft returns the summary that is ready for an edit to use, or nil.
+func (w *Window) Draft() *transcript.Draft { return w.draft }
+
+// Imagine returns a draft of the given size, to see what a real one would free.
+func (w *Window) Imagine(tokens int) *transcript.Draft {
+	draft := &transcript.Draft{Text: strings.Repeat("x", tokens*bytesPerToken)}
+	if last := w.tailStart(0); last > 0 {
+		draft.Through = w.entries[last].id
+	}
+	return draft
+}
+
+// Collapse is [Window.Prune], with a draft in the place of as much as it covers.
+func (w *Window) Collapse(draft *transcript.Draft, keep Survivors, layers Pruning, tail int) transcript.Edit {
+	end := w.tailStart(tail)
+	cut := min(end, w.replyIndex(draft.Through))
+	if cut <= 0 {
+		return w.prune(layers, 0, end)
+	}
+	edit := w.prune(layers, cut, end)
+	edit.Summary = &transcript.Summary{Before: w.entries[cut].id, Text: w.render(draft.Text, keep, cut)}
+	return edit
+}
+
+func (w *Window) render(summary string, keep Survivors, cut int) string {
+	var open []string
+	for _, todo := range keep.Todos {
+		if todo.Status != message.TodoCompleted {
+			open = append(open, fmt.Sprintf("- [%s] %s", todo.Status, todo.Content))
+		}
+	}
+	sections := []string{
+		"The earlier part of this conversation was replaced to save room. The Recall tool can still search and show all of it. Carry on with the work.",
+		keep.Briefing,
+	}
+	section := func(title string, lines ...string) {
+		if len(lines) > 0 {
+			sections = append(sections, "# "+title+"\n"+strings.Join(lines, "\n"))
+		}
+	}
+	section("What the user said, in order and in their own words", w.wordsBefore(cut, keep.WordTokens*bytesPerToken)...)
+	section("Loaded earlier", newestLoaded(keep.Loaded, 2*keep.WordTokens*bytesPerToken)...)
+	section("Your summary of that part", summary)
+	section("Open todos", open...)
+	section("Files that you changed, other than by commands", keep.Changed...)
+	return transcript.Reminder(strings.Join(sections, "\n\n"))
+}
+
+func newestLoaded(loaded []message.Loaded, room int) (kept []string) {
+	for _, l := range slices.Backward(loaded) {
+		if len(l.Text) > room {
+			l.Text = "[Left out to save room. Load or read it again if you need it.]"
+		}
+		kept, room = append(kept, "## "+l.Name+"\n"+l.Text), room-len(l.Text)
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// wordsBefore returns what the user said before an entry. If that is more than
+// room bytes, the newest words come first, and a message that does not fit
+// leaves its ends and room for older ones.
+func (w *Window) wordsBefore(cut, room int) (kept []string) {
+	const leastEnds = 400
+	seen := map[string]bool{}
+	for _, e := range w.entries[cut:] {
+		seen[e.id] = true
+	}
+	for _, said := range slices.Backward(w.words) {
+		text := said.text
+		switch {
+		case seen[said.id]:
+			continue
+		case len(text) > room && room < leastEnds:
+			kept = append(kept, "[Older messages are left out; Recall can find them.]")
+			slices.Reverse(kept)
+			return kept
+		case len(text) > room:
+			text = ends(text, room/2, said.id)
+		}
+		text = "<user>\n" + text + "\n</user>"
+		kept, room = append(kept, text), room-len(text)
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// Said returns the user's own words in order, the newest that fit in room bytes.
+func (w *Window) Said(room int) []string { return w.wordsBefore(len(w.entries), room) }

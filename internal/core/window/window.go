@@ -1,0 +1,172 @@
+// Package window projects a transcript onto the model's context window. It is
+// the one place that makes a request valid, whatever the log holds, and it plans
+// the edits that keep a long conversation within the window.
+package window
+
+import (
+	"slices"
+
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// A Window is what the model sees of a conversation. It depends on nothing but
+// the records applied to it, so replaying a log rebuilds it exactly. The zero
+// value is empty.
+type Window struct {
+	prefix  *transcript.Prefix
+	entries []entry
+	calls   calls
+	meter   meter
+
+	words []words           // all that the user has said, seen or not
+	draft *transcript.Draft // a summary that no edit has used yet
+	tail  string            // the reply at which the last edit stopped
+	// earlierTail is where the edit before that stopped, until there is a new reply.
+	earlierTail string
+}
+
+// An entry is what the model sees of one record.
+type entry struct {
+	id      string // empty for what stands in for a missing record
+	part    Part
+	message *provider.Message
+	tokens  int
+
+	effects *message.Effects
+	stubbed bool
+
+	// origin is the provider of a reply with blocks that only it can read, and
+	// portable is that reply without them.
+	origin   string
+	portable *provider.Message
+}
+
+type words struct{ id, text string }
+
+// Apply takes the next record of the log.
+func (w *Window) Apply(r transcript.Record) {
+	if r.Prefix != nil {
+		w.meter.estimate += prefixTokens(r.Prefix) - prefixTokens(w.prefix)
+		w.prefix = r.Prefix
+		w.dropThinking()
+	}
+	if r.Limit != nil {
+		w.meter.measure(r.Limit.Tokens)
+	}
+	if r.Draft != nil {
+		w.draft = r.Draft
+	}
+	if r.Edit != nil {
+		w.edit(*r.Edit)
+	}
+	switch r.Kind {
+	case message.Assistant:
+		w.addReply(r)
+	case message.User, message.Attachment:
+		w.addUser(r)
+	}
+}
+
+// Clone returns a copy on which to plan. It may be given any record but a reply,
+// as it shares the set of call ids in use.
+func (w *Window) Clone() *Window {
+	clone := *w
+	clone.entries, clone.words = slices.Clone(w.entries), slices.Clip(w.words)
+	clone.calls.waiting = slices.Clone(w.calls.waiting)
+	return &clone
+}
+
+func (w *Window) addReply(r transcript.Record) {
+	content := cleanReply(r.Content)
+	if len(content) == 0 {
+		return
+	}
+	w.answerOpenCalls()
+	if len(w.entries) == 0 {
+		w.add(entry{part: Notices}, message.Text(lostStart))
+	}
+	w.calls.open(content)
+	w.earlierTail = ""
+	e := entry{id: r.ID, part: Replies}
+	if r.Reply != nil {
+		w.meter.measure(r.Reply.Usage.Prompt())
+		e.origin = r.Reply.Provider
+	}
+	w.add(e, content...)
+}
+
+func (w *Window) addUser(r transcript.Record) {
+	var rest message.Content
+	for _, block := range r.Content {
+		if block.Type != message.ToolResultBlock {
+			rest = append(rest, block)
+		} else if id, ok := w.calls.close(block.CallID); ok {
+			w.add(entry{id: r.ID, part: Results, effects: r.Effects}, cleanResult(id, block))
+		}
+	}
+	if rest = cleanUser(rest); len(rest) == 0 {
+		return
+	}
+	part := partOf(r)
+	text := rest.Text()
+	if r.Topic == message.TopicCommand { // what it stands for may hold a program's output
+		text = rest[0].Text
+	}
+	if part == Words && text != "" {
+		w.words = append(w.words, words{r.ID, text})
+	}
+	w.answerOpenCalls()
+	w.add(entry{id: r.ID, part: part}, rest...)
+}
+
+func (w *Window) answerOpenCalls() {
+	for _, result := range w.calls.missingResults() {
+		w.add(entry{part: Results}, result)
+	}
+	w.calls.waiting = nil
+}
+
+func (w *Window) add(e entry, content ...message.Block) {
+	w.rewrite(&e, content)
+	w.entries = append(w.entries, e)
+}
+
+// rewrite gives e new content. The old message stays as it is, since a request
+// in flight may hold it.
+func (w *Window) rewrite(e *entry, content message.Content) {
+	role, tokens := message.User, contentTokens(content)
+	if e.part == Replies {
+		role = message.Assistant
+	}
+	w.meter.estimate += tokens - e.tokens
+	e.message, e.tokens, e.portable = &provider.Message{Role: role, Content: content}, tokens, nil
+}
+
+// Tokens returns the size of the next request: the service's last count, and
+// an estimate of what has changed since.
+func (w *Window) Tokens() int { return w.meter.tokens() }
+
+// Estimate returns that size as the length of the text alone suggests it.
+func (w *Window) Estimate() int { return w.meter.estimate }
+
+// Showing returns the id of a result that still shows the given range of the
+// same version of a file.
+func (w *Window) Showing(file *message.FileEffect) (id string, ok bool) {
+	for _, e := range slices.Backward(w.entries) {
+		if shown := e.read(); shown != nil && !e.stubbed && file.Hash != "" && shown.Hash == file.Hash &&
+			shown.Path == file.Path && shown.FirstLine == file.FirstLine && shown.LastLine == file.LastLine {
+			return e.id, true
+		}
+	}
+	return "", false
+}
+
+// read returns the range of a file that a result showed, or nil.
+func (e *entry) read() *message.FileEffect {
+	if e.effects == nil || e.effects.File == nil || e.effects.File.Changed || e.effects.File.FirstLine == 0 {
+		return nil
+	}
+	return e.effects.File
+}

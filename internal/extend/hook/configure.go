@@ -1,0 +1,134 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/config"
+)
+
+// A Source is hooks from outside the settings: a plugin's, a skill's or an agent's.
+type Source struct {
+	Name    string // for messages
+	Hooks   config.Hooks
+	Env     map[string]string // exported, and put in place of ${NAME}
+	Managed bool
+
+	call   func(context.Context, json.RawMessage) (json.RawMessage, error)
+	anchor string // the folder from which the /path of an `if` starts
+}
+
+// Callback returns a source whose one hook is a function. Before a call, one that
+// fails blocks.
+func Callback(name string, event Event, matcher string, timeout time.Duration, call func(context.Context, json.RawMessage) (json.RawMessage, error)) Source {
+	spec := config.HookHandler{Type: callbackType, Command: name, Timeout: timeout.Seconds()}
+	if strings.EqualFold(string(event), string(PreToolUse)) {
+		spec.OnFailure = "block"
+	}
+	return Source{Name: "the program that runs skiff", call: call, Hooks: config.Hooks{string(event): {{Matcher: matcher, Hooks: []config.HookHandler{spec}}}}}
+}
+
+// A Listing describes one hook to the user.
+type Listing struct {
+	Event   Event
+	Matcher string
+	What    string // its command, address or prompt
+	Source  string
+	Note    string // why it does not run, if it does not
+}
+
+// A table is the hooks in force. It does not change.
+type table struct {
+	env      environ.Env
+	live     map[Event][]*handler // the lowest precedence first
+	listings []Listing
+	warnings []string
+}
+
+// Configure replaces the hooks with those of the settings and of more. It
+// returns a line for each one that is broken, every time it is called.
+func (r *Runner) Configure(cfg *config.Config, more []Source) (warnings []string) {
+	t := &table{env: r.opts.Env.With(cfg.Settings.Env), live: map[Event][]*handler{}}
+	managedLock, otherLock := locks(cfg)
+	sources := make([]Source, len(cfg.Layers))
+	for i, l := range cfg.Layers {
+		sources[i] = Source{Name: l.Name, Hooks: l.Settings.Hooks, Managed: l.Scope == config.Managed, anchor: l.Anchor}
+	}
+	sources = append(sources, more...)
+	for _, source := range sources {
+		if source.call != nil { // no setting turns off the guards of the program that runs skiff
+			t.addSource(source, "")
+		} else if !source.Managed {
+			t.addSource(source, otherLock)
+		}
+	}
+	for _, source := range sources {
+		if source.Managed {
+			t.addSource(source, managedLock)
+		}
+	}
+	r.table.Store(t)
+	return t.warnings
+}
+
+// locks says why managed hooks are off, and why all others are, if they are.
+func locks(cfg *config.Config) (managed, others string) {
+	const disabled = "off by disableAllHooks"
+	if cfg.DisableAllHooks {
+		others = disabled
+	}
+	for _, l := range cfg.Layers {
+		switch {
+		case l.Scope != config.Managed:
+		case l.Settings.DisableAllHooks && cfg.DisableAllHooks:
+			return disabled, disabled
+		case l.Settings.AllowManagedHooksOnly && cfg.AllowManagedHooksOnly:
+			others = "off by allowManagedHooksOnly"
+		}
+	}
+	return "", others
+}
+
+func (t *table) addSource(source Source, lock string) {
+	for _, name := range slices.Sorted(maps.Keys(source.Hooks)) {
+		event, known := eventNamed(name)
+		if !known && lock == "" {
+			t.warnings = append(t.warnings, plain.Line(fmt.Sprintf("%s: %.60q is not a hook event; check its spelling", source.Name, name)))
+		}
+		for _, group := range source.Hooks[name] {
+			for _, spec := range group.Hooks {
+				t.add(newHandler(event, spec, source), group.Matcher, lock)
+			}
+		}
+	}
+}
+
+func (t *table) add(h *handler, matcher, lock string) {
+	note := lock
+	if !h.event.in(events...) {
+		note = cmp.Or(lock, "never fires")
+	}
+	if note == "" {
+		if err := h.prepare(matcher); err != nil {
+			note = brief(err.Error())
+			t.warnings = append(t.warnings, fmt.Sprintf("%s is skipped: %s", h, note))
+		} else {
+			t.live[h.event] = append(t.live[h.event], h)
+		}
+	}
+	t.listings = append(t.listings, Listing{
+		Event: Event(plain.Line(string(h.event))), Matcher: plain.Line(matcher),
+		What: plain.Line(h.what()), Source: plain.Line(h.source.Name), Note: note,
+	})
+}
+
+// List describes every hook, whether or not it runs, by source and event.
+func (r *Runner) List() []Listing { return slices.Clone(r.table.Load().listings) }

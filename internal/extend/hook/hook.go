@@ -1,0 +1,162 @@
+// Package hook runs the user's commands, web hooks and prompts at the events of
+// a conversation, and merges what they say.
+package hook
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/skiff/skiff/internal/base/environ"
+)
+
+const (
+	closeGrace = time.Second
+	maxAsync   = 64 // running at once
+)
+
+// Options are what a [Runner] is made from. Its functions are optional, and
+// may be called from several goroutines at once.
+type Options struct {
+	ProjectDir string
+	OutputDir  string      // for text that is too long for the model
+	Env        environ.Env // the settings' variables go on top
+
+	// Ask puts a prompt hook's question to a model; "" leaves the choice to it.
+	Ask func(ctx context.Context, model, system, text string) (string, error)
+	// Started announces a hook that is waited for.
+	Started func(event Event, label string) (ended func())
+	// Late delivers what an async hook said, and whether that should wake the
+	// model. [Runner.Close] waits for it to return.
+	Late func(o Outcome, wake bool)
+}
+
+// A Runner runs the hooks of one conversation. It is safe for concurrent use.
+type Runner struct {
+	opts  Options
+	watch watch
+	table atomic.Pointer[table]
+	spent sync.Map // the onceKey of each `once` handler that has run, or is running
+
+	background context.Context
+	cancel     context.CancelFunc
+	async      sync.WaitGroup
+	mu         sync.Mutex
+	running    int // async hooks
+	closed     bool
+}
+
+// New returns a runner with no hooks.
+func New(opts Options) *Runner {
+	r := &Runner{opts: opts}
+	r.table.Store(&table{})
+	r.background, r.cancel = context.WithCancel(context.Background())
+	return r
+}
+
+// Has reports whether any hook's matcher accepts a subject, such as a tool's name.
+func (r *Runner) Has(event Event, subject string) bool {
+	return slices.ContainsFunc(r.table.Load().live[event], func(h *handler) bool { return h.matches(subject) })
+}
+
+// Run runs an event's hooks side by side, and waits for all but the async ones.
+// A hook that ctx cuts short says nothing.
+func (r *Runner) Run(ctx context.Context, in Input) Outcome {
+	t := r.table.Load()
+	handlers := r.choose(t, in)
+	if len(handlers) == 0 {
+		return Outcome{}
+	}
+	j := r.newJob(t, in)
+	var wg sync.WaitGroup
+	results := make([]result, len(handlers))
+	for i, h := range handlers {
+		if h.Async {
+			results[i] = r.startAsync(j, h)
+			continue
+		}
+		ended := r.announce(h)
+		wg.Go(func() {
+			defer ended()
+			results[i] = r.attempt(ctx, j, h)
+		})
+	}
+	wg.Wait()
+	return j.conclude(ctx, results)
+}
+
+// choose returns the handlers to run. Of duplicates it keeps the last, so that
+// a lower file cannot shorten a higher one's timeout.
+func (r *Runner) choose(t *table, in Input) (chosen []*handler) {
+	for _, h := range slices.Backward(t.live[in.Event]) {
+		if !h.takes(in) || slices.ContainsFunc(chosen, h.duplicates) || !h.applies(in, t.env.Home()) {
+			continue
+		}
+		if h.Once {
+			if _, spent := r.spent.LoadOrStore(h.onceKey(), true); spent {
+				continue
+			}
+		}
+		chosen = append(chosen, h)
+	}
+	slices.Reverse(chosen)
+	return chosen
+}
+
+func (r *Runner) announce(h *handler) (ended func()) {
+	if r.opts.Started != nil {
+		ended = r.opts.Started(h.event, h.label())
+	}
+	if ended == nil {
+		return func() {}
+	}
+	return ended
+}
+
+// attempt runs a handler. One that runs only once must succeed for that to count.
+func (r *Runner) attempt(ctx context.Context, j *job, h *handler) result {
+	res := j.run(ctx, h)
+	if h.Once && (res.err != nil || res.code != 0) {
+		r.spent.Delete(h.onceKey())
+	}
+	return res
+}
+
+func (r *Runner) startAsync(j *job, h *handler) result {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.closed:
+		return result{handler: h}
+	case r.running == maxAsync:
+		r.spent.Delete(h.onceKey())
+		return result{handler: h, err: fmt.Errorf("it was skipped, since %d async hooks are still running", maxAsync)}
+	}
+	r.running++
+	r.async.Go(func() {
+		res := r.attempt(r.background, j, h)
+		o := j.conclude(r.background, []result{res})
+		r.mu.Lock()
+		r.running--
+		r.mu.Unlock()
+		if r.opts.Late != nil && len(o.Context)+len(o.Warnings)+len(o.Exports) > 0 {
+			r.opts.Late(o, res.wakes())
+		}
+	})
+	return result{handler: h}
+}
+
+// Close gives async hooks a moment to finish, ends the rest and waits for them.
+// No more of them start afterwards.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	r.closed = true
+	r.mu.Unlock()
+	defer r.watch.close()
+	defer r.cancel()
+	defer time.AfterFunc(closeGrace, r.cancel).Stop()
+	r.async.Wait()
+}

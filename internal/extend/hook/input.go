@@ -1,0 +1,200 @@
+package hook
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/jsonc"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+// An Input is what hooks are told. Each event sends only the fields that are
+// its own.
+type Input struct {
+	Event                               Event
+	SessionID, Transcript, Dir          string
+	PromptID                            string
+	AgentID, AgentType, AgentTranscript string
+	Mode                                message.Mode
+
+	Tool, CallID            string
+	PartOf                  string // the tool whose call this is a part of; for matchers, and not sent
+	ToolInput, ToolResponse json.RawMessage
+	Access                  tool.Access // for `if`; not sent
+	Duration                time.Duration
+	Error                   string // of a tool; for StopFailure, the kind of error
+	Interrupted             bool
+	Suggestions             []message.Update
+	Calls                   []Input // of a PostToolBatch
+
+	Teammate string
+	Task     message.TeamTask
+
+	Prompt, LastAnswer string
+	StopActive         bool
+	Source             string // of a SessionStart
+	Reason             string // of a SessionEnd or PermissionDenied
+	Trigger            string // manual or auto
+	Focus, Summary     string // before and after a summary
+	Notice             string // the kind of Notification
+	Message            string // its text; for StopFailure, the error's
+}
+
+// subject returns what matchers are tested on.
+func (in Input) subject() string {
+	switch in.Event {
+	case SubagentStart, SubagentStop:
+		return in.AgentType
+	case SessionStart:
+		return in.Source
+	case SessionEnd:
+		return in.Reason
+	case PreCompact, PostCompact:
+		return in.Trigger
+	case Notification:
+		return in.Notice
+	case StopFailure:
+		return in.Error
+	}
+	return in.Tool
+}
+
+// withAbsolutePaths spells the paths in file tools' input as the tools read them.
+func (in Input) withAbsolutePaths(env environ.Env, dir string) Input {
+	in.Calls = slices.Clone(in.Calls)
+	for i, call := range in.Calls {
+		in.Calls[i] = call.withAbsolutePaths(env, dir)
+	}
+	if !slices.Contains([]string{"Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Glob", "Grep"}, in.Tool) {
+		return in
+	}
+	for _, key := range []string{"file_path", "path", "notebook_path"} {
+		if path := gjson.GetBytes(in.ToolInput, key).Str; path != "" {
+			abs := (&tool.Call{Dir: dir}).Abs(env.ExpandHome(path))
+			if changed, err := sjson.SetRawBytes(in.ToolInput, key, jsonc.Encode(abs)); err == nil {
+				in.ToolInput = changed
+			}
+		}
+	}
+	return in
+}
+
+// wireInput is the line that a hook reads. A field is a pointer if its zero
+// value is sent.
+type wireInput struct {
+	SessionID  string       `json:"session_id"`
+	Transcript string       `json:"transcript_path"`
+	Dir        string       `json:"cwd"`
+	Event      Event        `json:"hook_event_name"`
+	Mode       message.Mode `json:"permission_mode,omitzero"`
+	PromptID   string       `json:"prompt_id,omitzero"`
+	AgentID    string       `json:"agent_id,omitzero"`
+	AgentType  string       `json:"agent_type,omitzero"`
+
+	wireCall
+	Calls       []wireCall       `json:"tool_calls,omitzero"`
+	Suggestions []message.Update `json:"permission_suggestions,omitzero"`
+	Millis      *int64           `json:"duration_ms,omitzero"`
+	Error       *string          `json:"error,omitzero"`
+	Details     string           `json:"error_details,omitzero"`
+	Interrupted *bool            `json:"is_interrupt,omitzero"`
+
+	Teammate    string `json:"teammate_name,omitzero"`
+	Team        string `json:"team_name,omitzero"`
+	TaskID      string `json:"task_id,omitzero"`
+	Subject     string `json:"task_subject,omitzero"`
+	Description string `json:"task_description,omitzero"`
+
+	Prompt          *string `json:"prompt,omitzero"`
+	StopActive      *bool   `json:"stop_hook_active,omitzero"`
+	LastAnswer      *string `json:"last_assistant_message,omitzero"`
+	AgentTranscript *string `json:"agent_transcript_path,omitzero"`
+	Source          *string `json:"source,omitzero"`
+	Reason          *string `json:"reason,omitzero"`
+	Trigger         *string `json:"trigger,omitzero"`
+	Focus           *string `json:"custom_instructions,omitzero"`
+	Summary         *string `json:"compact_summary,omitzero"`
+	Notice          *string `json:"notification_type,omitzero"`
+	Message         *string `json:"message,omitzero"`
+}
+
+type wireCall struct {
+	Tool     string          `json:"tool_name,omitzero"`
+	Input    json.RawMessage `json:"tool_input,omitzero"`
+	ID       string          `json:"tool_use_id,omitzero"`
+	Response json.RawMessage `json:"tool_response,omitzero"`
+}
+
+func (in Input) wire() wireInput {
+	w := wireInput{
+		SessionID: in.SessionID, Transcript: in.Transcript, Dir: in.Dir, Event: in.Event,
+		Mode: in.Mode, PromptID: in.PromptID, AgentID: in.AgentID, AgentType: in.AgentType,
+	}
+	switch in.Event {
+	case PreToolUse:
+		w.wireCall = in.call()
+	case PermissionRequest:
+		w.wireCall, w.Suggestions = in.call(), append([]message.Update{}, in.Suggestions...)
+		w.ID = ""
+	case PermissionDenied:
+		w.wireCall, w.Reason = in.call(), &in.Reason
+	case PostToolUse:
+		w.wireCall, w.Millis = in.answeredCall(), new(in.Duration.Milliseconds())
+	case PostToolUseFailure:
+		w.wireCall, w.Error, w.Interrupted = in.call(), &in.Error, &in.Interrupted
+	case PostToolBatch:
+		w.Calls = make([]wireCall, len(in.Calls))
+		for i, call := range in.Calls {
+			w.Calls[i] = call.answeredCall()
+		}
+	case UserPromptSubmit:
+		w.Prompt = &in.Prompt
+	case Stop:
+		w.StopActive, w.LastAnswer = &in.StopActive, &in.LastAnswer
+	case SubagentStop:
+		w.StopActive, w.LastAnswer, w.AgentTranscript = &in.StopActive, &in.LastAnswer, &in.AgentTranscript
+	case TaskCompleted, TeammateIdle:
+		w.Teammate, w.Team = in.Teammate, in.SessionID
+		w.TaskID, w.Subject, w.Description = in.Task.ID, in.Task.Subject, in.Task.Description
+	case StopFailure:
+		w.Error, w.Details, w.LastAnswer = &in.Error, in.Message, &in.LastAnswer
+	case SessionStart:
+		w.Source = &in.Source
+	case SessionEnd:
+		w.Reason = &in.Reason
+	case PreCompact:
+		w.Trigger, w.Focus = &in.Trigger, &in.Focus
+	case PostCompact:
+		w.Trigger, w.Summary = &in.Trigger, &in.Summary
+	case Notification:
+		w.Notice, w.Message = &in.Notice, &in.Message
+	}
+	return w
+}
+
+func (in Input) call() wireCall {
+	return wireCall{Tool: in.Tool, Input: asJSON(in.ToolInput), ID: in.CallID}
+}
+
+func (in Input) answeredCall() wireCall {
+	call := in.call()
+	call.Response = asJSON(in.ToolResponse)
+	return call
+}
+
+// asJSON returns valid JSON as it is, and any other text as a string.
+func asJSON(raw json.RawMessage) json.RawMessage {
+	switch {
+	case len(raw) == 0:
+		return json.RawMessage("{}")
+	case json.Valid(raw):
+		return raw
+	}
+	return jsonc.Encode(string(raw))
+}

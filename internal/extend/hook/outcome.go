@@ -1,0 +1,93 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff/internal/base/spill"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	maxText      = 10_000 // characters of one hook's context or reason
+	maxComplaint = 500    // bytes of a failed hook's stderr
+)
+
+// An Outcome is what the hooks of one event say together.
+type Outcome struct {
+	// Block is an objection, where the event allows one. It is set with every Deny.
+	Block bool
+	// Reason is why a hook blocked, or else why it chose Permission.
+	Reason string
+	// Halt ends the run.
+	Halt       bool
+	HaltReason string
+
+	Permission message.Behavior // empty if no hook decided
+	Input      json.RawMessage  // replaces the tool's input
+	Output     *string          // replaces the tool's output
+
+	// From the answer to a PermissionRequest.
+	Updates   []message.Update
+	Interrupt bool
+
+	Context  []string          // for the model
+	Warnings []string          // for the user
+	Exports  map[string]string // for every later command
+}
+
+// merge adds what a hook of higher precedence said. The strictest decision wins.
+func (o *Outcome) merge(next Outcome) {
+	switch {
+	case next.strictness() > o.strictness():
+		o.Block, o.Permission, o.Reason = next.Block, next.Permission, next.Reason
+	case next.strictness() == o.strictness():
+		o.Reason = joinLines(o.Reason, next.Reason)
+	}
+	o.Halt, o.HaltReason = o.Halt || next.Halt, joinLines(o.HaltReason, next.HaltReason)
+	o.Interrupt = o.Interrupt || next.Interrupt
+	o.Output = cmp.Or(next.Output, o.Output)
+	if next.Input != nil {
+		o.Input = next.Input
+	}
+	o.Updates = append(o.Updates, next.Updates...)
+	if o.Block {
+		o.Input, o.Updates = nil, nil
+	}
+	o.Context = append(o.Context, next.Context...)
+	o.Warnings = append(o.Warnings, next.Warnings...)
+	if o.Exports == nil && len(next.Exports) > 0 {
+		o.Exports = map[string]string{}
+	}
+	maps.Copy(o.Exports, next.Exports)
+}
+
+func (o *Outcome) strictness() int {
+	order := []message.Behavior{"", message.Allow, message.Ask}
+	if o.Block {
+		return len(order)
+	}
+	return slices.Index(order, o.Permission)
+}
+
+func joinLines(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "\n" + b
+}
+
+// capped moves text that is too long for the model to a file.
+func (j *job) capped(text string) string {
+	if utf8.RuneCountInString(text) <= maxText {
+		return text
+	}
+	dir := cmp.Or(j.opts.OutputDir, j.env.TempDir())
+	return spill.Cap(text, maxText, filepath.Join(dir, "hook-"+uuid.NewString()+".txt"))
+}

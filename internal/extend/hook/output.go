@@ -1,0 +1,220 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/message"
+)
+
+// An output is the JSON that a hook may print.
+type output struct {
+	Continue      bool   `json:"continue"`
+	StopReason    string `json:"stopReason"`
+	SystemMessage string `json:"systemMessage"`
+	Decision      string `json:"decision"`
+	Reason        string `json:"reason"`
+	Specific      struct {
+		Context    string          `json:"additionalContext"`
+		Permission string          `json:"permissionDecision"`
+		Reason     string          `json:"permissionDecisionReason"`
+		Input      json.RawMessage `json:"updatedInput"`
+		Output     json.RawMessage `json:"updatedToolOutput"`
+		Decision   consent         `json:"decision"`
+	} `json:"hookSpecificOutput"`
+}
+
+// A consent is the answer to a PermissionRequest.
+type consent struct {
+	Behavior  message.Behavior `json:"behavior"`
+	Input     json.RawMessage  `json:"updatedInput"`
+	Updates   []message.Update `json:"updatedPermissions"`
+	Message   string           `json:"message"`
+	Interrupt bool             `json:"interrupt"`
+}
+
+func tidy(text string) string {
+	return strings.TrimSpace(strings.TrimPrefix(strings.ToValidUTF8(text, "\uFFFD"), "\uFEFF"))
+}
+
+func isJSON(text string) bool { return strings.HasPrefix(text, "{") }
+
+func isGiven(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
+
+// parseOutput returns as much as it can read, so that one bad field does not
+// undo a refusal.
+func parseOutput(text string) (out output, err error) {
+	out.Continue = true
+	err = json.NewDecoder(strings.NewReader(text)).Decode(&out)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return out, fmt.Errorf("%q in its output cannot be a JSON %s", wrong.Field, wrong.Value)
+	}
+	if err != nil {
+		return out, fmt.Errorf("its output starts with { but is not JSON: %w", err)
+	}
+	return out, nil
+}
+
+// outcome returns what one hook has said.
+func (res result) outcome() (o Outcome) {
+	if errors.Is(res.err, errAbandoned) {
+		return o
+	}
+	h, stdout, stderr, failure := res.handler, tidy(res.stdout), tidy(res.stderr), res.err
+	var out output
+	if isJSON(stdout) {
+		out, failure = parseOutput(stdout)
+		failure = cmp.Or(failure, o.obey(h, out))
+	} else if res.code == 0 && h.event.in(SessionStart, UserPromptSubmit) {
+		o.tell(stdout)
+	}
+	switch {
+	case res.wakes():
+		o.tell(fmt.Sprintf("%s reports: %s", h, cmp.Or(stderr, stdout, "it exited with 2")))
+	case res.code == blockCode && h.event == PermissionRequest:
+	case res.code == blockCode:
+		o.object(h, cmp.Or(stderr, out.Reason, out.Specific.Reason))
+	case res.code != 0:
+		failure = errors.New(strings.TrimSuffix(fmt.Sprintf("it exited with %d: %s", res.code, stderr), ": "))
+	}
+	if failure != nil {
+		o.fail(h, failure)
+	}
+	if h.event.onlyInforms() && !res.wakes() {
+		return Outcome{Warnings: o.Warnings}
+	}
+	if h.Async {
+		return Outcome{Context: o.Context, Warnings: o.Warnings}
+	}
+	return o
+}
+
+// obey does what a hook's JSON asks, and returns what it could not.
+func (o *Outcome) obey(h *handler, out output) (err error) {
+	if !out.Continue {
+		o.Halt, o.HaltReason = true, cmp.Or(forUser(out.StopReason), fmt.Sprintf("%s ended the run", h))
+	}
+	if text := forUser(out.SystemMessage); text != "" {
+		o.Warnings = append(o.Warnings, text)
+	}
+	o.tell(out.Specific.Context)
+	switch h.event {
+	case PermissionRequest:
+		return o.obeyConsent(h, out.Specific.Decision)
+	case PreToolUse:
+		err = o.obeyPermission(h, out)
+	case PostToolUse:
+		if raw := out.Specific.Output; isGiven(raw) {
+			o.Output = new(string)
+			if json.Unmarshal(raw, o.Output) != nil {
+				*o.Output = string(raw)
+			}
+		}
+	}
+	if strings.EqualFold(out.Decision, "block") {
+		o.object(h, out.Reason)
+	}
+	return err
+}
+
+func (o *Outcome) obeyPermission(h *handler, out output) error {
+	decision, reason := out.Specific.Permission, cmp.Or(out.Specific.Reason, out.Reason)
+	if decision == "" && strings.EqualFold(out.Decision, "approve") {
+		decision = "allow"
+	}
+	switch strings.ToLower(decision) {
+	case "":
+	case "allow":
+		o.Permission, o.Reason = message.Allow, reason
+	case "ask", "defer":
+		o.Permission, o.Reason = message.Ask, reason
+	case "deny":
+		o.block(h, reason)
+		return nil
+	default:
+		return fmt.Errorf("its permissionDecision is %.40q; use allow, ask or deny", decision)
+	}
+	return o.replaceInput(out.Specific.Input)
+}
+
+func (o *Outcome) obeyConsent(h *handler, c consent) error {
+	switch message.Behavior(strings.ToLower(string(c.Behavior))) {
+	case "":
+		return nil
+	case message.Deny:
+		o.block(h, c.Message)
+		o.Interrupt = c.Interrupt
+		return nil
+	case message.Allow:
+	default:
+		return fmt.Errorf("its behavior is %.40q; use allow or deny", c.Behavior)
+	}
+	o.Permission = message.Allow
+	if err := o.replaceInput(c.Input); err != nil {
+		return err
+	}
+	o.Updates = c.Updates
+	return nil
+}
+
+func (o *Outcome) replaceInput(input json.RawMessage) error {
+	switch {
+	case !isGiven(input):
+	case isJSON(string(input)):
+		o.Input = input
+	default:
+		if o.Permission == message.Allow {
+			o.Permission, o.Reason = "", "" // what it allowed is not what would run
+		}
+		return errors.New("its updatedInput must be a JSON object")
+	}
+	return nil
+}
+
+// object blocks where that is possible, and otherwise passes the reason on.
+func (o *Outcome) object(h *handler, reason string) {
+	switch {
+	case h.event.canBlock() && !h.Async:
+		o.block(h, reason)
+	case h.event == PostToolUseFailure:
+		o.tell(reason)
+	default:
+		o.warn(h, "objected, but cannot block: "+cmp.Or(reason, "it gave no reason"))
+	}
+}
+
+func (o *Outcome) block(h *handler, reason string) {
+	o.Block, o.Reason = true, cmp.Or(tidy(reason), fmt.Sprintf("%s gave no reason", h))
+	if h.event.in(PreToolUse, PermissionRequest) {
+		o.Permission = message.Deny
+	}
+	if h.event == PostToolBatch { // all that is left to block is the next request
+		o.Halt, o.HaltReason = true, cmp.Or(o.HaltReason, forUser(o.Reason))
+	}
+}
+
+func (o *Outcome) fail(h *handler, err error) {
+	o.warn(h, "failed: "+err.Error())
+	if strings.EqualFold(h.OnFailure, "block") && !o.Block && (h.event.canBlock() || h.event == PermissionRequest) {
+		o.block(h, o.Warnings[len(o.Warnings)-1])
+	}
+}
+
+func (o *Outcome) tell(text string) {
+	if text = tidy(text); text != "" {
+		o.Context = append(o.Context, text)
+	}
+}
+
+func (o *Outcome) warn(h *handler, what string) {
+	o.Warnings = append(o.Warnings, h.String()+" "+brief(what))
+}
+
+// brief fits a hook's complaint on one line of a warning.
+func brief(text string) string { return plain.Line(plain.Clip(tidy(text), maxComplaint)) }
+
+func forUser(text string) string { return tidy(plain.Text(plain.Clip(text, maxText))) }

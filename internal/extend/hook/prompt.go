@@ -1,0 +1,47 @@
+package hook
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/jsonc"
+	"github.com/skiff/skiff/message"
+)
+
+//go:embed prompt.md
+var systemPrompt string
+
+// consult puts a prompt hook to a model, and returns the verdict as a command
+// would print it.
+func (j *job) consult(ctx context.Context, h *handler) (string, error) {
+	if j.opts.Ask == nil {
+		return "", errors.New("there is no model to ask")
+	}
+	const placeholder = "$ARGUMENTS"
+	text := j.filler(h, nil).Replace(h.Prompt)
+	if !strings.Contains(text, placeholder) {
+		text += "\n\n" + placeholder
+	}
+	answer, err := j.opts.Ask(ctx, h.Model, systemPrompt, strings.ReplaceAll(text, placeholder, tidy(string(j.payload))))
+	if err != nil {
+		return "", err
+	}
+	var verdict struct {
+		OK     *bool
+		Reason string
+	}
+	_, object, _ := strings.Cut(answer, "{") // models add fences and preambles
+	if json.NewDecoder(strings.NewReader("{"+object)).Decode(&verdict) != nil || verdict.OK == nil {
+		return "", fmt.Errorf(`the model's answer has no "ok": %.200s`, answer)
+	}
+	if *verdict.OK {
+		return "", nil
+	}
+	out := output{Continue: true, Decision: "block", Reason: verdict.Reason}
+	out.Specific.Decision.Behavior, out.Specific.Decision.Message = message.Deny, verdict.Reason
+	return string(jsonc.Encode(out)), nil
+}

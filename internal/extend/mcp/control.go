@@ -1,0 +1,160 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+// hostSource is the source of the servers that [Hub.SetServers] adds.
+const hostSource = "the host program"
+
+// Reconnect ends a server's connection, if it has one, and makes another.
+func (h *Hub) Reconnect(ctx context.Context, name string) error {
+	c, err := h.client(name)
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	if c.link != nil {
+		c.link.end(errReplaced)
+	}
+	h.mu.Unlock()
+	return c.establish(ctx)
+}
+
+// Toggle ends a server and withdraws what it offers, or connects it again. The
+// choice lasts as long as the hub.
+func (h *Hub) Toggle(ctx context.Context, name string, enabled bool) error {
+	c, err := h.client(name)
+	if err != nil {
+		return err
+	}
+	if c.setEnabled(enabled); !enabled {
+		return nil
+	}
+	return c.establish(ctx)
+}
+
+func (c *client) establish(ctx context.Context) error {
+	_, err := c.connected(ctx)
+	if err == nil {
+		c.wait(ctx)
+	}
+	return c.explain(err)
+}
+
+// setEnabled returns, for false, once nothing is left of the connection.
+func (c *client) setEnabled(enabled bool) {
+	c.hub.mu.Lock()
+	c.off, c.undecided, c.hub.catalog = !enabled, false, nil
+	l := c.link
+	_, _ = c.current()
+	c.hub.mu.Unlock()
+	if !enabled && l != nil {
+		l.end(errDisabled)
+		<-l.gone
+	}
+}
+
+// Changes are what [Hub.SetServers] did. No field is nil, and the JSON is that of
+// the SDK protocol.
+type Changes struct {
+	Added   []string          `json:"added"`
+	Removed []string          `json:"removed"`
+	Errors  map[string]string `json:"errors"` // by server
+}
+
+// SetServers replaces the servers that it added before with these entries, an
+// object by name. One whose entry is the same keeps its connection, and those
+// given to [Start] stay. It waits for the new connections until ctx ends.
+func (h *Hub) SetServers(ctx context.Context, entries json.RawMessage) (Changes, error) {
+	changes := Changes{[]string{}, []string{}, map[string]string{}}
+	root, err := parseObject(string(entries))
+	if err != nil {
+		return changes, fmt.Errorf("cannot read the MCP servers: %w", err)
+	}
+	var wanted []Server
+	for _, l := range entriesOf(root, hostSource) {
+		if server, err := l.server(config.Flag, h.opts.Env); err != nil {
+			changes.Errors[l.name] = err.Error()
+		} else if indexOf(wanted, l.name) < 0 {
+			wanted = append(wanted, server)
+		}
+	}
+	slices.SortFunc(wanted, func(a, b Server) int { return strings.Compare(a.Name, b.Name) })
+
+	for _, c := range h.replace(wanted, &changes) {
+		changes.Added = append(changes.Added, c.Name)
+		if c.wait(ctx); c.status().Error != "" {
+			changes.Errors[c.Name] = c.status().Error
+		}
+	}
+	return changes, nil
+}
+
+func (h *Hub) replace(wanted []Server, changes *Changes) (added []*client) {
+	h.setting.Lock()
+	defer h.setting.Unlock()
+	var kept []*client
+	for _, c := range h.all() {
+		i := indexOf(wanted, c.Name)
+		same := i >= 0 && reflect.DeepEqual(wanted[i].Written, c.Written)
+		if c.Source == hostSource && !same {
+			c.setEnabled(false)
+			changes.Removed = append(changes.Removed, c.Name)
+			continue
+		}
+		if kept = append(kept, c); i >= 0 {
+			if wanted = slices.Delete(wanted, i, i+1); !same {
+				changes.Errors[c.Name] = "a server in " + c.Source + " has this name; choose another"
+			}
+		}
+	}
+	h.mu.Lock()
+	h.clients = kept
+	h.mu.Unlock()
+	return h.add(wanted)
+}
+
+func indexOf(servers []Server, name string) int {
+	return slices.IndexFunc(servers, func(s Server) bool { return s.Name == name })
+}
+
+// Call runs a tool for skiff itself, outside any rules or hooks, and returns its
+// text. It waits for a server that is still connecting.
+func (h *Hub) Call(ctx context.Context, name string, input json.RawMessage) (string, error) {
+	for _, c := range h.all() {
+		if strings.HasPrefix(name, "mcp__"+c.alias+"__") {
+			c.wait(ctx)
+		}
+	}
+	tools := h.offered().tools
+	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Spec().Name == name })
+	if i < 0 {
+		return "", fmt.Errorf("there is no MCP tool %q; write it like mcp__server__tool, and see that skiff mcp list has its server connected", name)
+	}
+	result, err := tools[i].Run(ctx, &tool.Call{
+		Input:    input,
+		Progress: func(message.Progress) {},
+		Ask: func(context.Context, message.Question) (message.Answer, error) {
+			return message.Answer{}, errors.ErrUnsupported
+		},
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case result.IsError:
+		return "", fmt.Errorf("%s failed: %s", name, plain.Clip(result.Content.Text(), maxErrorBytes))
+	}
+	return result.Content.Text(), nil
+}

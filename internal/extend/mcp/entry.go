@@ -1,0 +1,153 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/config"
+)
+
+// The ways to reach a server.
+const (
+	Stdio = "stdio"
+	HTTP  = "http"
+	SSE   = "sse"
+	// Hosted is for a server inside the program that runs skiff: see [Options.Relay].
+	Hosted = "sdk"
+)
+
+// An Entry says how to reach a server, in the form of the files that list them.
+type Entry struct {
+	Type string `json:"type,omitempty"`
+
+	Command string          `json:"command,omitempty"`
+	Args    []Word          `json:"args,omitempty"`
+	Env     map[string]Word `json:"env,omitempty"`
+
+	URL           string          `json:"url,omitempty"`
+	Headers       map[string]Word `json:"headers,omitempty"`
+	HeadersHelper string          `json:"headersHelper,omitempty"`
+	OAuth         OAuth           `json:"oauth,omitzero"`
+
+	Timeout    float64 `json:"timeout,omitempty"` // of a call, in milliseconds
+	AlwaysLoad bool    `json:"alwaysLoad,omitempty"`
+}
+
+// OAuth is for a server that does not register clients by itself.
+type OAuth struct {
+	ClientID     string `json:"clientId,omitempty"`
+	ClientSecret string `json:"clientSecret,omitempty"`
+	CallbackPort uint16 `json:"callbackPort,omitempty"`
+}
+
+// A Word is text that may be written as a number, true or false too.
+type Word string
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (w *Word) UnmarshalJSON(data []byte) error {
+	if strings.ContainsRune(`"{[n`, rune(data[0])) {
+		return json.Unmarshal(data, (*string)(w))
+	}
+	*w = Word(data)
+	return nil
+}
+
+func parseEntry(raw []byte) (Entry, error) {
+	var e Entry
+	if err := json.Unmarshal(raw, &e); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+			return e, fmt.Errorf("%q cannot hold this kind of value (%s); correct it", wrong.Field, wrong.Value)
+		}
+		return e, errors.New(`not an entry; write it like {"command": "program", "args": []}`)
+	}
+	switch e.Type = strings.ToLower(e.Type); e.Type {
+	case "", Stdio:
+		if e.URL != "" && e.Command == "" {
+			return e, errors.New(`a "url" needs a "type"; add "type": "http", or "sse"`)
+		}
+		if e.Type = Stdio; strings.TrimSpace(e.Command) == "" {
+			return e, errors.New(`there is no "command"; name the program to run`)
+		}
+	case "streamable-http":
+		e.Type = HTTP
+	case HTTP, SSE, Hosted:
+	default:
+		return e, fmt.Errorf("the type %.40q is not supported; choose from stdio, http and sse", e.Type)
+	}
+	return e, nil
+}
+
+// check refuses what cannot be used. It takes an expanded entry.
+func (e Entry) check(scope config.Scope) error {
+	switch {
+	case e.Type == Hosted && scope != config.Flag:
+		return errors.New(`the type "sdk" is for programs that run skiff; choose from stdio, http and sse`)
+	case e.Type == Hosted, e.Type == Stdio:
+		return nil
+	}
+	if u, err := url.Parse(e.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		if unset := variable().FindString(e.URL); unset != "" {
+			return fmt.Errorf(`the "url" needs %s; set that variable`, unset)
+		}
+		return errors.New(`the "url" is not an address; write it like https://example.com/mcp`)
+	}
+	for name, value := range e.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(string(value)) {
+			return fmt.Errorf("the header %.40q has a character that headers cannot hold; remove it", name)
+		}
+	}
+	return nil
+}
+
+var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{(\w+)(:-[^}]*)?\}`) })
+
+// expand replaces ${VAR} and ${VAR:-default}. One that is not set stays.
+func (e Entry) expand(env environ.Env) Entry {
+	expand := func(text string) string {
+		return variable().ReplaceAllStringFunc(text, func(use string) string {
+			name, fallback, hasFallback := strings.Cut(use[2:len(use)-1], ":-")
+			if value := env.Get(name); value != "" || hasFallback || isSet(env, name) {
+				return cmp.Or(value, fallback)
+			}
+			return use
+		})
+	}
+	e.Command, e.URL = expand(e.Command), strings.TrimSpace(expand(e.URL))
+	e.OAuth.ClientID, e.OAuth.ClientSecret = expand(e.OAuth.ClientID), expand(e.OAuth.ClientSecret)
+	e.Env, e.Headers = mapValues(e.Env, expand), mapValues(e.Headers, expand)
+	args := e.Args
+	e.Args = nil
+	for _, arg := range args {
+		e.Args = append(e.Args, Word(expand(string(arg))))
+	}
+	return e
+}
+
+func isSet(env environ.Env, name string) bool {
+	for _, entry := range env {
+		if strings.HasPrefix(entry, name+"=") {
+			return true
+		}
+	}
+	return false
+}
+
+func mapValues(values map[string]Word, change func(string) string) map[string]Word {
+	if len(values) == 0 {
+		return nil
+	}
+	changed := make(map[string]Word, len(values))
+	for name, value := range values {
+		changed[name] = Word(change(string(value)))
+	}
+	return changed
+}

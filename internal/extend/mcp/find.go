@@ -1,0 +1,228 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/base/textfile"
+	"github.com/skiff/skiff/internal/config"
+)
+
+// Sources say where to look for servers.
+type Sources struct {
+	Config *config.Config
+	Dir    string   // the working folder
+	Flags  []string // --mcp-config: files, or JSON
+	// Strict leaves out all but Flags and Chrome, which adds the browser.
+	Strict, Chrome bool
+	Plugins        []Plugin
+	// Ask says that a project's servers need the user's approval.
+	Ask bool
+}
+
+// A Plugin brings servers of its own.
+type Plugin struct {
+	Name, Dir string
+	Servers   json.RawMessage   // entries by name, with or without "mcpServers" around them
+	Env       map[string]string // substituted in the entries, and exported
+}
+
+// A Server is one that is set up.
+type Server struct {
+	Name     string
+	Scope    config.Scope
+	Source   string // the file, flag or plugin that defines it
+	Disabled bool
+	// Unapproved keeps it off until [Hub.Decide]. Changed means that another entry
+	// of this name was approved.
+	Unapproved, Changed bool
+
+	Entry          // with its variables expanded
+	Written Entry  // as its source has it
+	Dir     string // where it runs, if not in the working folder
+
+	// Dial, if set, takes the entry's place: the server is in this process.
+	Dial func(context.Context) (sdk.Transport, error)
+}
+
+const pluginScope config.Scope = "plugin"
+
+// Find returns the servers by name. Of two with one name, the first of these
+// wins: a flag's, the local one, the project's, the user's and a plugin's.
+func Find(src Sources) (servers []Server, warnings []string, err error) {
+	f := finder{Sources: src, found: map[string]Server{}}
+	for _, flag := range slices.Backward(src.Flags) {
+		if err := f.addFlag(flag); err != nil {
+			return nil, nil, err
+		}
+	}
+	if src.Chrome {
+		server, err := browser(src.Config)
+		if err != nil {
+			return nil, nil, err
+		}
+		f.keep(server)
+	}
+	if !src.Strict && !src.Config.Bare {
+		f.addScopes()
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.found)) {
+		servers = append(servers, f.found[name])
+	}
+	return servers, f.warnings, nil
+}
+
+type finder struct {
+	Sources
+	found    map[string]Server
+	warnings []string
+}
+
+func (f *finder) warn(format string, args ...any) {
+	f.warnings = append(f.warnings, plain.Line(fmt.Sprintf(format, args...)))
+}
+
+// keep adds a server, unless an earlier one that is not disabled has its name.
+func (f *finder) keep(server Server) {
+	if earlier, ok := f.found[server.Name]; !ok || earlier.Disabled && !server.Disabled {
+		f.found[server.Name] = server
+	}
+}
+
+func (f *finder) addFlag(flag string) error {
+	source, text := "--mcp-config", strings.TrimSpace(strings.TrimPrefix(flag, "\uFEFF"))
+	var err error
+	if !strings.HasPrefix(text, "{") {
+		if source = f.Config.Env.ExpandHome(flag); !filepath.IsAbs(source) {
+			source = filepath.Join(f.Dir, source)
+		}
+		text, err = textfile.Read(source, maxFileKB)
+	}
+	var entries []listed
+	if err == nil {
+		entries, err = parseServers(text, source)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the MCP servers in %s: %w", source, err)
+	}
+	f.add(config.Flag, entries, nil)
+	return nil
+}
+
+func (f *finder) addScopes() {
+	own, err := readOwn(f.Config, f.Dir)
+	if err != nil {
+		f.warn("%v", err)
+	}
+	claude := readClaude(f.Config, f.Dir)
+	off := slices.Concat(own.disabled, claude.disabled)
+	if f.Config.Uses(config.Local) {
+		f.add(config.Local, overlay(own.local, claude.local), off)
+	}
+	if f.Config.Uses(config.Project) {
+		for _, path := range projectFiles(f.Config, f.Dir) {
+			if _, err := os.Lstat(path); textfile.Missing(err) || fspath.IsPlaceholder(path) || !f.Config.IsTrusted() {
+				continue
+			}
+			entries, err := readServers(path)
+			if err != nil {
+				f.warn("%v", err)
+			}
+			for _, l := range entries {
+				if server, ok := f.server(config.Project, l, nil); ok {
+					f.judge(&server, own, claude)
+					f.keep(server)
+				}
+			}
+		}
+	}
+	if f.Config.Uses(config.User) {
+		f.add(config.User, overlay(own.user, claude.user), off)
+	}
+	for _, plugin := range f.Plugins {
+		f.addPlugin(plugin, off)
+	}
+}
+
+func (f *finder) add(scope config.Scope, entries []listed, off []string) {
+	for _, l := range entries {
+		if server, ok := f.server(scope, l, nil); ok {
+			server.Disabled = slices.Contains(off, l.name)
+			f.keep(server)
+		}
+	}
+}
+
+func (f *finder) addPlugin(plugin Plugin, off []string) {
+	if len(plugin.Servers) == 0 {
+		return
+	}
+	source := "the plugin " + cmp.Or(plugin.Dir, plugin.Name)
+	root, err := parseObject(string(plugin.Servers))
+	if err != nil {
+		f.warn("cannot read the MCP servers of %s: %v", source, err)
+		return
+	}
+	if inner := member(root, serversKey); inner.IsObject() {
+		root = inner
+	}
+	vars := map[string]string{"CLAUDE_PLUGIN_ROOT": plugin.Dir}
+	maps.Copy(vars, plugin.Env)
+	for _, l := range entriesOf(root, source) {
+		server, ok := f.server(pluginScope, l, vars)
+		if !ok {
+			continue
+		}
+		server.Name = "plugin_" + plugin.Name + "_" + l.name
+		server.Disabled = slices.Contains(off, server.Name) || slices.Contains(off, "plugin:"+plugin.Name+":"+l.name)
+		env := map[string]Word{}
+		for name, value := range vars {
+			env[name] = Word(value)
+		}
+		maps.Copy(env, server.Env)
+		server.Env = env
+		f.keep(server)
+	}
+}
+
+func (f *finder) server(scope config.Scope, l listed, vars map[string]string) (Server, bool) {
+	server, err := l.server(scope, f.Config.Env.With(map[string]string{"CLAUDE_PROJECT_DIR": f.Config.Root}).With(vars))
+	if err != nil {
+		f.warn("skipped the MCP server %.80q in %s: %v", l.name, l.source, err)
+	}
+	return server, err == nil
+}
+
+func (l listed) server(scope config.Scope, env environ.Env) (Server, error) {
+	if l.name == "" {
+		return Server{}, errors.New("it has no name; give it one")
+	}
+	written, err := parseEntry([]byte(l.entry.Raw))
+	entry := written.expand(env)
+	return Server{Name: l.name, Scope: scope, Source: l.source, Entry: entry, Written: written}, cmp.Or(err, entry.check(scope))
+}
+
+// overlay puts skiff's entries before Claude Code's. A null is how skiff removes
+// an entry from a file that it never writes.
+func overlay(own, claude []listed) []listed {
+	claude = slices.DeleteFunc(slices.Clone(claude), func(l listed) bool { return holds(own, l.name) })
+	return slices.DeleteFunc(slices.Concat(own, claude), func(l listed) bool { return l.entry.Type == gjson.Null })
+}
+
+func holds(entries []listed, name string) bool {
+	return slices.ContainsFunc(entries, func(l listed) bool { return l.name == name })
+}

@@ -1,0 +1,132 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skiff/skiff/internal/base/plain"
+)
+
+const (
+	maxItems     = 2000
+	maxPages     = 200
+	maxListBytes = 8 << 20
+	maxTextBytes = 2048 // of a description, or of instructions
+)
+
+// An offer is what a server had when it was last asked.
+type offer struct {
+	tools        []serverTool
+	prompts      []*sdk.Prompt
+	info         *Info
+	instructions string
+	resources    bool
+	warned       bool // that a list was cut
+}
+
+// A page is part of a list.
+type page[T any] struct {
+	items []*T
+	next  string
+	whole any // the answer, which the SDK may keep
+}
+
+// collect gathers a list. cut reports that it went on past the limits.
+func collect[T any](fetch func(cursor string) (page[T], error)) (items []*T, cut bool, err error) {
+	cursor, size := "", 0
+	for range maxPages {
+		p, err := fetch(cursor)
+		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
+			return items, false, nil
+		} else if err != nil {
+			return nil, false, err
+		}
+		for _, item := range p.items {
+			if len(items) == maxItems {
+				return items, true, nil
+			}
+			if item != nil {
+				items = append(items, item)
+			}
+		}
+		if p.next == "" || p.next == cursor {
+			return items, false, nil
+		}
+		encoded, _ := json.Marshal(p.whole) // it was JSON a moment ago
+		if cursor, size = p.next, size+len(encoded); size > maxListBytes {
+			break
+		}
+	}
+	return items, true, nil
+}
+
+// byName sorts items, and drops those with no name or a repeated one.
+func byName[T any](items []*T, name func(*T) string) []*T {
+	items = slices.DeleteFunc(items, func(item *T) bool { return name(item) == "" })
+	slices.SortStableFunc(items, func(a, b *T) int { return strings.Compare(name(a), name(b)) })
+	return slices.CompactFunc(items, func(a, b *T) bool { return name(a) == name(b) })
+}
+
+func (l *link) capabilities() *sdk.ServerCapabilities {
+	return cmp.Or(l.session.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
+}
+
+func (l *link) listTools() error {
+	ctx, cancel := context.WithTimeout(l.life, l.hub.connectTime)
+	defer cancel()
+	listed, cut, err := collect(func(cursor string) (page[sdk.Tool], error) {
+		res, err := l.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return page[sdk.Tool]{}, err
+		}
+		return page[sdk.Tool]{res.Tools, res.NextCursor, res}, nil
+	})
+	// Some servers have tools without saying so, so all are asked.
+	if err != nil && (l.capabilities().Tools != nil || l.life.Err() != nil) {
+		return err
+	}
+	var tools []serverTool
+	for _, t := range byName(listed, func(t *sdk.Tool) string { return t.Name }) {
+		tools = append(tools, newTool(l.client, t))
+	}
+	var warned bool
+	l.update(func(o *offer) {
+		o.tools, o.resources = tools, l.capabilities().Resources != nil
+		if info := l.session.InitializeResult().ServerInfo; info != nil {
+			o.info = &Info{label(info.Name), label(info.Version)}
+		}
+		o.instructions = plain.Clip(strings.TrimSpace(l.session.InitializeResult().Instructions), maxTextBytes)
+		warned, o.warned = o.warned, cut
+	})
+	if cut && !warned {
+		l.hub.warn(fmt.Sprintf("MCP server %s: its list of tools is too long, so only the first %d are offered", l.Name, len(tools)))
+	}
+	return nil
+}
+
+// listPrompts leaves the last list standing if it fails.
+func (l *link) listPrompts() {
+	if l.capabilities().Prompts == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(l.life, l.hub.connectTime)
+	defer cancel()
+	prompts, _, err := collect(func(cursor string) (page[sdk.Prompt], error) {
+		res, err := l.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
+		if err != nil {
+			return page[sdk.Prompt]{}, err
+		}
+		return page[sdk.Prompt]{res.Prompts, res.NextCursor, res}, nil
+	})
+	if err == nil {
+		l.update(func(o *offer) { o.prompts = byName(prompts, func(p *sdk.Prompt) string { return p.Name }) })
+	}
+}

@@ -1,0 +1,138 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skiff/skiff/internal/base/environ"
+)
+
+const (
+	eofTime  = 300 * time.Millisecond // for a server to leave once its input ends
+	termTime = 700 * time.Millisecond // and once it is told to
+
+	stderrBytes = 600
+)
+
+// A process is a local server, with all that it starts.
+type process struct {
+	cmd           *exec.Cmd
+	stdin, stdout *os.File
+	stderr        tail
+	exited        chan struct{} // closed when the first process has ended
+	// stop ends them all and waits for that.
+	stop func()
+}
+
+func startProcess(s Server, opts Options) (*process, error) {
+	cmd, err := command(s, opts)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{cmd: cmd, exited: make(chan struct{})}
+	input, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, fmt.Errorf("cannot start it: %w", err)
+	}
+	defer input.Close()
+	stdout, output, err := os.Pipe()
+	p.stdin, p.stdout = stdin, stdout
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, &p.stderr
+	cmd.WaitDelay = 100 * time.Millisecond
+
+	var g *group
+	if err == nil {
+		defer output.Close()
+		g, err = startGroup(cmd)
+	}
+	if err != nil {
+		stdin.Close()
+		stdout.Close()
+		return nil, fmt.Errorf("cannot start it: %w", err)
+	}
+	p.stop = sync.OnceFunc(func() {
+		stdin.Close()
+		p.exitsWithin(eofTime)
+		g.end()
+		<-p.exited
+		stdout.Close()
+	})
+	go func() {
+		_ = cmd.Wait()
+		_ = stdout.SetReadDeadline(time.Now().Add(time.Second)) // a child may hold it open
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func command(s Server, opts Options) (*exec.Cmd, error) {
+	if s.Dir != "" {
+		if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	dir, env := cmp.Or(s.Dir, opts.Dir), s.environment(opts)
+	name := env.ExpandHome(s.Command)
+	if !filepath.IsAbs(name) && filepath.Base(name) != name {
+		name = filepath.Join(dir, name)
+	}
+	var args []string
+	for _, arg := range s.Args {
+		args = append(args, string(arg))
+	}
+	cmd, err := env.Command(context.Background(), dir, name, args...)
+	switch {
+	case err == nil:
+		return cmd, nil
+	case errors.Is(err, os.ErrPermission):
+		return nil, fmt.Errorf("%s is not a program that you may run; make it executable", name)
+	case strings.Contains(s.Command, " "):
+		return nil, fmt.Errorf(`there is no program %q; put its arguments in "args"`, strings.Fields(s.Command)[0]+" …")
+	}
+	return nil, fmt.Errorf("there is no program %q; install it, or correct the command", name)
+}
+
+func (s Server) environment(opts Options) environ.Env {
+	vars := map[string]string{"CLAUDE_PROJECT_DIR": opts.Dir}
+	for name, value := range s.Env {
+		vars[name] = string(value)
+	}
+	return opts.Env.With(vars)
+}
+
+func (p *process) exitsWithin(d time.Duration) bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}
+
+// epitaph says why the output has ended.
+func (p *process) epitaph() error {
+	if !p.exitsWithin(time.Second) {
+		return errors.New("it closed its output")
+	}
+	if last := strings.TrimSpace(string(p.stderr)); last != "" {
+		return fmt.Errorf("it ended (%v): %s", p.cmd.ProcessState, last)
+	}
+	return fmt.Errorf("it ended (%v)", p.cmd.ProcessState)
+}
+
+// A tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	kept := append(*t, p[max(0, len(p)-stderrBytes):]...)
+	*t = kept[max(0, len(kept)-stderrBytes):]
+	return len(p), nil
+}

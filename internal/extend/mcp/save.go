@@ -1,0 +1,127 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skiff/skiff/internal/base/safefile"
+	"github.com/skiff/skiff/internal/base/textfile"
+	"github.com/skiff/skiff/internal/config"
+)
+
+// A place is the object, in a file that skiff writes, that lists a scope's servers.
+type place struct {
+	scope   config.Scope
+	path    string
+	keys    []string
+	entries []listed
+	claude  []listed // what Claude Code's record adds to them
+}
+
+func (p place) has(name string) bool { return holds(overlay(p.entries, p.claude), name) }
+
+// places returns those of a scope, or of all for "". New entries go in the last.
+func places(cfg *config.Config, dir string, scope config.Scope) (found []place, err error) {
+	if scope != config.Project {
+		own, err := readOwn(cfg, dir)
+		if err != nil {
+			return nil, err
+		}
+		claude := readClaude(cfg, dir)
+		found = []place{
+			{config.Local, ownFile(cfg), []string{projectsKey, projectKeys(cfg, dir)[0], serversKey}, own.local, claude.local},
+			{config.User, ownFile(cfg), []string{serversKey}, own.user, claude.user},
+		}
+	}
+	if scope == config.Project || scope == "" {
+		for _, path := range projectFiles(cfg, dir) {
+			p := place{scope: config.Project, path: path, keys: []string{serversKey}}
+			if _, err := os.Lstat(path); !textfile.Missing(err) {
+				if p.entries, err = readServers(path); err != nil {
+					return nil, err
+				}
+			}
+			found = append(found, p)
+		}
+	}
+	if found = slices.DeleteFunc(found, func(p place) bool { return scope != "" && p.scope != scope }); len(found) == 0 {
+		return nil, fmt.Errorf("unknown scope %q; choose from local, project and user", scope)
+	}
+	return found, nil
+}
+
+// Add saves an entry, given as JSON, and returns its file.
+func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, name, entry string) (path string, err error) {
+	if name == "" || legal(name) != name {
+		return "", fmt.Errorf("%q cannot name a server; use letters, digits, _ and -", name)
+	}
+	if scope == "" {
+		scope = config.Local
+	}
+	object, err := parseObject(entry)
+	if err == nil {
+		err = checkNew(cfg, scope, object.Raw)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot add %s: %w", name, err)
+	}
+	err = editing(ctx, cfg, dir, scope, func(found []place) error {
+		for _, p := range found {
+			if p.has(name) {
+				return fmt.Errorf("there is a server %s in the %s scope already; remove it first", name, p.scope)
+			}
+		}
+		p := found[len(found)-1]
+		path = p.path
+		return p.set(name, object.Raw)
+	})
+	return path, err
+}
+
+func checkNew(cfg *config.Config, scope config.Scope, raw string) error {
+	entry, err := parseEntry([]byte(raw))
+	if entry = entry.expand(cfg.Env); err != nil || variable().MatchString(entry.URL) {
+		return err // the variable may be set where the server is used
+	}
+	return entry.check(scope)
+}
+
+// Remove takes a server out of a scope, or for "" out of the only one that has
+// it, and returns the file that changed.
+func Remove(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, name string) (path string, err error) {
+	err = editing(ctx, cfg, dir, scope, func(found []place) error {
+		found = slices.DeleteFunc(found, func(p place) bool { return !p.has(name) })
+		if len(found) == 0 {
+			return fmt.Errorf("there is no MCP server %q to remove; skiff mcp list names them, with their scopes", name)
+		}
+		p, other := found[0], found[len(found)-1]
+		if p.scope != other.scope {
+			return fmt.Errorf("%s is in both the %s and the %s scope; choose with --scope", name, p.scope, other.scope)
+		}
+		if path = p.path; holds(p.claude, name) {
+			return p.set(name, "null")
+		}
+		return p.set(name, "")
+	})
+	return path, err
+}
+
+func editing(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, edit func([]place) error) error {
+	if cfg.Home == "" {
+		return errors.New("cannot save servers without a home folder; set HOME or SKIFF_HOME")
+	}
+	unlock, err := safefile.Lock(ctx, filepath.Join(cfg.Home, "mcp.lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	found, err := places(cfg, dir, scope)
+	if err != nil {
+		return err
+	}
+	return edit(found)
+}

@@ -1,0 +1,116 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/base/jsonc"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+const maxSchemaBytes = 32 << 10
+
+// A serverTool is a tool that a server runs.
+type serverTool struct {
+	client   *client
+	name     string // the server's own for it
+	spec     tool.Spec
+	readOnly bool // by the server's word
+}
+
+func newTool(c *client, t *sdk.Tool) serverTool {
+	return serverTool{client: c, name: t.Name, readOnly: t.Annotations != nil && t.Annotations.ReadOnlyHint, spec: tool.Spec{
+		Description: plain.Clip(cmp.Or(strings.TrimSpace(t.Description), t.Title, t.Name), maxTextBytes),
+		Schema:      boundedSchema(t.InputSchema),
+		ResultCap:   c.hub.resultCap,
+	}}
+}
+
+// boundedSchema returns a schema as it is if it can, and else its outline. The
+// server checks the input either way.
+func boundedSchema(schema any) json.RawMessage {
+	whole := jsonc.Encode(schema)
+	if len(whole) <= maxSchemaBytes && bytes.HasPrefix(whole, []byte("{")) {
+		return whole
+	}
+	type property struct {
+		Type        string `json:"type,omitempty"`
+		Description string `json:"description,omitempty"`
+	}
+	outline := struct {
+		Type       string              `json:"type"`
+		Properties map[string]property `json:"properties,omitempty"`
+		Required   []string            `json:"required,omitempty"`
+	}{"object", map[string]property{}, names(gjson.GetBytes(whole, "required"))}
+	for name, p := range gjson.GetBytes(whole, "properties").Map() {
+		outline.Properties[name] = property{p.Get("type").Str, plain.Clip(p.Get("description").Str, 200)}
+	}
+	if short := jsonc.Encode(outline); len(short) <= maxSchemaBytes {
+		return short
+	}
+	return json.RawMessage(`{"type":"object"}`)
+}
+
+func (t *serverTool) Spec() tool.Spec { return t.spec }
+
+// Access takes the server's hint for the order of calls, but not for permission.
+func (t *serverTool) Access(*tool.Call) tool.Access { return tool.Access{Concurrent: t.readOnly} }
+
+func (t *serverTool) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
+	var res *sdk.CallToolResult
+	err := t.client.attend(ctx, call, func(ctx context.Context, session *sdk.ClientSession, token string) (err error) {
+		params := &sdk.CallToolParams{Name: t.name}
+		if len(call.Input) > 0 {
+			params.Arguments = call.Input
+		}
+		params.SetProgressToken(token)
+		res, err = session.CallTool(ctx, params)
+		return err
+	})
+	if err != nil {
+		return tool.Result{}, t.client.explain(err)
+	}
+	var content message.Content
+	for _, part := range res.Content {
+		content = append(content, convert(part)...)
+	}
+	// A server should repeat structured content as text, but not all do.
+	if res.StructuredContent != nil && !repeats(content, res.StructuredContent) {
+		content = append(content, message.Text(string(jsonc.Encode(res.StructuredContent))))
+	}
+	if len(content) == 0 {
+		content = text("(no content)")
+	}
+	return tool.Result{Content: content, IsError: res.IsError, Response: content}, nil
+}
+
+// repeats reports whether content already says what a value does.
+func repeats(content message.Content, structured any) bool {
+	want := jsonc.Encode(structured)
+	forms := [][]byte{want}
+	// Frameworks wrap a plain result in an object of one key.
+	if object, ok := structured.(map[string]any); ok && len(object) == 1 {
+		for _, inner := range object {
+			forms = append(forms, jsonc.Encode(inner))
+		}
+	}
+	for _, block := range content {
+		var decoded any
+		_ = json.Unmarshal([]byte(block.Text), &decoded) // most text is not JSON
+		asJSON, asText := jsonc.Encode(decoded), jsonc.Encode(block.Text)
+		for _, form := range forms {
+			if block.Text != "" && (decoded != nil && bytes.Equal(asJSON, form) || bytes.Equal(asText, form)) {
+				return true
+			}
+		}
+	}
+	return false
+}

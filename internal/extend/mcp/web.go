@@ -1,0 +1,233 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
+
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/transport"
+)
+
+const (
+	maxRequests = 64 // that await their answer's headers
+	listenTime  = time.Second
+	helperTime  = 10 * time.Second
+)
+
+var (
+	errNeedsAuth   = errors.New("it needs you to sign in")
+	errSessionLost = errors.New("it does not know its own session")
+)
+
+// A webError is why a request did not go through, in words that need no context.
+type webError struct{ error }
+
+func (e *webError) Unwrap() error { return e.error }
+
+// A web sends one link's requests: with credentials, and to its server alone.
+type web struct {
+	wire    context.Context
+	kind    string
+	url     *url.URL
+	base    *http.Client
+	headers http.Header
+	keeper  *keeper // nil when the entry has credentials of its own
+	pace    *rate.Limiter
+	slots   chan struct{}
+}
+
+// webClient obeys the proxy and authority settings. The client certificate is
+// for the model's service only.
+func webClient(env environ.Env) (*http.Client, error) {
+	return transport.Client(slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name := strings.TrimPrefix(strings.TrimPrefix(entry, "CLAUDE_CODE_"), "SKIFF_")
+		return strings.HasPrefix(name, "CLIENT_CERT=") || strings.HasPrefix(name, "CLIENT_KEY=")
+	}))
+}
+
+func newWeb(wire context.Context, s Server, opts Options) (w *web, err error) {
+	w = &web{wire: wire, kind: s.Type, pace: newPace(), slots: make(chan struct{}, maxRequests)}
+	if w.url, err = url.Parse(s.URL); err != nil {
+		return nil, err
+	}
+	if w.base, err = webClient(opts.Env); err != nil {
+		return nil, err
+	}
+	if w.headers, err = s.headers(wire, opts); err != nil {
+		return nil, err
+	}
+	if w.headers.Get("Authorization") == "" && w.url.User == nil {
+		w.keeper = newKeeper(opts.Home, s.URL, w.base)
+	}
+	return w, nil
+}
+
+// headers returns the entry's own, under those that its helper prints.
+func (s Server) headers(ctx context.Context, opts Options) (http.Header, error) {
+	headers := http.Header{"User-Agent": {"skiff/" + opts.Version}}
+	for name, value := range s.Headers {
+		headers.Set(name, string(value))
+	}
+	if s.HeadersHelper == "" {
+		return headers, nil
+	}
+	env := s.environment(opts).With(map[string]string{"CLAUDE_CODE_MCP_SERVER_NAME": s.Name, "CLAUDE_CODE_MCP_SERVER_URL": s.URL})
+	p, err := startProcess(Server{Entry: Entry{Command: "/bin/sh", Args: []Word{"-c", Word(s.HeadersHelper)}}}, Options{Dir: opts.Dir, Env: env})
+	if err != nil {
+		return nil, fmt.Errorf("headersHelper: %w", err)
+	}
+	defer p.stop()
+	p.stdin.Close()
+	ctx, cancel := context.WithTimeout(ctx, helperTime)
+	defer cancel()
+	defer context.AfterFunc(ctx, p.stop)()
+	var printed map[string]string
+	if json.NewDecoder(io.LimitReader(p.stdout, maxFileKB<<10)).Decode(&printed) != nil {
+		return nil, fmt.Errorf("headersHelper must print a JSON object of headers within %v, but %w", helperTime, p.epitaph())
+	}
+	for name, value := range printed {
+		headers.Set(name, value)
+	}
+	return headers, nil
+}
+
+func (w *web) transport() sdk.Transport {
+	client := &http.Client{Transport: w}
+	if w.kind == SSE {
+		return &sdk.SSEClientTransport{Endpoint: w.url.String(), HTTPClient: client, MaxEventSize: maxMessageBytes}
+	}
+	return &sdk.StreamableClientTransport{Endpoint: w.url.String(), HTTPClient: client, MaxEventSize: maxMessageBytes}
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme != w.url.Scheme || !strings.EqualFold(req.URL.Host, w.url.Host) {
+		return nil, &webError{fmt.Errorf(`it points to %s://%s; if you trust that address, make it the "url"`, req.URL.Scheme, req.URL.Host)}
+	}
+	select {
+	case w.slots <- struct{}{}:
+		defer func() { <-w.slots }()
+	default:
+		return nil, &webError{errors.New("it has left too many requests unanswered; reconnect it")}
+	}
+	ctx, cancel := context.WithCancel(req.Context())
+	unhook := context.AfterFunc(w.wire, cancel)
+	done := func() { unhook(); cancel() }
+
+	// The SDK waits for the optional stream of notifications, whose headers a
+	// proxy may hold back until the first of them.
+	optional := w.kind == HTTP && req.Method == http.MethodGet && req.Header.Get("Last-Event-ID") == "" && req.Response == nil
+	if optional {
+		defer time.AfterFunc(listenTime, cancel).Stop()
+	}
+	res, err := w.authorized(req.WithContext(ctx))
+	if err == nil {
+		err = refusal(req, res)
+	}
+	if err != nil {
+		done()
+		if optional {
+			return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: req}, nil
+		}
+		return nil, &webError{err}
+	}
+	var bounded io.Reader = http.MaxBytesReader(nil, res.Body, maxMessageBytes)
+	if kind, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type")); kind == "text/event-stream" && res.StatusCode == http.StatusOK {
+		bounded = paced{res.Body, w.pace}
+	}
+	res.Body = &body{bounded, res.Body, done}
+	return res, nil
+}
+
+// authorized sends a request, and once more if a fresher token can be had.
+func (w *web) authorized(req *http.Request) (*http.Response, error) {
+	if w.keeper == nil {
+		return w.send(req, "")
+	}
+	token, err := w.keeper.token(req.Context(), "")
+	if err != nil {
+		return nil, err
+	}
+	res, err := w.send(req, token)
+	if err == nil && res.StatusCode == http.StatusUnauthorized {
+		res.Body.Close()
+		rejected := token
+		if token, err = w.keeper.token(req.Context(), rejected); err != nil {
+			return nil, err
+		}
+		if token == "" || token == rejected {
+			return nil, errNeedsAuth
+		}
+		res, err = w.send(req, token)
+	}
+	if err == nil && (res.StatusCode == http.StatusUnauthorized || strings.Contains(res.Header.Get("WWW-Authenticate"), "insufficient_scope")) {
+		res.Body.Close()
+		return nil, errNeedsAuth
+	}
+	return res, err
+}
+
+func (w *web) send(req *http.Request, token string) (res *http.Response, err error) {
+	req = req.Clone(req.Context())
+	if req.GetBody != nil {
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	for name, values := range w.headers {
+		if req.Header.Get(name) == "" {
+			req.Header[name] = values
+		}
+	}
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	return w.base.Transport.RoundTrip(req)
+}
+
+// refusal returns an error, having closed the body, for an answer that the SDK
+// would not make enough of.
+func refusal(req *http.Request, res *http.Response) (err error) {
+	inSession := req.Header.Get("Mcp-Session-Id") != ""
+	switch code := res.StatusCode; {
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		err = fmt.Errorf("it answered %d %s; check its credentials", code, http.StatusText(code))
+	case code == http.StatusNotFound && inSession:
+		err = errSessionLost
+	case code == http.StatusBadRequest && inSession:
+		// Servers modelled on the reference one say so with this status.
+		start, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes))
+		res.Body = &body{bytes.NewReader(start), res.Body, func() {}}
+		if bytes.Contains(bytes.ToLower(start), []byte("session")) {
+			err = errSessionLost
+		}
+	}
+	if err != nil {
+		res.Body.Close()
+	}
+	return err
+}
+
+type body struct {
+	io.Reader
+	source io.Closer
+	done   func()
+}
+
+func (b *body) Close() error {
+	defer b.done()
+	return b.source.Close()
+}

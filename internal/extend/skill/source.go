@@ -1,0 +1,144 @@
+package skill
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/textfile"
+	"github.com/skiff/skiff/internal/config"
+)
+
+var (
+	errUntrusted     = errors.New("the project is not trusted; pass --trust")
+	errAdded         = errors.New("trust does not cover an added folder; copy the file to your own .claude folder")
+	errLeavesProject = errors.New("it leads outside the project; copy it in, or pass --trust")
+)
+
+// A source is a .claude or .skiff folder, or a plugin.
+type source struct {
+	cfg   *config.Config
+	hides func(path string) bool
+	dir   string
+	// project, if set, is the folder that came with the files, links resolved. A
+	// cloned repository could otherwise send any of the user's files to the model.
+	project string
+	added   bool // trusting the project does not cover it
+
+	plugin *Plugin
+	extra  map[string][]string // by kind, the further places that its manifest names
+}
+
+func (l *loader) source(dir string) *source { return &source{cfg: l.Config, hides: l.Hides, dir: dir} }
+
+// userSources returns the user's own folders, the highest first.
+func (l *loader) userSources() (sources []*source) {
+	for _, dir := range slices.Backward(l.Config.UserDirs()) {
+		if l.Config.Uses(config.User) && exists(dir) {
+			sources = append(sources, l.source(dir))
+		}
+	}
+	return sources
+}
+
+// projectSources returns the set-ups from the working folder up to the project's
+// root, and then those of the added folders.
+func (l *loader) projectSources() (sources []*source) {
+	cfg := l.Config
+	if !cfg.Uses(config.Project) {
+		return nil
+	}
+	home, root := fspath.Resolve(cfg.Env.Home()), fspath.Resolve(cfg.Root)
+	seen := []string{fspath.Resolve(cfg.ClaudeDir), fspath.Resolve(cfg.Home)}
+	add := func(dir, project string, added bool) {
+		for _, setUp := range slices.Backward(config.ProjectDirs(dir)) {
+			if dir != home && exists(setUp) && !slices.Contains(seen, fspath.Resolve(setUp)) {
+				from := l.source(setUp)
+				from.project, from.added = project, added
+				sources, seen = append(sources, from), append(seen, fspath.Resolve(setUp))
+			}
+		}
+	}
+	for dir := fspath.Resolve(l.Dir); ; dir = filepath.Dir(dir) {
+		if root == home || !fspath.Within(dir, root) {
+			add(dir, dir, false) // a repository of dotfiles does not make all in the home folder one project
+		} else {
+			add(dir, root, false)
+		}
+		if dir == root || !fspath.Within(dir, root) {
+			break
+		}
+	}
+	for _, dir := range l.Added {
+		dir = fspath.Resolve(dir)
+		add(dir, dir, !fspath.Within(dir, root))
+	}
+	return sources
+}
+
+// places returns the files and folders that hold things of a kind.
+func (s *source) places(kind string) []string {
+	places := []string{filepath.Join(s.dir, kind)}
+	for _, path := range s.extra[kind] {
+		if !slices.Contains(places, path) {
+			places = append(places, path)
+		}
+	}
+	return places
+}
+
+// distrust says why the source's files may only speak, or returns nil.
+func (s *source) distrust() error {
+	switch {
+	case s.added:
+		return errAdded
+	case s.project != "" && !s.cfg.IsTrusted():
+		return errUntrusted
+	}
+	return nil
+}
+
+// confine refuses a path that leads where the source may not reach.
+func (s *source) confine(path string) error {
+	switch {
+	case s.project == "" || !s.linked(path) || fspath.Within(fspath.Resolve(path), s.project):
+	case s.added:
+		return errors.New("it leads outside the added folder; copy it in")
+	case !s.cfg.IsTrusted():
+		return errLeavesProject
+	}
+	return nil
+}
+
+// linked reports whether the way from the project to path passes a link. It takes
+// far fewer system calls than resolving path.
+func (s *source) linked(path string) bool {
+	for ; len(path) > len(s.project); path = filepath.Dir(path) {
+		if info, err := os.Lstat(path); err != nil || info.Mode()&os.ModeSymlink != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *source) read(path string) (string, error) {
+	if err := s.confine(path); err != nil {
+		return "", err
+	}
+	if s.hides != nil && s.hides(path) {
+		return "", errors.New("a rule denies reading it")
+	}
+	return textfile.Read(path, maxFileKB)
+}
+
+// qualify returns the name under which something from the source is called.
+func (s *source) qualify(name string) string {
+	name = strings.ReplaceAll(oneLine(name), " ", "-")
+	if s.plugin != nil && !strings.HasPrefix(name, s.plugin.Name+":") {
+		return s.plugin.Name + ":" + name
+	}
+	return name
+}

@@ -1,0 +1,130 @@
+package headless
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front/activity"
+	"github.com/skiff/skiff/message"
+)
+
+// agentGrace is how long sub-agents may go on once there is no other work and no input.
+const agentGrace = 10 * time.Minute
+
+// errDone ends a relay that has nothing more to wait for.
+var errDone = errors.New("done")
+
+// A relay writes a session's events, until its input has ended and its work is done.
+type relay struct {
+	*protocol
+	ask      asker     // nil if nobody answers
+	progress *progress // nil if nobody watches
+
+	ctx context.Context
+	end context.CancelCauseFunc
+
+	questions map[string]context.CancelFunc // those being asked, by id
+	last      *message.Result
+
+	mu         sync.Mutex
+	work       activity.Activity
+	inputEnded bool
+	hurried    bool // sub-agents are not waited for
+	grace      *time.Timer
+}
+
+func newRelay(session *skiff.Session, out *output, opts Options) *relay {
+	r := &relay{
+		protocol: newProtocol(session, out, opts), questions: map[string]context.CancelFunc{},
+		work: activity.Of(session.Status().Running),
+	}
+	r.ctx, r.end = context.WithCancelCause(out.ctx)
+	if opts.PromptTool != "" && opts.PromptTool != Stdio {
+		r.ask = r.askServer
+	}
+	return r
+}
+
+// run returns the last result, if there was one. If ctx ends it writes nothing more,
+// but for [ErrInterrupted], which stops the turn.
+func (r *relay) run(ctx context.Context) (*message.Result, error) {
+	defer context.AfterFunc(ctx, func() {
+		if cause := context.Cause(ctx); errors.Is(cause, ErrInterrupted) {
+			r.interruptForGood()
+		} else {
+			r.out.stop(cause)
+		}
+	})()
+	for event := range r.session.Events(r.ctx) {
+		if r.progress != nil {
+			r.progress.observe(event)
+		}
+		r.narrate(event)
+		r.write(event)
+		switch event.Type {
+		case message.QuestionAsked:
+			r.open(*event.Question)
+		case message.QuestionClosed:
+			r.close(event.Question.ID)
+		case message.TurnEnded:
+			r.last = event.Result
+		}
+		r.showState(r.change(func() { r.work.Observe(event) }))
+	}
+	err := context.Cause(r.ctx)
+	if errors.Is(err, errDone) {
+		err = cmp.Or(r.conclude(r.last), context.Cause(r.out.ctx))
+	}
+	return r.last, err
+}
+
+// change alters what the relay waits for, and ends it if that is now nothing.
+func (r *relay) change(alter func()) (idle bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	alter()
+	switch {
+	case !r.inputEnded || r.work.InTurn():
+		if r.grace != nil {
+			r.grace.Stop()
+			r.grace = nil
+		}
+	case r.work.Idle() || r.hurried:
+		r.end(errDone)
+	case r.grace == nil:
+		r.grace = time.AfterFunc(agentGrace, func() { r.end(errDone) })
+	}
+	return r.work.Idle()
+}
+
+func (r *relay) submit(in message.Input) error {
+	r.change(func() { r.work.Expect(in.ID) })
+	_, err := r.session.Send(in)
+	if err != nil {
+		r.change(func() { r.work.Forget(in.ID) })
+	}
+	return err
+}
+
+func (r *relay) endInput() { r.change(func() { r.inputEnded = true }) }
+
+// withdrawQueued takes back the inputs that no turn has taken, and returns their ids.
+func (r *relay) withdrawQueued() (ids []string) {
+	for _, in := range r.session.Status().Queued {
+		if r.session.Withdraw(in.ID) {
+			ids = append(ids, in.ID)
+		}
+	}
+	r.change(func() { r.work.Forget(ids...) })
+	return ids
+}
+
+func (r *relay) interruptForGood() {
+	r.withdrawQueued()
+	r.session.Interrupt()
+	r.change(func() { r.inputEnded, r.hurried = true, true })
+}

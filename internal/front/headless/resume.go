@@ -1,0 +1,104 @@
+package headless
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+// open returns a session that has taken back the turns after [Options.ResumeAt], if any.
+func open(ctx context.Context, start skiff.Options, opts Options) (*skiff.Session, error) {
+	at := opts.ResumeAt
+	if at != "" && start.Resume == "" && !start.Continue {
+		return nil, errors.New("--resume-session-at needs a conversation; add --resume")
+	}
+	session, err := skiff.New(start)
+	if err != nil || at == "" {
+		return session, err
+	}
+	if err := rewindTo(ctx, session, at, opts.narrate); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot resume at %.80q: %w", at, err), session.Close())
+	}
+	return session, nil
+}
+
+// handOver is how long a host waits for a conversation that is in use. The TypeScript
+// SDK's close returns at once, and ends a busy process only some seconds later.
+const handOver = 5 * time.Second
+
+// openWhenFree is [open] for a host, which may just have left the conversation.
+func openWhenFree(ctx context.Context, start skiff.Options, opts Options) (*skiff.Session, error) {
+	deadline := time.After(handOver)
+	for first := true; ; first = false {
+		session, err := open(ctx, start, opts)
+		if !errors.Is(err, transcript.ErrInUse) {
+			return session, err
+		}
+		if first {
+			opts.tell("waiting for another skiff to leave the conversation")
+		}
+		select {
+		case <-time.After(200 * time.Millisecond):
+		case <-deadline:
+			return nil, err
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func rewindTo(ctx context.Context, session *skiff.Session, id string, narrate func(message.Event)) error {
+	history, err := session.History()
+	if err != nil {
+		return err
+	}
+	found, lastUserID := false, ""
+	for _, m := range history {
+		_, isPrompt := m.Input()
+		switch {
+		case found && isPrompt:
+			dropQuestion(ctx, session, narrate)
+			_, err := session.Rewind(ctx, skiff.Rewind{Turn: m.ID, Conversation: true})
+			return err
+		case found && m.Kind == message.Assistant:
+			return errors.New("its turn goes on; give the uuid of the last message before a prompt")
+		case m.Kind == message.Assistant:
+			found = strings.HasPrefix(id, replyPrefix(lastUserID, m.Reply))
+		case m.Kind == message.User:
+			found, lastUserID = found || m.ID == id, m.ID
+		}
+	}
+	if !found {
+		return errors.New("the conversation has no such message; give the uuid of one that skiff sent")
+	}
+	return nil
+}
+
+// dropQuestion ends the turn in which a question that was left open is asked again.
+func dropQuestion(ctx context.Context, session *skiff.Session, narrate func(message.Event)) {
+	if !session.Status().Running {
+		return
+	}
+	session.Interrupt()
+	for event := range session.Events(ctx) {
+		if event.Type == message.TurnEnded {
+			return
+		}
+		narrate(event)
+	}
+}
+
+// replyPrefix is all but the last four digits of the uuid of each block of a reply.
+// Blocks go out before the reply is logged and has an id, and some services repeat
+// theirs, so it also depends on the user message before it.
+func replyPrefix(lastUserID string, reply *message.Reply) string {
+	return uuid.NewSHA1(uuid.Nil, []byte(lastUserID+reply.ID)).String()[:32]
+}

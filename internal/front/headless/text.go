@@ -1,0 +1,42 @@
+package headless
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/message"
+)
+
+// tell writes a line for a person, apart from the output.
+func (o Options) tell(text string) { fmt.Fprintln(o.Stderr, "skiff: "+plain.Line(text)) }
+
+// narrate tells a person what they would otherwise wonder about.
+func (o Options) narrate(event message.Event) {
+	switch {
+	case event.Type == message.WarningReported:
+		o.tell(event.Warning)
+	case event.Type == message.NoticeGiven:
+		o.tell(event.Text)
+	case event.Type == message.RequestRetried && o.Format != StreamJSON:
+		r := event.Retry
+		o.tell(fmt.Sprintf("retry %d of %d in %.1f s: %s", r.Attempt, r.MaxRetries, r.Delay.Seconds(), r.Cause.Text))
+	case event.Type == message.TurnEnded && o.Format == Text && len(event.Result.Denials) > 0:
+		denials := event.Result.Denials
+		o.tell(fmt.Sprintf("calls denied: %d, the first to %s; allow what the job needs with --allowedTools", len(denials), denials[0].Tool))
+	}
+}
+
+func (o Options) writeAnswer(result *message.Result) error {
+	text := result.Text
+	if result.Failure != nil {
+		text = "Error: " + plain.Line(cmp.Or(result.Failure.Text, string(result.Ending)))
+	}
+	if o.Terminal {
+		text = plain.Text(text)
+	}
+	if _, err := fmt.Fprintln(o.Stdout, text); err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package job
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/base/patch"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	followEvery = 200 * time.Millisecond
+	// How much of a tool's input and result is printed.
+	shownColumns, shownLines = 300, 10
+)
+
+// Print writes the conversation as text that is safe for a terminal. With follow it
+// goes on until the work is over, and calls waiting whenever the job begins to wait.
+// It returns the job as it then stands.
+func (j Job) Print(out io.Writer, follow bool, waiting func()) (Job, error) {
+	t := &tail{path: j.Transcript}
+	defer func() { t.file.Close() }()
+	for told := false; ; time.Sleep(followEvery) {
+		if err := t.print(out); err != nil {
+			return j, err
+		}
+		if j.State == Waiting && !told {
+			waiting()
+		}
+		if told = j.State == Waiting; !follow || !j.State.AtWork() {
+			return j, nil
+		}
+		var err error
+		if j, err = load(j.folder); err != nil {
+			return j, fmt.Errorf("cannot read the job's record: %w", err)
+		}
+	}
+}
+
+// A tail reads a transcript that may be growing, or not exist yet.
+type tail struct {
+	path       string
+	file       *os.File
+	lines      *bufio.Reader
+	line, part []byte // what is left of a whole line; the start of one that is being written
+}
+
+// print writes the records that have come since it last did.
+func (t *tail) print(out io.Writer) (err error) {
+	if t.file == nil {
+		if t.file, err = os.Open(t.path); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		t.lines = bufio.NewReader(t.file)
+	}
+	var failed error
+	if err == nil {
+		_, err = transcript.Read(t, func(r transcript.Record) bool {
+			_, failed = io.WriteString(out, plain.Text(render(r)))
+			return failed == nil
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the job's conversation: %w", err)
+	}
+	return failed
+}
+
+// Read ends after the last whole line, and never waits for more: [transcript.Read]
+// would hold back the records that it has until it had a batch.
+func (t *tail) Read(p []byte) (int, error) {
+	if len(t.line) == 0 {
+		more, err := t.lines.ReadBytes('\n')
+		if t.part = append(t.part, more...); err != nil {
+			return 0, err
+		}
+		t.line, t.part = t.part, nil
+	}
+	n := copy(p, t.line)
+	t.line = t.line[n:]
+	return n, nil
+}
+
+func render(r transcript.Record) string {
+	if in, ok := r.Input(); ok && in.Shell {
+		return "! " + in.Content.Text() + "\n" + excerpt(r.Content[2].Text)
+	} else if ok {
+		return "> " + strings.ReplaceAll(strings.TrimSpace(plain.Text(in.Content.Text())), "\n", "\n> ") + "\n"
+	}
+	if r.Rewind != nil {
+		return "── rewound\n"
+	}
+	if r.Kind == message.Attachment && (r.Topic == message.TopicTeam || r.Topic == message.TopicTask) {
+		return "◦ " + strings.TrimPrefix(excerpt(unwrap(r.Content)), "  ")
+	}
+	var b strings.Builder
+	for _, block := range r.Content {
+		switch {
+		case block.Type == message.TextBlock && r.Kind == message.Assistant:
+			b.WriteString(plain.Text(block.Text) + "\n") // an open escape must not take the rest
+		case block.Type == message.ToolUseBlock && block.Name == patch.Name:
+			b.WriteString("• " + cut(block.Name+" "+strings.Join(patch.PathsIn(block.Input), ", ")) + "\n")
+		case block.Type == message.ToolUseBlock:
+			b.WriteString("• " + cut(block.Name+" "+string(block.Input)) + "\n")
+		case block.Type == message.ToolResultBlock:
+			b.WriteString(excerpt(block.Content.Text()))
+			for _, file := range r.Effects.AllFiles() {
+				if file.Diff != "" {
+					b.WriteString(excerpt(file.Path + "\n" + file.Diff))
+				}
+			}
+		}
+	}
+	return b.String()
+}
+
+// unwrap returns a notice without the tags of [transcript.Reminder].
+func unwrap(notice message.Content) string {
+	return strings.NewReplacer("<system-reminder>\n", "", "\n</system-reminder>", "").Replace(notice.Text())
+}
+
+func excerpt(text string) string {
+	var b strings.Builder
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	for _, line := range lines[:min(len(lines), shownLines)] {
+		b.WriteString("  " + cut(line) + "\n")
+	}
+	if more := len(lines) - shownLines; more > 0 {
+		fmt.Fprintf(&b, "  … %d more\n", more)
+	}
+	return b.String()
+}
+
+func cut(line string) string {
+	line = plain.Text(line)
+	if short := fmt.Sprintf("%.*s", shownColumns, line); short != line {
+		return short + "…"
+	}
+	return line
+}

@@ -1,0 +1,96 @@
+package job
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/core/cost"
+	"github.com/skiff/skiff/internal/core/transcript"
+)
+
+// Resume points options that resume a job at its conversation, folder and worktree.
+// It leaves alone those that resume anything else.
+func (s Store) Resume(opts *skiff.Options) error {
+	if opts.Resume == "" {
+		return nil
+	}
+	all := s.List()
+	found := matching(all, opts.Resume)
+	if len(found) > 0 { // a name in this folder goes first, job or not
+		if path, ok := (transcript.Store{Home: string(s), Dir: opts.Dir}).ByName(opts.Resume); ok {
+			found = matching(all, transcript.ID(path))
+		}
+	}
+	switch {
+	case len(found) == 0:
+		return nil
+	case len(found) > 1:
+		return ambiguous(opts.Resume, found)
+	}
+	j := found[0]
+	if j.Alive() && !opts.Fork {
+		return fmt.Errorf("the job %s is still at work; use skiff attach %[1]s, or add --fork-session", j.ShortID())
+	}
+	if opts.Resume = j.conversation(); opts.Fork || opts.Worktree != nil || !fspath.IsFolder(j.Origin) {
+		return nil
+	}
+	if opts.Dir = j.Origin; j.Worktree != "" {
+		opts.Worktree = &j.Worktree
+	}
+	return nil
+}
+
+// of returns the job that began in a conversation, or else one that ended in it.
+func (s Store) of(conversation string) (Job, bool) {
+	if conversation == "" {
+		return Job{}, false
+	}
+	if j, err := load(s.folder(conversation)); err == nil {
+		return j, true
+	}
+	for _, j := range s.List() {
+		if !j.Alive() && transcript.ID(j.Transcript) == conversation {
+			return j, true
+		}
+	}
+	return Job{}, false
+}
+
+// Foreground calls run, which resumes the conversation with an id. If that is a job's
+// and it takes a turn, the job's record then says how it went.
+func (s Store) Foreground(id string, run func() error) error {
+	before, ok := s.of(id)
+	if !ok {
+		return run()
+	}
+	turns, spent := tally(before.Transcript)
+	err := run()
+	j, _ := load(before.folder)
+	if now, usd := tally(j.Transcript); now > turns && j.Started.Equal(before.Started) { // else run was a daemon
+		j.State, j.Failure, j.CostUSD, j.Ended = Done, "", max(usd, j.CostUSD+usd-spent), time.Now()
+		if err != nil {
+			j.State, j.Failure = Failed, "it was resumed in the foreground, and did not finish"
+		}
+		j.whileEnded(func() { _ = j.save() }) // an old row is no reason to fail the run
+	}
+	return err
+}
+
+func tally(path string) (turns int, usd float64) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, 0
+	}
+	defer file.Close()
+	var ledger cost.Ledger
+	_, _ = transcript.Read(file, func(r transcript.Record) bool {
+		if ledger.Add(r.Message); r.Turn != nil {
+			turns++
+		}
+		return true
+	})
+	return turns, ledger.Totals().Cost.USD
+}

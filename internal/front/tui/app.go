@@ -1,0 +1,192 @@
+package tui
+
+import (
+	"context"
+	"os"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front/tui/dialog"
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/screen"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	// tickEvery is how often clocks on the screen are looked at, while there are any.
+	tickEvery = 250 * time.Millisecond
+	// burstFor is how long after a key's frame the next keys share one.
+	burstFor = 4 * time.Millisecond
+)
+
+// An app is the Bubble Tea model. Only Bubble Tea's goroutine touches it.
+type app struct {
+	ctx     context.Context
+	opts    Options
+	screen  *screen.Screen
+	resizes <-chan os.Signal
+	scribe  *scribe.Scribe
+	editor  *editor.Editor
+	cmds    []tea.Cmd // what the message in hand has led to
+	err     error     // why the app gave up
+	crash   crash
+
+	session Session // nil until it is open
+	feed    *feed
+	setup   skiff.Setup
+	status  skiff.Status
+	tasks   []message.Task // at work in the background
+	visit   visit
+
+	turn    *turn     // nil between turns
+	busy    string    // what input waits for, other than a turn
+	waiting []pending // sent, and not yet taken by a turn
+	unsent  []pending // entered while busy
+	doubted string    // the last entry, if it was handed back as mistyped
+	canUndo bool      // a rewind
+
+	popup      dialog.Dialog // one that the user opened, which goes before asking
+	late       []tea.Msg     // keys that may have come after the popup's last
+	asking     *asking
+	questions  []message.Question // the first is being asked
+	statusLine statusLine
+	login      *loginScreen // nil unless the user is logging in or out
+
+	help, blurred, ticking, burst bool
+	hint                          hint
+}
+
+func newApp(ctx context.Context, opts Options, terminal *screen.Screen, resizes <-chan os.Signal) *app {
+	a := &app{ctx: ctx, opts: opts, screen: terminal, resizes: resizes, visit: newVisit(), busy: "starting"}
+	a.status.Dir = opts.dir()
+	width, _ := terminal.Size()
+	a.scribe = scribe.New(a.status.Dir, width-1)
+	a.editor = editor.New(editor.Options{
+		Dir: a.status.Dir, Env: opts.Env,
+		Commands: a.commands,
+		Private:  mayHoldKey,
+		Modified: func() []string { return a.visit.paths() },
+	})
+	return a
+}
+
+// Init implements [tea.Model].
+func (a *app) Init() tea.Cmd {
+	a.watchSize()
+	a.start()
+	return a.finishUpdate()
+}
+
+// Update implements [tea.Model].
+func (a *app) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
+	defer func() {
+		if v := recover(); v != nil {
+			a.crash, model, cmd = crashOf(v), a, tea.Quit
+		}
+	}()
+	if c, ok := msg.(crash); ok {
+		a.crash = c
+	}
+	if a.crash != "" {
+		return a, tea.Quit
+	}
+	width, _ := a.screen.Size()
+	a.scribe.SetWidth(max(width-1, 1))
+	switch msg := msg.(type) {
+	case step:
+		msg()
+	case tea.KeyPressMsg, tea.PasteMsg:
+		if a.input(msg); a.inBurst() {
+			return a, a.takeCommands()
+		}
+	case tea.FocusMsg:
+		a.blurred = false
+	case tea.BlurMsg:
+		a.blurred = true
+	default:
+		if !a.decided(msg) {
+			a.broadcast(msg)
+		}
+	}
+	return a, a.finishUpdate()
+}
+
+// View implements [tea.Model]. It is empty, since the app paints its own frames.
+func (a *app) View() tea.View { return tea.View{} }
+
+func (a *app) finishUpdate() tea.Cmd {
+	now := a.opts.Now()
+	a.guard(now)
+	if !a.ticking && (a.turn != nil && a.asking == nil || a.hint.showing(now) || a.asking != nil && now.Before(a.asking.deaf)) {
+		a.ticking = true
+		a.after(a.untilTick(now), func() { a.ticking = false })
+	}
+	a.screen.Paint(a.scribe.Take(), a.frame(now))
+	if err := a.screen.Err(); err != nil && a.err == nil {
+		a.quit(err)
+	}
+	return a.takeCommands()
+}
+
+// inBurst reports whether a key follows another so closely that it may wait for a
+// frame that is due. Otherwise a paste that comes as keys would cost a frame each.
+func (a *app) inBurst() bool {
+	if a.burst {
+		return true
+	}
+	a.burst = true
+	a.after(burstFor, func() { a.burst = false })
+	return false
+}
+
+func (a *app) takeCommands() tea.Cmd {
+	cmds := a.cmds
+	a.cmds = nil
+	return tea.Batch(cmds...)
+}
+
+func (a *app) untilTick(now time.Time) time.Duration {
+	if a.asking != nil && now.Before(a.asking.deaf) {
+		return min(a.asking.deaf.Sub(now), tickEvery)
+	}
+	return tickEvery
+}
+
+// broadcast passes on what may be the result of a component's own command.
+func (a *app) broadcast(msg tea.Msg) {
+	_, cmd := a.editor.Update(msg)
+	a.run(cmd)
+	if a.popup != nil {
+		a.tellPopup(msg)
+	}
+	if a.asking != nil {
+		a.run(a.asking.Update(msg))
+	}
+}
+
+func (a *app) watchSize() {
+	a.async(func() step {
+		select {
+		case <-a.resizes:
+			return a.watchSize // any step is followed by a frame
+		case <-a.ctx.Done():
+			return nil
+		}
+	})
+}
+
+// failed tells the user of an error, and reports whether there was one.
+func (a *app) failed(err error) bool {
+	if err != nil {
+		a.scribe.Warn(err.Error())
+	}
+	return err != nil
+}
+
+func (a *app) quit(err error) {
+	a.err = err
+	a.run(tea.Quit)
+}

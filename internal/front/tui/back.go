@@ -1,0 +1,115 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front/tui/dialog"
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// idle reports whether no turn is running, and otherwise says that one is.
+func (a *app) idle() bool { return a.turn == nil || !a.failed(skiff.ErrBusy) }
+
+// resume goes on with a stored conversation, or with no name offers them.
+func (a *app) resume(name string) {
+	switch {
+	case !a.idle():
+	case name == "":
+		a.show(dialog.Resume(func(everywhere bool) (list []dialog.Conversation) {
+			for _, c := range a.session.Conversations(everywhere) {
+				list = append(list, dialog.Conversation(c))
+			}
+			return list
+		}, a.opts.Now()))
+	default:
+		a.occupy("resuming", func() step {
+			if err := a.session.Resume(name); err != nil {
+				return func() { a.failed(err) }
+			}
+			history, err := a.session.History()
+			return func() {
+				a.refresh()
+				a.failed(err)
+				a.scribe.Note("resumed " + cmp.Or(a.status.Name, a.status.Title, a.status.ID))
+				a.visit.stored = replay(a.scribe, history, a.status.Running)
+			}
+		})
+	}
+}
+
+func (a *app) chooseRewind() {
+	if !a.idle() {
+		return
+	}
+	a.occupy("reading the turns", func() step {
+		turns, err := a.session.Turns(a.ctx)
+		points := make([]dialog.Turn, len(turns))
+		for i, t := range turns {
+			points[i] = dialog.Turn(t)
+		}
+		preview := func(id string) (message.Changes, error) { return a.session.PreviewRewind(a.ctx, id) }
+		return func() {
+			switch {
+			case a.failed(err):
+			case len(points) == 0 && !a.canUndo:
+				a.remark("", "there is no turn to go back to")
+			default:
+				a.show(dialog.Rewind(points, preview, a.canUndo))
+			}
+		}
+	})
+}
+
+func (a *app) rewind(to dialog.Rewound) {
+	ctx := context.WithoutCancel(a.ctx) // files are not left half restored
+	a.occupy("rewinding", func() step {
+		var changes message.Changes
+		var err error
+		if to.Undo {
+			changes, err = a.session.UndoRewind(ctx)
+		} else {
+			changes, err = a.session.Rewind(ctx, skiff.Rewind{Turn: to.Turn.ID, Conversation: to.Conversation, Files: to.Files})
+		}
+		return func() {
+			if a.refresh(); a.failed(err) {
+				return
+			}
+			a.canUndo = !to.Undo
+			a.visit.count(changes, !to.Undo)
+			a.scribe.Marker(rewindMarker(to, changes))
+			for _, reason := range changes.LeftOut {
+				a.scribe.Warn("not restored: " + reason)
+			}
+			if to.Conversation && !to.Undo {
+				a.editor.Restore(draftOf(to.Turn.Input))
+			}
+		}
+	})
+}
+
+func rewindMarker(to dialog.Rewound, changes message.Changes) string {
+	if to.Undo {
+		return scribe.Join("undid the rewind", scribe.Changed(changes))
+	}
+	what := "went back"
+	switch {
+	case !to.Files:
+		what = "took the chat back"
+	case !to.Conversation:
+		what = "put the files back"
+	}
+	prompt := look.Cut(scribe.OneLine(to.Turn.Input.Content.Text()), 40)
+	return scribe.Join(what+` to before "`+prompt+`"`, scribe.Changed(changes), "/rewind undoes it")
+}
+
+func draftOf(in message.Input) editor.Draft {
+	text := in.Content.Text()
+	images := slices.DeleteFunc(slices.Clone(in.Content), func(b message.Block) bool { return b.Type != message.ImageBlock })
+	return editor.Draft{Text: text, Shown: text, Images: images, Shell: in.Shell}
+}

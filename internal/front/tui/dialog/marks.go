@@ -1,0 +1,139 @@
+package dialog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/guard/shellscan"
+	"github.com/skiff/skiff/message"
+)
+
+// marked shows the whole of text, and the reason under the part that it is about.
+// Other parts are only underlined. An arrow starts each row that only continues a
+// line, since a line break in a command means something.
+func marked(text, part string, others []string, reason string, width int) (rows []string) {
+	const continued = "↳ "
+	text = look.Reveal(text)
+	start, end := 0, 0
+	if shown := look.Reveal(part); shown != "" && strings.Count(text, shown) == 1 { // of two, either may be meant
+		start = strings.Index(text, shown)
+		end = start + len(shown)
+	}
+	marks := make([]bool, len(text))
+	for _, other := range others {
+		for at := 0; strings.Contains(text[at:], other); at += len(other) {
+			at += strings.Index(text[at:], other)
+			mark(marks[at : at+len(other)])
+		}
+	}
+	mark(marks[start:end])
+	at, explained := 0, false
+	for line := range strings.SplitSeq(text, "\n") {
+		lead, room := "", width
+		if look.Width(line) > width {
+			room = max(width-look.Width(continued), 1)
+		}
+		for _, row := range look.Break(line, room) {
+			from, to := clamp(start-at, len(row)), clamp(end-at, len(row))
+			rows = append(rows, lead+underlined(row, marks[at:]))
+			if to > from && to-from == end-start {
+				rows = append(rows, carets(look.Width(lead+row[:from]), look.Width(row[from:to]), reason, width)...)
+				explained = true
+			}
+			at, lead = at+len(row), look.Faint.Paint(continued)
+		}
+		at += len("\n")
+	}
+	if end > start {
+		part = "" // it is underlined
+	}
+	if !explained {
+		rows = append(rows, explain(part, reason, width)...)
+	}
+	return rows
+}
+
+func mark(bytes []bool) {
+	for i := range bytes {
+		bytes[i] = true
+	}
+}
+
+func underlined(row string, marks []bool) (out string) {
+	for start, end := 0, 0; start < len(row); start = end {
+		for end < len(row) && marks[end] == marks[start] {
+			end++
+		}
+		if marks[start] {
+			out += look.Underline.With(marking).Paint(row[start:end])
+		} else {
+			out += row[start:end]
+		}
+	}
+	return out
+}
+
+// otherParts keeps the rest of a compound command from passing for allowed, since a
+// decision names one part only. It returns, ready to show, each that does more than
+// read in dir. A single rule that settles it all speaks for itself.
+func otherParts(command string, consent message.Decision, dir string, env environ.Env) (parts []string) {
+	if consent.Part == "" || len(consent.Rules) == 1 {
+		return nil
+	}
+	add := func(part string) {
+		if shown := look.Reveal(part); !strings.Contains(consent.Part, part) && !slices.Contains(parts, shown) {
+			parts = append(parts, shown)
+		}
+	}
+	for _, step := range shellscan.Analyze(command, dir, env.Home()) {
+		if step.Effect != shellscan.Reads || step.Doubt != "" {
+			add(step.Text)
+		}
+		for _, file := range step.Files {
+			if file.Use >= shellscan.Write || file.Path == "" || !fspath.Within(fspath.Real(file.Path), fspath.Real(dir)) {
+				add(cmp.Or(file.Redirect, step.Text))
+			}
+		}
+	}
+	return parts
+}
+
+// nameOthers says in words what the underlines do.
+func nameOthers(parts []string, width int) []string {
+	const most, cells = 4, 30
+	if len(parts) == 0 {
+		return nil
+	}
+	var names []string
+	for _, part := range parts[:min(len(parts), most)] {
+		names = append(names, look.Cut(strings.Join(strings.Fields(part), " "), cells))
+	}
+	if over := len(parts) - most; over > 0 {
+		names = append(names, fmt.Sprintf("%d more", over))
+	}
+	return wrap(marking, "may need consent too: "+strings.Join(names, " · "), width)
+}
+
+func carets(column, n int, reason string, width int) []string {
+	row := pad("", column) + marking.Paint(strings.Repeat("^", n))
+	if both := row + " " + marking.Paint(reason); look.Width(both) <= width {
+		return []string{both}
+	}
+	return append([]string{row}, wrap(marking, reason, width)...)
+}
+
+// explain gives the reason for a part that cannot be pointed at.
+func explain(part, reason string, width int) []string {
+	if part != "" && !strings.Contains(reason, exact(part)) {
+		reason += ": " + exact(part)
+	}
+	if reason == "" {
+		return nil
+	}
+	return wrap(marking, reason, width)
+}

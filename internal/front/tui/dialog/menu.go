@@ -1,0 +1,133 @@
+package dialog
+
+import (
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/look"
+)
+
+// A menu is numbered options, one of which has the focus.
+type menu struct {
+	options []option
+	at      int
+	abreast int // how many of the first share a row, if they fit
+}
+
+// An option is made of safe lines.
+type option struct {
+	label  string
+	detail string       // after the label
+	hint   string       // at the right, or else below
+	field  *editor.Line // typed in while it has the focus
+}
+
+func (m *menu) field() *editor.Line { return m.options[m.at].field }
+
+// take moves the focus or types, and reports whether the option in focus was chosen.
+func (m *menu) take(key string, msg tea.Msg) (chosen bool) {
+	if field := m.field(); field != nil && field.Update(msg) {
+		return false
+	}
+	switch key {
+	case "enter":
+		return true
+	case "up", "down", "ctrl+p", "ctrl+n":
+		m.at = clamp(m.at+direction(key), len(m.options)-1)
+	case "left", "right":
+		if m.at < m.abreast {
+			m.at = clamp(m.at+direction(key), m.abreast-1)
+		}
+	}
+	if n, err := strconv.Atoi(key); err == nil && n >= 1 && n <= len(m.options) {
+		m.at = n - 1
+		return m.field() == nil
+	}
+	return false
+}
+
+func (m *menu) list(width int) (l list) {
+	var shared []string
+	for i := range m.abreast {
+		shared = append(shared, m.lead(i)+m.style(i).Paint(m.options[i].label))
+	}
+	first := 0
+	if row := strings.Join(shared, " "); m.abreast > 0 && look.Width(row) <= width {
+		l, first = list{rows: []string{row}, to: 1}, m.abreast
+	}
+	for i := first; i < len(m.options); i++ {
+		rows, x := m.rows(i, width)
+		if i == m.at {
+			l.from, l.to = len(l.rows), len(l.rows)+len(rows)
+			if m.field() != nil {
+				l.cursor = &editor.Position{X: x, Y: l.from}
+			}
+		}
+		l.rows = append(l.rows, rows...)
+	}
+	return l
+}
+
+// rows draws an option, and returns the column of its field's cursor.
+func (m *menu) rows(i, width int) (rows []string, cursor int) {
+	o, lead, style := m.options[i], m.lead(i), m.style(i)
+	room := width - look.Width(lead)
+	if o.field != nil {
+		row, x := prompt(lead+style.Paint(o.label)+" ", o.field, width)
+		return []string{row}, x
+	}
+	switch column := m.labelWidth() + len(gap); {
+	case o.detail == "":
+		rows = wrap(style, o.label, room)
+	case column <= room/2:
+		rows = hang(pad(style.Paint(o.label), column), wrap(look.Faint, o.detail, room-column))
+	default:
+		rows = append(wrap(style, o.label, room), wrap(look.Faint, o.detail, room)...)
+	}
+	rows = hang(lead, rows)
+	if both, ok := beside(rows[len(rows)-1], o.hint, width); ok {
+		rows[len(rows)-1] = both
+	} else {
+		rows = append(rows, pad("", look.Width(lead))+look.Faint.Paint(o.hint))
+	}
+	return rows, 0
+}
+
+func (m *menu) labelWidth() (width int) {
+	for _, o := range m.options {
+		if o.detail != "" {
+			width = max(width, look.Width(o.label))
+		}
+	}
+	return width
+}
+
+func (m *menu) lead(i int) string { return pointer(i == m.at) + strconv.Itoa(i+1) + " " }
+
+func (m *menu) style(i int) look.Style { return emphasis(i == m.at) }
+
+func pointer(focused bool) string {
+	if focused {
+		return emphasis(true).Paint(">") + " "
+	}
+	return "  "
+}
+
+func emphasis(focused bool) look.Style {
+	if focused {
+		return look.Bold.With(look.Cyan)
+	}
+	return look.Plain
+}
+
+// prompt draws a field after a lead, and returns the column of its cursor.
+func prompt(lead string, field *editor.Line, width int) (row string, cursor int) {
+	text, x := field.View(max(width-look.Width(lead), 1))
+	return lead + text, look.Width(lead) + x
+}
+
+// typed returns a field's text without the space around it.
+func typed(field *editor.Line) string { return strings.TrimSpace(field.Text()) }

@@ -1,0 +1,165 @@
+package dialog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+// always is the place in the menu of the answer that lasts, if there is one.
+const always = 1
+
+// A permission asks whether a call may run.
+type permission struct {
+	frame
+	id      string
+	subject subject
+	menu    menu
+
+	rules []string     // that the lasting answer saves
+	mode  message.Mode // or that it switches to
+
+	note   editor.Line
+	noting bool
+
+	edits  []editor.Line // the rules, while they are being edited
+	editAt int
+}
+
+func newPermission(q message.Question, env environ.Env) *permission {
+	consent := *cmp.Or(q.Consent, &message.Decision{})
+	p := &permission{id: q.ID, subject: describe(q, consent, env)}
+	p.menu.options = []option{{label: "Once"}, {label: "Refuse"}}
+	switch {
+	case consent.Mode == message.ModeAcceptEdits && (q.Tool != "Bash" || len(consent.Rules) == 0):
+		p.mode = consent.Mode
+		p.menu.options = slices.Insert(p.menu.options, always, option{label: "Allow edits for this session"})
+	case len(consent.Rules) > 0:
+		p.rules = consent.Rules
+		p.menu.options = slices.Insert(p.menu.options, always, option{hint: "e edits rule"})
+	}
+	return p
+}
+
+func (p *permission) Update(msg tea.Msg) tea.Cmd {
+	key, ok := p.input(msg)
+	switch {
+	case !ok:
+	case p.edits != nil && key != "ctrl+c":
+		return p.editRules(key, msg)
+	case cancels(key):
+		return p.answer(message.Answer{Interrupt: true})
+	case key == "tab":
+		p.noting = !p.noting
+	case p.noting && p.note.Update(msg):
+	case key == "e" && p.rules != nil:
+		p.edits, p.editAt, p.menu.at = make([]editor.Line, len(p.rules)), 0, always
+		for i, rule := range p.rules {
+			p.edits[i].SetText(rule)
+		}
+	case p.menu.take(key, msg):
+		return p.choose()
+	}
+	return nil
+}
+
+func (p *permission) editRules(key string, msg tea.Msg) tea.Cmd {
+	switch key {
+	case "esc":
+		p.edits = nil
+	case "up", "down":
+		p.editAt = clamp(p.editAt+direction(key), len(p.edits)-1)
+	case "enter", "tab":
+		var rules []string
+		for i := range p.edits {
+			if rule := typed(&p.edits[i]); rule != "" {
+				rules = append(rules, rule)
+			}
+		}
+		if rules == nil {
+			p.problem = "there is no rule to save; type one, or press esc"
+			return nil
+		}
+		if p.rules = rules; key == "enter" {
+			return p.choose() // the fields stay, for a rule that is rejected
+		}
+		p.edits, p.noting = nil, true
+	default:
+		p.edits[p.editAt].Update(msg)
+	}
+	return nil
+}
+
+func (p *permission) choose() tea.Cmd {
+	switch p.menu.at {
+	case len(p.menu.options) - 1:
+		return p.answer(message.Answer{})
+	case always:
+		return p.answer(message.Answer{Allow: true, Rules: p.rules, Save: p.rules != nil, Mode: p.mode})
+	}
+	return p.answer(message.Answer{Allow: true})
+}
+
+func (p *permission) answer(a message.Answer) tea.Cmd {
+	a.Note = typed(&p.note)
+	return p.send(Answered{p.id, a})
+}
+
+func (p *permission) View(width, height int) ([]string, *editor.Position) {
+	return p.draw(width, height, func(width int) screen {
+		s := screen{title: p.subject.title, body: p.subject.body.at(width), gist: p.subject.gist}
+		if p.subject.preamble != nil {
+			s.preamble = p.subject.preamble(width)
+		}
+		if p.edits != nil {
+			s.list, s.keys = p.ruleFields(width), []string{"enter saves and allows", "esc back"}
+			return s
+		}
+		if p.rules != nil {
+			s.body = slices.Concat(s.body, p.showRules(width))
+		}
+		s.list, s.keys = p.menu.list(width), []string{"tab adds a note", "esc stops"}
+		if p.noting || p.note.Text() != "" {
+			row, x := prompt(look.Faint.Paint("  note: "), &p.note, width)
+			if s.list.rows = slices.Insert(s.list.rows, s.list.to, row); p.noting {
+				s.list.cursor, s.keys = &editor.Position{X: x, Y: s.list.to}, []string{"enter answers", "tab back", "esc stops"}
+			}
+			s.list.to++
+		}
+		return s
+	})
+}
+
+// showRules puts the rules in their option. If they would crowd the menu it returns
+// them instead as rows for the body, which scrolls.
+func (p *permission) showRules(width int) (rows []string) {
+	const lead = "Always here: "
+	label := lead + exact(strings.Join(p.rules, ", "))
+	if len(wrap(look.Plain, label, width-len("> 2 "))) > 2 {
+		label = lead + plain.Count(len(p.rules), "rule") + " above"
+		for _, rule := range p.rules {
+			rows = append(rows, hang(look.Faint.Paint("rule "), look.Break(exact(rule), max(width-len("rule "), 1)))...)
+		}
+	}
+	p.menu.options[always].label = label
+	return rows
+}
+
+func (p *permission) ruleFields(width int) list {
+	l := list{rows: []string{"Always here:"}, from: 1 + p.editAt, to: 2 + p.editAt}
+	for i := range p.edits {
+		row, x := prompt(pointer(i == p.editAt), &p.edits[i], width)
+		if l.rows = append(l.rows, row); i == p.editAt {
+			l.cursor = &editor.Position{X: x, Y: l.from}
+		}
+	}
+	return l
+}

@@ -1,0 +1,229 @@
+package dialog
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/front/tui/diff"
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+// A Turn is a point to go back to. A session's turn converts to it.
+type Turn struct {
+	ID      string
+	Time    time.Time
+	Input   message.Input
+	Changes message.Changes
+}
+
+// Rewound is the result of [Rewind]: a turn and what to put back, or else Undo.
+type Rewound struct {
+	Turn                Turn
+	Conversation, Files bool
+	Undo                bool
+}
+
+// Rewind offers turns, given oldest first, and with canUndo to take back the last
+// rewind. It calls preview in a command, one call at a time, and sends [Rewound]
+// or [Closed].
+func Rewind(turns []Turn, preview func(turnID string) (message.Changes, error), canUndo bool) Dialog {
+	r := &rewind{turns: turns, preview: preview, previews: make([]*previewed, len(turns))}
+	for _, turn := range turns {
+		label := cmp.Or(brief(turn.Input.Content.Text()), "(no text)")
+		if turn.Input.Shell {
+			label = "!" + label
+		}
+		r.items = append(r.items, Item{Label: label, Details: []string{tally(turn.Changes)}})
+	}
+	if canUndo {
+		r.items = append(r.items, Item{Label: "(undo the last rewind)"})
+	}
+	r.at = max(len(r.items)-1, 0)
+	return r
+}
+
+type rewind struct {
+	frame
+	turns []Turn
+	items []Item // the turns, and then any undo
+	at    int
+
+	preview  func(turnID string) (message.Changes, error)
+	previews []*previewed // by turn, as they arrive
+	busy     bool
+
+	waiting string // the key that waits for the preview
+	warned  string // the key that will overwrite edits if it is pressed again
+}
+
+type previewed struct {
+	to      *rewind
+	turn    int
+	changes message.Changes
+	err     error
+}
+
+// Init previews the turn in focus, unless that is done or another is under way.
+func (r *rewind) Init() tea.Cmd {
+	turn := r.at
+	if r.busy || turn >= len(r.turns) || r.previews[turn] != nil {
+		return nil
+	}
+	r.busy = true
+	return func() tea.Msg {
+		changes, err := r.preview(r.turns[turn].ID)
+		return previewed{r, turn, changes, err}
+	}
+}
+
+func (r *rewind) Update(msg tea.Msg) tea.Cmd {
+	if msg, ok := msg.(previewed); ok && msg.to == r {
+		r.previews[msg.turn], r.busy = &msg, false
+		if msg.turn == r.at && r.waiting != "" {
+			return r.act(r.waiting, false)
+		}
+		return r.Init()
+	}
+	key, ok := r.input(msg)
+	if !ok {
+		return nil
+	}
+	confirmed := key == r.warned
+	r.waiting, r.warned = "", ""
+	r.at, _ = move(key, r.at, len(r.items))
+	switch onTurn := r.at < len(r.turns); {
+	case cancels(key):
+		return r.send(Closed{})
+	case !onTurn && key == "enter" && len(r.items) > 0:
+		return r.send(Rewound{Undo: true})
+	case onTurn && key == "c":
+		return r.send(Rewound{Turn: r.turns[r.at], Conversation: true})
+	case onTurn && (key == "enter" || key == "f" || key == "d"):
+		return r.act(key, confirmed)
+	}
+	return r.Init()
+}
+
+// act does what a key asks of the files, once the preview is in.
+func (r *rewind) act(key string, confirmed bool) tea.Cmd {
+	r.waiting = ""
+	switch p := r.previews[r.at]; {
+	case p == nil:
+		r.waiting = key
+		return r.Init()
+	case p.err != nil: // the view says why
+	case key == "d":
+		r.pager = newPager("What going back would change", func(width int) []string { return diffs(p.changes, width) })
+	case !confirmed && len(edited(p.changes)) > 0:
+		r.warned = key
+	default:
+		return r.send(Rewound{Turn: r.turns[r.at], Conversation: key == "enter", Files: true})
+	}
+	return nil
+}
+
+func (r *rewind) View(width, height int) ([]string, *editor.Position) {
+	return r.draw(width, height, func(width int) screen {
+		s := screen{title: "Go back to before", list: table(r.items, r.at, width)}
+		switch {
+		case len(r.items) == 0:
+			s.notes, s.keys = wrap(look.Faint, "there are no turns yet", width), []string{"esc closes"}
+		case r.at == len(r.turns):
+			s.keys = []string{"enter undoes it", "esc closes"}
+		default:
+			s.notes, s.keys = r.outlook(width)
+		}
+		return s
+	})
+}
+
+// outlook says what going back would do to the files, and which keys apply.
+func (r *rewind) outlook(width int) (notes, keys []string) {
+	keys = []string{"enter both", "c chat only", "f files only", "d diff"}
+	p := r.previews[r.at]
+	switch {
+	case p == nil:
+		return wrap(look.Faint, "comparing the files…", width), keys
+	case p.err != nil:
+		return clip(wrap(look.Red, "cannot put files back: "+oneLine(p.err.Error()), width), 4, width), []string{"c chat only"}
+	case r.warned != "":
+		keys = []string{r.warned + " again overwrites them", "d diff"}
+	}
+	name := func(style look.Style, lead string, names []string, rows int) {
+		if len(names) > 0 {
+			notes = append(notes, clip(wrap(style, lead+brief(strings.Join(names, ", ")), width), rows, width)...)
+		}
+	}
+	var paths []string
+	for _, file := range p.changes.Files {
+		if filepath.IsAbs(file.Path) { // outside the project, and seldom short enough for the row
+			file.Path = filepath.Join("…", filepath.Base(file.Path))
+		}
+		paths = append(paths, file.Path)
+	}
+	if paths == nil {
+		notes = wrap(look.Faint, "no file would change", width)
+	}
+	name(look.Faint, "puts back "+plain.Count(len(paths), "file")+": ", paths, 1)
+	name(look.Red, "overwrites your own edits to ", edited(p.changes), 2)
+	name(look.Magenta, "cannot restore ", p.changes.LeftOut, 2)
+	return notes, keys
+}
+
+func edited(changes message.Changes) (paths []string) {
+	for _, file := range changes.Files {
+		if file.Edited {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
+func tally(changes message.Changes) string {
+	files := plain.Count(len(changes.Files), "file")
+	switch added, removed := changes.Lines(); {
+	case len(changes.Files) == 0:
+		return ""
+	case !slices.ContainsFunc(changes.Files, func(file message.FileChange) bool { return !file.ByShell }):
+		return files + ", by shell"
+	default:
+		return fmt.Sprintf("%s +%d -%d", files, added, removed)
+	}
+}
+
+// diffs is the whole of a preview.
+func diffs(changes message.Changes, width int) (lines []string) {
+	for _, item := range changes.LeftOut {
+		lines = append(lines, wrap(look.Magenta, "cannot restore "+exact(item), width)...)
+	}
+	for _, file := range changes.Files {
+		if lines != nil {
+			lines = append(lines, "")
+		}
+		heading := look.Bold.Paint(exact(file.Path)) + fmt.Sprintf("  +%d -%d", file.Added, file.Removed)
+		switch {
+		case file.Created:
+			heading += "  comes back"
+		case file.Deleted:
+			heading += "  is deleted"
+		}
+		if file.Edited {
+			heading += "  " + look.Red.Paint("overwrites your own edits")
+		}
+		lines = append(lines, look.Wrap(heading, width)...)
+		lines = append(lines, diff.Render(diff.ParseUnified(file.Diff), width, 0)...)
+	}
+	if lines == nil {
+		return []string{"No file would change."}
+	}
+	return lines
+}

@@ -1,0 +1,74 @@
+package dialog
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff/internal/base/textfile"
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/look"
+)
+
+// Trusted is the result of [Trust].
+type Trusted struct{ Trust bool }
+
+// Trust asks whether to switch on what a project brings. It lists withheld, pages
+// files on request, and sends [Trusted], or [Closed] on Ctrl+C.
+func Trust(withheld, files []string) Dialog {
+	return &trust{withheld: withheld, files: files, menu: menu{abreast: 3, options: []option{
+		{label: "Continue without it"}, {label: "Trust it"}, {label: "Read it"},
+	}}}
+}
+
+type trust struct {
+	frame
+	withheld, files []string
+	menu            menu
+}
+
+func (t *trust) Update(msg tea.Msg) tea.Cmd {
+	const trustIt, readIt = 1, 2
+	key, ok := t.input(msg)
+	switch {
+	case !ok:
+	case key == "ctrl+c":
+		return t.send(Closed{})
+	case key == "esc":
+		return t.send(Trusted{})
+	case !t.menu.take(key, msg):
+	case t.menu.at == readIt:
+		lines := t.read()
+		t.pager, t.menu.at = newPager("This folder's setup", func(int) []string { return lines }), 0
+	default:
+		return t.send(Trusted{t.menu.at == trustIt})
+	}
+	return nil
+}
+
+func (t *trust) read() (lines []string) {
+	for _, path := range t.files {
+		lines = append(lines, look.Bold.Paint(exact(path)))
+		if text, err := textfile.Read(path, maxFileKB); err != nil {
+			lines = append(lines, look.Red.Paint(unreadable(err)))
+		} else {
+			lines = append(lines, strings.Split(look.Reveal(strings.TrimSuffix(text, "\n")), "\n")...)
+		}
+		lines = append(lines, "")
+	}
+	lines = append(lines, look.Bold.Paint("Off until you trust this folder"))
+	for _, item := range t.withheld {
+		lines = append(lines, exact(item))
+	}
+	return lines
+}
+
+func (t *trust) View(width, height int) ([]string, *editor.Position) {
+	return t.draw(width, height, func(width int) screen {
+		s := screen{title: "This folder brings its own setup", list: t.menu.list(width)}
+		for _, item := range t.withheld {
+			s.body = append(s.body, hang(look.Faint.Paint("· "), wrap(look.Plain, exact(item), width-2))...)
+		}
+		return s
+	})
+}

@@ -1,0 +1,81 @@
+package diff_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skiff/skiff/internal/front/tui/diff"
+	"github.com/skiff/skiff/internal/front/tui/look"
+)
+
+func TestRender(t *testing.T) {
+	const middle = "1\n2\n3\n4\n5\n6\n7\n8\n"
+	for name, c := range map[string]struct {
+		before, after string
+		most          int
+		want          string
+	}{
+		"no change":    {"a\n", "a\n", 0, ""},
+		"new file":     {"", "a\n\n", 0, "1 + a\n2 +"},
+		"two hunks":    {"a\n" + middle + "b\n", middle + "c\n", 0, " 1 - a\n 1   1\n 2   2\n 3   3\n ⋮\n 6   6\n 7   7\n 8   8\n10 - b\n 9 + c"},
+		"controls":     {"a\r\n", "a\x1b[2J\u202e\n", 0, "1 - a\\r\n1 + a\\x1b[2J\\u202e"},
+		"last newline": {"a\n", "a", 0, "1 - a\n1 + a\n  \\ No newline at end of\n  \\  file"},
+		"wrapped":      {"", strings.Repeat("x", 25) + "\n", 0, "1 + " + strings.Repeat("x", 20) + "\n  + xxxxx"},
+		"just fits":    {"", "a\nb\n", 2, "1 + a\n2 + b"},
+		"too many":     {"", middle, 3, "1 + 1\n2 + 2\n… 6 more lines"},
+		"too long":     {"", strings.Repeat("x", 99) + "\n", 2, "1 + " + strings.Repeat("x", 20) + "\n… 1 more line"},
+	} {
+		got := ansi.Strip(strings.Join(diff.Render(diff.Between(c.before, c.after), 24, c.most), "\n"))
+		if d := cmp.Diff(c.want, got); d != "" {
+			t.Errorf("%s (-want +got):\n%s", name, d)
+		}
+	}
+}
+
+func TestChangedWordsAreMarked(t *testing.T) {
+	removed, added := look.Red.With(look.Reverse), look.Green.With(look.Reverse)
+	for _, c := range []struct{ before, after, wantRemoved, wantAdded string }{
+		{"t += i.price", "t += i.price * i.qty", look.Red.Paint("t += i.price"), added.Paint(" * i.qty")},
+		{"let total", "let sum", removed.Paint("total"), added.Paint("sum")},
+		{"\tgo()", "    go()", removed.Paint("    "), added.Paint("    ")},
+		{"one thing", "quite another", look.Red.Paint("one thing"), look.Green.Paint("quite another")},
+	} {
+		rows := diff.Render(diff.Between(c.before+"\n", c.after+"\n"), 80, 0)
+		if !strings.Contains(rows[0], c.wantRemoved) || !strings.Contains(rows[1], c.wantAdded) {
+			t.Errorf("%q to %q gives %q", c.before, c.after, rows)
+		}
+	}
+}
+
+const patch = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -3,2 +3,2 @@ func f\n--- x\n+++ y\n\n--- a/b\n+++ b/b\n@@ -1 +0,0 @@\n-z\n"
+
+func TestParseUnifiedAndCount(t *testing.T) {
+	var want []diff.Hunk
+	const structured = `[{"oldStart":3,"newStart":3,"lines":["--- x","+++ y"," "]},{"oldStart":1,"newStart":0,"lines":["-z"]}]`
+	if err := json.Unmarshal([]byte(structured), &want); err != nil {
+		t.Fatal(err)
+	}
+	if d := cmp.Diff(want, diff.ParseUnified(patch)); d != "" {
+		t.Errorf("(-want +got):\n%s", d)
+	}
+	if added, removed := diff.Count(want); added != 1 || removed != 2 {
+		t.Errorf("counted +%d -%d, want +1 -2", added, removed)
+	}
+}
+
+func FuzzRowsFitAndHoldNoControls(f *testing.F) {
+	f.Add(patch, "@@ -1 +1 @@\n-a\x1b]0;\r\n+a\t山\xff\n")
+	f.Fuzz(func(t *testing.T, a, b string) {
+		rows := diff.Render(append(diff.Between(a, b), diff.ParseUnified(a+b)...), 40, 30)
+		for i, row := range rows {
+			if i >= 30 || look.Width(row) > 40 || strings.ContainsFunc(ansi.Strip(row), unicode.IsControl) {
+				t.Fatalf("row %d is %q", i, row)
+			}
+		}
+	})
+}

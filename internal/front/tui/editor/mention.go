@@ -1,0 +1,131 @@
+package editor
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff/internal/front/tui/fuzzy"
+)
+
+const (
+	listTime  = 10 * time.Second // what is found by then is the list
+	freshTime = 5 * time.Second
+)
+
+// A fileIndex is what @ offers. At most one listing and one ranking run at a
+// time, so fast typing piles up no work.
+type fileIndex struct {
+	names   []string // nil until first listed; never modified
+	expires time.Time
+	listing bool
+	ranking bool
+}
+
+func (f *fileIndex) expire() { f.expires = time.Time{} }
+
+type filesListed struct{ names []string }
+
+type filesRanked struct {
+	menu  *menu // for which it was asked
+	items []item
+}
+
+func (e *Editor) listFiles() tea.Cmd {
+	if e.files.listing || time.Now().Before(e.files.expires) {
+		return nil
+	}
+	e.files.listing = true
+	return func() tea.Msg {
+		ctx, cancel := context.WithTimeout(context.Background(), listTime)
+		defer cancel()
+		return filesListed{append([]string{}, e.opts.Files(ctx)...)}
+	}
+}
+
+func (e *Editor) filesListed(msg filesListed) tea.Cmd {
+	e.files.names, e.files.listing, e.files.expires = msg.names, false, time.Now().Add(freshTime)
+	if e.menu == nil || e.menu.kind != mentionMenu {
+		return nil
+	}
+	again := *e.menu // a ranking of the old list is not for this menu
+	again.current = false
+	e.menu = &again
+	return e.rankFiles()
+}
+
+func (e *Editor) rankFiles() tea.Cmd {
+	m := e.menu
+	if m == nil || m.kind != mentionMenu || m.current || e.files.ranking || e.files.names == nil {
+		return nil
+	}
+	e.files.ranking = true
+	query, names, modified := m.query, e.files.names, e.modified()
+	return func() tea.Msg { return filesRanked{m, e.opts.mentions(query, names, modified)} }
+}
+
+func (e *Editor) filesRanked(msg filesRanked) tea.Cmd {
+	e.files.ranking = false
+	if m := e.menu; m == msg.menu && !m.current {
+		if m.show(msg.items); m.wanted && m.choosing() {
+			e.accept(m.items[0].insert)
+		}
+	}
+	return e.rankFiles()
+}
+
+// rankFilesNow is for a key that chooses, which must not take a stale answer.
+func (e *Editor) rankFilesNow() {
+	if e.files.names != nil {
+		e.menu.show(e.opts.mentions(e.menu.query, e.files.names, e.modified()))
+	}
+}
+
+// show replaces the items, and keeps to the one that the user has moved to.
+func (m *menu) show(items []item) {
+	if m.selected > 0 {
+		m.selected = max(0, slices.Index(items, m.items[m.selected]))
+	}
+	m.items, m.current = items, true
+}
+
+func (e *Editor) modified() (names []string) {
+	for _, name := range e.opts.Modified() {
+		if relative, err := filepath.Rel(e.opts.Dir, name); err == nil && filepath.IsAbs(name) {
+			name = relative
+		}
+		names = append(names, filepath.ToSlash(name))
+	}
+	return names
+}
+
+// mentions matches query against the project's names, or if it leads out of
+// the project, against the folder that it names.
+func (o *Options) mentions(query string, names, modified []string) (items []item) {
+	var found []string
+	switch first, _, isPath := strings.Cut(query, "/"); {
+	case isPath && slices.Contains([]string{"", ".", "..", "~"}, first):
+		found = o.paths(query)
+	case query == "":
+		found = slices.Clone(modified)
+		fallthrough
+	default:
+		for _, i := range fuzzy.Rank(query, names, maxItems) {
+			if !slices.Contains(found, names[i]) {
+				found = append(found, names[i])
+			}
+		}
+	}
+	for _, name := range found[:min(len(found), maxItems)] {
+		it := item{insert: "@" + strings.ReplaceAll(name, " ", `\ `) + spaceAfter(name), label: name}
+		if slices.Contains(modified, name) {
+			it.note = "modified"
+		}
+		items = append(items, it)
+	}
+	return items
+}

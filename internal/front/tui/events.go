@@ -1,0 +1,167 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// gatherFor lets the deltas of a fast stream share a frame.
+const gatherFor = 8 * time.Millisecond
+
+func (a *app) awaitEvents() {
+	a.async(func() step {
+		select {
+		case <-a.feed.ready:
+			time.Sleep(gatherFor)
+			return a.takeEvents
+		case <-a.ctx.Done():
+			return nil
+		}
+	})
+}
+
+func (a *app) takeEvents() {
+	now, stale := a.opts.Now(), false
+	for _, e := range a.feed.take() {
+		a.happened(e, now)
+		stale = stale || e.Type != message.ReplyStreamed && e.Type != message.CallProgressed
+	}
+	if stale {
+		a.refresh()
+	}
+	a.sendUnsent()
+	a.awaitEvents()
+}
+
+func (a *app) happened(e message.Event, now time.Time) {
+	if e.Type == message.TurnStarted {
+		a.turn = newTurn(e.Input, now)
+		a.editor.SetGhost("")
+	}
+	if a.turn != nil {
+		a.turn.observe(e, now)
+	}
+	switch in := spoken(e, a.turn); {
+	case in != nil:
+		a.echo(*in, now)
+	case e.Type == message.TurnEnded:
+		a.ended(e.Result)
+	case e.Type == message.QuestionAsked:
+		a.questions = append(a.questions, *e.Question)
+		a.askNext()
+	case e.Type == message.QuestionClosed:
+		a.closeQuestion(e.Question.ID)
+		a.scribe.Proceed(now)
+	case e.Type == message.PromptSuggested: // it may overtake the end of its turn
+		a.editor.SetGhost(e.Text)
+	case e.Type == message.ConversationChanged:
+		a.canUndo = false
+	case e.Type == message.WarningReported && a.opts.needsTrust(a.setup) && strings.HasSuffix(e.Warning, "authors, pass --trust"): // the user has just chosen that
+	default:
+		narrate(a.scribe, e, now)
+	}
+	if e.Type == message.MessageAdded {
+		if a.visit.stored = true; e.Message.Kind == message.Assistant && e.Message.Reply != nil {
+			a.statusLine.usage = &e.Message.Reply.Usage
+		}
+	}
+}
+
+// spoken returns the user's input, if e is the first to tell of it.
+func spoken(e message.Event, t *turn) *message.Input {
+	if e.Type == message.TurnStarted {
+		return e.Input
+	}
+	if e.Type == message.MessageAdded {
+		if in, ok := e.Message.Input(); ok && (t == nil || t.input == nil || t.input.ID != in.ID) {
+			return &in
+		}
+	}
+	return nil
+}
+
+// narrate writes down an event that needs nothing else.
+func narrate(s *scribe.Scribe, e message.Event, now time.Time) {
+	switch e.Type {
+	case message.ReplyStreamed:
+		s.Delta(e.Delta)
+	case message.ReplyWithdrawn:
+		s.Withdraw()
+	case message.MessageAdded:
+		s.Message(*e.Message, e.Response, now)
+	case message.CallProgressed:
+		s.Progress(e.Progress, now)
+	case message.SubagentSpoke:
+		s.Overhear(e.Parent, e.Message)
+	case message.CallsSummarized:
+		s.Summary(e.Text)
+	case message.NoticeGiven:
+		s.Note(e.Text)
+	case message.WarningReported:
+		s.Warn(e.Warning)
+	default:
+	}
+}
+
+// echo prints an input that a turn has taken, with long pastes as they were shown.
+func (a *app) echo(in message.Input, now time.Time) {
+	if i := slices.IndexFunc(a.waiting, func(p pending) bool { return p.id == in.ID }); i >= 0 {
+		draft, stopped := a.waiting[i].draft, a.waiting[i].stopped
+		a.waiting = slices.Delete(a.waiting, i, i+1)
+		in.Content = message.Content{message.Text(draft.Shown)}
+		if a.turn != nil && a.turn.input != nil && a.turn.input.ID == in.ID {
+			a.turn.draft, a.turn.interrupted = &draft, stopped
+		}
+	}
+	a.scribe.Input(in, now)
+}
+
+func (a *app) ended(result *message.Result) {
+	t := a.turn
+	if a.turn = nil; t == nil {
+		t = &turn{}
+	}
+	a.visit.add(result)
+	a.canUndo = a.canUndo && !t.logged
+	if t.interrupted && scribe.Stopped(result) && !t.answered && t.draft != nil && !t.draft.Shell && !a.opts.Once {
+		a.takeBack(t)
+	} else {
+		a.scribe.Receipt(t.input, result)
+	}
+	switch {
+	case a.opts.Once:
+		a.quit(nil)
+	case result.Failure != nil:
+		a.notify(result.Failure.Text)
+	case !a.working():
+		a.notify("done")
+	}
+}
+
+// takeBack returns a prompt that got no answer to the editor, as if never sent.
+func (a *app) takeBack(t *turn) {
+	a.scribe.Settle()
+	a.scribe.Note("stopped · the prompt is back in the editor")
+	a.editor.Restore(*t.draft)
+	if !t.logged {
+		return
+	}
+	a.occupy("taking the prompt back", func() step {
+		_, err := a.session.Rewind(a.ctx, skiff.Rewind{Turn: t.input.ID, Conversation: true})
+		return func() {
+			a.failed(err)
+			a.refresh()
+		}
+	})
+}
+
+func (a *app) notify(text string) {
+	if a.blurred {
+		a.screen.Notify(text)
+	}
+}

@@ -1,0 +1,85 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// footer always has room for the mode, the context and the cost, unless a narrow
+// window is needed for a remark.
+func (a *app) footer(width int, now time.Time) string {
+	advice, remark := "? keys", ""
+	switch {
+	case a.hint.showing(now):
+		remark = a.hint.text
+	case a.popup == nil && a.asking != nil && !a.editor.Empty():
+		return wayToAnswer(width)
+	case a.dialog() != nil || a.turn == nil && !a.editor.Empty():
+		advice = ""
+	case a.turn != nil && !a.editor.Empty():
+		advice = "enter steers · tab queues"
+	case a.turn != nil && a.turn.phase == running && a.scribe.Running() == "Bash":
+		advice = "esc stops · ctrl+b backgrounds"
+	case a.turn != nil:
+		advice = "esc stops"
+	case len(a.tasks) > 0:
+		advice = "ctrl+t shows " + plain.Count(len(a.tasks), "task")
+	}
+	if a.session == nil && a.setup.KeyProblem != "" {
+		return look.Faint.Paint("no model is set up")
+	}
+	if a.session == nil {
+		return look.Faint.Paint(scribe.Join(modelName(a.status.Model.Name()), advice))
+	}
+	mode, style := modeName(a.status.Mode)
+	model, context := modelName(a.status.Model.Name()), fmt.Sprintf("context %d%%", percent(a.status.Context, a.status.Model.Window))
+	cost := scribe.Dollars(a.status.Totals.Cost)
+	if remark != "" {
+		if lead := style.Paint(mode) + look.Faint.Paint(" · "+scribe.Join(context, cost)+" · "); look.Width(lead+remark) <= width {
+			return lead + remark
+		}
+		return remark
+	}
+	var rest string
+	for _, parts := range [][]string{{model, context, cost, advice}, {model, context, cost}, {context, cost}, {context[len("context "):], cost}} {
+		if rest = " · " + scribe.Join(parts...); look.Width(mode+rest) <= width {
+			break
+		}
+	}
+	return style.Paint(mode) + look.Faint.Paint(rest)
+}
+
+// wayToAnswer says how to be rid of a draft that keeps keys from a dialog.
+func wayToAnswer(width int) string {
+	way := "to answer: ctrl+s stashes the draft · ctrl+c clears it · enter sends it"
+	if look.Width(way) > width {
+		way = "to answer: ctrl+s stashes the draft"
+	}
+	return look.Magenta.Paint(way)
+}
+
+func modeName(mode message.Mode) (string, look.Style) {
+	switch mode {
+	case message.ModeDefault:
+		return "ask", look.Faint
+	case message.ModeAcceptEdits:
+		return "accept edits", look.Green
+	case message.ModeBypass:
+		return "bypass", look.Red.With(look.Bold)
+	case message.ModeDontAsk:
+		return "don't ask", look.Magenta
+	default:
+		return scribe.OneLine(string(mode)), look.Magenta
+	}
+}
+
+func modelName(id string) string { return scribe.OneLine(strings.TrimPrefix(id, "claude-")) }
+
+// percent rounds up, so that something never reads as nothing.
+func percent(part, whole int) int { return (100*part + whole - 1) / max(whole, 1) }

@@ -1,0 +1,94 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+const tooEarly = "That was not taken as an answer. Please answer now: "
+
+// An interview is a question as a [teletype] puts it.
+type interview struct {
+	message.Question
+	chosen []string
+	put    time.Time
+}
+
+// put prints the first question, or its next choice.
+func (t *teletype) put() {
+	q := &t.queue[0]
+	q.put = t.opts.Now()
+	t.scribe.Note(t.scribe.Asker(q.Question, t.session.Tasks()))
+	switch {
+	case q.Plan != nil:
+		t.scribe.Markdown(q.Plan.Text)
+		t.flush("Start on this plan? yes, or say what to change: ")
+	case q.Consent != nil:
+		t.scribe.Text(look.Reveal(q.Tool + ": " + q.Consent.Reason))
+		gjson.ParseBytes(q.Input).ForEach(func(name, value gjson.Result) bool {
+			t.scribe.Text(look.Reveal("  " + name.String() + ": " + value.String()))
+			return true
+		})
+		t.flush("Allow it once? yes, no, or say what to do instead: ")
+	default:
+		choice := q.Choices[len(q.chosen)]
+		t.scribe.Text(choice.Question)
+		for i, option := range choice.Options {
+			t.scribe.Text(fmt.Sprintf("  %d %s  %s", i+1, option.Label, option.Description))
+		}
+		t.flush("A number, or your own words: ")
+	}
+}
+
+func (t *teletype) reply(line string) {
+	q := &t.queue[0]
+	var answer message.Answer
+	switch {
+	case line == "" || t.opts.Now().Sub(q.put) < deafFor:
+		t.flush(tooEarly)
+		return
+	case len(q.Choices) > 0:
+		if q.chosen = append(q.chosen, labels(line, q.Choices[len(q.chosen)])); len(q.chosen) < len(q.Choices) {
+			t.put()
+			return
+		}
+		answer = message.Answer{Allow: true, Chosen: q.chosen}
+	case isYes(line):
+		answer.Allow = true
+	case !strings.EqualFold(line, "no") && !strings.EqualFold(line, "n"):
+		answer.Note = line
+	}
+	t.warn(t.session.Answer(q.ID, answer))
+	t.dropQuestion(q.ID)
+}
+
+func (t *teletype) dropQuestion(id string) {
+	if i := slices.IndexFunc(t.queue, func(q interview) bool { return q.ID == id }); i >= 0 {
+		if t.queue = slices.Delete(t.queue, i, i+1); i == 0 && len(t.queue) > 0 {
+			t.put()
+		}
+	}
+}
+
+// labels turns a line of numbers into the options that they stand for.
+func labels(line string, choice message.Choice) string {
+	var picked []string
+	for word := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
+		n, err := strconv.Atoi(word)
+		if err != nil || n < 1 || n > len(choice.Options) {
+			return line
+		}
+		picked = append(picked, choice.Options[n-1].Label)
+	}
+	return strings.Join(picked, ", ")
+}
+
+func isYes(line string) bool { return strings.EqualFold(line, "yes") || strings.EqualFold(line, "y") }

@@ -1,0 +1,48 @@
+package tui
+
+import (
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// leaves reports whether a command ends the visit. Only a job's session knows /detach.
+func leaves(c message.Command) bool {
+	return c.Kind == message.ScreenCommand && (c.Name == "exit" || c.Name == "detach")
+}
+
+// watchJob leaves when the job does.
+func (a *app) watchJob() {
+	a.async(func() step {
+		select {
+		case <-a.feed.ended:
+			return func() {
+				a.scribe.Warn("no longer attached: the job has ended, or this terminal fell too far behind")
+				a.quit(nil)
+			}
+		case <-a.ctx.Done():
+			return nil
+		}
+	})
+}
+
+// detachKey takes the keys with which a user leaves, so that they neither interrupt
+// the job nor answer its question. It reports whether key is one.
+func (a *app) detachKey(key, again string) bool {
+	switch {
+	case a.opts.Job == "" || !a.editor.Empty() || key != "ctrl+c" && key != "ctrl+d":
+		return false
+	case key == "ctrl+d" || key == again:
+		a.quit(nil)
+	default:
+		a.remark(key, "ctrl+c again to detach · esc stops the work")
+	}
+	return true
+}
+
+// parting is the last line of a visit.
+func (o Options) parting(v *visit, session Session) string {
+	if o.Job != "" {
+		return scribe.Join("detached", "come back: skiff attach "+o.Job)
+	}
+	return v.farewell(session.Status())
+}

@@ -1,0 +1,78 @@
+package tui
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front/tui/screen"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// A visit is what has come of one run of the terminal.
+type visit struct {
+	began  time.Time
+	files  map[string]message.FileChange
+	cost   message.Cost
+	stored bool // there is a conversation to come back to
+}
+
+func newVisit() visit { return visit{began: time.Now(), files: map[string]message.FileChange{}} }
+
+func (v *visit) add(r *message.Result) {
+	v.cost = v.cost.Add(r.Cost)
+	v.count(r.Changes, false)
+}
+
+// count adds changes up. Those of a rewind cancel the ones that it takes back.
+func (v *visit) count(changes message.Changes, rewind bool) {
+	for _, file := range changes.Files {
+		if rewind {
+			file.Added, file.Removed = -file.Removed, -file.Added
+		}
+		before := v.files[file.Path]
+		file.Added, file.Removed = max(before.Added+file.Added, 0), max(before.Removed+file.Removed, 0)
+		if v.files[file.Path] = file; rewind && file.Added+file.Removed == 0 {
+			delete(v.files, file.Path)
+		}
+	}
+}
+
+func (v *visit) paths() []string { return slices.Sorted(maps.Keys(v.files)) }
+
+// farewell is the last line: what the visit came to, and the way back.
+func (v *visit) farewell(status skiff.Status) string {
+	if !v.stored {
+		return ""
+	}
+	way := ""
+	if _, err := os.Stat(status.Transcript); err == nil && status.Context > 0 { // after /clear it is empty
+		way = "continue: skiff -r " + status.ID
+	}
+	changes := message.Changes{Files: slices.Collect(maps.Values(v.files))}
+	return scribe.Join(scribe.Duration(time.Since(v.began)), scribe.Changed(changes), scribe.Dollars(v.cost), way)
+}
+
+// leave closes the session, and prints what it had still to say.
+func (a *app) leave() (err error) {
+	if a.opts.Job == "" {
+		a.withdrawAll()
+	}
+	a.editor.Close()
+	if a.feed != nil {
+		var rest []message.Event
+		rest, err = a.feed.close()
+		a.blurred = false
+		for _, e := range rest {
+			a.happened(e, a.opts.Now())
+		}
+	}
+	if a.scribe.Settle(); a.session != nil {
+		a.scribe.Parting(a.opts.parting(&a.visit, a.session))
+	}
+	a.screen.Paint(a.scribe.Take(), screen.Frame{})
+	return err
+}

@@ -1,0 +1,96 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/skiff/skiff/internal/front/login"
+)
+
+// mayHoldKey reports whether text is /login or /logout with something after it, where a
+// user may have put the key itself.
+func mayHoldKey(text string) bool {
+	words := strings.Fields(text)
+	return len(words) > 1 && (strings.EqualFold(words[0], "/login") || strings.EqualFold(words[0], "/logout"))
+}
+
+// welcome is the first screen of a user with no key. It leads into a session.
+func (a *app) welcome() {
+	a.scribe.Markdown("**skiff has no model to talk to yet.** Log in to a provider, or press esc to leave.")
+	a.scribe.Note(a.setup.KeyProblem)
+	opts, start := a.loginOptions(""), a.opts
+	a.runLogin(func(ctx context.Context, user login.User) step {
+		result, err := login.In(ctx, opts, user)
+		if err != nil {
+			return func() { a.leaveWithoutModel(err) }
+		}
+		setup, err := start.inspect()
+		if err == nil && setup.NeedsLogin && result.Model != "" { // a flag or a variable names a model of another provider
+			start.Start.Model = result.Model
+			setup, err = start.inspect()
+		}
+		if err == nil && setup.KeyProblem != "" {
+			err = errors.New(setup.KeyProblem)
+		}
+		if err != nil {
+			return func() { a.leaveWithoutModel(err) }
+		}
+		return func() {
+			a.opts.Start.Model = start.Start.Model
+			asked := a.opts.needsTrust(a.setup)
+			a.setup = setup
+			a.status.Model.ID = setup.Model
+			if !asked && a.opts.needsTrust(setup) {
+				a.askTrust()
+			} else {
+				a.open()
+			}
+		}
+	})
+}
+
+func (a *app) leaveWithoutModel(err error) {
+	a.loginFailed(err)
+	a.scribe.Markdown(waysToAModel)
+	a.quit(ErrNoModel)
+}
+
+// logIn goes over to the provider's model if that is what skiff now starts with.
+func (a *app) logIn(provider string) {
+	opts := a.loginOptions(provider)
+	a.runLogin(func(ctx context.Context, user login.User) step {
+		result, err := login.In(ctx, opts, user)
+		return func() {
+			a.loginFailed(err)
+			a.refresh()
+			if result.Default && result.Provider != a.status.Model.Provider {
+				a.chooseModel(result.Model)
+			}
+		}
+	})
+}
+
+func (a *app) logOut(provider string) {
+	opts := a.loginOptions(provider)
+	a.runLogin(func(ctx context.Context, user login.User) step {
+		err := login.Out(ctx, opts, user)
+		return func() {
+			a.loginFailed(err)
+			a.refresh()
+		}
+	})
+}
+
+func (a *app) loginOptions(provider string) login.Options {
+	session := a.opts.Start
+	session.Dir = a.opts.dir()
+	session.Model = "" // that of one run must not become the user's setting
+	return login.Options{Session: session, Provider: provider}
+}
+
+func (a *app) loginFailed(err error) {
+	if !errors.Is(err, login.ErrCancelled) && !errors.Is(err, context.Canceled) {
+		a.failed(err)
+	}
+}

@@ -1,0 +1,51 @@
+package tui
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/front/tui/dialog"
+	"github.com/skiff/skiff/internal/front/tui/editor"
+)
+
+// chooseMemory offers the instruction files in use, to start the project's or the user's,
+// and the memories.
+func (a *app) chooseMemory() {
+	setup := a.session.Setup()
+	var items []dialog.Item
+	for _, path := range setup.Instructions {
+		items = append(items, dialog.Item{ID: path, Label: fspath.Shorten(path, "", a.opts.Env.Home())})
+	}
+	for _, path := range []string{filepath.Join(setup.Root, "AGENTS.md"), filepath.Join(setup.Home, "CLAUDE.md")} {
+		if !slices.ContainsFunc(setup.Instructions, func(used string) bool { return filepath.Dir(used) == filepath.Dir(path) }) {
+			items = append(items, dialog.Item{ID: path, Label: fspath.Shorten(path, "", a.opts.Env.Home()), Details: []string{"new"}})
+		}
+	}
+	for _, path := range setup.Memories {
+		items = append(items, dialog.Item{ID: path, Label: filepath.Base(path), Details: []string{"memory", fspath.Shorten(filepath.Dir(path), "", a.opts.Env.Home())}})
+	}
+	a.show(dialog.Pick(memoryTitle, items))
+}
+
+// editMemory opens the file itself, so that the editor keeps its encoding and links.
+func (a *app) editMemory(path string) {
+	cmd, err := editor.Program(a.opts.Env, a.status.Dir)
+	if a.failed(err) || a.failed(os.MkdirAll(filepath.Dir(path), 0o700)) {
+		return
+	}
+	cmd.Args = append(cmd.Args, path)
+	a.run(tea.ExecProcess(cmd, func(err error) tea.Msg {
+		return step(func() {
+			if err != nil {
+				a.failed(fmt.Errorf("%s failed: %w", filepath.Base(cmd.Path), err))
+			} else {
+				a.scribe.Note("opened " + fspath.Shorten(path, "", a.opts.Env.Home()) + " · the model hears of any change at the next turn")
+			}
+		})
+	}))
+}

@@ -1,0 +1,130 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/front/tui/dialog"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// The titles of the pickers, by which their results are told apart.
+const (
+	memoryTitle = "Edit instructions or memory"
+	tasksTitle  = "In the background"
+)
+
+// openScreen carries out a [message.ScreenCommand].
+func (a *app) openScreen(name, arguments string) {
+	switch name {
+	case "resume":
+		a.resume(arguments)
+	case "rewind":
+		a.chooseRewind()
+	case "model":
+		a.chooseModel(arguments)
+	case "diff":
+		a.showDiff()
+	case "tasks":
+		a.showTasks()
+	case "copy":
+		a.copyAnswer()
+	case "memory":
+		a.chooseMemory()
+	case "login":
+		a.logIn(arguments)
+	case "logout":
+		a.logOut(arguments)
+	default:
+		a.failed(fmt.Errorf("this terminal has no screen for /%s", name))
+	}
+}
+
+func (a *app) picked(msg dialog.Picked) {
+	switch msg.Title {
+	case memoryTitle:
+		a.editMemory(msg.Item.ID)
+	case tasksTitle:
+		a.showTask(msg.Item.ID)
+	default:
+		a.actOnTask(msg.Item)
+	}
+}
+
+func (a *app) showTranscript() {
+	transcript := a.scribe.Transcript()
+	a.async(func() step {
+		history, err := a.session.History()
+		summary, summaryErr := a.session.Summary()
+		for i, m := range slices.Backward(history) {
+			if m.Topic == message.TopicCompactBoundary {
+				history[i].Content = message.Content{message.Text(summary)}
+				break
+			}
+		}
+		return func() {
+			if !a.failed(errors.Join(err, summaryErr)) {
+				a.show(dialog.Pager("Transcript", func(width int) []string { return transcript(history, width) }, true))
+			}
+		}
+	})
+}
+
+func (a *app) showDiff() {
+	a.occupy("comparing files", func() step {
+		changes, err := a.session.Uncommitted(a.ctx)
+		return func() {
+			switch {
+			case a.failed(err):
+			case len(changes.Files)+len(changes.LeftOut) == 0:
+				a.scribe.Note("there are no uncommitted changes")
+			default:
+				a.show(dialog.Pager("Uncommitted: "+scribe.Changed(changes), func(width int) []string { return scribe.Diff(changes, width) }, false))
+			}
+		}
+	})
+}
+
+// chooseModel prices a switch before making it, unless there is nothing to reread.
+func (a *app) chooseModel(name string) {
+	context := a.status.Context
+	if !a.visit.stored {
+		context = 0
+	}
+	offer := func(models ...provider.Model) {
+		a.show(dialog.Model(models, a.status.Model.Name(), a.status.Effort, context))
+	}
+	switch {
+	case name == "":
+		a.occupy("listing models", func() step {
+			models := a.session.Models()
+			return func() { offer(models...) }
+		})
+	case context == 0:
+		a.setModel(dialog.ModelPicked{ID: name})
+	default:
+		named := provider.Lookup(name)
+		named.Provider, named.ID = "", name // the session may know better what it stands for
+		offer(named)
+	}
+}
+
+func (a *app) setModel(choice dialog.ModelPicked) {
+	if a.failed(a.session.SetModel(choice.ID)) {
+		return
+	}
+	if choice.Effort != "" && choice.Effort != cmp.Or(a.status.Effort, "auto") {
+		a.failed(a.session.SetEffort(choice.Effort))
+	}
+	scope := "for this session"
+	if choice.Save && !a.failed(a.session.SaveSetting("model", choice.ID)) {
+		scope = "saved"
+	}
+	a.refresh()
+	a.scribe.Note(scribe.Join(strings.TrimSpace("model "+modelName(a.status.Model.Name())+" "+string(a.status.Effort)), scope))
+}

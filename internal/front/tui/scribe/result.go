@@ -1,0 +1,225 @@
+package scribe
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	maxShellLines = 100 // of a command that the user ran
+	evidenceRows  = 3   // for one line of a failure
+	// agentStopped begins the result of a sub-agent that the user interrupted.
+	agentStopped = "The sub-agent stopped early: it was interrupted"
+)
+
+// An outcome is a call's result.
+type outcome struct {
+	text     string
+	failed   bool
+	effects  *message.Effects
+	response json.RawMessage // nil in a stored conversation
+}
+
+func (s *Scribe) finish(id string, o outcome, now time.Time) {
+	c := s.find(id)
+	if c == nil {
+		return
+	}
+	s.calls = slices.DeleteFunc(s.calls, func(other *call) bool { return other == c })
+	defer s.Proceed(now)
+	if o.effects == nil {
+		o.effects = &message.Effects{}
+	}
+	switch {
+	case c.name == userShell:
+		s.add(calls, s.shellRows(o)...)
+	case len(o.effects.Files) > 0:
+		for _, file := range o.effects.Files {
+			s.add(calls, s.fileRows(file)...)
+		}
+	case c.name == "Bash":
+		s.add(calls, s.commandRows(c, o)...)
+	case c.name == "ExitPlanMode" && strings.HasPrefix(o.text, "The user"):
+		if s.full {
+			s.Markdown(c.field("plan"))
+		}
+		verdict, _, _ := strings.Cut(strings.TrimPrefix(o.text, "The user "), ".")
+		verdict, _, _ = strings.Cut(verdict, ",")
+		s.add(calls, label(look.Faint, "plan")+OneLine(strings.Replace("you "+verdict, "wants", "want", 1)))
+	case o.failed:
+		s.add(calls, s.row(look.Red, c, failure(o.text)))
+		s.add(calls, s.evidence(split(o.text))...)
+	case c.name == "Read":
+		if path := s.Path(c.field("file_path")); !slices.Contains(s.reads, path) {
+			s.reads = append(s.reads, path)
+		}
+	case c.name == "Edit" || c.name == "Write":
+		s.add(calls, s.changeRows(c, o)...)
+	case c.name == "AskUserQuestion":
+		for _, line := range split(o.text) {
+			if answer, ok := strings.CutPrefix(line, "- "); ok {
+				s.add(calls, hang("ask", answer, s.width)...)
+			}
+		}
+	case c.name == "TodoWrite":
+		if s.full || Done(o.effects.Todos) == len(o.effects.Todos) {
+			s.add(calls, Todos(o.effects.Todos, s.width)...)
+		}
+	case c.name == "EnterPlanMode":
+		s.add(calls, label(look.Faint, "plan")+"nothing is changed until you agree to one")
+	default:
+		if s.add(calls, s.row(look.Faint, c, look.Faint.Paint(tally(c, o)))); s.full {
+			s.add(calls, s.quote(split(o.text), 0)...)
+		}
+	}
+}
+
+// tally is what a call that went well came to, in a few words or none.
+func tally(c *call, o outcome) string {
+	get := func(name string) gjson.Result { return gjson.GetBytes(o.response, name) }
+	switch {
+	case strings.HasPrefix(c.name, "mcp__"): // its response may have any shape
+		if n := len(split(o.text)); n > 0 {
+			return plain.Count(n, "line")
+		}
+	case get("numFiles").Exists():
+		return plain.Count(int(get("numFiles").Int()), "file")
+	case get("matches").IsArray():
+		return fmt.Sprint(get("matches.#").Int(), " loaded")
+	case get("agentId").Exists() && get("status").Str == "async_launched":
+		return "in the background"
+	case get("agentId").Exists():
+		facts := []string{plain.Count(int(get("totalToolUseCount").Int()), "call"), look.Tokens(int(get("totalTokens").Int())) + " tokens"}
+		if took := time.Duration(get("totalDurationMs").Int()) * time.Millisecond; took >= time.Second {
+			facts = append(facts, Duration(took))
+		}
+		return strings.Join(facts, ", ")
+	}
+	return ""
+}
+
+// failure is the status of a call that failed, or that the user kept from running.
+func failure(text string) string {
+	switch {
+	case strings.HasPrefix(text, "The user interrupted"), strings.HasPrefix(text, "Interrupted"), strings.HasPrefix(text, agentStopped):
+		return look.Red.Paint("stopped")
+	case strings.HasPrefix(text, "The user"):
+		return look.Red.Paint("refused")
+	}
+	return look.Red.With(look.Bold).Paint("FAILED")
+}
+
+// evidence is the end of what a failed call said. What the user did needs none.
+func (s *Scribe) evidence(lines []string) []string {
+	switch {
+	case s.full:
+		return s.quote(lines, 0)
+	case len(lines) > 0 && (strings.HasPrefix(lines[0], "The user") || lines[0] == agentStopped):
+		return nil
+	}
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Trim(line, " -=_") == "" }) // blanks and rules say nothing
+	return s.quote(last(lines, tailRows), evidenceRows)
+}
+
+// cutVerdict parts a command's output from the line that says how it failed.
+func cutVerdict(text string) (verdict string, output []string) {
+	output = split(text)
+	if len(output) == 0 {
+		return "", nil
+	}
+	if code, ok := strings.CutPrefix(output[0], "Exit code "); ok {
+		return failure("") + look.Red.Paint(" exit "+head(code, 4)), output[1:]
+	}
+	switch {
+	case strings.HasPrefix(text, "Timed out after"):
+		return failure("") + look.Red.Paint(" timed out"), output[1:]
+	case strings.HasPrefix(text, "Interrupted before"):
+		return failure(text), output[1:]
+	}
+	return "", output
+}
+
+func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
+	style, output := look.Faint, split(o.text)
+	var facts []string
+	if o.failed {
+		verdict, rest := cutVerdict(o.text)
+		if verdict == "" {
+			verdict = failure(o.text)
+		}
+		style, output, facts = look.Red, rest, []string{verdict}
+	}
+	if took := o.effects.Duration; took >= time.Second {
+		facts = append(facts, look.Faint.Paint(Duration(took)))
+	}
+	switch {
+	case gjson.GetBytes(o.response, "backgroundTaskId").Exists(), len(o.response) == 0 && !o.failed && c.field("run_in_background") == "true":
+		facts = append(facts, look.Faint.Paint("in the background"))
+	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
+		facts = append(facts, look.Faint.Paint(plain.Count(printed(output), "line")))
+	}
+	for len(facts) > 1 && len(margin)+minSubject+look.Width("  "+strings.Join(facts, ", ")) > s.width {
+		facts = facts[:len(facts)-1]
+	}
+	rows = []string{s.row(style, c, strings.Join(facts, look.Faint.Paint(", ")))}
+	if command := c.field("command"); s.full && !strings.Contains(rows[0], command) {
+		rows = append(rows, s.wrap(look.Plain, margin, command)...)
+	}
+	if o.failed || s.full {
+		rows = append(rows, s.evidence(output)...)
+	}
+	return rows
+}
+
+// printed counts the lines of a command's output, with those that were cut from it.
+func printed(output []string) int {
+	for _, line := range output {
+		if note, ok := strings.CutPrefix(line, "[Middle cut from "); ok {
+			var bytes, lines int
+			if _, err := fmt.Sscanf(note, "%d bytes, %d lines", &bytes, &lines); err == nil {
+				return lines
+			}
+		}
+	}
+	return len(output)
+}
+
+// shellRows shows the output that the user asked for, as their own shell would.
+func (s *Scribe) shellRows(o outcome) (rows []string) {
+	verdict, output := cutVerdict(o.text)
+	if over := len(output) - maxShellLines; over > 0 && !s.full {
+		rows, output = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", plain.Count(over, "line")))}, output[over:]
+	}
+	if rows = append(rows, output...); verdict != "" {
+		rows = append(rows, verdict)
+	}
+	return rows
+}
+
+// hang wraps safe text beside a verb.
+func hang(verb, text string, width int) []string {
+	rows, lead := look.Wrap(text, max(width-len(margin), 1)), label(look.Faint, verb)
+	for i := range rows {
+		rows[i], lead = lead+rows[i], margin
+	}
+	return rows
+}
+
+// Summary writes the small model's account of a batch of calls, under its last row.
+// If other lines have followed that row, it is too late.
+func (s *Scribe) Summary(text string) {
+	if s.summary = ""; len(s.calls) > 0 {
+		s.summary = text
+	} else if s.section == calls || len(s.reads) > 0 {
+		s.add(calls, s.wrap(thinking, "  ", OneLine(text))...)
+	}
+}

@@ -1,0 +1,79 @@
+package scribe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+// Team shows who is doing what, or nothing if nobody is at work.
+func Team(team message.Team, width int) (rows []string) {
+	var idle []string
+	for _, m := range team.Members {
+		if !m.Working {
+			idle = append(idle, m.Name)
+			continue
+		}
+		var subject string
+		if i := slices.IndexFunc(team.Tasks, func(t message.TeamTask) bool { return t.Owner == m.Name && t.Status == message.TodoInProgress }); i >= 0 {
+			subject = team.Tasks[i].Subject
+		}
+		rows = append(rows, look.Cut(margin+look.Bold.Paint(OneLine(m.Name))+"  "+look.Faint.Paint(OneLine(cmp.Or(Join(subject, m.Doing), "starting"))), width))
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	summary := fmt.Sprintf("%d at work", len(rows))
+	if len(team.Tasks) > 0 {
+		summary = Join(summary, fmt.Sprintf("%d/%d tasks done", Done(TeamTasks(team)), len(team.Tasks)))
+	}
+	if len(idle) > 0 {
+		summary = Join(summary, "idle: "+strings.Join(idle, ", "))
+	}
+	return slices.Insert(rows, 0, look.Cut(label(look.Faint, "team")+OneLine(summary), width))
+}
+
+// TeamTasks returns a team's tasks as todos that name their owners.
+func TeamTasks(team message.Team) (todos []message.Todo) {
+	for _, t := range team.Tasks {
+		todos = append(todos, message.Todo{Content: Join(t.Subject, t.Owner), Status: t.Status})
+	}
+	return todos
+}
+
+// Overhear notes the calls that a sub-agent makes for one of the model's own.
+func (s *Scribe) Overhear(parent string, m *message.Message) {
+	if c := s.find(parent); c != nil {
+		for _, b := range m.Content.Calls() {
+			c.inner = append(c.inner, b.CallID)
+		}
+	}
+}
+
+// Asker says which sub-agent a question is from, or "" if it is from none.
+func (s *Scribe) Asker(q message.Question, background []message.Task) string {
+	if q.Agent == "" {
+		return ""
+	}
+	for _, task := range background {
+		if task.ID == q.Agent {
+			return OneLine(Join(task.Command+" asks", task.Description))
+		}
+	}
+	var job string
+	if i := slices.IndexFunc(s.calls, func(c *call) bool { return slices.Contains(c.inner, q.CallID) }); i >= 0 {
+		_, job = s.describe(*s.calls[i])
+	}
+	return Join("a sub-agent asks", job)
+}
+
+// letter shows a teammate's message to the lead.
+func (s *Scribe) letter(m message.Message) {
+	_, from, _ := strings.Cut(m.Content[0].Text, " from ")
+	from, _, _ = strings.Cut(from, ",")
+	s.start(notes, s.wrap(look.Faint, "", fmt.Sprintf("%s says: %.500s", from, OneLine(m.Content[1].Text)))...)
+}

@@ -1,0 +1,152 @@
+package scribe
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/message"
+)
+
+// Duration returns "4s", "2m 5s" or "1h 12m".
+func Duration(d time.Duration) string {
+	switch seconds := int(max(d, 0) / time.Second); {
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm %ds", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%dh %dm", seconds/3600, seconds/60%60)
+	}
+}
+
+// Dollars returns a cost in cents. One that is unknown or tiny never reads as nothing.
+func Dollars(c message.Cost) string {
+	switch {
+	case c.Unknown:
+		return "cost unknown"
+	case c.USD > 0 && c.USD < 0.005:
+		return "<$0.01"
+	}
+	return fmt.Sprintf("$%.2f", c.USD)
+}
+
+// Lines returns "+9 -3", in colour.
+func Lines(added, removed int) string {
+	paint := func(style look.Style, sign string, n int) string {
+		if n == 0 {
+			style = look.Faint
+		}
+		return style.Paint(sign + strconv.Itoa(n))
+	}
+	return paint(look.Green, "+", added) + " " + paint(look.Red, "-", removed)
+}
+
+// Changed returns "2 files +9 -3", or "" for no change.
+func Changed(c message.Changes) string {
+	if len(c.Files) == 0 {
+		return ""
+	}
+	added, removed := c.Lines()
+	return fmt.Sprintf("%s +%d -%d", plain.Count(len(c.Files), "file"), added, removed)
+}
+
+const dot = " · "
+
+// Join puts a dot between the parts that are not empty.
+func Join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), dot)
+}
+
+// OneLine makes the start of untrusted text fit to show on a row.
+func OneLine(text string) string {
+	return strings.ReplaceAll(look.Safe(strings.TrimSpace(head(text, maxPeek))), "\n", " ↵ ")
+}
+
+// Done counts the todos that are completed.
+func Done(todos []message.Todo) (n int) {
+	for _, todo := range todos {
+		if todo.Status == message.TodoCompleted {
+			n++
+		}
+	}
+	return n
+}
+
+// Todos shows a todo list: on one row if it fits, else an item a row.
+func Todos(todos []message.Todo, width int) []string {
+	if len(todos) == 0 {
+		return nil
+	}
+	rows := []string{label(look.Faint, "tasks") + fmt.Sprintf("%d/%d", Done(todos), len(todos))}
+	for _, todo := range todos {
+		rows = append(rows, Todo(todo))
+	}
+	if row := strings.Join(rows, "  "); look.Width(row) <= width {
+		return []string{row}
+	}
+	for i := 1; i < len(rows); i++ {
+		rows[i] = look.Cut(margin+rows[i], width)
+	}
+	return rows
+}
+
+// OpenTodos is Todos on one row, without the items that are done if they do not
+// all fit.
+func OpenTodos(todos []message.Todo, width int) []string {
+	rows := Todos(todos, width)
+	if len(rows) > 1 {
+		for _, todo := range todos {
+			if todo.Status != message.TodoCompleted {
+				rows[0] += "  " + Todo(todo)
+			}
+		}
+	}
+	return rows[:min(len(rows), 1)]
+}
+
+// Todo shows one item of a todo list.
+func Todo(todo message.Todo) string {
+	switch text := OneLine(todo.Content); todo.Status {
+	case message.TodoCompleted:
+		return look.Faint.Paint("[x] " + text)
+	case message.TodoInProgress:
+		return look.Bold.Paint("[>] " + text)
+	default:
+		return "[ ] " + text
+	}
+}
+
+// wrap lays untrusted text out in rows that start with indent.
+func (s *Scribe) wrap(style look.Style, indent, text string) (rows []string) {
+	if text == "" {
+		return nil
+	}
+	for line := range strings.SplitSeq(look.Safe(text), "\n") {
+		for _, row := range look.Wrap(line, max(s.width-len(indent), 1)) {
+			rows = append(rows, indent+style.Paint(row))
+		}
+	}
+	return rows
+}
+
+// split returns the lines of untrusted output, made safe.
+func split(text string) []string {
+	if text = strings.Trim(look.Safe(text), "\n"); text == "" {
+		return nil
+	}
+	return strings.Split(text, "\n")
+}
+
+func head(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes], "")
+}
+
+func last(rows []string, n int) []string { return rows[max(len(rows)-n, 0):] }

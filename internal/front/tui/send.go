@@ -1,0 +1,135 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/message"
+)
+
+// A pending is something that the user entered, and no turn has taken.
+type pending struct {
+	id    string // empty until it is sent
+	draft editor.Draft
+	later bool
+	// stopped means that the user interrupted its turn before hearing of it.
+	stopped bool
+}
+
+func (p pending) input() message.Input {
+	in := message.Input{Later: p.later, Shell: p.draft.Shell}
+	if strings.TrimSpace(p.draft.Text) != "" {
+		in.Content = message.Content{message.Text(p.draft.Text)}
+	}
+	in.Content = append(in.Content, p.draft.Images...)
+	return in
+}
+
+// submit sends the draft, now or with later for a turn of its own.
+func (a *app) submit(later bool) {
+	if a.editor.Empty() {
+		return
+	}
+	if p := (pending{draft: a.editor.Take(), later: later}); len(p.input().Content) > 0 {
+		a.unsent = append(a.unsent, p)
+		a.sendUnsent()
+	}
+}
+
+// working reports whether a turn is running, or is about to.
+func (a *app) working() bool { return a.turn != nil || len(a.waiting)+len(a.unsent) > 0 }
+
+// stopping reports whether an interrupted turn has yet to end. Its prompt may have
+// to be taken back before anything else is said.
+func (a *app) stopping() bool {
+	return a.turn != nil && a.turn.interrupted || slices.ContainsFunc(a.waiting, func(p pending) bool { return p.stopped })
+}
+
+func (a *app) sendUnsent() {
+	for len(a.unsent) > 0 && a.session != nil && a.busy == "" && a.popup == nil && !a.stopping() {
+		p := a.unsent[0]
+		a.unsent = a.unsent[1:]
+		a.send(p)
+	}
+}
+
+func (a *app) send(p pending) {
+	doubted := a.doubted
+	a.doubted = ""
+	command, arguments, found := a.session.FindCommand(p.draft.Text)
+	switch found = found && !p.draft.Shell; {
+	case found && leaves(command):
+		a.quit(nil)
+	case found && command.Kind == message.ScreenCommand && mayHoldKey(p.draft.Text):
+		a.scribe.Aside("/" + command.Name)
+		a.openScreen(command.Name, arguments)
+	case found && command.Kind == message.ScreenCommand:
+		a.scribe.Aside(p.draft.Shown)
+		a.openScreen(command.Name, arguments)
+	case !found && !p.draft.Shell && mistyped(p.draft.Text) && p.draft.Text != doubted:
+		// It may be a skill so new that only a turn would find it.
+		a.doubted = p.draft.Text
+		a.scribe.Warn("there is no command " + strings.TrimSpace(p.draft.Text) + " · /help lists them · enter again sends it")
+		a.editor.Restore(p.draft)
+	case found && command.Kind == message.InstantCommand && !p.later:
+		a.async(func() step {
+			answer, err := a.session.RunCommand(a.ctx, p.draft.Text)
+			return func() {
+				a.scribe.Aside(p.draft.Shown)
+				a.scribe.Text(answer)
+				a.failed(err)
+				a.refresh()
+			}
+		})
+	default:
+		var err error
+		if p.id, err = a.session.Send(p.input()); a.failed(err) {
+			a.editor.Restore(p.draft)
+		} else {
+			a.waiting = append(a.waiting, p)
+		}
+	}
+}
+
+// mistyped reports whether text is a lone word after a slash, and no path.
+func mistyped(text string) bool {
+	word, slash := strings.CutPrefix(strings.TrimSpace(text), "/")
+	return slash && !strings.ContainsAny(word, "/. \t\n")
+}
+
+// editLast returns the newest input that no turn has taken to the editor.
+func (a *app) editLast() bool {
+	if n := len(a.unsent) - 1; n >= 0 {
+		a.editor.Restore(a.unsent[n].draft)
+		a.unsent = a.unsent[:n]
+		return true
+	}
+	for n, p := range slices.Backward(a.waiting) {
+		if a.session.Withdraw(p.id) {
+			a.editor.Restore(p.draft)
+			a.waiting = slices.Delete(a.waiting, n, n+1)
+			return true
+		}
+	}
+	return false
+}
+
+func (a *app) withdrawAll() {
+	for range len(a.unsent) + len(a.waiting) {
+		a.editLast()
+	}
+}
+
+// interrupt stops the turn, and what was to follow it goes back to the editor.
+func (a *app) interrupt() {
+	a.withdrawAll()
+	if a.turn != nil {
+		a.turn.interrupted = true
+	} else if len(a.waiting) > 0 {
+		a.waiting[0].stopped = true
+	}
+	if a.session != nil {
+		a.session.Interrupt()
+	}
+}

@@ -1,0 +1,194 @@
+package tui
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/front/tui/dialog"
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// replayedTurns is how much of a resumed conversation is printed.
+const replayedTurns = 3
+
+// start reads the set-up while the editor already takes keys.
+func (a *app) start() {
+	if prompt := a.opts.Prompt; prompt != "" {
+		a.unsent = append(a.unsent, pending{draft: editor.Draft{Text: prompt, Shown: prompt}})
+	}
+	a.async(func() step {
+		setup, err := a.opts.inspect()
+		if err != nil {
+			return func() { a.quit(err) }
+		}
+		return func() { a.inspected(setup) }
+	})
+}
+
+func (a *app) inspected(setup skiff.Setup) {
+	a.setup, a.status.Model.ID = setup, setup.Model
+	a.scribe.Lines(header(a.status.Dir, setup, a.opts.Env))
+	a.run(a.editor.UseHistory(historyFile(a.opts, setup)))
+	if a.opts.needsTrust(a.setup) {
+		a.askTrust()
+	} else {
+		a.open()
+	}
+}
+
+func (a *app) askTrust() { a.ask(dialog.Trust(a.setup.Withheld, projectFiles(a.setup))) }
+
+func (a *app) trusted(trust bool) {
+	if trust {
+		setup, err := a.opts.trust()
+		if err != nil {
+			a.run(a.asking.Update(dialog.Rejected{Err: err}))
+			return
+		}
+		a.setup = setup
+		a.scribe.Note("trusted: this folder's own setup is on")
+	} else {
+		a.scribe.Note("this folder's own setup stays off")
+	}
+	a.asking = nil
+	a.open()
+}
+
+func (a *app) open() {
+	if a.setup.NeedsLogin {
+		a.welcome()
+		return
+	}
+	if a.setup.KeyProblem != "" {
+		explainNoModel(a.scribe, a.setup)
+		a.quit(ErrNoModel)
+		return
+	}
+	a.feed = newFeed()
+	a.occupy("starting", func() step {
+		session, err := a.feed.open(a.opts.open)
+		if err != nil {
+			return func() { a.quit(err) }
+		}
+		history, err := session.History()
+		return func() {
+			a.session = session
+			a.refresh()
+			a.failed(err)
+			a.visit.stored = replay(a.scribe, history, a.status.Running)
+			if a.awaitEvents(); a.opts.Job != "" {
+				a.watchJob()
+			}
+			if a.opts.Pick {
+				a.resume("")
+			}
+		}
+	})
+}
+
+// refresh asks the session where it stands.
+func (a *app) refresh() {
+	a.status, a.tasks = a.session.Status(), a.session.Tasks()
+	a.updateStatusLine()
+}
+
+// commands asks the session each time, since no event tells of a server's prompts.
+func (a *app) commands() (all []editor.Command) {
+	if a.session == nil {
+		return nil
+	}
+	for _, c := range a.session.Commands() {
+		for _, name := range append([]string{c.Name}, c.Aliases...) {
+			all = append(all, editor.Command{Name: name, Hint: c.ArgumentHint, Description: c.Description, Alias: name != c.Name})
+		}
+	}
+	return all
+}
+
+func header(dir string, setup skiff.Setup, env environ.Env) string {
+	place := scribe.OneLine(fspath.Shorten(dir, "", env.Home()))
+	if branch := git.Branch(dir); branch != "" {
+		place += " (" + scribe.OneLine(branch) + ")"
+	}
+	var files []string
+	for _, path := range setup.Instructions {
+		if name := scribe.OneLine(filepath.Base(path)); !slices.Contains(files, name) {
+			files = append(files, name)
+		}
+	}
+	if n := countSkills(setup.Extensions); n > 0 {
+		files = append(files, plain.Count(n, "skill"))
+	}
+	line := look.Bold.Paint("skiff") + " " + look.Faint.Paint(skiff.Version()) + "  " + place
+	if len(files) > 0 {
+		line += "  " + look.Faint.Paint(strings.Join(files, ", "))
+	}
+	return line
+}
+
+// countSkills leaves out those that are built in.
+func countSkills(extensions []skiff.Extension) (n int) {
+	for _, x := range extensions {
+		if x.Kind == "skill" && x.Source != "" {
+			n++
+		}
+	}
+	return n
+}
+
+const waysToAModel = "`skiff login` saves a key, `skiff doctor` checks the set-up, and `skiff demo` needs no key."
+
+func explainNoModel(s *scribe.Scribe, setup skiff.Setup) {
+	s.Markdown("**skiff has no model to talk to yet.**")
+	s.Note(setup.KeyProblem)
+	s.Markdown(waysToAModel)
+}
+
+// projectFiles are the files that a project's own set-up comes from.
+func projectFiles(setup skiff.Setup) []string {
+	return slices.DeleteFunc(slices.Concat(setup.Settings, setup.Instructions), func(path string) bool {
+		rel, err := filepath.Rel(setup.Root, path)
+		return err != nil || !filepath.IsLocal(rel)
+	})
+}
+
+// historyFile is where a project's prompts are kept, if the conversation is.
+func historyFile(opts Options, setup skiff.Setup) string {
+	if setup.Home == "" || opts.Start.Ephemeral || opts.Session != nil && opts.Session.Status().Transcript == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(setup.Root))
+	return filepath.Join(setup.Home, "history", fmt.Sprintf("%x.jsonl", sum[:8]))
+}
+
+// replay prints the last turns of a stored conversation, and reports whether it has any.
+func replay(s *scribe.Scribe, history []message.Message, running bool) bool {
+	var starts []int
+	for i, m := range history {
+		if _, ok := m.Input(); ok {
+			starts = append(starts, i)
+		}
+	}
+	if len(starts) == 0 {
+		return false
+	}
+	skipped := max(len(starts)-replayedTurns, 0)
+	if skipped > 0 {
+		s.Note("ctrl+o shows " + plain.Count(skipped, "earlier turn"))
+	}
+	if s.Replay(history[starts[skipped]:]); !running {
+		s.Abandon()
+	}
+	return true
+}

@@ -1,0 +1,141 @@
+// Package tui is the front end for a person at a terminal. Finished output goes to
+// the terminal's own scrollback, and only a live area under it is redrawn.
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/front/tui/screen"
+)
+
+// Options say what to talk to, and where.
+type Options struct {
+	// Start is for the session to open, once the user has said whether they trust
+	// the project. It also says what /login can log in to.
+	Start skiff.Options
+	// Session, if set, is used instead. [Run] closes it.
+	Session Session
+	// Job is set, to its id, if Session is that of a background job. Leaving then
+	// only detaches, and takes back nothing that was sent.
+	Job string
+
+	// Prompt is sent first.
+	Prompt string
+	// Pick opens the list of stored conversations first.
+	Pick bool
+	// Once ends the run with the first turn.
+	Once bool
+
+	// In and Out are the terminal, and Env is the user's environment.
+	In, Out *os.File
+	Env     environ.Env
+	// Now is the clock of what the screen counts, and of how long a new dialog
+	// ignores keys. The default is [time.Now].
+	Now func() time.Time
+}
+
+// ErrNoModel means that no model is set up. The user has been told what to do.
+var ErrNoModel = errors.New("no model is set up")
+
+// Run attends a conversation until the user leaves or ctx ends. Either way it
+// closes the session, restores the terminal and says how to come back.
+func Run(ctx context.Context, opts Options) error {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	if opts.Env.Get("TERM") == "dumb" {
+		return runPlain(ctx, opts)
+	}
+	terminal, err := screen.Open(opts.In, opts.Out, opts.Env)
+	if err != nil {
+		return err
+	}
+	defer terminal.Release()
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	resizes, stop := screen.Resizes()
+	defer stop()
+	a := newApp(ctx, opts, terminal, resizes)
+	_, err = tea.NewProgram(a,
+		tea.WithContext(ctx), tea.WithEnvironment(opts.Env), tea.WithInput(opts.In), tea.WithOutput(opts.Out),
+		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithFilter(a.releaseForOthers),
+	).Run()
+	signalled := ctx.Err() != nil
+	cancel()
+	a.statusLine.wait()
+	switch {
+	case a.crash != "" || errors.Is(err, tea.ErrProgramPanic):
+		return a.abandon()
+	case signalled || errors.Is(err, io.EOF):
+		err = nil
+	case err != nil:
+		err = fmt.Errorf("cannot read the terminal: %w", err)
+	}
+	err = cmp.Or(err, a.err)
+	return errors.Join(err, a.leave())
+}
+
+func (o Options) inspect() (skiff.Setup, error) {
+	if o.Session != nil {
+		return o.Session.Setup(), nil
+	}
+	return skiff.Inspect(o.Start)
+}
+
+func (o Options) dir() string {
+	if o.Session != nil {
+		return o.Session.Status().Dir
+	}
+	return o.Start.Dir
+}
+
+// needsTrust reports whether there is anything to ask the user before opening.
+// With no model, only a setting that could supply one is worth the question.
+func (o Options) needsTrust(setup skiff.Setup) bool {
+	return o.Session == nil && slices.ContainsFunc(setup.Withheld, func(line string) bool {
+		key, _, _ := strings.Cut(strings.ToLower(line), ":")
+		return setup.KeyProblem == "" || slices.Contains([]string{"env", "model", "agent", "apikeyhelper", "providers"}, key)
+	})
+}
+
+// trust records the user's trust, and returns the set-up that follows from it.
+func (o Options) trust() (skiff.Setup, error) {
+	if err := skiff.Trust(o.Start); err != nil {
+		return skiff.Setup{}, err
+	}
+	return o.inspect()
+}
+
+func (o Options) open() (Session, error) {
+	if o.Session != nil {
+		return o.Session, nil
+	}
+	session, err := skiff.New(o.Start)
+	if err != nil {
+		return nil, err
+	}
+	return session, nil
+}
+
+// releaseForOthers gives the terminal up before Bubble Tea suspends the process or
+// runs an editor. The next frame takes it back.
+func (a *app) releaseForOthers(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, suspends := msg.(tea.SuspendMsg); suspends || reflect.TypeOf(msg) == reflect.TypeOf(tea.Exec(nil, nil)()) {
+		a.screen.Release()
+	}
+	return msg
+}

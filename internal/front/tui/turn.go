@@ -1,0 +1,152 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/message"
+)
+
+// longSilence is how long the model may send nothing before the screen says so.
+const longSilence = 10 * time.Second
+
+// A phase is what a turn is waiting for.
+type phase string
+
+const (
+	requesting phase = "requesting"
+	thinking   phase = "thinking"
+	writing    phase = "writing"
+	running    phase = "running"
+	compacting phase = "compacting"
+)
+
+// A turn is what the screen knows of the one that is running.
+type turn struct {
+	input *message.Input // nil if the end of a task began it
+	draft *editor.Draft  // nil if it was not typed here
+
+	began, heard time.Time
+	phase        phase
+	retry        *message.Retry // the last failure, until a reply begins
+	retryAt      time.Time
+	hooks        []string // those that are running
+
+	logged      bool // its input is in the conversation
+	answered    bool // the model has said something, or the user has said more
+	interrupted bool
+}
+
+func newTurn(in *message.Input, now time.Time) *turn {
+	t := &turn{input: in, began: now, heard: now, phase: requesting}
+	if in != nil && in.Shell {
+		t.phase = running
+	}
+	return t
+}
+
+func (t *turn) observe(e message.Event, now time.Time) {
+	switch e.Type {
+	case message.ReplyStreamed:
+		t.retry = nil
+		if e.Delta.Type == message.BlockStart && e.Delta.Block.IsThinking() {
+			t.phase = thinking
+		} else if e.Delta.Type == message.BlockStart {
+			t.phase, t.answered = writing, true
+		}
+	case message.RequestRetried:
+		t.retry, t.retryAt = e.Retry, now.Add(e.Retry.Delay)
+		if t.phase != compacting {
+			t.phase = requesting
+		}
+	case message.QuestionAsked:
+		if e.Question.Agent == "" && t.phase == requesting { // a resumed turn starts with its question
+			t.phase = running
+		}
+	case message.SummaryAwaited:
+		t.phase = compacting
+	case message.HookStarted:
+		t.hooks = append(t.hooks, e.Text)
+	case message.HookEnded:
+		if i := slices.Index(t.hooks, e.Text); i >= 0 {
+			t.hooks = slices.Delete(t.hooks, i, i+1)
+		}
+	case message.TurnContinued:
+		t.phase, t.retry = requesting, nil
+	case message.MessageAdded:
+		t.noteMessage(e.Message)
+	default:
+		return
+	}
+	t.heard = now
+}
+
+func (t *turn) noteMessage(m *message.Message) {
+	switch _, said := m.Input(); {
+	case said && t.input != nil && m.ID == t.input.ID:
+		t.logged = true
+	case said:
+		t.answered = true
+	case m.Compaction != nil:
+		t.phase, t.retry = requesting, nil
+	case len(m.Content.Calls()) > 0:
+		t.phase = running
+	}
+}
+
+func (t *turn) awaitsRetry(now time.Time) bool { return t.retry != nil && now.Before(t.retryAt) }
+
+// waitLine names what the turn is waiting for.
+func (t *turn) waitLine(now time.Time) string {
+	doing, trouble := string(t.phase), ""
+	switch silence := now.Sub(later(t.heard, t.retryAt)); {
+	case t.interrupted:
+		return look.Faint.Paint("stopping…")
+	case t.awaitsRetry(now):
+		wait := scribe.Duration(t.retryAt.Sub(now) + time.Second - 1)
+		return look.Red.Paint(cause(t.retry.Cause)) + look.Faint.Paint(fmt.Sprintf(" · try %d/%d in %s · enter now · esc stop", t.retry.Attempt, t.retry.MaxRetries, wait))
+	case len(t.hooks) > 0:
+		doing = "running " + scribe.OneLine(t.hooks[0])
+		if others := len(t.hooks) - 1; others > 0 {
+			doing += fmt.Sprintf(" and %d more", others)
+		}
+	case silence >= longSilence && t.phase != running && t.phase != compacting:
+		trouble = "nothing from the model for " + scribe.Duration(silence)
+	case t.retry != nil:
+		trouble = fmt.Sprintf("try %d/%d after %s", t.retry.Attempt, t.retry.MaxRetries, cause(t.retry.Cause))
+	}
+	pulse := look.Cyan
+	if now.Sub(t.began)/(2*tickEvery)%2 == 1 {
+		pulse = look.Faint
+	}
+	took := ""
+	if d := now.Sub(t.began); d >= time.Second {
+		took = scribe.Duration(d)
+	}
+	if trouble != "" { // it goes first, since a narrow window cuts the end
+		return pulse.Paint("•") + " " + trouble + look.Faint.Paint(" · "+scribe.Join(doing, took))
+	}
+	return pulse.Paint("•") + " " + look.Faint.Paint(scribe.Join(doing, took))
+}
+
+// cause is a failure in a few words, such as "overloaded (529)".
+func cause(f message.Failure) string {
+	text := scribe.OneLine(cmp.Or(strings.ReplaceAll(f.Kind, "_", " "), f.Text))
+	if f.Status >= 400 {
+		text += fmt.Sprintf(" (%d)", f.Status)
+	}
+	return text
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,162 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/front/tui/dialog"
+	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/screen"
+	"github.com/skiff/skiff/internal/front/tui/scribe"
+)
+
+const maxQueuedRows = 3
+
+// frame lays the live area out from the bottom up, so that what the user types
+// into always has room, and the output above it takes what is left.
+func (a *app) frame(now time.Time) screen.Frame {
+	width, height := a.screen.Size()
+	width = max(width-1, 1)
+	f := screen.Frame{Title: a.title()}
+	var cursor *editor.Position
+
+	if d := a.dialog(); d != nil && d.FullScreen() {
+		f.Alternate = true
+		f.Rows, cursor = d.View(width, height)
+	} else {
+		below := append([]string{a.footer(width, now)}, first(a.statusLine.rows, height/4)...)
+		var middle []string
+		middle, cursor = a.controls(width, max(height-len(below)-1, 2))
+		above := append(a.activity(width, height-len(middle)-len(below)-1, now), "")
+		above = append(above, a.asker(width)...)
+		above = above[min(max(len(above)+len(middle)+len(below)-height, 0), len(above)):]
+		f.Rows, f.Y = slices.Concat(above, middle, below), len(above)
+	}
+	if cursor != nil {
+		f.X, f.Y, f.Cursor = cursor.X, f.Y+cursor.Y, true
+	}
+	return f
+}
+
+// dialog returns the one that is on top, or nil.
+func (a *app) dialog() dialog.Dialog {
+	if a.popup == nil && a.asking != nil {
+		return a.asking
+	}
+	return a.popup
+}
+
+// asker names the sub-agent whose question is on top. It stays with the dialog,
+// since other output may come while that is open.
+func (a *app) asker(width int) []string {
+	if a.popup != nil || len(a.questions) == 0 || a.questions[0].Agent == "" {
+		return nil
+	}
+	return []string{look.Cut(a.scribe.Asker(a.questions[0], a.tasks), width)}
+}
+
+// controls draws what takes the keys: a dialog, the editor, or a dialog that waits
+// above the editor.
+func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
+	d, room := a.dialog(), max(height/2, min(height-1, 8))
+	if d != nil && (a.popup != nil || a.editor.Empty()) {
+		return d.View(width, height)
+	}
+	if d != nil {
+		room = min(height/3, 5)
+		rows, _ = d.View(width, max(height-room-1, 1))
+	}
+	rows = append(rows, look.Faint.Paint(strings.Repeat("─", width)))
+	draft, cursor := a.editor.View(width, room)
+	cursor.Y += len(rows)
+	if rows = append(rows, draft...); a.help {
+		help := helpRows(width)
+		if room := height - len(rows); len(help) > room {
+			help = append(first(help, room-1), look.Faint.Paint("  … more in a larger window"))
+		}
+		rows = append(rows, help...)
+	}
+	return rows, &cursor
+}
+
+// activity draws the work in progress, and what waits for it.
+func (a *app) activity(width, height int, now time.Time) (rows []string) {
+	var standing []string
+	if todos := a.status.Todos; a.dialog() == nil && scribe.Done(todos) < len(todos) {
+		standing = scribe.OpenTodos(todos, width)
+	}
+	if a.dialog() == nil {
+		standing = append(standing, first(scribe.Team(a.status.Team, width), height/2)...)
+	}
+	if a.turn != nil || a.busy != "" {
+		standing = append(standing, a.queued(width)...)
+	}
+	switch {
+	case a.asking != nil:
+	case a.turn != nil:
+		standing = append(standing, a.turn.waitLine(now))
+	case a.busy != "" && (a.session != nil || len(a.unsent) > 0):
+		standing = append(standing, look.Faint.Paint("• "+a.busy))
+	}
+	if a.asking == nil {
+		a.scribe.SetRoom(height - len(standing) - 1)
+		rows = a.scribe.Live(now)
+	}
+	if len(standing) > 0 {
+		rows = append(append(rows, ""), standing...)
+	}
+	return rows
+}
+
+func (a *app) queued(width int) (rows []string) {
+	const help = "  up edits"
+	all := slices.Concat(a.waiting, a.unsent)
+	if over := len(all) - maxQueuedRows; over > 0 {
+		rows, all = []string{look.Faint.Paint(fmt.Sprintf("        %d more", over))}, all[over:]
+	}
+	for i, p := range all {
+		verb, text := "next", scribe.OneLine(p.draft.Shown)
+		if p.later {
+			verb = "then"
+		}
+		if p.draft.Shell {
+			text = "! " + text
+		}
+		row := look.Cut("  "+look.Faint.Paint(verb)+"  "+text, max(width-len(help), 1))
+		if i == len(all)-1 {
+			row += look.Faint.Paint(help)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (a *app) title() string {
+	state := "idle"
+	switch {
+	case a.asking != nil:
+		state = "waiting"
+	case a.turn != nil:
+		state = "working"
+	}
+	return scribe.Join(state, scribe.OneLine(cmp.Or(a.status.Name, a.status.Title, filepath.Base(a.status.Dir))), "skiff")
+}
+
+func helpRows(width int) (rows []string) {
+	const column = 33
+	for keys := range slices.Chunk(keyHelp(), min(max(width/column, 1), 3)) {
+		var row strings.Builder
+		for _, key := range keys {
+			fmt.Fprintf(&row, "  %-9s %s", key[0], look.Faint.Paint(fmt.Sprintf("%-21s", key[1])))
+		}
+		rows = append(rows, row.String())
+	}
+	return rows
+}
+
+func first(rows []string, n int) []string { return rows[:min(len(rows), max(n, 0))] }

@@ -1,0 +1,173 @@
+// Package permission decides which calls may run. It only decides: asking the
+// user and saving rules are left to its callers.
+package permission
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/patch"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
+)
+
+// Options are what a [Policy] is made from.
+type Options struct {
+	// Dir and Added are the working folders, with links resolved.
+	Dir   string
+	Added []string
+	// Home is what ~ stands for.
+	Home string
+	// Own are further protected folders, those of skiff's own settings.
+	Own   []string
+	Rules []Rule
+	// Secrets are the files and folders that hold skiff's credentials. No call may
+	// read or write them.
+	Secrets []string
+	// IsOutput, if set, reports whether skiff itself saved a file for the model.
+	IsOutput func(resolvedPath string) bool
+	// PlanFile may be read and written in every mode.
+	PlanFile string
+	// MemoryDirs may be read in every mode, and the Markdown files in SavedMemory written.
+	MemoryDirs  []string
+	SavedMemory string
+	// AutoAllowSandboxed lets a confined command run with no allow rule.
+	AutoAllowSandboxed bool
+	// SavesInDir says that a saved rule's /path starts from Dir, not the git root.
+	SavesInDir bool
+	// Trusted, if set, reports whether the user trusts the project.
+	Trusted func() bool
+}
+
+// A Policy is a fixed set of rules and folders. It is safe for concurrent use.
+// Links in the rules' own paths are followed once, when they are first needed.
+type Policy struct {
+	opts             Options
+	working          []string
+	deny, ask, allow ruleSet
+	guarded          func() guarded
+	secrets          func() pathRules
+}
+
+// A ruleSet holds the rules of one behavior, by what they look at.
+type ruleSet struct {
+	tools, commands, domains []*Rule
+	reads, edits             func() pathRules
+}
+
+// New returns the policy for some options.
+func New(opts Options) *Policy {
+	opts.Rules, opts.Own = slices.Clone(opts.Rules), slices.Clone(opts.Own)
+	p := &Policy{opts: opts, working: append([]string{opts.Dir}, opts.Added...)}
+	p.deny, p.ask, p.allow = p.collect(message.Deny), p.collect(message.Ask), p.collect(message.Allow)
+	p.guarded = sync.OnceValue(p.findGuarded)
+	p.secrets = sync.OnceValue(p.secretRules)
+	return p
+}
+
+func (p *Policy) collect(b message.Behavior) ruleSet {
+	var s ruleSet
+	var reads, edits []*Rule
+	for i := range p.opts.Rules {
+		r := &p.opts.Rules[i]
+		if r.behavior != b {
+			continue
+		}
+		if r.bare || r.field != "" {
+			s.tools = append(s.tools, r)
+		}
+		switch {
+		case r.command != nil:
+			s.commands = append(s.commands, r)
+		case r.domain != "":
+			s.domains = append(s.domains, r)
+		case r.path != nil && r.path.edit:
+			edits = append(edits, r)
+		case r.path != nil:
+			reads = append(reads, r)
+		}
+	}
+	s.reads = sync.OnceValue(func() pathRules { return p.anchor(reads) })
+	s.edits = sync.OnceValue(func() pathRules { return p.anchor(edits) })
+	return s
+}
+
+func first(rules []*Rule, matches func(*Rule) bool) *Rule {
+	if i := slices.IndexFunc(rules, matches); i >= 0 {
+		return rules[i]
+	}
+	return nil
+}
+
+// bare returns the rule that covers every call of a tool, if there is one.
+func (s *ruleSet) bare(tool string) *Rule {
+	return first(s.tools, func(r *Rule) bool { return r.bare && r.tool.Matches(tool) })
+}
+
+// A Call is one use of a tool.
+type Call struct {
+	Tool   string
+	Input  json.RawMessage
+	Access tool.Access
+	// Within are the calls that this one stands in for, the nearest last. Their deny
+	// and ask rules hold for it too, and a rule that allows the nearest allows its writes.
+	Within []Call
+}
+
+func (c Call) isNamedBy(r *Rule) bool { return r.names(strings.ToLower(c.Tool), c.Input) }
+
+// Decide says whether a call may run. It takes dontAsk, auto and bubble for the
+// default mode: what becomes of their questions is up to the caller.
+func (p *Policy) Decide(mode message.Mode, c Call) message.Decision {
+	access := c.Access
+	h := hearing{Policy: p, mode: mode, blanket: first(p.allow.tools, c.isNamedBy)}
+	if n := len(c.Within); n > 0 && len(access.Writes) > 0 {
+		h.blanket = cmp.Or(h.blanket, first(p.allow.tools, c.Within[n-1].isNamedBy))
+	}
+	h.restrictTool(c)
+	for _, outer := range c.Within {
+		h.restrictTool(outer)
+		h.restrictPrograms(outer.Access.Command)
+	}
+	if access.ConversationOnly {
+		h.permit("it stays within the conversation")
+		return h.decision
+	}
+	for _, path := range access.Reads {
+		h.toolRead(path)
+	}
+	for _, path := range access.Writes {
+		h.toolWrite(path)
+	}
+	if access.Domain != "" {
+		h.host(access.Domain)
+	}
+	if access.Command != "" {
+		h.command(access)
+	}
+	// A tool that is not read-only does more than the reading that it declares.
+	if (len(access.Reads) == 0 || !access.ReadOnly) && len(access.Writes) == 0 && access.Domain == "" && access.Command == "" {
+		h.need(message.Decision{Reason: uncovered, Rules: suggestTool(c.Tool)})
+	}
+	return h.decision
+}
+
+// Removes reports whether a rule denies every call of a tool.
+func (p *Policy) Removes(toolName string) bool {
+	name := strings.ToLower(toolName)
+	// Without Edit a patch could update no file.
+	return p.deny.bare(name) != nil || name == patch.Name && p.deny.bare(editTool) != nil
+}
+
+// Hides reports whether a Read rule denies a path, or what it leads to.
+func (p *Policy) Hides(absPath string) bool {
+	// A search asks about many files, so links are followed only if there is something to hide.
+	if len(p.deny.reads()) == 0 && !slices.ContainsFunc(p.opts.Secrets, fspath.Exists) {
+		return false
+	}
+	return p.hiddenBy(fspath.Follow(absPath)) != nil
+}

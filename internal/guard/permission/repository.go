@@ -1,0 +1,114 @@
+package permission
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/base/match"
+	"github.com/skiff/skiff/internal/base/safefile"
+	"github.com/skiff/skiff/internal/guard/shellscan"
+)
+
+// gitHazard says why a git command might run a program that the user never
+// chose, or is "".
+func (h *hearing) gitHazard(call *shellscan.Git) string {
+	if call == nil {
+		return ""
+	}
+	for _, dir := range call.Dirs {
+		if !fspath.IsFolder(dir) || h.mayBeRemade(fspath.Real(dir)) {
+			return "the repository that git would use is not known in advance"
+		}
+		if hazard := h.repositoryHazard(fspath.Real(dir), call.Inspects); hazard != "" {
+			return hazard
+		}
+	}
+	return ""
+}
+
+// mayBeRemade reports whether the command's own writes could put a repository at
+// or above a folder.
+func (h *hearing) mayBeRemade(dir string) bool {
+	return slices.ContainsFunc(h.written, func(path string) bool {
+		isPart := match.Among(fold(filepath.Base(path)), "head refs commondir") && fspath.Within(dir, filepath.Dir(path))
+		return isPart || fspath.Within(dir, path) && !slices.Contains(h.working, path)
+	})
+}
+
+// repositoryHazard looks upwards from a folder, as git does. It goes on past a
+// nested repository, since git would if that were damaged.
+func (p *Policy) repositoryHazard(dir string, inspects bool) string {
+	for dir := range fspath.Upward(dir) {
+		// A clone cannot bring a .git, but it can bring a bare repository.
+		if fspath.Exists(dir+"/HEAD") && (fspath.Exists(dir+"/refs") || fspath.Exists(dir+"/commondir")) {
+			return dir + " looks like a bare repository, whose configuration can make git run programs"
+		}
+		if !git.IsRoot(dir) {
+			continue
+		}
+		own := slices.ContainsFunc(p.working, func(working string) bool { return fspath.Within(working, dir) })
+		if inspects {
+			switch file := programSource(dir); {
+			case file != "" && !own:
+				return file + " can make git run a program"
+			case file != "" && (p.opts.Trusted == nil || !p.opts.Trusted()):
+				return file + " can make git run a program, and the project is not trusted (see --trust)"
+			}
+		}
+		if own {
+			break
+		}
+	}
+	return ""
+}
+
+// programKey matches, in any section, a setting through which a command that only
+// inspects could run a program: a monitor, a filter, a diff or merge driver, a
+// signature checker, an included file, or a fetch of missing objects.
+var programKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)(?:^|\])\s*(fsmonitor|clean|smudge|process|textconv|command|external|driver|program|` +
+		`alternaterefscommand|path|promisor|partialclone|hookspath)\s*?(?:=(.*)|[#;]|$)`)
+})
+
+// indexHook is the one hook that runs when a command only inspects.
+const indexHook = "post-index-change"
+
+// maxConfig is the most that is read of a repository's configuration.
+const maxConfig = 1 << 20
+
+// programSource returns a file of the repository at top that may name a program, or "".
+func programSource(top string) string {
+	common := git.CommonDir(top)
+	if hook := common + "/hooks/" + indexHook; fspath.Exists(hook) {
+		return hook
+	}
+	for _, file := range []string{common + "/config", git.Dir(top) + "/config.worktree"} {
+		text, whole := safefile.Head(file, maxConfig)
+		if !whole && fspath.Exists(file) {
+			return file
+		}
+		for _, setting := range programKey().FindAllStringSubmatch(text, -1) {
+			if !isIdle(top, strings.ToLower(setting[1]), strings.Trim(setting[2], " \t\r")) {
+				return file
+			}
+		}
+	}
+	return ""
+}
+
+// isIdle knows the common values with which a [programKey] runs nothing of a repository's.
+func isIdle(top, key, value string) bool {
+	switch key {
+	case "fsmonitor":
+		return match.Among(value, "true false")
+	case "hookspath":
+		isPlain := isName(strings.NewReplacer("/", "", ".", "").Replace(value))
+		return isPlain && !fspath.Exists(fspath.From(top, value)+"/"+indexHook)
+	}
+	return slices.Contains([]string{"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}, value)
+}

@@ -1,0 +1,17 @@
+package sandbox
+
+import (
+	"context"
+
+	"github.com/skiff/skiff/internal/model/transport"
+)
+
+// UseDial replaces the network behind the proxy.
+func (s *Sandbox) UseDial(dial transport.DialFunc) { s.dial = dial }
+
+// SeatbeltProfile returns what macOS would be given.
+func SeatbeltProfile(o Options, scratch string, proxyPort int) string {
+	l := newLayout(context.Background(), o, scratch, false)
+	l.private = []string{scratch + "/tmp"}
+	return seatbeltProfile(l, o, proxyPort)
+}

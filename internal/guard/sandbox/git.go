@@ -1,0 +1,78 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/git"
+)
+
+// admitRepository lets git work in the repository that holds dir, which may
+// keep its files elsewhere: above dir, or where a .git file points.
+func (l *layout) admitRepository(o Options, dir string) {
+	dotGit := filepath.Join(dir, ".git")
+	top, gitDir := findRepository(dir)
+	switch {
+	case gitDir == "":
+		l.guards = append(l.guards, guard{dotGit, noRepository})
+		return
+	case gitDir != dotGit:
+		l.guards = append(l.guards, guard{dotGit, gitFolder})
+	}
+	if l.canWrite(top) && !slices.Contains(o.Dirs, top) {
+		return // a command may have made it, to point wherever it likes
+	}
+	if parent := filepath.Dir(gitDir); filepath.Base(parent) == "worktrees" && isGitDir(filepath.Dir(parent)) {
+		gitDir = filepath.Dir(parent)
+	}
+	l.allow(gitDir)
+	l.guardGitDir(gitDir, true)
+}
+
+func findRepository(dir string) (top, gitDir string) {
+	for top := range fspath.Upward(dir) {
+		if gitDir := git.Dir(top); isGitDir(gitDir) {
+			return top, fspath.Real(gitDir)
+		}
+	}
+	return "", ""
+}
+
+// isGitDir tells the folder of a repository, submodule or worktree.
+func isGitDir(dir string) bool {
+	has := func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
+	return has("commondir") || has("config") && !fspath.IsFolder(filepath.Join(dir, "config")) && (has("HEAD") || has("hooks"))
+}
+
+// guardGitDir guards what makes a later git run a program. No submodule or
+// worktree can be added; with members, git may work in those that are there.
+func (l *layout) guardGitDir(dir string, members bool) {
+	l.guards = append(l.guards,
+		guard{filepath.Join(dir, "hooks"), gitFolder},
+		guard{filepath.Join(dir, "config"), gitFile},
+		guard{filepath.Join(dir, "config.worktree"), gitFile},
+		guard{filepath.Join(dir, "commondir"), gitCommonDir},
+	)
+	for _, name := range []string{"modules", "worktrees"} {
+		l.guards = append(l.guards, guard{filepath.Join(dir, name), gitFolder})
+		if members {
+			l.admitMembers(filepath.Join(dir, name))
+		}
+	}
+}
+
+func (l *layout) admitMembers(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case !entry.IsDir():
+		case isGitDir(path):
+			l.reopen(path)
+			l.guardGitDir(path, true)
+		default:
+			l.admitMembers(path) // a submodule's name may hold slashes
+		}
+	}
+}

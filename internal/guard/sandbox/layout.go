@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/fspath"
+)
+
+// The search for protected paths below the top of a folder precedes each
+// command, so it is bounded.
+const (
+	searchDepth   = 3
+	searchFolders = 1000
+)
+
+// A layout is what one command may do with the file system.
+type layout struct {
+	private  []string // the sandbox's own folders, always writable
+	writable []string
+	denied   []string // nothing at or under these is writable
+	guards   []guard
+	reopened []string // writable, though inside a guard
+	hidden   []string
+	shown    []string // readable, though inside a hidden folder
+	sockets  []string
+}
+
+// A guard is a path that can be neither changed nor created.
+type guard struct {
+	path string
+	kind kind
+}
+
+// A kind says what may stand in for a guarded path that does not exist.
+type kind int
+
+const (
+	workFile   kind = iota // among a project's files, where git must not notice it
+	workFolder             // likewise
+	gitFile
+	gitFolder
+	gitCommonDir
+	noRepository // the .git of a folder that is in no repository
+)
+
+func newLayout(ctx context.Context, o Options, scratch string, readOnly bool) *layout {
+	files := o.Settings.Filesystem
+	unreadable := o.Rules.Unreadable(ctx)
+	l := &layout{hidden: slices.Concat(unreadable, o.expand(files.DenyRead))}
+	unreadable = realPaths(unreadable)
+	l.shown = slices.DeleteFunc(realPaths(o.expand(files.AllowRead)), func(path string) bool { return fspath.Within(path, unreadable...) })
+	l.sockets = o.granted(o.expand(o.Settings.Network.AllowUnixSockets))
+	if readOnly {
+		for _, dir := range o.Dirs {
+			if !fspath.Within(dir, unreadable...) && !slices.Contains(l.hidden, dir) {
+				l.shown = append(l.shown, dir)
+			}
+		}
+		return l
+	}
+
+	denied := slices.Concat(o.Own, o.Rules.Unwritable(ctx), o.expand(files.DenyWrite), []string{scratch})
+	if o.Helper != "" {
+		denied = append(denied, o.Helper)
+	}
+	for _, path := range denied {
+		if filepath.IsAbs(path) {
+			k := workFolder
+			if filepath.Ext(path) != "" && !slices.Contains(o.Own, path) {
+				k = workFile
+			}
+			l.guards = append(l.guards, guard{path, k})
+			l.denied = append(l.denied, fspath.Real(path))
+		}
+	}
+	l.denied = append(l.denied, unreadable...)
+
+	roots := o.granted(slices.Concat(o.Dirs, o.Rules.Writable(), o.expand(files.AllowWrite)))
+	for _, root := range roots {
+		l.allow(root)
+	}
+	for _, dir := range o.Dirs {
+		l.guardTop(o, dir)
+	}
+	for _, root := range slices.Concat(roots, []string{filepath.Join(o.Dirs[0], ".claude", "worktrees")}) {
+		l.guardExisting(o, root)
+	}
+	return l
+}
+
+func realPaths(paths []string) (targets []string) {
+	for _, path := range paths {
+		targets = append(targets, fspath.Real(path))
+	}
+	return targets
+}
+
+// granted resolves paths that widen the sandbox. It drops those that lead
+// through a link which a command could have planted.
+func (o *Options) granted(paths []string) (targets []string) {
+	open := slices.Concat(o.Dirs, realPaths(paths))
+	for _, path := range paths {
+		way := fspath.Follow(path)
+		target, links := way.Target, way.Links()
+		planted := slices.ContainsFunc(links, func(link string) bool { return fspath.Within(link, open...) })
+		if !planted && fspath.Exists(target) && !slices.Contains(targets, target) {
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+func (l *layout) canWrite(path string) bool {
+	return fspath.Within(path, l.writable...) && !fspath.Within(path, l.denied...)
+}
+
+func (l *layout) allow(path string) {
+	if !fspath.Within(path, l.writable...) && !fspath.Within(path, l.denied...) {
+		l.writable = append(slices.DeleteFunc(l.writable, func(old string) bool { return fspath.Within(old, path) }), path)
+	}
+}
+
+func (l *layout) reopen(dir string) {
+	if l.canWrite(dir) && fspath.IsFolder(dir) && fspath.Real(dir) == dir && !slices.Contains(l.reopened, dir) {
+		l.reopened = append(l.reopened, dir)
+	}
+}
+
+// guardTop guards the protected paths of a working folder, present or not.
+func (l *layout) guardTop(o Options, dir string) {
+	for _, name := range o.ProtectedFolders {
+		if name != ".git" {
+			l.guards = append(l.guards, guard{filepath.Join(dir, name), workFolder})
+		}
+	}
+	for _, name := range o.ProtectedFiles {
+		l.guards = append(l.guards, guard{filepath.Join(dir, name), workFile})
+	}
+	l.reopen(filepath.Join(dir, ".claude", "worktrees"))
+	l.admitRepository(o, dir)
+}
+
+// guardExisting guards the protected paths that it finds under root.
+func (l *layout) guardExisting(o Options, root string) {
+	protected := map[string][]string{} // by their first element
+	for _, name := range slices.Concat(o.ProtectedFolders, o.ProtectedFiles) {
+		first, _, _ := strings.Cut(name, "/")
+		protected[first] = append(protected[first], name)
+	}
+	level, left := []string{root}, searchFolders
+	for range searchDepth + 1 {
+		var next []string
+		for _, dir := range level {
+			entries, _ := os.ReadDir(dir)
+			for _, entry := range entries {
+				names, path := protected[entry.Name()], filepath.Join(dir, entry.Name())
+				switch {
+				case names != nil && slices.Contains(o.Dirs, dir): // guarded already
+				case entry.Name() == ".git" && entry.IsDir() && isGitDir(path):
+					l.guardGitDir(path, false)
+				case names != nil:
+					for _, name := range names {
+						if path := filepath.Join(dir, name); fspath.Exists(path) {
+							l.guards = append(l.guards, guard{path, workFile})
+						}
+					}
+				case entry.IsDir() && entry.Name() != "node_modules" && left > 0:
+					next, left = append(next, path), left-1
+				}
+			}
+		}
+		level = next
+	}
+}

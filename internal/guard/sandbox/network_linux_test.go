@@ -1,0 +1,102 @@
+package sandbox_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/skiff/skiff/internal/guard/sandbox"
+	"github.com/skiff/skiff/message"
+)
+
+func greet(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "hello ", r.Host) }
+
+// online makes every host that the proxy dials a server of the test.
+func online(t *testing.T) (*fixture, *httptest.Server) {
+	f := newFixture(t)
+	f.needs("curl")
+	server := httptest.NewServer(http.HandlerFunc(greet))
+	t.Cleanup(server.Close)
+	f.box.UseDial(func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, server.Listener.Addr().String())
+	})
+	return f, server
+}
+
+func TestProxyGoesByDomain(t *testing.T) {
+	t.Parallel()
+	f, _ := online(t)
+	f.Settings.Network.AllowedDomains = []string{"Allowed.test", "denied.test", "asked.test", "10.*", "203.0.113.*"}
+	f.Settings.Network.DeniedDomains = []string{"*nied.test"}
+	f.rules.domains = map[string]message.Behavior{"ruled.test": message.Allow, "asked.test": message.Ask}
+	for _, curl := range []string{"curl -fsS http://", "curl -fsS --proxytunnel http://"} {
+		for _, host := range []string{"allowed.test", "ruled.test:81", "203.0.113.9"} {
+			f.prints(curl+host, "hello "+host)
+		}
+		f.fails(curl+"other.test", `"other.test"`, "allowedDomains")
+		f.fails(curl+"DENIED.test.", `"denied.test"`, "deniedDomains")
+		f.fails(curl+"asked.test", "ask rule")
+		f.fails(curl+"10.1.2.3", "private")
+	}
+	f.prints("curl -fsS -H 'Host: other.test' http://allowed.test", "hello allowed.test")
+}
+
+func TestNoNetworkButTheProxy(t *testing.T) {
+	t.Parallel()
+	f, server := online(t)
+	f.fails("curl -fsS "+server.URL, "a connection", "localhost of its own")
+	f.fails("curl -fsS --noproxy '' "+server.URL, `"127.0.0.1"`)
+	f.Settings.Network.AllowedDomains = []string{"127.0.0.1"}
+	f.works("curl -fsS --noproxy '' " + server.URL)
+}
+
+func TestUnixSockets(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.needs("curl")
+	dir, err := os.MkdirTemp("", "s") //nolint:usetesting // a socket's path must be short
+	must(t, err)
+	defer os.RemoveAll(dir)
+	for _, name := range []string{"open", "closed"} {
+		listener, err := net.Listen("unix", dir+"/"+name)
+		must(t, err)
+		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(greet)}}
+		server.Start()
+		defer server.Close()
+	}
+	curl := "curl -fsS http://localhost --unix-socket " + dir
+	f.Settings.Network.AllowUnixSockets = []string{dir + "/open"}
+	f.fails(curl + "/closed")
+	if sandbox.CanLimitSockets() {
+		f.prints(curl+"/open", "hello localhost")
+	}
+	f.Helper = ""
+	f.refuses(curl+"/closed", curl+"/open")
+}
+
+func TestOwnServersWork(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.needs("node")
+	const script = `node -e 'const net = require("net"), s = net.createServer(c => { c.end("hi"); s.close() })
+		s.listen(%s, () => net.connect(s.address().port ?? s.address()).pipe(process.stdout))'`
+	f.prints(fmt.Sprintf(script, "0"), "hi")
+	if sandbox.CanLimitSockets() {
+		f.prints(fmt.Sprintf(script, `"own.sock"`), "hi")
+	}
+}
+
+func TestModuleStoresAreOwnOnlyIfTheyCanBeFilled(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.CacheDir = f.Own[0] + "/cache"
+	const show = `echo $GOCACHE $GOMODCACHE $CARGO_HOME`
+	f.prints(show, f.CacheDir+"/go-build")
+	f.Settings.Network.AllowedDomains = []string{"proxy.golang.org", "*.crates.io"}
+	f.prints(show, strings.ReplaceAll("~/go-build ~/go/pkg/mod ~/cargo", "~", f.CacheDir))
+}

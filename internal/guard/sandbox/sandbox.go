@@ -1,0 +1,169 @@
+// Package sandbox confines shell commands: with bubblewrap on Linux, and with
+// sandbox-exec on macOS.
+//
+// A confined command reads whatever is not denied, writes only in the working
+// folders and in folders of its own, and reaches the network through a proxy.
+// Each gets a [Cell], laid out afresh from the options and from what is on disk.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/match"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/model/transport"
+	"github.com/skiff/skiff/message"
+)
+
+// HelperCommand is the subcommand that [Options.Helper] must route to [RunHelper].
+const HelperCommand = "__sandbox"
+
+// Options say what a command may touch.
+type Options struct {
+	Settings config.Sandbox
+	Env      environ.Env
+	// Dirs are the working folders, the project first, with links resolved.
+	Dirs []string
+	// Own are folders that are never writable, even inside a working folder.
+	Own []string
+	// CacheDir holds the project's build caches. It is made on demand and may lie
+	// under Own. If it is "", they last as long as the temporary folder.
+	CacheDir string
+	// Rules may be nil.
+	Rules Rules
+
+	// ProtectedFolders and ProtectedFiles are slash paths, relative to a folder,
+	// that cannot be changed or created. Of .git, only parts are protected.
+	ProtectedFolders, ProtectedFiles []string
+
+	// Helper is the path of a skiff binary. Without one, commands on Linux get no
+	// proxy and no Unix sockets, and what a crash leaves waits for the next command.
+	Helper string
+}
+
+// Rules are the permission rules, as far as they bear on the sandbox. Paths are
+// absolute.
+type Rules interface {
+	Unreadable(ctx context.Context) []string
+	Unwritable(ctx context.Context) []string
+	Writable() []string
+	// Domain returns what the rules say of a host, or "".
+	Domain(host string) message.Behavior
+	// NamesHost reports whether an allow rule has the host without a wildcard.
+	NamesHost(host string) bool
+}
+
+type noRules struct{}
+
+func (noRules) Unreadable(context.Context) []string { return nil }
+func (noRules) Unwritable(context.Context) []string { return nil }
+func (noRules) Writable() []string                  { return nil }
+func (noRules) Domain(string) message.Behavior      { return "" }
+func (noRules) NamesHost(string) bool               { return false }
+
+// Check returns nil if a sandbox works here, or else the cause and the remedy.
+func Check(ctx context.Context, env environ.Env) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return probe(ctx, env)
+}
+
+// A Sandbox confines one conversation's commands. It is safe for concurrent use.
+type Sandbox struct {
+	dial    transport.DialFunc
+	janitor janitor
+
+	mu      sync.Mutex
+	opts    Options
+	scratch string // holds the temporary folder; made for the first command
+	closed  bool
+}
+
+// New returns a sandbox. It starts no process and touches no file.
+func New() *Sandbox {
+	return &Sandbox{dial: (&net.Dialer{Timeout: 30 * time.Second}).DialContext, opts: Options{Rules: noRules{}}}
+}
+
+// Configure sets the options. Paths hold for later commands, and domains at once.
+func (s *Sandbox) Configure(opts Options) {
+	if opts.Rules == nil {
+		opts.Rules = noRules{}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.opts = opts
+}
+
+func (s *Sandbox) options() Options {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.opts
+}
+
+// AllowsEscape reports whether a call may ask to run outside.
+func (s *Sandbox) AllowsEscape() bool {
+	allowed := s.options().Settings.AllowUnsandboxedCommands
+	return allowed == nil || *allowed
+}
+
+// Excludes reports whether excludedCommands has a simple command. An entry is a
+// command's first words, in which * stands for any text.
+func (s *Sandbox) Excludes(words []string) bool {
+	command := strings.Join(words, " ")
+	return slices.ContainsFunc(s.options().Settings.ExcludedCommands, func(entry string) bool {
+		entry = strings.Join(strings.Fields(entry), " ")
+		entry = strings.TrimSuffix(strings.TrimSuffix(entry, ":*"), " *")
+		return entry != "" && (match.Stars(entry).Matches(command) || match.Stars(entry+" *").Matches(command))
+	})
+}
+
+// Close removes the temporary folder. Every cell must have been released.
+func (s *Sandbox) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	if s.scratch != "" {
+		removeTree(s.scratch)
+	}
+	s.janitor.close()
+}
+
+// scratchDir returns the conversation's own folder, which it makes if need be.
+func (s *Sandbox) scratchDir() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return "", errors.New("it is closed")
+	}
+	if !fspath.Exists(s.scratch) {
+		dir, err := os.MkdirTemp(fspath.Real(s.opts.Env.TempDir()), "skiff-")
+		if err != nil {
+			return "", fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
+		}
+		s.scratch = dir
+	}
+	return s.scratch, nil
+}
+
+// removeTree also removes read-only folders, such as those of Go's modules.
+func removeTree(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}

@@ -1,0 +1,41 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os/exec"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/environ"
+)
+
+const sandboxExec = "/usr/bin/sandbox-exec"
+
+type walls struct{ profile string }
+
+func probe(ctx context.Context, _ environ.Env) error {
+	cmd := exec.CommandContext(ctx, sandboxExec, "-p", seatbeltProfile(&layout{}, Options{}, 1), "/usr/bin/true")
+	cmd.Env = []string{}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("sandbox-exec does not work (%w: %s); run skiff outside any other sandbox", err, strings.Join(strings.Fields(string(out)), " "))
+	}
+	return nil
+}
+
+func (c *Cell) build(ctx context.Context, _ *janitor) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	c.proxy.serve(func() (net.Listener, error) { return listener, nil })
+	proxyVars(c.vars, listener.Addr().String())
+	c.profile = seatbeltProfile(c.layout, c.opts, listener.Addr().(*net.TCPAddr).Port)
+	return nil
+}
+
+func (c *Cell) wrap(cmd *exec.Cmd) error {
+	cmd.Args = append([]string{sandboxExec, "-p", c.profile, cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = sandboxExec
+	return nil
+}

@@ -1,0 +1,90 @@
+package shellscan
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/base/match"
+)
+
+// isHarmless reports whether NAME=value cannot make a program run or write
+// anything else.
+func isHarmless(assignment string) bool {
+	name, value, _ := strings.Cut(assignment, "=")
+	if strings.ContainsAny(value, Unknown+"[$`") || strings.Contains(value, "..") || strings.HasPrefix(value, "/") {
+		return false
+	}
+	if name == "LANG" || strings.HasPrefix(name, "LC_") {
+		// In some other encodings a quote or a backslash can be half a character.
+		_, encoding, _ := strings.Cut(strings.ToLower(value), ".")
+		return match.Among(value, "C POSIX") || match.Among(encoding, "utf-8 utf8")
+	}
+	return match.Among(name, `CI NODE_ENV NO_COLOR FORCE_COLOR CLICOLOR TERM TZ GOOS GOARCH CGO_ENABLED
+		RUST_BACKTRACE RUST_LOG CARGO_TERM_COLOR PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE`)
+}
+
+// isScratch reports whether a variable is of the kind that only the command
+// itself would look at, as long as it is not exported.
+func isScratch(name string) bool {
+	lower := name == strings.ToLower(name)
+	return lower && !strings.HasSuffix(name, "path") && !strings.HasSuffix(name, "_proxy") && !strings.HasPrefix(name, "npm_") &&
+		!match.Among(name, "argv aliases galiases saliases commands functions histchars nameddirs options")
+}
+
+func (a *analysis) noteAssigned(name string) {
+	a.reassigned = a.reassigned || match.Among(name, "HOME PWD CDPATH cdpath")
+}
+
+// assignment returns an assignment as one word.
+func (a *analysis) assignment(as *syntax.Assign, at folders) word {
+	if as.Index != nil || as.Array != nil {
+		if as.Index != nil || hasSubscript(as.Array) {
+			a.blind(as, arithmetic)
+		}
+		a.search(as, at)
+		return literal(as.Name.Value + "=" + Unknown)
+	}
+	value := unescape(a.pattern(as.Value, at))
+	switch {
+	case as.Name == nil:
+		return literal(value)
+	case as.Naked:
+		return literal(as.Name.Value)
+	case as.Append:
+		value = Unknown + value
+	}
+	a.noteAssigned(as.Name.Value)
+	return literal(as.Name.Value + "=" + value)
+}
+
+func hasSubscript(array *syntax.ArrayExpr) bool {
+	for _, elem := range array.Elems {
+		if elem.Index != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// declare visits export and its kin. Exports outlast the command, so they are
+// held to the same standard as assignments before a program.
+func (a *analysis) declare(c *syntax.DeclClause, at folders) {
+	step := Step{Text: a.text(c), ordered: true}
+	words := []word{literal(c.Variant.Value)}
+	harmless := c.Variant.Value == "export" && len(c.Args) > 0
+	for _, arg := range c.Args {
+		w := a.assignment(arg, at)
+		if arg.Name == nil && !match.Among(w.text, "-a -A -g -p -r -x") {
+			a.reassigned = true
+			a.blind(c, arithmetic)
+		}
+		harmless = harmless && !arg.Naked && isHarmless(w.text)
+		words = append(words, w)
+	}
+	if harmless {
+		step.Effect = Reads
+	}
+	step.spell(words, true)
+	a.add(step)
+}

@@ -1,0 +1,138 @@
+package shellscan
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/base/match"
+)
+
+// call visits a simple command, whose redirects are in step already.
+func (a *analysis) call(step Step, c *syntax.CallExpr, at folders) outcome {
+	step.Text = a.text(c)
+	piped := a.piped
+	a.piped = false
+	words := a.words(at, c.Args...)
+	var assigned []word
+	harmless := true
+	for _, as := range c.Assigns {
+		w := a.assignment(as, at)
+		assigned = append(assigned, w)
+		harmless = harmless && (isHarmless(w.text) || len(words) == 0 && isScratch(as.Name.Value))
+	}
+	if len(assigned) > 0 {
+		step.spell(slices.Concat(assigned, words), true)
+	}
+	if len(words) == 0 {
+		if step.ordered = true; harmless {
+			step.Effect = Reads
+		}
+		a.add(step)
+		return either(at)
+	}
+	return a.run(&invocation{analysis: a, step: step, at: at, faithful: harmless, piped: piped}, words)
+}
+
+// An invocation is a simple command on its way to being a step.
+type invocation struct {
+	*analysis
+	step Step
+	at   folders
+	name string
+	args []word
+
+	faithful bool // nothing left out so far alters what the program does
+	wrapped  bool // it may not be the shell that runs it
+	piped    bool // its input is a pipe
+	appended bool // xargs gives it more arguments
+}
+
+// run strips a command's wrappers and adds its step, then those that it runs.
+func (a *analysis) run(c *invocation, words []word) outcome {
+	defer func(depth int) { a.depth = depth }(a.depth)
+	for words != nil {
+		if a.depth++; !a.afford(len(words)) {
+			a.add(c.step)
+			return either(anywhere())
+		}
+		c.begin(words)
+		words = c.unwrap()
+	}
+	if c.appended {
+		c.args = append(slices.Clip(c.args), literal(Unknown))
+	}
+	after := either(c.at)
+	switch c.name {
+	case "cd":
+		if after = a.cd(&c.step, c.args, c.at); c.wrapped {
+			after = either(after.any().or(c.at))
+		}
+	case "pushd", "popd", "chdir":
+		after = either(anywhere())
+	default:
+		c.step.Effect = c.effect()
+	}
+	if !c.faithful || c.appended && c.name != "echo" {
+		c.step.Effect = Runs
+		for i := range c.step.Files {
+			c.step.Files[i].Filter = nil // more flags may come from xargs or the environment
+		}
+	}
+	inner := c.inner()
+	a.add(c.step)
+	if inner != nil {
+		defer func(runner string) { a.runner = runner }(a.runner)
+		a.runner = c.step.Text
+		if moved := inner(); c.name == "eval" {
+			after = either(moved)
+		}
+	}
+	return after
+}
+
+// begin takes the first word as the program, and notes the ways to spell it.
+func (c *invocation) begin(words []word) {
+	program := words[0]
+	c.step.spell(words, c.faithful)
+	if !program.known() || program.text == More || isGlob(program.written) {
+		c.step.Doubt, c.step.Blind = "the program is not known in advance", true
+	} else if strings.ContainsAny(program.text, " \t\n=") {
+		c.step.Doubt = "the program's name could pass for a command"
+	}
+	// Some file systems find a program in any letter case.
+	dir, name := path.Split(program.text)
+	c.name, c.args = strings.ToLower(name), words[1:]
+	if c.name != program.text {
+		c.wrapped = true
+		c.faithful = c.faithful && c.name == name && match.Among(dir, "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/")
+		c.step.spell(slices.Concat([]word{literal(c.name)}, c.args), c.faithful)
+	}
+}
+
+// spell notes one form of a step. Consent to a faithful one covers the step.
+func (s *Step) spell(words []word, faithful bool) {
+	var written, expanded []string
+	for _, w := range words {
+		if w.written != "" || !w.matched {
+			written = append(written, w.written)
+		}
+		if expanded = append(expanded, w.text); !w.known() && s.Doubt == "" {
+			s.Doubt = unknownValue
+		}
+	}
+	forms := slices.Compact([]string{strings.Join(written, " "), strings.Join(expanded, " ")})
+	s.Guises = append(s.Guises, forms...)
+	if faithful {
+		s.Words, s.Spellings = written, append(s.Spellings, forms...)
+	}
+}
+
+// uses adds files to the step.
+func (c *invocation) uses(use Use, words ...word) {
+	for _, w := range words {
+		c.step.Files = append(c.step.Files, c.files(w, use, c.at)...)
+	}
+}

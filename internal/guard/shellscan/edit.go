@@ -1,0 +1,123 @@
+package shellscan
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/match"
+)
+
+func editsIf(ok bool) Effect {
+	if ok {
+		return Edits
+	}
+	return Runs
+}
+
+// edit is [invocation.effect] for the programs that change files.
+func (c *invocation) edit() Effect {
+	var u usage
+	use := Write
+	switch c.name {
+	case "mkdir":
+		u = usage{short: "pv", long: "parents verbose"}
+	case "touch":
+		u = usage{short: "acm", long: "no-create"}
+	case "tee":
+		u = usage{short: "a", long: "append"}
+	case "rm":
+		u, use = usage{short: "dfrRv", long: "dir force recursive verbose"}, Remove
+	case "rmdir":
+		u, use = usage{short: "v", long: "ignore-fail-on-non-empty verbose"}, Remove
+	case "cp":
+		return c.transfer(usage{short: "afnprRv", long: "archive force no-clobber recursive verbose"}, Search)
+	case "mv":
+		return c.transfer(usage{short: "fnv", long: "force no-clobber verbose"}, Move)
+	case "ln":
+		c.transfer(usage{}, Read)
+		return Runs
+	default:
+		return Runs
+	}
+	args := u.parse(c.args)
+	if c.name == "tee" {
+		args.operands = slices.DeleteFunc(args.operands, isSink)
+	}
+	c.uses(use, args.operands...)
+	return editsIf(args.ok && !c.hasLooseGlob())
+}
+
+// transfer handles a program whose last operand is where the others go.
+func (c *invocation) transfer(u usage, sourceUse Use) Effect {
+	args := u.parse(c.args)
+	ok := args.ok && !c.hasLooseGlob()
+	for _, dir := range args.values("--target-directory") {
+		args.operands = append(args.operands, literal(dir))
+	}
+	if len(args.operands) < 2 {
+		c.uses(Write, args.operands...)
+		return Runs
+	}
+	sources, target := args.operands[:len(args.operands)-1], args.operands[len(args.operands)-1]
+	if args.has("-t") {
+		sources, target = args.operands[1:], args.operands[0]
+	}
+	c.uses(sourceUse, sources...)
+	var arrivals []string
+	for _, dir := range c.at {
+		into := fspath.IsFolder(join(dir, target.text))
+		for _, source := range sources {
+			inside := target
+			inside.text += "/" + filepath.Base(source.text)
+			places := []word{inside}
+			if !into {
+				places = []word{target}
+				if c.changed { // it may be a folder by then
+					places = append(places, inside)
+				}
+			}
+			from := join(dir, source.text)
+			for _, place := range places {
+				c.step.Files = append(c.step.Files, c.files(place, Write, folders{dir})...)
+				to := join(dir, place.text)
+				// Merging one folder into another writes files that no word names.
+				ok = ok && (!fspath.IsFolder(from) || !fspath.IsFolder(to))
+				if to != "" && (c.name == "ln" || isLink(from) || c.mayHoldLink(from)) {
+					arrivals = append(arrivals, filepath.Clean(to))
+				}
+			}
+		}
+	}
+	c.arrivals = append(c.arrivals, arrivals...)
+	c.afford(len(c.arrivals) * len(c.arrivals) / 100)
+	return editsIf(ok && !target.matched && !slices.ContainsFunc(sources, endsInDot))
+}
+
+// endsInDot reports whether a word names a folder's content rather than the folder.
+func endsInDot(w word) bool {
+	return match.Among(filepath.Base(w.text), ". ..") || strings.HasSuffix(w.text, "/") && !gnu
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+// mayHoldLink reports whether a folder has a link below it, or is too large to tell.
+func (a *analysis) mayHoldLink(path string) (found bool) {
+	if !fspath.IsFolder(path) {
+		return false
+	}
+	_ = fs.WalkDir(os.DirFS(path), ".", func(_ string, entry fs.DirEntry, err error) error {
+		a.looked++
+		if found = err != nil || a.looked > maxWork || entry.Type()&fs.ModeSymlink != 0; found {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}

@@ -1,0 +1,77 @@
+package shellscan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/match"
+)
+
+const findRunners = "-exec -execdir -ok -okdir"
+
+func (c *invocation) find() Effect {
+	rest := c.args
+	for len(rest) > 0 && match.Among(rest[0].text, "-H -L -P -E") {
+		rest = rest[1:]
+	}
+	ok := len(rest) == len(c.args) && !c.hasLooseGlob()
+	end := slices.IndexFunc(rest, func(w word) bool { return strings.HasPrefix(w.text, "-") || match.Among(w.text, "( !") })
+	if end < 0 {
+		end = len(rest)
+	}
+	roots, rest := orHere(rest[:end]), rest[end:]
+	c.uses(Read, roots...)
+	for ; len(rest) > 0; rest = rest[1:] {
+		switch primary := rest[0].text; {
+		case match.Among(primary, `( ) ! -a -and -o -or -not -depth -empty -executable -false -ls -mount -print -print0 -prune
+			-quit -readable -true -writable -xdev`):
+		case len(rest) > 1 && match.Among(primary, `-name -iname -path -ipath -wholename -regex -iregex -regextype -lname -type
+			-maxdepth -mindepth -size -perm -user -group -links -mtime -mmin -atime -amin -ctime -cmin -newermt -printf`):
+			rest = rest[1:]
+		case len(rest) > 1 && primary == "-newer":
+			rest = rest[1:]
+			c.uses(Read, rest[0])
+		case primary == "-delete":
+			c.step.Doubt, ok = "it deletes what it finds", false
+			c.uses(Move, roots...)
+		case len(rest) > 1 && match.Among(primary, "-fprint -fprint0 -fprintf -fls"):
+			c.step.Doubt, ok = "it writes to a file", false
+			c.uses(Write, rest[1])
+		default:
+			ok = false
+		}
+	}
+	if c.appended || c.hasLooseGlob() {
+		c.step.Doubt = "it may be given -exec or -delete"
+	}
+	return readsIf(ok)
+}
+
+// findCommands is [invocation.inner] for find.
+func (c *invocation) findCommands() func() folders {
+	if c.step.Effect == Reads || c.all(func(arg string) bool { return !match.Among(arg, findRunners) }) {
+		return nil
+	}
+	c.step.Doubt = runsOthers
+	return func() folders {
+		for rest := c.args; len(rest) > 0; {
+			primary := rest[0].text
+			if rest = rest[1:]; !match.Among(primary, findRunners) {
+				continue
+			}
+			end := 0
+			for end < len(rest) && rest[end].text != ";" && (rest[end].text != "+" || end == 0 || rest[end-1].text != "{}") {
+				end++
+			}
+			at := c.at
+			if strings.HasSuffix(primary, "dir") {
+				at = anywhere()
+			}
+			if end > 0 {
+				c.spawn(fill(rest[:end], "{}"), at)
+			}
+			rest = rest[end:]
+		}
+		return c.at
+	}
+}

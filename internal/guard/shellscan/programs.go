@@ -1,0 +1,276 @@
+package shellscan
+
+import (
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skiff/skiff/internal/base/match"
+)
+
+// gnu means that the programs are taken to be GNU's rather than BSD's.
+const gnu = runtime.GOOS == "linux"
+
+// effect works out what a known program would do, and notes the files that it
+// names. Those are noted even if a flag is not known, for what they are worth.
+func (c *invocation) effect() Effect {
+	if u, ok := readerNamed(c.name); ok {
+		args := c.parseArgs(u)
+		c.uses(Read, args.operands...)
+		if (c.name == "ls" || c.name == "du" || c.name == "tree") && len(args.operands) == 0 {
+			c.uses(Read, literal("."))
+		}
+		if c.name == "tree" {
+			c.uses(Write, outputs(c.args, "o", "")...)
+		}
+		return readsIf(args.ok)
+	}
+	switch c.name {
+	case "echo", "true", "false", ":", "pwd", "whoami", "id", "uname", "nproc", "basename", "dirname", "seq", "tr", "which", "type":
+		return Reads
+	case "sleep":
+		c.step.ordered = true
+		return Reads
+	case "exit", "set":
+		c.step.ordered = true
+		return readsIf(len(c.args) > 0 && c.all(func(arg string) bool {
+			return isNumber(arg) || arg == "pipefail" || len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], "euo") == ""
+		}))
+	case "command":
+		return readsIf(len(c.args) > 0 && match.Among(c.args[0].text, "-v -V"))
+	case "date":
+		return readsIf(c.all(func(arg string) bool { return strings.HasPrefix(arg, "+") || match.Among(arg, "-u -R -I -Iseconds") }))
+	case "printf":
+		return readsIf(len(c.args) > 0 && !c.args[0].loose && textFormat().MatchString(c.args[0].text))
+	case "test", "[":
+		return c.test()
+	case "sort":
+		return c.sort()
+	case "uniq":
+		return c.uniq()
+	case "diff":
+		return c.diff()
+	case "grep", "egrep", "fgrep":
+		return c.grep()
+	case "rg":
+		return c.ripgrep()
+	case "jq":
+		return c.jq()
+	case "find":
+		return c.find()
+	case "sed":
+		return c.sed()
+	case "git":
+		return c.git()
+	}
+	return c.edit()
+}
+
+// readerNamed knows the programs whose operands are all files that they read.
+func readerNamed(name string) (u usage, ok bool) {
+	switch name {
+	case "cat":
+		u = usage{short: "AbeEnstTuv", long: "number number-nonblank show-all show-ends show-tabs squeeze-blank"}
+	case "head", "tail":
+		u = usage{short: "#c:n:fFqrvz", long: "bytes: lines: follow quiet verbose"}
+	case "wc":
+		u = usage{short: "clmwL", long: "bytes chars lines words max-line-length"}
+	case "ls":
+		u = usage{short: "1@aAbBcCdeFfgGhiklmnopqQrRsStuUvxX", long: `all almost-all classify color directory full-time
+			group-directories-first human-readable inode recursive reverse size sort time time-style`}
+	case "tree":
+		u = usage{short: "adfFhiCnprstDL:I:P:", long: "dirsfirst gitignore noreport prune du charset filelimit"}
+	case "du":
+		u = usage{short: "abchkmsxd:", long: "all apparent-size bytes exclude human-readable max-depth summarize total"}
+	case "df":
+		u = usage{short: "hHikPT", long: "human-readable"}
+	case "stat":
+		u = usage{short: "Lftxc:", long: "dereference format printf terse"}
+	case "file":
+		u = usage{short: "bhiIL", long: "brief mime mime-type mime-encoding"}
+	case "realpath", "readlink":
+		u = usage{short: "efmnqs", long: "canonicalize"}
+	case "cut":
+		u = usage{short: "b:c:d:f:nsz", long: "bytes: characters: delimiter: fields: complement output-delimiter"}
+	case "nl":
+		u = usage{short: "b:n:s:v:w:"}
+	case "paste":
+		u = usage{short: "sd:"}
+	case "column":
+		u = usage{short: "txs:c:"}
+	case "comm":
+		u = usage{short: "123i"}
+	case "cmp":
+		u = usage{short: "blsn:", long: "silent quiet verbose"}
+	case "od":
+		u = usage{short: "abcdovxA:j:N:t:"}
+	case "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum":
+		u = usage{short: "bta:", long: "tag"}
+	case "tac", "rev", "cksum":
+	default:
+		return u, false
+	}
+	return u, true
+}
+
+// textFormat matches a printf format that takes only text. zsh evaluates
+// arguments for numbers, and %n assigns to a variable.
+var textFormat = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(?:[^%-]|%%|%-?\d*s)(?:[^%]|%%|%-?\d*s)*)?$`)
+})
+
+func readsIf(ok bool) Effect {
+	if ok {
+		return Reads
+	}
+	return Runs
+}
+
+func (c *invocation) all(ok func(arg string) bool) bool {
+	return !slices.ContainsFunc(c.args, func(w word) bool { return !ok(w.text) })
+}
+
+// parseArgs parses the program's arguments and notes the files that flags name.
+func (c *invocation) parseArgs(u usage) arguments {
+	args := u.parse(c.args)
+	c.uses(Read, args.inputs...)
+	if !c.all(func(arg string) bool { return !strings.Contains(arg, Unknown) }) {
+		args.ok = false
+		c.uses(Read, literal(Unknown))
+	}
+	return args
+}
+
+// parseStrictly is parseArgs for a program that some flag makes write or run things.
+func (c *invocation) parseStrictly(u usage) arguments {
+	args := c.parseArgs(u)
+	args.ok = args.ok && !c.hasLooseGlob()
+	return args
+}
+
+func (c *invocation) hasLooseGlob() bool {
+	return slices.ContainsFunc(c.args, func(w word) bool { return w.loose })
+}
+
+// takeProgram removes the first operand, which is a pattern or a script.
+func (a *arguments) takeProgram() string {
+	if len(a.operands) == 0 {
+		return ""
+	}
+	first := a.operands[0]
+	if first.matched || first.wild {
+		a.ok = false
+	} else {
+		a.operands = a.operands[1:]
+	}
+	return first.text
+}
+
+func (c *invocation) test() Effect {
+	ok := !c.hasLooseGlob()
+	for i, w := range c.args {
+		switch {
+		case match.Among(w.text, "-e -f -d -s -r -w -x -L -h") && i+1 < len(c.args):
+			c.uses(Read, c.args[i+1])
+		case strings.HasPrefix(w.text, "-") && !match.Among(w.text, "-n -z -a -o"):
+			ok = false
+		}
+	}
+	return readsIf(ok)
+}
+
+func (c *invocation) sort() Effect {
+	args := c.parseStrictly(usage{short: "bcCdfghiMnrRsuVzk:t:o:", long: `check field-separator: general-numeric-sort
+		human-numeric-sort ignore-case key: numeric-sort output: reverse stable unique version-sort`})
+	c.uses(Read, args.operands...)
+	c.uses(Write, outputs(c.args, "o", "--output")...)
+	return readsIf(args.ok && !args.has("-o --output"))
+}
+
+// uniq writes to its second operand.
+func (c *invocation) uniq() Effect {
+	args := c.parseStrictly(usage{short: "cdiuf:s:w:", long: "count repeated ignore-case unique", ordered: true})
+	use := Read
+	for _, w := range args.operands {
+		c.uses(use, w)
+		use, args.ok = Write, args.ok && !w.wild
+	}
+	return readsIf(args.ok && len(args.operands) <= 1)
+}
+
+func (c *invocation) diff() Effect {
+	args := c.parseStrictly(usage{short: "abBciNpqrsuwyU:W:x:", long: `brief color exclude: ignore-all-space ignore-blank-lines
+		ignore-case ignore-space-change new-file recursive side-by-side strip-trailing-cr suppress-common-lines unified`})
+	c.uses(Search, args.operands...)
+	// Within folders it follows links, which may lead anywhere.
+	return readsIf(args.ok && !slices.ContainsFunc(c.step.Files, func(f File) bool { return c.mayHoldLink(f.Path) }))
+}
+
+func (c *invocation) grep() Effect {
+	args := c.parseArgs(usage{short: "#abcEFGhHiIlLnoPqrsvwxzZA:B:C:e:f<m:", long: `after-context: before-context:
+		binary-files: byte-offset color colour context count exclude: exclude-dir: extended-regexp file< files-with-matches
+		files-without-match fixed-strings ignore-case include: invert-match line-buffered line-number line-regexp max-count:
+		no-filename no-messages null only-matching perl-regexp quiet recursive regexp: text with-filename word-regexp`})
+	if !args.has("-e -f --regexp --file") {
+		args.takeProgram()
+	}
+	if args.has("-r --recursive") || !args.ok {
+		c.searches(args, grepFilter(args), orHere(args.operands))
+	} else {
+		c.uses(Read, args.operands...)
+	}
+	return readsIf(args.ok)
+}
+
+func (c *invocation) ripgrep() Effect {
+	args := c.parseStrictly(usage{short: "0.abcFhHiIlnNoPpqsSuUvwxA:B:C:d:e:f<g:j:m:M:r:t:T:", long: `after-context:
+		before-context: case-sensitive color: column context: count count-matches file< files files-with-matches
+		files-without-match fixed-strings glob: heading hidden iglob: ignore-case invert-match json line-number line-regexp
+		max-columns: max-count: max-depth: max-filesize: multiline multiline-dotall no-config no-filename no-heading no-ignore
+		no-ignore-vcs no-line-number no-messages null only-matching pcre2 pretty quiet regexp: replace: smart-case sort: sortr:
+		stats text trim type: type-list type-not: version vimgrep with-filename word-regexp`})
+	if !args.has("-e -f --regexp --file --files") {
+		args.takeProgram()
+	}
+	switch {
+	case args.has("--files"):
+		c.uses(Read, orHere(args.operands)...)
+	case c.piped && !args.has("-f --file"):
+		c.searches(args, c.ripgrepFilter(args), args.operands)
+	default:
+		c.searches(args, c.ripgrepFilter(args), orHere(args.operands))
+	}
+	return readsIf(args.ok)
+}
+
+func orHere(operands []word) []word {
+	if len(operands) == 0 {
+		return []word{literal(".")}
+	}
+	return operands
+}
+
+// jqReachesOut matches a filter that may read other files, or the environment.
+var jqReachesOut = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[^.\w])(import|include|modulemeta|env|ENV)\b`)
+})
+
+func (c *invocation) jq() Effect {
+	// A variable's name and value are neither flags nor files.
+	for i := 0; i+2 < len(c.args) && strings.HasPrefix(c.args[i].text, "-"); i++ {
+		if match.Among(c.args[i].text, "--arg --argjson") && !slices.ContainsFunc(c.args[i:i+3], isUnsure) {
+			c.args = slices.Concat(c.args[:i], c.args[i+3:])
+			i--
+		}
+	}
+	args := c.parseStrictly(usage{short: "acCejMnrRsS", long: `compact-output exit-status indent: join-output null-input
+		raw-input raw-output slurp sort-keys tab`})
+	filter := args.takeProgram()
+	c.uses(Read, args.operands...)
+	return readsIf(args.ok && !jqReachesOut().MatchString(filter))
+}
+
+// isUnsure reports whether a word may turn out to be several, or another.
+func isUnsure(w word) bool { return !w.known() || w.matched || w.wild || w.loose }

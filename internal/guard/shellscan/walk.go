@@ -1,0 +1,326 @@
+package shellscan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/base/match"
+)
+
+// An analysis walks one command's syntax tree in the order that it would run.
+type analysis struct {
+	home, start string
+	source      string // the whole command
+	steps       []Step
+
+	depth, work int
+	looked      int      // entries visited in search of links
+	spent       bool     // a limit was passed
+	runner      string   // while in a command that another runs, the outermost one's text
+	piped       bool     // the statement about to be visited reads a pipe
+	changed     bool     // files may no longer be as they are now
+	reassigned  bool     // nor HOME and PWD
+	arrivals    []string // where links may have been put meanwhile
+}
+
+// An outcome is where the shell may be after a command succeeds or fails.
+type outcome struct{ ok, failed folders }
+
+func either(at folders) outcome { return outcome{at, at} }
+
+func (o outcome) any() folders { return o.ok.or(o.failed) }
+
+// misread matches text on which the parser and the shells may part ways: control
+// characters, and a backslash that ends a comment or splits an operator.
+var misread = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\x00\x01\r]|(#.*|[$<>(]|\\)\\\n`)
+})
+
+func (a *analysis) parse(text string, at folders) folders {
+	if len(text) > maxParsed {
+		a.blind(nil, "the command is too long to read")
+		return anywhere()
+	}
+	if strings.ContainsAny(text, "\x00\x01\r\\") && misread().MatchString(text) {
+		a.blind(nil, "shells differ on how to read a control character or a line's last backslash")
+	}
+	// A shell runs what comes before a syntax error. Here-documents are only
+	// complete once parsing has ended.
+	var stmts []*syntax.Stmt
+	var fault error
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+		if fault == nil && err == nil {
+			stmts = append(stmts, stmt)
+		} else if fault == nil {
+			fault = err
+		}
+	}
+	at = a.list(stmts, at).any()
+	if fault != nil {
+		a.blind(nil, fmt.Sprintf("the command cannot be parsed (%v)", fault))
+	}
+	return at
+}
+
+// text returns the piece of the command that a node comes from; nil is all of it.
+func (a *analysis) text(node syntax.Node) string {
+	switch {
+	case a.runner != "":
+		return a.runner
+	case node == nil:
+		return a.source
+	}
+	end := min(int(node.End().Offset()), len(a.source))
+	return a.source[min(int(node.Pos().Offset()), end):end]
+}
+
+func (a *analysis) add(s Step) {
+	s.Indirect = a.runner != ""
+	a.changed = a.changed || s.changesFiles()
+	a.steps = append(a.steps, s)
+}
+
+func (a *analysis) doubt(node syntax.Node, why string) {
+	a.add(Step{Text: a.text(node), Doubt: why})
+}
+
+func (a *analysis) blind(node syntax.Node, why string) {
+	a.add(Step{Text: a.text(node), Doubt: why, Blind: true})
+}
+
+// afford counts work, and reports whether the limits still hold.
+func (a *analysis) afford(work int) bool {
+	if a.work += work; !a.spent && (a.work > maxWork || a.depth > MaxDepth) {
+		a.spent = true
+		a.blind(nil, fmt.Sprintf("the command is too large, or nested more than %d deep", MaxDepth))
+	}
+	return !a.spent
+}
+
+func (a *analysis) list(stmts []*syntax.Stmt, at folders) outcome {
+	a.depth++
+	defer func() { a.depth-- }()
+	last := either(at)
+	for _, stmt := range stmts {
+		last = a.stmt(stmt, last.any())
+	}
+	return last
+}
+
+func (a *analysis) stmt(s *syntax.Stmt, at folders) outcome {
+	if s == nil || !a.afford(1) {
+		return either(at)
+	}
+	var step Step
+	for _, r := range s.Redirs {
+		a.redirect(&step, r, at)
+	}
+	var after outcome
+	if call, ok := s.Cmd.(*syntax.CallExpr); ok {
+		after = a.call(step, call, at)
+	} else {
+		if a.piped = false; len(step.Files) > 0 {
+			a.add(Step{Text: step.Files[0].Redirect, Effect: Reads, Files: step.Files})
+		}
+		after = a.compound(s.Cmd, at)
+	}
+	a.piped = false
+	if len(s.Redirs) > 0 {
+		after.failed = after.failed.or(at)
+	}
+	if s.Negated {
+		after.ok, after.failed = after.failed, after.ok
+	}
+	if s.Background {
+		a.doubt(s, "it goes on in the background")
+		return either(at)
+	}
+	return after
+}
+
+func (a *analysis) compound(cmd syntax.Command, at folders) outcome {
+	switch c := cmd.(type) {
+	case nil:
+	case *syntax.BinaryCmd:
+		return a.binary(c, at)
+	case *syntax.Block:
+		return a.list(c.Stmts, at)
+	case *syntax.Subshell:
+		a.doubt(c, "it starts a subshell")
+		a.list(c.Stmts, at)
+	case *syntax.TimeClause:
+		return a.list([]*syntax.Stmt{c.Stmt}, at)
+	case *syntax.IfClause:
+		after := at
+		for ; c != nil; c = c.Else {
+			at = a.list(c.Cond, at).any()
+			after = after.or(at).or(a.list(c.Then, at).any())
+		}
+		return either(after)
+	case *syntax.WhileClause:
+		return a.loop(slices.Concat(c.Cond, c.Do), at)
+	case *syntax.ForClause:
+		a.loopHead(c, at)
+		return a.loop(c.Do, at)
+	case *syntax.CaseClause:
+		a.mention(at, c.Word)
+		for _, item := range c.Items {
+			a.mention(at, item.Patterns...)
+			at = at.or(a.list(item.Stmts, at).any())
+		}
+	case *syntax.DeclClause:
+		a.declare(c, at)
+	case *syntax.FuncDecl:
+		a.doubt(c, "it defines a function")
+		if a.list([]*syntax.Stmt{c.Body}, anywhere()); mayMove(c) {
+			return either(anywhere())
+		}
+	case *syntax.TestClause:
+		a.doubt(c, "it is a [[ test")
+		a.search(c, at)
+	default:
+		a.blind(c, "it can run commands that it does not name")
+		a.search(c, at)
+	}
+	return either(at)
+}
+
+// mayMove reports whether calling a function might change the folder.
+func mayMove(f *syntax.FuncDecl) (moves bool) {
+	syntax.Walk(f, func(node syntax.Node) bool {
+		lit, ok := node.(*syntax.Lit)
+		moves = moves || ok && match.Among(lit.Value, "cd pushd popd chdir eval")
+		return !moves
+	})
+	return moves
+}
+
+func (a *analysis) binary(c *syntax.BinaryCmd, at folders) outcome {
+	x := a.stmt(c.X, at)
+	switch c.Op {
+	case syntax.AndStmt:
+		y := a.stmt(c.Y, x.ok.orElse(at))
+		return outcome{y.ok, y.failed.or(x.failed)}
+	case syntax.OrStmt:
+		y := a.stmt(c.Y, x.failed.orElse(at))
+		if len(x.failed) == 0 {
+			return x
+		}
+		return outcome{y.ok.or(x.ok), y.failed}
+	}
+	// zsh runs a pipeline's last command in the shell itself.
+	a.piped = true
+	return either(at.or(a.stmt(c.Y, at).any()))
+}
+
+// loop visits a body, and again if one round alters what the next would meet.
+func (a *analysis) loop(body []*syntax.Stmt, at folders) outcome {
+	changed, reassigned, arrivals := a.changed, a.reassigned, len(a.arrivals)
+	seen := at
+	for _, stmt := range body { // any statement may be the last, by break or continue
+		first := len(a.steps)
+		at = a.list([]*syntax.Stmt{stmt}, at).any()
+		if seen = seen.or(at); slices.ContainsFunc(a.steps[first:], entersFolder) {
+			seen = anywhere()
+		}
+	}
+	if a.changed != changed || a.reassigned != reassigned || len(a.arrivals) != arrivals || !seen.known() {
+		a.list(body, seen)
+	}
+	return either(seen)
+}
+
+func entersFolder(s Step) bool {
+	return len(s.Words) > 0 && match.Among(s.Words[0], "cd pushd popd chdir")
+}
+
+func (a *analysis) loopHead(c *syntax.ForClause, at folders) {
+	iter, ok := c.Loop.(*syntax.WordIter)
+	if !ok {
+		a.blind(c.Loop, arithmetic)
+		a.search(c.Loop, at)
+		return
+	}
+	if a.noteAssigned(iter.Name.Value); !isScratch(iter.Name.Value) || c.Select {
+		a.doubt(iter, "it sets a variable that programs may heed")
+	}
+	a.mention(at, iter.Items...)
+}
+
+// mention visits words that are expanded but reach no program.
+func (a *analysis) mention(at folders, words ...*syntax.Word) {
+	for _, w := range words {
+		if strings.Contains(a.pattern(w, at), Unknown) {
+			a.doubt(w, unknownValue)
+		}
+	}
+}
+
+const (
+	arithmetic   = "arithmetic and subscripts can run commands held in variables"
+	unknownValue = "it uses a value that is not known in advance"
+)
+
+// search looks for commands anywhere in a node that is not otherwise understood.
+func (a *analysis) search(root syntax.Node, at folders) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		switch n := node.(type) {
+		case *syntax.Stmt:
+			a.list([]*syntax.Stmt{n}, at)
+			return false
+		case *syntax.ExtGlob:
+			a.blind(n, "zsh can run commands from a glob's parentheses")
+		case *syntax.ArithmExp:
+			if !isConstant(n.X) {
+				a.blind(n, arithmetic)
+			}
+		case *syntax.ParamExp:
+			if evaluates(n) {
+				a.blind(n, arithmetic)
+			}
+			if n.Exp != nil && n.Param != nil && (n.Exp.Op == syntax.AssignUnset || n.Exp.Op == syntax.AssignUnsetOrNull) {
+				a.noteAssigned(n.Param.Value)
+			}
+		case *syntax.UnaryTest:
+			if n.Op == syntax.TsVarSet || n.Op == syntax.TsRefVar {
+				a.blind(n, arithmetic)
+			}
+		case *syntax.BinaryTest:
+			if match.Among(n.Op.String(), "-eq -ne -lt -le -gt -ge") && (!isConstant(n.X) || !isConstant(n.Y)) {
+				a.blind(n, arithmetic)
+			}
+		}
+		return a.afford(1)
+	})
+}
+
+// evaluates reports whether an expansion may treat a variable's value as code.
+func evaluates(p *syntax.ParamExp) bool {
+	return p.Excl || p.Index != nil && !isConstant(p.Index) ||
+		p.Slice != nil && (!isConstant(p.Slice.Offset) || !isConstant(p.Slice.Length)) ||
+		p.Exp != nil && p.Exp.Op == syntax.OtherParamOps
+}
+
+// isConstant reports whether an arithmetic expression names no variable.
+func isConstant(expr syntax.Node) bool {
+	switch e := expr.(type) {
+	case nil:
+		return true
+	case *syntax.Word:
+		return isNumber(e.Lit()) || match.Among(e.Lit(), "@ *")
+	case *syntax.BinaryArithm:
+		return isConstant(e.X) && isConstant(e.Y)
+	case *syntax.UnaryArithm:
+		return isConstant(e.X)
+	case *syntax.ParenArithm:
+		return isConstant(e.X)
+	}
+	return false
+}
+
+func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }

@@ -1,0 +1,177 @@
+package shellscan
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A word is one argument, as a program would get it.
+type word struct {
+	text    string
+	written string // before ~ and globs were expanded; empty for a glob's later matches
+	matched bool   // a glob found it
+	wild    bool   // it is a glob whose matches are not known
+	loose   bool   // it comes of a glob that may yet match a name such as "-o"
+	sweep   bool   // it comes of a glob for all in a folder
+}
+
+func literal(text string) word { return word{text: text, written: text} }
+
+func (w word) known() bool { return !strings.Contains(w.text, Unknown) }
+
+// pattern substitutes a word's variables and commands. In the result, backslashes
+// protect all that was quoted from brace, tilde and glob expansion.
+func (a *analysis) pattern(w *syntax.Word, at folders) string {
+	if w == nil {
+		return ""
+	}
+	return a.parts(w.Parts, false, at)
+}
+
+func (a *analysis) parts(parts []syntax.WordPart, quoted bool, at folders) string {
+	var b strings.Builder
+	for i, part := range parts {
+		var next string
+		if i+1 < len(parts) {
+			if lit, ok := parts[i+1].(*syntax.Lit); ok {
+				next = lit.Value
+			}
+		}
+		switch p := part.(type) {
+		case *syntax.Lit:
+			b.WriteString(a.plain(p, next, quoted))
+		case *syntax.SglQuoted:
+			b.WriteString(quoteMark + escape(singleQuoted(p)))
+		case *syntax.DblQuoted:
+			if p.Dollar {
+				b.WriteString(Unknown)
+			}
+			b.WriteString(quoteMark + a.parts(p.Parts, true, at))
+		default:
+			value := a.substitute(p, next, quoted, at)
+			if !quoted && strings.ContainsAny(value, " \t\n*?[") {
+				value = Unknown
+			}
+			b.WriteString(escape(value))
+		}
+	}
+	return b.String()
+}
+
+// plain returns literal text as a pattern.
+func (a *analysis) plain(lit *syntax.Lit, next string, quoted bool) string {
+	text := lit.Value
+	for rest := text; indexBare(rest, "$") >= 0; {
+		rest = rest[indexBare(rest, "$")+1:]
+		if after := rest + next; after != "" && strings.ContainsAny(after[:1], "=~^+") {
+			a.blind(lit, "zsh would expand what bash leaves alone")
+			return Unknown
+		}
+	}
+	if !quoted {
+		return text
+	}
+	if strings.Contains(text, `\`) {
+		text = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`").Replace(text)
+	}
+	return escape(text)
+}
+
+func singleQuoted(q *syntax.SglQuoted) string {
+	if !q.Dollar {
+		return q.Value
+	}
+	text := strings.NewReplacer(`\\`, Unknown, `\n`, "\n", `\t`, "\t", `\r`, "\r").Replace(q.Value)
+	if strings.Contains(text, `\`) {
+		return Unknown
+	}
+	return text
+}
+
+// substitute returns the value of an expansion, which the text next follows.
+func (a *analysis) substitute(part syntax.WordPart, next string, quoted bool, at folders) string {
+	switch p := part.(type) {
+	case *syntax.ParamExp:
+		if p.Short && strings.HasPrefix(next, "[") {
+			a.blind(p, arithmetic) // a subscript, to zsh
+			return Unknown
+		}
+		modified := p.Short && len(next) > 1 && next[0] == ':' && next[1] != ' ' // as zsh's $HOME:h
+		if p.Param != nil && p.Index == nil && p.Slice == nil && p.Repl == nil && p.Exp == nil && !p.Excl && !p.Length && !modified {
+			return a.variable(p.Param.Value, at)
+		}
+	case *syntax.ArithmExp:
+		if n, ok := evaluate(p.X); ok {
+			return strconv.FormatInt(n, 10)
+		}
+	case *syntax.CmdSubst:
+		if text, ok := heredocText(p); ok && quoted {
+			return text
+		}
+		a.doubt(p, "it uses the output of another command")
+		if p.Backquotes && strings.Contains(a.text(p), `\`) {
+			a.blind(p, "shells differ on backslashes within backquotes")
+		}
+		if a.search(p, at); len(p.Stmts) == 1 && isBare(p.Stmts[0], "pwd") {
+			return a.variable("PWD", at)
+		}
+		return Unknown
+	case *syntax.ProcSubst:
+		a.doubt(p, "it uses the output of another command")
+	}
+	a.search(part, at)
+	return Unknown
+}
+
+func (a *analysis) variable(name string, at folders) string {
+	switch {
+	case name == "HOME":
+		return a.homeOrUnknown()
+	case name == "PWD" && len(at) == 1 && at.known() && !a.reassigned:
+		return at[0]
+	case name == "?":
+		return "0" // one number is as harmless as another
+	}
+	return Unknown
+}
+
+func (a *analysis) homeOrUnknown() string {
+	if a.home == "" || a.reassigned {
+		return Unknown
+	}
+	return a.home
+}
+
+// isBare reports whether a statement runs a program with no arguments.
+func isBare(s *syntax.Stmt, program string) bool {
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	return ok && !s.Background && len(call.Assigns) == 0 && len(call.Args) == 1 && call.Args[0].Lit() == program
+}
+
+// words expands the words of a command.
+func (a *analysis) words(at folders, nodes ...*syntax.Word) []word {
+	var words []word
+	for _, node := range nodes {
+		for _, pattern := range expandBraces(a.pattern(node, at)) {
+			if !a.afford(1) {
+				return append(words, literal(Unknown))
+			}
+			found := a.glob(strings.ReplaceAll(a.expandTilde(pattern), quoteMark, ""), at)
+			found[0].written = unescape(pattern)
+			words = append(words, found...)
+		}
+	}
+	return words
+}
+
+func (a *analysis) expandTilde(pattern string) string {
+	switch {
+	case pattern == "~" || strings.HasPrefix(pattern, "~/"):
+		return escape(a.homeOrUnknown()) + pattern[1:]
+	case strings.HasPrefix(strings.TrimLeft(pattern, quoteMark), "~"):
+		return Unknown + strings.TrimLeft(pattern, quoteMark)[1:]
+	}
+	return pattern
+}

@@ -1,0 +1,258 @@
+package claudewire
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/model/transport"
+	"github.com/skiff/skiff/internal/model/wire"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// An event is any server-sent event of a reply.
+type event struct {
+	Message struct {
+		ID    string          `json:"id"`
+		Model string          `json:"model"`
+		Usage json.RawMessage `json:"usage"`
+	} `json:"message"`
+	Index int             `json:"index"`
+	Block json.RawMessage `json:"content_block"`
+	Delta eventDelta      `json:"delta"`
+	Usage json.RawMessage `json:"usage"`
+}
+
+// An eventDelta adds to a block or to the reply.
+type eventDelta struct {
+	Type      string          `json:"type"`
+	Text      string          `json:"text"`
+	Thinking  string          `json:"thinking"`
+	Signature string          `json:"signature"`
+	JSON      string          `json:"partial_json"`
+	Content   json.RawMessage `json:"content"`
+	Encrypted json.RawMessage `json:"encrypted_content"`
+
+	Stop    message.StopReason `json:"stop_reason"`
+	Details struct {
+		Category    string `json:"category"`
+		Explanation string `json:"explanation"`
+	} `json:"stop_details"`
+}
+
+// A decoder turns the events of one reply into deltas.
+type decoder struct {
+	yield  func(message.Delta) bool
+	header http.Header // of the response
+
+	reply  message.Reply
+	usage  usage
+	open   map[int]*openBlock // by the service's index
+	blocks int
+
+	started, complete bool
+	abandoned         bool // yield has returned false
+}
+
+func newDecoder(model string, header http.Header, yield func(message.Delta) bool) *decoder {
+	return &decoder{
+		yield:  yield,
+		header: header,
+		reply:  message.Reply{Provider: Provider, Model: model, RequestID: header.Get("Request-Id")},
+		open:   map[int]*openBlock{},
+	}
+}
+
+// run reads res until the reply is complete or abandoned, or says why it cannot.
+func (d *decoder) run(ctx context.Context, res *http.Response) *provider.Fault {
+	res.Body = transport.ByLine(res.Body)
+	events := ssestream.NewDecoder(res)
+	for !d.complete && !d.abandoned {
+		if err := ctx.Err(); err != nil {
+			return &provider.Fault{Err: err}
+		}
+		if !events.Next() {
+			if errors.Is(events.Err(), bufio.ErrTooLong) {
+				return &provider.Fault{Type: "invalid_request_error", Text: "the answer is not a stream of events: a line of it has no end"}
+			}
+			return &provider.Fault{Err: cmp.Or(events.Err(), wire.ErrEarlyEnd)}
+		}
+		kind, data := events.Event().Type, events.Event().Data
+		if kind == "" || kind == "message" { // a gateway that does not name its events
+			kind = gjson.GetBytes(data, "type").Str
+		}
+		if kind == "error" || kind == "" && gjson.GetBytes(data, "error").Exists() {
+			return parseFault(data)
+		}
+		if err := d.handle(kind, data); err != nil && !d.abandoned {
+			return &provider.Fault{Text: fmt.Sprintf("the reply has a malformed %s: %v", kind, err)}
+		}
+	}
+	return nil
+}
+
+func (d *decoder) handle(kind string, data []byte) error {
+	var handler func(*event) error
+	switch kind {
+	case "message_start":
+		handler = d.startReply
+	case "content_block_start":
+		handler = d.startBlock
+	case "content_block_delta":
+		handler = d.growBlock
+	case "content_block_stop":
+		handler = func(e *event) error { return d.endBlock(e.Index) }
+	case "message_delta":
+		handler = d.updateReply
+	case "message_stop":
+		handler = d.endReply
+	default:
+		return nil
+	}
+	if opening := kind == "message_start"; opening == d.started {
+		return errors.New("it is out of order")
+	}
+	if !utf8.Valid(data) { // raw blocks go back in a request
+		data = bytes.ToValidUTF8(data, []byte(string(utf8.RuneError)))
+	}
+	var e event
+	if kind != "content_block_delta" || !e.readPiece(data) {
+		if err := json.Unmarshal(data, &e); err != nil {
+			return err
+		}
+	}
+	return handler(&e)
+}
+
+// readPiece is a quicker Unmarshal for nearly all of a reply: more of a block's
+// text. It reports false, and leaves e alone, for any other event.
+func (e *event) readPiece(data []byte) bool {
+	if !gjson.ValidBytes(data) {
+		return false
+	}
+	root := gjson.ParseBytes(data)
+	index, delta := root.Get("index"), root.Get("delta")
+	var key string
+	var field *string
+	kind := delta.Get("type").Str
+	switch kind {
+	case "text_delta":
+		key, field = "text", &e.Delta.Text
+	case "thinking_delta":
+		key, field = "thinking", &e.Delta.Thinking
+	case "input_json_delta":
+		key, field = "partial_json", &e.Delta.JSON
+	default:
+		return false
+	}
+	n, err := strconv.Atoi(index.Raw)
+	text := delta.Get(key)
+	// gjson loses the escape that follows a lone surrogate.
+	if err != nil || text.Type != gjson.String || strings.Contains(text.Raw, `\u`) {
+		return false
+	}
+	e.Index, e.Delta.Type, *field = n, kind, text.Str
+	return true
+}
+
+func (d *decoder) emit(delta message.Delta) {
+	d.abandoned = d.abandoned || !d.yield(delta)
+}
+
+func (d *decoder) startReply(e *event) error {
+	if err := d.usage.update(e.Message.Usage); err != nil {
+		return err
+	}
+	d.started = true
+	d.reply.ID, d.reply.Model = e.Message.ID, cmp.Or(e.Message.Model, d.reply.Model)
+	d.reply.Usage = d.usage.counts(d.usage.askedForHour)
+	d.emit(message.Delta{Type: message.ReplyStart, Reply: new(d.reply)})
+	return nil
+}
+
+func (d *decoder) startBlock(e *event) error {
+	switch {
+	case d.open[e.Index] != nil:
+		return fmt.Errorf("block %d is open already", e.Index)
+	case d.blocks == wire.MaxBlocks:
+		return fmt.Errorf("there are over %d blocks", wire.MaxBlocks)
+	}
+	b := &openBlock{index: d.blocks}
+	if err := b.block.UnmarshalJSON(e.Block); err != nil {
+		return err
+	}
+	d.open[e.Index] = b
+	d.blocks++
+	opening := message.Block{Type: b.block.Type, CallID: b.block.CallID, Name: b.block.Name}
+	d.emit(message.Delta{Type: message.BlockStart, Index: b.index, Block: &opening})
+	d.addText(b, b.block.Text)
+	return nil
+}
+
+func (d *decoder) growBlock(e *event) error {
+	b := d.open[e.Index]
+	if b == nil {
+		return fmt.Errorf("block %d is not open", e.Index)
+	}
+	d.addText(b, b.absorb(&e.Delta))
+	return nil
+}
+
+func (d *decoder) addText(b *openBlock, text string) {
+	if text != "" {
+		b.text.WriteString(text)
+		d.emit(message.Delta{Type: message.BlockText, Index: b.index, Text: text})
+	}
+}
+
+func (d *decoder) endBlock(index int) error {
+	b := d.open[index]
+	if b == nil {
+		return fmt.Errorf("block %d is not open", index)
+	}
+	delete(d.open, index)
+	block, err := b.finish()
+	if err == nil {
+		d.emit(message.Delta{Type: message.BlockEnd, Index: b.index, Block: &block})
+	}
+	return err
+}
+
+func (d *decoder) updateReply(e *event) error {
+	detail := e.Delta.Details.Explanation
+	if category := e.Delta.Details.Category; category != "" && detail != "" {
+		detail += " (" + category + ")"
+	}
+	d.reply.Stop = cmp.Or(e.Delta.Stop, d.reply.Stop)
+	d.reply.StopDetail = cmp.Or(detail, e.Delta.Details.Category, d.reply.StopDetail)
+	d.reply.Charge = cmp.Or(statedCharge(e.Usage, d.header), d.reply.Charge)
+	return d.usage.update(e.Usage)
+}
+
+func (d *decoder) endReply(*event) error {
+	// A refusal or the output limit can come in the middle of a block.
+	for _, index := range slices.Sorted(maps.Keys(d.open)) {
+		if err := d.endBlock(index); err != nil {
+			return err
+		}
+	}
+	d.reply.Usage, d.reply.Passes = d.usage.final(d.reply.Model)
+	d.reply.Charge = cmp.Or(d.reply.Charge, wire.HeaderCharge(d.header))
+	d.complete = true
+	d.emit(message.Delta{Type: message.ReplyEnd, Reply: new(d.reply)})
+	return nil
+}

@@ -1,0 +1,145 @@
+package claudewire
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/tidwall/sjson"
+
+	"github.com/skiff/skiff/internal/model/wire"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+const (
+	maxMarkers = 4
+
+	ttlField    = "cache_control.ttl"
+	usualMarker = `"cache_control":{"type":"ephemeral"}`
+	hourMarker  = `"cache_control":{"type":"ephemeral","ttl":"1h"}`
+)
+
+// encodeRequest returns the body of a request, in room if it fits, and the betas that it needs.
+func encodeRequest(room []byte, req *provider.Request, optional *wire.Optional) (body []byte, betas []string, err error) {
+	head := newHead(req, optional)
+	buf := *bytes.NewBuffer(room[:0])
+	if err := head.write(&buf, req.Model.ExtraBody); err != nil {
+		return nil, nil, err
+	}
+	buf.Truncate(buf.Len() - len("}"))
+	marker := markerFor(req.Model.Caching, optional)
+	markers := maxMarkers
+	if len(req.System) > 0 {
+		markers--
+		if err := writeSystem(&buf, req.System, marker); err != nil {
+			return nil, nil, err
+		}
+	}
+	newest := req.CachePoints[max(len(req.CachePoints)-markers, 0):]
+	if err := writeMessages(&buf, req.Messages, newest, marker); err != nil {
+		return nil, nil, err
+	}
+	buf.WriteString("}")
+	return buf.Bytes(), head.betas(req.Model, optional), nil
+}
+
+// markerFor returns the field that marks the end of what to cache, or "" for none.
+func markerFor(caching provider.Caching, optional *wire.Optional) string {
+	switch {
+	case caching == provider.CacheOff || !optional.Allow("cache_control", "caching"):
+		return ""
+	case caching == provider.CacheHour && optional.Allow(ttlField, "ttl"):
+		return hourMarker
+	}
+	return usualMarker
+}
+
+func writeSystem(buf *bytes.Buffer, system []string, marker string) error {
+	content := make(message.Content, len(system))
+	for i, text := range system {
+		content[i] = message.Text(text)
+	}
+	blocks, err := encodeBlocks(&provider.Message{Content: content})
+	if err != nil {
+		return err
+	}
+	buf.WriteString(`,"system":[`)
+	buf.Write(blocks)
+	markLastBlock(buf, marker)
+	buf.WriteString("]")
+	return nil
+}
+
+// writeMessages joins neighbours of one role. Only new messages are encoded.
+func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints []int, marker string) error {
+	const framing = len(`]},{"role":"assistant","content":[`)
+	size := (maxMarkers + 1) * (len(marker) + 1)
+	encoded := make([][]byte, len(messages))
+	for i, m := range messages {
+		var err error
+		if encoded[i], err = m.Encoded(Provider, encodeBlocks); err != nil {
+			return err
+		}
+		size += len(encoded[i]) + framing
+	}
+	*buf = *bytes.NewBuffer(slices.Grow(buf.Bytes(), size)) // by a quarter, where buf.Grow would double
+
+	buf.WriteString(`,"messages":[`)
+	var role message.Kind
+	for i, m := range messages {
+		if len(m.Content) == 0 {
+			continue
+		}
+		if m.Role == role {
+			buf.WriteString(",")
+		} else {
+			if role != "" {
+				buf.WriteString("]},")
+			}
+			role = m.Role
+			buf.WriteString(`{"role":"` + string(role) + `","content":[`)
+		}
+		buf.Write(encoded[i])
+		if slices.Contains(cachePoints, i) && !m.Content[len(m.Content)-1].IsThinking() {
+			markLastBlock(buf, marker)
+		}
+	}
+	if role != "" {
+		buf.WriteString("]}")
+	}
+	buf.WriteString("]")
+	return nil
+}
+
+// markLastBlock adds a cache marker to the object with which buf ends.
+func markLastBlock(buf *bytes.Buffer, marker string) {
+	if marker == "" {
+		return
+	}
+	buf.Truncate(buf.Len() - len("}"))
+	buf.WriteString("," + marker + "}")
+}
+
+// encodeBlocks returns m's blocks with commas between them.
+func encodeBlocks(m *provider.Message) ([]byte, error) {
+	var buf bytes.Buffer
+	for i, b := range m.Content {
+		if i > 0 {
+			buf.WriteString(",")
+		}
+		b.BadInput = "" // ours, and unknown to the service
+		encoded, err := b.MarshalJSON()
+		if err == nil && b.Raw != nil {
+			// A marker that came with the block would be one too many.
+			encoded, _ = sjson.DeleteBytes(encoded, "cache_control") // only a bad path fails
+			err = json.Compact(&buf, encoded)
+		} else {
+			buf.Write(encoded)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return buf.Bytes(), nil
+}

@@ -1,0 +1,140 @@
+package route
+
+import (
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/environ"
+)
+
+// The providers of Claude models, which share ids and aliases.
+const (
+	Anthropic    = "anthropic"
+	Bedrock      = "bedrock"
+	Foundry      = "foundry"
+	AnthropicAWS = "anthropic-aws"
+	Mantle       = "mantle"
+	Vertex       = "vertex"
+)
+
+const anthropicURL = "https://api.anthropic.com"
+
+// Azure is Azure OpenAI.
+const Azure = "azure"
+
+// A cloud is a provider with credentials and a catalogue of the user's own. It is
+// linked only if [Options.Extra] has it.
+type cloud struct {
+	name string
+	// choice is the variable that sends Claude's models there. A cloud without one
+	// does not serve them.
+	choice string
+	// keyVariable may hold a key. Without one, the cloud's own credentials are used.
+	keyVariable string
+	// urlVariable moves it. Otherwise placeVariable, if any, says where it is.
+	urlVariable, placeVariable string
+}
+
+// clouds are in the order in which Claude Code prefers them when several are chosen.
+func clouds() []cloud {
+	return []cloud{
+		{Bedrock, "CLAUDE_CODE_USE_BEDROCK", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL", ""},
+		{Foundry, "CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_FOUNDRY_RESOURCE"},
+		{AnthropicAWS, "CLAUDE_CODE_USE_ANTHROPIC_AWS", "ANTHROPIC_AWS_API_KEY", "ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_AWS_WORKSPACE_ID"},
+		{Mantle, "CLAUDE_CODE_USE_MANTLE", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", ""},
+		{Vertex, "CLAUDE_CODE_USE_VERTEX", "", "ANTHROPIC_VERTEX_BASE_URL", ""},
+		{Azure, "", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", ""},
+	}
+}
+
+func findCloud(name string) (cloud, bool) {
+	for _, c := range clouds() {
+		if c.name == name {
+			return c, true
+		}
+	}
+	return cloud{}, false
+}
+
+func isCloud(name string) bool {
+	_, ok := findCloud(name)
+	return ok
+}
+
+// servesClaude reports whether a provider is Anthropic, or a cloud that sells Claude.
+func servesClaude(name string) bool {
+	c, _ := findCloud(name)
+	return name == Anthropic || c.choice != ""
+}
+
+func (c cloud) isChosen(env environ.Env) bool { return c.choice != "" && env.Bool(c.choice) }
+
+// address returns what stands for the place that a key goes to, or "" if the
+// variables name none.
+func (c cloud) address(env environ.Env) string {
+	for _, name := range urlVariables(c.name) {
+		if url := variable(env, name); url != "" {
+			return url
+		}
+	}
+	if place := variable(env, c.placeVariable); place != "" {
+		return c.name + ":" + place
+	}
+	if c.name == Bedrock || c.name == Mantle {
+		return c.name + ":aws"
+	}
+	return ""
+}
+
+// urlVariables returns the variables that move Anthropic or a cloud. The first that is set wins.
+func urlVariables(name string) []string {
+	switch c, _ := findCloud(name); name {
+	case Anthropic:
+		return []string{"ANTHROPIC_BASE_URL"}
+	case Bedrock:
+		return []string{c.urlVariable, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"}
+	default:
+		return []string{c.urlVariable}
+	}
+}
+
+// home returns the provider of a Claude model whose name names none.
+func (r *Router) home() string {
+	if r.Only != nil {
+		return r.Only.Name()
+	}
+	for _, c := range clouds() {
+		if c.isChosen(r.Config.Env) {
+			return c.name
+		}
+	}
+	return Anthropic
+}
+
+// hasGateway reports whether Anthropic's requests go to another address, which may
+// serve any id, other vendors' included.
+func (r *Router) hasGateway() bool {
+	return strings.TrimRight(r.Address(Anthropic), "/") != anthropicURL
+}
+
+// withCommands returns env with the settings that renew a cloud's credentials, since
+// a provider is made from variables alone.
+func (r *Router) withCommands(env environ.Env) environ.Env {
+	for _, command := range [][2]string{
+		{"SKIFF_AWS_AUTH_REFRESH", r.Config.AWSAuthRefresh},
+		{"SKIFF_AWS_CREDENTIAL_EXPORT", r.Config.AWSCredentialExport},
+		{"SKIFF_GCP_AUTH_REFRESH", r.Config.GCPAuthRefresh},
+	} {
+		if command[1] != "" {
+			env = env.With(map[string]string{command[0]: command[1]})
+		}
+	}
+	return env
+}
+
+// variable returns a value without the space around it. The name may be empty.
+func variable(env environ.Env, name string) string {
+	if name == "" {
+		return ""
+	}
+	return strings.TrimSpace(env.Get(name))
+}

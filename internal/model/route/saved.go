@@ -1,0 +1,146 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/model/credential"
+	"github.com/skiff/skiff/provider"
+)
+
+// A login is what a link owes to skiff login.
+type login struct {
+	// consulted means that no variable gave a key, so that a login or a logout matters.
+	consulted bool
+	saved     credential.Login // zero if there was none
+	// ambient means that the link uses a profile which the user never named to skiff.
+	ambient bool
+}
+
+// A savedKey is a key that is in no variable, and where it is kept.
+type savedKey struct{ value, source string }
+
+// errOtherAddress is no [ErrNoKey], so that another provider does not take over unasked.
+var errOtherAddress = errors.New("a saved key goes only to the address that it was saved for")
+
+// NeedsLogin reports whether a login could mend an error.
+func NeedsLogin(err error) bool {
+	return errors.Is(err, ErrNoKey) || errors.Is(err, ErrNoModel) || errors.Is(err, errOtherAddress)
+}
+
+// Store returns the user's saved logins.
+func (r *Router) Store() *credential.Store {
+	return credential.NewStore(r.Config.Home, r.WithoutKeys(r.Config.Env))
+}
+
+// Names returns the name of every provider.
+func (r *Router) Names() []string { return r.names() }
+
+// Offered returns the models of one provider.
+func (r *Router) Offered(ctx context.Context, name string) ([]provider.Model, error) {
+	return r.offer(ctx, name)
+}
+
+// Overriding names the credential that wins over a provider's saved one, or returns "".
+func (r *Router) Overriding(name string) string {
+	if name == Anthropic {
+		return r.anthropicOverriding()
+	}
+	if keyVariable := r.KeyVariable(name); variable(r.Config.Env, keyVariable) != "" {
+		return keyVariable
+	}
+	for _, field := range slices.Sorted(maps.Keys(r.Config.Providers[name].Headers)) {
+		if isKeyHeader(field) {
+			return "the header " + field + " in the providers setting"
+		}
+	}
+	return ""
+}
+
+func isKeyHeader(field string) bool {
+	return slices.Contains([]string{"authorization", "x-api-key", "api-key"}, strings.ToLower(field))
+}
+
+// loginChanged reports whether the user has logged in or out since a link was made,
+// which they may do in another terminal.
+func (r *Router) loginChanged(name string, l link) bool {
+	if !l.login.consulted {
+		return false
+	}
+	saved, _, err := r.findLogin(name)
+	return err == nil && saved != l.login.saved
+}
+
+// findLogin returns the login for the address that a provider has now. If there is none,
+// elsewhere is an address that has one, or "".
+func (r *Router) findLogin(name string) (saved credential.Login, elsewhere string, err error) {
+	logins, err := r.Store().Logins()
+	for _, candidate := range logins {
+		if candidate.Provider != name {
+			continue
+		}
+		if candidate.Address == credential.Canonical(r.Address(name)) {
+			return candidate, "", nil
+		}
+		elsewhere = candidate.Address
+	}
+	return credential.Login{}, elsewhere, err
+}
+
+// connectWithLogin sets a provider up with the credential that the environment gives
+// it, or else with a saved one. The caller holds r.mu.
+func (r *Router) connectWithLogin(name string) (link, error) {
+	if name == Anthropic {
+		if l, err := r.connectAnthropicFromEnv(); !errors.Is(err, ErrNoKey) {
+			return l, err
+		}
+	} else if r.Overriding(name) != "" {
+		return r.connect(name, savedKey{})
+	}
+	saved, elsewhere, err := r.findLogin(name)
+	if err != nil {
+		return link{}, err
+	}
+	var l link
+	switch {
+	case saved.Profile != "":
+		l, err = r.connectProfile(saved.Profile)
+	case saved.Provider != "":
+		l, err = r.connectSaved(saved)
+	default:
+		l, err = r.connectUnsaved(name, elsewhere)
+	}
+	l.login.consulted = true
+	l.login.saved = saved
+	return l, err
+}
+
+func (r *Router) connectSaved(saved credential.Login) (link, error) {
+	store := r.Store()
+	key, err := store.Key(context.Background(), saved)
+	if err != nil {
+		return link{}, err
+	}
+	return r.connect(saved.Provider, savedKey{key, "skiff login (" + store.Where(saved) + ")"})
+}
+
+// connectUnsaved sets up a provider that has no login at its present address.
+func (r *Router) connectUnsaved(name, elsewhere string) (link, error) {
+	l, err := r.connect(name, savedKey{})
+	if !errors.Is(err, ErrNoKey) {
+		return l, err
+	}
+	if elsewhere != "" {
+		return link{}, fmt.Errorf("%w: that for %s is for %s, not %s; run skiff login %[2]s, or set %[5]s",
+			errOtherAddress, name, elsewhere, credential.Canonical(r.Address(name)), r.KeyVariable(name))
+	}
+	missing := fmt.Errorf("%w, or run skiff login %s", err, name)
+	if name == Anthropic {
+		return r.connectAmbient(missing)
+	}
+	return link{}, missing
+}
