@@ -48,7 +48,7 @@ func Conversations(opts Options, everywhere bool) ([]Conversation, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
 	}
-	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Bare: true, ManagedDir: opts.managedDir})
+	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Bare: true, ManagedDir: opts.ManagedDir})
 	if err != nil {
 		return nil, err
 	}

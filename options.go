@@ -71,6 +71,8 @@ type Options struct {
 	Settings string
 	// SettingSources picks from "user", "project" and "local". Nil means all.
 	SettingSources []string
+	// ManagedDir replaces the platform's folder of managed settings, as a test may need to.
+	ManagedDir string
 
 	// Mode is the first permission mode. Empty leaves it to the settings.
 	Mode message.Mode
@@ -158,9 +160,8 @@ type Options struct {
 	Now   func() time.Time
 	NewID func() string
 
-	lineage    *lineage // set for a sub-agent
-	preview    bool     // no turn will be taken, so no model is needed
-	managedDir string   // replaces the platform's, for tests
+	lineage *lineage // set for a sub-agent
+	preview bool     // no turn will be taken, so no model is needed
 }
 
 const leastTaskBudget = 20_000

@@ -87,7 +87,7 @@ func (s *Session) loadConfig() (*config.Config, error) {
 	}
 	return config.Load(config.Options{
 		Dir: s.settingsDir, Env: s.opts.Env, Sources: s.opts.SettingSources,
-		Extra: s.opts.Settings, Bare: s.opts.Bare, ManagedDir: s.opts.managedDir,
+		Extra: s.opts.Settings, Bare: s.opts.Bare, ManagedDir: s.opts.ManagedDir,
 		Trust: s.opts.Trust,
 	})
 }

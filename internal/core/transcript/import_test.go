@@ -14,7 +14,7 @@ import (
 )
 
 func FuzzReadClaude(f *testing.F) {
-	sample, err := os.ReadFile("../../testdata/claude-code.jsonl")
+	sample, err := os.ReadFile("../../e2e/testdata/claude-code.jsonl")
 	check(f, err)
 	f.Add(sample)
 	f.Add([]byte(`{"type":"user","uuid":"a","parentUuid":"a","isCompactSummary":true,"message":{"content":"x"}}`))

@@ -13,7 +13,7 @@ func TestLogsShowTheDiffOfAPatch(t *testing.T) {
 	const rows = `{"type":"assistant","uuid":"1","message":{"role":"assistant","content":[{"type":"tool_use","id":"c","name":"apply_patch","input":{"input":"*** Begin Patch\n*** Update File: a\n-x\n+y\n*** End Patch"}}]}}
 {"type":"user","uuid":"2","parentUuid":"1","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":"c","content":"Applied the patch."}]},"skiff":{"effects":{"files":[{"path":"/a","diff":"@@ -1,1 +1,1 @@\n-x\n+y\n"}]}}}
 `
-	sample, err := os.ReadFile("../../testdata/format-1.jsonl")
+	sample, err := os.ReadFile("../../e2e/testdata/format-1.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
