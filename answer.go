@@ -24,7 +24,8 @@ func (s *Session) prepare(ctx context.Context, t *thread, in *message.Input) (*c
 	if in == nil || !in.Shell {
 		s.askAboutServers(ctx)
 	}
-	if s.hub.Settle(ctx); s.ownHub != nil {
+	s.hub.Settle(ctx)
+	if s.ownHub != nil {
 		s.ownHub.Settle(ctx)
 	}
 	return cfg, settings
@@ -48,18 +49,26 @@ func (s *Session) answer(ctx context.Context, t *thread, in *message.Input) (mes
 		})
 	}
 
-	words, topic, loaded := in.Content, "", ""
+	words := in.Content
+	topic := ""
+	loaded := ""
 	if c, arguments, ok := s.commands().Route(in.Content); ok && !in.Verbatim {
 		outcome, err := c.Do(ctx, host{s, t, cfg, settings}, arguments)
 		if err != nil || outcome.Prompt == "" {
 			return message.Result{Ending: message.Completed, Text: outcome.Text}, asCommandFailure(err)
 		}
-		words, topic = message.Content{in.Content[0], message.Text(outcome.Prompt)}, message.TopicCommand
-		loaded, settings.Effort = "the command /"+c.Name, cmp.Or(s.favouredEffort(), settings.Effort)
+		words = message.Content{in.Content[0], message.Text(outcome.Prompt)}
+		topic = message.TopicCommand
+		loaded = "the command /" + c.Name
+		settings.Effort = cmp.Or(s.favouredEffort(), settings.Effort)
 	}
 	return s.work(ctx, t, cfg, in.ID, func(opener transcript.Record) message.Result {
-		opener.Kind, opener.Topic, opener.Content, opener.Loaded = message.User, topic, words, loaded
-		if opener.Verbatim = in.Verbatim; topic == "" {
+		opener.Kind = message.User
+		opener.Topic = topic
+		opener.Content = words
+		opener.Loaded = loaded
+		opener.Verbatim = in.Verbatim
+		if topic == "" {
 			s.entitle(t, words.Text())
 			t.recollection.query = words.Text()
 		}

@@ -46,7 +46,8 @@ func (s *Session) planFileInUse(t *thread) string {
 func (s *Session) roundNews(t *thread) []transcript.Record {
 	before := t.Facts().Briefing
 	after := *before
-	if after.PlanFile = s.planFileInUse(t); s.hasServers() {
+	after.PlanFile = s.planFileInUse(t)
+	if s.hasServers() {
 		after.Sections = s.lists(t)
 	}
 	if after.PlanFile == before.PlanFile && slices.Equal(after.Sections, before.Sections) {

@@ -87,13 +87,15 @@ func agentDir(outputDir string) string { return filepath.Join(filepath.Dir(outpu
 
 // spawn opens a sub-agent. Its errors are for the model.
 func (s *Session) spawn(ctx context.Context, t *thread, order subagent.Order) (subagent.Child, error) {
-	dir, path := s.opts.Dir, filepath.Join(t.agentDir, "agent-"+order.ID+".jsonl")
+	dir := s.opts.Dir
+	path := filepath.Join(t.agentDir, "agent-"+order.ID+".jsonl")
 	if order.Again {
 		stored := transcript.Describe(path)
 		if filepath.Dir(path) != t.agentDir || stored.Turns == 0 {
 			return subagent.Child{}, fmt.Errorf("There is no sub-agent %.40q. Give the id from its report, or start a new one.", order.ID)
 		}
-		order.Type, order.Worktree = stored.Name, filepath.Base(stored.Dir) == "agent-"+order.ID
+		order.Type = stored.Name
+		order.Worktree = filepath.Base(stored.Dir) == "agent-"+order.ID
 	}
 	role := s.catalog().Agent(order.Type)
 	if role == nil {

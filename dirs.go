@@ -12,7 +12,8 @@ import (
 )
 
 func (s *Session) resolveDir(path, base string) (string, error) {
-	if path = s.currentConfig().Env.ExpandHome(path); !filepath.IsAbs(path) {
+	path = s.currentConfig().Env.ExpandHome(path)
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(base, path)
 	}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {

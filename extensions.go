@@ -61,7 +61,8 @@ func (s *Session) openExtensions(cfg *config.Config) error {
 		return err
 	}
 	if name := cmp.Or(s.opts.Agent, cfg.Agent); name != "" {
-		if s.role = s.catalog().Agent(name); s.role == nil {
+		s.role = s.catalog().Agent(name)
+		if s.role == nil {
 			return fmt.Errorf("there is no agent called %q; /agents lists them", name)
 		}
 	}
@@ -83,7 +84,9 @@ func (s *Session) lists(t *thread) (sections []transcript.Section) {
 			sections = append(sections, transcript.Section{Name: name, Text: asLogged(text)})
 		}
 	}
-	cfg, catalog, model := s.currentConfig(), s.catalog(), s.currentModel()
+	cfg := s.currentConfig()
+	catalog := s.catalog()
+	model := s.currentModel()
 	withheld := s.withholds(t, model)
 	offers := func(name string) bool { return slices.Contains(t.agent.Tools.Names(), name) && !withheld(name) }
 	if listing := catalog.SkillListing(min(skillListingBytes, model.Window/20)); listing != "" && offers("Skill") {

@@ -95,7 +95,9 @@ func (h hooks) Has(event hook.Event, subject string) bool { return h.thread.hook
 func (h hooks) Run(ctx context.Context, in hook.Input) hook.Outcome {
 	s, t := h.session, h.thread
 	if from := s.opts.lineage; from != nil {
-		in.AgentID, in.AgentType, in.AgentTranscript = from.id, from.role.Name, from.path
+		in.AgentID = from.id
+		in.AgentType = from.role.Name
+		in.AgentTranscript = from.path
 		switch in.Event {
 		case hook.Stop:
 			in.Event = hook.SubagentStop
@@ -104,7 +106,9 @@ func (h hooks) Run(ctx context.Context, in hook.Input) hook.Outcome {
 		}
 	}
 	_, top := s.top(t)
-	in.SessionID, in.Transcript, in.PromptID = top.Log.ID, top.Log.Path(), *cmp.Or(top.turnID.Load(), new(""))
+	in.SessionID = top.Log.ID
+	in.Transcript = top.Log.Path()
+	in.PromptID = *cmp.Or(top.turnID.Load(), new(""))
 	in.Dir, in.Mode = s.opts.Dir, s.effectiveMode()
 	out := t.hooks.Run(ctx, in)
 	s.report(out.Warnings)

@@ -74,10 +74,12 @@ func (s *Session) takeInputs(ctx context.Context) (records []transcript.Record) 
 	blocked := ctx.Err() != nil
 	s.inputs = slices.DeleteFunc(s.inputs, func(in message.Input) bool {
 		_, _, isCommand := s.commands().Route(in.Content)
-		if blocked = blocked || isCommand && !in.Verbatim || in.Shell; blocked || in.Later {
+		blocked = blocked || isCommand && !in.Verbatim || in.Shell
+		if blocked || in.Later {
 			return false
 		}
-		records, s.taken = append(append(records, userRecord(in)), attached(in)...), append(s.taken, in.ID)
+		records = append(append(records, userRecord(in)), attached(in)...)
+		s.taken = append(s.taken, in.ID)
 		return true
 	})
 	return records

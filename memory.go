@@ -43,7 +43,8 @@ func (s *Session) memories(t *thread, cfg *config.Config) memory.Store {
 
 func (s *Session) memoryDirs(cfg *config.Config) (own, borrowed string) {
 	root := git.MainRoot(cfg.Root)
-	if own = (transcript.Store{Home: cfg.Home, Dir: root}).MemoryDir(); cfg.ClaudeDir != "" {
+	own = (transcript.Store{Home: cfg.Home, Dir: root}).MemoryDir()
+	if cfg.ClaudeDir != "" {
 		borrowed = transcript.Store{Home: cfg.ClaudeDir, Dir: root}.MemoryDir()
 	}
 	for _, layer := range cfg.Layers {

@@ -10,7 +10,8 @@ import (
 // tell gives the model a notice at its next round. With wake, one is started if
 // none is to come.
 func (s *Session) tell(t *thread, notice transcript.Record, wake bool) {
-	if t.notify(notice); wake {
+	t.notify(notice)
+	if wake {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.wake()

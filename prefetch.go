@@ -66,7 +66,8 @@ func (s *Session) rankSkills(prompt string, keep func(*skill.Skill) bool) (skill
 	var docs []memory.Doc
 	for _, sk := range s.catalog().Skills {
 		if keep(sk) {
-			skills, docs = append(skills, sk), append(docs, memory.Doc{Title: sk.Name, Body: sk.Description})
+			skills = append(skills, sk)
+			docs = append(docs, memory.Doc{Title: sk.Name, Body: sk.Description})
 		}
 	}
 	return skills, memory.Rank(prompt, docs)

@@ -54,7 +54,8 @@ func (s *Session) noteModel(t *thread) error {
 // prefix returns the conversation's prefix, unless the options or the tools
 // call for a new one.
 func (s *Session) prefix(ctx context.Context, t *thread, cfg *config.Config) *transcript.Prefix {
-	options, specs := s.prefixOptions(t), append(t.agent.Tools.Specs(), s.upfrontTools(t)...)
+	options := s.prefixOptions(t)
+	specs := append(t.agent.Tools.Specs(), s.upfrontTools(t)...)
 	model := s.currentModel()
 	options.Small = isSmall(t.Learnt(model))
 	options.Simple = agent.NeedsGuidance(model)

@@ -48,7 +48,9 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 	var allowed []string
 	for at := s; at != nil; at = at.opts.Parent { // a child is bound by all that binds its parent
 		at.mu.Lock()
-		denied, refused, asked := at.favours.deny, at.grantedRules(message.Deny), at.grantedRules(message.Ask)
+		denied := at.favours.deny
+		refused := at.grantedRules(message.Deny)
+		asked := at.grantedRules(message.Ask)
 		allowed = slices.Concat(allowed, at.grantedRules(message.Allow), at.favours.allow)
 		at.mu.Unlock()
 		add(message.Deny, refused, session)

@@ -34,10 +34,12 @@ func (s *Session) follow(ctx context.Context, id string, yield func(message.Even
 	relay := func(ctx context.Context, untilUnheard bool) (ended bool) {
 		for e := range s.events.All(ctx) {
 			var err error
-			if ended = e.Type == message.TurnEnded && slices.Contains(e.Result.Inputs, id); ended {
+			ended = e.Type == message.TurnEnded && slices.Contains(e.Result.Inputs, id)
+			if ended {
 				err = e.Result.Err()
 			}
-			if listening = listening && yield(e, err); ended || untilUnheard && !listening {
+			listening = listening && yield(e, err)
+			if ended || untilUnheard && !listening {
 				break
 			}
 		}

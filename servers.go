@@ -136,7 +136,8 @@ func (s *Session) approvePresentServers() error {
 func (s *Session) startServers(hub **mcp.Hub, sources mcp.Sources) error {
 	servers, warnings, err := mcp.Find(sources)
 	s.warn(warnings...)
-	if s.servers = servers; s.opts.preview || err != nil {
+	s.servers = servers
+	if s.opts.preview || err != nil {
 		servers = nil
 	}
 	*hub = mcp.Start(servers, mcp.Options{

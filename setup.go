@@ -70,7 +70,8 @@ func (s *Session) open() (err error) {
 		s.thread.deferred = append(s.thread.deferred, transcript.Note(transcript.TopicName, transcript.State{Name: name}))
 	}
 	s.choice = s.opts.Model
-	if s.model, s.modelProblem = s.firstModel(); s.modelProblem != nil && !s.opts.preview {
+	s.model, s.modelProblem = s.firstModel()
+	if s.modelProblem != nil && !s.opts.preview {
 		return s.modelProblem
 	}
 	if s.model.ID == "" {

@@ -100,7 +100,8 @@ func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found tra
 	}
 	importing := source != "" && (source == original || transcript.IsForeign(source))
 	if importing && !how.fork {
-		if copied, _ = store.ByID(transcript.ID(source)); copied != "" && !transcript.IsBareCopy(copied) {
+		copied, _ = store.ByID(transcript.ID(source))
+		if copied != "" && !transcript.IsBareCopy(copied) {
 			how.fork, copied = true, "" // the id is taken, by a first copy or by the original itself
 		}
 	}
@@ -108,7 +109,8 @@ func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found tra
 		id = transcript.ID(source)
 	}
 	replay := func(r transcript.Record) {
-		if t.Replay(r); r.OriginalSize > 0 && !importing && transcript.HasGoneOn(original, r.OriginalSize) {
+		t.Replay(r)
+		if r.OriginalSize > 0 && !importing && transcript.HasGoneOn(original, r.OriginalSize) {
 			s.warn(fmt.Sprintf("this conversation has gone on in Claude Code since skiff copied it, and the copy lacks that part; for a second copy that has it, resume %s", original))
 		}
 	}
@@ -116,12 +118,17 @@ func (s *Session) openLog(t *thread, cfg *config.Config, how opening) (found tra
 
 	switch path := cmp.Or(copied, store.Path(identity.ID)); {
 	case s.opts.Ephemeral:
-		t.Log, t.stored = transcript.Scratch(cfg.Env.TempDir(), identity), source
+		t.Log = transcript.Scratch(cfg.Env.TempDir(), identity)
+		t.stored = source
 		t.outputDir = filepath.Join(cfg.Env.TempDir(), "skiff-"+uuid.NewString())
 	case importing:
-		t.Log, t.stored, t.outputDir = transcript.New(path, identity), path, transcript.OutputDir(path)
+		t.Log = transcript.New(path, identity)
+		t.stored = path
+		t.outputDir = transcript.OutputDir(path)
 	case source == "" || how.fork:
-		t.Log, t.stored, t.outputDir = transcript.New(path, identity), cmp.Or(source, path), transcript.OutputDir(path)
+		t.Log = transcript.New(path, identity)
+		t.stored = cmp.Or(source, path)
+		t.outputDir = transcript.OutputDir(path)
 	default:
 		t.stored, t.outputDir = source, transcript.OutputDir(source)
 		t.Log, found, err = transcript.Open(source, identity, replay)

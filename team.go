@@ -90,7 +90,8 @@ func (s *Session) relay(t *thread, callID string, e message.Event) {
 	if changed != nil {
 		note.Effects = &message.Effects{Files: changed}
 	}
-	if note.Reply = m.Reply; e.Type == message.MessageAdded && (note.Reply != nil || note.Effects != nil) {
+	note.Reply = m.Reply
+	if e.Type == message.MessageAdded && (note.Reply != nil || note.Effects != nil) {
 		_ = t.Record(note) // the turn reports a broken log
 	}
 }

@@ -71,7 +71,8 @@ func (s *Session) openThread(cfg *config.Config, how opening) (*thread, error) {
 		home := cfg.Home
 		t.agentDir = agentDir(t.outputDir)
 		if s.opts.Ephemeral {
-			home, t.agentDir = t.outputDir, filepath.Join(t.outputDir, "subagents")
+			home = t.outputDir
+			t.agentDir = filepath.Join(t.outputDir, "subagents")
 		}
 		t.planFile = filepath.Join(home, "plans", t.Log.ID+".md")
 		t.checkpoints = checkpoint.New(checkpoint.Options{

@@ -24,7 +24,8 @@ import (
 // toolbox returns the tools that the options leave. The rarely used ones are deferred.
 func (s *Session) toolbox(t *thread, cfg *config.Config) (*agent.Toolbox, error) {
 	options := s.prefixOptions(t)
-	listed, rare := s.builtInTools(t, cfg, options.Attended), append(t.seat.Tools(), t.team.SendMessage(t.seat), file.NotebookEdit())
+	listed := s.builtInTools(t, cfg, options.Attended)
+	rare := append(t.seat.Tools(), t.team.SendMessage(t.seat), file.NotebookEdit())
 	names := options.Tools
 	if names == nil && options.Bare {
 		names = []string{"Bash", "Read", "Edit"}
@@ -38,7 +39,8 @@ func (s *Session) toolbox(t *thread, cfg *config.Config) (*agent.Toolbox, error)
 	unwanted := func(t tool.Tool) bool {
 		return names != nil && !slices.ContainsFunc(names, func(name string) bool { return isCalled(t, name) })
 	}
-	listed, rare = slices.DeleteFunc(listed, unwanted), slices.DeleteFunc(rare, unwanted)
+	listed = slices.DeleteFunc(listed, unwanted)
+	rare = slices.DeleteFunc(rare, unwanted)
 
 	if s.isCustom(patchTool) {
 		listed = slices.DeleteFunc(listed, func(t tool.Tool) bool { return isCalled(t, patchTool) })

@@ -49,10 +49,14 @@ func (s *Session) launch(in *message.Input) {
 		// Whoever reads that the turn has ended must find the session free.
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		result.Inputs, s.interrupt, s.taken, s.favours = s.taken, nil, nil, favours{}
+		result.Inputs = s.taken
+		s.interrupt = nil
+		s.taken = nil
+		s.favours = favours{}
 		result.More = !s.closed && (len(s.inputs) > 0 || result.Ending == message.Completed && s.opts.Awake && s.thread.hasNotices())
 		s.events.PutNow(message.Event{Type: message.TurnEnded, Result: &result})
-		if s.startTurn(); result.Ending == message.Completed {
+		s.startTurn()
+		if result.Ending == message.Completed {
 			s.wake()
 		}
 	})
@@ -89,7 +93,8 @@ func (s *Session) turn(ctx context.Context, in *message.Input) message.Result {
 	result.Denials = s.poolDenials(result.Denials)
 	result.Totals = t.Totals()
 	result.Usage, result.Cost = result.Totals.Since(before)
-	result.Duration, result.APITime = s.opts.Now().Sub(began), result.Totals.APITime-before.APITime
+	result.Duration = s.opts.Now().Sub(began)
+	result.APITime = result.Totals.APITime - before.APITime
 	s.opts.Logger.Debug("turn", "ending", result.Ending, "rounds", result.Rounds, "cost", result.Cost.String())
 	return result
 }

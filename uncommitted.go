@@ -86,6 +86,7 @@ func compare(file message.FileChange, before, after []byte) message.FileChange {
 	}
 	file.Diff = udiff.Unified("a", "b", string(before), string(after))
 	_, hunks, _ := strings.Cut(file.Diff, "@@")
-	file.Added, file.Removed = strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
+	file.Added = strings.Count(hunks, "\n+")
+	file.Removed = strings.Count(hunks, "\n-")
 	return file
 }

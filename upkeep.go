@@ -25,9 +25,11 @@ func (s *Session) lookBack(ctx context.Context, t *thread, prompt message.Messag
 	if s.asksFor(cfg.TemplateHintEnabled) && prompt.Topic != message.TopicCommand {
 		s.hint(t, prompt.Content.Text())
 	}
-	exchange, unnoted := memory.Exchange{Before: r.answer, After: memory.Clip(result.Text, prefetchBytes/2)}, r.unnoted
+	exchange := memory.Exchange{Before: r.answer, After: memory.Clip(result.Text, prefetchBytes/2)}
+	unnoted := r.unnoted
 	r.answer, r.unnoted = exchange.After, 0
-	extract, consolidate := s.asksFor(cfg.MemoryExtractionEnabled), s.asksFor(cfg.MemoryConsolidationEnabled)
+	extract := s.asksFor(cfg.MemoryExtractionEnabled)
+	consolidate := s.asksFor(cfg.MemoryConsolidationEnabled)
 	if !extract && !consolidate || s.memories(t, cfg).Writable() == "" || t.agent.OverBudget() {
 		return
 	}

@@ -53,18 +53,23 @@ func (d *decoder) block(v gjson.Result) Block {
 	case b.Type == ThinkingBlock:
 		b.Text, b.Signature = field("thinking"), field("signature")
 	case b.Type == ToolUseBlock:
-		b.CallID, b.Name, b.BadInput = field("id"), field("name"), field("bad_input")
+		b.CallID = field("id")
+		b.Name = field("name")
+		b.BadInput = field("bad_input")
 		if input := fields["input"]; input.IsObject() {
 			b.Input = json.RawMessage(input.Raw)
 		} else if input.Exists() {
 			b.Input, b.BadInput = json.RawMessage("{}"), input.Raw
 		}
 	case b.Type == ToolResultBlock:
-		b.CallID, b.Content, b.IsError = field("tool_use_id"), d.content(fields["content"]), fields["is_error"].Bool()
+		b.CallID = field("tool_use_id")
+		b.Content = d.content(fields["content"])
+		b.IsError = fields["is_error"].Bool()
 	case (b.Type == ImageBlock || b.Type == DocumentBlock) && fields["source"].Get("type").Str == "base64":
 		fields = fields["source"].Map()
 		data, err := base64.StdEncoding.DecodeString(field("data"))
-		b.Source, d.err = &Source{MediaType: field("media_type"), Data: data}, cmp.Or(d.err, err)
+		b.Source = &Source{MediaType: field("media_type"), Data: data}
+		d.err = cmp.Or(d.err, err)
 	case b.Type == "":
 		d.err = cmp.Or(d.err, errors.New(`a content block has no "type"`))
 	default:

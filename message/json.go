@@ -39,12 +39,17 @@ func (b Block) MarshalJSON() ([]byte, error) {
 	case ThinkingBlock:
 		w.Thinking, w.Signature = &b.Text, &b.Signature
 	case ToolUseBlock:
-		w.ID, w.Name, w.Input, w.BadInput = &b.CallID, &b.Name, b.Input, b.BadInput
+		w.ID = &b.CallID
+		w.Name = &b.Name
+		w.Input = b.Input
+		w.BadInput = b.BadInput
 		if len(w.Input) == 0 {
 			w.Input = json.RawMessage("{}")
 		}
 	case ToolResultBlock:
-		w.ToolUseID, w.Content, w.IsError = &b.CallID, resultContent(b.Content), b.IsError
+		w.ToolUseID = &b.CallID
+		w.Content = resultContent(b.Content)
+		w.IsError = b.IsError
 	case ImageBlock, DocumentBlock:
 		if b.Source != nil {
 			w.Source = &wireSource{Type: "base64", MediaType: b.Source.MediaType, Data: b.Source.Data}

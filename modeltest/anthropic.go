@@ -26,7 +26,8 @@ type anthropicExchange struct {
 }
 
 func (x *anthropicExchange) accept(req *Request) (r *refusal) {
-	if x.prompt, r = x.server.judge(req); r == nil {
+	x.prompt, r = x.server.judge(req)
+	if r == nil {
 		x.start = time.Now()
 		req.Usage, x.entries = x.server.cache.quote(x.prompt, x.start)
 	}

@@ -109,7 +109,8 @@ func (b *block) decode(data []byte, role message.Kind) *refusal {
 	if r != nil {
 		return r
 	}
-	if b.Type = head.Type; b.Type == "" {
+	b.Type = head.Type
+	if b.Type == "" {
 		return invalid("type", "Field required")
 	}
 	var w wireBlock
@@ -132,7 +133,8 @@ func (b *block) decode(data []byte, role message.Kind) *refusal {
 func (b *block) fill(w *wireBlock, data []byte) *refusal {
 	switch b.Type {
 	case message.TextBlock:
-		if b.Text = w.Text; b.Text == "" {
+		b.Text = w.Text
+		if b.Text == "" {
 			return invalid("", "text content blocks must be non-empty")
 		}
 		if strings.TrimSpace(b.Text) == "" {
@@ -141,7 +143,9 @@ func (b *block) fill(w *wireBlock, data []byte) *refusal {
 	case message.ThinkingBlock:
 		b.Text, b.Signature = w.Thinking, w.Signature
 	case message.ToolUseBlock:
-		b.CallID, b.Name, b.Input = w.ID, w.Name, w.Input
+		b.CallID = w.ID
+		b.Name = w.Name
+		b.Input = w.Input
 		if b.Name == "" {
 			return invalid("name", "String should have at least 1 character")
 		}
@@ -194,7 +198,9 @@ func (b *block) fillResult(w *wireBlock) *refusal {
 	if w.IsError && len(inner) == 0 {
 		return invalid("", "content cannot be empty if `is_error` is true")
 	}
-	b.CallID, b.IsError, b.Content = w.ToolUseID, w.IsError, contentOf(inner)
+	b.CallID = w.ToolUseID
+	b.IsError = w.IsError
+	b.Content = contentOf(inner)
 	for _, part := range inner {
 		b.ttls = append(b.ttls, part.ttls...)
 		b.imageSides = append(b.imageSides, part.imageSides...)

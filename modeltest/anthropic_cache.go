@@ -69,7 +69,8 @@ func (p *prompt) layOut() []part {
 		if !b.IsThinking() {
 			lastCacheable = len(parts)
 		}
-		parts, previous = append(parts, part{b.measure, b.ttls, steps}), b.Type
+		parts = append(parts, part{b.measure, b.ttls, steps})
+		previous = b.Type
 	}
 	parts[lastCacheable].ttls = slices.Concat(parts[lastCacheable].ttls, p.ttls)
 	return parts
@@ -83,7 +84,8 @@ func (p *prompt) checkMarkers() *refusal {
 	if len(ttls) > maxMarkers {
 		return invalid("", "A maximum of %d blocks with cache_control may be provided. Found %d.", maxMarkers, len(ttls))
 	}
-	if slices.Reverse(ttls); !slices.IsSorted(ttls) {
+	slices.Reverse(ttls)
+	if !slices.IsSorted(ttls) {
 		return invalid("", "a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block.")
 	}
 	return nil
@@ -130,7 +132,8 @@ func (c *promptCache) quote(p *prompt, now time.Time) (usage message.Usage, entr
 			}
 		}
 		entries = append(entries, cacheEntry{prefixes[i].digest, part.ttls[0]})
-		if written = prefixes[i].tokens; part.ttls[0] == time.Hour {
+		written = prefixes[i].tokens
+		if part.ttls[0] == time.Hour {
 			writtenForHour = written
 		}
 	}

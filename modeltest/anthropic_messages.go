@@ -66,7 +66,10 @@ func (p *prompt) checkPairing() *refusal {
 		case b.Type == message.ToolUseBlock && seen[b.CallID]:
 			return at.invalid("`tool_use` ids must be unique")
 		case b.Type == message.ToolUseBlock:
-			seen[b.CallID], awaited[b.CallID], calledIn, replying = true, true, at.message, false
+			seen[b.CallID] = true
+			awaited[b.CallID] = true
+			calledIn = at.message
+			replying = false
 		}
 	}
 	if len(awaited) > 0 {

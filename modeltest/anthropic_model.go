@@ -32,7 +32,9 @@ func lookupModel(id string) model {
 	undated, _, _ := strings.Cut(id, "-20")
 	switch strings.TrimPrefix(undated, "claude-") {
 	case "haiku-4-5", "opus-4-5":
-		m.minCached, m.forcedTools, m.prefill = 4096, true, true
+		m.minCached = 4096
+		m.forcedTools = true
+		m.prefill = true
 	case "sonnet-4-5":
 		m.minCached = 1024
 		m.forcedTools = true
@@ -44,15 +46,21 @@ func lookupModel(id string) model {
 	case "sonnet-4-6", "sonnet-5":
 		m.minCached, m.forcedTools = 1024, true
 	case "opus-4-8":
-		m.minCached, m.forcedTools, m.systemMessages = 1024, true, true
+		m.minCached = 1024
+		m.forcedTools = true
+		m.systemMessages = true
 	case "opus-5", "fable-5", "mythos-5":
 		m.forcedTools, m.systemMessages = true, true
 	case "haiku-5-5":
-		m.bindsThinking, m.systemMessages, m.forcedTools = true, true, true
+		m.bindsThinking = true
+		m.systemMessages = true
+		m.forcedTools = true
 	case "fable-5-1", "mythos-5-1", "opus-5-5", "sonnet-5-5":
 		m.bindsThinking, m.systemMessages = true, true
 	default:
-		m.bindsThinking, m.systemMessages, m.standardSchemas = true, true, true
+		m.bindsThinking = true
+		m.systemMessages = true
+		m.standardSchemas = true
 	}
 	return m
 }

@@ -73,21 +73,25 @@ func (a *anthropicAPI) decodePrompt(body []byte) (*prompt, *refusal) {
 	p.model = lookupModel(p.Model)
 
 	var r *refusal
-	if p.ttls, r = decodeMarker(p.Marker); r != nil {
+	p.ttls, r = decodeMarker(p.Marker)
+	if r != nil {
 		return nil, r
 	}
 	p.tools = make([]*tool, len(p.RawTools))
 	for i, raw := range p.RawTools {
-		if p.tools[i], r = a.tools.decode(raw, decodeTool); r != nil {
+		p.tools[i], r = a.tools.decode(raw, decodeTool)
+		if r != nil {
 			return nil, r.in("tools.%d", i)
 		}
 	}
-	if p.system, r = decodeContent(p.RawSystem, message.System); r != nil {
+	p.system, r = decodeContent(p.RawSystem, message.System)
+	if r != nil {
 		return nil, r.in("system")
 	}
 	p.turns = make([]*turn, len(p.RawMessages))
 	for i, raw := range p.RawMessages {
-		if p.turns[i], r = a.messages.decode(raw, decodeTurn); r != nil {
+		p.turns[i], r = a.messages.decode(raw, decodeTurn)
+		if r != nil {
 			return nil, r.in("messages.%d", i)
 		}
 	}

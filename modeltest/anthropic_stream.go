@@ -131,7 +131,10 @@ func (a anthropicEvents) end() {
 }
 
 func blockOpening(b message.Block) json.RawMessage {
-	b.Text, b.Signature, b.Input, b.BadInput = "", "", nil, ""
+	b.Text = ""
+	b.Signature = ""
+	b.Input = nil
+	b.BadInput = ""
 	return mustMarshal(b)
 }
 

@@ -32,7 +32,8 @@ func decodeTool(data []byte) (*tool, *refusal) {
 	if r != nil {
 		return nil, r
 	}
-	if t.ttls, r = decodeMarker(t.Marker); r != nil {
+	t.ttls, r = decodeMarker(t.Marker)
+	if r != nil {
 		return nil, r
 	}
 	if t.Deferred && t.ttls != nil {

@@ -25,7 +25,8 @@ func (c *chat) read(s *Server, body []byte) (*openaiPrompt, *refusal) {
 	if r := decode(body, c); r != nil {
 		return nil, r
 	}
-	c.maxTokens, c.effort = cmp.Or(c.MaxCompletionTokens, c.MaxTokens), c.Effort
+	c.maxTokens = cmp.Or(c.MaxCompletionTokens, c.MaxTokens)
+	c.effort = c.Effort
 	if r := c.decodeLists(&s.chat, "messages", c.Messages, decodeChatTool, decodeChatMessage); r != nil {
 		return nil, r
 	}
@@ -82,7 +83,9 @@ func decodeChatMessage(data []byte) (*turn, *refusal) {
 	if r := decode(data, &w); r != nil {
 		return nil, r
 	}
-	required, optional, types := "role content", "name", []string{"text"}
+	required := "role content"
+	optional := "name"
+	types := []string{"text"}
 	switch w.Role {
 	case "user":
 		types = append(types, "image_url", "file")

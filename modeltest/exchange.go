@@ -43,7 +43,8 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, x exchange) {
 	reply := step.answer(req)
 
 	answered := *req
-	answered.Status, answered.Usage = cmp.Or(reply.Status, http.StatusOK), message.Usage{}
+	answered.Status = cmp.Or(reply.Status, http.StatusOK)
+	answered.Usage = message.Usage{}
 	var out *output
 	if reply.Status == 0 {
 		out = x.compose(reply, req.Usage, number)

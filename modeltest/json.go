@@ -132,7 +132,8 @@ func (m *memo[T]) decode(data []byte, decode func([]byte) (T, *refusal)) (T, *re
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.size += len(data); m.values == nil || m.size > memoBytes {
+	m.size += len(data)
+	if m.values == nil || m.size > memoBytes {
 		m.values, m.size = map[digest]T{}, len(data)
 	}
 	m.values[key] = value

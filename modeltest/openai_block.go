@@ -48,7 +48,9 @@ func decodeFunction(data []byte, more string) (*tool, *refusal) {
 			coded("invalid_function_parameters")
 	}
 	t := &tool{measure: measureJSON(data)}
-	t.Name, t.Description, t.Schema = w.Name, w.Description, w.Parameters
+	t.Name = w.Name
+	t.Description = w.Description
+	t.Schema = w.Parameters
 	return t, nil
 }
 
@@ -122,9 +124,11 @@ func decodePart(data []byte, types []string) (b message.Block, r *refusal) {
 	case "input_image":
 		r = decodeStrict(data, &responses, "type image_url", "detail")
 	case "file":
-		kind, r = message.DocumentBlock, decodeStrict(data, &chat, "type file", "cache_control")
+		kind = message.DocumentBlock
+		r = decodeStrict(data, &chat, "type file", "cache_control")
 	case "input_file":
-		kind, r = message.DocumentBlock, decodeStrict(data, &responses, "type file_data filename", "detail")
+		kind = message.DocumentBlock
+		r = decodeStrict(data, &responses, "type file_data filename", "detail")
 	case "refusal":
 		return message.Text(head.Refusal), nil
 	default:

@@ -61,7 +61,10 @@ func (r *responseEvents) emit(kind string, e responseEvent) {
 }
 
 func (r *responseEvents) report(kind string, state response) {
-	state.ID, state.Object, state.Model, state.Output = "resp_"+r.id, "response", r.model, r.items
+	state.ID = "resp_" + r.id
+	state.Object = "response"
+	state.Model = r.model
+	state.Output = r.items
 	r.emit(kind, responseEvent{Response: &state})
 }
 
@@ -136,8 +139,12 @@ func (r *responseEvents) close(it any) {
 
 // part sends one part of an item. The fields of at say where it belongs.
 func (r *responseEvents) part(partKind, textKind string, at responseEvent, part textPart) {
-	added, text, done := at, at, at
-	added.Part, text.Text, done.Part = &textPart{part.Type, "", part.Annotations}, &part.Text, &part
+	added := at
+	text := at
+	done := at
+	added.Part = &textPart{part.Type, "", part.Annotations}
+	text.Text = &part.Text
+	done.Part = &part
 	r.emit(partKind+".added", added)
 	r.deltas(textKind, at, part.Text)
 	r.emit(textKind+".done", text)

@@ -87,7 +87,9 @@ func describeLimit(h http.Header, wait time.Duration) string {
 		at, _ := time.Parse(time.RFC3339, h.Get(prefix+"-Reset"))
 		if left := float64(remaining) / float64(max(limit, 1)); left < least || left == 0 && at.After(reset) {
 			unit = strings.ReplaceAll(unit, "-", " ")
-			name, least, reset = "the limit on "+unit, left, at
+			name = "the limit on " + unit
+			least = left
+			reset = at
 			if limit > 0 {
 				name = fmt.Sprintf("the limit of %d %s a minute", limit, unit)
 			}

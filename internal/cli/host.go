@@ -20,7 +20,10 @@ var errHostGone = errors.New("nothing reads the output any more, so the work was
 // runHeadless answers one prompt, or serves a program that sends many.
 func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []string) (err error) {
 	output := f.output
-	output.Stdout, output.Stderr, output.Terminal, output.NewID = os.Stdout, os.Stderr, isTerminal(os.Stdout), uuid.NewString
+	output.Stdout = os.Stdout
+	output.Stderr = os.Stderr
+	output.Terminal = isTerminal(os.Stdout)
+	output.NewID = uuid.NewString
 	output.ProgressWidth = progressWidth(f)
 	output.MayBypass = output.MayBypass || strings.EqualFold(string(opts.Mode), string(message.ModeBypass))
 	if f.prompts == "none" {

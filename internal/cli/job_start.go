@@ -58,7 +58,8 @@ func launchJob(f *flags, args, words []string) error {
 	if n, err := io.Copy(os.Stdout, said); n > 0 || err != nil {
 		return err
 	}
-	if _ = daemon.Wait(); daemon.ProcessState.ExitCode() != 1 {
+	_ = daemon.Wait()
+	if daemon.ProcessState.ExitCode() != 1 {
 		return fmt.Errorf("the job's process ended as it began (%v); try the same without --bg", daemon.ProcessState)
 	}
 	return exitCode(1)

@@ -59,8 +59,10 @@ func (m *mcpCommands) addCommand() *cobra.Command {
 }
 
 func (f entryFlags) entry(target string, args []string) (e mcp.Entry, err error) {
-	if e.Type = strings.ToLower(f.transport); e.Type == "" {
-		if e.Type = mcp.Stdio; strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
+	e.Type = strings.ToLower(f.transport)
+	if e.Type == "" {
+		e.Type = mcp.Stdio
+		if strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
 			e.Type = mcp.HTTP
 		}
 	}
@@ -94,7 +96,8 @@ func splitPairs(pairs []string, separator, remedy string) (map[string]mcp.Word, 
 	values := map[string]mcp.Word{}
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, separator)
-		if name = strings.TrimSpace(name); !ok || name == "" {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
 			return nil, errors.New(remedy)
 		}
 		values[name] = mcp.Word(value)

@@ -65,7 +65,8 @@ func ownEnv(opts *skiff.Options) environ.Env {
 // metricsEndpoint returns the address to which metrics are to be posted, or "".
 func metricsEndpoint(env environ.Env) (string, error) {
 	get := func(name string) string { return strings.TrimSpace(env.Get(name)) }
-	own, base := get("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT"), get("OTEL_EXPORTER_OTLP_ENDPOINT")
+	own := get("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
+	base := get("OTEL_EXPORTER_OTLP_ENDPOINT")
 	exporters := strings.Fields(strings.ReplaceAll(strings.ToLower(get("OTEL_METRICS_EXPORTER")), ",", " "))
 	protocol := cmp.Or(get("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL"), get("OTEL_EXPORTER_OTLP_PROTOCOL"), "http/protobuf")
 	switch {

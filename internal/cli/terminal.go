@@ -22,7 +22,9 @@ func runTerminal(ctx context.Context, f *flags, opts skiff.Options, prompt strin
 	}
 	ctx, stop := watchSignals(ctx)
 	defer stop()
-	opts.Attended, opts.AskServers, opts.Touches = true, true, true
+	opts.Attended = true
+	opts.AskServers = true
+	opts.Touches = true
 	opts.EndReason = "prompt_input_exit"
 	err := tui.Run(ctx, tui.Options{
 		Start: opts, Prompt: prompt, Pick: f.set.Changed("resume") && opts.Resume == "",

@@ -102,10 +102,12 @@ func Load(opts Options) (*Config, error) {
 		Bare:       opts.Bare,
 		dir:        opts.Dir,
 	}
-	if c.ClaudeRecord = opts.userDir("", ".claude.json"); opts.Env.Get("CLAUDE_CONFIG_DIR") != "" {
+	c.ClaudeRecord = opts.userDir("", ".claude.json")
+	if opts.Env.Get("CLAUDE_CONFIG_DIR") != "" {
 		c.ClaudeRecord = filepath.Join(c.ClaudeDir, ".claude.json")
 	}
-	if c.LocalDir = c.Root; strings.HasPrefix(opts.Env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk-") {
+	c.LocalDir = c.Root
+	if strings.HasPrefix(opts.Env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk-") {
 		c.LocalDir = opts.Dir
 	}
 	files, err := c.find(opts)
@@ -227,7 +229,8 @@ func (o Options) userDir(variable, name string) string {
 }
 
 func (o Options) abs(path string) string {
-	if path = o.Env.ExpandHome(path); filepath.IsAbs(path) {
+	path = o.Env.ExpandHome(path)
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(o.Dir, path)

@@ -91,7 +91,8 @@ func (e *editor) remove(unwanted func(string) bool, keys ...string) error {
 // closeUp joins the text around an item that has gone, without its line if it had
 // one to itself.
 func closeUp(head, tail string) string {
-	before, after := strings.TrimRight(head, " \t"), strings.TrimLeft(tail, " \t")
+	before := strings.TrimRight(head, " \t")
+	after := strings.TrimLeft(tail, " \t")
 	startsLine := strings.HasSuffix(before, "\n") || strings.HasSuffix(before, "\r")
 	rest := strings.TrimPrefix(strings.TrimPrefix(after, "\r"), "\n")
 	switch {

@@ -29,7 +29,8 @@ type file struct {
 // find lists the settings files in use, the lowest first.
 func (c *Config) find(opts Options) ([]file, error) {
 	user := present(User, sharedName, c.UserDirs()...)
-	project, local := c.inProject(Project, sharedName, c.dir), c.inProject(Local, localName, c.LocalDir)
+	project := c.inProject(Project, sharedName, c.dir)
+	local := c.inProject(Local, localName, c.LocalDir)
 	flag := opts.extra()
 
 	// In the home folder, .claude is the user's and not a project's. Nor is a

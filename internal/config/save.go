@@ -103,7 +103,8 @@ func editFile(path string, change func(*editor) error) error {
 		if data, err = readRegular(path, maxFileKB); err != nil {
 			return err
 		}
-		if mode = info.Mode().Perm(); mode&0o200 == 0 {
+		mode = info.Mode().Perm()
+		if mode&0o200 == 0 {
 			return errors.New("the file is read-only; make it writable")
 		}
 	}

@@ -44,11 +44,16 @@ func (c *Config) shelf(to message.Destination) shelf {
 	if to == message.ToUserSettings {
 		return shelf{User, []string{filepath.Join(c.Home, sharedName)}}
 	}
-	scope, dirs, name := Local, ProjectDirs(c.LocalDir), localName
+	scope := Local
+	dirs := ProjectDirs(c.LocalDir)
+	name := localName
 	if to == message.ToProjectSettings {
-		scope, dirs, name = Project, ProjectDirs(c.dir), sharedName
+		scope = Project
+		dirs = ProjectDirs(c.dir)
+		name = sharedName
 	}
-	claudes, own := filepath.Join(dirs[0], name), filepath.Join(dirs[1], name)
+	claudes := filepath.Join(dirs[0], name)
+	own := filepath.Join(dirs[1], name)
 	if !fspath.IsFolder(dirs[0]) || fspath.Same(dirs[0], c.ClaudeDir) {
 		return shelf{scope, []string{own}}
 	}
@@ -65,7 +70,8 @@ type change struct {
 func newChange(how message.UpdateType, key string, values []string) change {
 	ch := change{how: how, key: key}
 	for _, value := range values {
-		if value = strings.TrimSpace(value); value != "" {
+		value = strings.TrimSpace(value)
+		if value != "" {
 			ch.values = append(ch.values, value)
 		}
 	}

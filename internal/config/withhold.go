@@ -137,7 +137,8 @@ func (s *sieve) noteServers(dirs []string) {
 }
 
 func (s *sieve) note(line string) {
-	if line = strings.Join(strings.Fields(line), " "); s.noted[line] {
+	line = strings.Join(strings.Fields(line), " ")
+	if s.noted[line] {
 		return
 	}
 	s.noted[line] = true

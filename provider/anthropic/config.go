@@ -104,7 +104,9 @@ func ConfigFromEnv(env []string, keyHelper string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	c.Client, c.FirstByteTimeout, c.IdleTimeout = client, limits.FirstByte, limits.Idle
+	c.Client = client
+	c.FirstByteTimeout = limits.FirstByte
+	c.IdleTimeout = limits.Idle
 	return c, nil
 }
 

@@ -118,12 +118,14 @@ func (r *keyring) newKey(apiKey, token string) *key {
 
 func (r *keyring) fetch(ctx context.Context, keyFunc func(context.Context) (string, error)) (*key, error) {
 	text, err := keyFunc(ctx)
-	if text = strings.TrimSpace(text); err == nil && (text == "" || !endpoint.IsToken(text)) {
+	text = strings.TrimSpace(text)
+	if err == nil && (text == "" || !endpoint.IsToken(text)) {
 		err = errors.New("it must give the key, and nothing else")
 	}
 	if err != nil {
 		e := provider.Classify(provider.Fault{Type: "authentication_error", Text: "no key from " + r.source() + ": " + err.Error()})
-		e.Remedy, e.Err = "run "+r.source()+" by itself to see what is wrong", err
+		e.Remedy = "run " + r.source() + " by itself to see what is wrong"
+		e.Err = err
 		return nil, e
 	}
 	return r.newKey(text, text), nil // a gateway may look in either header

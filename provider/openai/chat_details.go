@@ -33,7 +33,9 @@ func (d *details) add(raw json.RawMessage) {
 	}
 	if id := kind + string(fields["index"]); d.fields == nil || id != d.id {
 		d.list()
-		d.fields, d.id, d.key = fields, id, strings.TrimPrefix(kind, "reasoning.")
+		d.fields = fields
+		d.id = id
+		d.key = strings.TrimPrefix(kind, "reasoning.")
 	}
 	d.text.WriteString(gjson.ParseBytes(fields[d.key]).Str)
 	for name, value := range fields {

@@ -126,7 +126,8 @@ func (d *responsesDecoder) begin(index *int, sent *outputItem) *item {
 	it := &item{kind: sent.Type, id: sent.ID}
 	switch sent.Type {
 	case messageType:
-		it.part, it.phase = d.add(message.TextBlock), d.add(message.ThinkingBlock)
+		it.part = d.add(message.TextBlock)
+		it.phase = d.add(message.ThinkingBlock)
 		it.phase.dropped = true
 		it.setPhase(sent.Phase)
 	case reasoningType:
@@ -155,7 +156,9 @@ func (d *responsesDecoder) begin(index *int, sent *outputItem) *item {
 
 func (it *item) setPhase(phase string) {
 	if phase != "" {
-		it.phase.block.Signature, it.phase.dropped, it.phase.done = seal{Phase: phase}.String(), false, true
+		it.phase.block.Signature = seal{Phase: phase}.String()
+		it.phase.dropped = false
+		it.phase.done = true
 	}
 }
 

@@ -61,7 +61,8 @@ func parseTextCall(text string, tools []provider.Tool) (fragment, bool) {
 	}
 	name, arguments := parseJSONCall(text)
 	if match := xmlCall().FindStringSubmatch(text); match != nil {
-		name, arguments = match[1]+match[3], strings.Trim(match[2]+match[4], space)
+		name = match[1] + match[3]
+		arguments = strings.Trim(match[2]+match[4], space)
 	}
 	i := slices.IndexFunc(tools, func(t provider.Tool) bool { return t.Name == name })
 	if i < 0 {
@@ -105,7 +106,8 @@ func parseJSONCall(text string) (name, arguments string) {
 		return "", ""
 	}
 	n := cmp.Or(c.Function, c.named)
-	if arguments = string(cmp.Or(n.Arguments, n.Parameters, n.Input)); arguments == "" {
+	arguments = string(cmp.Or(n.Arguments, n.Parameters, n.Input))
+	if arguments == "" {
 		return "", ""
 	}
 	return cmp.Or(n.Name, n.Tool), arguments

@@ -75,7 +75,8 @@ func (c Config) signIn(ctx context.Context) (*account, error) {
 	if c.TokenSource != nil {
 		return newAccount(c.TokenSource, "check the Google credentials")
 	}
-	path, remedy := environ.Env(c.Env).ExpandHome(cloud.First(c.Env, "GOOGLE_APPLICATION_CREDENTIALS")), fileRemedy
+	path := environ.Env(c.Env).ExpandHome(cloud.First(c.Env, "GOOGLE_APPLICATION_CREDENTIALS"))
+	remedy := fileRemedy
 	named := path != ""
 	if !named {
 		path, remedy = gcloudFile(c.Env), loginRemedy
@@ -133,7 +134,8 @@ func (c Config) fromFile(ctx context.Context, data []byte, remedy string) (*acco
 	if err != nil {
 		return nil, err
 	}
-	a.project, a.quotaProject = cmp.Or(found.ProjectID, file.QuotaProject), file.QuotaProject
+	a.project = cmp.Or(found.ProjectID, file.QuotaProject)
+	a.quotaProject = file.QuotaProject
 	return a, nil
 }
 

@@ -52,7 +52,8 @@ func (e Env) Bool(name string) bool {
 // not set. A number too large for 31 bits counts as the largest that fits.
 func (e Env) Int(name string, fallback int) (int, error) {
 	spelling, value := e.find(name)
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return fallback, nil
 	}
 	n, err := strconv.ParseUint(value, 10, 31)

@@ -34,7 +34,10 @@ func Cut(text string) (f Fields, body string, err error) {
 		return Fields{}, text, nil
 	}
 	f.values = map[string]string{}
-	key, keyIndent, start, end := "", 0, 0, 0
+	key := ""
+	keyIndent := 0
+	start := 0
+	end := 0
 	for line := range strings.Lines(rest) {
 		end += len(line)
 		bare := strings.TrimSpace(line)
@@ -47,7 +50,9 @@ func Cut(text string) (f Fields, body string, err error) {
 		case bare == "" || bare[0] == '#':
 		case key != "" && (indent > keyIndent || bare[0] == '-' || !isPair && strings.ContainsAny(bare[:1], `"'[]{}`)):
 		case isPair && isKey(name):
-			key, keyIndent, start = fold(name), indent, end-len(line)+len(name)+1
+			key = fold(name)
+			keyIndent = indent
+			start = end - len(line) + len(name) + 1
 		case key == "":
 			return Fields{}, text, nil // prose after a horizontal rule
 		}
@@ -117,7 +122,8 @@ func (f Fields) List(key string) []string {
 	var items []string
 	for _, part := range f.parts(key) {
 		for _, item := range Split(part, ",\n") {
-			if item = unquote(item); item != "" {
+			item = unquote(item)
+			if item != "" {
 				items = append(items, strings.Clone(item))
 			}
 		}

@@ -35,7 +35,8 @@ func Follow(path string) Route {
 		}
 		target, err := os.Readlink(next)
 		if err != nil || len(r.Hops) > maxLinks {
-			if done = next; len(done) > maxPath {
+			done = next
+			if len(done) > maxPath {
 				done, rest = filepath.Join(done, rest), ""
 			}
 			continue

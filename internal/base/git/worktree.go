@@ -66,7 +66,8 @@ func addWorktree(ctx context.Context, env environ.Env, dir, name string) (Worktr
 	listed := slices.Contains(strings.Split(list, "\n"), "worktree "+filepath.ToSlash(w.Dir))
 	switch _, err := os.Lstat(w.Dir); {
 	case err == nil && listed:
-		if w.Branch = Branch(w.Dir); w.Branch == "" {
+		w.Branch = Branch(w.Dir)
+		if w.Branch == "" {
 			w.Branch = "HEAD"
 		}
 		return w, nil

@@ -51,7 +51,8 @@ func countPages(data []byte) int {
 	budget := int64(4 * MaxPDFBytes) // of inflated bytes
 	for budget > 0 {
 		var found bool
-		if _, data, found = bytes.Cut(data, []byte("/ObjStm")); !found {
+		_, data, found = bytes.Cut(data, []byte("/ObjStm"))
+		if !found {
 			break
 		}
 		_, data, _ = bytes.Cut(data, []byte("stream"))

@@ -27,7 +27,8 @@ func Line(text string) string {
 // Clip returns valid text of at most n bytes, which ends in … if it was cut.
 func Clip(text string, n int) string {
 	const more = "…"
-	if text = strings.ToValidUTF8(text, "\uFFFD"); len(text) <= n {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= n {
 		return text
 	}
 	return strings.ToValidUTF8(text[:n-len(more)], "") + more

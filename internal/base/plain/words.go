@@ -21,7 +21,8 @@ func Count(n int, noun string) string {
 func Fence(text string) string {
 	longest, run := 2, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

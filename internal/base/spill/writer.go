@@ -39,7 +39,8 @@ func (w *Writer) Open() error {
 	if w.file != nil || w.err != nil {
 		return w.err
 	}
-	if w.err = os.MkdirAll(filepath.Dir(w.path), 0o700); w.err == nil {
+	w.err = os.MkdirAll(filepath.Dir(w.path), 0o700)
+	if w.err == nil {
 		w.file, w.err = os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	}
 	w.save(w.head)

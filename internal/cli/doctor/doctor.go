@@ -159,7 +159,8 @@ func (r *report) extensions(all []skiff.Extension) {
 			r.add(note, x.Kind, "%s: %s", line, x.State)
 			continue
 		}
-		kinds, lines[x.Kind] = append(kinds, x.Kind), append(lines[x.Kind], line)
+		kinds = append(kinds, x.Kind)
+		lines[x.Kind] = append(lines[x.Kind], line)
 	}
 	for _, kind := range slices.Compact(kinds) {
 		if len(lines[kind]) > mostListed && !r.Verbose {

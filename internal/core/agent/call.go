@@ -90,7 +90,9 @@ func (t *turn) inspect(c *call, input json.RawMessage) {
 		if c.Input, err = found.check(input); err != nil {
 			return err
 		}
-		c.name, c.tool, c.ResultCap = found.spec.Name, found.tool, t.resultCap(found.spec)
+		c.name = found.spec.Name
+		c.tool = found.tool
+		c.ResultCap = t.resultCap(found.spec)
 		c.access = found.tool.Access(&c.Call)
 		return nil
 	})

@@ -16,7 +16,8 @@ import (
 // a string of JSON, null for a field left out. What it cannot repair it leaves
 // for validation to name.
 func coerce(raw json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
-	if raw = bytes.TrimSpace(raw); schema == nil || len(raw) == 0 {
+	raw = bytes.TrimSpace(raw)
+	if schema == nil || len(raw) == 0 {
 		return raw
 	}
 	if raw[0] == '"' && !allows(schema, "string") {

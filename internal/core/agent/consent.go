@@ -135,7 +135,8 @@ func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
 // replaceInput takes the user's version of a call, which has their consent.
 func (t *turn) replaceInput(c *call, input json.RawMessage) {
 	asked := string(c.Input)
-	if t.inspect(c, input); c.result.IsError || string(c.Input) == asked {
+	t.inspect(c, input)
+	if c.result.IsError || string(c.Input) == asked {
 		return
 	}
 	if d := t.decision(c); d.Behavior == message.Deny {
@@ -160,7 +161,10 @@ func (t *turn) deny(c *call, why string) {
 
 // ask puts a call's question to the user.
 func (t *turn) ask(ctx context.Context, c *call, q message.Question) (message.Answer, error) {
-	q.CallID, q.Tool, q.Input, q.Dir = c.block.CallID, c.name, c.Input, c.access.Dir
+	q.CallID = c.block.CallID
+	q.Tool = c.name
+	q.Input = c.Input
+	q.Dir = c.access.Dir
 	q.PartOf = c.partOf()
 	if q.Dir == "" {
 		q.Dir = t.Dir

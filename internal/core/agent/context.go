@@ -98,7 +98,8 @@ func (t *turn) bestPlan(ctx context.Context, tail, atMost int) (plan, error) {
 	if err := t.summaries.await(ctx, t.Agent); err != nil {
 		return p, err
 	}
-	if p = t.drain(tail, target); p.after <= target || !t.wantsSummary(p, tail, atMost) {
+	p = t.drain(tail, target)
+	if p.after <= target || !t.wantsSummary(p, tail, atMost) {
 		return p, nil
 	}
 	if made, err := t.summarize(ctx); !made {
@@ -184,7 +185,8 @@ func (t *turn) squeeze(ctx context.Context, maySummarize bool) error {
 	}
 	if w := t.Conversation.Window(); p.after >= limits.Blocking && t.Context.Microcompact {
 		p.edit = w.Shed(p.edit, limits.Forced)
-		if p.after = w.After(p.edit); p.after >= limits.Forced {
+		p.after = w.After(p.edit)
+		if p.after >= limits.Forced {
 			p.after = limits.Blocking // the model would only lose each new result unseen
 		} else {
 			t.warn("the newest input or results do not fit the context window; the model sees part, and can recall the rest")
@@ -228,7 +230,8 @@ func (t *turn) applyAs(p plan, c *message.Compaction) error {
 			layer = message.Autocompact
 		}
 		t.summaryUsed = t.Conversation.Window().Draft().Text
-		topic, c.Layers = message.TopicCompactBoundary, append(c.Layers, layer)
+		topic = message.TopicCompactBoundary
+		c.Layers = append(c.Layers, layer)
 	}
 	// Summaries that cannot get clear of the limit would follow one another.
 	t.summaries.futile = p.after >= t.limits().Forced && (t.summaries.futile || p.edit.Summary != nil)

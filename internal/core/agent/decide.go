@@ -44,7 +44,8 @@ func (t *turn) decide(ctx context.Context, reply *reply, calls []*call) (message
 }
 
 func (t *turn) resumeCutReply() (message.Transition, error) {
-	if t.tried.cutReplies++; t.tried.cutReplies > maxCutReplies {
+	t.tried.cutReplies++
+	if t.tried.cutReplies > maxCutReplies {
 		return "", end(message.MaxOutputTokens,
 			"the model hit its output limit %d times in a row; ask for less at once, or raise CLAUDE_CODE_MAX_OUTPUT_TOKENS", t.tried.cutReplies)
 	}
@@ -53,7 +54,8 @@ func (t *turn) resumeCutReply() (message.Transition, error) {
 }
 
 func (t *turn) resumePause(reply *reply) (message.Transition, error) {
-	if t.tried.pauses++; t.tried.pauses > maxPauses {
+	t.tried.pauses++
+	if t.tried.pauses > maxPauses {
 		return "", end(message.Repeating, "the service paused its reply %d times in a row; use --continue to go on", t.tried.pauses)
 	}
 	if reply.content[len(reply.content)-1].IsServerSide() {

@@ -76,7 +76,9 @@ func (a *Agent) draftWith(ctx context.Context, job summaryJob, w writer) error {
 	for shrinks := 0; ; shrinks++ {
 		asked, through := job.window.SummaryRequest(model.Provider, job.focus, job.size, room)
 		req, tokens := w.request, min(room, job.window.Tokens())
-		req.System, req.Tools, req.Messages = asked.System, asked.Tools, asked.Messages
+		req.System = asked.System
+		req.Tools = asked.Tools
+		req.Messages = asked.Messages
 		req.MaxTokens = min(model.MaxOutput, usualMaxTokens, max(model.Window-tokens, leastMaxTokens))
 		if w.cached {
 			req.CachePoints, req.CacheKey = asked.CachePoints, a.Conversation.Log.ID
@@ -139,7 +141,8 @@ func summaryIn(reply *reply) (string, error) {
 	case len(text) < leastUntagged:
 		return "", errors.New("the model replied without a summary")
 	}
-	if text = strings.TrimSpace(text); window.IsBlank(text) {
+	text = strings.TrimSpace(text)
+	if window.IsBlank(text) {
 		return "", errors.New("the model wrote an empty summary")
 	}
 	return text, nil

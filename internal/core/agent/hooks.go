@@ -114,7 +114,9 @@ func (t *turn) reportPart(ctx context.Context, c, part *call) {
 	in := part.hookInput(hook.PostToolUse)
 	in.ToolResponse, in.Duration = part.response, c.result.Effects.Duration
 	if c.result.IsError {
-		in.Event, in.Error, in.Interrupted = hook.PostToolUseFailure, c.result.Content.Text(), ctx.Err() != nil
+		in.Event = hook.PostToolUseFailure
+		in.Error = c.result.Content.Text()
+		in.Interrupted = ctx.Err() != nil
 	}
 	out := t.fire(ctx, in)
 	if out.Output != nil {

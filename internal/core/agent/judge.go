@@ -42,7 +42,8 @@ func (t *turn) judge(ctx context.Context, c *call, d message.Decision) message.D
 		d.Reason += ", and auto mode could not judge it"
 		return d
 	}
-	if verdict = strings.Trim(verdict, " \n*`."); verdict == "ALLOW" {
+	verdict = strings.Trim(verdict, " \n*`.")
+	if verdict == "ALLOW" {
 		return message.Decision{Behavior: message.Allow, Reason: "auto mode judged it safe"}
 	}
 	verdict, _, _ = strings.Cut(verdict, "\n")
@@ -79,7 +80,8 @@ func (t *turn) hear(ctx context.Context, c *call) (verdict string, err error) {
 	}
 	room := maxJudgedInstructions
 	for _, file := range cmp.Or(t.Conversation.Facts().Briefing, &transcript.Briefing{}).Files {
-		if room -= len(file.Text); room < 0 {
+		room -= len(file.Text)
+		if room < 0 {
 			return "", fmt.Errorf("the instruction files have over %d bytes", maxJudgedInstructions)
 		}
 		filed.Instructions = append(filed.Instructions, file.Text)

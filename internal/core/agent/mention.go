@@ -92,10 +92,12 @@ func (t *turn) attach(ctx context.Context, path string) error {
 		t.warn(fmt.Sprintf("did not attach %s, which the model may not read unasked", path))
 		return nil
 	}
-	if t.preToolUse(ctx, c); !c.result.IsError && !t.isCleared(c) { // a hook has rewritten it
+	t.preToolUse(ctx, c)
+	if !c.result.IsError && !t.isCleared(c) { // a hook has rewritten it
 		c.fail(errors.New("it may not be read unasked"))
 	}
-	if t.run(ctx, c); c.result.IsError {
+	t.run(ctx, c)
+	if c.result.IsError {
 		t.warn(fmt.Sprintf("did not attach %s: %s", path, c.result.Content.Text()))
 		return nil
 	}

@@ -56,7 +56,9 @@ func (p *profile) enter(next phase) (ended phase) {
 	defer p.mu.Unlock()
 	now := p.now()
 	p.spent[p.phase] += now.Sub(p.since)
-	ended, p.phase, p.since = p.phase, next, now
+	ended = p.phase
+	p.phase = next
+	p.since = now
 	return ended
 }
 
@@ -78,7 +80,8 @@ func (p *profile) report() string {
 	var parts []string
 	for _, name := range []phase{inContext, inEncoding, inFirstByte, inStreaming, inRetries, inHooks, inPermission, inTools, inOther} {
 		if spent, entered := p.spent[name]; entered || name != inRetries {
-			total, parts = total+spent, append(parts, fmt.Sprintf("%s %.1f", name, spent.Seconds()*1000))
+			total = total + spent
+			parts = append(parts, fmt.Sprintf("%s %.1f", name, spent.Seconds()*1000))
 		}
 	}
 	return fmt.Sprintf("%.1f ms: %s", total.Seconds()*1000, strings.Join(parts, ", "))

@@ -124,8 +124,11 @@ func (t *turn) recoverFromOverflow(ctx context.Context, fault *provider.Error) (
 // shrink makes the next request smaller than the one that met fault, for which the
 // window was taken to be assumed.
 func (t *turn) shrink(ctx context.Context, fault *provider.Error, assumed int) (message.Transition, error) {
-	limits, tokens, tried := t.limits(), t.Conversation.Tokens(), &t.tried.once
-	if tried.overflows++; tried.overflows > maxOverflows {
+	limits := t.limits()
+	tokens := t.Conversation.Tokens()
+	tried := &t.tried.once
+	tried.overflows++
+	if tried.overflows > maxOverflows {
 		return "", &ending{message.PromptTooLong, fault}
 	}
 	if t.model().Window < assumed && tokens < limits.Forced { // it was max_tokens that did not fit

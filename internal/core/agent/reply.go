@@ -40,7 +40,8 @@ func (a *Agent) attempt(ctx context.Context, req *provider.Request, l listener) 
 		sent.Warn = a.warn
 		err = r.collect(ctx, p, &sent, l)
 	}
-	r.Provider, r.Duration = req.Model.Provider, a.Conversation.Now().Sub(began)
+	r.Provider = req.Model.Provider
+	r.Duration = a.Conversation.Now().Sub(began)
 	if r.Model == "" {
 		r.Model = req.Model.ID
 	}
@@ -74,7 +75,8 @@ func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.
 		}
 		switch delta.Type {
 		case message.BlockStart:
-			if open = nil; delta.Block.Type == message.TextBlock {
+			open = nil
+			if delta.Block.Type == message.TextBlock {
 				open = &strings.Builder{}
 			}
 		case message.BlockText:

@@ -86,7 +86,8 @@ func (s *scheduler) start(c *call) {
 func (s *scheduler) flush() error {
 	for len(s.running) > 0 {
 		c := s.running[0]
-		if <-c.done; c.shelved {
+		<-c.done
+		if c.shelved {
 			return EndAs(message.AbortedTools, ErrClosing)
 		}
 		if err := s.t.record(s.parent, c); err != nil {
@@ -105,5 +106,8 @@ func (s *scheduler) discard() {
 	for _, c := range s.running {
 		<-c.done
 	}
-	s.ctx, s.cancel, s.waiting, s.running = nil, nil, nil, nil
+	s.ctx = nil
+	s.cancel = nil
+	s.waiting = nil
+	s.running = nil
 }

@@ -30,7 +30,9 @@ func (s *summaries) start(a *Agent, job summaryJob) {
 	s.stop()
 	ctx, cancel := context.WithCancel(context.Background())
 	outcome := make(chan error, 1)
-	s.prepared, s.outcome, s.cancel = true, outcome, cancel
+	s.prepared = true
+	s.outcome = outcome
+	s.cancel = cancel
 	job.retries.background = true
 	go func() { outcome <- a.draft(ctx, job) }()
 }

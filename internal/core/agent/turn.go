@@ -152,7 +152,10 @@ func (t *turn) model() provider.Model {
 
 func (t *turn) request() *provider.Request {
 	req := t.Conversation.Request(t.model().Provider)
-	req.Model, req.Effort, req.Thinking, req.TaskBudget = t.model(), t.Effort, t.Thinking, t.TaskBudget
+	req.Model = t.model()
+	req.Effort = t.Effort
+	req.Thinking = t.Thinking
+	req.TaskBudget = t.TaskBudget
 	req.MaxTokens = t.maxTokens(t.tried.escalated)
 	return req
 }
@@ -193,7 +196,8 @@ func (t *turn) recordReply(reply *reply) error {
 
 // keepPartial keeps what the user saw of a reply that they interrupted.
 func (t *turn) keepPartial(partial *reply, calls *scheduler) error {
-	if partial.keepPlainBlocks(); partial.isEmpty() {
+	partial.keepPlainBlocks()
+	if partial.isEmpty() {
 		return t.bill(partial)
 	}
 	return t.accept(partial, calls)

@@ -23,7 +23,8 @@ func (t *turn) await(ctx context.Context, c *call, q message.Question) (message.
 		return message.Answer{}, err
 	}
 	answer, err := t.Gate.Ask(ctx, q)
-	if c.shelved = errors.Is(err, ErrClosing); c.shelved {
+	c.shelved = errors.Is(err, ErrClosing)
+	if c.shelved {
 		return answer, err
 	}
 	return answer, errors.Join(err, t.noteWaiting(0))

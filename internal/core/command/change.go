@@ -91,7 +91,8 @@ func permissions(_ context.Context, host Host, arguments string) (Outcome, error
 
 func configure(_ context.Context, host Host, arguments string) (Outcome, error) {
 	key, text, _ := strings.Cut(arguments, " ")
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return say(nil, "%s\nTo save a setting for every project, write it like /config promptSuggestionEnabled false", table(host.Describe()))
 	}
 	var value any = text

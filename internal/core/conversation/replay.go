@@ -71,7 +71,9 @@ func (c *Conversation) FollowBranch() error {
 	if !c.rewound {
 		return nil
 	}
-	c.window, c.files, c.rewound = window.Window{}, nil, false
+	c.window = window.Window{}
+	c.files = nil
+	c.rewound = false
 	c.facts = Facts{Name: c.facts.Name, Title: c.facts.Title, Model: c.facts.Model}
 	return c.Log.Each(func(r transcript.Record) bool {
 		c.applyToBranch(r)

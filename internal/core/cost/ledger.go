@@ -128,7 +128,8 @@ func (l *Ledger) charge(model string, usage message.Usage, cost message.Cost) {
 	t := &l.totals
 	i := slices.IndexFunc(t.Models, func(m message.ModelTotals) bool { return m.Model == model })
 	if i < 0 {
-		i, t.Models = len(t.Models), append(t.Models, message.ModelTotals{Model: model})
+		i = len(t.Models)
+		t.Models = append(t.Models, message.ModelTotals{Model: model})
 	}
 	t.Models[i].Usage = t.Models[i].Usage.Add(usage)
 	t.Models[i].Cost = t.Models[i].Cost.Add(cost)

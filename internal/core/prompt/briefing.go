@@ -73,7 +73,8 @@ func planMode(file string) string {
 
 // language returns the line for the language setting, or "".
 func language(name string) string {
-	if name = strings.TrimSpace(name); name == "" {
+	name = strings.TrimSpace(name)
+	if name == "" {
 		return ""
 	}
 	return fmt.Sprintf("Reply in this language, leaving code and names as they are: %s.", inert(name))

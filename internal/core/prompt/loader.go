@@ -215,7 +215,8 @@ func (l *loader) admit(path string, from origin) bool {
 
 // spend counts a path against maxPaths, and reports whether there was room.
 func (l *loader) spend(at string) bool {
-	if l.paths++; l.paths == maxPaths+1 {
+	l.paths++
+	if l.paths == maxPaths+1 {
 		l.Warnings = append(l.Warnings, fmt.Sprintf(
 			"stopped reading instructions at %s: more than %d files and @ imports; remove some, or list them in claudeMdExcludes", inert(at), maxPaths))
 	}

@@ -142,7 +142,8 @@ func (s *scanner) codeSpan() {
 			break
 		}
 		run := rest[i:]
-		if rest = strings.TrimLeft(run, "`"); len(run)-len(rest) == opening {
+		rest = strings.TrimLeft(run, "`")
+		if len(run)-len(rest) == opening {
 			s.keep(len(block) - len(rest))
 			return
 		}

@@ -48,7 +48,8 @@ func Nearby(cfg *config.Config, place Place, file string) Found {
 
 	var below []level
 	for dir := filepath.Dir(rel); dir != "."; dir = filepath.Dir(dir) {
-		at, top := openLevel(cfg, filepath.Join(base, dir)), above[len(above)-1]
+		at := openLevel(cfg, filepath.Join(base, dir))
+		top := above[len(above)-1]
 		at.project, at.foreign = top.project, top.foreign
 		below = append(below, at)
 	}
@@ -89,7 +90,8 @@ func matchPaths(patterns []string, name string) (matched bool) {
 	const maxBraces = 8 // each may double the work
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
-		if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
+		pattern = strings.TrimSuffix(pattern, "/")
+		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern
 		}
 		pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")

@@ -94,7 +94,8 @@ func topLevel(dir string) string {
 		}
 	}
 	// Hidden files say least about a project, so they are the first to be cut.
-	if names = append(names, hidden...); len(names) > maxShown {
+	names = append(names, hidden...)
+	if len(names) > maxShown {
 		names = append(names[:maxShown], "and more")
 	}
 	return field("Top-level files", strings.Join(names, ", "))

@@ -60,7 +60,8 @@ func (j *job) String() string {
 func (t *Team) work(j *job, child *Child, progress func(message.Progress)) {
 	if child == nil {
 		again, err := t.Spawn(j.ctx, Order{ID: j.ID, Name: j.Name, Again: true})
-		if j.failure = cmp.Or(context.Cause(j.ctx), err); err != nil {
+		j.failure = cmp.Or(context.Cause(j.ctx), err)
+		if err != nil {
 			return
 		}
 		child = &again
@@ -96,7 +97,8 @@ func (t *Team) nextPrompt(j *job) (prompt string) {
 func (t *Team) observe(j *job, e message.Event, progress func(message.Progress)) {
 	if r := e.Result; r != nil {
 		j.answers = append(j.answers, r.Text)
-		j.tokens, j.took = j.tokens+r.Usage.Prompt()+r.Usage.Output, j.took+r.Duration
+		j.tokens = j.tokens + r.Usage.Prompt() + r.Usage.Output
+		j.took = j.took + r.Duration
 	}
 	if e.Message == nil {
 		return

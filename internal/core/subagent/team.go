@@ -144,7 +144,8 @@ func (t *Team) launch(j *job, child *Child) {
 	t.background.Go(func() {
 		for {
 			t.work(j, child, func(message.Progress) {})
-			if t.announce(j); t.retire(j) {
+			t.announce(j)
+			if t.retire(j) {
 				return
 			}
 			child, j.answers = nil, nil
@@ -168,7 +169,8 @@ func (t *Team) announce(j *job) {
 }
 
 func (t *Team) tell(notice transcript.Record, wake bool) {
-	if t.Tell(notice, wake); wake {
+	t.Tell(notice, wake)
+	if wake {
 		t.stir()
 	}
 }

@@ -47,7 +47,8 @@ func (t *Team) Agent() tool.Tool {
 			if strings.TrimSpace(in.Type) == "" {
 				return tool.Result{}, fmt.Errorf("subagent_type is blank. Name a type, such as %s, or leave it out.", General)
 			}
-			if in.Name = strings.TrimSpace(in.Name); in.Name != "" {
+			in.Name = strings.TrimSpace(in.Name)
+			if in.Name != "" {
 				if err := t.checkName(in.Name); err != nil {
 					return tool.Result{}, err
 				}

@@ -105,7 +105,9 @@ const (
 // outlineClaude finds the branch that ends with the last message.
 func outlineClaude(r io.Reader) (o claudeOutline, err error) {
 	var parents []int // always earlier lines, so no file can hold a loop
-	places, previous, leaf := map[string]int{}, -1, -1
+	places := map[string]int{}
+	previous := -1
+	leaf := -1
 	lines := scanRows(r)
 	for place := 0; lines.Scan(); place++ {
 		o.lines, parents = append(o.lines, outside), append(parents, -1)
@@ -114,7 +116,8 @@ func outlineClaude(r io.Reader) (o claudeOutline, err error) {
 			o.damaged++
 			continue
 		}
-		if o.update(link.claudeTitles); link.UUID == "" || link.IsSidechain {
+		o.update(link.claudeTitles)
+		if link.UUID == "" || link.IsSidechain {
 			continue
 		}
 		if parent, ok := places[cmp.Or(link.Parent, link.LogicalParent)]; ok {
@@ -122,7 +125,9 @@ func outlineClaude(r io.Reader) (o claudeOutline, err error) {
 		} else if link.Parent != "" || link.Subtype == message.TopicCompactBoundary {
 			parents[place] = previous // bridges the gap that damage leaves
 		}
-		o.lines[place], places[link.UUID], previous = offBranch, place, place
+		o.lines[place] = offBranch
+		places[link.UUID] = place
+		previous = place
 		if link.Type == "user" || link.Type == "assistant" || link.Type == "attachment" {
 			leaf = place
 		}

@@ -41,13 +41,15 @@ func (c *converter) take(r *claudeRow, onBranch bool) {
 	case r.isReply() && (onBranch || sameReply && c.replyID != ""):
 		if !sameReply || c.replyID == "" && len(c.results) > 0 {
 			c.flush()
-			c.reply, c.replyID = new(r.record(message.Assistant, nil)), r.Message.ID
+			c.reply = new(r.record(message.Assistant, nil))
+			c.replyID = r.Message.ID
 		}
 		c.addBlocks(r)
 	case r.Type == "user" && r.IsCompactSummary && onBranch:
 		c.addSummary(r)
 	case r.Type == "user":
-		if c.addResults(r); onBranch {
+		c.addResults(r)
+		if onBranch {
 			c.addWords(r, &Turn{GitBranch: r.GitBranch})
 		}
 	case r.Type == "attachment" && onBranch:
@@ -67,7 +69,8 @@ func (r *claudeRow) record(kind message.Kind, content message.Content) Record {
 func (c *converter) addBlocks(r *claudeRow) {
 	c.records[r.UUID] = c.reply.ID
 	for _, b := range r.Message.Content {
-		if b.Signature = ""; b.Raw == nil {
+		b.Signature = ""
+		if b.Raw == nil {
 			c.reply.Content = append(c.reply.Content, b)
 		}
 		if b.Type == message.ToolUseBlock {
@@ -106,7 +109,8 @@ func (c *converter) addWords(r *claudeRow, turn *Turn) {
 	}
 	if len(added) > 0 {
 		meta := r.record(message.User, added)
-		if meta.Meta = true; len(typed) > 0 {
+		meta.Meta = true
+		if len(typed) > 0 {
 			meta.ID += "-added"
 		}
 		c.follow(r, meta)
@@ -151,7 +155,9 @@ func (c *converter) addSummary(r *claudeRow) {
 		summary = &Summary{Before: cmp.Or(summary.Before, r.UUID), Text: Reminder(summarized)}
 	}
 	edit := r.record(message.System, nil)
-	edit.ID, edit.Topic, edit.Edit = r.UUID+"-edit", message.TopicCompactBoundary, &Edit{Summary: summary}
+	edit.ID = r.UUID + "-edit"
+	edit.Topic = message.TopicCompactBoundary
+	edit.Edit = &Edit{Summary: summary}
 	edit.Compaction = &message.Compaction{
 		Manual: was.Trigger == "manual", Layers: []message.Layer{message.Autocompact}, TokensBefore: was.Before, TokensAfter: was.After,
 	}
@@ -161,7 +167,8 @@ func (c *converter) addSummary(r *claudeRow) {
 // follow puts a record after the open exchange.
 func (c *converter) follow(from *claudeRow, r Record) {
 	c.records[from.UUID] = from.UUID
-	if c.following = append(c.following, r); c.reply == nil {
+	c.following = append(c.following, r)
+	if c.reply == nil {
 		c.flush()
 	}
 }
@@ -184,5 +191,8 @@ func (c *converter) flush() {
 		c.first = cmp.Or(c.first, r.ID)
 		c.put(r)
 	}
-	c.reply, c.following, c.calls, c.results = nil, nil, map[string]message.Block{}, map[string]Record{}
+	c.reply = nil
+	c.following = nil
+	c.calls = map[string]message.Block{}
+	c.results = map[string]Record{}
 }

@@ -43,7 +43,8 @@ func ReadClaude(file io.ReaderAt, size int64, put func(Record)) (Findings, error
 			c.take(&r, line == onBranch)
 		}
 	}
-	if c.flush(); c.first == "" {
+	c.flush()
+	if c.first == "" {
 		return found, errors.New("it holds no message that skiff can read; pick another conversation")
 	}
 	end := Attachment(TopicImport, movedHere)

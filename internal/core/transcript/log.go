@@ -137,7 +137,9 @@ func (l *Log) Append(r Record) error {
 }
 
 func (l *Log) write(r row) error {
-	r.SessionID, r.Cwd, r.Version = l.ID, l.Dir, l.Version
+	r.SessionID = l.ID
+	r.Cwd = l.Dir
+	r.Version = l.Version
 	if r.Skiff.Rewind != nil {
 		r.ParentUUID = &r.Skiff.Rewind.To
 	} else if l.lastID != "" {

@@ -89,10 +89,17 @@ func newRow(r Record) row {
 	}
 	if reply := r.Reply; reply != nil {
 		m := cmp.Or(out.Message, &rowMessage{Role: message.Assistant, Content: message.Content{}})
-		m.ID, m.Model, m.StopReason, m.Usage = cmp.Or(reply.ID, standInID(reply)), reply.Model, reply.Stop, &reply.Usage
-		out.Message, out.RequestID, out.CostUSD = m, cmp.Or(reply.RequestID, standInID(reply)), reply.Cost.USD
+		m.ID = cmp.Or(reply.ID, standInID(reply))
+		m.Model = reply.Model
+		m.StopReason = reply.Stop
+		m.Usage = &reply.Usage
+		out.Message = m
+		out.RequestID = cmp.Or(reply.RequestID, standInID(reply))
+		out.CostUSD = reply.Cost.USD
 		x := &out.Skiff
-		x.Provider, x.StopDetail, x.Passes = reply.Provider, reply.StopDetail, reply.Passes
+		x.Provider = reply.Provider
+		x.StopDetail = reply.StopDetail
+		x.Passes = reply.Passes
 		x.CostUnknown, x.Duration = reply.Cost.Unknown, reply.Duration
 		if len(reply.Passes) > 0 {
 			x.LastPass, m.Usage = m.Usage, &message.Usage{}

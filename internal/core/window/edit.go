@@ -47,7 +47,8 @@ func (w *Window) edit(edit transcript.Edit) {
 }
 
 func (w *Window) stub(e *entry, stub transcript.Stub) {
-	content, text := slices.Clone(e.message.Content), message.Content{message.Text(stub.Text)}
+	content := slices.Clone(e.message.Content)
+	text := message.Content{message.Text(stub.Text)}
 	i := slices.IndexFunc(content, func(b message.Block) bool { return b.CallID == stub.Call })
 	switch {
 	case e.part == Replies && stub.Call != "" && i >= 0:
@@ -100,7 +101,8 @@ func (w *Window) tailStart(tokens int) int {
 	held := 0
 	for i, e := range slices.Backward(w.entries) {
 		// A reply that follows another goes on with what the service had paused.
-		if held += e.tokens; e.part == Replies && w.entries[i-1].part != Replies && w.meter.scale(held) >= tokens {
+		held += e.tokens
+		if e.part == Replies && w.entries[i-1].part != Replies && w.meter.scale(held) >= tokens {
 			return i
 		}
 	}

@@ -44,6 +44,8 @@ func (p Policy) Limits(window int) Limits {
 	if p.Keep {
 		l.Trigger = l.Forced
 	}
-	l.Prepare, l.Target, l.Tail = l.Trigger*85/100, l.Trigger*60/100, min(usualTail, min(cmp.Or(p.Window, window), window)/3)
+	l.Prepare = l.Trigger * 85 / 100
+	l.Target = l.Trigger * 60 / 100
+	l.Tail = min(usualTail, min(cmp.Or(p.Window, window), window)/3)
 	return l
 }

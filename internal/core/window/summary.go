@@ -24,13 +24,15 @@ func (w *Window) SummaryRequest(providerName, focus string, size, room int) (req
 	}
 	through = w.entries[w.tailStart(0)].id
 	cached := w.Tokens() <= room
-	if w = w.Clone(); !cached {
+	w = w.Clone()
+	if !cached {
 		w.cutDown(room)
 	}
 	w.addUser(transcript.Record{Message: message.Message{Content: message.Content{message.Text(ask)}}})
 	req = w.Request(providerName)
 	// No later request starts with this one, so it writes nothing to the cache.
-	if req.CachePoints = req.CachePoints[:len(req.CachePoints)-1]; !cached {
+	req.CachePoints = req.CachePoints[:len(req.CachePoints)-1]
+	if !cached {
 		req.CachePoints = nil
 	}
 	return req, through

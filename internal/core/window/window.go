@@ -73,7 +73,8 @@ func (w *Window) Apply(r transcript.Record) {
 // as it shares the set of call ids in use.
 func (w *Window) Clone() *Window {
 	clone := *w
-	clone.entries, clone.words = slices.Clone(w.entries), slices.Clip(w.words)
+	clone.entries = slices.Clone(w.entries)
+	clone.words = slices.Clip(w.words)
 	clone.calls.waiting = slices.Clone(w.calls.waiting)
 	return &clone
 }
@@ -106,7 +107,8 @@ func (w *Window) addUser(r transcript.Record) {
 			w.add(entry{id: r.ID, part: Results, effects: r.Effects}, cleanResult(id, block))
 		}
 	}
-	if rest = cleanUser(rest); len(rest) == 0 {
+	rest = cleanUser(rest)
+	if len(rest) == 0 {
 		return
 	}
 	part := partOf(r)
@@ -141,7 +143,9 @@ func (w *Window) rewrite(e *entry, content message.Content) {
 		role = message.Assistant
 	}
 	w.meter.estimate += tokens - e.tokens
-	e.message, e.tokens, e.portable = &provider.Message{Role: role, Content: content}, tokens, nil
+	e.message = &provider.Message{Role: role, Content: content}
+	e.tokens = tokens
+	e.portable = nil
 }
 
 // Tokens returns the size of the next request: the service's last count, and

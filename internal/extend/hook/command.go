@@ -38,7 +38,8 @@ func (j *job) argv(h *handler) []string {
 	for i, arg := range argv {
 		argv[i] = filler.Replace(arg)
 	}
-	if argv[0] = j.env.ExpandHome(argv[0]); strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
+	argv[0] = j.env.ExpandHome(argv[0])
+	if strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
 		argv[0] = filepath.Join(j.dir, argv[0])
 	}
 	return argv
@@ -83,7 +84,8 @@ type capture struct {
 
 // Write keeps the pipe open, lest the program die of that before its group is killed.
 func (c *capture) Write(p []byte) (int, error) {
-	if c.full = c.full || c.text.Len()+len(p) > maxOutput; c.full {
+	c.full = c.full || c.text.Len()+len(p) > maxOutput
+	if c.full {
 		c.stop(errFlood)
 		return len(p), nil
 	}

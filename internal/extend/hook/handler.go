@@ -65,7 +65,10 @@ func (h *handler) prepare(matcher string) (err error) {
 		h.condition = &rule
 	}
 	deed := h.HookHandler
-	deed.If, deed.Timeout, deed.StatusMessage, deed.Once = "", 0, "", false
+	deed.If = ""
+	deed.Timeout = 0
+	deed.StatusMessage = ""
+	deed.Once = false
 	h.identity = string(jsonc.Encode(deed)) + fmt.Sprintf("%q", h.source.Env)
 	return nil
 }

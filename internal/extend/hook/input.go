@@ -140,14 +140,18 @@ func (in Input) wire() wireInput {
 	case PreToolUse:
 		w.wireCall = in.call()
 	case PermissionRequest:
-		w.wireCall, w.Suggestions = in.call(), append([]message.Update{}, in.Suggestions...)
+		w.wireCall = in.call()
+		w.Suggestions = append([]message.Update{}, in.Suggestions...)
 		w.ID = ""
 	case PermissionDenied:
 		w.wireCall, w.Reason = in.call(), &in.Reason
 	case PostToolUse:
-		w.wireCall, w.Millis = in.answeredCall(), new(in.Duration.Milliseconds())
+		w.wireCall = in.answeredCall()
+		w.Millis = new(in.Duration.Milliseconds())
 	case PostToolUseFailure:
-		w.wireCall, w.Error, w.Interrupted = in.call(), &in.Error, &in.Interrupted
+		w.wireCall = in.call()
+		w.Error = &in.Error
+		w.Interrupted = &in.Interrupted
 	case PostToolBatch:
 		w.Calls = make([]wireCall, len(in.Calls))
 		for i, call := range in.Calls {
@@ -158,12 +162,18 @@ func (in Input) wire() wireInput {
 	case Stop:
 		w.StopActive, w.LastAnswer = &in.StopActive, &in.LastAnswer
 	case SubagentStop:
-		w.StopActive, w.LastAnswer, w.AgentTranscript = &in.StopActive, &in.LastAnswer, &in.AgentTranscript
+		w.StopActive = &in.StopActive
+		w.LastAnswer = &in.LastAnswer
+		w.AgentTranscript = &in.AgentTranscript
 	case TaskCompleted, TeammateIdle:
 		w.Teammate, w.Team = in.Teammate, in.SessionID
-		w.TaskID, w.Subject, w.Description = in.Task.ID, in.Task.Subject, in.Task.Description
+		w.TaskID = in.Task.ID
+		w.Subject = in.Task.Subject
+		w.Description = in.Task.Description
 	case StopFailure:
-		w.Error, w.Details, w.LastAnswer = &in.Error, in.Message, &in.LastAnswer
+		w.Error = &in.Error
+		w.Details = in.Message
+		w.LastAnswer = &in.LastAnswer
 	case SessionStart:
 		w.Source = &in.Source
 	case SessionEnd:

@@ -46,7 +46,9 @@ type Outcome struct {
 func (o *Outcome) merge(next Outcome) {
 	switch {
 	case next.strictness() > o.strictness():
-		o.Block, o.Permission, o.Reason = next.Block, next.Permission, next.Reason
+		o.Block = next.Block
+		o.Permission = next.Permission
+		o.Reason = next.Reason
 	case next.strictness() == o.strictness():
 		o.Reason = joinLines(o.Reason, next.Reason)
 	}

@@ -64,7 +64,10 @@ func (res result) outcome() (o Outcome) {
 	if errors.Is(res.err, errAbandoned) {
 		return o
 	}
-	h, stdout, stderr, failure := res.handler, tidy(res.stdout), tidy(res.stderr), res.err
+	h := res.handler
+	stdout := tidy(res.stdout)
+	stderr := tidy(res.stderr)
+	failure := res.err
 	var out output
 	if isJSON(stdout) {
 		out, failure = parseOutput(stdout)
@@ -96,7 +99,8 @@ func (res result) outcome() (o Outcome) {
 // obey does what a hook's JSON asks, and returns what it could not.
 func (o *Outcome) obey(h *handler, out output) (err error) {
 	if !out.Continue {
-		o.Halt, o.HaltReason = true, cmp.Or(forUser(out.StopReason), fmt.Sprintf("%s ended the run", h))
+		o.Halt = true
+		o.HaltReason = cmp.Or(forUser(out.StopReason), fmt.Sprintf("%s ended the run", h))
 	}
 	if text := forUser(out.SystemMessage); text != "" {
 		o.Warnings = append(o.Warnings, text)
@@ -122,7 +126,8 @@ func (o *Outcome) obey(h *handler, out output) (err error) {
 }
 
 func (o *Outcome) obeyPermission(h *handler, out output) error {
-	decision, reason := out.Specific.Permission, cmp.Or(out.Specific.Reason, out.Reason)
+	decision := out.Specific.Permission
+	reason := cmp.Or(out.Specific.Reason, out.Reason)
 	if decision == "" && strings.EqualFold(out.Decision, "approve") {
 		decision = "allow"
 	}
@@ -188,7 +193,8 @@ func (o *Outcome) object(h *handler, reason string) {
 }
 
 func (o *Outcome) block(h *handler, reason string) {
-	o.Block, o.Reason = true, cmp.Or(tidy(reason), fmt.Sprintf("%s gave no reason", h))
+	o.Block = true
+	o.Reason = cmp.Or(tidy(reason), fmt.Sprintf("%s gave no reason", h))
 	if h.event.in(PreToolUse, PermissionRequest) {
 		o.Permission = message.Deny
 	}
@@ -205,7 +211,8 @@ func (o *Outcome) fail(h *handler, err error) {
 }
 
 func (o *Outcome) tell(text string) {
-	if text = tidy(text); text != "" {
+	text = tidy(text)
+	if text != "" {
 		o.Context = append(o.Context, text)
 	}
 }

@@ -50,7 +50,8 @@ func (w *watch) close() { w.update(func() { w.closed = true }) }
 func (w *watch) update(change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if change(); w.closed && w.running == 0 {
+	change()
+	if w.closed && w.running == 0 {
 		w.watcher.Close()
 	}
 }

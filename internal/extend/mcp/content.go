@@ -63,7 +63,8 @@ func binary(mediaType string, data []byte) message.Content {
 func resourceLine(uri string, details ...string) string {
 	parts := []string{plain.Clip(uri, maxTextBytes)}
 	for _, detail := range details {
-		if detail = strings.Join(strings.Fields(plain.Clip(detail, 300)), " "); detail != "" {
+		detail = strings.Join(strings.Fields(plain.Clip(detail, 300)), " ")
+		if detail != "" {
 			parts = append(parts, detail)
 		}
 	}

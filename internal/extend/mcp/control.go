@@ -39,7 +39,8 @@ func (h *Hub) Toggle(ctx context.Context, name string, enabled bool) error {
 	if err != nil {
 		return err
 	}
-	if c.setEnabled(enabled); !enabled {
+	c.setEnabled(enabled)
+	if !enabled {
 		return nil
 	}
 	return c.establish(ctx)
@@ -56,7 +57,9 @@ func (c *client) establish(ctx context.Context) error {
 // setEnabled returns, for false, once nothing is left of the connection.
 func (c *client) setEnabled(enabled bool) {
 	c.hub.mu.Lock()
-	c.off, c.undecided, c.hub.catalog = !enabled, false, nil
+	c.off = !enabled
+	c.undecided = false
+	c.hub.catalog = nil
 	l := c.link
 	_, _ = c.current()
 	c.hub.mu.Unlock()
@@ -95,7 +98,8 @@ func (h *Hub) SetServers(ctx context.Context, entries json.RawMessage) (Changes,
 
 	for _, c := range h.replace(wanted, &changes) {
 		changes.Added = append(changes.Added, c.Name)
-		if c.wait(ctx); c.status().Error != "" {
+		c.wait(ctx)
+		if c.status().Error != "" {
 			changes.Errors[c.Name] = c.status().Error
 		}
 	}
@@ -114,8 +118,10 @@ func (h *Hub) replace(wanted []Server, changes *Changes) (added []*client) {
 			changes.Removed = append(changes.Removed, c.Name)
 			continue
 		}
-		if kept = append(kept, c); i >= 0 {
-			if wanted = slices.Delete(wanted, i, i+1); !same {
+		kept = append(kept, c)
+		if i >= 0 {
+			wanted = slices.Delete(wanted, i, i+1)
+			if !same {
 				changes.Errors[c.Name] = "a server in " + c.Source + " has this name; choose another"
 			}
 		}

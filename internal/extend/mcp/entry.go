@@ -74,7 +74,8 @@ func parseEntry(raw []byte) (Entry, error) {
 		if e.URL != "" && e.Command == "" {
 			return e, errors.New(`a "url" needs a "type"; add "type": "http", or "sse"`)
 		}
-		if e.Type = Stdio; strings.TrimSpace(e.Command) == "" {
+		e.Type = Stdio
+		if strings.TrimSpace(e.Command) == "" {
 			return e, errors.New(`there is no "command"; name the program to run`)
 		}
 	case "streamable-http":

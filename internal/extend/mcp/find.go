@@ -104,10 +104,12 @@ func (f *finder) keep(server Server) {
 }
 
 func (f *finder) addFlag(flag string) error {
-	source, text := "--mcp-config", strings.TrimSpace(strings.TrimPrefix(flag, "\uFEFF"))
+	source := "--mcp-config"
+	text := strings.TrimSpace(strings.TrimPrefix(flag, "\uFEFF"))
 	var err error
 	if !strings.HasPrefix(text, "{") {
-		if source = f.Config.Env.ExpandHome(flag); !filepath.IsAbs(source) {
+		source = f.Config.Env.ExpandHome(flag)
+		if !filepath.IsAbs(source) {
 			source = filepath.Join(f.Dir, source)
 		}
 		text, err = textfile.Read(source, maxFileKB)

@@ -71,13 +71,15 @@ func interview(ctx context.Context, call *tool.Call, server string, params *sdk.
 				return refuse
 			case !f.required && (words == skipLabel || words == ""):
 			default:
-				if values[f.name], f.problem = f.parse(words); f.problem != nil {
+				values[f.name], f.problem = f.parse(words)
+				if f.problem != nil {
 					delete(values, f.name)
 					wrong = append(wrong, f)
 				}
 			}
 		}
-		if fields = wrong; len(fields) == 0 {
+		fields = wrong
+		if len(fields) == 0 {
 			return &sdk.ElicitResult{Action: accepted, Content: values}
 		}
 	}
@@ -157,7 +159,8 @@ func (f field) options() (options []option) {
 	schema := cmp.Or(f.schema.Items, f.schema)
 	titles, _ := schema.Extra["enumNames"].([]any)
 	for i, value := range schema.Enum {
-		if options = append(options, option{labelOf(value), value}); i < len(titles) {
+		options = append(options, option{labelOf(value), value})
+		if i < len(titles) {
 			options[i].label = labelOf(titles[i])
 		}
 	}

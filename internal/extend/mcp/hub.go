@@ -98,7 +98,9 @@ func (h *Hub) readLimits() {
 	connectTime, errConnect := h.opts.Env.Millis("MCP_TIMEOUT", 30*time.Second)
 	callTime, errCall := h.opts.Env.Millis("MCP_TOOL_TIMEOUT", 0)
 	tokens, errTokens := h.opts.Env.Int("MAX_MCP_OUTPUT_TOKENS", 25_000)
-	h.connectTime, h.callTime, h.resultCap = connectTime, callTime, tokens*bytesPerToken
+	h.connectTime = connectTime
+	h.callTime = callTime
+	h.resultCap = tokens * bytesPerToken
 	for _, err := range []error{errConnect, errCall, errTokens} {
 		if err != nil && h.life.Err() == nil {
 			h.running.Go(func() { h.warn(err.Error()) })

@@ -130,7 +130,8 @@ func survive(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (result sdk.Result, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				result, err = nil, fmt.Errorf("a malformed message for %s: %v", method, cause)
+				result = nil
+				err = fmt.Errorf("a malformed message for %s: %v", method, cause)
 			}
 		}()
 		return next(ctx, method, req)

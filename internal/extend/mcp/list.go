@@ -61,7 +61,8 @@ func collect[T any](fetch func(cursor string) (page[T], error)) (items []*T, cut
 			return items, false, nil
 		}
 		encoded, _ := json.Marshal(p.whole) // it was JSON a moment ago
-		if cursor, size = p.next, size+len(encoded); size > maxListBytes {
+		cursor, size = p.next, size+len(encoded)
+		if size > maxListBytes {
 			break
 		}
 	}

@@ -56,7 +56,8 @@ func maskAddresses(text string) string {
 func (e Entry) scrub(text string) string {
 	const shortest = 8 // a shorter value would match ordinary words
 	hide := func(secret string) {
-		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= shortest {
+		secret = strings.TrimPrefix(secret, "Bearer ")
+		if len(secret) >= shortest {
 			text = strings.ReplaceAll(text, secret, mask)
 		}
 	}

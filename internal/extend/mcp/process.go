@@ -45,7 +45,9 @@ func startProcess(s Server, opts Options) (*process, error) {
 	defer input.Close()
 	stdout, output, err := os.Pipe()
 	p.stdin, p.stdout = stdin, stdout
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, &p.stderr
+	cmd.Stdin = input
+	cmd.Stdout = output
+	cmd.Stderr = &p.stderr
 	cmd.WaitDelay = 100 * time.Millisecond
 
 	var g *group

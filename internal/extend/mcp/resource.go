@@ -52,7 +52,8 @@ func (h *Hub) withResources(name string) (clients []*client, err error) {
 	var all []string
 	for _, c := range h.clients {
 		if c.offer.resources && !c.off {
-			if all = append(all, c.Name); name == "" || c == named {
+			all = append(all, c.Name)
+			if name == "" || c == named {
 				clients = append(clients, c)
 			}
 		}

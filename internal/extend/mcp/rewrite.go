@@ -28,7 +28,9 @@ func (p place) set(name, entry string) error {
 }
 
 func (p place) rewrite(name, entry string) error {
-	path, text, mode := p.path, "", fs.FileMode(0o600)
+	path := p.path
+	text := ""
+	mode := fs.FileMode(0o600)
 	if p.scope == config.Project {
 		mode = 0o644
 	}
@@ -48,7 +50,8 @@ func (p place) rewrite(name, entry string) error {
 		if err = errors.Join(err, errStat); err != nil {
 			return err
 		}
-		if mode = info.Mode().Perm(); mode&0o200 == 0 {
+		mode = info.Mode().Perm()
+		if mode&0o200 == 0 {
 			return errors.New("the file is read-only; make it writable")
 		}
 	}
@@ -72,7 +75,8 @@ func withEntry(text string, keys []string, name, entry string) ([]byte, error) {
 	}
 	servers := root.Value.(*hujson.Object)
 	for _, key := range keys {
-		if servers = objectAt(servers, key); servers == nil {
+		servers = objectAt(servers, key)
+		if servers == nil {
 			return nil, fmt.Errorf("%q should be written in { }; correct it", key)
 		}
 	}

@@ -48,7 +48,8 @@ func places(cfg *config.Config, dir string, scope config.Scope) (found []place, 
 			found = append(found, p)
 		}
 	}
-	if found = slices.DeleteFunc(found, func(p place) bool { return scope != "" && p.scope != scope }); len(found) == 0 {
+	found = slices.DeleteFunc(found, func(p place) bool { return scope != "" && p.scope != scope })
+	if len(found) == 0 {
 		return nil, fmt.Errorf("unknown scope %q; choose from local, project and user", scope)
 	}
 	return found, nil
@@ -84,7 +85,8 @@ func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope
 
 func checkNew(cfg *config.Config, scope config.Scope, raw string) error {
 	entry, err := parseEntry([]byte(raw))
-	if entry = entry.expand(cfg.Env); err != nil || variable().MatchString(entry.URL) {
+	entry = entry.expand(cfg.Env)
+	if err != nil || variable().MatchString(entry.URL) {
 		return err // the variable may be set where the server is used
 	}
 	return entry.check(scope)
@@ -102,7 +104,8 @@ func Remove(ctx context.Context, cfg *config.Config, dir string, scope config.Sc
 		if p.scope != other.scope {
 			return fmt.Errorf("%s is in both the %s and the %s scope; choose with --scope", name, p.scope, other.scope)
 		}
-		if path = p.path; holds(p.claude, name) {
+		path = p.path
+		if holds(p.claude, name) {
 			return p.set(name, "null")
 		}
 		return p.set(name, "")

@@ -45,7 +45,8 @@ func (s Store) Briefing(room int, canWrite bool) string {
 // Changes returns the lines by which one briefing differs from an earlier one.
 func Changes(before, after string) string {
 	list := func(label string, lines, others []string) string {
-		if lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) }); len(lines) == 0 {
+		lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
+		if len(lines) == 0 {
 			return ""
 		}
 		return label + "\n" + strings.Join(lines, "\n") + "\n"
@@ -55,7 +56,8 @@ func Changes(before, after string) string {
 }
 
 func splitLines(text string) []string {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil
 	}
 	return strings.Split(text, "\n")
@@ -66,7 +68,8 @@ func joinLines(lines []string) string { return strings.Join(lines, "\n") + "\n" 
 // countFitting returns how many of the first lines are within the limits.
 func countFitting(lines []string, room int) int {
 	for i, line := range lines {
-		if room -= len(line) + 1; room < 0 || i == maxIndexLines {
+		room -= len(line) + 1
+		if room < 0 || i == maxIndexLines {
 			return i
 		}
 	}

@@ -93,11 +93,13 @@ func (u Upkeep) vet(a answer, shown []Note) (r Revision) {
 			ok = ok && goodName().MatchString(name) && !strings.EqualFold(name+".md", indexName) && !fspath.Exists(note.Path)
 		} else {
 			old := current[i]
-			if note.Path, wanted = old.Path, append(wanted, old); note == old {
+			note.Path, wanted = old.Path, append(wanted, old)
+			if note == old {
 				continue
 			}
 			if !slices.Contains(shown, old) {
-				note.Text, ok = strings.TrimSpace(old.Text+"\n\n"+note.Text), ok && !u.isOffLimits(old)
+				note.Text = strings.TrimSpace(old.Text + "\n\n" + note.Text)
+				ok = ok && !u.isOffLimits(old)
 			}
 		}
 		if ok = ok && find(r.Saved, note.Name()) < 0 && len(note.markdown()) <= maxFileKB<<10; ok {

@@ -130,7 +130,8 @@ func (u Upkeep) ConsolidateIfDue(ctx context.Context, conversation string) (r Re
 }
 
 func (u Upkeep) consolidate(ctx context.Context) (r Revision, err error) {
-	notes, resume := slices.DeleteFunc(u.notesIn(u.Dir), u.isOffLimits), u.schedule().Next
+	notes := slices.DeleteFunc(u.notesIn(u.Dir), u.isOffLimits)
+	resume := u.schedule().Next
 	start := max(0, slices.IndexFunc(notes, func(n Note) bool { return n.Name() == resume }))
 	queue := slices.Concat(notes[start:], notes[:start])
 	shown, next := within(queue, u.Room), schedule{Since: u.Now}

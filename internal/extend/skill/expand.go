@@ -103,7 +103,8 @@ func pieces(body string) (all []piece) {
 		case strings.HasPrefix(after, "`") && startsWord(body, at-1):
 			command, rest, found = strings.Cut(after[1:], "`")
 		}
-		if command = strings.TrimSpace(command); found && command != "" {
+		command = strings.TrimSpace(command)
+		if found && command != "" {
 			all = append(all, piece{text: before}, piece{command, true})
 			at = len(body) - len(rest)
 			done = at

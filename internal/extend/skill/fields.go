@@ -108,7 +108,8 @@ func (l *loader) describeAgent(d document, name string) *Agent {
 		a.Tools = []string{}
 	}
 	if turns := d.word("maxTurns"); turns != "" {
-		if a.MaxTurns, _ = strconv.Atoi(turns); a.MaxTurns <= 0 {
+		a.MaxTurns, _ = strconv.Atoi(turns)
+		if a.MaxTurns <= 0 {
 			a.MaxTurns = 0
 			l.warn(d.path, fmt.Sprintf("ignoring maxTurns: %.40q is not a whole number above 0", turns))
 		}
@@ -131,7 +132,8 @@ func (l *loader) describeAgent(d document, name string) *Agent {
 	if mode != "" && l.permits(d, "agent "+name, "permissionMode "+mode) {
 		a.Mode = message.Mode(mode)
 	}
-	a.Hooks, a.Servers = l.hooks(d, "agent "+name, nil), l.ownServers(d, "agent "+name)
+	a.Hooks = l.hooks(d, "agent "+name, nil)
+	a.Servers = l.ownServers(d, "agent "+name)
 	return a
 }
 

@@ -113,7 +113,8 @@ func (l *loader) walk(from *source, kind string, use func(document)) {
 		visit func(path, name string, regular bool)
 	)
 	visit = func(path, name string, regular bool) {
-		if room--; room < 0 {
+		room--
+		if room < 0 {
 			if room == -1 {
 				l.skip(path, fmt.Errorf("more than %d files and folders in %s; remove some", maxEntries, kind))
 			}

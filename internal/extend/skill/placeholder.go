@@ -45,7 +45,8 @@ func (v *values) slots(text string) (slots []slot) {
 func (v *values) slot(text string) (s slot, size int) {
 	name := leadingName(text)
 	if inner, ok := strings.CutPrefix(text, "{"); ok {
-		if name = leadingName(inner); !strings.HasPrefix(inner[len(name):], "}") {
+		name = leadingName(inner)
+		if !strings.HasPrefix(inner[len(name):], "}") {
 			return slot{}, 0
 		}
 		if value, ok := v.vars[name]; ok {
@@ -72,7 +73,8 @@ func (v *values) slot(text string) (s slot, size int) {
 	}
 	if name == "ARGUMENTS" {
 		inner, indexed := strings.CutPrefix(text[size:], "[")
-		if name = leadingName(inner); !indexed || !isNumber(name) || !strings.HasPrefix(inner[len(name):], "]") {
+		name = leadingName(inner)
+		if !indexed || !isNumber(name) || !strings.HasPrefix(inner[len(name):], "]") {
 			return slot{value: v.raw, argument: true, all: true}, size
 		}
 		size += len(name) + 2

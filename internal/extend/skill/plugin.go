@@ -118,7 +118,8 @@ func (l *loader) plugin(dir, id string) *source {
 	if m.LSPServers != nil || exists(filepath.Join(dir, ".lsp.json")) {
 		l.warn(dir, "ignoring its language servers: skiff does not support them")
 	}
-	from.plugin, from.extra = p, map[string][]string{
+	from.plugin = p
+	from.extra = map[string][]string{
 		"skills":        l.paths(p, m.Skills),
 		"commands":      l.paths(p, m.Commands),
 		"agents":        l.paths(p, m.Agents),

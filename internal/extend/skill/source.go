@@ -58,7 +58,8 @@ func (l *loader) projectSources() (sources []*source) {
 			if dir != home && exists(setUp) && !slices.Contains(seen, fspath.Resolve(setUp)) {
 				from := l.source(setUp)
 				from.project, from.added = project, added
-				sources, seen = append(sources, from), append(seen, fspath.Resolve(setUp))
+				sources = append(sources, from)
+				seen = append(seen, fspath.Resolve(setUp))
 			}
 		}
 	}

@@ -36,7 +36,8 @@ func (c *conversation) describe(b message.Block) call {
 		k.name, k.input = name, json.RawMessage(input)
 	}
 	var subject string
-	if k.path = cmp.Or(k.field("file_path"), k.field("notebook_path")); k.path != "" {
+	k.path = cmp.Or(k.field("file_path"), k.field("notebook_path"))
+	if k.path != "" {
 		k.path = c.absolute(k.path)
 		subject = c.relative(k.path)
 	}
@@ -165,7 +166,9 @@ func (c *conversation) finish(result message.Block, response json.RawMessage) {
 		return
 	}
 	delete(c.calls, result.CallID)
-	status, content, line := sdk.ToolCallStatusCompleted, verbatim(result.Content.Text()), int64(0)
+	status := sdk.ToolCallStatusCompleted
+	content := verbatim(result.Content.Text())
+	line := int64(0)
 	switch hunks := gjson.GetBytes(response, "structuredPatch").Array(); {
 	case result.IsError:
 		status = sdk.ToolCallStatusFailed

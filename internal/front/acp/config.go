@@ -53,7 +53,9 @@ func (c *conversation) configOptions() []sdk.SessionConfigOption {
 	}
 	option := func(id sdk.SessionConfigId, name, current string, values sdk.SessionConfigSelectOptionsUngrouped) sdk.SessionConfigOption {
 		o := sdk.NewSessionConfigOptionSelect(sdk.SessionConfigValueId(current), sdk.SessionConfigSelectOptions{Ungrouped: &values})
-		o.Select.Id, o.Select.Name, o.Select.Category = id, name, new(sdk.SessionConfigOptionCategory(id))
+		o.Select.Id = id
+		o.Select.Name = name
+		o.Select.Category = new(sdk.SessionConfigOptionCategory(id))
 		return o
 	}
 	return []sdk.SessionConfigOption{option(modeOption, "Mode", string(status.Mode), modes), option(modelOption, "Model", status.Model.Name(), models)}

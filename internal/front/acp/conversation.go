@@ -101,7 +101,9 @@ func (c *conversation) observe(ctx context.Context, e message.Event) {
 func (c *conversation) stream(d *message.Delta) {
 	switch {
 	case d.Type == message.ReplyStart:
-		c.proposed, c.spoken, c.messageID = nil, false, sdk.MessageId(uuid.NewString())
+		c.proposed = nil
+		c.spoken = false
+		c.messageID = sdk.MessageId(uuid.NewString())
 	case d.Type == message.BlockStart:
 		c.blocks[d.Index] = d.Block.Type
 	case d.Type == message.BlockText && c.blocks[d.Index] == message.TextBlock:

@@ -83,7 +83,9 @@ func (o opening) complete(opts skiff.Options) (skiff.Options, error) {
 	case o.id == o.from:
 		opts.Resume = string(o.id)
 	default:
-		opts.SessionID, opts.Resume, opts.Fork = string(o.id), string(o.from), o.from != ""
+		opts.SessionID = string(o.id)
+		opts.Resume = string(o.from)
+		opts.Fork = o.from != ""
 	}
 	opts.Dir, opts.AddDirs, opts.Attended = o.dir, slices.Concat(opts.AddDirs, o.otherDirs), true
 	config, err := mcpConfig(o.servers)

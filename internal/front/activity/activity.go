@@ -33,7 +33,8 @@ func (a *Activity) Observe(e message.Event) {
 		a.running = e.Result.More
 		a.Forget(e.Result.Inputs...)
 	case e.Type == message.TaskChanged && e.Task.Agent:
-		if a.agents = without(a.agents, e.Task.ID); e.Task.State == message.TaskRunning {
+		a.agents = without(a.agents, e.Task.ID)
+		if e.Task.State == message.TaskRunning {
 			a.agents = append(a.agents, e.Task.ID)
 		}
 	}

@@ -23,7 +23,9 @@ func (w *wire) hook(id string) func(context.Context, json.RawMessage) (json.RawM
 	return func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
 		var request hookRequest
 		_ = json.Unmarshal(input, &request) // for the id of the call, if there is one
-		request.Subtype, request.CallbackID, request.Input = "hook_callback", id, input
+		request.Subtype = "hook_callback"
+		request.CallbackID = id
+		request.Input = input
 		if response := gjson.GetBytes(input, "tool_response"); w.out.maxLine > 0 && response.Index > 0 {
 			// The rest stays whole, as the hook may be there to judge it.
 			before, after := input[:response.Index], input[response.Index+len(response.Raw):]

@@ -71,7 +71,8 @@ func newConsentRequest(q message.Question) consentRequest {
 	request := consentRequest{Subtype: "can_use_tool", Tool: q.Tool, Input: q.Input, CallID: q.CallID, Agent: q.Agent}
 	switch {
 	case q.Consent != nil:
-		request.Suggestions, request.Reason = q.Consent.Suggestions(), q.Consent.Reason
+		request.Suggestions = q.Consent.Suggestions()
+		request.Reason = q.Consent.Reason
 		if part := q.Consent.Part; part != "" {
 			request.Reason += " (" + part + ")"
 		}

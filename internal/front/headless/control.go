@@ -168,7 +168,8 @@ func (h *host) contextUsage() contextResponse {
 	model := h.session.Status().Model
 	out := contextResponse{Max: model.Window, RawMax: model.Window, Model: model.ID}
 	for _, share := range h.session.Shares(h.ctx) {
-		out.Categories, out.Total = append(out.Categories, category{share, "used"}), out.Total+share.Tokens
+		out.Categories = append(out.Categories, category{share, "used"})
+		out.Total = out.Total + share.Tokens
 	}
 	out.Categories = append(out.Categories, category{skiff.Share{Name: "free", Tokens: max(0, out.Max-out.Total)}, "free"})
 	out.Percentage = 100 * out.Total / out.Max

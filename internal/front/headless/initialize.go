@@ -55,7 +55,8 @@ func (r *initializeRequest) apply(opts *skiff.Options, w *wire) error {
 		return errors.New("toolAliases is not supported; leave it out, and disallow the tools that it replaces")
 	}
 	opts.Settings, opts.Agents = cmp.Or(string(r.Settings), opts.Settings), cmp.Or(string(r.Agents), opts.Agents)
-	opts.AppendSystemPrompt, opts.Skills = cmp.Or(r.Append, opts.AppendSystemPrompt), r.Skills
+	opts.AppendSystemPrompt = cmp.Or(r.Append, opts.AppendSystemPrompt)
+	opts.Skills = r.Skills
 	if r.SystemPrompt != nil {
 		parts := slices.DeleteFunc(r.SystemPrompt, func(part string) bool { return part == cacheBoundary })
 		opts.SystemPrompt = new(strings.Join(parts, "\n\n"))
@@ -82,7 +83,8 @@ func (r *initializeRequest) apply(opts *skiff.Options, w *wire) error {
 	for _, name := range r.HostedServers {
 		servers[name] = json.RawMessage(`{"type":"sdk"}`)
 	}
-	if maps.Copy(servers, r.Servers); len(servers) > 0 {
+	maps.Copy(servers, r.Servers)
+	if len(servers) > 0 {
 		config, _ := json.Marshal(map[string]map[string]json.RawMessage{"mcpServers": servers}) // it has been parsed
 		opts.MCPConfig = append(opts.MCPConfig, string(config))
 	}

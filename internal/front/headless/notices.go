@@ -24,7 +24,8 @@ type taskEnded struct {
 }
 
 func (p *protocol) taskMessage(task *message.Task) any {
-	kind, description := "local_bash", cmp.Or(task.Description, task.Command)
+	kind := "local_bash"
+	description := cmp.Or(task.Description, task.Command)
 	if task.Agent {
 		kind = "local_agent"
 	}
@@ -62,7 +63,8 @@ func (p *protocol) showState(idle bool) {
 		return
 	}
 	state := "running"
-	if p.shownBusy = !idle; idle {
+	p.shownBusy = !idle
+	if idle {
 		state = "idle"
 	}
 	p.send(stateMessage{p.envelope("system", "session_state_changed"), state, true})
@@ -85,7 +87,9 @@ type boundaryMessage struct {
 
 func (p *protocol) boundaryMessage(c *message.Compaction) boundaryMessage {
 	out := boundaryMessage{envelope: p.envelope("system", message.TopicCompactBoundary)}
-	out.Metadata.Trigger, out.Metadata.Before, out.Metadata.After = "auto", c.TokensBefore, c.TokensAfter
+	out.Metadata.Trigger = "auto"
+	out.Metadata.Before = c.TokensBefore
+	out.Metadata.After = c.TokensAfter
 	if c.Manual {
 		out.Metadata.Trigger = "manual"
 	}

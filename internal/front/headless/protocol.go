@@ -101,7 +101,9 @@ func (p *protocol) added(m *message.Message, response json.RawMessage) {
 		}
 	case m.Kind == message.User && (m.Meta || m.Effects != nil || p.Replay):
 		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: response, IsSynthetic: m.Meta}
-		out.UUID, out.Message.Role, out.Message.Content = m.ID, m.Kind, m.Content
+		out.UUID = m.ID
+		out.Message.Role = m.Kind
+		out.Message.Content = m.Content
 		if in, ok := m.Input(); ok {
 			out.Message.Content, out.IsReplay = in.Content, true
 		}

@@ -28,7 +28,9 @@ func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options)
 		}
 		return nil, w.err
 	}
-	start.RelayMCP, start.Awake, start.Attended = w.relayMCP, true, opts.PromptTool != ""
+	start.RelayMCP = w.relayMCP
+	start.Awake = true
+	start.Attended = opts.PromptTool != ""
 	var hello *initializeRequest
 	if subtypeOf(first) == "initialize" {
 		hello = new(initializeRequest)

@@ -122,7 +122,8 @@ func (w *wire) call(ctx context.Context, request any) (json.RawMessage, error) {
 		return nil, errNoHost
 	default:
 	}
-	id, answered := "skiff-"+strconv.FormatInt(w.count.Add(1), 10), make(chan response, 1)
+	id := "skiff-" + strconv.FormatInt(w.count.Add(1), 10)
+	answered := make(chan response, 1)
 	w.awaited.Store(id, answered)
 	defer w.awaited.Delete(id)
 	w.out.encode(controlMessage{Type: "control_request", RequestID: id, Request: request})

@@ -51,10 +51,13 @@ type Daemon struct {
 // Start opens a conversation as a job and gives it a prompt, which may be empty if it
 // is resumed. The caller must then call [Daemon.Run]. The end of ctx fails the job.
 func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) (*Daemon, error) {
-	opts.Attended, opts.AskServers, opts.Remembers = true, true, true
+	opts.Attended = true
+	opts.AskServers = true
+	opts.Remembers = true
 	spent, observe := new(bill), opts.Observe
 	opts.Observe = func(e message.Event) {
-		if spent.observe(e); observe != nil {
+		spent.observe(e)
+		if observe != nil {
 			observe(e)
 		}
 	}
@@ -198,7 +201,8 @@ func (d *Daemon) settle() {
 	case !j.State.AtWork() && len(d.watchers) == 0:
 		d.end(errFinished)
 	case j != d.job && j.save() == nil: // a failure is tried again, and is no reason to stop work
-		if d.job = j; j.State == Waiting {
+		d.job = j
+		if j.State == Waiting {
 			debug.FreeOSMemory() // it may wait for days, and the runtime would take minutes
 		}
 	}
@@ -207,7 +211,10 @@ func (d *Daemon) settle() {
 // describe returns the record as it should be. The caller holds d.mu.
 func (d *Daemon) describe() Job {
 	j, status := d.job, d.session.Status()
-	j.Name, j.Transcript, j.CostUSD, j.Failure = cmp.Or(status.Name, j.Name), status.Transcript, d.bill.usd(), ""
+	j.Name = cmp.Or(status.Name, j.Name)
+	j.Transcript = status.Transcript
+	j.CostUSD = d.bill.usd()
+	j.Failure = ""
 	switch {
 	case len(d.scene.questions) > 0:
 		j.State = Waiting

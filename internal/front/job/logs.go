@@ -35,7 +35,8 @@ func (j Job) Print(out io.Writer, follow bool, waiting func()) (Job, error) {
 		if j.State == Waiting && !told {
 			waiting()
 		}
-		if told = j.State == Waiting; !follow || !j.State.AtWork() {
+		told = j.State == Waiting
+		if !follow || !j.State.AtWork() {
 			return j, nil
 		}
 		var err error
@@ -79,7 +80,8 @@ func (t *tail) print(out io.Writer) (err error) {
 func (t *tail) Read(p []byte) (int, error) {
 	if len(t.line) == 0 {
 		more, err := t.lines.ReadBytes('\n')
-		if t.part = append(t.part, more...); err != nil {
+		t.part = append(t.part, more...)
+		if err != nil {
 			return 0, err
 		}
 		t.line, t.part = t.part, nil

@@ -34,10 +34,12 @@ func (s Store) Resume(opts *skiff.Options) error {
 	if j.Alive() && !opts.Fork {
 		return fmt.Errorf("the job %s is still at work; use skiff attach %[1]s, or add --fork-session", j.ShortID())
 	}
-	if opts.Resume = j.conversation(); opts.Fork || opts.Worktree != nil || !fspath.IsFolder(j.Origin) {
+	opts.Resume = j.conversation()
+	if opts.Fork || opts.Worktree != nil || !fspath.IsFolder(j.Origin) {
 		return nil
 	}
-	if opts.Dir = j.Origin; j.Worktree != "" {
+	opts.Dir = j.Origin
+	if j.Worktree != "" {
 		opts.Worktree = &j.Worktree
 	}
 	return nil
@@ -87,7 +89,8 @@ func tally(path string) (turns int, usd float64) {
 	defer file.Close()
 	var ledger cost.Ledger
 	_, _ = transcript.Read(file, func(r transcript.Record) bool {
-		if ledger.Add(r.Message); r.Turn != nil {
+		ledger.Add(r.Message)
+		if r.Turn != nil {
 			turns++
 		}
 		return true

@@ -20,9 +20,12 @@ func (s *scene) observe(e message.Event) {
 	case message.TurnStarted:
 		s.turn = &e
 	case message.TurnEnded:
-		s.turn, s.first, s.streamed = nil, "", nil
+		s.turn = nil
+		s.first = ""
+		s.streamed = nil
 	case message.MessageAdded:
-		if s.last = e.Message.ID; s.first == "" && s.turn != nil {
+		s.last = e.Message.ID
+		if s.first == "" && s.turn != nil {
 			s.first = s.last
 		}
 		if e.Message.Kind == message.Assistant {

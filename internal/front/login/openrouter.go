@@ -75,7 +75,8 @@ func (f *flow) signInElsewhere(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if code = strings.TrimSpace(code); code == "" {
+	code = strings.TrimSpace(code)
+	if code == "" {
 		return "", errors.New("the code is empty; log in again, and paste it")
 	}
 	return s.exchange(ctx, code)

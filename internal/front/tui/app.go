@@ -84,7 +84,9 @@ func (a *app) Init() tea.Cmd {
 func (a *app) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
 	defer func() {
 		if v := recover(); v != nil {
-			a.crash, model, cmd = crashOf(v), a, tea.Quit
+			a.crash = crashOf(v)
+			model = a
+			cmd = tea.Quit
 		}
 	}()
 	if c, ok := msg.(crash); ok {
@@ -99,7 +101,8 @@ func (a *app) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
 	case step:
 		msg()
 	case tea.KeyPressMsg, tea.PasteMsg:
-		if a.input(msg); a.inBurst() {
+		a.input(msg)
+		if a.inBurst() {
 			return a, a.takeCommands()
 		}
 	case tea.FocusMsg:

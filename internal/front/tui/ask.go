@@ -105,7 +105,8 @@ func (a *app) closeQuestion(id string) {
 	if i < 0 {
 		return
 	}
-	if a.questions = slices.Delete(a.questions, i, i+1); i == 0 {
+	a.questions = slices.Delete(a.questions, i, i+1)
+	if i == 0 {
 		a.asking = nil
 		a.askNext()
 	}
@@ -159,7 +160,8 @@ func (a *app) decided(msg tea.Msg) bool {
 
 func (a *app) closePopup(then step) {
 	late := a.late
-	if a.popup, a.late = nil, nil; a.asking != nil {
+	a.popup, a.late = nil, nil
+	if a.asking != nil {
 		a.asking.deafen(a.opts.Now())
 	}
 	then()

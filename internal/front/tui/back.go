@@ -77,7 +77,8 @@ func (a *app) rewind(to dialog.Rewound) {
 			changes, err = a.session.Rewind(ctx, skiff.Rewind{Turn: to.Turn.ID, Conversation: to.Conversation, Files: to.Files})
 		}
 		return func() {
-			if a.refresh(); a.failed(err) {
+			a.refresh()
+			if a.failed(err) {
 				return
 			}
 			a.canUndo = !to.Undo

@@ -66,7 +66,8 @@ func (a *app) happened(e message.Event, now time.Time) {
 		narrate(a.scribe, e, now)
 	}
 	if e.Type == message.MessageAdded {
-		if a.visit.stored = true; e.Message.Kind == message.Assistant && e.Message.Reply != nil {
+		a.visit.stored = true
+		if e.Message.Kind == message.Assistant && e.Message.Reply != nil {
 			a.statusLine.usage = &e.Message.Reply.Usage
 		}
 	}
@@ -123,7 +124,8 @@ func (a *app) echo(in message.Input, now time.Time) {
 
 func (a *app) ended(result *message.Result) {
 	t := a.turn
-	if a.turn = nil; t == nil {
+	a.turn = nil
+	if t == nil {
 		t = &turn{}
 	}
 	a.visit.add(result)

@@ -64,7 +64,8 @@ func (f *feed) take() []message.Event {
 func (f *feed) close() (rest []message.Event, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.closed = true; f.session == nil {
+	f.closed = true
+	if f.session == nil {
 		return nil, nil
 	}
 	err = f.session.Close()

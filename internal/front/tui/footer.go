@@ -38,7 +38,8 @@ func (a *app) footer(width int, now time.Time) string {
 		return look.Faint.Paint(scribe.Join(modelName(a.status.Model.Name()), advice))
 	}
 	mode, style := modeName(a.status.Mode)
-	model, context := modelName(a.status.Model.Name()), fmt.Sprintf("context %d%%", percent(a.status.Context, a.status.Model.Window))
+	model := modelName(a.status.Model.Name())
+	context := fmt.Sprintf("context %d%%", percent(a.status.Context, a.status.Model.Window))
 	cost := scribe.Dollars(a.status.Totals.Cost)
 	if remark != "" {
 		if lead := style.Paint(mode) + look.Faint.Paint(" · "+scribe.Join(context, cost)+" · "); look.Width(lead+remark) <= width {
@@ -48,7 +49,8 @@ func (a *app) footer(width int, now time.Time) string {
 	}
 	var rest string
 	for _, parts := range [][]string{{model, context, cost, advice}, {model, context, cost}, {context, cost}, {context[len("context "):], cost}} {
-		if rest = " · " + scribe.Join(parts...); look.Width(mode+rest) <= width {
+		rest = " · " + scribe.Join(parts...)
+		if look.Width(mode+rest) <= width {
 			break
 		}
 	}

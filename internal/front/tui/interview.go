@@ -56,7 +56,8 @@ func (t *teletype) reply(line string) {
 		t.flush(tooEarly)
 		return
 	case len(q.Choices) > 0:
-		if q.chosen = append(q.chosen, labels(line, q.Choices[len(q.chosen)])); len(q.chosen) < len(q.Choices) {
+		q.chosen = append(q.chosen, labels(line, q.Choices[len(q.chosen)]))
+		if len(q.chosen) < len(q.Choices) {
 			t.put()
 			return
 		}
@@ -72,7 +73,8 @@ func (t *teletype) reply(line string) {
 
 func (t *teletype) dropQuestion(id string) {
 	if i := slices.IndexFunc(t.queue, func(q interview) bool { return q.ID == id }); i >= 0 {
-		if t.queue = slices.Delete(t.queue, i, i+1); i == 0 && len(t.queue) > 0 {
+		t.queue = slices.Delete(t.queue, i, i+1)
+		if i == 0 && len(t.queue) > 0 {
 			t.put()
 		}
 	}

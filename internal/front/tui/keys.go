@@ -51,7 +51,8 @@ func (a *app) input(msg tea.Msg) {
 			return
 		}
 		handled, cmd := a.editor.Update(msg)
-		if a.run(cmd); !handled {
+		a.run(cmd)
+		if !handled {
 			a.press(name, name == again, now)
 		}
 	}

@@ -35,7 +35,8 @@ func (v *visit) count(changes message.Changes, rewind bool) {
 		}
 		before := v.files[file.Path]
 		file.Added, file.Removed = max(before.Added+file.Added, 0), max(before.Removed+file.Removed, 0)
-		if v.files[file.Path] = file; rewind && file.Added+file.Removed == 0 {
+		v.files[file.Path] = file
+		if rewind && file.Added+file.Removed == 0 {
 			delete(v.files, file.Path)
 		}
 	}
@@ -70,7 +71,8 @@ func (a *app) leave() (err error) {
 			a.happened(e, a.opts.Now())
 		}
 	}
-	if a.scribe.Settle(); a.session != nil {
+	a.scribe.Settle()
+	if a.session != nil {
 		a.scribe.Parting(a.opts.parting(&a.visit, a.session))
 	}
 	a.screen.Paint(a.scribe.Take(), screen.Frame{})

@@ -124,7 +124,8 @@ func (t *teletype) attend(ctx context.Context, events <-chan message.Event) {
 			if !ok {
 				return
 			}
-			if t.happened(e); e.Type == message.TurnEnded && t.opts.Once {
+			t.happened(e)
+			if e.Type == message.TurnEnded && t.opts.Once {
 				return
 			}
 			if e.Type == message.TurnEnded {
@@ -139,7 +140,8 @@ func (t *teletype) happened(e message.Event) {
 	now := t.opts.Now()
 	switch e.Type {
 	case message.TurnStarted:
-		if t.turn = newTurn(e.Input, now); e.Input != nil && (e.Input.Shell || t.opts.Job != "") { // else it was typed here
+		t.turn = newTurn(e.Input, now)
+		if e.Input != nil && (e.Input.Shell || t.opts.Job != "") { // else it was typed here
 			t.scribe.Input(*e.Input, now)
 		}
 	case message.TurnEnded:
@@ -149,7 +151,8 @@ func (t *teletype) happened(e message.Event) {
 	case message.RequestRetried:
 		t.scribe.Note(fmt.Sprintf("%s · try %d/%d in %s", cause(e.Retry.Cause), e.Retry.Attempt, e.Retry.MaxRetries, scribe.Duration(e.Retry.Delay)))
 	case message.QuestionAsked:
-		if t.queue = append(t.queue, interview{Question: *e.Question}); len(t.queue) == 1 {
+		t.queue = append(t.queue, interview{Question: *e.Question})
+		if len(t.queue) == 1 {
 			t.put()
 		}
 	case message.QuestionClosed:
@@ -184,7 +187,8 @@ func (t *teletype) entered(ctx context.Context, line string) error {
 	default:
 		text, shell := strings.CutPrefix(line, "!")
 		_, err := t.session.Send(message.Input{Content: message.Content{message.Text(text)}, Shell: shell})
-		if t.warn(err); err == nil {
+		t.warn(err)
+		if err == nil {
 			return nil
 		}
 	}

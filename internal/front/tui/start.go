@@ -87,7 +87,8 @@ func (a *app) open() {
 			a.refresh()
 			a.failed(err)
 			a.visit.stored = replay(a.scribe, history, a.status.Running)
-			if a.awaitEvents(); a.opts.Job != "" {
+			a.awaitEvents()
+			if a.opts.Job != "" {
 				a.watchJob()
 			}
 			if a.opts.Pick {
@@ -187,7 +188,8 @@ func replay(s *scribe.Scribe, history []message.Message, running bool) bool {
 	if skipped > 0 {
 		s.Note("ctrl+o shows " + plain.Count(skipped, "earlier turn"))
 	}
-	if s.Replay(history[starts[skipped]:]); !running {
+	s.Replay(history[starts[skipped]:])
+	if !running {
 		s.Abandon()
 	}
 	return true

@@ -49,13 +49,20 @@ func statusInput(status skiff.Status, root string, last *message.Usage) []byte {
 	f.Style.Name = "default"
 
 	totals := status.Totals
-	f.Cost.USD, f.Cost.Added, f.Cost.Removed = totals.Cost.USD, totals.LinesAdded, totals.LinesRemoved
-	f.Cost.Time, f.Cost.APITime = totals.WallTime.Milliseconds(), totals.APITime.Milliseconds()
+	f.Cost.USD = totals.Cost.USD
+	f.Cost.Added = totals.LinesAdded
+	f.Cost.Removed = totals.LinesRemoved
+	f.Cost.Time = totals.WallTime.Milliseconds()
+	f.Cost.APITime = totals.APITime.Milliseconds()
 
 	usage, _ := totals.Since(message.Totals{})
 	used := min(percent(status.Context, status.Model.Window), 100)
-	f.Context.Input, f.Context.Output, f.Context.Usage = usage.Prompt(), usage.Output, last
-	f.Context.Size, f.Context.Used, f.Context.Remaining = status.Model.Window, used, 100-used
+	f.Context.Input = usage.Prompt()
+	f.Context.Output = usage.Output
+	f.Context.Usage = last
+	f.Context.Size = status.Model.Window
+	f.Context.Used = used
+	f.Context.Remaining = 100 - used
 
 	input, _ := json.Marshal(f) // it is all strings and finite numbers
 	return input

@@ -75,7 +75,8 @@ func (a *app) runStatusLine(setting skiff.StatusLine, input []byte, delay time.D
 			if ctx.Err() != nil {
 				return
 			}
-			if s.rows = rows; setting.Refresh > 0 {
+			s.rows = rows
+			if setting.Refresh > 0 {
 				a.runStatusLine(setting, input, max(setting.Refresh, time.Second))
 			}
 		}
@@ -84,7 +85,8 @@ func (a *app) runStatusLine(setting skiff.StatusLine, input []byte, delay time.D
 
 func statusRows(ctx context.Context, env environ.Env, dir string, setting skiff.StatusLine, input []byte) (rows []string) {
 	output, err := runStatusCommand(ctx, env, dir, setting.Command, input)
-	if output = strings.TrimRight(output, "\r\n"); output == "" && err != nil {
+	output = strings.TrimRight(output, "\r\n")
+	if output == "" && err != nil {
 		return []string{look.Faint.Paint("the statusLine command failed: " + look.Safe(err.Error()))}
 	}
 	for line := range strings.Lines(output) {

@@ -53,7 +53,8 @@ func (a *app) showTask(id string) {
 	}
 	title, actions := task.Command, []dialog.Item{{ID: id, Label: stopTask}}
 	if task.OutputFile != "" { // a sub-agent has none
-		title, actions = "$ "+title, slices.Insert(actions, 0, dialog.Item{ID: id, Label: readOutput})
+		title = "$ " + title
+		actions = slices.Insert(actions, 0, dialog.Item{ID: id, Label: readOutput})
 	}
 	a.show(dialog.Pick(look.Cut(scribe.OneLine(title), 40), actions))
 }
@@ -67,7 +68,8 @@ func (a *app) actOnTask(action dialog.Item) {
 		if action.Label == stopTask {
 			err := a.session.StopTask(task.ID)
 			return func() {
-				if a.refresh(); !a.failed(err) {
+				a.refresh()
+				if !a.failed(err) {
 					a.scribe.Note("stopped " + scribe.OneLine(cmp.Or(task.Description, task.Command)))
 				}
 			}

@@ -38,7 +38,9 @@ func (a *app) frame(now time.Time) screen.Frame {
 		f.Rows, f.Y = slices.Concat(above, middle, below), len(above)
 	}
 	if cursor != nil {
-		f.X, f.Y, f.Cursor = cursor.X, f.Y+cursor.Y, true
+		f.X = cursor.X
+		f.Y = f.Y + cursor.Y
+		f.Cursor = true
 	}
 	return f
 }
@@ -74,7 +76,8 @@ func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
 	rows = append(rows, look.Faint.Paint(strings.Repeat("─", width)))
 	draft, cursor := a.editor.View(width, room)
 	cursor.Y += len(rows)
-	if rows = append(rows, draft...); a.help {
+	rows = append(rows, draft...)
+	if a.help {
 		help := helpRows(width)
 		if room := height - len(rows); len(help) > room {
 			help = append(first(help, room-1), look.Faint.Paint("  … more in a larger window"))
@@ -117,7 +120,8 @@ func (a *app) queued(width int) (rows []string) {
 	const help = "  up edits"
 	all := slices.Concat(a.waiting, a.unsent)
 	if over := len(all) - maxQueuedRows; over > 0 {
-		rows, all = []string{look.Faint.Paint(fmt.Sprintf("        %d more", over))}, all[over:]
+		rows = []string{look.Faint.Paint(fmt.Sprintf("        %d more", over))}
+		all = all[over:]
 	}
 	for i, p := range all {
 		verb, text := "next", scribe.OneLine(p.draft.Shown)

@@ -10,7 +10,8 @@ import (
 func (s *Store) settle(ctx context.Context, key string, rec *record) error {
 	var before *tree
 	if rec.Scanned {
-		if before = readTree(s.path(treesDir, key)); len(before.Entries) == 0 {
+		before = readTree(s.path(treesDir, key))
+		if len(before.Entries) == 0 {
 			before = nil
 			rec.LeftOut = append(rec.LeftOut, "changes made by commands: the checkpoint is damaged")
 		}

@@ -111,7 +111,8 @@ func (u *usage) sweep() (ok bool) {
 func (u *usage) needs(key string, rec *record) (size int64, sums map[string]bool) {
 	size, sums = u.turns[key], map[string]bool{}
 	if rec.Scanned {
-		size, sums = size+u.trees[key], readTree(u.store.path(treesDir, key)).sums()
+		size = size + u.trees[key]
+		sums = readTree(u.store.path(treesDir, key)).sums()
 	}
 	for _, c := range rec.Changes {
 		sums[c.Before.Sum] = true

@@ -53,7 +53,8 @@ func (o omissions) lines(name func(string) string) (lines []string) {
 		paths := slices.Sorted(slices.Values(o[why]))
 		names := paths[:min(len(paths), maxNamed)]
 		for i, path := range names {
-			if names[i] = name(strings.TrimSuffix(path, "/")); strings.HasSuffix(path, "/") {
+			names[i] = name(strings.TrimSuffix(path, "/"))
+			if strings.HasSuffix(path, "/") {
 				names[i] += "/"
 			}
 		}

@@ -58,7 +58,8 @@ func (s *Store) prepare(ctx context.Context, ids []string) (*record, error) {
 		var data []byte
 		if step.Before.Kind != nothing {
 			var now state
-			if now, data = look(string(step.Path)); !now.equal(step.Before) {
+			now, data = look(string(step.Path))
+			if !now.equal(step.Before) {
 				return nil, fmt.Errorf("%s is still being changed; stop what writes to it and rewind again", step.Path)
 			}
 		}

@@ -144,7 +144,8 @@ func (sc *scanner) reuse(e *entry) bool {
 	if sc.last.Head != sc.next.Head && old.State.Blob != sc.blobs[e.Name] {
 		return false
 	}
-	if e.State = old.State; e.State.Blob == "" {
+	e.State = old.State
+	if e.State.Blob == "" {
 		sc.copied.Add(onDisk(e.Stamp.Size))
 	}
 	return true

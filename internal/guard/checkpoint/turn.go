@@ -53,7 +53,8 @@ func (t *Turn) Before(ctx context.Context, writes []string, command bool) error 
 	defer t.unlock()
 	var paths []string
 	for _, path := range writes {
-		if path = fspath.Real(path); !t.covered[path] {
+		path = fspath.Real(path)
+		if !t.covered[path] {
 			paths = append(paths, path)
 		}
 	}
@@ -63,7 +64,8 @@ func (t *Turn) Before(ctx context.Context, writes []string, command bool) error 
 	}
 	if t.rec == nil {
 		root, inGit := t.store.root()
-		t.rec, t.inGit = &record{Began: time.Now(), Root: rawPath(root), Open: true}, inGit
+		t.rec = &record{Began: time.Now(), Root: rawPath(root), Open: true}
+		t.inGit = inGit
 	}
 	return t.store.shared(ctx, func() error { return t.cover(ctx, paths, command) })
 }
@@ -89,7 +91,8 @@ func (t *Turn) cover(ctx context.Context, paths []string, command bool) error {
 	for _, c := range rec.Changes[len(t.rec.Changes):] {
 		t.covered[string(c.Path)] = true
 	}
-	if t.rec = &rec; command {
+	t.rec = &rec
+	if command {
 		t.tree, t.commanded = scanned, true
 	}
 	return nil
@@ -166,7 +169,9 @@ func (t *Turn) End(ctx context.Context) (message.Changes, error) {
 		if err != nil {
 			return message.Changes{}, err
 		}
-		t.rec, t.tree, t.ended = &rec, nil, true
+		t.rec = &rec
+		t.tree = nil
+		t.ended = true
 		os.Remove(s.path(treesDir, t.key))
 		s.evict()
 	}

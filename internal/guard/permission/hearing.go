@@ -83,7 +83,9 @@ func (h *hearing) insist(reason, part string) {
 // suspect asks the user because a deny or ask rule may apply.
 func (h *hearing) suspect(r *Rule, reason, part string) {
 	d := r.decision(part)
-	d.Behavior, d.Reason, d.UserOnly = message.Ask, reason, true
+	d.Behavior = message.Ask
+	d.Reason = reason
+	d.UserOnly = true
 	h.find(d)
 }
 

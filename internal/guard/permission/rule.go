@@ -63,7 +63,8 @@ func (r *Rule) parse(text string) error {
 	}
 	name, spec, hasSpec := strings.Cut(text, "(")
 	spec, closed := strings.CutSuffix(spec, ")")
-	name, spec = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(spec)
+	name = strings.ToLower(strings.TrimSpace(name))
+	spec = strings.TrimSpace(spec)
 	switch {
 	case !isName(strings.ReplaceAll(name, "*", "_")):
 		return errors.New("it must start with a tool's name, as in Read or Bash(npm test *)")
@@ -87,7 +88,8 @@ func (r *Rule) parse(text string) error {
 		name += "__*"
 	}
 	r.tool = match.Stars(name)
-	if r.bare = !hasSpec || spec == "*"; r.bare {
+	r.bare = !hasSpec || spec == "*"
+	if r.bare {
 		return nil
 	}
 	return r.parseSpec(name, spec)

@@ -52,7 +52,8 @@ func (p *Policy) suggestPaths(tool string, paths []string) (rules []string) {
 		if rel, ok := fspath.Below(path, cmp.Or(root, p.opts.Dir)); ok {
 			spec = "/" + rel
 		}
-		if spec = escaper.Replace(spec); fspath.IsFolder(path) {
+		spec = escaper.Replace(spec)
+		if fspath.IsFolder(path) {
 			spec = strings.TrimSuffix(spec, "/") + "/**"
 		}
 		rule := tool + "(" + spec + ")"

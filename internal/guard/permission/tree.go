@@ -34,7 +34,8 @@ func (s search) walk(ctx context.Context, root string, rules pathRules) bool {
 			continue
 		}
 		entries, _ := os.ReadDir(dir) // what cannot be listed here cannot be by a command
-		if *s.spent += len(entries); *s.spent > maxEntries || ctx.Err() != nil {
+		*s.spent += len(entries)
+		if *s.spent > maxEntries || ctx.Err() != nil {
 			return false
 		}
 		for _, entry := range entries {

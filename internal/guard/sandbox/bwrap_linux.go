@@ -139,11 +139,13 @@ func (c *Cell) mount(z zones, sources map[string]string, b blanks) {
 // earlier command's code would run before the walls are up.
 func (c *Cell) wrap(cmd *exec.Cmd) error {
 	hand := func(file *os.File) string {
-		c.handed, cmd.ExtraFiles = append(c.handed, file), append(cmd.ExtraFiles, file)
+		c.handed = append(c.handed, file)
+		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 		return strconv.Itoa(2 + len(cmd.ExtraFiles))
 	}
 	args := slices.Concat(isolation(), c.mounts, []string{"--chdir", cmd.Dir})
-	command, env := append([]string{cmd.Path}, cmd.Args[1:]...), []string{}
+	command := append([]string{cmd.Path}, cmd.Args[1:]...)
+	env := []string{}
 	if cmd.Env != nil {
 		env = cmd.Environ() // without repeats
 	}

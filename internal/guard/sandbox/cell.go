@@ -57,7 +57,8 @@ func (c *Cell) open(ctx context.Context, s *Sandbox, readOnly bool) (err error) 
 	}
 	c.witness.hidden = c.layout.hidden
 	c.vars = cacheVars(c.opts, cache)
-	c.vars["TMPDIR"], c.vars["TMPPREFIX"] = temp, filepath.Join(temp, "zsh")
+	c.vars["TMPDIR"] = temp
+	c.vars["TMPPREFIX"] = filepath.Join(temp, "zsh")
 	c.proxy = newProxy(s.options, s.dial, c.witness.refused)
 	c.onRelease(c.proxy.close)
 	return c.build(ctx, &s.janitor)

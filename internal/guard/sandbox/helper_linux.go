@@ -96,7 +96,8 @@ func (c *Cell) awaitListener() (*os.File, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("socketpair", err)
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "channel"), os.NewFile(uintptr(pair[1]), "channel")
+	ours := os.NewFile(uintptr(pair[0]), "channel")
+	theirs := os.NewFile(uintptr(pair[1]), "channel")
 	defer ours.Close()
 	conn, err := net.FileConn(ours)
 	if err != nil {

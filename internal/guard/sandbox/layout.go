@@ -157,7 +157,8 @@ func (l *layout) guardExisting(o Options, root string) {
 		for _, dir := range level {
 			entries, _ := os.ReadDir(dir)
 			for _, entry := range entries {
-				names, path := protected[entry.Name()], filepath.Join(dir, entry.Name())
+				names := protected[entry.Name()]
+				path := filepath.Join(dir, entry.Name())
 				switch {
 				case names != nil && slices.Contains(o.Dirs, dir): // guarded already
 				case entry.Name() == ".git" && entry.IsDir() && isGitDir(path):

@@ -14,7 +14,8 @@ import (
 // what it matches now.
 func (o *Options) expand(entries []string) (paths []string) {
 	for _, entry := range entries {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		if strings.HasSuffix(entry, "/**") {

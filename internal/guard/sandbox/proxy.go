@@ -43,7 +43,9 @@ func proxyVars(vars map[string]string, address string) {
 		vars[name] = "http://" + address
 	}
 	const direct = "localhost,127.0.0.1,::1"
-	vars["NO_PROXY"], vars["no_proxy"], vars["NODE_USE_ENV_PROXY"] = direct, direct, "1"
+	vars["NO_PROXY"] = direct
+	vars["no_proxy"] = direct
+	vars["NODE_USE_ENV_PROXY"] = "1"
 }
 
 func newProxy(options func() Options, dial transport.DialFunc, refused func(host, why string)) *proxy {
@@ -115,7 +117,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // connect is the one place where the proxy dials, and so where it decides.
 func (p *proxy) connect(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
-	if host = canonical(host); err != nil || host == "" {
+	host = canonical(host)
+	if err != nil || host == "" {
 		return nil, cmp.Or(err, errors.New("the request names no host"))
 	}
 	opts := p.options()

@@ -27,7 +27,8 @@ func (a *analysis) call(step Step, c *syntax.CallExpr, at folders) outcome {
 		step.spell(slices.Concat(assigned, words), true)
 	}
 	if len(words) == 0 {
-		if step.ordered = true; harmless {
+		step.ordered = true
+		if harmless {
 			step.Effect = Reads
 		}
 		a.add(step)
@@ -54,7 +55,8 @@ type invocation struct {
 func (a *analysis) run(c *invocation, words []word) outcome {
 	defer func(depth int) { a.depth = depth }(a.depth)
 	for words != nil {
-		if a.depth++; !a.afford(len(words)) {
+		a.depth++
+		if !a.afford(len(words)) {
 			a.add(c.step)
 			return either(anywhere())
 		}
@@ -67,7 +69,8 @@ func (a *analysis) run(c *invocation, words []word) outcome {
 	after := either(c.at)
 	switch c.name {
 	case "cd":
-		if after = a.cd(&c.step, c.args, c.at); c.wrapped {
+		after = a.cd(&c.step, c.args, c.at)
+		if c.wrapped {
 			after = either(after.any().or(c.at))
 		}
 	case "pushd", "popd", "chdir":
@@ -119,7 +122,8 @@ func (s *Step) spell(words []word, faithful bool) {
 		if w.written != "" || !w.matched {
 			written = append(written, w.written)
 		}
-		if expanded = append(expanded, w.text); !w.known() && s.Doubt == "" {
+		expanded = append(expanded, w.text)
+		if !w.known() && s.Doubt == "" {
 			s.Doubt = unknownValue
 		}
 	}

@@ -114,7 +114,8 @@ func (a *analysis) mayHoldLink(path string) (found bool) {
 	}
 	_ = fs.WalkDir(os.DirFS(path), ".", func(_ string, entry fs.DirEntry, err error) error {
 		a.looked++
-		if found = err != nil || a.looked > maxWork || entry.Type()&fs.ModeSymlink != 0; found {
+		found = err != nil || a.looked > maxWork || entry.Type()&fs.ModeSymlink != 0
+		if found {
 			return fs.SkipAll
 		}
 		return nil

@@ -47,7 +47,8 @@ func isFancy(pattern string) bool {
 }
 
 func grepFilter(args arguments) *Filter {
-	included, excluded := args.values("--include"), args.values("--exclude")
+	included := args.values("--include")
+	excluded := args.values("--exclude")
 	f := &Filter{dirs: slices.DeleteFunc(args.values("--exclude-dir"), isFancy)}
 	// Given both kinds, grep goes by their order.
 	if included == nil {

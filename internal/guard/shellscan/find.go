@@ -56,7 +56,8 @@ func (c *invocation) findCommands() func() folders {
 	return func() folders {
 		for rest := c.args; len(rest) > 0; {
 			primary := rest[0].text
-			if rest = rest[1:]; !match.Among(primary, findRunners) {
+			rest = rest[1:]
+			if !match.Among(primary, findRunners) {
 				continue
 			}
 			end := 0

@@ -103,7 +103,8 @@ func outputs(words []word, short, long string) (files []word) {
 		default:
 			continue
 		}
-		if w.text = value; !attached && i+1 < len(words) {
+		w.text = value
+		if !attached && i+1 < len(words) {
 			w = words[i+1]
 		}
 		if !isSink(w) {
@@ -124,7 +125,8 @@ func (u usage) parseFlags(args *arguments, text string) (mark byte, wantsValue b
 	if long, ok := strings.CutPrefix(text, "--"); ok {
 		name, value, attached := strings.Cut(long, "=")
 		mark, known := u.markOf(name, true)
-		args.flags, args.ok = append(args.flags, flag{"--" + name, value}), args.ok && known
+		args.flags = append(args.flags, flag{"--" + name, value})
+		args.ok = args.ok && known
 		return mark, !attached && (mark == ':' || mark == '<')
 	}
 	if isNumber(text[1:]) && strings.Contains(u.short, "#") {
@@ -132,7 +134,8 @@ func (u usage) parseFlags(args *arguments, text string) (mark byte, wantsValue b
 	}
 	for rest := text[1:]; rest != ""; rest = rest[1:] {
 		mark, known := u.markOf(rest[:1], false)
-		args.flags, args.ok = append(args.flags, flag{name: "-" + rest[:1]}), args.ok && known
+		args.flags = append(args.flags, flag{name: "-" + rest[:1]})
+		args.ok = args.ok && known
 		if mark != ' ' {
 			args.flags[len(args.flags)-1].value = rest[1:]
 			return mark, len(rest) == 1 && mark != '?'

@@ -91,7 +91,8 @@ func expandBraces(pattern string) []string {
 		heads, pattern = longer, rest
 	}
 	for i := range heads {
-		if heads[i] += pattern; heads[i] == "" {
+		heads[i] += pattern
+		if heads[i] == "" {
 			heads[i] = Unknown // bash drops an empty word, and zsh keeps it
 		}
 	}

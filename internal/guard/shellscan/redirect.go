@@ -106,7 +106,8 @@ func mayEndEarly(body, delimiter string) bool {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth < 0 && strings.ContainsAny(body[i:], "\"$`") {
+			depth--
+			if depth < 0 && strings.ContainsAny(body[i:], "\"$`") {
 				return true
 			}
 			depth = max(depth, 0)

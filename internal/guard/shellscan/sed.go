@@ -57,7 +57,8 @@ func (c *invocation) sed() Effect {
 		args.ok = args.ok && !strings.ContainsAny(suffix, "/*") && (suffix != "" || portable || gnu)
 		for _, w := range args.operands {
 			c.uses(Write, w)
-			if w.text += suffix; suffix != "" {
+			w.text += suffix
+			if suffix != "" {
 				c.uses(Write, w)
 			}
 		}

@@ -95,7 +95,8 @@ func (a *analysis) blind(node syntax.Node, why string) {
 
 // afford counts work, and reports whether the limits still hold.
 func (a *analysis) afford(work int) bool {
-	if a.work += work; !a.spent && (a.work > maxWork || a.depth > MaxDepth) {
+	a.work += work
+	if !a.spent && (a.work > maxWork || a.depth > MaxDepth) {
 		a.spent = true
 		a.blind(nil, fmt.Sprintf("the command is too large, or nested more than %d deep", MaxDepth))
 	}
@@ -124,7 +125,8 @@ func (a *analysis) stmt(s *syntax.Stmt, at folders) outcome {
 	if call, ok := s.Cmd.(*syntax.CallExpr); ok {
 		after = a.call(step, call, at)
 	} else {
-		if a.piped = false; len(step.Files) > 0 {
+		a.piped = false
+		if len(step.Files) > 0 {
 			a.add(Step{Text: step.Files[0].Redirect, Effect: Reads, Files: step.Files})
 		}
 		after = a.compound(s.Cmd, at)
@@ -177,7 +179,8 @@ func (a *analysis) compound(cmd syntax.Command, at folders) outcome {
 		a.declare(c, at)
 	case *syntax.FuncDecl:
 		a.doubt(c, "it defines a function")
-		if a.list([]*syntax.Stmt{c.Body}, anywhere()); mayMove(c) {
+		a.list([]*syntax.Stmt{c.Body}, anywhere())
+		if mayMove(c) {
 			return either(anywhere())
 		}
 	case *syntax.TestClause:
@@ -220,12 +223,15 @@ func (a *analysis) binary(c *syntax.BinaryCmd, at folders) outcome {
 
 // loop visits a body, and again if one round alters what the next would meet.
 func (a *analysis) loop(body []*syntax.Stmt, at folders) outcome {
-	changed, reassigned, arrivals := a.changed, a.reassigned, len(a.arrivals)
+	changed := a.changed
+	reassigned := a.reassigned
+	arrivals := len(a.arrivals)
 	seen := at
 	for _, stmt := range body { // any statement may be the last, by break or continue
 		first := len(a.steps)
 		at = a.list([]*syntax.Stmt{stmt}, at).any()
-		if seen = seen.or(at); slices.ContainsFunc(a.steps[first:], entersFolder) {
+		seen = seen.or(at)
+		if slices.ContainsFunc(a.steps[first:], entersFolder) {
 			seen = anywhere()
 		}
 	}
@@ -246,7 +252,8 @@ func (a *analysis) loopHead(c *syntax.ForClause, at folders) {
 		a.search(c.Loop, at)
 		return
 	}
-	if a.noteAssigned(iter.Name.Value); !isScratch(iter.Name.Value) || c.Select {
+	a.noteAssigned(iter.Name.Value)
+	if !isScratch(iter.Name.Value) || c.Select {
 		a.doubt(iter, "it sets a variable that programs may heed")
 	}
 	a.mention(at, iter.Items...)

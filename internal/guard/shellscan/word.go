@@ -114,7 +114,8 @@ func (a *analysis) substitute(part syntax.WordPart, next string, quoted bool, at
 		if p.Backquotes && strings.Contains(a.text(p), `\`) {
 			a.blind(p, "shells differ on backslashes within backquotes")
 		}
-		if a.search(p, at); len(p.Stmts) == 1 && isBare(p.Stmts[0], "pwd") {
+		a.search(p, at)
+		if len(p.Stmts) == 1 && isBare(p.Stmts[0], "pwd") {
 			return a.variable("PWD", at)
 		}
 		return Unknown

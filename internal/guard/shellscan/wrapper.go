@@ -187,7 +187,8 @@ func (c *invocation) spawn(command []word, at folders) folders {
 func (c *invocation) evaluate(words []word) func() folders {
 	var texts []string
 	for _, w := range words {
-		if texts = append(texts, w.text); !w.known() || w.wild {
+		texts = append(texts, w.text)
+		if !w.known() || w.wild {
 			c.unseen()
 		}
 	}

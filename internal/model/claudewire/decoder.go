@@ -165,7 +165,9 @@ func (e *event) readPiece(data []byte) bool {
 	if err != nil || text.Type != gjson.String || strings.Contains(text.Raw, `\u`) {
 		return false
 	}
-	e.Index, e.Delta.Type, *field = n, kind, text.Str
+	e.Index = n
+	e.Delta.Type = kind
+	*field = text.Str
 	return true
 }
 

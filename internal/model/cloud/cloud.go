@@ -102,7 +102,8 @@ func (c *Client) attempt(ctx context.Context, req *provider.Request, optional *w
 		}
 		stream := res.Body
 		defer stream.Close()
-		if fault = claudewire.Decode(ctx, func() { _ = stream.Close() }, res, req.Model.ID, optional, yield); fault == nil {
+		fault = claudewire.Decode(ctx, func() { _ = stream.Close() }, res, req.Model.ID, optional, yield)
+		if fault == nil {
 			return nil
 		}
 	}

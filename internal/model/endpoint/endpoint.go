@@ -54,7 +54,8 @@ func IsToken(text string) bool {
 func ParseHeader(text string) (http.Header, error) {
 	header := http.Header{}
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		name, value, ok := strings.Cut(line, ":")

@@ -70,7 +70,8 @@ func (r *Router) List(ctx context.Context) (models []provider.Model, warnings []
 }
 
 func (r *Router) list(ctx context.Context, names []string) (models []provider.Model, warnings []string) {
-	found, errs := make([][]provider.Model, len(names)), make([]error, len(names))
+	found := make([][]provider.Model, len(names))
+	errs := make([]error, len(names))
 	var wg sync.WaitGroup
 	for i, name := range names {
 		wg.Go(func() { found[i], errs[i] = r.offer(ctx, name) })

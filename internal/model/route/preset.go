@@ -102,7 +102,9 @@ func (p preset) config(env environ.Env) (openai.Config, error) {
 	if err != nil {
 		return openai.Config{}, err
 	}
-	c.Client, c.FirstByteTimeout, c.IdleTimeout = client, limits.FirstByte, limits.Idle
+	c.Client = client
+	c.FirstByteTimeout = limits.FirstByte
+	c.IdleTimeout = limits.Idle
 	return c, nil
 }
 
@@ -114,7 +116,9 @@ func ollamaURL(value string) string {
 	port := "80"
 	switch {
 	case !explicit:
-		scheme, rest, port = "http", value, "11434"
+		scheme = "http"
+		rest = value
+		port = "11434"
 	case scheme == "https":
 		port = "443"
 	}

@@ -16,7 +16,8 @@ const wideSuffix = "[1m]"
 // cutWide trims a name, and takes [wideSuffix] off it in either case.
 func cutWide(name string) (id string, wide bool) {
 	name = strings.TrimSpace(name)
-	if id, wide = strings.CutSuffix(name, strings.ToUpper(wideSuffix)); wide {
+	id, wide = strings.CutSuffix(name, strings.ToUpper(wideSuffix))
+	if wide {
 		return id, true
 	}
 	return strings.CutSuffix(name, wideSuffix)

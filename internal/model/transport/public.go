@@ -99,7 +99,8 @@ func (f fence) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	}
 	var checked []netip.Addr
 	for _, addr := range addrs {
-		if addr = addr.Unmap(); !isPublic(addr) {
+		addr = addr.Unmap()
+		if !isPublic(addr) {
 			return nil, &PrivateError{host, addr}
 		}
 		checked = append(checked, addr)

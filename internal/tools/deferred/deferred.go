@@ -70,7 +70,8 @@ func find(tools []tool.Tool, in searchInput) (found []tool.Spec) {
 	scores := map[string]int{}
 	for _, t := range tools {
 		spec := t.Spec()
-		name, about := strings.ToLower(spec.Name), strings.ToLower(spec.Description)
+		name := strings.ToLower(spec.Name)
+		about := strings.ToLower(spec.Description)
 		for _, word := range words {
 			switch {
 			case name == word:

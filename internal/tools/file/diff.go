@@ -28,7 +28,8 @@ type diff struct {
 }
 
 func newDiff(before, after string) diff {
-	a, b := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	a := slices.Collect(strings.Lines(before))
+	b := slices.Collect(strings.Lines(after))
 	p := diff{hunks: []hunk{}}
 	for diffs := diffLines(a, b); len(diffs) > 0; {
 		n := 1

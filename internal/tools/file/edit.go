@@ -145,7 +145,10 @@ func replacer(from, to, actual string, level leniency) (replaceFunc, bool) {
 // splice returns d's text with each span replaced.
 func (d *document) splice(spans []span, replace replaceFunc) (string, error) {
 	var out strings.Builder
-	next, lineEnd, ending, usual := 0, 0, "", usualEnding(d.text)
+	next := 0
+	lineEnd := 0
+	ending := ""
+	usual := usualEnding(d.text)
 	for _, s := range spans {
 		if s.start >= lineEnd {
 			lineEnd, ending = len(d.text), usual

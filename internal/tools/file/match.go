@@ -59,7 +59,8 @@ func search(text, old string, level leniency, all bool) []span {
 		}
 		i += from
 		s := span{haystack.origin(i), haystack.origin(i + len(needle))}
-		if from = i + 1; all {
+		from = i + 1
+		if all {
 			from = i + len(needle)
 		}
 		if level == anyIndent && strings.HasSuffix(needle, "\n") {
@@ -110,7 +111,8 @@ func fold(text string, level leniency) folded {
 // it folds to, or 0 if it stays as it is.
 func nextPiece(s string, level leniency) (size int, plain byte) {
 	if level >= anyQuotes {
-		if size, plain = nextQuote(s); size > 0 {
+		size, plain = nextQuote(s)
+		if size > 0 {
 			return size, plain
 		}
 	}

@@ -19,7 +19,8 @@ func errAmbiguous(text string, spans []span, level leniency) error {
 	var out strings.Builder
 	number := plain.Count(len(spans), "place")
 	if len(spans) > maxPlaces {
-		spans, number = spans[:maxPlaces], fmt.Sprintf("over %d places", maxPlaces)
+		spans = spans[:maxPlaces]
+		number = fmt.Sprintf("over %d places", maxPlaces)
 	}
 	if level <= anyEnding {
 		fmt.Fprintf(&out, "old_string fits %s. Add nearby lines to single one out, or set replace_all:", number)
@@ -40,7 +41,8 @@ func errNoMatch(text, old string) error {
 
 // showNearest ends a sentence which says that old is not in text.
 func showNearest(text, old string) string {
-	lines, wanted := slices.Collect(strings.Lines(text)), slices.Collect(strings.Lines(old))
+	lines := slices.Collect(strings.Lines(text))
+	wanted := slices.Collect(strings.Lines(old))
 	start, found := nearest(lines, wanted)
 	if !found {
 		return ", nor is anything like it. Read the file again."
@@ -91,7 +93,8 @@ func nearest(lines, wanted []string) (start int, found bool) {
 		}
 		// A hit counts for more in a line that holds little else.
 		scores[n] = 100*hits + 100*hits*hits/(len(line)+1)
-		if sum += scores[n]; n >= len(wanted) {
+		sum += scores[n]
+		if n >= len(wanted) {
 			sum -= scores[n-len(wanted)]
 		}
 		if sum > best {

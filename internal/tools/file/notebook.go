@@ -74,7 +74,9 @@ func (r *reading) notebook() (tool.Result, error) {
 	}
 
 	var content message.Content
-	cells, room, imageRoom := book.Cells[r.Offset-1:], r.room, maxNotebookImages
+	cells := book.Cells[r.Offset-1:]
+	room := r.room
+	imageRoom := maxNotebookImages
 	for i, c := range cells {
 		text, images := c.render(r.Offset + i)
 		if i > 0 && (i == r.Limit || len(text) > room || len(images) > imageRoom) {
@@ -83,12 +85,14 @@ func (r *reading) notebook() (tool.Result, error) {
 			break
 		}
 		if extra := len(images) - imageRoom; extra > 0 {
-			text, images = text+fmt.Sprintf("[%s left out]\n", plain.Count(extra, "more image")), images[:imageRoom]
+			text = text + fmt.Sprintf("[%s left out]\n", plain.Count(extra, "more image"))
+			images = images[:imageRoom]
 		}
 		text = shorten(text, room)
 		shown := media.Admit(images)
 		content = append(append(content, message.Text(text)), shown...)
-		room, imageRoom = room-len(text)-len(shown.Text())-1, imageRoom-len(images)
+		room = room - len(text) - len(shown.Text()) - 1
+		imageRoom = imageRoom - len(images)
 	}
 	return tool.Result{
 		Content:  content,

@@ -93,7 +93,8 @@ func parseNotebook(text string) notebookText {
 		return true
 	})
 	if head := text[strings.IndexByte(text, '{'):strings.IndexByte(text, '"')]; strings.Contains(head, "\n") {
-		n.indent, n.newline = head[strings.LastIndexByte(head, '\n')+1:], usualEnding(text)
+		n.indent = head[strings.LastIndexByte(head, '\n')+1:]
+		n.newline = usualEnding(text)
 	}
 	return n
 }

@@ -22,7 +22,9 @@ const (
 
 // pdf shows a short PDF whole, and the text of some pages of any other.
 func (r *reading) pdf(ctx context.Context) (tool.Result, error) {
-	first, last, intro := 1, maxPDFPages, ""
+	first := 1
+	last := maxPDFPages
+	intro := ""
 	if r.Pages != "" {
 		var err error
 		if first, last, err = parsePages(r.Pages); err != nil {

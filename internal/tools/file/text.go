@@ -135,7 +135,8 @@ func (l *lineReader) next(keep int) bool {
 	l.head, l.size = l.head[:0], 0
 	for started := false; l.err == nil; started = true {
 		part, more, err := l.r.ReadLine()
-		if l.err = err; err != nil && !started {
+		l.err = err
+		if err != nil && !started {
 			break
 		}
 		l.head = append(l.head, part[:min(len(part), keep-len(l.head))]...)

@@ -40,16 +40,20 @@ func newDocument(r transcript.Record, tools map[string]string) *document {
 		content := message.Content{b}
 		switch b.Type {
 		case message.ToolUseBlock:
-			if tools[b.CallID] = b.Name; b.Name != name {
+			tools[b.CallID] = b.Name
+			if b.Name != name {
 				texts = append(texts, describeCall(b))
 			}
 		case message.ToolResultBlock:
-			content, d.source, d.echo = b.Content, "result of "+cmp.Or(tools[b.CallID], "a call"), tools[b.CallID] == name
+			content = b.Content
+			d.source = "result of " + cmp.Or(tools[b.CallID], "a call")
+			d.echo = tools[b.CallID] == name
 			delete(tools, b.CallID)
 		}
 		for _, b := range content {
 			if b.Source != nil {
-				d.media, texts = append(d.media, b), append(texts, "["+b.Source.MediaType+"]")
+				d.media = append(d.media, b)
+				texts = append(texts, "["+b.Source.MediaType+"]")
 			} else if b.Type == message.TextBlock {
 				texts = append(texts, b.Text)
 			}

@@ -61,7 +61,8 @@ type hits struct {
 }
 
 func (h *hits) add(d *document, terms []string) {
-	if h.total++; h.total != h.first+len(h.shown) || len(h.shown) == h.limit {
+	h.total++
+	if h.total != h.first+len(h.shown) || len(h.shown) == h.limit {
 		return
 	}
 	lines := d.lines()

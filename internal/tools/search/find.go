@@ -78,7 +78,8 @@ func (q query) ripgrep(ctx context.Context, everything bool, yield func(name str
 		if err != nil {
 			break
 		}
-		if name = strings.TrimPrefix(filepath.ToSlash(name[:len(name)-1]), "./"); q.keep(name) {
+		name = strings.TrimPrefix(filepath.ToSlash(name[:len(name)-1]), "./")
+		if q.keep(name) {
 			yield(name)
 		}
 	}

@@ -56,7 +56,8 @@ func Glob() tool.Tool {
 // ever matched against files found there, so it cannot reach any other.
 func (in globInput) split(call *tool.Call) (at place, glob string) {
 	dir, glob := doublestar.SplitPattern(filepath.ToSlash(in.Pattern))
-	if dir = environ.Env(call.Env).ExpandHome(dir); !filepath.IsAbs(dir) {
+	dir = environ.Env(call.Env).ExpandHome(dir)
+	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(locate(call, in.Path).given, dir)
 	}
 	return locate(call, dir), glob

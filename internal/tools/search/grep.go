@@ -87,7 +87,8 @@ func runGrep(ctx context.Context, call *tool.Call, in grepInput) (tool.Result, e
 	}
 	response := grepResponse{Mode: in.Mode, Filenames: shown, NumFiles: len(shown)}
 	if in.Mode != modeFiles {
-		response.Content, response.NumLines = strings.Join(page.rows, "\n"), len(page.rows)
+		response.Content = strings.Join(page.rows, "\n")
+		response.NumLines = len(page.rows)
 	}
 	result := tool.Text(page.text(none))
 	result.Response = response

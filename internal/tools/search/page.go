@@ -45,7 +45,8 @@ func (p *page) add(entry string, apart bool) bool {
 	}
 	if p.entries == 0 {
 		// The first entry always goes in, or paging could never get past it.
-		entry, apart = strings.ToValidUTF8(entry[:min(len(entry), max(p.room, 0))], ""), false
+		entry = strings.ToValidUTF8(entry[:min(len(entry), max(p.room, 0))], "")
+		apart = false
 	}
 	p.room -= len(entry) + 1
 	if apart {
@@ -121,7 +122,8 @@ func (r *ranking) add(name string) {
 	if late() || r.of.denied(name) {
 		return
 	}
-	if r.files = append(r.files, file); len(r.files) == 2*r.size {
+	r.files = append(r.files, file)
+	if len(r.files) == 2*r.size {
 		r.trim()
 		r.last = new(r.files[r.size-1])
 	}

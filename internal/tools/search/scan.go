@@ -48,7 +48,8 @@ func (s *scanner) scan(ctx context.Context, m *matcher, path string, yield func(
 	defer context.AfterFunc(ctx, func() { f.Close() })()
 
 	if s.reader == nil {
-		s.reader, s.buffer = bufio.NewReaderSize(nil, sniffSize), make([]byte, sniffSize)
+		s.reader = bufio.NewReaderSize(nil, sniffSize)
+		s.buffer = make([]byte, sniffSize)
 	}
 	s.reader.Reset(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
 	if head, _ := s.reader.Peek(sniffSize); bytes.IndexByte(head, 0) >= 0 {

@@ -60,7 +60,8 @@ func (s *Shell) run(ctx context.Context, call *tool.Call, in bashInput) (tool.Re
 	}
 	var r report
 	var gone string
-	if r.dir, gone = s.startDir(call); gone != "" {
+	r.dir, gone = s.startDir(call)
+	if gone != "" {
 		r.note(fmt.Sprintf("[The folder %s is gone, so this ran in %s]", gone, r.dir))
 	}
 	run := s.foreground
@@ -157,7 +158,8 @@ func (r *report) result(limit int) tool.Result {
 	} else if r.failure != "" {
 		text = "\n" + text
 	}
-	if text = r.failure + text; text == "" {
+	text = r.failure + text
+	if text == "" {
 		text = cmp.Or(strings.TrimPrefix(r.notes, "\n"), "(no output)")
 	} else {
 		text += r.notes

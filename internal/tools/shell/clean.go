@@ -27,7 +27,8 @@ func (c *cleaner) write(p []byte) {
 		c.line, p = append(c.line, p[:end]...), p[end:]
 		c.pass(len(c.line))
 	}
-	if c.line = append(c.line, p...); len(c.line) <= maxLine {
+	c.line = append(c.line, p...)
+	if len(c.line) <= maxLine {
 		return
 	}
 	whole := wholeLen(c.line)
@@ -64,7 +65,8 @@ func (c *cleaner) pass(n int) {
 		}
 		for line := range bytes.Lines(text) {
 			line, ended := bytes.CutSuffix(line, []byte("\n"))
-			if cleaned = append(cleaned, cleanLine(line)...); ended {
+			cleaned = append(cleaned, cleanLine(line)...)
+			if ended {
 				cleaned = append(cleaned, '\n')
 			}
 		}

@@ -66,7 +66,8 @@ func (s *Shell) unconfined(call *tool.Call, dir string) place {
 
 func (s *Shell) placeFor(ctx context.Context, call *tool.Call, in bashInput, dir string) (place, error) {
 	p := s.unconfined(call, dir)
-	if p.box = s.sandboxFor(in); p.box == nil {
+	p.box = s.sandboxFor(in)
+	if p.box == nil {
 		return p, nil
 	}
 	var err error

@@ -103,7 +103,8 @@ func (p *process) wait(ctx context.Context, out io.Writer) exit {
 		close(ended)
 	})
 	_ = p.cmd.Wait() // the status is in ProcessState
-	if e.stopped = !keep(); e.stopped {
+	e.stopped = !keep()
+	if e.stopped {
 		<-ended
 	}
 

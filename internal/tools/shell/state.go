@@ -29,12 +29,14 @@ func parseExports(list string) map[string]string {
 			break
 		}
 		declaration, assigns := list[:end], list[end] == '='
-		if list = list[end+1:]; !assigns {
+		list = list[end+1:]
+		if !assigns {
 			continue
 		}
 		array := strings.HasPrefix(list, "(") // which no child inherits
 		var value string
-		if value, list = unquoteLine(list); !array && !strings.Contains(value, "\x00") {
+		value, list = unquoteLine(list)
+		if !array && !strings.Contains(value, "\x00") {
 			vars[declaration[strings.LastIndexByte(declaration, ' ')+1:]] = value
 		}
 	}

@@ -78,7 +78,9 @@ func (s *Shell) moveToBackground(j *job, exited <-chan exit, call *tool.Call, in
 
 // conclude follows the exit of a task's shell.
 func (s *Shell) conclude(j *job, e exit, task Task, out *output) {
-	task.ExitCode, task.Tail, task.LeftRunning = e.code, lastLines(out.tail(), noticeLines), e.children
+	task.ExitCode = e.code
+	task.Tail = lastLines(out.tail(), noticeLines)
+	task.LeftRunning = e.children
 	j.failed = e.code != 0
 	task.Blocked = j.blocked(j.failed)
 

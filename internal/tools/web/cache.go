@@ -39,7 +39,8 @@ func (c *cache) put(p *page) {
 	c.entries = append(c.entries, entry{p, time.Now().Add(cacheTime)})
 	size := 0
 	for i, e := range slices.Backward(c.entries) {
-		if size += e.page.memory(); size > maxCacheBytes || len(c.entries)-i > maxCachePages {
+		size += e.page.memory()
+		if size > maxCacheBytes || len(c.entries)-i > maxCachePages {
 			c.entries = slices.Delete(c.entries, 0, i+1)
 			break
 		}

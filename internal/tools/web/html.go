@@ -40,7 +40,8 @@ func markdown(ctx context.Context, u *url.URL, source string) string {
 		return plain
 	}
 	s := scale{base: u}
-	if s.weigh(doc, 0, 1); s.weight > maxWeight {
+	s.weigh(doc, 0, 1)
+	if s.weight > maxWeight {
 		return plain
 	}
 	conv := converter.NewConverter(converter.WithPlugins(

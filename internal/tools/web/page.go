@@ -47,7 +47,8 @@ func readPage(ctx context.Context, u *url.URL, res *http.Response) (*page, error
 		// The status says enough without the body.
 		body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBody))
 		block, _ := convert(ctx, u, contentType, body)
-		p.size, p.block = len(body), message.Text(fmt.Sprintf("%.*s", maxErrorText, block.Text))
+		p.size = len(body)
+		p.block = message.Text(fmt.Sprintf("%.*s", maxErrorText, block.Text))
 		return p, nil
 	}
 	tooLarge := fmt.Errorf("The page is over %d MB; look for a smaller one.", maxBody>>20)
@@ -58,7 +59,8 @@ func readPage(ctx context.Context, u *url.URL, res *http.Response) (*page, error
 	if err != nil {
 		return nil, fmt.Errorf("The page broke off (%w); try again.", err)
 	}
-	if p.size = len(body); p.size > maxBody {
+	p.size = len(body)
+	if p.size > maxBody {
 		return nil, tooLarge
 	}
 	p.block, err = convert(ctx, u, contentType, body)

@@ -62,7 +62,8 @@ func domains(list []string) (tidy []string) {
 		if _, rest, ok := strings.Cut(domain, "://"); ok {
 			domain = rest
 		}
-		if domain = strings.Trim(domain, " /"); domain != "" {
+		domain = strings.Trim(domain, " /")
+		if domain != "" {
 			tidy = append(tidy, domain)
 		}
 	}

@@ -17,7 +17,8 @@ const maxURL = 8000 // bytes
 // parseURL returns a URL whose host is spelt the one way that rules know it, so
 // that the host which was permitted is the host which is asked.
 func parseURL(text string) (*url.URL, error) {
-	if text = strings.TrimSpace(text); len(text) > maxURL {
+	text = strings.TrimSpace(text)
+	if len(text) > maxURL {
 		return nil, fmt.Errorf("it is over %d bytes", maxURL)
 	}
 	u, err := url.Parse(text)

@@ -117,7 +117,8 @@ func (c fileChange) overwrite(path string) (hunks []diff.Hunk, caveat string) {
 	if err != nil {
 		return diff.Between("", c.Content), unreadable(err) + " This replaces all of it."
 	}
-	if hunks = diff.Between(before, withLF(c.Content)); len(hunks) == 0 {
+	hunks = diff.Between(before, withLF(c.Content))
+	if len(hunks) == 0 {
 		caveat = "The file has this text already."
 	}
 	return hunks, caveat

@@ -134,7 +134,8 @@ func (f *frame) draw(width, height int, compose func(width int) screen) ([]strin
 // heading returns the top row, and moves what it cannot hold further down s.
 func (s *screen) heading(width int) (row string, cursor *editor.Position) {
 	rows := look.Wrap(look.Bold.Paint(s.title), width)
-	if row = rows[0]; len(rows) > 1 {
+	row = rows[0]
+	if len(rows) > 1 {
 		s.body, s.preamble = slices.Concat(rows[1:], s.body), 0
 	}
 	if s.query != nil {

@@ -73,7 +73,9 @@ func (m *menu) list(width int) (l list) {
 
 // rows draws an option, and returns the column of its field's cursor.
 func (m *menu) rows(i, width int) (rows []string, cursor int) {
-	o, lead, style := m.options[i], m.lead(i), m.style(i)
+	o := m.options[i]
+	lead := m.lead(i)
+	style := m.style(i)
 	room := width - look.Width(lead)
 	if o.field != nil {
 		row, x := prompt(lead+style.Paint(o.label)+" ", o.field, width)

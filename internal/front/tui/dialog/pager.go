@@ -39,7 +39,8 @@ type pager struct {
 func newPager(title string, content func(width int) []string) *pager {
 	return &pager{title: brief(title), text: flow{render: func(width int) (rows []string) {
 		for _, line := range content(width) {
-			if line = look.ExpandTabs(line); len(line) <= width { // no cell takes less than a byte
+			line = look.ExpandTabs(line)
+			if len(line) <= width { // no cell takes less than a byte
 				rows = append(rows, line)
 			} else {
 				rows = append(rows, look.Break(line, width)...)

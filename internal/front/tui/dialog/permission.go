@@ -61,7 +61,9 @@ func (p *permission) Update(msg tea.Msg) tea.Cmd {
 		p.noting = !p.noting
 	case p.noting && p.note.Update(msg):
 	case key == "e" && p.rules != nil:
-		p.edits, p.editAt, p.menu.at = make([]editor.Line, len(p.rules)), 0, always
+		p.edits = make([]editor.Line, len(p.rules))
+		p.editAt = 0
+		p.menu.at = always
 		for i, rule := range p.rules {
 			p.edits[i].SetText(rule)
 		}
@@ -88,7 +90,8 @@ func (p *permission) editRules(key string, msg tea.Msg) tea.Cmd {
 			p.problem = "there is no rule to save; type one, or press esc"
 			return nil
 		}
-		if p.rules = rules; key == "enter" {
+		p.rules = rules
+		if key == "enter" {
 			return p.choose() // the fields stay, for a rule that is rejected
 		}
 		p.edits, p.noting = nil, true
@@ -120,16 +123,19 @@ func (p *permission) View(width, height int) ([]string, *editor.Position) {
 			s.preamble = p.subject.preamble(width)
 		}
 		if p.edits != nil {
-			s.list, s.keys = p.ruleFields(width), []string{"enter saves and allows", "esc back"}
+			s.list = p.ruleFields(width)
+			s.keys = []string{"enter saves and allows", "esc back"}
 			return s
 		}
 		if p.rules != nil {
 			s.body = slices.Concat(s.body, p.showRules(width))
 		}
-		s.list, s.keys = p.menu.list(width), []string{"tab adds a note", "esc stops"}
+		s.list = p.menu.list(width)
+		s.keys = []string{"tab adds a note", "esc stops"}
 		if p.noting || p.note.Text() != "" {
 			row, x := prompt(look.Faint.Paint("  note: "), &p.note, width)
-			if s.list.rows = slices.Insert(s.list.rows, s.list.to, row); p.noting {
+			s.list.rows = slices.Insert(s.list.rows, s.list.to, row)
+			if p.noting {
 				s.list.cursor, s.keys = &editor.Position{X: x, Y: s.list.to}, []string{"enter answers", "tab back", "esc stops"}
 			}
 			s.list.to++
@@ -157,7 +163,8 @@ func (p *permission) ruleFields(width int) list {
 	l := list{rows: []string{"Always here:"}, from: 1 + p.editAt, to: 2 + p.editAt}
 	for i := range p.edits {
 		row, x := prompt(pointer(i == p.editAt), &p.edits[i], width)
-		if l.rows = append(l.rows, row); i == p.editAt {
+		l.rows = append(l.rows, row)
+		if i == p.editAt {
 			l.cursor = &editor.Position{X: x, Y: l.from}
 		}
 	}

@@ -37,10 +37,12 @@ type picker struct {
 
 // offer replaces the items. Each is found by its label, and by its aliases if any.
 func (p *picker) offer(items []Item, aliases []string) {
-	p.items, p.words = make([]Item, len(items)), make([]string, len(items))
+	p.items = make([]Item, len(items))
+	p.words = make([]string, len(items))
 	for i, it := range items {
 		p.items[i] = it.safe()
-		if p.words[i] = p.items[i].Label; aliases != nil {
+		p.words[i] = p.items[i].Label
+		if aliases != nil {
 			p.words[i] += " " + aliases[i]
 		}
 	}

@@ -85,7 +85,8 @@ func (p *plan) save(msg planReturned) tea.Cmd {
 	}
 	p.text = msg.text + "\n"
 	err := os.WriteFile(p.file, []byte(p.text), 0o600)
-	if p.unsaved = err != nil; p.unsaved {
+	p.unsaved = err != nil
+	if p.unsaved {
 		p.problem = fmt.Sprintf("cannot save %s: %v. Ctrl+G still has your edit", filepath.Base(p.file), textfile.Explain(err))
 		return nil
 	}

@@ -107,9 +107,11 @@ func (b *ballot) answer() string {
 func (q *question) View(width, height int) ([]string, *editor.Position) {
 	return q.draw(width, height, func(width int) screen {
 		b := &q.ballots[q.at]
-		s, m := screen{title: oneLine(b.Question), hint: brief(b.Header)}, b.menu
+		s := screen{title: oneLine(b.Question), hint: brief(b.Header)}
+		m := b.menu
 		if b.Multiple {
-			m.options, s.keys = slices.Clone(m.options), []string{"space toggles", "enter answers"}
+			m.options = slices.Clone(m.options)
+			s.keys = []string{"space toggles", "enter answers"}
 			for i, ticked := range b.ticked {
 				box := "[ ] "
 				if ticked {

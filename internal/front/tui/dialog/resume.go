@@ -106,7 +106,8 @@ func age(d time.Duration) string {
 func (r *resume) View(width, height int) ([]string, *editor.Position) {
 	return r.draw(width, height, func(width int) screen {
 		s := r.screen(width)
-		if s.hint = "tab all projects"; r.everywhere {
+		s.hint = "tab all projects"
+		if r.everywhere {
 			s.hint = "tab this project"
 		}
 		return s

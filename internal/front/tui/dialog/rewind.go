@@ -136,7 +136,8 @@ func (r *rewind) View(width, height int) ([]string, *editor.Position) {
 		s := screen{title: "Go back to before", list: table(r.items, r.at, width)}
 		switch {
 		case len(r.items) == 0:
-			s.notes, s.keys = wrap(look.Faint, "there are no turns yet", width), []string{"esc closes"}
+			s.notes = wrap(look.Faint, "there are no turns yet", width)
+			s.keys = []string{"esc closes"}
 		case r.at == len(r.turns):
 			s.keys = []string{"enter undoes it", "esc closes"}
 		default:

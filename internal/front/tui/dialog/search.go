@@ -86,7 +86,8 @@ func (s *search) highlight(row string, number int) string {
 			out.WriteString(off)
 		}
 		out.WriteString(piece)
-		if row, lit = row[len(piece):], wanted; row == "" && lit {
+		row, lit = row[len(piece):], wanted
+		if row == "" && lit {
 			out.WriteString(off)
 		}
 	}

@@ -21,7 +21,8 @@ func oneLine(text string) string { return strings.Join(strings.Fields(look.Safe(
 
 // brief is [oneLine] for text of which only the start will be seen.
 func brief(text string) string {
-	if text = strings.TrimSpace(text); len(text) > maxLabel {
+	text = strings.TrimSpace(text)
+	if len(text) > maxLabel {
 		text = strings.ToValidUTF8(text[:maxLabel], "") + "…"
 	}
 	return oneLine(text)

@@ -39,7 +39,8 @@ func (t *trust) Update(msg tea.Msg) tea.Cmd {
 	case !t.menu.take(key, msg):
 	case t.menu.at == readIt:
 		lines := t.read()
-		t.pager, t.menu.at = newPager("This folder's setup", func(int) []string { return lines }), 0
+		t.pager = newPager("This folder's setup", func(int) []string { return lines })
+		t.menu.at = 0
 	default:
 		return t.send(Trusted{t.menu.at == trustIt})
 	}

@@ -48,7 +48,8 @@ func (s *state) tokenFrom(at int) int {
 // plainAround returns the stretch between tokens that holds at.
 func (s *state) plainAround(at int) (from, to int) {
 	i := s.tokenFrom(at)
-	if to = len(s.text); i < len(s.tokens) {
+	to = len(s.text)
+	if i < len(s.tokens) {
 		to = s.tokens[i].start
 	}
 	if i > 0 {
@@ -80,7 +81,8 @@ func (b *buffer) checkpoint() {
 	b.undos = append(b.undos, b.state)
 	size := 0
 	for i, s := range slices.Backward(b.undos[:len(b.undos)-1]) {
-		if size += len(s.text); size > maxUndoBytes || len(b.undos)-i > maxUndoSteps {
+		size += len(s.text)
+		if size > maxUndoBytes || len(b.undos)-i > maxUndoSteps {
 			b.undos = slices.Delete(b.undos, 0, i+1)
 			break
 		}
@@ -89,7 +91,9 @@ func (b *buffer) checkpoint() {
 
 func (b *buffer) undo() {
 	if n := len(b.undos); n > 0 {
-		b.state, b.undos, b.starts = b.undos[n-1], b.undos[:n-1], nil
+		b.state = b.undos[n-1]
+		b.undos = b.undos[:n-1]
+		b.starts = nil
 	}
 }
 
@@ -124,7 +128,8 @@ func (b *buffer) splice(from, to int, p passage) {
 		t.start, t.end = t.start+end-to, t.end+end-to
 		tokens = append(tokens, t)
 	}
-	b.text, b.tokens = strings.Join(append(texts, b.text[to:]), ""), tokens
+	b.text = strings.Join(append(texts, b.text[to:]), "")
+	b.tokens = tokens
 	b.forgetRows(from)
 	if b.cursor >= from {
 		b.cursor = max(b.cursor, to) + end - to

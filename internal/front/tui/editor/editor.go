@@ -194,7 +194,9 @@ func (e *Editor) Restore(d Draft) {
 func (e *Editor) Clear() {
 	e.history.leave(e.buf.entry())
 	e.buf.load(entry{})
-	e.menu, e.search, e.notice = nil, nil, ""
+	e.menu = nil
+	e.search = nil
+	e.notice = ""
 }
 
 // Empty reports whether there is nothing to clear: no text, no "!", no search.

@@ -72,7 +72,8 @@ func newest(data []byte) (lines [][]byte) {
 			continue
 		}
 		seen[string(line)], size = true, size+len(line)
-		if lines = append(lines, line); len(lines) == maxEntries {
+		lines = append(lines, line)
+		if len(lines) == maxEntries {
 			break
 		}
 	}

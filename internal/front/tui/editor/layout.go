@@ -89,7 +89,8 @@ func (b *buffer) cells(from int) iter.Seq[cell] {
 }
 
 func (b *buffer) setWidth(width int) {
-	if width = max(width, 1); width != b.width {
+	width = max(width, 1)
+	if width != b.width {
 		b.width, b.starts = width, nil
 	}
 }
@@ -184,7 +185,8 @@ func (b *buffer) roundDown(at int) int {
 }
 
 func (b *buffer) roundUp(at int) int {
-	if at = min(at, len(b.text)); at == 0 {
+	at = min(at, len(b.text))
+	if at == 0 {
 		return 0
 	}
 	c, _ := b.locate(at - 1)

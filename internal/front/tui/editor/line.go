@@ -41,7 +41,8 @@ func (l *Line) View(width int) (line string, cursor int) {
 	var shown strings.Builder
 	used := 0
 	for c := range b.cells(from) {
-		if used += c.width; used > width {
+		used += c.width
+		if used > width {
 			break
 		}
 		shown.WriteString(c.style.Paint(c.shown))

@@ -48,7 +48,9 @@ func (e *Editor) listFiles() tea.Cmd {
 }
 
 func (e *Editor) filesListed(msg filesListed) tea.Cmd {
-	e.files.names, e.files.listing, e.files.expires = msg.names, false, time.Now().Add(freshTime)
+	e.files.names = msg.names
+	e.files.listing = false
+	e.files.expires = time.Now().Add(freshTime)
 	if e.menu == nil || e.menu.kind != mentionMenu {
 		return nil
 	}
@@ -64,14 +66,17 @@ func (e *Editor) rankFiles() tea.Cmd {
 		return nil
 	}
 	e.files.ranking = true
-	query, names, modified := m.query, e.files.names, e.modified()
+	query := m.query
+	names := e.files.names
+	modified := e.modified()
 	return func() tea.Msg { return filesRanked{m, e.opts.mentions(query, names, modified)} }
 }
 
 func (e *Editor) filesRanked(msg filesRanked) tea.Cmd {
 	e.files.ranking = false
 	if m := e.menu; m == msg.menu && !m.current {
-		if m.show(msg.items); m.wanted && m.choosing() {
+		m.show(msg.items)
+		if m.wanted && m.choosing() {
 			e.accept(m.items[0].insert)
 		}
 	}

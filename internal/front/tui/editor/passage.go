@@ -41,7 +41,8 @@ func (p passage) String() string {
 	texts := make([]string, len(p))
 	images := 0
 	for i, part := range p {
-		if texts[i] = part.text; part.image != nil {
+		texts[i] = part.text
+		if part.image != nil {
 			images++
 			texts[i] = part.label(images)
 		}

@@ -71,7 +71,8 @@ func (e *Editor) completePath() (handled bool) {
 			m.items = append(m.items, item{insert: escape(name) + spaceAfter(name), label: name})
 		}
 	}
-	if e.menu = m; len(found) == 1 {
+	e.menu = m
+	if len(found) == 1 {
 		e.accept(m.items[0].insert)
 	} else {
 		e.buf.edit(m.start, e.buf.cursor, literal(escape(shared)))

@@ -61,7 +61,8 @@ func (s *search) choose(i int) {
 
 func (s *search) edit(msg tea.Msg) (handled bool) {
 	before := s.query.Text()
-	if handled = s.query.Update(msg); s.query.Text() != before {
+	handled = s.query.Update(msg)
+	if s.query.Text() != before {
 		s.filter()
 	}
 	return handled

@@ -51,7 +51,8 @@ func (c code) unmargined(line string) (rest string, within bool) {
 	for _, mark := range c.margin {
 		switch mark {
 		case '>':
-			if line, within = strings.CutPrefix(strings.TrimLeft(line, blanks), ">"); !within {
+			line, within = strings.CutPrefix(strings.TrimLeft(line, blanks), ">")
+			if !within {
 				return "", false
 			}
 		case '\t':
@@ -71,5 +72,7 @@ func (d *document) putCode(line string) {
 	if d.gap && d.started {
 		d.out = append(d.out, "")
 	}
-	d.out, d.started, d.gap = append(d.out, line), true, false
+	d.out = append(d.out, line)
+	d.started = true
+	d.gap = false
 }

@@ -19,7 +19,8 @@ func complete(text string) string {
 			n = 2
 		case '`':
 			var missing string
-			if n, missing = codeSpan(text[i:]); n == 0 {
+			n, missing = codeSpan(text[i:])
+			if n == 0 {
 				return closed(text[:i], open)
 			} else if missing != "" {
 				return closed(text[:i+n]+missing, open)
@@ -55,7 +56,8 @@ func codeSpan(text string) (n int, missing string) {
 	marks := leading(text, "`")
 	for i := len(marks); i < len(text); i++ {
 		run := leading(text[i:], "`")
-		if i += len(run); run == marks {
+		i += len(run)
+		if run == marks {
 			return i, ""
 		}
 	}

@@ -27,7 +27,9 @@ type document struct {
 // clone returns a copy, without the output, that can go its own way.
 func (d *document) clone() document {
 	c := *d
-	c.out, c.nest, c.table.rows = nil, slices.Clone(d.nest), slices.Clip(d.table.rows)
+	c.out = nil
+	c.nest = slices.Clone(d.nest)
+	c.table.rows = slices.Clip(d.table.rows)
 	return c
 }
 
@@ -58,7 +60,9 @@ func (d *document) add(line string) {
 		}
 		d.closeTo(depth)
 		d.separate()
-		d.nest, rest, depth = append(d.nest, opened), after, depth+1
+		d.nest = append(d.nest, opened)
+		rest = after
+		depth = depth + 1
 		if strings.Trim(rest, blanks) == "" {
 			return
 		}

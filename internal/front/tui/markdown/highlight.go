@@ -102,7 +102,8 @@ func kinds(lexer chroma.Lexer, text string) []chroma.TokenType {
 	}
 	at, idle := 0, 0
 	for token := range tokens {
-		if idle++; token.Value != "" {
+		idle++
+		if token.Value != "" {
 			idle = 0
 		}
 		if idle > maxLine || !strings.HasPrefix(text[at:], token.Value) {

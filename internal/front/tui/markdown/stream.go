@@ -39,7 +39,8 @@ func Render(text string, width int) []string {
 
 // SetWidth changes the width of the lines not yet committed.
 func (s *Stream) SetWidth(width int) {
-	if width = max(width, 1); width != s.doc.width {
+	width = max(width, 1)
+	if width != s.doc.width {
 		s.doc.width, s.fresh = width, false
 	}
 }
@@ -99,7 +100,9 @@ func (s *Stream) endLine() {
 	if s.whole {
 		s.doc.closeProse() // it only began like something else, and is too long to hold
 	}
-	s.partial, s.begun, s.whole = s.partial[:0], false, false
+	s.partial = s.partial[:0]
+	s.begun = false
+	s.whole = false
 }
 
 // spill hands over the start of a long line, if that turns out to be prose.
@@ -112,7 +115,9 @@ func (s *Stream) spill() {
 		return
 	}
 	trial.out = append(s.doc.out, trial.out...)
-	s.doc, s.partial, s.begun = trial, s.partial[n:], true
+	s.doc = trial
+	s.partial = s.partial[n:]
+	s.begun = true
 }
 
 func (s *Stream) feed(doc *document, raw []byte) {

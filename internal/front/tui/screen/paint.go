@@ -37,7 +37,8 @@ func (s *Screen) Paint(finished []string, f Frame) {
 	width, height := s.Size()
 	f = f.fit(width-1, height)
 	old, resized := s.shown, width != s.width || height != s.height
-	if s.held = append(s.held, finished...); !resized && (f.Alternate || len(s.held) == 0) && f.equal(old) {
+	s.held = append(s.held, finished...)
+	if !resized && (f.Alternate || len(s.held) == 0) && f.equal(old) {
 		return
 	}
 
@@ -70,7 +71,9 @@ func (s *Screen) Paint(finished []string, f Frame) {
 	f.draw(&b, old.Rows)
 	b.WriteString(ansi.ResetModeSynchronizedOutput)
 	s.write(b.String())
-	s.shown, s.width, s.height = f, width, height
+	s.shown = f
+	s.width = width
+	s.height = height
 }
 
 // rowsAboveCursor is the way back to the top of the live area, at a width that may

@@ -62,7 +62,9 @@ func (s *Scribe) expect(b message.Block) {
 		c = &call{id: b.CallID}
 		s.calls = append(s.calls, c)
 	}
-	c.name, c.input, c.received = b.Name, string(b.Input), 0
+	c.name = b.Name
+	c.input = string(b.Input)
+	c.received = 0
 	*c = c.unwrapped()
 }
 
@@ -146,11 +148,13 @@ func label(style look.Style, verb string) string {
 
 // quote shows safe lines of output, each cut to about so many rows, or with 0 in full.
 func (s *Scribe) quote(lines []string, rowsEach int) (rows []string) {
-	bar, width := margin+look.Faint.Paint("│")+" ", max(s.width-len(margin)-2, 1)
+	bar := margin + look.Faint.Paint("│") + " "
+	width := max(s.width-len(margin)-2, 1)
 	for _, line := range lines {
 		breakUp := look.Break
 		if rowsEach > 0 {
-			line, breakUp = look.Cut(head(line, maxPeek), rowsEach*width), look.Wrap
+			line = look.Cut(head(line, maxPeek), rowsEach*width)
+			breakUp = look.Wrap
 		}
 		for _, row := range breakUp(line, width) {
 			rows = append(rows, bar+row)

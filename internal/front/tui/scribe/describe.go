@@ -27,7 +27,8 @@ func (s *Scribe) describe(c call) (verb, subject string) {
 		}
 		return "patch", strings.Join(paths, ", ")
 	case "Glob", "Grep":
-		if subject = text("pattern"); c.field("path") != "" {
+		subject = text("pattern")
+		if c.field("path") != "" {
 			subject += look.Faint.Paint(" in ") + s.Path(c.field("path"))
 		}
 		return strings.ToLower(c.name), subject

@@ -51,7 +51,8 @@ func (s *Scribe) Delta(d *message.Delta) {
 		s.streamed = true
 	case message.BlockStart:
 		s.endText()
-		if s.thought, s.block = "", d.Block.Type; s.block == message.ToolUseBlock {
+		s.thought, s.block = "", d.Block.Type
+		if s.block == message.ToolUseBlock {
 			s.calls = append(s.calls, &call{id: d.Block.CallID, name: d.Block.Name})
 		} else {
 			s.draft = append(s.draft, draftBlock{kind: s.block})
@@ -60,7 +61,8 @@ func (s *Scribe) Delta(d *message.Delta) {
 		s.more(d.Text)
 	case message.BlockEnd:
 		s.endText()
-		if s.block = ""; d.Block != nil && d.Block.Type == message.ToolUseBlock {
+		s.block = ""
+		if d.Block != nil && d.Block.Type == message.ToolUseBlock {
 			s.expect(*d.Block)
 		}
 	case message.ReplyEnd:
@@ -82,7 +84,8 @@ func (s *Scribe) more(text string) {
 		}
 	case s.block == message.ToolUseBlock && len(s.calls) > 0:
 		c := s.calls[len(s.calls)-1]
-		if c.received += len(text); len(c.input) < maxPeek {
+		c.received += len(text)
+		if len(c.input) < maxPeek {
 			c.input += text
 		}
 	}
@@ -116,7 +119,11 @@ func (s *Scribe) Withdraw() {
 }
 
 func (s *Scribe) forgetReply() {
-	s.streamed, s.printed, s.thought, s.block, s.draft = false, false, "", "", nil
+	s.streamed = false
+	s.printed = false
+	s.thought = ""
+	s.block = ""
+	s.draft = nil
 }
 
 // reply writes what the deltas have not, and drops the calls that were never whole.

@@ -77,7 +77,8 @@ func (s *Scribe) finish(id string, o outcome, now time.Time) {
 	case c.name == "EnterPlanMode":
 		s.add(calls, label(look.Faint, "plan")+"nothing is changed until you agree to one")
 	default:
-		if s.add(calls, s.row(look.Faint, c, look.Faint.Paint(tally(c, o)))); s.full {
+		s.add(calls, s.row(look.Faint, c, look.Faint.Paint(tally(c, o))))
+		if s.full {
 			s.add(calls, s.quote(split(o.text), 0)...)
 		}
 	}
@@ -156,7 +157,9 @@ func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
 		if verdict == "" {
 			verdict = failure(o.text)
 		}
-		style, output, facts = look.Red, rest, []string{verdict}
+		style = look.Red
+		output = rest
+		facts = []string{verdict}
 	}
 	if took := o.effects.Duration; took >= time.Second {
 		facts = append(facts, look.Faint.Paint(Duration(took)))
@@ -197,9 +200,11 @@ func printed(output []string) int {
 func (s *Scribe) shellRows(o outcome) (rows []string) {
 	verdict, output := cutVerdict(o.text)
 	if over := len(output) - maxShellLines; over > 0 && !s.full {
-		rows, output = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", plain.Count(over, "line")))}, output[over:]
+		rows = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", plain.Count(over, "line")))}
+		output = output[over:]
 	}
-	if rows = append(rows, output...); verdict != "" {
+	rows = append(rows, output...)
+	if verdict != "" {
 		rows = append(rows, verdict)
 	}
 	return rows
@@ -207,7 +212,8 @@ func (s *Scribe) shellRows(o outcome) (rows []string) {
 
 // hang wraps safe text beside a verb.
 func hang(verb, text string, width int) []string {
-	rows, lead := look.Wrap(text, max(width-len(margin), 1)), label(look.Faint, verb)
+	rows := look.Wrap(text, max(width-len(margin), 1))
+	lead := label(look.Faint, verb)
 	for i := range rows {
 		rows[i], lead = lead+rows[i], margin
 	}
@@ -217,7 +223,8 @@ func hang(verb, text string, width int) []string {
 // Summary writes the small model's account of a batch of calls, under its last row.
 // If other lines have followed that row, it is too late.
 func (s *Scribe) Summary(text string) {
-	if s.summary = ""; len(s.calls) > 0 {
+	s.summary = ""
+	if len(s.calls) > 0 {
 		s.summary = text
 	} else if s.section == calls || len(s.reads) > 0 {
 		s.add(calls, s.wrap(thinking, "  ", OneLine(text))...)

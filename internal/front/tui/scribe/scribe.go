@@ -111,7 +111,9 @@ func (s *Scribe) Live(now time.Time) (rows []string) {
 // Transcript returns a function that writes messages in full, with their thinking,
 // and then what is under way now. It may run on another goroutine.
 func (s *Scribe) Transcript() func(messages []message.Message, width int) []string {
-	dir, patches, draft := s.dir, maps.Clone(s.patches), s.draftContent()
+	dir := s.dir
+	patches := maps.Clone(s.patches)
+	draft := s.draftContent()
 	return func(messages []message.Message, width int) []string {
 		whole := New(dir, width)
 		whole.full, whole.patches = true, patches
@@ -241,7 +243,9 @@ func (s *Scribe) Settle() {
 	s.endText()
 	s.flushReads()
 	s.forgetReply()
-	s.calls, s.dormant, s.summary = nil, nil, ""
+	s.calls = nil
+	s.dormant = nil
+	s.summary = ""
 }
 
 // Note writes an untrusted remark, faintly.
@@ -290,7 +294,8 @@ func (s *Scribe) start(kind section, lines ...string) {
 	if len(lines) == 0 {
 		return
 	}
-	if s.flushReads(); s.section != nothing {
+	s.flushReads()
+	if s.section != nothing {
 		s.finished = append(s.finished, "")
 	}
 	s.finished, s.section = append(s.finished, lines...), kind

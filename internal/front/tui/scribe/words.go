@@ -136,7 +136,8 @@ func (s *Scribe) wrap(style look.Style, indent, text string) (rows []string) {
 
 // split returns the lines of untrusted output, made safe.
 func split(text string) []string {
-	if text = strings.Trim(look.Safe(text), "\n"); text == "" {
+	text = strings.Trim(look.Safe(text), "\n")
+	if text == "" {
 		return nil
 	}
 	return strings.Split(text, "\n")
