@@ -149,6 +149,9 @@ type Options struct {
 	// Ephemeral leaves nothing on disk.
 	Ephemeral bool
 
+	// OptionNames says what the user calls each of these fields, such as "--fork-session"
+	// for "Fork". Errors and warnings use that name in place of "Options.Fork".
+	OptionNames map[string]string
 	// Logger gets a trace that holds no keys and no text of the conversation.
 	Logger *slog.Logger
 	// Observe, if set, is told of the messages, retries and ends of turns of this Session
