@@ -83,8 +83,17 @@ func Encode(v any) []byte {
 // commands are full of them.
 func Marshal(v any) ([]byte, error) {
 	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
+	err := Write(&text, v)
+	return text.Bytes(), err
+}
+
+// Write appends to buf what [Marshal] would return.
+func Write(buf *bytes.Buffer, v any) error {
+	enc := json.NewEncoder(buf)
 	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	buf.Truncate(buf.Len() - len("\n"))
+	return nil
 }

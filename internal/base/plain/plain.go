@@ -23,13 +23,3 @@ func Text(text string) string {
 func Line(text string) string {
 	return strings.ReplaceAll(Text(strings.TrimSpace(text)), "\n", "; ")
 }
-
-// Clip returns valid text of at most n bytes, which ends in … if it was cut.
-func Clip(text string, n int) string {
-	const more = "…"
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n-len(more)], "") + more
-}

@@ -5,7 +5,8 @@ package spill
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 // Cap returns text if it has at most limit bytes. Otherwise it writes text to
@@ -58,10 +59,7 @@ func Head(text string, n int) string {
 	if i := strings.LastIndexByte(text[:n], '\n'); i >= n/2 {
 		return text[:i+1]
 	}
-	for n > 0 && !utf8.RuneStart(text[n]) {
-		n--
-	}
-	return text[:n]
+	return plain.Head(text, n)
 }
 
 // Tail is [Head] for the end of text.
@@ -74,8 +72,5 @@ func Tail(text string, n int) string {
 	if i := strings.IndexByte(text[start-1:], '\n'); 0 <= i && i <= n/2 {
 		return text[start+i:]
 	}
-	for start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return text[start:]
+	return plain.Tail(text, n)
 }

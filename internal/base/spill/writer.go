@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"unicode/utf8"
+
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 // MaxFile is how many bytes a [Writer] saves as they come. Of any more, only
@@ -75,11 +76,8 @@ func (w *Writer) save(p []byte) {
 	}
 	w.room -= int64(len(p))
 	if w.room < 0 {
-		n := len(p) + int(w.room)
-		for n > 0 && !utf8.RuneStart(p[n]) {
-			n--
-		}
-		p, w.room = p[:n], 0
+		p = plain.Head(p, len(p)+int(w.room))
+		w.room = 0
 	}
 	w.saved += int64(len(p))
 	_, w.err = w.file.Write(p)

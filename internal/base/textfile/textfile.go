@@ -10,9 +10,6 @@ import (
 	"os"
 	"strings"
 	"syscall"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Read returns a file as UTF-8, with no byte order mark and with \n ending its
@@ -40,7 +37,7 @@ func Read(path string, limitKB int) (string, error) {
 	if len(data) > limitKB<<10 {
 		return "", fmt.Errorf("larger than %d KB; shorten it", limitKB)
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	text, err := CharsetOf(data).Decode(data)
 	if err != nil || strings.Contains(text, "\x00") {
 		return "", errors.New("not text; save it as UTF-8")
 	}

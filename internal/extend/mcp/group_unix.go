@@ -4,8 +4,6 @@ package mcp
 
 import (
 	"os/exec"
-	"syscall"
-	"time"
 
 	"github.com/skiff/skiff/internal/base/proc"
 )
@@ -31,14 +29,7 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 }
 
 func (g *group) end() {
-	deadline := time.Now().Add(termTime)
-	for err := syscall.Kill(-g.id, syscall.SIGTERM); err == nil; err = syscall.Kill(-g.id, 0) {
-		if time.Now().After(deadline) {
-			_ = syscall.Kill(-g.id, syscall.SIGKILL)
-			break
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
+	proc.Session(g.id).End(termTime)
 	g.watcher.Remove(g.id)
 	g.watcher.Close()
 }

@@ -5,6 +5,7 @@ package proc
 import (
 	"errors"
 	"os/exec"
+	"syscall"
 )
 
 // Start fails, as this system has no sessions that skiff can end.
@@ -14,3 +15,9 @@ func Start(*exec.Cmd) error {
 
 // Isolate does nothing on this system.
 func Isolate(*exec.Cmd) {}
+
+// LeaderGroupExists is false on this system.
+func (Session) LeaderGroupExists() bool { return false }
+
+func (Session) groups() map[int]bool  { return nil }
+func (Session) signal(syscall.Signal) {}
