@@ -19,12 +19,9 @@ import (
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/front/job"
-	"github.com/skiff/skiff/internal/front/tui"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 )
-
-var _ tui.Session = (*job.Client)(nil)
 
 // A desk has a home, a folder and a model, and runs jobs in this process.
 type desk struct {
