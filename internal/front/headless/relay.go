@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/front/activity"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/message"
 )
 
@@ -31,7 +31,7 @@ type relay struct {
 	last      *message.Result
 
 	mu         sync.Mutex
-	work       activity.Activity
+	work       front.Activity
 	inputEnded bool
 	hurried    bool // sub-agents are not waited for
 	grace      *time.Timer
@@ -40,7 +40,7 @@ type relay struct {
 func newRelay(session *skiff.Session, out *output, opts Options) *relay {
 	r := &relay{
 		protocol: newProtocol(session, out, opts), questions: map[string]context.CancelFunc{},
-		work: activity.Of(session.Status().Running),
+		work: front.NewActivity(session.Status().Running),
 	}
 	r.ctx, r.end = context.WithCancelCause(out.ctx)
 	if opts.PromptTool != "" && opts.PromptTool != Stdio {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/queue"
-	"github.com/skiff/skiff/internal/front/activity"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/message"
 )
 
@@ -42,7 +42,7 @@ type Daemon struct {
 
 	mu       sync.Mutex
 	job      Job // as it was last saved
-	work     activity.Activity
+	work     front.Activity
 	result   message.Result // of the last turn
 	scene    scene
 	watchers map[*queue.Queue[message.Event]]bool
@@ -66,7 +66,7 @@ func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) 
 		return nil, err
 	}
 	status := session.Status()
-	d := &Daemon{session: session, bill: spent, work: activity.Of(status.Running), watchers: map[*queue.Queue[message.Event]]bool{}}
+	d := &Daemon{session: session, bill: spent, work: front.NewActivity(status.Running), watchers: map[*queue.Queue[message.Event]]bool{}}
 	d.ending, d.end = context.WithCancelCause(ctx)
 	earlier, _ := store.of(status.ID)
 	id := cmp.Or(earlier.ID, status.ID)

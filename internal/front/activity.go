@@ -1,6 +1,4 @@
-// Package activity tells from a conversation's events whether more is to come of it.
-// Its status cannot say: by the time that one event is read, it may be turns ahead.
-package activity
+package front
 
 import (
 	"slices"
@@ -8,15 +6,16 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// An Activity is the work in hand. The zero value is none.
+// An Activity tells from a session's events whether it has more work to do. The session's
+// status cannot: by the time that one event is read, it may be several turns ahead.
 type Activity struct {
 	running bool
-	inputs  []string // that no turn has finished with
-	agents  []string // at work in the background
+	inputs  []string // the ids of inputs that no turn has finished with
+	agents  []string // the ids of sub-agents that are running in the background
 }
 
-// Of returns the activity of a session whose events have not been read yet.
-func Of(running bool) Activity { return Activity{running: running} }
+// NewActivity returns the activity of a session whose events have not been read yet.
+func NewActivity(running bool) Activity { return Activity{running: running} }
 
 // Expect notes an input that is about to be sent.
 func (a *Activity) Expect(id string) { a.inputs = append(a.inputs, id) }
