@@ -10,8 +10,12 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
+//go:generate go test -run RemoteMethods . -write
+
 // A Session is a conversation as a front end drives it: a [skiff.Session], which
 // documents the methods, or a background job's at the other end of a socket.
+//
+// To add a method, declare it here and run go generate, which writes both ends.
 type Session interface {
 	Events(ctx context.Context) iter.Seq[message.Event]
 	Status() skiff.Status

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/google/uuid"
 
-	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -19,7 +19,7 @@ import (
 type conversation struct {
 	agent   *agent
 	id      sdk.SessionId
-	session *skiff.Session
+	session front.Session
 	dir     string
 	modes   []sdk.SessionMode
 	models  []provider.Model
@@ -41,7 +41,7 @@ type conversation struct {
 	questions map[string]context.CancelFunc
 }
 
-func newConversation(a *agent, id sdk.SessionId, session *skiff.Session) *conversation {
+func newConversation(a *agent, id sdk.SessionId, session front.Session) *conversation {
 	status := session.Status()
 	c := &conversation{
 		agent: a, id: id, session: session, dir: status.Dir,

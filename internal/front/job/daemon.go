@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/uuid"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/queue"
@@ -127,7 +126,7 @@ func (d *Daemon) begin(prompt string, reopened bool) error {
 		d.scene.last = history[len(history)-1].ID
 	}
 	if err == nil && (prompt != "" || !reopened) {
-		_, err = d.send(message.Input{Content: message.Content{message.Text(cmp.Or(prompt, goOn))}})
+		_, err = servedSession{d.session, d}.Send(message.Input{Content: message.Content{message.Text(cmp.Or(prompt, goOn))}})
 	}
 	return err
 }
@@ -228,22 +227,4 @@ func (d *Daemon) describe() Job {
 		j.State, j.Failure = Failed, d.result.Failure.Text
 	}
 	return j
-}
-
-func (d *Daemon) send(in message.Input) (string, error) {
-	in.ID = cmp.Or(in.ID, uuid.NewString())
-	d.change(func() { d.work.Expect(in.ID) })
-	id, err := d.session.Send(in)
-	if err != nil {
-		d.change(func() { d.work.Forget(in.ID) })
-	}
-	return id, err
-}
-
-func (d *Daemon) withdraw(id string) bool {
-	withdrawn := d.session.Withdraw(id)
-	if withdrawn {
-		d.change(func() { d.work.Forget(id) })
-	}
-	return withdrawn
 }

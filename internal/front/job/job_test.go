@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/front/job"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
@@ -72,7 +73,7 @@ func (d *desk) await(id string, want job.State) job.Job {
 	}
 }
 
-func (d *desk) attach(j job.Job) *job.Client {
+func (d *desk) attach(j job.Job) front.Session {
 	d.t.Helper()
 	c, err := j.Attach(d.t.Context())
 	check(d.t, err)
@@ -81,7 +82,7 @@ func (d *desk) attach(j job.Job) *job.Client {
 }
 
 // until returns a client's events up to the first of a type.
-func (d *desk) until(c *job.Client, last message.EventType) (events []message.Event) {
+func (d *desk) until(c front.Session, last message.EventType) (events []message.Event) {
 	d.t.Helper()
 	ctx, cancel := context.WithTimeout(d.t.Context(), 30*time.Second)
 	defer cancel()
@@ -94,7 +95,7 @@ func (d *desk) until(c *job.Client, last message.EventType) (events []message.Ev
 	return nil
 }
 
-func (d *desk) question(c *job.Client) string {
+func (d *desk) question(c front.Session) string {
 	d.t.Helper()
 	events := d.until(c, message.QuestionAsked)
 	return events[len(events)-1].Question.ID
@@ -163,7 +164,7 @@ func TestAttachingAtAnyMomentMissesNothing(t *testing.T) {
 	j := d.await(id, job.Waiting)
 	driver := d.attach(j)
 	check(t, driver.Answer(d.question(driver), message.Answer{Allow: true}))
-	var clients []*job.Client
+	var clients []front.Session
 	for range 25 {
 		d.until(driver, message.TurnContinued)
 		clients = append(clients, d.attach(j))

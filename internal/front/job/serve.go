@@ -1,56 +1,25 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
-	"slices"
 	"sync"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/queue"
 	"github.com/skiff/skiff/message"
-	"github.com/skiff/skiff/provider"
 )
 
 // maxStall is how long a client may read nothing before it is dropped. Its events
 // wait in memory meanwhile.
 const maxStall = time.Minute
-
-// A request is all that a client writes on a connection, and to close that is to call
-// it off. It gets one [reply], which for Attach is followed by events.
-type request struct {
-	Method     string          `json:"method"`
-	Text       string          `json:"text,omitempty"` // the method's one string
-	Input      message.Input   `json:"input,omitzero"`
-	Answer     message.Answer  `json:"answer,omitzero"`
-	Rewind     skiff.Rewind    `json:"rewind,omitzero"`
-	Value      json.RawMessage `json:"value,omitempty"`
-	Everywhere bool            `json:"everywhere,omitempty"`
-}
-
-type reply[T any] struct {
-	Value T      `json:"value"`
-	Error string `json:"error,omitempty"`
-}
-
-func replyOf(value any, err error) reply[any] {
-	if err != nil {
-		return reply[any]{value, err.Error()}
-	}
-	return reply[any]{Value: value}
-}
-
-// A route is what FindCommand returns.
-type route struct {
-	Command   message.Command `json:"command"`
-	Arguments string          `json:"arguments"`
-	Found     bool            `json:"found"`
-}
 
 func (d *Daemon) accept(serving *sync.WaitGroup) {
 	for {
@@ -84,10 +53,17 @@ func (d *Daemon) serve(conn net.Conn) {
 	write := func(v any) bool {
 		return conn.SetWriteDeadline(time.Now().Add(maxStall)) == nil && out.Encode(v) == nil
 	}
-	if r.Method == "Attach" {
+	switch r.Method {
+	case "Attach":
 		d.attach(ctx, write)
-	} else {
-		write(replyOf(d.call(ctx, r)))
+	case "Stop":
+		d.end(errStopped)
+		write(replyOf(nil, nil))
+	case "FindCommand":
+		command, arguments, found := d.session.FindCommand(r.Text)
+		write(replyOf(foundCommand{command, arguments, found}, nil))
+	default:
+		write(replyOf(dispatch(ctx, servedSession{d.session, d}, r)))
 	}
 }
 
@@ -95,13 +71,21 @@ func (d *Daemon) serve(conn net.Conn) {
 func (d *Daemon) attach(ctx context.Context, write func(any) bool) {
 	events := queue.New[message.Event](0)
 	var missed scene
-	d.change(func() { missed, d.watchers[events] = d.scene, true })
+	d.change(func() {
+		missed = d.scene
+		d.watchers[events] = true
+	})
 	defer d.change(func() { delete(d.watchers, events) })
 
 	history, err := d.session.History()
 	past, retold := missed.retell(history)
-	if !write(replyOf(past, err)) || err != nil || slices.ContainsFunc(retold, func(e message.Event) bool { return !write(e) }) {
+	if !write(replyOf(past, err)) || err != nil {
 		return
+	}
+	for _, e := range retold {
+		if !write(e) {
+			return
+		}
 	}
 	for e := range events.All(ctx) {
 		if !write(e) {
@@ -110,73 +94,43 @@ func (d *Daemon) attach(ctx context.Context, write func(any) bool) {
 	}
 }
 
-func (d *Daemon) call(ctx context.Context, r request) (any, error) {
-	switch s := d.session; r.Method {
-	case "Stop":
-		d.end(errStopped)
-	case "Status":
-		return s.Status(), nil
-	case "Setup":
-		return s.Setup(), nil
-	case "History":
-		return s.History()
-	case "Summary":
-		return s.Summary()
+// A servedSession is a daemon's session as its clients get it.
+type servedSession struct {
+	*skiff.Session
+	daemon *Daemon
+}
 
-	case "Send":
-		return d.send(r.Input)
-	case "Withdraw":
-		return d.withdraw(r.Text), nil
-	case "Answer":
-		return nil, s.Answer(r.Text, r.Answer)
-	case "Interrupt":
-		s.Interrupt()
-	case "RetryNow":
-		s.RetryNow()
-
-	case "Commands":
-		return s.Commands(), nil
-	case "FindCommand":
-		command, arguments, found := s.FindCommand(r.Text)
-		return route{command, arguments, found}, nil
-	case "RunCommand":
-		defer d.change(func() {}) // it may rename the job
-		return s.RunCommand(ctx, r.Text)
-
-	case "Models":
-		return s.Models(), nil
-	case "SetModel":
-		return nil, s.SetModel(r.Text)
-	case "SetEffort":
-		return nil, s.SetEffort(provider.Effort(r.Text))
-	case "SetMode":
-		return nil, s.SetMode(message.Mode(r.Text))
-	case "SaveSetting":
-		return nil, s.SaveSetting(r.Text, r.Value)
-
-	case "Conversations":
-		return s.Conversations(r.Everywhere), nil
-	case "Resume":
-		return nil, s.Resume(r.Text)
-	case "Turns":
-		return s.Turns(ctx)
-	case "PreviewRewind":
-		return s.PreviewRewind(ctx, r.Text)
-	case "Rewind": // files are not left half restored
-		return s.Rewind(context.WithoutCancel(ctx), r.Rewind)
-	case "UndoRewind":
-		return s.UndoRewind(context.WithoutCancel(ctx))
-	case "Uncommitted":
-		return s.Uncommitted(ctx)
-
-	case "Tasks":
-		return s.Tasks(), nil
-	case "StopTask":
-		return nil, s.StopTask(r.Text)
-	case "Background":
-		return s.Background(), nil
-	default:
-		return nil, fmt.Errorf("the job's version of skiff has no %s; stop the job and resume it", r.Method)
+// Send keeps the daemon alive until a turn has finished with the input.
+func (s servedSession) Send(in message.Input) (string, error) {
+	d := s.daemon
+	in.ID = cmp.Or(in.ID, uuid.NewString())
+	d.change(func() { d.work.Expect(in.ID) })
+	id, err := s.Session.Send(in)
+	if err != nil {
+		d.change(func() { d.work.Forget(in.ID) })
 	}
-	return nil, nil
+	return id, err
+}
+
+func (s servedSession) Withdraw(id string) bool {
+	withdrawn := s.Session.Withdraw(id)
+	if withdrawn {
+		s.daemon.change(func() { s.daemon.work.Forget(id) })
+	}
+	return withdrawn
+}
+
+// RunCommand saves the job's record afterwards, since a command may rename the job.
+func (s servedSession) RunCommand(ctx context.Context, line string) (string, error) {
+	defer s.daemon.change(func() {})
+	return s.Session.RunCommand(ctx, line)
+}
+
+// Rewind and UndoRewind go on when the client leaves, so that no file is half restored.
+func (s servedSession) Rewind(ctx context.Context, r skiff.Rewind) (message.Changes, error) {
+	return s.Session.Rewind(context.WithoutCancel(ctx), r)
+}
+
+func (s servedSession) UndoRewind(ctx context.Context) (message.Changes, error) {
+	return s.Session.UndoRewind(context.WithoutCancel(ctx))
 }

@@ -26,14 +26,15 @@ func (j Job) Stop(ctx context.Context) error {
 	asking, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	// Whoever may not reach the job may not kill it. Other failures may mean that it is ending.
-	if _, err := call[struct{}](asking, j, request{Method: "Stop"}); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+	err := remote{j}.do(asking, request{Method: "Stop"})
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 		return err
 	}
 	if ended, _ := lock.TryLockContext(asking, pollEvery); ended {
 		return nil
 	}
 
-	j, err := load(j.folder)
+	j, err = load(j.folder)
 	if err != nil || !j.Alive() {
 		return err
 	}

@@ -1,0 +1,184 @@
+// Code generated from front.Session by go generate ./internal/front; DO NOT EDIT.
+
+package job
+
+import (
+	"context"
+
+	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+)
+
+// A request names a method and holds its arguments.
+type request struct {
+	Method     string         `json:"method"`
+	Answer     message.Answer `json:"answer,omitzero"`
+	Everywhere bool           `json:"everywhere,omitzero"`
+	Input      message.Input  `json:"input,omitzero"`
+	Rewind     skiff.Rewind   `json:"rewind,omitzero"`
+	Text       string         `json:"text,omitzero"`
+	Value      any            `json:"value,omitzero"`
+}
+
+func (r remote) Status() skiff.Status {
+	return get[skiff.Status](context.Background(), r, request{Method: "Status"})
+}
+
+func (r remote) Setup() skiff.Setup {
+	return get[skiff.Setup](context.Background(), r, request{Method: "Setup"})
+}
+
+func (r remote) History() ([]message.Message, error) {
+	return call[[]message.Message](context.Background(), r, request{Method: "History"})
+}
+
+func (r remote) Summary() (string, error) {
+	return call[string](context.Background(), r, request{Method: "Summary"})
+}
+
+func (r remote) Send(input message.Input) (id string, err error) {
+	return call[string](context.Background(), r, request{Method: "Send", Input: input})
+}
+
+func (r remote) Withdraw(id string) bool {
+	return get[bool](context.Background(), r, request{Method: "Withdraw", Text: id})
+}
+
+func (r remote) Answer(id string, answer message.Answer) error {
+	return r.do(context.Background(), request{Method: "Answer", Text: id, Answer: answer})
+}
+
+func (r remote) Interrupt() { _ = r.do(context.Background(), request{Method: "Interrupt"}) }
+
+func (r remote) RetryNow() { _ = r.do(context.Background(), request{Method: "RetryNow"}) }
+
+func (r remote) Commands() []message.Command {
+	return get[[]message.Command](context.Background(), r, request{Method: "Commands"})
+}
+
+func (r remote) RunCommand(ctx context.Context, line string) (string, error) {
+	return call[string](ctx, r, request{Method: "RunCommand", Text: line})
+}
+
+func (r remote) Models() []provider.Model {
+	return get[[]provider.Model](context.Background(), r, request{Method: "Models"})
+}
+
+func (r remote) SetModel(name string) error {
+	return r.do(context.Background(), request{Method: "SetModel", Text: name})
+}
+
+func (r remote) SetEffort(effort provider.Effort) error {
+	return r.do(context.Background(), request{Method: "SetEffort", Text: string(effort)})
+}
+
+func (r remote) SetMode(mode message.Mode) error {
+	return r.do(context.Background(), request{Method: "SetMode", Text: string(mode)})
+}
+
+func (r remote) SaveSetting(key string, value any) error {
+	return r.do(context.Background(), request{Method: "SaveSetting", Text: key, Value: value})
+}
+
+func (r remote) Conversations(everywhere bool) []skiff.Conversation {
+	return get[[]skiff.Conversation](context.Background(), r, request{Method: "Conversations", Everywhere: everywhere})
+}
+
+func (r remote) Resume(idOrName string) error {
+	return r.do(context.Background(), request{Method: "Resume", Text: idOrName})
+}
+
+func (r remote) Turns(ctx context.Context) ([]skiff.Turn, error) {
+	return call[[]skiff.Turn](ctx, r, request{Method: "Turns"})
+}
+
+func (r remote) PreviewRewind(ctx context.Context, turn string) (message.Changes, error) {
+	return call[message.Changes](ctx, r, request{Method: "PreviewRewind", Text: turn})
+}
+
+func (r remote) Rewind(ctx context.Context, rewind skiff.Rewind) (message.Changes, error) {
+	return call[message.Changes](ctx, r, request{Method: "Rewind", Rewind: rewind})
+}
+
+func (r remote) UndoRewind(ctx context.Context) (message.Changes, error) {
+	return call[message.Changes](ctx, r, request{Method: "UndoRewind"})
+}
+
+func (r remote) Uncommitted(ctx context.Context) (message.Changes, error) {
+	return call[message.Changes](ctx, r, request{Method: "Uncommitted"})
+}
+
+func (r remote) Tasks() []message.Task {
+	return get[[]message.Task](context.Background(), r, request{Method: "Tasks"})
+}
+
+func (r remote) StopTask(id string) error {
+	return r.do(context.Background(), request{Method: "StopTask", Text: id})
+}
+
+func (r remote) Background() bool {
+	return get[bool](context.Background(), r, request{Method: "Background"})
+}
+
+// dispatch calls the method of s that r names.
+func dispatch(ctx context.Context, s front.Session, r request) (any, error) {
+	switch r.Method {
+	case "Status":
+		return s.Status(), nil
+	case "Setup":
+		return s.Setup(), nil
+	case "History":
+		return s.History()
+	case "Summary":
+		return s.Summary()
+	case "Send":
+		return s.Send(r.Input)
+	case "Withdraw":
+		return s.Withdraw(r.Text), nil
+	case "Answer":
+		return nil, s.Answer(r.Text, r.Answer)
+	case "Interrupt":
+		s.Interrupt()
+	case "RetryNow":
+		s.RetryNow()
+	case "Commands":
+		return s.Commands(), nil
+	case "RunCommand":
+		return s.RunCommand(ctx, r.Text)
+	case "Models":
+		return s.Models(), nil
+	case "SetModel":
+		return nil, s.SetModel(r.Text)
+	case "SetEffort":
+		return nil, s.SetEffort(provider.Effort(r.Text))
+	case "SetMode":
+		return nil, s.SetMode(message.Mode(r.Text))
+	case "SaveSetting":
+		return nil, s.SaveSetting(r.Text, r.Value)
+	case "Conversations":
+		return s.Conversations(r.Everywhere), nil
+	case "Resume":
+		return nil, s.Resume(r.Text)
+	case "Turns":
+		return s.Turns(ctx)
+	case "PreviewRewind":
+		return s.PreviewRewind(ctx, r.Text)
+	case "Rewind":
+		return s.Rewind(ctx, r.Rewind)
+	case "UndoRewind":
+		return s.UndoRewind(ctx)
+	case "Uncommitted":
+		return s.Uncommitted(ctx)
+	case "Tasks":
+		return s.Tasks(), nil
+	case "StopTask":
+		return nil, s.StopTask(r.Text)
+	case "Background":
+		return s.Background(), nil
+	default:
+		return nil, unknownMethod(r.Method)
+	}
+	return nil, nil
+}
