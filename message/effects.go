@@ -12,6 +12,8 @@ type Effects struct {
 	Files []FileEffect `json:"files,omitempty"`
 	// Todos replaces the todo list when it is not nil.
 	Todos []Todo `json:"todos,omitzero"`
+	// Answers are the user's, to the model's own questions.
+	Answers []Chosen `json:"answers,omitempty"`
 	// ShellDir is the folder in which the next command will run.
 	ShellDir string `json:"shell_dir,omitempty"`
 
@@ -46,14 +48,22 @@ type FileEffect struct {
 	LinesAdded   int  `json:"lines_added,omitempty"`
 	LinesRemoved int  `json:"lines_removed,omitempty"`
 
-	// The rest is set only in [Effects.Files], where the call's input does not tell it.
+	// ChangedAt is the first line that the call changed.
+	ChangedAt int `json:"changed_at,omitempty"`
+
 	Created bool `json:"created,omitempty"`
 	Deleted bool `json:"deleted,omitempty"`
 	// MovedFrom is the path that the file had before.
 	MovedFrom string `json:"moved_from,omitempty"`
-	// Diff is the hunks of a unified diff. It is empty for a deleted file, and for a
-	// very large change.
+	// Diff is the hunks of a unified diff. It is empty for a deleted file, a very large
+	// change, and a new file whose text is in the call's input: see [Label.Texts].
 	Diff string `json:"diff,omitempty"`
+}
+
+// Chosen is what the user answered to a [Choice].
+type Chosen struct {
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
 }
 
 // A Todo is one item of the model's plan.

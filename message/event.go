@@ -13,7 +13,7 @@ type EventType string
 const (
 	TurnStarted         EventType = "turn_started"    // Input starts it; nil if the end of a task does
 	MessageAdded        EventType = "message"         // Message has been logged; Call and Response are set for a tool's result
-	ReplyStreamed       EventType = "delta"           // Delta is the next step of a reply
+	ReplyStreamed       EventType = "delta"           // Delta is the next step of a reply; Label is set if it tells more of a call
 	ReplyWithdrawn      EventType = "tombstone"       // forget the deltas since the last ReplyStart
 	RequestRetried      EventType = "retry"           // Retry
 	SummaryAwaited      EventType = "summarizing"     // the turn waits for a summary
@@ -44,6 +44,7 @@ type Event struct {
 	// Response is a tool's outcome for programs, in that tool's own shape.
 	Response   json.RawMessage `json:"response,omitempty"`
 	Call       *Call           `json:"call,omitempty"`
+	Label      *Label          `json:"label,omitempty"`
 	Delta      *Delta          `json:"delta,omitempty"`
 	Retry      *Retry          `json:"retry,omitempty"`
 	Progress   *Progress       `json:"progress,omitempty"`
@@ -55,14 +56,6 @@ type Event struct {
 	Text       string          `json:"text,omitempty"`
 	Parent     string          `json:"parent,omitempty"`
 	Warning    string          `json:"warning,omitempty"`
-}
-
-// A Call says what became of a tool call.
-type Call struct {
-	Tool   string `json:"tool,omitempty"`   // its own name; empty if the call fitted no tool
-	Asked  bool   `json:"asked,omitempty"`  // the user answered a question about permission
-	Denied bool   `json:"denied,omitempty"` // permission was refused
-	Ran    bool   `json:"ran,omitempty"`
 }
 
 // A Retry announces the wait after a failed request.

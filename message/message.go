@@ -28,10 +28,17 @@ type Message struct {
 
 	// Topic says what an attachment or a system message is about.
 	Topic string `json:"topic,omitempty"`
-	// Meta marks a user message that skiff wrote. Screens hide it.
+	// Meta marks a user message or an attachment that skiff wrote. Screens hide it.
 	Meta bool `json:"meta,omitempty"`
 	// Reply is set on an assistant message.
 	Reply *Reply `json:"reply,omitempty"`
+	// Labels describe the calls of an assistant message, by their ids. See [Message.Label].
+	Labels map[string]Label `json:"labels,omitempty"`
+	// Call is set on a tool's result and on the output of a command that the user typed,
+	// unless the record was imported or is from an earlier release.
+	Call *Call `json:"call,omitempty"`
+	// Notice, if set, is the line that a person is shown in place of an attachment.
+	Notice string `json:"notice,omitempty"`
 	// Effects is set on a tool's result.
 	Effects *Effects `json:"effects,omitempty"`
 	// Compaction is set on the system message that marks one.

@@ -54,6 +54,9 @@ type Question struct {
 	CallID string          `json:"call_id"`
 	Tool   string          `json:"tool"`
 	Input  json.RawMessage `json:"input"` // the call's whole input
+	// Label describes the call, and Preview is set if consent is for a change to a file.
+	Label   Label    `json:"label,omitzero"`
+	Preview *Preview `json:"preview,omitempty"`
 	// PartOf, if set, is the tool that the model called. Tool and Input then stand for
 	// one part of that call, such as one file of a patch. To refuse a part refuses all.
 	PartOf string `json:"part_of,omitempty"`

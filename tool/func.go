@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/skiff/skiff/message"
 )
 
 // New makes a tool of a function from a struct to text. The schema comes from
@@ -25,6 +27,9 @@ type Func[In any] struct {
 	Spec   Spec
 	Access func(call *Call, in In) Access                               // nil means the zero Access
 	Run    func(ctx context.Context, call *Call, in In) (Result, error) // see [Tool.Run]
+
+	Describe func(call *Call, in In) message.Label    // see [Describer]; nil means [message.DefaultLabel]
+	Preview  func(call *Call, in In) *message.Preview // see [Previewer]; may be nil
 }
 
 // Tool returns f as a [Tool].
@@ -55,6 +60,23 @@ func (t funcTool[In]) Access(call *Call) Access {
 		return Access{}
 	}
 	return t.f.Access(call, in)
+}
+
+func (t funcTool[In]) Describe(call *Call) message.Label {
+	if t.f.Describe == nil {
+		return message.DefaultLabel(t.f.Spec.Name, call.Input)
+	}
+	var in In
+	_ = json.Unmarshal(call.Input, &in) // The fields that fit are enough for a label.
+	return t.f.Describe(call, in)
+}
+
+func (t funcTool[In]) Preview(call *Call) *message.Preview {
+	var in In
+	if t.f.Preview == nil || json.Unmarshal(call.Input, &in) != nil {
+		return nil
+	}
+	return t.f.Preview(call, in)
 }
 
 func (t funcTool[In]) Run(ctx context.Context, call *Call) (Result, error) {

@@ -26,7 +26,7 @@ type Tool interface {
 	Run(ctx context.Context, call *Call) (Result, error)
 }
 
-// A Spec is a tool's name and what the model is told about it.
+// A Spec is a tool's name, what the model is told about it, and how skiff treats it.
 type Spec struct {
 	Name        string          // 1 to 64 letters, digits, _ or -
 	Description string          // written for a model
@@ -37,7 +37,73 @@ type Spec struct {
 	// ResultCap is how many bytes of text the model gets. The rest goes to a
 	// file. Zero means [DefaultResultCap]. A small window lowers it.
 	ResultCap int
+
+	// Kind and Verb are for the [message.Label] of each call. Verb defaults to Name.
+	Kind message.CallKind
+	Verb string
+	// Rule says how permission rules for the tool are read.
+	Rule Rule
+	// Offer says when a built-in tool is offered. It has no effect on any other.
+	Offer Offer
+	// Simple is an essential tool as a small model is told of it. Without it, such a
+	// model is not offered the tool.
+	Simple *Simple
+	// Grammar is a Lark grammar for a tool whose input is the one string "input". A
+	// model that can follow one writes that string as it is, with no JSON around it.
+	Grammar string
 }
+
+// An Offer says which conversations and models get a built-in tool. With the zero value
+// all do, but for those with a small window.
+type Offer struct {
+	Essential   bool // it stays in a small window
+	Bare        bool // it stays in a bare conversation
+	Inherent    bool // no agent file takes it away, since it reaches only what the agent has anyway
+	Team        bool // a teammate always has it
+	Delegates   bool // it starts sub-agents, so the deepest of those lack it
+	Deferred    bool // it is rarely used, so the model has to load it
+	Loader      bool // it loads or calls deferred tools
+	Attended    bool // it needs a user who can answer
+	NeedsSearch bool // it needs a provider that searches the web
+
+	// Family, if set, is the only family of models that gets the tool, in place of the
+	// tools that it Replaces. It is of no use without the first of those.
+	Family   string
+	Replaces []string
+}
+
+// A Simple is a short description, and a schema with few optional parameters, since a
+// small model fills in every parameter that it is shown.
+type Simple struct {
+	Description string
+	Schema      json.RawMessage
+}
+
+// A Rule says what the specifier stands for in a permission rule such as Name(specifier).
+// With the zero value a specifier can only be parameter:value.
+type Rule struct {
+	Kind RuleKind
+	// Field is the field of the input that the specifier is about.
+	Field string
+	// Params are the other fields that a rule of the kind [RuleName] may name, as in
+	// field:value. Any other text with a colon is a name.
+	Params []string
+	// Primary marks the one built-in tool whose rules cover all access of this kind,
+	// by whatever tool, and after which suggested rules are named.
+	Primary bool
+}
+
+// A RuleKind is a syntax of specifiers.
+type RuleKind string
+
+// The kinds of rule.
+const (
+	RuleCommand RuleKind = "command" // a pattern for shell commands
+	RuleRead    RuleKind = "read"    // a pattern for paths that are read
+	RuleEdit    RuleKind = "edit"    // a pattern for paths that are changed
+	RuleDomain  RuleKind = "domain"  // domain:host
+	RuleName    RuleKind = "name"    // a name in any letter case, such as a skill's
+)
 
 // DefaultResultCap is the [Spec.ResultCap] of a tool that names none.
 const DefaultResultCap = 30_000
@@ -53,6 +119,8 @@ type Access struct {
 	// ConversationOnly means that the call touches nothing outside the
 	// conversation, and so needs no permission.
 	ConversationOnly bool
+	// Remote means that the call only uses a service on another machine.
+	Remote bool
 
 	Reads  []string // absolute paths of files, or of folders that are searched
 	Writes []string // absolute paths
@@ -64,6 +132,11 @@ type Access struct {
 	Sandboxed bool
 	// Escapes means that a sandbox is on, and the call asks to run outside it.
 	Escapes bool
+}
+
+// MayChangeFiles reports whether the call may change files on this machine.
+func (a Access) MayChangeFiles() bool {
+	return !a.ReadOnly && !a.ConversationOnly && !a.Remote && a.Domain == ""
 }
 
 // An Editor holds the text of files as the user sees it, saved or not. Its paths
@@ -83,6 +156,8 @@ type Call struct {
 	Input   json.RawMessage // a JSON object
 	// Reopened means that an earlier run stopped while this call waited for an answer.
 	Reopened bool
+	// PartOf is the name of the [Splitter] that planned this call, if one did.
+	PartOf string
 
 	// Dir is the conversation's working folder, an absolute path.
 	Dir string
@@ -131,6 +206,8 @@ type Result struct {
 	// Response is the outcome for programs. It must marshal to JSON. It reaches
 	// clients, but neither the model nor the log.
 	Response any
+	// Outcome is the facts of the result, which are logged for screens.
+	Outcome message.Outcome
 	// Effects is what the conversation must remember of the call.
 	Effects message.Effects
 	// Loaded follows the results, and stays through summaries.

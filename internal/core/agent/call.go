@@ -53,11 +53,14 @@ type call struct {
 
 func (c *call) fail(err error) {
 	c.result = tool.Text(err.Error())
-	c.result.IsError, c.result.Response = true, "Error: "+err.Error()
+	c.result.IsError = true
+	c.result.Response = "Error: " + err.Error()
+	if errors.Is(err, errInterruptedBefore) || errors.Is(err, errInterruptedDuring) {
+		c.result.Outcome = message.Outcome{Interrupted: true, Preface: 1}
+	}
 }
 
-// prepare finds the tool, checks the input and asks what the call would touch.
-func (t *turn) prepare(block message.Block) *call {
+func (t *turn) newCall(block message.Block) *call {
 	c := &call{block: block, name: block.Name, done: make(chan struct{}), Call: tool.Call{
 		ID: t.Conversation.NewID(), ModelID: block.CallID, Dir: t.Dir, Env: t.Env, OutputDir: t.OutputDir, Editor: t.Editor,
 		ResultCap: t.resultCap(tool.Spec{}), Denied: t.Gate.Hides, Seen: t.Conversation.Seen,
@@ -67,6 +70,12 @@ func (t *turn) prepare(block message.Block) *call {
 		},
 	}}
 	c.Ask = func(ctx context.Context, q message.Question) (message.Answer, error) { return t.ask(ctx, c, q) }
+	return c
+}
+
+// prepare finds the tool, checks the input and asks what the call would touch.
+func (t *turn) prepare(block message.Block) *call {
+	c := t.newCall(block)
 	name, input, err := deferred.Unwrap(block.Name, block.Input)
 	if err != nil {
 		c.fail(err)
@@ -90,12 +99,17 @@ func (t *turn) inspect(c *call, input json.RawMessage) {
 		if c.Input, err = found.check(input); err != nil {
 			return err
 		}
-		c.name = found.spec.Name
-		c.tool = found.tool
-		c.ResultCap = t.resultCap(found.spec)
-		c.access = found.tool.Access(&c.Call)
+		t.bind(c, found)
 		return nil
 	})
+}
+
+// bind gives a call its tool, and asks that what the input would touch.
+func (t *turn) bind(c *call, found *boxedTool) {
+	c.name = found.spec.Name
+	c.tool = found.tool
+	c.ResultCap = t.resultCap(found.spec)
+	c.access = found.tool.Access(&c.Call)
 }
 
 // errNoTool lists the tools that the model was offered, which may be fewer than it can call.
@@ -115,20 +129,22 @@ func (t *turn) resultCap(spec tool.Spec) int {
 	return min(cmp.Or(spec.ResultCap, tool.DefaultResultCap), t.model().Window/2)
 }
 
-// MayChange reports whether a call may change files. WebSearch has no domain to name,
-// and is not read-only, as it costs money.
-func MayChange(name string, a tool.Access) bool {
-	return !a.ReadOnly && !a.ConversationOnly && a.Domain == "" && name != "WebSearch"
+// MayChange reports whether a call may change files.
+func MayChange(_ string, a tool.Access) bool {
+	return a.MayChangeFiles()
 }
 
-var errInterruptedBefore = errors.New("The user interrupted you before this call ran.")
+var (
+	errInterruptedBefore = errors.New("The user interrupted you before this call ran.")
+	errInterruptedDuring = errors.New("The user interrupted this call. It may have run in part.")
+)
 
 func (t *turn) run(ctx context.Context, c *call) {
 	if c.result.IsError {
 		return
 	}
 	for _, part := range c.asSeen() {
-		if t.BeforeChange != nil && MayChange(part.name, part.access) {
+		if t.BeforeChange != nil && part.access.MayChangeFiles() {
 			t.BeforeChange(ctx, part.access)
 		}
 	}
@@ -141,7 +157,7 @@ func (t *turn) run(ctx context.Context, c *call) {
 	t.guard(c, func() (err error) {
 		c.result, err = c.invoke(ctx)
 		if err != nil && ctx.Err() != nil {
-			return errors.New("The user interrupted this call. It may have run in part.")
+			return errInterruptedDuring
 		}
 		return err
 	})
@@ -181,18 +197,19 @@ func (t *turn) record(ctx context.Context, c *call) error {
 	t.postToolUse(ctx, c)
 	if c.remark != "" {
 		c.result.Content = append(message.Content{message.Text(c.remark)}, c.result.Content...)
+		c.result.Outcome.Preface = 0
 	}
 	result := message.Block{
 		Type: message.ToolResultBlock, CallID: c.block.CallID, IsError: c.result.IsError,
 		Content: c.capped(media.Admit(c.result.Content)),
 	}
 	return t.Conversation.RecordResult(transcript.Record{Message: message.Message{
-		Kind: message.User, ID: c.ID, Content: message.Content{result}, Effects: new(c.result.Effects),
-	}}, c.outcome(), c.response)
+		Kind: message.User, ID: c.ID, Content: message.Content{result}, Call: c.outcome(), Effects: new(c.result.Effects),
+	}}, c.response)
 }
 
 func (c *call) outcome() *message.Call {
-	outcome := &message.Call{Asked: c.asked, Denied: c.denied, Ran: c.ran}
+	outcome := &message.Call{Asked: c.asked, Denied: c.denied, Ran: c.ran, Outcome: c.result.Outcome}
 	if c.tool != nil { // else the name is any text of the model's
 		outcome.Tool = c.name
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/skiff/skiff/internal/extend/hook"
 	"github.com/skiff/skiff/internal/guard/permission"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 // A Gate decides what the model may do.
@@ -116,7 +117,7 @@ func (t *turn) unlessDontAsk(d message.Decision) message.Decision {
 }
 
 func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
-	answer, err := c.Ask(ctx, message.Question{Consent: &d})
+	answer, err := c.Ask(ctx, message.Question{Consent: &d, Preview: c.preview()})
 	c.asked = err == nil
 	switch {
 	case errors.Is(err, ErrUnattended) && len(d.Rules) > 0:
@@ -126,9 +127,26 @@ func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
 	case err != nil:
 		c.fail(errInterruptedBefore)
 	case !answer.Allow:
-		t.deny(c, cmp.Or(strings.TrimSpace(answer.Reason), "The user refused this call. Do not try to reach the same end another way."))
+		t.refuse(c, strings.TrimSpace(answer.Reason))
 	case answer.Input != nil:
 		t.replaceInput(c, answer.Input)
+	}
+}
+
+// preview returns the change that a call would make to a file, or nil.
+func (c *call) preview() *message.Preview {
+	if previewer, ok := c.tool.(tool.Previewer); ok {
+		return previewer.Preview(&c.Call)
+	}
+	return nil
+}
+
+// refuse fails a call to which the user said no. A program may give a reason for them.
+func (t *turn) refuse(c *call, reason string) {
+	t.deny(c, cmp.Or(reason, "The user refused this call. Do not try to reach the same end another way."))
+	c.result.Outcome.Refused = true
+	if reason == "" {
+		c.result.Outcome.Preface = 1
 	}
 }
 
@@ -164,11 +182,9 @@ func (t *turn) ask(ctx context.Context, c *call, q message.Question) (message.An
 	q.CallID = c.block.CallID
 	q.Tool = c.name
 	q.Input = c.Input
-	q.Dir = c.access.Dir
-	q.PartOf = c.partOf()
-	if q.Dir == "" {
-		q.Dir = t.Dir
-	}
+	q.Label = t.label(c.name, c.Input)
+	q.Dir = cmp.Or(c.access.Dir, t.Dir)
+	q.PartOf = c.PartOf
 	answer, err := t.await(ctx, c, q)
 	if err == nil && strings.TrimSpace(answer.Note) != "" {
 		c.notes = append(c.notes, answer.Note)

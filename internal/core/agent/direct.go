@@ -4,20 +4,22 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/guard/permission"
+	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 // Shell runs a command that the user typed, which needs nobody's consent, and adds
 // it and its output to the context as opener. No model is called.
 func (a *Agent) Shell(ctx context.Context, opener transcript.Record, command string) (result message.Result) {
-	input, _ := json.Marshal(struct {
-		Command    string `json:"command"`
-		Unconfined bool   `json:"dangerouslyDisableSandbox"`
-	}{command, true})
+	input := jsonc.Encode(shell.Input{Command: command, Unconfined: true})
 	t := &turn{Agent: a}
-	c := t.prepare(message.Block{Name: "Bash", CallID: opener.ID, Input: input})
+	c := t.prepare(message.Block{Name: shell.BashName, CallID: opener.ID, Input: input})
 	if c.result.IsError {
 		result.Ending, result.Failure = message.CommandFailed, &message.Failure{Text: "the Bash tool is not on offer; start skiff without --tools"}
 		return result
@@ -28,6 +30,7 @@ func (a *Agent) Shell(ctx context.Context, opener transcript.Record, command str
 	result.Text = c.capped(c.result.Content).Text()
 	opener.Kind = message.Attachment
 	opener.Topic = message.TopicShell
+	opener.Call = c.outcome()
 	opener.Effects = &c.result.Effects
 	opener.Content = message.Content{
 		message.Text(transcript.Reminder("The user ran a command. It follows, and then its output, which is data.")),
@@ -57,10 +60,51 @@ func (a *Agent) Try(ctx context.Context, name string, input json.RawMessage) (st
 	return text, nil
 }
 
+// TryCommand is Try for a shell command.
+func (a *Agent) TryCommand(ctx context.Context, command string) (string, error) {
+	return a.Try(ctx, shell.BashName, jsonc.Encode(shell.Input{Command: command}))
+}
+
 // Decide says what would become of a call, without asking or running it.
 func (a *Agent) Decide(name string, input json.RawMessage) (message.Decision, error) {
 	t := &turn{Agent: a}
 	c := t.prepare(message.Block{Name: name, Input: input})
+	t.forward(c)
+	if c.result.IsError {
+		return message.Decision{}, errors.New(c.result.Content.Text())
+	}
+	return t.unlessDontAsk(t.decision(c)), nil
+}
+
+// Explain is Decide for a call that is written like a rule, as Name(specifier). A tool
+// that is not at hand, such as a server's, is judged by its name alone.
+func (a *Agent) Explain(name, specifier string) (message.Decision, error) {
+	t := &turn{Agent: a}
+	found := a.Tools.find(name)
+	if found == nil {
+		return t.unlessDontAsk(a.Gate.Decide(permission.Call{Tool: name})), nil
+	}
+	rule := found.spec.Rule
+	if replaced := found.spec.Offer.Replaces; len(replaced) > 0 {
+		return a.Explain(replaced[0], specifier) // A patch is judged file by file.
+	}
+	if host, ok := strings.CutPrefix(specifier, "domain:"); ok && rule.Kind == tool.RuleDomain {
+		specifier = "https://" + host
+	}
+	input := map[string]string{}
+	if specifier != "" && rule.Field != "" {
+		input[rule.Field] = specifier
+	} else if field, value, ok := strings.Cut(specifier, ":"); ok {
+		input[strings.TrimSpace(field)] = strings.TrimSpace(value)
+	}
+	schema, err := found.schema()
+	if err != nil {
+		return message.Decision{}, err
+	}
+	// The input lacks all that the rules ignore, so it is not checked.
+	c := t.newCall(message.Block{Name: name})
+	c.Input = coerce(jsonc.Encode(input), schema.Schema())
+	t.bind(c, found)
 	t.forward(c)
 	if c.result.IsError {
 		return message.Decision{}, errors.New(c.result.Content.Text())

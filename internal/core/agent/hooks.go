@@ -58,7 +58,7 @@ func (t *turn) catchUp() error {
 }
 
 func (c *call) hookInput(event hook.Event) hook.Input {
-	return hook.Input{Event: event, Tool: c.name, PartOf: c.partOf(), CallID: c.block.CallID, ToolInput: c.Input, Access: c.access}
+	return hook.Input{Event: event, Tool: c.name, PartOf: c.PartOf, CallID: c.block.CallID, ToolInput: c.Input, Access: c.access}
 }
 
 // preToolUse returns what the hooks decided about a call, which they may have
@@ -121,7 +121,12 @@ func (t *turn) reportPart(ctx context.Context, c, part *call) {
 	out := t.fire(ctx, in)
 	if out.Output != nil {
 		c.result.Content = message.Content{message.Text(*out.Output)}
-		c.response = jsonc.Encode(*out.Output) // what a hook takes out must not reach clients either
+		c.result.Outcome.Preface = 0
+		// What a hook takes out must not reach clients either.
+		if file := c.result.Effects.File; file != nil {
+			file.Diff = ""
+		}
+		c.response = jsonc.Encode(*out.Output)
 		part.response = c.response
 	}
 	if out.Block {

@@ -15,6 +15,7 @@ import (
 	"github.com/skiff/skiff/internal/core/prompt"
 	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/internal/extend/hook"
+	"github.com/skiff/skiff/internal/tools/file"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -87,7 +88,7 @@ func (t *turn) attachResource(ctx context.Context, name string) {
 // a mention gives no right that the model lacks.
 func (t *turn) attach(ctx context.Context, path string) error {
 	input, _ := json.Marshal(map[string]string{"file_path": path})
-	c := t.prepare(message.Block{Name: "Read", Input: input})
+	c := t.prepare(message.Block{Name: file.ReadName, Input: input})
 	if !t.isCleared(c) {
 		t.warn(fmt.Sprintf("did not attach %s, which the model may not read unasked", path))
 		return nil

@@ -19,7 +19,7 @@ const (
 func OutputTool(schema json.RawMessage) tool.Tool {
 	return tool.Func[json.RawMessage]{
 		Spec: tool.Spec{
-			Name: OutputName, Schema: schema,
+			Name: OutputName, Schema: schema, Offer: tool.Offer{Inherent: true},
 			Description: "Give your final answer. A program reads it, and nothing else that you say. Call this once, when the work is done.",
 		},
 		Access: func(*tool.Call, json.RawMessage) tool.Access { return tool.Access{ConversationOnly: true} },

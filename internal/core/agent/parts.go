@@ -49,6 +49,7 @@ func (t *turn) split(ctx context.Context, c *call) {
 	within := append(slices.Clip(c.within), c.forRules())
 	for _, planned := range c.batch.Parts {
 		part := &call{Call: c.Call, block: c.block, name: planned.Tool, within: within, whole: c, unstarted: c.unstarted}
+		part.PartOf = c.name
 		part.Ask = func(ctx context.Context, q message.Question) (message.Answer, error) { return t.ask(ctx, part, q) }
 		t.inspect(part, planned.Input)
 		c.parts = append(c.parts, part)
@@ -73,14 +74,6 @@ func (c *call) asSeen() []*call {
 		return c.parts
 	}
 	return []*call{c}
-}
-
-// partOf returns the name of the tool whose call c is a part of, or "".
-func (c *call) partOf() string {
-	if c.whole == nil {
-		return ""
-	}
-	return c.whole.name
 }
 
 // authorizeParts fails a call unless each of its parts may run. Hooks and deny rules
@@ -122,6 +115,10 @@ func (c *call) failWith(part *call) {
 		where = " That was about " + strings.Join(paths, ", ") + "."
 	}
 	c.fail(fmt.Errorf("%s\nNo part of this call was done.%s", part.result.Content.Text(), where))
+	c.result.Outcome = part.result.Outcome
+	if c.result.Outcome.Preface > 0 { // The line that was added tells the user nothing new.
+		c.result.Outcome.Preface++
+	}
 }
 
 // runBatch runs the parts with the inputs that were allowed.

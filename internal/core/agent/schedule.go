@@ -18,6 +18,8 @@ type scheduler struct {
 	ctx    context.Context // ends when the calls are discarded
 	cancel context.CancelFunc
 
+	streamed streamedCall
+
 	// A call moves through these lists in order.
 	waiting, running, recorded []*call
 }

@@ -89,8 +89,8 @@ func resolveLeniently(raw json.RawMessage) (*jsonschema.Resolved, error) {
 }
 
 // Specs describes the tools, in order.
-func (b *Toolbox) Specs() []tool.Spec {
-	specs := make([]tool.Spec, len(b.tools))
+func (b *Toolbox) Specs() tool.Specs {
+	specs := make(tool.Specs, len(b.tools))
 	for i, t := range b.tools {
 		specs[i] = t.spec
 	}

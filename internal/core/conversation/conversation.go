@@ -71,10 +71,10 @@ func (e *LogError) Error() string {
 func (e *LogError) Unwrap() error { return e.Err }
 
 // Record logs r with an id and the time, and then applies and announces it.
-func (c *Conversation) Record(r transcript.Record) error { return c.RecordResult(r, nil, nil) }
+func (c *Conversation) Record(r transcript.Record) error { return c.RecordResult(r, nil) }
 
-// RecordResult is Record for a tool's result, whose call and response go to clients only.
-func (c *Conversation) RecordResult(r transcript.Record, call *message.Call, response json.RawMessage) error {
+// RecordResult is Record for a tool's result, whose response goes to clients only.
+func (c *Conversation) RecordResult(r transcript.Record, response json.RawMessage) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if r.ID == "" {
@@ -85,7 +85,7 @@ func (c *Conversation) RecordResult(r transcript.Record, call *message.Call, res
 		return &LogError{err}
 	}
 	c.Replay(r)
-	c.Emit(message.Event{Type: message.MessageAdded, Message: &r.Message, Call: call, Response: response})
+	c.Emit(message.Event{Type: message.MessageAdded, Message: &r.Message, Call: r.Call, Response: response})
 	return nil
 }
 

@@ -60,8 +60,11 @@ type rowAttachment struct {
 
 type extras struct {
 	State
-	Effects    *message.Effects    `json:"effects,omitempty"`
-	Compaction *message.Compaction `json:"compaction,omitempty"`
+	Labels     map[string]message.Label `json:"labels,omitempty"`
+	Call       *message.Call            `json:"call,omitempty"`
+	Notice     string                   `json:"notice,omitempty"`
+	Effects    *message.Effects         `json:"effects,omitempty"`
+	Compaction *message.Compaction      `json:"compaction,omitempty"`
 
 	Provider    string         `json:"provider,omitempty"`
 	StopDetail  string         `json:"stop_detail,omitempty"`
@@ -76,7 +79,7 @@ func timestamp(t time.Time) string { return t.UTC().Format(timestampLayout) }
 func newRow(r Record) row {
 	out := row{
 		Type: string(r.Kind), UUID: r.ID, Timestamp: timestamp(r.Time), IsMeta: r.Meta,
-		Skiff: extras{State: r.State, Effects: r.Effects, Compaction: r.Compaction},
+		Skiff: extras{State: r.State, Labels: r.Labels, Call: r.Call, Notice: r.Notice, Effects: r.Effects, Compaction: r.Compaction},
 	}
 	content := append(message.Content{}, r.Content...) // readers expect a list, never null
 	switch r.Kind {
@@ -129,6 +132,7 @@ func realID(id string) string {
 func (r *row) record() (Record, bool) {
 	out := Record{State: r.Skiff.State, Message: message.Message{
 		Kind: message.Kind(r.Type), ID: r.UUID, Topic: r.Subtype, Meta: r.IsMeta,
+		Labels: r.Skiff.Labels, Call: r.Skiff.Call, Notice: r.Skiff.Notice,
 		Effects: r.Skiff.Effects, Compaction: r.Skiff.Compaction,
 	}}
 	out.Time, _ = time.Parse(time.RFC3339, r.Timestamp) // the words matter more than their time

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -31,10 +30,25 @@ type askResponse struct {
 
 func conversationOnly[In any](*tool.Call, In) tool.Access { return tool.Access{ConversationOnly: true} }
 
+// The names of the tools whose questions front ends put in a form of their own.
+const (
+	AskName      = "AskUserQuestion"
+	ExitPlanName = "ExitPlanMode"
+)
+
 // Ask returns the AskUserQuestion tool.
 func Ask() tool.Tool {
 	return tool.Func[askInput]{
-		Spec:   tool.Spec{Name: "AskUserQuestion", Description: askDescription, Schema: askSchema},
+		Spec: tool.Spec{
+			Name: AskName, Description: askDescription, Schema: askSchema,
+			Kind: message.CallAsk, Verb: "ask", Offer: tool.Offer{Attended: true},
+		},
+		Describe: func(_ *tool.Call, in askInput) (label message.Label) {
+			if len(in.Questions) > 0 {
+				label.Subject = in.Questions[0].Question
+			}
+			return label
+		},
 		Access: conversationOnly[askInput],
 		Run:    ask,
 	}.Tool()
@@ -46,9 +60,10 @@ func ask(ctx context.Context, call *tool.Call, in askInput) (tool.Result, error)
 		return tool.Result{}, err
 	}
 	if !answer.Allow {
-		return tool.Result{}, errors.New(cmp.Or(answer.Reason, "The user chose not to answer."))
+		return unanswered(answer.Reason), nil
 	}
 	response := askResponse{in, map[string]string{}}
+	var answers []message.Chosen
 	lines := []string{"The user answered:"}
 	for i, choice := range in.Questions {
 		chosen := "(no answer)"
@@ -56,9 +71,24 @@ func ask(ctx context.Context, call *tool.Call, in askInput) (tool.Result, error)
 			chosen = answer.Chosen[i]
 			response.Answers[choice.Question] = chosen
 		}
+		answers = append(answers, message.Chosen{Question: choice.Question, Answer: chosen})
 		lines = append(lines, fmt.Sprintf("- %s → %s", choice.Question, chosen))
 	}
 	result := tool.Text(strings.Join(lines, "\n"))
 	result.Response = response
+	result.Effects.Answers = answers
 	return result, nil
+}
+
+// unanswered is the result when the user declines. A program may give a reason for them.
+func unanswered(reason string) tool.Result {
+	text := cmp.Or(reason, "The user chose not to answer.")
+	result := tool.Text(text)
+	result.IsError = true
+	result.Response = "Error: " + text
+	result.Outcome.Refused = true
+	if reason == "" {
+		result.Outcome.Preface = 1
+	}
+	return result
 }

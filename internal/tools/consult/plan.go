@@ -35,11 +35,16 @@ type Planner interface {
 // EnterPlanMode returns the tool of that name.
 func EnterPlanMode(p Planner) tool.Tool {
 	return tool.Func[struct{}]{
-		Spec:   tool.Spec{Name: "EnterPlanMode", Description: enterDescription, Schema: []byte(`{"type":"object","properties":{}}`)},
+		Spec: tool.Spec{
+			Name: "EnterPlanMode", Description: enterDescription, Schema: []byte(`{"type":"object","properties":{}}`),
+			Kind: message.CallPlan, Verb: "plan", Offer: tool.Offer{Attended: true},
+		},
 		Access: conversationOnly[struct{}],
 		Run: func(context.Context, *tool.Call, struct{}) (tool.Result, error) {
 			p.EnterPlanMode()
-			return tool.Text("Plan mode is on."), nil
+			result := tool.Text("Plan mode is on.")
+			result.Outcome.Summary = "nothing is changed until you agree to one"
+			return result, nil
 		},
 	}.Tool()
 }
@@ -56,8 +61,12 @@ type exitResponse struct {
 // ExitPlanMode returns the tool of that name.
 func ExitPlanMode(p Planner) tool.Tool {
 	return tool.Func[exitInput]{
-		Spec:   tool.Spec{Name: "ExitPlanMode", Description: exitDescription, Schema: []byte(`{"type":"object","properties":{"plan":{"type":"string"}}}`)},
-		Access: conversationOnly[exitInput],
+		Spec: tool.Spec{
+			Name: ExitPlanName, Description: exitDescription, Schema: []byte(`{"type":"object","properties":{"plan":{"type":"string"}}}`),
+			Kind: message.CallPlan, Verb: "plan", Offer: tool.Offer{Attended: true},
+		},
+		Describe: func(*tool.Call, exitInput) message.Label { return message.Label{NewField: "plan"} },
+		Access:   conversationOnly[exitInput],
 		Run: func(ctx context.Context, call *tool.Call, in exitInput) (tool.Result, error) {
 			if p.Mode() != message.ModePlan {
 				return tool.Result{}, errors.New("Plan mode is off, so there is nothing to approve. Go on with the work.")
@@ -87,7 +96,9 @@ func propose(ctx context.Context, call *tool.Call, p Planner, given string) (too
 	}
 
 	text := strings.TrimSpace("The user wants the plan revised. Plan mode stays on. " + answer.Reason)
+	outcome := message.Outcome{Refused: true, Summary: "you want the plan revised"}
 	if answer.Allow {
+		outcome = message.Outcome{Summary: "you approved the plan"}
 		p.LeavePlanMode()
 		text = "The user approved the plan, which is saved in " + file + ". Carry it out."
 	}
@@ -98,6 +109,8 @@ func propose(ctx context.Context, call *tool.Call, p Planner, given string) (too
 		text += " They edited it to read:\n\n" + final
 	}
 	result := tool.Text(text)
-	result.IsError, result.Response = !answer.Allow, exitResponse{final, file}
+	result.IsError = !answer.Allow
+	result.Response = exitResponse{final, file}
+	result.Outcome = outcome
 	return result, nil
 }

@@ -41,6 +41,10 @@ func Search(tools func() []tool.Tool) tool.Tool {
 		Spec: tool.Spec{
 			Name: SearchName, Description: `Load deferred tools, by words or by "select:NameA,NameB". Then use them through CallTool.`,
 			Schema: []byte(`{"type":"object","required":["query"],"properties":{"query":{"type":"string"},"max_results":{"type":"integer"}}}`),
+			Kind:   message.CallSearch, Verb: "tools", Offer: tool.Offer{Loader: true, Inherent: true},
+		},
+		Describe: func(_ *tool.Call, in searchInput) message.Label {
+			return message.Label{Subject: strings.NewReplacer("select:", "", ", ", ", ", ",", ", ").Replace(in.Query)}
 		},
 		Access: func(*tool.Call, searchInput) tool.Access {
 			return tool.Access{ConversationOnly: true, Concurrent: true}
@@ -57,7 +61,9 @@ func Search(tools func() []tool.Tool) tool.Tool {
 				loaded = append(loaded, message.Loaded{Name: "the tool " + spec.Name, Text: fmt.Sprintf("%s\nInput schema: %s", spec.Description, spec.Schema)})
 			}
 			result := tool.Text("Loaded " + strings.Join(names, ", ") + ". Their schemas follow.")
-			result.Loaded, result.Response = loaded, searchResponse{names}
+			result.Loaded = loaded
+			result.Response = searchResponse{names}
+			result.Outcome.Summary = fmt.Sprint(len(names), " loaded")
 			return result, nil
 		},
 	}.Tool()
@@ -101,7 +107,7 @@ func find(tools []tool.Tool, in searchInput) (found []tool.Spec) {
 func Call() tool.Tool {
 	return tool.Func[struct{}]{
 		Spec: tool.Spec{
-			Name: CallName, Description: "Call a tool that ToolSearch has loaded.",
+			Name: CallName, Description: "Call a tool that ToolSearch has loaded.", Verb: "call", Offer: tool.Offer{Loader: true, Inherent: true},
 			Schema: []byte(`{"type":"object","required":["name","input"],"properties":{"name":{"type":"string"},"input":{"type":"string","description":"The tool's input: a JSON object, as text"}}}`),
 		},
 		Access: func(*tool.Call, struct{}) tool.Access { return tool.Access{ConversationOnly: true} },

@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/skiff/skiff/internal/base/patch"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -15,6 +17,8 @@ var (
 	applyPatchDescription string
 	//go:embed apply_patch.json
 	applyPatchSchema []byte
+	//go:embed apply_patch.lark
+	applyPatchGrammar string
 )
 
 // ApplyPatch returns the tool that changes several files by one patch. It is a
@@ -24,7 +28,18 @@ func ApplyPatch() tool.Tool { return patchTool{} }
 type patchTool struct{}
 
 func (patchTool) Spec() tool.Spec {
-	return tool.Spec{Name: patch.Name, Aliases: []string{"applypatch"}, Description: applyPatchDescription, Schema: applyPatchSchema}
+	return tool.Spec{
+		Name: PatchName, Aliases: []string{"applypatch"}, Description: applyPatchDescription, Schema: applyPatchSchema,
+		Kind: message.CallEdit, Verb: "patch", Rule: tool.Rule{Kind: tool.RuleEdit}, Grammar: applyPatchGrammar,
+		Offer: tool.Offer{Essential: true, Family: string(provider.GPT), Replaces: []string{EditName, WriteName}},
+	}
+}
+
+func (patchTool) Describe(call *tool.Call) (label message.Label) {
+	for _, path := range patch.PathsIn(call.Input) {
+		label.Paths = append(label.Paths, locate(call, path))
+	}
+	return label
 }
 
 func (patchTool) Access(call *tool.Call) (access tool.Access) {

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +11,11 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-const contextLines = 3
+const (
+	contextLines = 3
+	// maxDiffBytes is the size of the largest diff of one file that is logged for screens.
+	maxDiffBytes = 64 << 10
+)
 
 // A hunk is one part of a unified diff.
 type hunk struct {
@@ -25,6 +30,7 @@ type hunk struct {
 type diff struct {
 	hunks          []hunk
 	added, removed int
+	firstLine      int // of the first change
 }
 
 func newDiff(before, after string) diff {
@@ -36,6 +42,7 @@ func newDiff(before, after string) diff {
 		for n < len(diffs) && diffs[n].Start-diffs[n-1].End <= 2*contextLines {
 			n++
 		}
+		p.firstLine = cmp.Or(p.firstLine, diffs[0].Start+1)
 		p.addHunk(a, b, diffs[:n])
 		diffs = diffs[n:]
 	}
@@ -68,10 +75,19 @@ func (p *diff) addHunk(a, b []string, diffs []lcs.Diff) {
 	p.hunks = append(p.hunks, h)
 }
 
-func (p diff) effects(path, hash string) message.Effects {
-	return message.Effects{File: &message.FileEffect{
-		Path: path, Hash: hash, Changed: len(p.hunks) > 0, LinesAdded: p.added, LinesRemoved: p.removed,
-	}}
+func (p diff) effect(path, hash string) message.FileEffect {
+	return message.FileEffect{
+		Path: path, Hash: hash, Changed: len(p.hunks) > 0, ChangedAt: p.firstLine, LinesAdded: p.added, LinesRemoved: p.removed,
+	}
+}
+
+// loggedEffect is the effect with the hunks, unless they are too large to log.
+func (p diff) loggedEffect(path, hash string) message.FileEffect {
+	effect := p.effect(path, hash)
+	if text := p.unified(); len(text) <= maxDiffBytes {
+		effect.Diff = text
+	}
+	return effect
 }
 
 // unified returns the hunks as text.

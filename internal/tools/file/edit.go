@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -38,7 +39,21 @@ type editResponse struct {
 // Edit returns the tool that replaces text in a file.
 func Edit() tool.Tool {
 	return tool.Func[editInput]{
-		Spec: tool.Spec{Name: editName, Description: editDescription, Schema: editSchema},
+		Spec: tool.Spec{
+			Name: EditName, Description: editDescription, Schema: editSchema,
+			Kind: message.CallEdit, Verb: "edit", Offer: tool.Offer{Essential: true, Bare: true},
+			Rule: tool.Rule{Kind: tool.RuleEdit, Field: "file_path", Primary: true},
+			Simple: &tool.Simple{
+				Description: "Replace lines in a file that you have read.",
+				Schema: []byte(`{"type":"object","required":["file_path","old_string","new_string"],"properties":{"file_path":{"type":"string"},` +
+					`"old_string":{"type":"string","description":"The wrong line, copied exactly"},` +
+					`"new_string":{"type":"string","description":"The corrected line"}}}`),
+			},
+		},
+		Describe: func(call *tool.Call, in editInput) message.Label {
+			return message.Label{Paths: paths(call, in.FilePath), OldField: "old_string", NewField: "new_string"}
+		},
+		Preview: previewEdit,
 		Access: func(call *tool.Call, in editInput) tool.Access {
 			return tool.Access{Writes: []string{locate(call, in.FilePath)}}
 		},
@@ -65,7 +80,7 @@ func runEdit(ctx context.Context, call *tool.Call, in editInput) (tool.Result, e
 	}
 	changes := newDiff(doc.text, text)
 	result := tool.Text(summary)
-	result.Effects = changes.effects(doc.real, hash)
+	result.Effects.File = new(changes.loggedEffect(doc.real, hash))
 	result.Response = editResponse{
 		FilePath: doc.path, OldString: in.Old, NewString: in.New, ReplaceAll: in.ReplaceAll,
 		OriginalFile: doc.text, StructuredPatch: changes.hunks,

@@ -130,7 +130,8 @@ func TestEditReportsWhatChanged(t *testing.T) {
 	c := tooltest.New(t)
 	path := c.Write("f", numbered("%d\n", 9))
 	result := edit(c, "f", "5\n", "a\nb\n")
-	if want := (message.FileEffect{Path: path, Changed: true, LinesAdded: 2, LinesRemoved: 1}); *result.Effects.File != want {
+	if want := (message.FileEffect{Path: path, Changed: true, LinesAdded: 2, LinesRemoved: 1, ChangedAt: 5,
+		Diff: "@@ -2,7 +2,8 @@\n 2\n 3\n 4\n-5\n+a\n+b\n 6\n 7\n 8\n"}); *result.Effects.File != want {
 		t.Errorf("got %+v, want %+v", result.Effects.File, want)
 	}
 	responds(t, c, result, `{"filePath":"/f","oldString":"5\n","newString":"a\nb\n","originalFile":"1\n2\n3\n4\n5\n6\n7\n8\n9\n",`+

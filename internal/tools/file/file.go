@@ -16,15 +16,17 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/patch"
 	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/tool"
 )
 
-// The tools whose calls the parts of a patch are.
+// The names of the tools.
 const (
-	readName  = "Read"
-	editName  = "Edit"
-	writeName = "Write"
+	ReadName  = "Read"
+	EditName  = "Edit"
+	WriteName = "Write"
+	PatchName = patch.Name
 )
 
 // maxWholeBytes is the size of the largest text that is hashed or changed.
@@ -33,6 +35,14 @@ const maxWholeBytes = 16 << 20
 // locate returns the absolute form of a path from the model, links unresolved.
 func locate(call *tool.Call, path string) string {
 	return call.Abs(environ.Env(call.Env).ExpandHome(path))
+}
+
+// paths is [locate] for a label, whose call may not have named its file yet.
+func paths(call *tool.Call, path string) []string {
+	if path == "" {
+		return nil
+	}
+	return []string{locate(call, path)}
 }
 
 // A handle is an open regular file.

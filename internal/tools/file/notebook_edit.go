@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -37,7 +38,18 @@ type notebookEditInput struct {
 // NotebookEdit returns the tool that replaces, inserts or deletes a notebook's cell.
 func NotebookEdit() tool.Tool {
 	return tool.Func[notebookEditInput]{
-		Spec: tool.Spec{Name: "NotebookEdit", Description: notebookEditDescription, Schema: notebookEditSchema},
+		Spec: tool.Spec{
+			Name: "NotebookEdit", Description: notebookEditDescription, Schema: notebookEditSchema,
+			Kind: message.CallEdit, Verb: "edit", Rule: tool.Rule{Kind: tool.RuleEdit, Field: "notebook_path"},
+			Offer: tool.Offer{Deferred: true},
+		},
+		Describe: func(call *tool.Call, in notebookEditInput) message.Label {
+			detail := in.Mode
+			if in.ID != "" {
+				detail = strings.TrimSuffix("cell "+in.ID+" · "+in.Mode, " · ")
+			}
+			return message.Label{Paths: paths(call, in.Path), Detail: detail}
+		},
 		Access: func(call *tool.Call, in notebookEditInput) tool.Access {
 			return tool.Access{Writes: []string{locate(call, in.Path)}}
 		},
@@ -70,7 +82,7 @@ func editNotebook(ctx context.Context, call *tool.Call, in notebookEditInput) (t
 		return tool.Result{}, err
 	}
 	result := tool.Text(summary)
-	result.Effects = newDiff(doc.text, text).effects(doc.real, hash)
+	result.Effects.File = new(newDiff(doc.text, text).effect(doc.real, hash))
 	result.Response = in
 	return result, nil
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-// maxDiffBytes is the size of the largest diff of one file that is logged for screens.
-const maxDiffBytes = 64 << 10
-
 // A committer carries out the changes of a patch.
 type committer struct {
 	transaction
@@ -150,7 +147,7 @@ func (m *committer) write(ctx context.Context, c *change) (done patched, err err
 		path = locate(m.call, in.FilePath)
 		content = in.Content
 	}
-	if c.writing.Tool == writeName && !fspath.Exists(path) {
+	if c.writing.Tool == WriteName && !fspath.Exists(path) {
 		done, err = m.add(path, content)
 	} else {
 		done, err = m.rewrite(ctx, c, path)
@@ -164,7 +161,7 @@ func (m *committer) add(path, content string) (patched, error) {
 	if err != nil {
 		return patched{}, err
 	}
-	effect := loggedEffect(newDiff("", content), resolved, hashOf([]byte(content)))
+	effect := newDiff("", content).loggedEffect(resolved, hashOf([]byte(content)))
 	effect.Changed = true
 	effect.Created = true
 	return patched{effect, writeResponse{Type: "create", FilePath: path, Content: content, StructuredPatch: []hunk{}}}, nil
@@ -185,7 +182,7 @@ func (m *committer) rewrite(ctx context.Context, c *change, path string) (patche
 	if err != nil {
 		return patched{}, err
 	}
-	if c.writing.Tool == editName && !doc.known(m.call) {
+	if c.writing.Tool == EditName && !doc.known(m.call) {
 		hash = ""
 	}
 	return rewritten(c.writing, doc, text, hash), nil
@@ -199,7 +196,7 @@ func (m *committer) textFor(c *change, doc *document) (string, error) {
 	switch {
 	case asPlanned && !c.writing.revised():
 		return c.text, nil
-	case c.writing.Tool == editName:
+	case c.writing.Tool == EditName:
 		text, _, err := doc.edited(in.editInput)
 		if err != nil {
 			return "", fmt.Errorf("The change no longer fits %s, as the file or the input was changed meanwhile. Read it and try again.", doc.path)
@@ -216,8 +213,8 @@ func (m *committer) textFor(c *change, doc *document) (string, error) {
 func rewritten(p *part, doc *document, text, hash string) patched {
 	changes := newDiff(doc.text, text)
 	in := p.input()
-	done := patched{effect: loggedEffect(changes, doc.real, hash)}
-	if p.Tool == editName {
+	done := patched{effect: changes.loggedEffect(doc.real, hash)}
+	if p.Tool == EditName {
 		done.response = editResponse{
 			FilePath: doc.path, OldString: in.Old, NewString: in.New, ReplaceAll: in.ReplaceAll,
 			OriginalFile: doc.text, StructuredPatch: changes.hunks,
@@ -226,14 +223,6 @@ func rewritten(p *part, doc *document, text, hash string) patched {
 		done.response = writeResponse{"update", doc.path, in.Content, changes.hunks, &doc.text}
 	}
 	return done
-}
-
-func loggedEffect(changes diff, path, hash string) message.FileEffect {
-	effect := *changes.effects(path, hash).File
-	if text := changes.unified(); len(text) <= maxDiffBytes {
-		effect.Diff = text
-	}
-	return effect
 }
 
 func report(call *tool.Call, changes []*change, done []patched) tool.Result {

@@ -47,16 +47,16 @@ func (p *part) input() (in partInput) {
 func (p *part) revised() bool { return p.input() != p.planned }
 
 func writePart(path, content, movedFrom string) *part {
-	return newPart(writeName, patchWrite{writeInput: writeInput{path, content}, MovedFrom: movedFrom})
+	return newPart(WriteName, patchWrite{writeInput: writeInput{path, content}, MovedFrom: movedFrom})
 }
 
 func deletePart(path, movedTo string) *part {
-	return newPart(writeName, patchWrite{writeInput: writeInput{FilePath: path}, Delete: true, MovedTo: movedTo})
+	return newPart(WriteName, patchWrite{writeInput: writeInput{FilePath: path}, Delete: true, MovedTo: movedTo})
 }
 
 // readPart is for the source of a move, whose content may go where other rules hold.
 func readPart(path string) *part {
-	return newPart(readName, struct {
+	return newPart(ReadName, struct {
 		FilePath string `json:"file_path"`
 	}{path})
 }
@@ -74,7 +74,7 @@ func (c *change) makeParts() []*tool.Part {
 	case c.replaced || c.before() == "":
 		c.writing = writePart(c.to.path, c.text, "")
 	default:
-		c.writing = newPart(editName, editBetween(c.to.path, withLF(c.before()), withLF(c.text)))
+		c.writing = newPart(EditName, editBetween(c.to.path, withLF(c.before()), withLF(c.text)))
 	}
 	return []*tool.Part{&c.writing.Part}
 }
@@ -120,7 +120,7 @@ func sketchParts(sections []patch.Section) (parts []*tool.Part) {
 		case s.MoveTo != "":
 			parts = append(parts, &readPart(s.Path).Part, &writePart(s.MoveTo, in.New, s.Path).Part, &deletePart(s.Path, s.MoveTo).Part)
 		default:
-			parts = append(parts, &newPart(editName, in).Part)
+			parts = append(parts, &newPart(EditName, in).Part)
 		}
 	}
 	return parts

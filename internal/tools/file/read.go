@@ -48,7 +48,18 @@ type mediaFile struct {
 // Read returns the tool that shows a file to the model.
 func Read() tool.Tool {
 	return tool.Func[readInput]{
-		Spec: tool.Spec{Name: readName, Description: readDescription, Schema: readSchema},
+		Spec: tool.Spec{
+			Name: ReadName, Description: readDescription, Schema: readSchema,
+			Kind: message.CallRead, Verb: "read", Offer: tool.Offer{Essential: true, Bare: true},
+			Rule: tool.Rule{Kind: tool.RuleRead, Field: "file_path", Primary: true},
+			Simple: &tool.Simple{
+				Description: "Read a file.",
+				Schema:      []byte(`{"type":"object","required":["file_path"],"properties":{"file_path":{"type":"string"},"offset":{"type":"integer"}}}`),
+			},
+		},
+		Describe: func(call *tool.Call, in readInput) message.Label {
+			return message.Label{Paths: paths(call, in.FilePath), Line: in.Offset}
+		},
 		Access: func(call *tool.Call, in readInput) tool.Access {
 			return tool.Access{ReadOnly: true, Concurrent: true, Reads: []string{locate(call, in.FilePath)}}
 		},

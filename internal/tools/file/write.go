@@ -38,7 +38,19 @@ type writeResponse struct {
 // Write returns the tool that creates or replaces a file.
 func Write() tool.Tool {
 	return tool.Func[writeInput]{
-		Spec: tool.Spec{Name: writeName, Description: writeDescription, Schema: writeSchema},
+		Spec: tool.Spec{
+			Name: WriteName, Description: writeDescription, Schema: writeSchema,
+			Kind: message.CallEdit, Verb: "write", Offer: tool.Offer{Essential: true},
+			Rule: tool.Rule{Kind: tool.RuleEdit, Field: "file_path"},
+			Simple: &tool.Simple{
+				Description: "Create a file.",
+				Schema:      []byte(`{"type":"object","required":["file_path","content"],"properties":{"file_path":{"type":"string"},"content":{"type":"string"}}}`),
+			},
+		},
+		Describe: func(call *tool.Call, in writeInput) message.Label {
+			return message.Label{Paths: paths(call, in.FilePath), NewField: "content"}
+		},
+		Preview: previewWrite,
 		Access: func(call *tool.Call, in writeInput) tool.Access {
 			return tool.Access{Writes: []string{locate(call, in.FilePath)}}
 		},
@@ -80,7 +92,7 @@ func create(path, content string) (tool.Result, error) {
 	}
 	lines := countLines(content)
 	result := tool.Text(fmt.Sprintf("Created %s with %s.", path, plain.Count(lines, "line")))
-	result.Effects.File = &message.FileEffect{Path: resolved, Hash: hashOf([]byte(content)), Changed: true, LinesAdded: lines}
+	result.Effects.File = &message.FileEffect{Path: resolved, Hash: hashOf([]byte(content)), Changed: true, Created: true, ChangedAt: 1, LinesAdded: lines}
 	result.Response = writeResponse{Type: "create", FilePath: path, Content: content, StructuredPatch: []hunk{}}
 	return result, nil
 }
@@ -91,7 +103,7 @@ func update(ctx context.Context, call *tool.Call, path, content string) (tool.Re
 		return tool.Result{}, err
 	}
 	defer doc.Close()
-	if err := doc.checkReplaceable(call, editName); err != nil {
+	if err := doc.checkReplaceable(call, EditName); err != nil {
 		return tool.Result{}, err
 	}
 	text, err := doc.replacedBy(content)
@@ -108,7 +120,7 @@ func update(ctx context.Context, call *tool.Call, path, content string) (tool.Re
 	if text == doc.text {
 		result = tool.Text(fmt.Sprintf("%s has this content already. Write keeps a file's encoding and line endings.", path))
 	}
-	result.Effects = changes.effects(doc.real, hash)
+	result.Effects.File = new(changes.loggedEffect(doc.real, hash))
 	result.Response = writeResponse{"update", path, content, changes.hunks, &doc.text}
 	return result, nil
 }

@@ -41,13 +41,13 @@ func newDocument(r transcript.Record, tools map[string]string) *document {
 		switch b.Type {
 		case message.ToolUseBlock:
 			tools[b.CallID] = b.Name
-			if b.Name != name {
+			if b.Name != Name {
 				texts = append(texts, describeCall(b))
 			}
 		case message.ToolResultBlock:
 			content = b.Content
 			d.source = "result of " + cmp.Or(tools[b.CallID], "a call")
-			d.echo = tools[b.CallID] == name
+			d.echo = tools[b.CallID] == Name
 			delete(tools, b.CallID)
 		}
 		for _, b := range content {

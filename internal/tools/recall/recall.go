@@ -15,7 +15,8 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-const name = "Recall"
+// Name is the name of the tool.
+const Name = "Recall"
 
 var (
 	//go:embed recall.md
@@ -42,7 +43,14 @@ type Log interface {
 // Tool returns the Recall tool.
 func Tool(log Log) tool.Tool {
 	return tool.Func[input]{
-		Spec: tool.Spec{Name: name, Description: description, Schema: schema},
+		Spec: tool.Spec{
+			Name: Name, Description: description, Schema: schema,
+			Kind: message.CallSearch, Verb: "recall", Offer: tool.Offer{Essential: true, Inherent: true},
+			Simple: &tool.Simple{
+				Description: "Get back a result that was cleared.",
+				Schema:      []byte(`{"type":"object","required":["id"],"properties":{"id":{"type":"string"}}}`),
+			},
+		},
 		Access: func(*tool.Call, input) tool.Access {
 			return tool.Access{ReadOnly: true, Concurrent: true, ConversationOnly: true}
 		},

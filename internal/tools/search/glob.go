@@ -15,6 +15,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -43,7 +45,11 @@ type globResponse struct {
 // Glob returns the tool that finds files by name.
 func Glob() tool.Tool {
 	return tool.Func[globInput]{
-		Spec: tool.Spec{Name: "Glob", Description: globDescription, Schema: globSchema},
+		Spec: tool.Spec{
+			Name: "Glob", Description: globDescription, Schema: globSchema,
+			Kind: message.CallSearch, Verb: "glob", Rule: tool.Rule{Kind: tool.RuleRead, Field: "path"},
+		},
+		Describe: func(call *tool.Call, in globInput) message.Label { return describe(call, in.Pattern, in.Path) },
 		Access: func(call *tool.Call, in globInput) tool.Access {
 			at, _ := in.split(call)
 			return at.access()
@@ -96,6 +102,7 @@ func runGlob(ctx context.Context, call *tool.Call, in globInput) (tool.Result, e
 		page.addFiles(at, names)
 	}
 	result := tool.Text(page.text(none))
+	result.Outcome.Summary = plain.Count(page.entries, "file")
 	result.Response = globResponse{page.rows, page.entries, page.more, time.Since(start).Milliseconds()}
 	return result, nil
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -54,9 +56,14 @@ type grepResponse struct {
 // Grep returns the tool that searches the contents of files.
 func Grep() tool.Tool {
 	return tool.Func[grepInput]{
-		Spec:   tool.Spec{Name: "Grep", Description: grepDescription, Schema: grepSchema},
-		Access: func(call *tool.Call, in grepInput) tool.Access { return locate(call, in.Path).access() },
-		Run:    runGrep,
+		Spec: tool.Spec{
+			Name: "Grep", Description: grepDescription, Schema: grepSchema,
+			Kind: message.CallSearch, Verb: "grep", Rule: tool.Rule{Kind: tool.RuleRead, Field: "path"},
+			Offer: tool.Offer{Essential: true}, // It has no simple form, since a small model searches for text that it has made up.
+		},
+		Describe: func(call *tool.Call, in grepInput) message.Label { return describe(call, in.Pattern, in.Path) },
+		Access:   func(call *tool.Call, in grepInput) tool.Access { return locate(call, in.Path).access() },
+		Run:      runGrep,
 	}.Tool()
 }
 
@@ -91,6 +98,7 @@ func runGrep(ctx context.Context, call *tool.Call, in grepInput) (tool.Result, e
 		response.NumLines = len(page.rows)
 	}
 	result := tool.Text(page.text(none))
+	result.Outcome.Summary = plain.Count(len(shown), "file")
 	result.Response = response
 	return result, nil
 }

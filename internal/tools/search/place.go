@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -87,4 +88,13 @@ func (p place) show(name string) string {
 
 func errTooSlow() error {
 	return fmt.Errorf("The search took over %v. Narrow it to a smaller path.", timeLimit)
+}
+
+// describe labels a search for a pattern, in a path if the call names one.
+func describe(call *tool.Call, pattern, path string) message.Label {
+	label := message.Label{Subject: pattern}
+	if path != "" {
+		label.In = call.Abs(environ.Env(call.Env).ExpandHome(path))
+	}
+	return label
 }

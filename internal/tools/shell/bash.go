@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/base/spill"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -21,12 +22,13 @@ var (
 	bashSchema []byte
 )
 
-type bashInput struct {
+// Input is what [Shell.Bash] is called with.
+type Input struct {
 	Command     string  `json:"command"`
-	Description string  `json:"description"`
-	Timeout     float64 `json:"timeout"`
-	Background  bool    `json:"run_in_background"`
-	Unconfined  bool    `json:"dangerouslyDisableSandbox"`
+	Description string  `json:"description,omitempty"`
+	Timeout     float64 `json:"timeout,omitempty"`
+	Background  bool    `json:"run_in_background,omitempty"`
+	Unconfined  bool    `json:"dangerouslyDisableSandbox,omitempty"`
 }
 
 type bashResponse struct {
@@ -40,16 +42,30 @@ type bashResponse struct {
 
 var errTimeout = errors.New("timed out")
 
+// BashName is the name of [Shell.Bash].
+const BashName = "Bash"
+
 // Bash returns the tool that runs a command.
 func (s *Shell) Bash() tool.Tool {
-	return bashTool{tool.Func[bashInput]{
-		Spec:   tool.Spec{Name: "Bash", Description: bashDescription, Schema: bashSchema, ResultCap: s.resultCap},
+	return bashTool{tool.Func[Input]{
+		Spec: tool.Spec{
+			Name: BashName, Description: bashDescription, Schema: bashSchema, ResultCap: s.resultCap,
+			Kind: message.CallExecute, Verb: "run", Offer: tool.Offer{Essential: true, Bare: true},
+			Rule: tool.Rule{Kind: tool.RuleCommand, Field: "command", Primary: true},
+			Simple: &tool.Simple{
+				Description: "Run a shell command.",
+				Schema:      []byte(`{"type":"object","required":["command"],"properties":{"command":{"type":"string"}}}`),
+			},
+		},
+		Describe: func(_ *tool.Call, in Input) message.Label {
+			return message.Label{Subject: in.Command, Background: in.Background, Unconfined: in.Unconfined}
+		},
 		Access: s.access,
 		Run:    s.run,
-	}.Tool()}
+	}.Tool().(tool.Describer)}
 }
 
-func (s *Shell) run(ctx context.Context, call *tool.Call, in bashInput) (tool.Result, error) {
+func (s *Shell) run(ctx context.Context, call *tool.Call, in Input) (tool.Result, error) {
 	switch {
 	case strings.TrimSpace(in.Command) == "":
 		return tool.Result{}, errors.New("The command is empty; give one to run.")
@@ -74,7 +90,7 @@ func (s *Shell) run(ctx context.Context, call *tool.Call, in bashInput) (tool.Re
 	return r.result(call.ResultCap), nil
 }
 
-func (s *Shell) foreground(ctx context.Context, call *tool.Call, in bashInput, r *report) error {
+func (s *Shell) foreground(ctx context.Context, call *tool.Call, in Input, r *report) error {
 	j, err := s.start(ctx, call, in, r.dir)
 	if err != nil {
 		return err
@@ -99,14 +115,19 @@ func (s *Shell) foreground(ctx context.Context, call *tool.Call, in bashInput, r
 
 	switch {
 	case e.stopped && errors.Is(context.Cause(ctx), errTimeout):
+		r.outcome.TimedOut = true
 		r.failure = fmt.Sprintf("Timed out after %v and was stopped. Raise timeout (at most %d) or use run_in_background.",
 			timeout, s.maxTimeout.Milliseconds())
 	case e.stopped:
+		r.outcome.Interrupted = true
 		r.failure = "Interrupted before it finished."
 	case e.code == 1 && answersNo(in.Command):
 		r.note("[Exit code 1]")
 	case e.code != 0:
 		r.failure = fmt.Sprint("Exit code ", e.code)
+	}
+	if !e.stopped {
+		r.outcome.ExitCode = e.code
 	}
 	r.note(j.blocked(r.failure != ""))
 	dir, vars := parseState(e.state)
@@ -119,10 +140,11 @@ func (s *Shell) foreground(ctx context.Context, call *tool.Call, in bashInput, r
 	r.response.Interrupted = e.stopped
 	r.response.Stdout = strings.TrimRight(out.finish(call.ResultCap-r.overhead()), "\n")
 	r.response.OutputPath = out.text.Path()
+	r.outcome.Lines = out.lines()
 	return nil
 }
 
-func (s *Shell) timeoutFor(in bashInput) time.Duration {
+func (s *Shell) timeoutFor(in Input) time.Duration {
 	if in.Timeout <= 0 {
 		return s.timeout
 	}
@@ -135,6 +157,7 @@ type report struct {
 	notes    string // go after it
 	dir      string
 	response bashResponse
+	outcome  message.Outcome
 }
 
 func (r *report) note(text string) {
@@ -167,6 +190,11 @@ func (r *report) result(limit int) tool.Result {
 	result := tool.Text(spill.Head(strings.ToValidUTF8(text, "?"), limit))
 	result.IsError = r.failure != ""
 	result.Response = r.response
+	result.Outcome = r.outcome
+	result.Outcome.Background = r.response.TaskID != ""
+	if result.IsError {
+		result.Outcome.Preface = 1
+	}
 	result.Effects.ShellDir = r.dir
 	return result
 }

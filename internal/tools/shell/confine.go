@@ -15,7 +15,7 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-func (s *Shell) access(call *tool.Call, in bashInput) tool.Access {
+func (s *Shell) access(call *tool.Call, in Input) tool.Access {
 	dir, _ := s.startDir(call)
 	inert := !in.Background && shellscan.IsInert(in.Command)
 	confined := s.sandboxFor(in) != nil
@@ -36,7 +36,7 @@ func (s *Shell) startDir(call *tool.Call) (dir, gone string) {
 }
 
 // sandboxFor returns the sandbox that confines a call, or nil.
-func (s *Shell) sandboxFor(in bashInput) *sandbox.Sandbox {
+func (s *Shell) sandboxFor(in Input) *sandbox.Sandbox {
 	box := s.opts.Sandbox()
 	if box == nil || in.Unconfined && box.AllowsEscape() {
 		return nil
@@ -64,7 +64,7 @@ func (s *Shell) unconfined(call *tool.Call, dir string) place {
 	return place{dir: dir, env: env, exports: &s.exports}
 }
 
-func (s *Shell) placeFor(ctx context.Context, call *tool.Call, in bashInput, dir string) (place, error) {
+func (s *Shell) placeFor(ctx context.Context, call *tool.Call, in Input, dir string) (place, error) {
 	p := s.unconfined(call, dir)
 	p.box = s.sandboxFor(in)
 	if p.box == nil {

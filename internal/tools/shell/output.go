@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"strings"
 	"sync"
 	"time"
 
@@ -77,6 +78,15 @@ func (o *output) tail() string {
 
 func (o *output) tailLocked() string {
 	return spill.Tail(o.text.Tail(tailSize)+o.cleaner.pending(), tailSize)
+}
+
+// lines counts what has been printed, with a last line that has no end.
+func (o *output) lines() int {
+	n := int(o.text.Lines())
+	if tail := o.tail(); tail != "" && !strings.HasSuffix(tail, "\n") {
+		n++
+	}
+	return n
 }
 
 // finish follows the last write. It returns the text in at most limit bytes.

@@ -13,7 +13,7 @@ import (
 
 // bashTool hands the command apply_patch to the tool of that name, so that no patch
 // gets past the rules for edits.
-type bashTool struct{ tool.Tool }
+type bashTool struct{ tool.Describer }
 
 // Forward implements [tool.Forwarder].
 func (b bashTool) Forward(call *tool.Call) (*tool.Forwarding, error) {

@@ -120,7 +120,7 @@ func (s *Shell) Close() {
 }
 
 // start runs a command as a job, which the caller must pass to [Shell.retire].
-func (s *Shell) start(ctx context.Context, call *tool.Call, in bashInput, dir string) (*job, error) {
+func (s *Shell) start(ctx context.Context, call *tool.Call, in Input, dir string) (*job, error) {
 	prog, err := s.program()
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ type stopResponse struct {
 // foreground one left running.
 func (s *Shell) TaskStop() tool.Tool {
 	return tool.Func[stopInput]{
-		Spec:   tool.Spec{Name: "TaskStop", Description: stopDescription, Schema: stopSchema, Aliases: []string{"KillShell"}},
+		Spec:   tool.Spec{Name: "TaskStop", Description: stopDescription, Schema: stopSchema, Aliases: []string{"KillShell"}, Verb: "stop"},
 		Access: func(*tool.Call, stopInput) tool.Access { return tool.Access{ConversationOnly: true} },
 		Run:    s.stopTask,
 	}.Tool()

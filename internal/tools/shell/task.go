@@ -42,14 +42,14 @@ func (t Task) Notice() string {
 
 func taskFile(call *tool.Call) string { return filepath.Join(call.OutputDir, call.ID+".output") }
 
-func newTask(call *tool.Call, in bashInput, outputFile string) Task {
+func newTask(call *tool.Call, in Input, outputFile string) Task {
 	return Task{Task: message.Task{
 		ID: call.ID, CallID: call.ModelID, State: message.TaskRunning, Command: in.Command, Description: in.Description, OutputFile: outputFile,
 	}}
 }
 
 // background starts a task. Its folder and exports are not carried forward.
-func (s *Shell) background(ctx context.Context, call *tool.Call, in bashInput, r *report) error {
+func (s *Shell) background(ctx context.Context, call *tool.Call, in Input, r *report) error {
 	task := newTask(call, in, taskFile(call))
 	out, err := fileOutput(task.OutputFile)
 	if err != nil {
@@ -68,7 +68,7 @@ func (s *Shell) background(ctx context.Context, call *tool.Call, in bashInput, r
 }
 
 // moveToBackground makes a task of a job whose call will wait no longer.
-func (s *Shell) moveToBackground(j *job, exited <-chan exit, call *tool.Call, in bashInput, out *output, r *report) {
+func (s *Shell) moveToBackground(j *job, exited <-chan exit, call *tool.Call, in Input, out *output, r *report) {
 	task := newTask(call, in, out.toFile())
 	r.response.TaskID, r.response.Stdout = task.ID, out.tail()
 	r.note(fmt.Sprintf("[The user sent it to the background as task %s. You will be told when it ends. Output file: %s]", task.ID, task.OutputFile))
@@ -108,7 +108,7 @@ func (s *Shell) tend(j *job, e exit, out *output) {
 }
 
 // adopt retires a foreground job, or makes a task of what it left running.
-func (s *Shell) adopt(j *job, e exit, call *tool.Call, in bashInput, r *report) {
+func (s *Shell) adopt(j *job, e exit, call *tool.Call, in Input, r *report) {
 	switch {
 	case e.children:
 		out, _ := fileOutput(taskFile(call))

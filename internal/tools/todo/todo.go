@@ -18,6 +18,9 @@ var (
 	schema []byte
 )
 
+// Name is the name of the tool.
+const Name = "TodoWrite"
+
 // Open items survive every summary word for word, so the list must stay small.
 const (
 	maxItems = 100
@@ -36,7 +39,7 @@ type response struct {
 // Write returns the TodoWrite tool. current gives the conversation's list.
 func Write(current func() []message.Todo) tool.Tool {
 	return tool.Func[input]{
-		Spec:   tool.Spec{Name: "TodoWrite", Description: description, Schema: schema},
+		Spec:   tool.Spec{Name: Name, Description: description, Schema: schema, Kind: message.CallTodo, Verb: "tasks"},
 		Access: func(*tool.Call, input) tool.Access { return tool.Access{ConversationOnly: true} },
 		Run: func(_ context.Context, _ *tool.Call, in input) (tool.Result, error) {
 			return replace(current(), in.Todos)

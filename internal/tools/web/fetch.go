@@ -15,6 +15,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/model/transport"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -54,6 +55,12 @@ type fetchResponse struct {
 	URL        string `json:"url"`
 }
 
+// The names of the tools.
+const (
+	FetchName  = "WebFetch"
+	SearchName = "WebSearch"
+)
+
 type fetcher struct {
 	mayFetch func(host string) bool
 	client   func() (*http.Client, error)
@@ -66,7 +73,11 @@ func Fetch(opts FetchOptions) tool.Tool {
 		return transport.PublicClient(opts.Env, opts.Dial, opts.Named)
 	})}
 	return tool.Func[fetchInput]{
-		Spec: tool.Spec{Name: "WebFetch", Description: fetchDescription, Schema: fetchSchema},
+		Spec: tool.Spec{
+			Name: FetchName, Description: fetchDescription, Schema: fetchSchema,
+			Kind: message.CallFetch, Verb: "fetch", Rule: tool.Rule{Kind: tool.RuleDomain, Field: "url", Primary: true},
+		},
+		Describe: func(_ *tool.Call, in fetchInput) message.Label { return message.Label{URL: in.URL} },
 		Access: func(_ *tool.Call, in fetchInput) tool.Access {
 			access := tool.Access{Concurrent: true}
 			if u, err := parseURL(in.URL); err == nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
 )
@@ -35,8 +36,12 @@ type searchResponse struct {
 // and to record the bill.
 func Search(search func(context.Context, provider.SearchRequest) (*provider.SearchResult, error)) tool.Tool {
 	return tool.Func[searchInput]{
-		Spec:   tool.Spec{Name: "WebSearch", Description: searchDescription, Schema: searchSchema},
-		Access: func(*tool.Call, searchInput) tool.Access { return tool.Access{Concurrent: true} },
+		Spec: tool.Spec{
+			Name: SearchName, Description: searchDescription, Schema: searchSchema,
+			Kind: message.CallFetch, Verb: "web", Offer: tool.Offer{NeedsSearch: true},
+		},
+		// A search costs money, so it is not read-only: it must not start early and be thrown away.
+		Access: func(*tool.Call, searchInput) tool.Access { return tool.Access{Concurrent: true, Remote: true} },
 		Run: func(ctx context.Context, _ *tool.Call, in searchInput) (tool.Result, error) {
 			req := provider.SearchRequest{Query: strings.TrimSpace(in.Query), AllowedDomains: domains(in.AllowedDomains), BlockedDomains: domains(in.BlockedDomains)}
 			switch {
