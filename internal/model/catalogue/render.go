@@ -16,22 +16,18 @@ func render(entries []entry, version, today string) ([]byte, error) {
 	fmt.Fprintf(&out, "// The facts are from the table in LiteLLM %s (MIT licence), read on %s.\n\n", version, today)
 	fmt.Fprintf(&out, "package provider\n\nvar entries = []entry{\n")
 	for _, e := range entries {
-		fmt.Fprintf(&out, "{%sModel: Model{\n", field("retired", e.retired))
-		fmt.Fprintln(&out, field("Provider", e.Provider), field("ID", e.ID), field("Family", e.Family),
-			field("Window", e.Window), field("MaxOutput", e.MaxOutput), field("NoImages", e.NoImages), field("TaskBudgets", e.TaskBudgets))
-		for _, line := range []string{
-			list("Thinking", "string", e.Thinking) + list("Efforts", "Effort", e.Efforts) +
-				field("EffortNone", e.EffortNone) + field("MaxEffortUnthinking", e.MaxEffortUnthinking),
-			price("Price", e.Price),
-		} {
-			if line != "" {
-				fmt.Fprintln(&out, line)
-			}
-		}
-		fmt.Fprintln(&out, "}},")
+		fmt.Fprintf(&out, "{%sModel: Model{%s}},\n", field("retired", e.retired), modelFields(e.Model))
 	}
 	fmt.Fprintln(&out, "}")
 	return format.Source(out.Bytes())
+}
+
+// modelFields returns the fields on one line, so that a diff names each model that changes.
+func modelFields(m provider.Model) string {
+	return field("Provider", m.Provider) + field("ID", m.ID) + field("Family", m.Family) +
+		field("Window", m.Window) + field("MaxOutput", m.MaxOutput) + field("NoImages", m.NoImages) + field("TaskBudgets", m.TaskBudgets) +
+		list("Thinking", "string", m.Thinking) + list("Efforts", "Effort", m.Efforts) +
+		field("EffortNone", m.EffortNone) + field("MaxEffortUnthinking", m.MaxEffortUnthinking) + price("Price", m.Price)
 }
 
 // field writes one field of a literal, or nothing for a zero value.
