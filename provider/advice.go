@@ -50,8 +50,8 @@ func (c Credential) name() string {
 	return "the key from " + c.Source
 }
 
-// minSecret spares the words of an error from the one-letter keys that people
-// give to local servers.
+// minSecret is the length of the shortest secret that is redacted. People give local
+// servers one-letter keys, which would match inside ordinary words.
 const minSecret = 4
 
 func redact(text string, secrets []string) string {

@@ -63,7 +63,7 @@ func classifyAnswer(f Fault) *Error {
 	}
 	final := e.readWording(f.Type + " " + f.Code + "\n" + f.Text)
 	switch advice := f.Header.Get("X-Should-Retry"); {
-	case e.Kind == Authentication: // the advice is about the old key
+	case e.Kind == Authentication: // X-Should-Retry is about the old key.
 		e.Retryable = f.Credential.Refreshable
 	case final:
 	case e.Kind == Billing && e.RetryAfter > 0: // OpenRouter holds credit back for requests under way

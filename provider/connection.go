@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-type remedied interface {
+type errorWithRemedy interface {
 	error
 	Remedy() string
 }
@@ -18,7 +18,7 @@ func classifyConnection(err error) *Error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	netErr, _ := errors.AsType[net.Error](err)
-	final, _ := errors.AsType[remedied](err)
+	final, _ := errors.AsType[errorWithRemedy](err)
 	switch {
 	case final != nil:
 		e.Remedy = final.Remedy()
@@ -29,7 +29,8 @@ func classifyConnection(err error) *Error {
 	case rejectsCertificate(err):
 		e.Remedy = "set CLAUDE_CODE_CLIENT_CERT and CLAUDE_CODE_CLIENT_KEY to a certificate that the server accepts"
 	case netErr != nil && netErr.Timeout():
-		e.Kind, e.Retryable = Timeout, true
+		e.Kind = Timeout
+		e.Retryable = true
 	default:
 		e.Retryable = true
 	}

@@ -43,7 +43,7 @@ type Error struct {
 
 	// Retryable means that the same request may succeed later.
 	Retryable bool
-	// RetryAfter is how long the service asked to be left alone, or 0.
+	// RetryAfter is how long the service asked the client to wait, or 0.
 	RetryAfter time.Duration
 
 	// Tokens and Window are the size of the prompt and the limit that an

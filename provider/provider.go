@@ -84,6 +84,9 @@ type Tool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"input_schema"`
+	// Grammar, if set, is a Lark grammar for a tool whose input is the one string
+	// "input". A provider may then let the model write that string as plain text.
+	Grammar string `json:"-"`
 }
 
 // An Effort is how hard the model should work.

@@ -75,7 +75,8 @@ func unitOf(name string) time.Duration {
 // describeLimit returns a remark on which limit was hit and when it resets. The
 // headers list every limit, so it takes the one with the least left.
 func describeLimit(h http.Header, wait time.Duration) string {
-	name, least := "the limit", 1.0
+	name := "the limit"
+	least := 1.0
 	var reset time.Time
 	for _, unit := range []string{"requests", "input-tokens", "output-tokens", "tokens"} {
 		prefix := "Anthropic-Ratelimit-" + unit

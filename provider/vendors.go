@@ -4,7 +4,7 @@ import "slices"
 
 // wordings lists what vendors say. The first that matches wins.
 func wordings() []wording {
-	// Gateways pass on any fault under one of these.
+	// Gateways pass on any fault under one of these kinds, so the text decides.
 	vague := []ErrorKind{InvalidRequest, BodyTooLarge, ServerError, UnknownModel, Permission}
 	return slices.Concat(
 		[]wording{

@@ -10,9 +10,9 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-// OpenAI's models learnt to write a patch as plain text, the input of a custom tool.
-// That needs no escapes, and a grammar holds it to the format. Outside this package the
-// call is an ordinary one, whose input has the patch as "input".
+// A tool with a grammar goes to OpenAI as a custom tool, whose input the model writes as
+// plain text with no escapes. Outside this package the call is an ordinary one, whose
+// input has that text as "input".
 
 const (
 	patchName        = "apply_patch"
@@ -20,10 +20,10 @@ const (
 	customResultType = "custom_tool_call_output"
 )
 
-// The JSON around the text of a patch.
+// These surround the text of a custom call to make its JSON input.
 const (
-	patchOpen  = `{"input":"`
-	patchClose = `"}`
+	customInputOpen  = `{"input":"`
+	customInputClose = `"}`
 )
 
 const patchGrammar = `start: "*** Begin Patch" LF section+ "*** End Patch" LF?
@@ -52,33 +52,44 @@ type customCallItem struct {
 	Input  string `json:"input"`
 }
 
-// takesFreeformPatch is true only at OpenAI, as other servers may lack custom tools.
-func (e *encoder) takesFreeformPatch() bool {
+// takesCustomTools is true only at OpenAI, as other servers may lack custom tools.
+func (e *encoder) takesCustomTools() bool {
 	model := e.req.Model
 	return e.server == OpenAI && model.Family == provider.GPT && mayReason(model.ID) &&
-		slices.ContainsFunc(e.req.Tools, isPatchTool) && e.optional.Allow("custom tools", "custom", "format", "grammar", customCallType)
+		slices.ContainsFunc(e.req.Tools, hasGrammar) && e.optional.Allow("custom tools", "custom", "format", "grammar", customCallType)
 }
 
-// isPatchTool leaves alone a program's own tool of that name, if it takes other input.
-func isPatchTool(t provider.Tool) bool {
-	return t.Name == patchName && gjson.GetBytes(t.Schema, "properties.@keys").Raw == `["input"]`
+// grammarOf returns "" for a tool whose input must be JSON.
+func grammarOf(t provider.Tool) string {
+	if t.Grammar == "" && t.Name == patchName && gjson.GetBytes(t.Schema, "properties.@keys").Raw == `["input"]` {
+		return patchGrammar
+	}
+	return t.Grammar
 }
 
-func customPatchTool(t provider.Tool) responsesTool {
+func hasGrammar(t provider.Tool) bool { return grammarOf(t) != "" }
+
+func customTool(t provider.Tool) responsesTool {
 	return responsesTool{
 		Type:           "custom",
-		toolDefinition: toolDefinition{Name: t.Name, Description: t.Description + paragraph + "Send the patch as plain text, not as JSON."},
-		Format:         grammar{"grammar", "lark", patchGrammar},
+		toolDefinition: toolDefinition{Name: t.Name, Description: t.Description + paragraph + "Send the input as plain text, not as JSON."},
+		Format:         grammar{"grammar", "lark", grammarOf(t)},
 	}
 }
 
-// patchCalls returns the ids of the calls of apply_patch, whose results have a type of
-// their own.
-func patchCalls(messages []*provider.Message) map[string]bool {
+// customCalls returns the ids of the calls of custom tools, whose results have a type
+// of their own.
+func customCalls(req *provider.Request) map[string]bool {
+	custom := map[string]bool{}
+	for _, t := range req.Tools {
+		if hasGrammar(t) {
+			custom[t.Name] = true
+		}
+	}
 	ids := map[string]bool{}
-	for _, m := range messages {
+	for _, m := range req.Messages {
 		for i := range m.Content {
-			if b := &m.Content[i]; b.Type == message.ToolUseBlock && b.Name == patchName {
+			if b := &m.Content[i]; b.Type == message.ToolUseBlock && custom[b.Name] {
 				ids[b.CallID] = true
 			}
 		}

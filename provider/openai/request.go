@@ -30,8 +30,8 @@ type encoder struct {
 	optional *wire.Optional
 	// search is set if the request is to search the web.
 	search *findings
-	// patchCalls holds the ids of the calls that go back as freeform text.
-	patchCalls map[string]bool
+	// customCalls holds the ids of the calls that go back as freeform text.
+	customCalls map[string]bool
 }
 
 func (e *encoder) encode() (path string, body []byte, err error) {

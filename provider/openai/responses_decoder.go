@@ -140,7 +140,7 @@ func (d *responsesDecoder) begin(index *int, sent *outputItem) *item {
 		it.part = d.add(message.ToolUseBlock)
 		it.block.CallID = sent.CallID
 		it.block.Name = sent.Name
-		it.text.WriteString(patchOpen)
+		it.text.WriteString(customInputOpen)
 	default:
 		return nil
 	}
@@ -202,7 +202,7 @@ func (it *item) settle(sent *outputItem) {
 	case callType, customCallType:
 		whole = string(sent.Arguments)
 		if it.kind == customCallType {
-			whole = patchOpen + escapeJSON(string(sent.Input)) + patchClose
+			whole = customInputOpen + escapeJSON(string(sent.Input)) + customInputClose
 		}
 		if !it.started {
 			it.block.CallID, it.block.Name = cmp.Or(sent.CallID, it.block.CallID), cmp.Or(sent.Name, it.block.Name)

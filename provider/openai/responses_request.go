@@ -112,13 +112,13 @@ func (e *encoder) encodeResponses() ([]byte, error) {
 	if e.search != nil {
 		e.askForSearch(&head)
 	}
-	if e.takesFreeformPatch() {
-		e.rules |= freeformPatch
-		e.patchCalls = patchCalls(req.Messages)
+	if e.takesCustomTools() {
+		e.rules |= customTools
+		e.customCalls = customCalls(req)
 	}
 	for _, t := range req.Tools {
-		if e.rules.has(freeformPatch) && isPatchTool(t) {
-			head.Tools = append(head.Tools, customPatchTool(t))
+		if e.rules.has(customTools) && hasGrammar(t) {
+			head.Tools = append(head.Tools, customTool(t))
 		} else {
 			head.Tools = append(head.Tools, responsesTool{Type: "function", toolDefinition: e.define(t), Strict: new(false)})
 		}
@@ -169,7 +169,7 @@ func (e *encoder) encodeInput(out *lines, content message.Content) {
 			continue
 		}
 		resultType := "function_call_output"
-		if e.patchCalls[b.CallID] {
+		if e.customCalls[b.CallID] {
 			resultType = customResultType
 		}
 		text, files := e.splitResult(b)
@@ -215,7 +215,7 @@ func (e *encoder) encodeOutput(out *lines, content message.Content) {
 			}
 			out.add(itemLine, m)
 		case message.ToolUseBlock:
-			if e.patchCalls[b.CallID] {
+			if e.customCalls[b.CallID] {
 				out.add(itemLine, customCallItem{customCallType, e.callID(b.CallID), b.Name, gjson.GetBytes(b.Input, "input").Str})
 			} else {
 				out.add(itemLine, callItem{callType, e.callID(b.CallID), b.Name, argumentsOf(b)})

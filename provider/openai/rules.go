@@ -15,8 +15,8 @@ type rules uint
 const (
 	noImages rules = 1 << iota
 	noPDFs
-	freeformPatch // apply_patch is a custom tool, whose input is not JSON
-	shortCallIDs  // no longer than OpenAI takes
+	customTools  // a tool with a grammar is a custom tool, whose input is not JSON
+	shortCallIDs // no longer than OpenAI takes
 	alwaysThinks
 
 	// The rest concern Chat.
