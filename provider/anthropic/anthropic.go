@@ -3,7 +3,6 @@
 package anthropic
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"iter"
@@ -15,7 +14,6 @@ import (
 	"github.com/skiff/skiff/internal/model/claudewire"
 	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/internal/model/transport"
-	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -27,14 +25,11 @@ const (
 
 // A Provider streams replies from one service. It is safe for concurrent use.
 type Provider struct {
-	guard *transport.Guard
-	keys  *keyring
-	base  *url.URL
-	// standard is sent unless the key or header, which is the user's, says otherwise.
+	client *claudewire.Client
+	keys   *keyring
+	base   *url.URL
+	// A key's headers win over standard, and the user's own header wins over both.
 	standard, header http.Header
-	// room is the memory of an earlier request, which would be half of all garbage.
-	room     spareRoom
-	refusals wire.Refusals
 }
 
 // New returns a provider. It makes no connection, and does not call KeyFunc.
@@ -61,75 +56,31 @@ func New(config Config) (*Provider, error) {
 	if gateway {
 		standard.Set("Anthropic-Version", gatewayVersion)
 	}
-	return &Provider{guard: guard, keys: keys, base: base, standard: standard, header: header}, nil
+	p := &Provider{keys: keys, base: base, standard: standard, header: header}
+	p.client = &claudewire.Client{Name: p.Name(), Guard: guard, Prepare: p.prepare}
+	return p, nil
 }
 
 // Name returns "anthropic".
-func (*Provider) Name() string { return claudewire.Provider }
+func (*Provider) Name() string { return "anthropic" }
 
 // Close closes idle connections. The provider remains usable.
-func (p *Provider) Close() { p.guard.CloseIdleConnections() }
+func (p *Provider) Close() { p.client.Close() }
 
 // Stream implements [provider.Provider]. An error is a [*provider.Error], unless
 // ctx has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
-	return wire.Stream(ctx, func(yield func(message.Delta) bool) error { return p.send(ctx, req, nil, yield) })
+	return p.client.Stream(ctx, req)
 }
 
-// send returns nil once yield has returned false. search is nil, or the [searchTool].
-func (p *Provider) send(ctx context.Context, req *provider.Request, search any, yield func(message.Delta) bool) error {
-	return p.refusals.Send(req, yield, func(optional *wire.Optional, yield func(message.Delta) bool) error {
-		return p.attempt(ctx, req, optional, search, yield)
-	})
-}
-
-func (p *Provider) attempt(ctx context.Context, req *provider.Request, optional *wire.Optional, search any, yield func(message.Delta) bool) error {
-	room := p.room.take()
-	body, betas, err := claudewire.Encode(*room, req, optional, search)
-	if err != nil {
-		return err
-	}
+func (p *Provider) prepare(ctx context.Context, m *claudewire.Message) (*claudewire.Call, error) {
 	key, err := p.keys.get(ctx)
-	if err != nil {
-		return err
-	}
-
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	res, err := p.post(ctx, body, key, betas)
-	if err != nil {
-		return p.classify(&provider.Fault{Err: err}, key)
-	}
-	defer res.Body.Close()
-	if fault := claudewire.Decode(ctx, cancel, res, req.Model.ID, optional, yield); fault != nil {
-		return p.classify(fault, key)
-	}
-	*room = body // a service that has replied to a request has read all of it
-	p.room.put(room)
-	return nil
-}
-
-func (p *Provider) classify(fault *provider.Fault, key *key) *provider.Error {
-	fault.Credential = key.credential
-	e := provider.Classify(*fault)
-	if e.Kind == provider.Authentication {
-		p.keys.reject(key)
-	}
-	return e
-}
-
-// post does without the SDK's client, which would add 6 MB to the binary and have
-// nothing to do: the body is encoded already, and keys and retries are handled here.
-func (p *Provider) post(ctx context.Context, body []byte, key *key, betas []string) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.base.JoinPath("v1/messages").String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	req.Header = p.headerWith(key)
-	if betas != nil {
-		req.Header.Set("Anthropic-Beta", strings.Join(append(betas, p.header.Values("Anthropic-Beta")...), ","))
-	}
-	return p.guard.Do(req)
+	m.Header = p.headerWith(key)
+	req, err := m.Post(ctx, p.base.JoinPath("v1/messages").String())
+	return &claudewire.Call{Request: req, Classify: func(f provider.Fault) *provider.Error { return p.keys.classify(f, key) }}, err
 }
 
 func (p *Provider) headerWith(key *key) http.Header {

@@ -74,9 +74,9 @@ func (p *Provider) list(ctx context.Context) ([]json.RawMessage, error) {
 		return nil, err
 	}
 	req.Header = p.headerWith(key)
-	res, err := p.guard.Do(req)
+	res, err := p.client.Guard.Do(req)
 	if err != nil {
-		return nil, p.classify(&provider.Fault{Err: err}, key)
+		return nil, p.keys.classify(provider.Fault{Err: err}, key)
 	}
 	defer res.Body.Close()
 	var page struct {

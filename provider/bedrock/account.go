@@ -17,61 +17,62 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 
 	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 
-// An account is where requests go, and in whose name.
-type account struct {
+// A credential says where requests go, and in whose name.
+type credential struct {
 	region string
 	// At most one of token and keys is set.
 	token string
 	keys  aws.Credentials
-	// remedy is for a credential that is refused.
-	remedy string
 }
 
 // findAccount reads the files afresh, so it sees keys that another tool renewed.
-func (p *Provider) findAccount(ctx context.Context) (a *account, expires time.Time, err error) {
+func (p *Provider) findAccount(ctx context.Context) (a *cloud.Account[credential], err error) {
 	c := *p.config
 	ctx, cancel := context.WithTimeout(ctx, c.CredentialTimeout)
 	defer cancel()
 	// A profile that cannot be read matters only if the keys are to come from it.
 	profile, profileErr := c.readProfile(ctx)
-	a = &account{region: cmp.Or(c.Region, profile.Region, defaultRegion)}
-	if err := checkRegion(a.region); err != nil {
-		return nil, expires, cloud.NoCredential("the AWS profile is wrong: "+err.Error(), "")
+	found := credential{region: cmp.Or(c.Region, profile.Region, defaultRegion)}
+	if err := checkRegion(found.region); err != nil {
+		return nil, endpoint.NoCredential("the AWS profile is wrong: "+err.Error(), "")
 	}
+	a = &cloud.Account[credential]{Refreshable: !c.hasFixedKeys()}
 	switch {
 	case c.SkipAuth:
-		a.remedy = cloud.GatewayRemedy(p.traits.skipVariable)
+		a.Remedy = cloud.GatewayRemedy(p.traits.skipVariable)
 	case c.BearerToken != "":
-		a.token = c.BearerToken
-		a.remedy = "check " + p.traits.keyVariable + ", and that it was made for " + a.region
+		found.token = c.BearerToken
+		a.Remedy = "check " + p.traits.keyVariable + ", and that it was made for " + found.region
 	case c.Credentials != nil:
-		a.remedy = "check the AWS credentials"
-		a.keys, err = c.Credentials.Retrieve(ctx)
+		a.Remedy = "check the AWS credentials"
+		found.keys, err = c.Credentials.Retrieve(ctx)
 	case c.CredentialExport != "":
-		a.remedy = exportRemedy
-		a.keys, err = c.export(ctx)
+		a.Remedy = exportRemedy
+		found.keys, err = c.export(ctx)
 	case c.hasFixedKeys():
-		a.remedy = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN"
-		a.keys = c.keysInEnv()
+		a.Remedy = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN"
+		found.keys = c.keysInEnv()
 	case profileErr != nil:
-		err = cloud.NoCredential("cannot read the AWS profile: "+profileErr.Error(), filesRemedy)
+		err = endpoint.NoCredential("cannot read the AWS profile: "+profileErr.Error(), filesRemedy)
 	default:
-		a.remedy = fmt.Sprintf("renew the credentials of the AWS profile %q, as with `aws sso login`", cmp.Or(profile.Profile, "default"))
-		a.keys, err = c.fromChain(ctx, profile, a.region)
+		a.Remedy = fmt.Sprintf("renew the credentials of the AWS profile %q, as with `aws sso login`", cmp.Or(profile.Profile, "default"))
+		found.keys, err = c.fromChain(ctx, profile, found.region)
 	}
 	if err != nil {
-		return nil, expires, explain(err, a.remedy, p.traits.keyVariable)
+		return nil, explain(err, a.Remedy, p.traits.keyVariable)
 	}
 	switch {
 	case c.SkipCredentialCache:
-		expires = time.Now()
-	case a.keys.CanExpire:
-		expires = a.keys.Expires
+		a.Expires = time.Now()
+	case found.keys.CanExpire:
+		a.Expires = found.keys.Expires
 	}
-	return a, expires, nil
+	a.Credential = found
+	return a, nil
 }
 
 func (c Config) keysInEnv() aws.Credentials {
@@ -96,18 +97,18 @@ func (c Config) refresh() cloud.Refresh {
 }
 
 // authorize comes last, since a signature covers the headers.
-func (p *Provider) authorize(req *http.Request, body []byte, a *account, region string) error {
+func (p *Provider) authorize(req *http.Request, body []byte, c credential, region string) error {
 	if p.config.Workspace != "" {
 		req.Header.Set("Anthropic-Workspace-Id", p.config.Workspace)
 	}
 	switch {
-	case a.token != "" && p.config.Service == Platform:
-		req.Header.Set("X-Api-Key", a.token)
-	case a.token != "":
-		req.Header.Set("Authorization", "Bearer "+a.token)
-	case a.keys.HasKeys():
+	case c.token != "" && p.config.Service == Platform:
+		req.Header.Set("X-Api-Key", c.token)
+	case c.token != "":
+		req.Header.Set("Authorization", "Bearer "+c.token)
+	case c.keys.HasKeys():
 		hash := sha256.Sum256(body)
-		return v4.NewSigner().SignHTTP(req.Context(), a.keys, req, hex.EncodeToString(hash[:]), p.traits.signingName, region, time.Now())
+		return v4.NewSigner().SignHTTP(req.Context(), c.keys, req, hex.EncodeToString(hash[:]), p.traits.signingName, region, time.Now())
 	}
 	return nil
 }
@@ -122,13 +123,13 @@ func explain(err error, remedy, keyVariable string) *provider.Error {
 	case isExplained:
 		return explained
 	case ranProcess: // its error quotes the output, keys and all
-		return cloud.NoCredential("the AWS profile's credential_process gave no credentials", "run it by itself to see what is wrong")
+		return endpoint.NoCredential("the AWS profile's credential_process gave no credentials", "run it by itself to see what is wrong")
 	case strings.Contains(err.Error(), "no EC2 IMDS role found"): // the end of the chain, which has no type
-		return cloud.NoCredential("no AWS credentials were found", "run `aws configure` or `aws sso login`, or set AWS_PROFILE or "+keyVariable)
+		return endpoint.NoCredential("no AWS credentials were found", "run `aws configure` or `aws sso login`, or set AWS_PROFILE or "+keyVariable)
 	case unreachable, errors.Is(err, context.DeadlineExceeded), answered && answer.HTTPStatusCode() >= http.StatusInternalServerError:
 		return provider.Classify(provider.Fault{Err: err})
 	}
-	return cloud.NoCredential("cannot get AWS credentials: "+err.Error(), remedy)
+	return endpoint.NoCredential("cannot get AWS credentials: "+err.Error(), remedy)
 }
 
 type httpError interface {

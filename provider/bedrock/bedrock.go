@@ -19,6 +19,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/skiff/skiff/internal/model/claudewire"
 	"github.com/skiff/skiff/internal/model/cloud"
 	"github.com/skiff/skiff/internal/model/transport"
 	"github.com/skiff/skiff/message"
@@ -27,10 +28,9 @@ import (
 
 // A Provider streams replies from one of AWS's services. It is safe for concurrent use.
 type Provider struct {
-	config   *Config
-	traits   traits
-	client   *cloud.Client
-	accounts *cloud.Accounts[account]
+	config *Config
+	traits traits
+	client *claudewire.Client
 }
 
 // New returns a provider. It looks for no credential until the first request.
@@ -50,12 +50,13 @@ func New(config Config) (*Provider, error) {
 	if config.FIPS {
 		p.traits.url = strings.Replace(t.url, "bedrock-runtime.", "bedrock-runtime-fips.", 1)
 	}
-	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
-	p.client, err = cloud.NewClient(p.Name(), cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits})
+	p.client, err = cloud.Service[credential]{
+		Name: p.Name(), Accounts: cloud.NewAccounts(p.findAccount, config.refresh()), Prepare: p.prepare,
+		Header: config.Header, Client: config.Client, Limits: transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout},
+	}.NewClient()
 	if err != nil {
 		return nil, err
 	}
-	p.accounts = cloud.NewAccounts(p.findAccount, config.refresh())
 	return p, nil
 }
 
@@ -69,23 +70,19 @@ func (p *Provider) Close() { p.client.Close() }
 // the service's own for that model; any other is sent as it is. An error is a
 // [*provider.Error], unless ctx has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
-	return p.client.Stream(ctx, req, p.prepare)
+	return p.client.Stream(ctx, req)
 }
 
-func (p *Provider) prepare(ctx context.Context, m *cloud.Message) (*cloud.Call, error) {
-	a, err := p.accounts.Get(ctx, m.Warn)
-	if err != nil {
-		return nil, err
-	}
-	region := cmp.Or(p.config.ModelRegions[m.Model], a.region)
+func (p *Provider) prepare(ctx context.Context, c credential, m *claudewire.Message) (*claudewire.Call, error) {
+	region := cmp.Or(p.config.ModelRegions[m.Model], c.region)
 	req, err := p.newRequest(ctx, m, region)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.authorize(req, m.Body, a, region); err != nil {
+	if err := p.authorize(req, m.Body, c, region); err != nil {
 		return nil, err
 	}
-	return &cloud.Call{Request: req, Reframe: reframe, Classify: func(f provider.Fault) *provider.Error {
-		return p.classify(f, a, m.Model, region)
+	return &claudewire.Call{Request: req, Reframe: reframe, Classify: func(f provider.Fault) *provider.Error {
+		return p.classify(f, m.Model, region)
 	}}, nil
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/endpoint"
 )
 
 const (
@@ -72,7 +73,7 @@ func (c Config) fromChain(ctx context.Context, profile config.SharedConfig, regi
 		return nil
 	})
 	if err != nil {
-		return aws.Credentials{}, cloud.NoCredential("cannot use the AWS profile: "+err.Error(), filesRemedy)
+		return aws.Credentials{}, endpoint.NoCredential("cannot use the AWS profile: "+err.Error(), filesRemedy)
 	}
 	if file := cloud.First(c.Env, "AWS_WEB_IDENTITY_TOKEN_FILE"); file != "" {
 		role := stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(loaded), cloud.First(c.Env, "AWS_ROLE_ARN"), stscreds.IdentityTokenFile(file),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -157,8 +158,8 @@ func (c Config) check(t traits) error {
 		return errors.New("no workspace of Claude Platform on AWS is named; set ANTHROPIC_AWS_WORKSPACE_ID")
 	}
 	return cmp.Or(
-		cloud.CheckKey(t.keyVariable, c.BearerToken),
-		cloud.CheckKey("ANTHROPIC_AWS_WORKSPACE_ID", c.Workspace),
+		endpoint.CheckKey(t.keyVariable, c.BearerToken),
+		endpoint.CheckKey("ANTHROPIC_AWS_WORKSPACE_ID", c.Workspace),
 		cloud.CheckBaseURL("the base URL", c.BaseURL),
 		checkRegion(c.Region),
 	)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/skiff/skiff/internal/model/cloud"
 	"github.com/skiff/skiff/internal/model/endpoint"
 )
 
@@ -26,7 +25,7 @@ type exportedKeys struct {
 func (c Config) export(ctx context.Context) (aws.Credentials, error) {
 	output, err := endpoint.Helper{Env: c.Env, Args: endpoint.Shell(c.CredentialExport), Limit: c.CredentialTimeout}.Output(ctx)
 	if err != nil {
-		return aws.Credentials{}, cloud.NoCredential("awsCredentialExport failed: "+err.Error(), exportRemedy)
+		return aws.Credentials{}, endpoint.NoCredential("awsCredentialExport failed: "+err.Error(), exportRemedy)
 	}
 	var printed struct {
 		exportedKeys
@@ -38,7 +37,7 @@ func (c Config) export(ctx context.Context) (aws.Credentials, error) {
 		keys = *printed.Credentials
 	}
 	if err != nil || keys.AccessKeyID == "" || keys.SecretAccessKey == "" || !endpoint.IsToken(keys.AccessKeyID+keys.SessionToken) {
-		return aws.Credentials{}, cloud.NoCredential("awsCredentialExport did not print JSON with an AccessKeyId and a SecretAccessKey", exportRemedy)
+		return aws.Credentials{}, endpoint.NoCredential("awsCredentialExport did not print JSON with an AccessKeyId and a SecretAccessKey", exportRemedy)
 	}
 	expiration, _ := keys.Expiration.(string)
 	expires, err := time.Parse(time.RFC3339, expiration)

@@ -13,19 +13,15 @@ import (
 
 const statusOverloaded = 529
 
-func (p *Provider) classify(f provider.Fault, a *account, model, region string) *provider.Error {
+func (p *Provider) classify(f provider.Fault, model, region string) *provider.Error {
 	sent := f.Status
 	exception, _, _ := strings.Cut(cmp.Or(f.Header.Get("X-Amzn-Errortype"), f.Type), ":")
 	f.Text = cmp.Or(gjson.Get(f.Text, "Message").Str, f.Text) // AWS's front door writes it so
-	f.Status = cmp.Or(meaning(exception, f.Text), sent)
-	f.Credential.Refreshable = !p.config.hasFixedKeys()
+	f.Status = cmp.Or(statusOf(exception, f.Text), sent)
 
 	e := provider.Classify(f)
 	e.Status = sent
 	switch e.Kind {
-	case provider.Authentication:
-		p.accounts.Refuse(a)
-		e.Remedy = a.remedy
 	case provider.Permission:
 		e.Remedy = fmt.Sprintf("check that the account has access to %q in %s, and that you may call %s", model, region, p.traits.action)
 	case provider.UnknownModel:
@@ -38,9 +34,9 @@ func (p *Provider) classify(f provider.Fault, a *account, model, region string) 
 	return e
 }
 
-// meaning returns the status that the Messages API has for an exception, or 0.
+// statusOf returns the status that the Messages API has for an exception, or 0.
 // The names begin with a small letter inside a stream.
-func meaning(exception, text string) int {
+func statusOf(exception, text string) int {
 	says := func(words string) bool { return strings.Contains(strings.ToLower(text), words) }
 	switch strings.TrimSuffix(strings.ToLower(exception), "exception") {
 	case "expiredtoken", "unrecognizedclient", "invalidsignature", "incompletesignature", "missingauthenticationtoken":

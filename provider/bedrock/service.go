@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/skiff/skiff/internal/model/claudewire"
 	"github.com/skiff/skiff/internal/model/cloud"
 )
 
@@ -60,15 +61,15 @@ func (s Service) traits() (traits, error) {
 const runtimeVersion = "bedrock-2023-05-31"
 
 // newRequest changes m to what the service takes, its model's id included.
-func (p *Provider) newRequest(ctx context.Context, m *cloud.Message, region string) (req *http.Request, err error) {
+func (p *Provider) newRequest(ctx context.Context, m *claudewire.Message, region string) (req *http.Request, err error) {
 	base := cmp.Or(p.config.BaseURL, fmt.Sprintf(p.traits.url, region))
 	switch p.config.Service {
 	case Runtime:
 		m.Model = profileID(m.Model, geography(region, p.config.Geography))
-		if err := cmp.Or(m.Rewrite(runtimeVersion, "model", "stream"), moveBetas(m)); err != nil {
+		if err := cmp.Or(cloud.Rewrite(m, runtimeVersion, "model", "stream"), moveBetas(m)); err != nil {
 			return nil, err
 		}
-		return p.client.NewRequest(ctx, base+"/model/"+url.PathEscape(m.Model)+"/invoke-with-response-stream", m)
+		return m.Post(ctx, base+"/model/"+url.PathEscape(m.Model)+"/invoke-with-response-stream")
 	case Mantle:
 		if name, _, plain := cloud.Snapshot(m.Model); plain {
 			m.Model = "anthropic." + name
@@ -78,11 +79,11 @@ func (p *Provider) newRequest(ctx context.Context, m *cloud.Message, region stri
 		}
 	case Platform:
 	}
-	return p.client.NewMessagesRequest(ctx, base, m)
+	return cloud.PostMessages(ctx, base, m)
 }
 
 // moveBetas puts the betas in the body, where InvokeModel looks for them.
-func moveBetas(m *cloud.Message) (err error) {
+func moveBetas(m *claudewire.Message) (err error) {
 	if len(m.Betas) == 0 {
 		return nil
 	}

@@ -122,5 +122,5 @@ func (c Config) checked(s service) (Config, error) {
 	}
 	c.Client = cmp.Or(c.Client, transport.Direct())
 	_, badHeader := endpoint.CheckHeader(c.Header)
-	return c, cmp.Or(cloud.CheckBaseURL(s.urlVariable, c.BaseURL), cloud.CheckKey(s.keyVariable, c.APIKey), cloud.CheckKey(s.tokenVariable, c.Token), badHeader)
+	return c, cmp.Or(cloud.CheckBaseURL(s.urlVariable, c.BaseURL), endpoint.CheckKey(s.keyVariable, c.APIKey), endpoint.CheckKey(s.tokenVariable, c.Token), badHeader)
 }

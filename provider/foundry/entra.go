@@ -16,6 +16,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/provider"
 )
@@ -67,9 +68,9 @@ func (e entra) token(ctx context.Context) (token, error) {
 		}
 	}
 	if !known {
-		return token{}, cloud.NoCredential(fmt.Sprintf("AZURE_TOKEN_CREDENTIALS is %.40q, which skiff does not have", only), "set it to prod or dev, or unset it")
+		return token{}, endpoint.NoCredential(fmt.Sprintf("AZURE_TOKEN_CREDENTIALS is %.40q, which skiff does not have", only), "set it to prod or dev, or unset it")
 	}
-	return token{}, cloud.NoCredential("no Azure credentials were found", "run `az login`, or set "+e.service.keyVariable)
+	return token{}, endpoint.NoCredential("no Azure credentials were found", "run `az login`, or set "+e.service.keyVariable)
 }
 
 func (e entra) get(name string) string { return cloud.First(e.env, name) }
@@ -100,11 +101,11 @@ func (e entra) withAssertion(ctx context.Context, variable string, assert func(f
 	remedy := "check the file that " + variable + " names"
 	file, err := os.ReadFile(path)
 	if err != nil { // The path is not quoted, as people put the secret itself in the variable.
-		return token{}, cloud.NoCredential("cannot read the Azure credentials: "+cmp.Or(errors.Unwrap(err), err).Error(), remedy)
+		return token{}, endpoint.NoCredential("cannot read the Azure credentials: "+cmp.Or(errors.Unwrap(err), err).Error(), remedy)
 	}
 	assertion, err := assert(file)
 	if err != nil {
-		return token{}, cloud.NoCredential("cannot use the Azure credentials: "+err.Error(), remedy)
+		return token{}, endpoint.NoCredential("cannot use the Azure credentials: "+err.Error(), remedy)
 	}
 	return e.exchange(ctx, variable, url.Values{"client_assertion_type": {assertionType}, "client_assertion": {assertion}})
 }
@@ -118,14 +119,14 @@ func (e entra) tokenURL() string {
 func (e entra) exchange(ctx context.Context, variable string, form url.Values) (token, error) {
 	remedy := "check AZURE_TENANT_ID, AZURE_CLIENT_ID and " + variable
 	if e.get("AZURE_TENANT_ID") == "" || e.get("AZURE_CLIENT_ID") == "" {
-		return token{}, cloud.NoCredential(variable+" is set without a tenant and a client", remedy)
+		return token{}, endpoint.NoCredential(variable+" is set without a tenant and a client", remedy)
 	}
 	form.Set("grant_type", "client_credentials")
 	form.Set("client_id", e.get("AZURE_CLIENT_ID"))
 	form.Set("scope", e.scope())
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.tokenURL(), strings.NewReader(form.Encode()))
 	if err != nil || strings.HasPrefix(e.get("AZURE_AUTHORITY_HOST"), "http:") {
-		return token{}, cloud.NoCredential("AZURE_AUTHORITY_HOST is not an https address", "correct it, or unset it")
+		return token{}, endpoint.NoCredential("AZURE_AUTHORITY_HOST is not an https address", "correct it, or unset it")
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	return e.ask(req, remedy, form.Get("client_secret"), form.Get("client_assertion"))
@@ -152,7 +153,7 @@ func (e entra) fromMachine(ctx context.Context) (token, error) {
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"?"+query.Encode(), nil)
 	if err != nil {
-		return token{}, cloud.NoCredential("IDENTITY_ENDPOINT is not a web address", "correct it, or unset it")
+		return token{}, endpoint.NoCredential("IDENTITY_ENDPOINT is not a web address", "correct it, or unset it")
 	}
 	req.Header = header
 	t, err := e.ask(req, remedy, secret)
@@ -202,7 +203,7 @@ func (e entra) ask(req *http.Request, remedy string, secrets ...string) (token, 
 		return token{}, outage(fmt.Errorf("%s answered %s", req.URL.Host, res.Status))
 	case res.StatusCode != http.StatusOK:
 		cause := cmp.Or(answer.Get("error_description").Str, answer.Get("message").Str, res.Status)
-		return token{}, cloud.NoCredential("cannot get an Azure access token: "+cause, remedy, secrets...)
+		return token{}, endpoint.NoCredential("cannot get an Azure access token: "+cause, remedy, secrets...)
 	}
 	return token{value: answer.Get("access_token").Str, expires: expiry(answer)}, nil
 }

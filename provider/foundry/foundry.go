@@ -11,6 +11,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/skiff/skiff/internal/model/claudewire"
 	"github.com/skiff/skiff/internal/model/cloud"
 	"github.com/skiff/skiff/internal/model/transport"
 	"github.com/skiff/skiff/message"
@@ -27,9 +28,7 @@ func claudeService() service {
 // A Provider streams replies from Claude on Microsoft Foundry. It is safe for
 // concurrent use.
 type Provider struct {
-	baseURL  string
-	client   *cloud.Client
-	accounts *cloud.Accounts[account]
+	client *claudewire.Client
 }
 
 // New returns a provider. It looks for no credential until the first request.
@@ -39,12 +38,14 @@ func New(config Config) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	limits := transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout}
-	client, err := cloud.NewClient(s.name, cloud.Settings{Header: config.Header, Client: config.Client, Limits: limits})
+	client, err := cloud.Service[credential]{
+		Name: s.name, Accounts: config.accounts(s), Prepare: config.prepare,
+		Header: config.Header, Client: config.Client, Limits: transport.Limits{FirstByte: config.FirstByteTimeout, Idle: config.IdleTimeout},
+	}.NewClient()
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{baseURL: config.BaseURL, client: client, accounts: cloud.NewAccounts(config.finder(s), cloud.Refresh{})}, nil
+	return &Provider{client: client}, nil
 }
 
 // Name returns "foundry".
@@ -56,28 +57,20 @@ func (p *Provider) Close() { p.client.Close() }
 // Stream implements [provider.Provider]. An error is a [*provider.Error], unless ctx
 // has ended, in which case it wraps ctx's.
 func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[message.Delta, error] {
-	return p.client.Stream(ctx, req, p.prepare)
+	return p.client.Stream(ctx, req)
 }
 
-func (p *Provider) prepare(ctx context.Context, m *cloud.Message) (*cloud.Call, error) {
-	a, err := p.accounts.Get(ctx, m.Warn)
+func (c Config) prepare(ctx context.Context, cred credential, m *claudewire.Message) (*claudewire.Call, error) {
+	req, err := cloud.PostMessages(ctx, c.BaseURL, m)
 	if err != nil {
 		return nil, err
 	}
-	req, err := p.client.NewMessagesRequest(ctx, p.baseURL, m)
-	if err != nil {
-		return nil, err
-	}
-	a.authorize(req.Header, "X-Api-Key")
-	return &cloud.Call{Request: req, Classify: func(f provider.Fault) *provider.Error {
+	cred.authorize(req.Header, "X-Api-Key")
+	return &claudewire.Call{Request: req, Classify: func(f provider.Fault) *provider.Error {
 		e := provider.Classify(f)
-		claudeService().advise(e, a, m.Model)
-		switch e.Kind {
-		case provider.Authentication:
-			p.accounts.Refuse(a)
-		case provider.UnknownModel:
+		claudeService().advise(e, m.Model)
+		if e.Kind == provider.UnknownModel {
 			e.Remedy += "; ANTHROPIC_DEFAULT_SONNET_MODEL and the like name your own"
-		default:
 		}
 		return e
 	}}, nil

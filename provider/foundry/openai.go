@@ -27,7 +27,7 @@ func openAIService() service {
 // API. It is safe for concurrent use.
 type OpenAI struct {
 	config   Config
-	accounts *cloud.Accounts[account]
+	accounts *cloud.Accounts[credential]
 
 	mu      sync.Mutex
 	account *account         // the credential that adapter sends
@@ -41,7 +41,7 @@ func NewOpenAI(config Config) (*OpenAI, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &OpenAI{config: config, accounts: cloud.NewAccounts(config.finder(openAIService()), cloud.Refresh{})}, nil
+	return &OpenAI{config: config, accounts: config.accounts(openAIService())}, nil
 }
 
 // v1URL takes a resource's endpoint, or any address under it that the portal shows.
@@ -78,10 +78,8 @@ func (p *OpenAI) Stream(ctx context.Context, req *provider.Request) iter.Seq2[me
 		}
 		for delta, err := range adapter.Stream(ctx, req) {
 			if e, ok := errors.AsType[*provider.Error](err); ok {
-				openAIService().advise(e, a, req.Model.ID)
-			}
-			if cloud.IsRefusal(err) {
-				p.accounts.Refuse(a)
+				openAIService().advise(e, req.Model.ID)
+				err = p.accounts.NoteRefusal(a, e)
 			}
 			if err != nil || !yield(delta) {
 				return err
@@ -103,7 +101,7 @@ func (p *OpenAI) adapterFor(a *account) (*openai.Provider, error) {
 	if p.config.Header != nil {
 		header = p.config.Header.Clone()
 	}
-	a.authorize(header, "Api-Key")
+	a.Credential.authorize(header, "Api-Key")
 	adapter, err := openai.New(openai.Config{
 		Name: p.Name(), Protocol: openai.Responses, Server: openai.OpenAI, BaseURL: p.config.BaseURL, Header: header,
 		Client: p.config.Client, FirstByteTimeout: p.config.FirstByteTimeout, IdleTimeout: p.config.IdleTimeout,

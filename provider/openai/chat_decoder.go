@@ -186,7 +186,7 @@ func (d *chatDecoder) endProse() {
 	}
 }
 
-func (d *chatDecoder) hangUp() *fault {
+func (d *chatDecoder) endEarly() *fault {
 	if d.finish == "" {
 		return nil
 	}

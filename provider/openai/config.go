@@ -2,7 +2,6 @@ package openai
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -55,8 +54,8 @@ func (c Config) header() (http.Header, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !endpoint.IsToken(c.APIKey) {
-		return nil, fmt.Errorf("%s holds a space or a character that no key has; copy the key again", cmp.Or(c.KeySource, "the API key"))
+	if err := endpoint.CheckKey(cmp.Or(c.KeySource, "the API key"), c.APIKey); err != nil {
+		return nil, err
 	}
 	if c.APIKey != "" && header.Get("Authorization") == "" {
 		header.Set("Authorization", "Bearer "+c.APIKey)

@@ -1,22 +1,16 @@
 package openai
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/model/transport"
 	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 )
@@ -24,8 +18,8 @@ import (
 // A decoder reads the events of one protocol into an [emitter].
 type decoder interface {
 	decode(data []byte) *fault
-	// hangUp ends the reply if it can do without the rest of its events.
-	hangUp() *fault
+	// endEarly is called when the stream stops. It ends the reply if that needs no more events.
+	endEarly() *fault
 }
 
 // A part is a block that has not been passed on in full.
@@ -60,28 +54,21 @@ type emitter struct {
 }
 
 // run reads body until the reply is complete or abandoned, or says why it cannot.
-func (e *emitter) run(ctx context.Context, body io.ReadCloser, d decoder) *fault {
+func (e *emitter) run(ctx context.Context, body io.Reader, d decoder) *fault {
 	// Some servers leave out the blank line after their last event.
-	padded := io.MultiReader(transport.ByLine(body), strings.NewReader("\n\n"))
-	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(padded)})
+	events := wire.NewEvents(io.MultiReader(body, strings.NewReader("\n\n")))
 	for !e.complete && !e.abandoned {
-		more := events.Next()
-		switch {
-		case ctx.Err() != nil:
-			return broken(ctx.Err())
-		case errors.Is(events.Err(), bufio.ErrTooLong):
-			return invalid("the answer is not a stream of events: a line of it has no end")
-		case !more:
-			if f := d.hangUp(); f != nil || e.complete {
-				return f
+		name, data, cut := events.Next(ctx)
+		if cut != nil {
+			if cut.Err != nil && ctx.Err() == nil {
+				if f := d.endEarly(); f != nil || e.complete {
+					return f
+				}
 			}
-			return broken(cmp.Or(events.Err(), wire.ErrEarlyEnd))
+			return &fault{Fault: *cut}
 		}
-		data := bytes.TrimSpace(events.Event().Data)
-		if !utf8.Valid(data) { // opaque parts go back in a request
-			data = bytes.ToValidUTF8(data, []byte(string(utf8.RuneError)))
-		}
-		if events.Event().Type == "error" {
+		data = bytes.TrimSpace(data)
+		if name == "error" {
 			return parseFault(data)
 		}
 		if len(data) == 0 {

@@ -31,10 +31,6 @@ func broken(err error) *fault { return &fault{Fault: provider.Fault{Err: err}} }
 
 func failed(text string) *fault { return &fault{Fault: provider.Fault{Text: text}} }
 
-func invalid(text string) *fault {
-	return &fault{Fault: provider.Fault{Type: "invalid_request_error", Text: text}}
-}
-
 // parseFault reads an error's body, which may be in an array, may lack its
 // wrapper, and may have a status for its code.
 func parseFault(body []byte) *fault {

@@ -141,7 +141,7 @@ func (p *Provider) describe(ctx context.Context, id string) (model provider.Mode
 		if known := provider.Lookup(id); known.Provider == string(server) {
 			return provider.Model{Window: known.Window}, nil
 		}
-		return provider.Model{Window: p.quirks.window}, nil
+		return provider.Model{Window: p.server.usualWindow()}, nil
 	case Generic, OpenRouter, LlamaCpp:
 		var offers []offer
 		offers, server, err = p.list(ctx)
@@ -186,7 +186,7 @@ func (p *Provider) list(ctx context.Context) (offers []offer, server Server, err
 		o := offer{Model: m.model(), noChat: !p.chats(m.ID)}
 		o.Provider = p.name
 		o.Local = server.isLocal()
-		o.Window = cmp.Or(o.Window, p.quirks.window)
+		o.Window = cmp.Or(o.Window, p.server.usualWindow())
 		switch p.server {
 		case Gemini:
 			o.ID = strings.TrimPrefix(o.ID, "models/")
@@ -243,7 +243,7 @@ func (p *Provider) probe(ctx context.Context, address *url.URL, body []byte, key
 
 // fetch returns an answer that is an object with key.
 func (p *Provider) fetch(ctx context.Context, address *url.URL, body []byte, key string) ([]byte, error) {
-	res, err := p.send(ctx, address, body)
+	res, err := p.send(ctx, address, body, nil)
 	if err != nil {
 		return nil, p.classify(broken(err))
 	}

@@ -97,12 +97,12 @@ func (p *Provider) exchange(ctx context.Context, req *provider.Request, found *f
 func (p *Provider) attempt(ctx context.Context, e *encoder, out *emitter) error {
 	path, body, err := e.encode()
 	if err != nil {
-		return p.classify(invalid("cannot encode the request: " + err.Error()))
+		return provider.Classify(wire.Invalid("cannot encode the request: " + err.Error()))
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	res, err := p.sendWith(ctx, p.base.JoinPath(path), body, e.header())
+	res, err := p.send(ctx, p.base.JoinPath(path), body, e.header())
 	if err != nil {
 		return p.classify(broken(err))
 	}
@@ -128,13 +128,8 @@ func (p *Provider) attempt(ctx context.Context, e *encoder, out *emitter) error 
 	return nil
 }
 
-// send posts body, or gets the address if body is nil.
-func (p *Provider) send(ctx context.Context, address *url.URL, body []byte) (*http.Response, error) {
-	return p.sendWith(ctx, address, body, nil)
-}
-
-// sendWith is send with more values for the header.
-func (p *Provider) sendWith(ctx context.Context, address *url.URL, body []byte, more http.Header) (*http.Response, error) {
+// send posts body, or gets the address if body is nil. It adds more to the header.
+func (p *Provider) send(ctx context.Context, address *url.URL, body []byte, more http.Header) (*http.Response, error) {
 	method := http.MethodGet
 	header := p.header.Clone()
 	for name, values := range more {

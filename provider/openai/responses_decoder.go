@@ -37,7 +37,7 @@ func newResponsesDecoder(e *emitter, limit int, search *findings) *responsesDeco
 	return &responsesDecoder{emitter: e, limit: limit, search: search, byIndex: map[int]*item{}, byID: map[string]*item{}}
 }
 
-func (*responsesDecoder) hangUp() *fault { return nil }
+func (*responsesDecoder) endEarly() *fault { return nil }
 
 func (d *responsesDecoder) decode(data []byte) *fault {
 	if string(data) == "[DONE]" {

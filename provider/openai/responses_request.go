@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/model/claudewire"
+	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -151,7 +152,7 @@ func (e *encoder) askForSearch(head *responsesRequest) {
 		head.Include = append(head.Include, "web_search_call.action.sources")
 	}
 	if e.optional.Allow("max_tool_calls") {
-		head.MaxSearches = maxSearches
+		head.MaxSearches = wire.MaxSearches
 	}
 	if e.optional.Allow("tool_choice") {
 		head.ToolChoice = "required"

@@ -2,7 +2,10 @@ package openai
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/provider"
 )
 
 // A Server is a program or a service with quirks of its own.
@@ -39,8 +42,6 @@ func serverAt(host string) Server {
 type quirks struct {
 	// start says how to start a server that runs on the user's own machine.
 	start string
-	// window is that of all its models, or 0.
-	window int
 
 	rules         rules
 	takesCacheKey bool // over Chat
@@ -61,9 +62,19 @@ func (s Server) quirks() (quirks, error) {
 	case OpenRouter:
 		return quirks{takesCacheKey: true}, nil
 	case DeepSeek:
-		return quirks{window: 1_000_000, rules: noPDFs}, nil
+		return quirks{rules: noPDFs}, nil
 	case Gemini:
-		return quirks{window: 1_048_576, rules: noPDFs | needsSignature | noEmptyText}, nil
+		return quirks{rules: noPDFs | needsSignature | noEmptyText}, nil
 	}
 	return quirks{}, fmt.Errorf("the server %q is unknown; use generic, openai, ollama, llamacpp, lmstudio, openrouter, deepseek or gemini", s)
+}
+
+// usualWindow returns the window of the newest model in the catalogue, at a vendor whose
+// models all have the same. It is 0 for any other server.
+func (s Server) usualWindow() int {
+	if s != DeepSeek && s != Gemini {
+		return 0
+	}
+	models := provider.Catalogue()
+	return models[slices.IndexFunc(models, func(m provider.Model) bool { return m.Provider == string(s) })].Window
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/model/cloud"
+	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -33,44 +34,46 @@ const (
 	fileRemedy  = "check the file that GOOGLE_APPLICATION_CREDENTIALS names"
 )
 
-// An account is the project that requests go to, and in whose name.
-type account struct {
+// A credential says which project requests go to, and in whose name.
+type credential struct {
 	project string
 	// quotaProject is the one that a person's own credential is counted against.
 	quotaProject string
 	token        *oauth2.Token // nil if a gateway adds its own
-	// remedy is for a credential that is refused.
-	remedy string
 }
 
-func (a *account) authorize(req *http.Request) {
-	if a.token != nil {
-		a.token.SetAuthHeader(req)
+type account = cloud.Account[credential]
+
+func (c credential) authorize(req *http.Request) {
+	if c.token != nil {
+		c.token.SetAuthHeader(req)
 	}
-	if a.quotaProject != "" {
-		req.Header.Set("X-Goog-User-Project", a.quotaProject)
+	if c.quotaProject != "" {
+		req.Header.Set("X-Goog-User-Project", c.quotaProject)
 	}
 }
 
 // findAccount reads the file afresh for each token, so it sees a new login.
-func (c Config) findAccount(ctx context.Context) (a *account, expires time.Time, err error) {
+func (c Config) findAccount(ctx context.Context) (*account, error) {
 	ctx, cancel := context.WithTimeout(ctx, cloud.FetchTime)
 	defer cancel()
-	if a, err = c.signIn(ctx); err != nil {
-		return nil, expires, err
+	a, err := c.signIn(ctx)
+	if err != nil {
+		return nil, err
 	}
-	a.project = cmp.Or(c.Project, a.project)
-	if a.token != nil {
-		expires = a.token.Expiry
+	a.Credential.project = cmp.Or(c.Project, a.Credential.project)
+	if token := a.Credential.token; token != nil {
+		a.Expires = token.Expiry
+		a.Refreshable = true
 	}
-	return a, expires, nil
+	return a, nil
 }
 
 // signIn follows Google's order. Its own search would use the process's
 // environment and HTTP client.
 func (c Config) signIn(ctx context.Context) (*account, error) {
 	if c.SkipAuth {
-		return &account{remedy: cloud.GatewayRemedy(skipVariable)}, nil
+		return &account{Remedy: cloud.GatewayRemedy(skipVariable)}, nil
 	}
 	if c.TokenSource != nil {
 		return newAccount(c.TokenSource, "check the Google credentials")
@@ -79,7 +82,8 @@ func (c Config) signIn(ctx context.Context) (*account, error) {
 	remedy := fileRemedy
 	named := path != ""
 	if !named {
-		path, remedy = gcloudFile(c.Env), loginRemedy
+		path = gcloudFile(c.Env)
+		remedy = loginRemedy
 	}
 	data, err := os.ReadFile(path)
 	switch {
@@ -89,7 +93,7 @@ func (c Config) signIn(ctx context.Context) (*account, error) {
 		return c.fromMachine(ctx)
 	}
 	// The path is not quoted: people put the key itself in the variable.
-	return nil, cloud.NoCredential("cannot read the Google credentials: "+cmp.Or(errors.Unwrap(err), err).Error(), remedy)
+	return nil, endpoint.NoCredential("cannot read the Google credentials: "+cmp.Or(errors.Unwrap(err), err).Error(), remedy)
 }
 
 // gcloudFile returns where gcloud keeps a login, or "".
@@ -119,13 +123,13 @@ func (c Config) fromFile(ctx context.Context, data []byte, remedy string) (*acco
 	}
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	if json.Unmarshal(data, &file) != nil || file.Type == "" {
-		return nil, cloud.NoCredential("the Google credentials are not a JSON key file with a type", remedy)
+		return nil, endpoint.NoCredential("the Google credentials are not a JSON key file with a type", remedy)
 	}
 	via := &tokenTransport{ctx: ctx, client: c.Client}
 	client := &http.Client{Transport: via, CheckRedirect: c.Client.CheckRedirect}
 	found, err := google.CredentialsFromJSONWithType(context.WithValue(ctx, oauth2.HTTPClient, client), data, file.Type, scope)
 	if err != nil {
-		return nil, cloud.NoCredential("cannot use the Google credentials: "+err.Error(), remedy)
+		return nil, endpoint.NoCredential("cannot use the Google credentials: "+err.Error(), remedy)
 	}
 	a, err := newAccount(found.TokenSource, remedy, file.RefreshToken, file.ClientSecret, file.Source.RefreshToken, file.Source.ClientSecret)
 	if err != nil && via.outage != nil {
@@ -134,20 +138,20 @@ func (c Config) fromFile(ctx context.Context, data []byte, remedy string) (*acco
 	if err != nil {
 		return nil, err
 	}
-	a.project = cmp.Or(found.ProjectID, file.QuotaProject)
-	a.quotaProject = file.QuotaProject
+	a.Credential.project = cmp.Or(found.ProjectID, file.QuotaProject)
+	a.Credential.quotaProject = file.QuotaProject
 	return a, nil
 }
 
 func newAccount(source oauth2.TokenSource, remedy string, secrets ...string) (*account, error) {
 	token, err := source.Token()
 	if err == nil {
-		return &account{token: token, remedy: remedy}, nil
+		return &account{Credential: credential{token: token}, Remedy: remedy}, nil
 	}
 	if _, unreachable := errors.AsType[net.Error](err); unreachable {
 		return nil, provider.Classify(provider.Fault{Err: err, Credential: provider.Credential{Secrets: secrets}})
 	}
-	return nil, cloud.NoCredential("cannot get a Google access token: "+err.Error(), remedy, secrets...)
+	return nil, endpoint.NoCredential("cannot get a Google access token: "+err.Error(), remedy, secrets...)
 }
 
 func (c Config) fromMachine(ctx context.Context) (*account, error) {
@@ -157,12 +161,12 @@ func (c Config) fromMachine(ctx context.Context) (*account, error) {
 	var token oauth2.Token
 	text, err := machine.GetWithContext(ctx, "instance/service-accounts/default/token")
 	if err != nil || json.Unmarshal([]byte(text), &token) != nil || token.AccessToken == "" {
-		return nil, cloud.NoCredential("no Google credentials were found", loginRemedy)
+		return nil, endpoint.NoCredential("no Google credentials were found", loginRemedy)
 	}
 	token.Expiry = time.Now().Add(time.Duration(token.ExpiresIn) * time.Second)
-	a := &account{token: &token, remedy: "check the machine's service account and its access scopes"}
+	a := &account{Credential: credential{token: &token}, Remedy: "check the machine's service account and its access scopes"}
 	if c.Project == "" {
-		a.project, _ = machine.GetWithContext(ctx, "project/project-id") // the caller reports its absence
+		a.Credential.project, _ = machine.GetWithContext(ctx, "project/project-id") // the caller reports its absence
 	}
 	return a, nil
 }

@@ -1,24 +1,20 @@
 package claudewire
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/model/transport"
 	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -68,30 +64,23 @@ type decoder struct {
 	abandoned         bool // yield has returned false
 }
 
-func newDecoder(model string, header http.Header, yield func(message.Delta) bool) *decoder {
+func newDecoder(name, model string, header http.Header, yield func(message.Delta) bool) *decoder {
 	return &decoder{
 		yield:  yield,
 		header: header,
-		reply:  message.Reply{Provider: Provider, Model: model, RequestID: header.Get("Request-Id")},
+		reply:  message.Reply{Provider: name, Model: model, RequestID: header.Get("Request-Id")},
 		open:   map[int]*openBlock{},
 	}
 }
 
-// run reads res until the reply is complete or abandoned, or says why it cannot.
-func (d *decoder) run(ctx context.Context, res *http.Response) *provider.Fault {
-	res.Body = transport.ByLine(res.Body)
-	events := ssestream.NewDecoder(res)
+// run reads body until the reply is complete or abandoned, or says why it cannot.
+func (d *decoder) run(ctx context.Context, body io.Reader) *provider.Fault {
+	events := wire.NewEvents(body)
 	for !d.complete && !d.abandoned {
-		if err := ctx.Err(); err != nil {
-			return &provider.Fault{Err: err}
+		kind, data, fault := events.Next(ctx)
+		if fault != nil {
+			return fault
 		}
-		if !events.Next() {
-			if errors.Is(events.Err(), bufio.ErrTooLong) {
-				return &provider.Fault{Type: "invalid_request_error", Text: "the answer is not a stream of events: a line of it has no end"}
-			}
-			return &provider.Fault{Err: cmp.Or(events.Err(), wire.ErrEarlyEnd)}
-		}
-		kind, data := events.Event().Type, events.Event().Data
 		if kind == "" || kind == "message" { // a gateway that does not name its events
 			kind = gjson.GetBytes(data, "type").Str
 		}
@@ -125,9 +114,6 @@ func (d *decoder) handle(kind string, data []byte) error {
 	}
 	if opening := kind == "message_start"; opening == d.started {
 		return errors.New("it is out of order")
-	}
-	if !utf8.Valid(data) { // raw blocks go back in a request
-		data = bytes.ToValidUTF8(data, []byte(string(utf8.RuneError)))
 	}
 	var e event
 	if kind != "content_block_delta" || !e.readPiece(data) {

@@ -20,10 +20,10 @@ const (
 	hourMarker  = `"cache_control":{"type":"ephemeral","ttl":"1h"}`
 )
 
-// encodeRequest returns the body of a request, in room if it fits, and the betas that it needs.
-func encodeRequest(room []byte, req *provider.Request, optional *wire.Optional) (body []byte, betas []string, err error) {
+// encodeRequest returns the body of a request, in buffer if it fits, and the betas that it needs.
+func encodeRequest(buffer []byte, req *provider.Request, optional *wire.Optional) (body []byte, betas []string, err error) {
 	head := newHead(req, optional)
-	buf := *bytes.NewBuffer(room[:0])
+	buf := *bytes.NewBuffer(buffer[:0])
 	if err := head.write(&buf, req.Model.ExtraBody); err != nil {
 		return nil, nil, err
 	}
@@ -78,7 +78,7 @@ func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints 
 	encoded := make([][]byte, len(messages))
 	for i, m := range messages {
 		var err error
-		if encoded[i], err = m.Encoded(Provider, encodeBlocks); err != nil {
+		if encoded[i], err = m.Encoded("anthropic", encodeBlocks); err != nil {
 			return err
 		}
 		size += len(encoded[i]) + framing

@@ -3,119 +3,88 @@
 package cloud
 
 import (
-	"bytes"
 	"context"
-	"iter"
 	"maps"
 	"net/http"
 	"strings"
-	"time"
+
+	"github.com/tidwall/sjson"
 
 	"github.com/skiff/skiff/internal/model/claudewire"
 	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/internal/model/transport"
-	"github.com/skiff/skiff/internal/model/wire"
-	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
 
-// FetchTime is the longest wait for a credential.
-const FetchTime = time.Minute
+// messagesVersion is the version of the Messages API that every cloud takes.
+const messagesVersion = "2023-06-01"
 
-// A Call is one attempt, ready to send.
-type Call struct {
-	Request *http.Request
-	// Reframe, if set, turns the response into one of the Messages API.
-	Reframe func(*http.Response)
-	// Classify knows the cloud's errors, and the credential that Request holds.
-	Classify func(provider.Fault) *provider.Error
+// A Service is all in which one cloud differs from the others. C is its credential.
+type Service[C any] struct {
+	Name     string
+	Accounts *Accounts[C]
+	// Prepare addresses a message, which it may change, and signs the request. The
+	// call's Classify need not deal with secrets or with a refused credential.
+	Prepare func(context.Context, C, *claudewire.Message) (*claudewire.Call, error)
+
+	Header http.Header
+	Client *http.Client
+	Limits transport.Limits
 }
 
-// A PrepareFunc makes a call from a message, which it may change.
-type PrepareFunc func(ctx context.Context, m *Message) (*Call, error)
-
-// A Client sends calls to one cloud.
-type Client struct {
-	name   string
-	guard  *transport.Guard
-	header http.Header
-
-	refusals wire.Refusals
-}
-
-// NewClient returns the client of the provider with the given name.
-func NewClient(name string, s Settings) (*Client, error) {
+// NewClient returns the client that sends requests to s.
+func (s Service[C]) NewClient() (*claudewire.Client, error) {
 	given, err := endpoint.CheckHeader(s.Header)
 	if err != nil {
 		return nil, err
 	}
-	header := http.Header{"User-Agent": {"skiff"}, "Content-Type": {"application/json"}}
-	maps.Copy(header, given)
-	return &Client{name: name, guard: transport.NewGuard(s.Client, s.Limits), header: header}, nil
+	s.Header = http.Header{"User-Agent": {"skiff"}, "Content-Type": {"application/json"}}
+	maps.Copy(s.Header, given)
+	// The beta for task budgets is documented only for Anthropic's own service.
+	return &claudewire.Client{Name: s.Name, Guard: transport.NewGuard(s.Client, s.Limits), Prepare: s.prepare, NoTaskBudget: true}, nil
 }
 
-// Close closes idle connections.
-func (c *Client) Close() { c.guard.CloseIdleConnections() }
-
-// NewRequest returns a POST of m with c's headers.
-func (c *Client) NewRequest(ctx context.Context, address string, m *Message) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(m.Body))
+func (s Service[C]) prepare(ctx context.Context, m *claudewire.Message) (*claudewire.Call, error) {
+	account, err := s.Accounts.Get(ctx, m.Warn)
 	if err != nil {
-		return nil, provider.Classify(provider.Fault{Type: "invalid_request_error", Text: "the request has no valid address"})
+		return nil, err
 	}
-	maps.Copy(req.Header, c.header)
-	addBetas(req.Header, m.Betas)
-	return req, nil
+	m.Header = s.Header
+	call, err := s.Prepare(ctx, account.Credential, m)
+	if err != nil {
+		return nil, err
+	}
+	classify := call.Classify
+	call.Classify = func(f provider.Fault) *provider.Error {
+		f.Credential.Secrets = endpoint.Secrets(call.Request.Header, isPublicHeader)
+		return s.Accounts.NoteRefusal(account, classify(f))
+	}
+	return call, nil
 }
 
-// Stream does the work of [provider.Provider.Stream].
-func (c *Client) Stream(ctx context.Context, req *provider.Request, prepare PrepareFunc) iter.Seq2[message.Delta, error] {
-	attempt := func(optional *wire.Optional, yield func(message.Delta) bool) error {
-		return c.attempt(ctx, req, optional, prepare, yield)
-	}
-	return wire.Stream(ctx, func(yield func(message.Delta) bool) error {
-		return c.refusals.Send(req, func(d message.Delta) bool {
-			if d.Reply != nil {
-				d.Reply.Provider = c.name
-			}
-			return yield(d)
-		}, attempt)
-	})
+func isPublicHeader(name string) bool {
+	return name == "Content-Type" || name == "X-Amz-Date" || name == "X-Goog-User-Project" || strings.HasPrefix(name, "Anthropic-")
 }
 
-func (c *Client) attempt(ctx context.Context, req *provider.Request, optional *wire.Optional, prepare PrepareFunc, yield func(message.Delta) bool) error {
-	plain := *req
-	plain.TaskBudget = 0 // Its beta is documented only for Anthropic's own service.
-	body, betas, err := claudewire.Encode(nil, &plain, optional, nil)
-	if err != nil {
-		return err
-	}
-	call, err := prepare(ctx, &Message{Model: req.Model.ID, Body: body, Betas: betas, Warn: req.Warn})
-	if err != nil {
-		return err
-	}
-	res, err := c.guard.Do(call.Request) //nolint:bodyclose // it is closed below, once reframed
-	fault := &provider.Fault{Err: err}
-	if err == nil {
-		if call.Reframe != nil {
-			call.Reframe(res)
-		}
-		stream := res.Body
-		defer stream.Close()
-		fault = claudewire.Decode(ctx, func() { _ = stream.Close() }, res, req.Model.ID, optional, yield)
-		if fault == nil {
-			return nil
+// Rewrite puts m's body in the form of the clouds that have an API of their own: with
+// that API's version in it, and without the fields that the address stands for.
+func Rewrite(m *claudewire.Message, version string, omit ...string) (err error) {
+	for _, field := range omit {
+		if m.Body, err = sjson.DeleteBytes(m.Body, field); err != nil {
+			return err
 		}
 	}
-	fault.Credential.Secrets = endpoint.Secrets(call.Request.Header, func(name string) bool {
-		return name == "Content-Type" || name == "X-Amz-Date" || name == "X-Goog-User-Project" || strings.HasPrefix(name, "Anthropic-")
-	})
-	return call.Classify(*fault)
+	// Setting a new field with sjson would scan the whole conversation.
+	m.Body = append([]byte(`{"anthropic_version":"`+version+`",`), m.Body[len("{"):]...)
+	return nil
 }
 
-// NoCredential returns the error for a credential that cannot be had.
-func NoCredential(cause, remedy string, secrets ...string) *provider.Error {
-	e := provider.Classify(provider.Fault{Type: "authentication_error", Text: cause, Credential: provider.Credential{Secrets: secrets}})
-	e.Remedy = remedy
-	return e
+// PostMessages returns the request for a cloud that serves the Messages API as it is.
+func PostMessages(ctx context.Context, baseURL string, m *claudewire.Message) (*http.Request, error) {
+	baseURL = strings.TrimSuffix(strings.TrimRight(baseURL, "/"), "/v1/messages") // Portals show the whole address.
+	req, err := m.Post(ctx, baseURL+"/v1/messages")
+	if err == nil && req.Header.Get("Anthropic-Version") == "" {
+		req.Header.Set("Anthropic-Version", messagesVersion)
+	}
+	return req, err
 }

@@ -45,7 +45,7 @@ func (r Refresh) run(ctx context.Context, warn func(string)) error {
 	_ = input.Close()
 	reading.Wait()
 	if err != nil {
-		return NoCredential(r.Setting+" failed: "+err.Error(), "run its command by itself to see what is wrong")
+		return endpoint.NoCredential(r.Setting+" failed: "+err.Error(), "run its command by itself to see what is wrong")
 	}
 	return nil
 }

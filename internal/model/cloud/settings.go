@@ -116,11 +116,3 @@ func CheckRegion(region, variable, example string) error {
 func IsLabel(text string) bool {
 	return strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
 }
-
-// CheckKey accepts an empty key. It does not quote a bad one.
-func CheckKey(variable, key string) error {
-	if !endpoint.IsToken(key) {
-		return fmt.Errorf("%s holds a space or a character that no key has; copy it again", variable)
-	}
-	return nil
-}

@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2/config"
 
+	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -33,10 +34,8 @@ func (s *TokenSource) explain(err error) *provider.Error {
 	if r, ok := errors.AsType[*refusal](err); ok && (r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests) {
 		return provider.Classify(provider.Fault{Status: r.status, Text: text})
 	}
-	e := provider.Classify(provider.Fault{Type: "authentication_error", Text: text})
-	e.Remedy = "run " + s.Profile.signInCommand() + ", or save a key with skiff login"
 	if s.Profile.federated() {
-		e.Remedy = "check the federation rule, the organization and the identity token"
+		return endpoint.NoCredential(text, "check the federation rule, the organization and the identity token")
 	}
-	return e
+	return endpoint.NoCredential(text, "run "+s.Profile.signInCommand()+", or save a key with skiff login")
 }

@@ -50,6 +50,14 @@ func IsToken(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
+// CheckKey accepts an empty key. The source says where the user set it.
+func CheckKey(source, key string) error {
+	if !IsToken(key) {
+		return fmt.Errorf("%s holds a space or a character that no key has; copy it again", source)
+	}
+	return nil
+}
+
 // ParseHeader reads the value of ANTHROPIC_CUSTOM_HEADERS: lines of "Name: value".
 func ParseHeader(text string) (http.Header, error) {
 	header := http.Header{}

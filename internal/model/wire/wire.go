@@ -5,19 +5,21 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
 
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
 )
 
 // MaxBlocks is the most blocks that one reply may have.
 const MaxBlocks = 10_000
 
-// ErrEarlyEnd is the fault of a stream that stops short.
-var ErrEarlyEnd = errors.New("the stream ended before the reply did")
+// Invalid returns a fault that another attempt would only repeat.
+func Invalid(text string) provider.Fault {
+	return provider.Fault{Type: "invalid_request_error", Text: text}
+}
 
 // Stream makes a provider's stream of one attempt, which must return nil
 // once yield has returned false.
