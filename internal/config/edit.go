@@ -1,7 +1,9 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +15,7 @@ import (
 
 const space = " \t\r\n"
 
-// An editor changes the text of a settings file by splicing, so that all else
+// An editor changes the text of a JSON file by splicing, so that all else
 // stays as its author wrote it.
 type editor struct {
 	text    string
@@ -28,17 +30,17 @@ func newEditor(text string) (*editor, error) {
 	} else if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
 		e.newline = "\r"
 	}
-	if err := e.become(text); err != nil || e.root.StartOffset < len(text) {
+	if err := e.setText(text); err != nil || e.root.StartOffset < len(text) {
 		return e, err
 	}
 	// There is nothing but space and comments.
 	if strings.TrimRight(text, "\r\n") == text && text != "" {
 		text += e.newline
 	}
-	return e, e.become(text + "{}" + e.newline)
+	return e, e.setText(text + "{}" + e.newline)
 }
 
-func (e *editor) become(text string) (err error) {
+func (e *editor) setText(text string) (err error) {
 	e.text = text
 	e.root, err = jsonc.ParseObject(strings.NewReplacer("\r\n", " \n", "\r", "\n").Replace(text))
 	return err
@@ -46,9 +48,6 @@ func (e *editor) become(text string) (err error) {
 
 // include adds to a list within an object the texts that it lacks.
 func (e *editor) include(texts []string, keys ...string) error {
-	if err := e.ensure("{}", keys[0]); err != nil {
-		return err
-	}
 	if err := e.ensure("[]", keys...); err != nil {
 		return err
 	}
@@ -57,7 +56,7 @@ func (e *editor) include(texts []string, keys ...string) error {
 		if slices.ContainsFunc(decode[[]string](list), func(other string) bool { return strings.TrimSpace(other) == text }) {
 			continue
 		}
-		if err := e.add(list, quote(text)); err != nil {
+		if err := e.add(list, "", quote(text)); err != nil {
 			return err
 		}
 	}
@@ -72,7 +71,8 @@ func (e *editor) remove(unwanted func(string) bool, keys ...string) error {
 		return nil
 	}
 	// From the end, so that the offsets of what is still to go stay true.
-	text, bare := e.text, true // bare: no comma follows the element
+	text := e.text
+	bare := true // No comma follows the element.
 	for i, element := range slices.Backward(list.Elements) {
 		bare = bare && (i < len(list.Elements)-1 || element.AfterExtra == nil)
 		comma := element.EndOffset + len(element.AfterExtra)
@@ -81,16 +81,16 @@ func (e *editor) remove(unwanted func(string) bool, keys ...string) error {
 			text = text[:comma] + text[comma+1:]
 		}
 		if gone {
-			text = closeUp(text[:element.StartOffset], text[element.EndOffset:])
+			text = joinAround(text[:element.StartOffset], text[element.EndOffset:])
 		}
 		bare = bare && gone
 	}
-	return e.become(text)
+	return e.setText(text)
 }
 
-// closeUp joins the text around an item that has gone, without its line if it had
+// joinAround joins the text around an item that has gone, without its line if it had
 // one to itself.
-func closeUp(head, tail string) string {
+func joinAround(head, tail string) string {
 	before := strings.TrimRight(head, " \t")
 	after := strings.TrimLeft(tail, " \t")
 	startsLine := strings.HasSuffix(before, "\n") || strings.HasSuffix(before, "\r")
@@ -98,7 +98,7 @@ func closeUp(head, tail string) string {
 	switch {
 	case startsLine && rest != after:
 		return before + rest
-	case !startsLine && (rest != after || strings.HasPrefix(after, "]")):
+	case !startsLine && (rest != after || strings.HasPrefix(after, "]") || strings.HasPrefix(after, "}")):
 		return before + after
 	}
 	return head + after
@@ -113,11 +113,25 @@ func (e *editor) set(key string, value any) error {
 	return e.put(string(text), key)
 }
 
-// unset takes a top-level key out, however often it is repeated.
-func (e *editor) unset(key string) error {
+// setEntry gives a name, in just this letter case, a JSON text, or takes it out for "".
+// The name is in the object that keys lead to, which is made if need be.
+func (e *editor) setEntry(name, text string, keys ...string) error {
+	if err := e.ensure("{}", keys...); err != nil {
+		return err
+	}
+	if err := e.unset(func(other string) bool { return other == name }, keys...); err != nil || text == "" {
+		return err
+	}
+	object, _ := e.find(keys...)
+	return e.add(object, quote(name)+": ", text)
+}
+
+// unset takes the unwanted names out of the object that keys lead to.
+func (e *editor) unset(unwanted func(name string) bool, keys ...string) error {
 	for {
-		members := e.root.Value.(*hujson.Object).Members
-		i := slices.IndexFunc(members, func(m hujson.ObjectMember) bool { return strings.EqualFold(jsonc.Name(m), key) })
+		object, _ := e.find(keys...)
+		members := object.Value.(*hujson.Object).Members
+		i := slices.IndexFunc(members, func(m hujson.ObjectMember) bool { return unwanted(jsonc.Name(m)) })
 		if i < 0 {
 			return nil
 		}
@@ -131,14 +145,20 @@ func (e *editor) unset(key string) error {
 			comma := previous.EndOffset + len(previous.AfterExtra)
 			head = head[:comma] + head[comma+1:]
 		}
-		if err := e.become(closeUp(head, tail)); err != nil {
+		if err := e.setText(joinAround(head, tail)); err != nil {
 			return err
 		}
 	}
 }
 
-// ensure gives a key an empty object or list, unless it has one already.
+// ensure gives a key an empty object or list, unless it has one already. It makes
+// the objects above the key too.
 func (e *editor) ensure(empty string, keys ...string) error {
+	if len(keys) > 1 {
+		if err := e.ensure("{}", keys[:len(keys)-1]...); err != nil {
+			return err
+		}
+	}
 	switch value, ok := e.find(keys...); {
 	case !ok, value.Value.Kind() == 'n':
 		return e.put(empty, keys...)
@@ -148,7 +168,8 @@ func (e *editor) ensure(empty string, keys ...string) error {
 	return nil
 }
 
-// find follows keys through objects. Of a repeated key it takes the last.
+// find follows keys through objects, in any letter case unless a key is a path. Of a
+// repeated key it takes the last.
 func (e *editor) find(keys ...string) (value hujson.Value, ok bool) {
 	value = e.root
 	for _, key := range keys {
@@ -158,7 +179,7 @@ func (e *editor) find(keys ...string) (value hujson.Value, ok bool) {
 		}
 		ok = false
 		for _, member := range object.Members {
-			if strings.EqualFold(jsonc.Name(member), key) {
+			if name := jsonc.Name(member); name == key || !strings.Contains(key, "/") && strings.EqualFold(name, key) {
 				value, ok = member.Value, true
 			}
 		}
@@ -173,15 +194,16 @@ func (e *editor) find(keys ...string) (value hujson.Value, ok bool) {
 func (e *editor) put(text string, keys ...string) error {
 	value, ok := e.find(keys...)
 	if ok {
-		return e.become(e.text[:value.StartOffset] + text + e.text[value.EndOffset:])
+		return e.setText(e.text[:value.StartOffset] + text + e.text[value.EndOffset:])
 	}
 	last := len(keys) - 1
 	parent, _ := e.find(keys[:last]...)
-	return e.add(parent, quote(keys[last])+": "+text)
+	return e.add(parent, quote(keys[last])+": ", text)
 }
 
-// add makes item the last in an object or a list, laid out like its neighbours.
-func (e *editor) add(container hujson.Value, item string) error {
+// add appends an item to an object or a list, laid out like the item before it. The
+// label is a member's name and colon, or "" for an element.
+func (e *editor) add(container hujson.Value, label, value string) error {
 	closing := container.EndOffset - 1
 	at := len(strings.TrimRight(e.text[:closing], space)) // past any comments
 	head, tail := e.text[:at], e.text[at:]
@@ -189,18 +211,25 @@ func (e *editor) add(container hujson.Value, item string) error {
 	first, last, ok := lastItem(container)
 	switch {
 	case !ok && e.isOneLine():
-		return e.become(head + item + tail)
+		return e.setText(head + label + value + tail)
 	case !ok:
 		indent := e.indentAt(container.StartOffset)
-		return e.become(head + e.newline + indent + e.indentStep() + item + e.newline + indent + e.text[closing:])
+		return e.setText(head + e.onNewLine(indent+e.indentStep(), label, value) + e.newline + indent + e.text[closing:])
 	case !slices.Contains(first.BeforeExtra, '\n'):
-		return e.become(e.text[:last.EndOffset] + ", " + item + e.text[last.EndOffset:])
-	case last.AfterExtra != nil: // how the parser marks a trailing comma
-		item += ","
+		return e.setText(e.text[:last.EndOffset] + ", " + label + value + e.text[last.EndOffset:])
+	case last.AfterExtra != nil: // This is how the parser marks a trailing comma.
+		tail = "," + tail
 	default:
 		head = head[:last.EndOffset] + "," + head[last.EndOffset:]
 	}
-	return e.become(head + e.newline + e.indentAt(first.StartOffset) + item + tail)
+	return e.setText(head + e.onNewLine(e.indentAt(first.StartOffset), label, value) + tail)
+}
+
+// onNewLine lays out an item with the file's own line breaks and indentation.
+func (e *editor) onNewLine(indent, label, value string) string {
+	var text bytes.Buffer
+	_ = json.Indent(&text, []byte(value), indent, e.indentStep()) // Callers give standard JSON.
+	return strings.ReplaceAll("\n"+indent+label+text.String(), "\n", e.newline)
 }
 
 // lastItem returns the two ends of a container's last item: a member's name and

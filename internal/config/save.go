@@ -9,9 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/base/git"
 	"github.com/skiff/skiff/internal/base/safefile"
@@ -39,11 +36,26 @@ func (c *Config) DeleteUserSetting(key string) error {
 		return nil
 	}
 	return c.locked(func() error {
-		if err := c.edit(User, path, func(e *editor) error { return e.unset(key) }); err != nil {
+		isKey := func(name string) bool { return strings.EqualFold(name, key) }
+		if err := c.edit(User, path, func(e *editor) error { return e.unset(isKey) }); err != nil {
 			return fmt.Errorf("cannot remove %s from %s: %w", key, printable(path), err)
 		}
 		return nil
 	})
+}
+
+// SaveEntry gives a name a value, in standard JSON, in the object that keys lead to in
+// a file of any kind. The value "" removes the name. All else stays as it was written.
+// A new file gets the mode. The caller keeps other writers away.
+func SaveEntry(path string, mode fs.FileMode, keys []string, name, value string) error {
+	target, err := resolve(path)
+	if err == nil {
+		err = editFile(target, mode, func(e *editor) error { return e.setEntry(name, value, keys...) })
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save %s: %w", printable(path), err)
+	}
+	return nil
 }
 
 // edit changes a settings file through its links, which in a project must stay there.
@@ -57,7 +69,7 @@ func (c *Config) edit(scope Scope, path string, change func(*editor) error) erro
 		return errors.New("a link leads out of the project; remove the link, or make the change by hand")
 	}
 	_, absent := os.Lstat(target)
-	if err := editFile(target, change); err != nil {
+	if err := editFile(target, privateMode, change); err != nil {
 		return err
 	}
 	if absent != nil && scope == Local {
@@ -95,10 +107,9 @@ func resolve(path string) (string, error) {
 	return target, nil
 }
 
-// editFile changes a settings file, or makes it, in its own encoding and mode.
-func editFile(path string, change func(*editor) error) error {
+// editFile changes a file in its own encoding and mode, or makes it with the mode given.
+func editFile(path string, mode fs.FileMode, change func(*editor) error) error {
 	var data []byte
-	mode := fs.FileMode(privateMode)
 	if info, err := os.Stat(path); !textfile.Missing(err) {
 		if data, err = readRegular(path, maxFileKB); err != nil {
 			return err
@@ -108,8 +119,8 @@ func editFile(path string, change func(*editor) error) error {
 			return errors.New("the file is read-only; make it writable")
 		}
 	}
-	charset := charsetOf(data)
-	before, err := charset.NewDecoder().String(string(data))
+	charset := textfile.CharsetOf(data)
+	before, err := charset.Decode(data)
 	if err != nil {
 		return err
 	}
@@ -120,26 +131,13 @@ func editFile(path string, change func(*editor) error) error {
 	if err := change(e); err != nil || e.text == before {
 		return err
 	}
-	if data, err = charset.NewEncoder().Bytes([]byte(e.text)); err != nil {
+	if data, err = charset.Encode(e.text); err != nil {
 		return err
 	}
 	if len(data) > maxFileKB<<10 {
 		return fmt.Errorf("the file would be larger than %d KB; shorten it", maxFileKB)
 	}
 	return safefile.Replace(path, data, mode)
-}
-
-// charsetOf returns the encoding that a byte order mark names.
-func charsetOf(data []byte) encoding.Encoding {
-	switch text := string(data); {
-	case strings.HasPrefix(text, "\uFEFF"):
-		return unicode.UTF8BOM
-	case strings.HasPrefix(text, "\xff\xfe"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case strings.HasPrefix(text, "\xfe\xff"):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	return encoding.Nop
 }
 
 // readRegular returns the very bytes of a file.

@@ -24,7 +24,16 @@ type place struct {
 
 func (p place) has(name string) bool { return holds(overlay(p.entries, p.claude), name) }
 
-// places returns those of a scope, or of all for "". New entries go in the last.
+// set gives a name an entry, or none for "".
+func (p place) set(name, entry string) error {
+	mode := os.FileMode(0o600)
+	if p.scope == config.Project {
+		mode = 0o644
+	}
+	return config.SaveEntry(p.path, mode, p.keys, name, entry)
+}
+
+// places returns the places of a scope, or of all scopes for "". New entries go in the last.
 func places(cfg *config.Config, dir string, scope config.Scope) (found []place, err error) {
 	if scope != config.Project {
 		own, err := readOwn(cfg, dir)
