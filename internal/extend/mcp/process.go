@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/proc"
 )
 
 const (
@@ -50,20 +51,27 @@ func startProcess(s Server, opts Options) (*process, error) {
 	cmd.Stderr = &p.stderr
 	cmd.WaitDelay = 100 * time.Millisecond
 
-	var g *group
+	var watcher proc.Watcher
 	if err == nil {
 		defer output.Close()
-		g, err = startGroup(cmd)
+		_ = watcher.Start() // A server can run without one, as it must on Windows.
+		proc.Isolate(cmd)
+		err = cmd.Start()
 	}
 	if err != nil {
 		stdin.Close()
 		stdout.Close()
+		watcher.Close()
 		return nil, fmt.Errorf("cannot start it: %w", err)
 	}
+	watcher.Add(cmd.Process.Pid)
 	p.stop = sync.OnceFunc(func() {
 		stdin.Close()
 		p.exitsWithin(eofTime)
-		g.end()
+		proc.Session(cmd.Process.Pid).End(termTime)
+		_ = cmd.Process.Kill() // Some systems have no sessions.
+		watcher.Remove(cmd.Process.Pid)
+		watcher.Close()
 		<-p.exited
 		stdout.Close()
 	})
