@@ -206,10 +206,12 @@ func TestImportsAreFoundInProseOnly(t *testing.T) {
 		"|A": {
 			"@a.md", "See @./a.md.", "(@a.md), too", "**@a.md**", "- @a.md#part", `@a\ b.md`, "`x` @a.md `y`",
 			"a ` b\n\n@a.md `", "```\nx\n```\n@a.md", "```x``` @a.md", "见：@a.md。", "\\`@x @a.md `",
+			"<rules>\n@a.md\n</rules>", "- x\n\n    @a.md", "> ```\n> x\n\n@a.md",
 		},
 		"": {
 			"me@a.md", `\@a.md`, "` @a.md`", "`` ` @a.md ``", "`x\n@a.md`", "```\n@a.md\n```", "~~~\n```\n@a.md",
 			"````\n```\n@a.md\n````", "1. ```sh\n   @a.md\n   ```", "> ```\n> @a.md\n> ```",
+			"<rules>\n```\n@a.md\n```\n</rules>", "x\n\n    @a.md",
 		},
 	} {
 		for _, text := range texts {
@@ -278,9 +280,9 @@ func FuzzFrontMatter(f *testing.F) {
 
 // BenchmarkMarkdown should report a similar speed for every kind of text.
 func BenchmarkMarkdown(b *testing.B) {
-	for _, unit := range []string{"word ", "\\``", "a<!--", "<!--\n"} {
+	for _, unit := range []string{"word ", "\\``", "a<!--", "<!--\n", "> ", "- ", "a<b c='", "Use `x` and @y.\n\n"} {
 		b.Run(unit, func(b *testing.B) {
-			text := strings.Repeat(unit, 50_000)
+			text := "<!-- x -->\n" + strings.Repeat(unit, 200_000/len(unit))
 			m := newMachine(b, files{"CLAUDE.md": text})
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {

@@ -1,178 +1,18 @@
 package prompt
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
-// A scanner reads as much of Markdown as it takes to tell prose from code and
-// comments.
-type scanner struct {
-	text string
-	pos  int
-	// What was last found ahead of pos, so that it is not sought again.
-	blockEnd, commentEnd int
-	unclosed             map[int]int // for a number of backticks, the end of the block that has no more such runs
-
-	out     strings.Builder
-	imports []string
-}
-
-// scan returns text without its HTML comments, and the paths that it imports.
-// Fenced code and code spans hold neither.
-func scan(text string) (clean string, imports []string) {
-	s := scanner{text: text, unclosed: map[int]int{}}
-	for s.pos < len(text) {
-		rest := text[s.pos:]
-		if s.pos == 0 || text[s.pos-1] == '\n' {
-			if s.fence() || s.blockComment() {
-				continue
-			}
-		}
-		switch {
-		case rest[0] == '\\' && len(rest) > 1:
-			s.keep(2)
-		case rest[0] == '`':
-			s.codeSpan()
-		case rest[0] == '@':
-			s.mention()
-		case strings.HasPrefix(rest, "<!--") && s.findCommentEnd() <= s.findBlockEnd():
-			s.pos = s.commentEnd
-		default:
-			s.keep(1)
-		}
-	}
-	return s.out.String(), s.imports
-}
-
-func (s *scanner) keep(n int) {
-	s.out.WriteString(s.text[s.pos : s.pos+n])
-	s.pos += n
-}
-
-// line returns what is left of the current line, with its newline.
-func (s *scanner) line() string {
-	for line := range strings.Lines(s.text[s.pos:]) {
-		return line
-	}
-	return ""
-}
-
-// fence keeps a fenced block, if the current line opens one.
-func (s *scanner) fence() bool {
-	marker := fenceMarker(s.line())
-	if marker == "" {
-		return false
-	}
-	s.keep(len(s.line()))
-	for line := range strings.Lines(s.text[s.pos:]) {
-		s.keep(len(line))
-		if bare := strings.Trim(line, " \t\n>"); strings.HasPrefix(bare, marker) && strings.Trim(bare, marker[:1]) == "" {
-			break
-		}
-	}
-	return true
-}
-
-// fenceMarker returns the backticks or tildes with which a line opens a fence,
-// also in a list or a quote.
-func fenceMarker(line string) string {
-	line = strings.TrimLeft(line, " \t>-+*0123456789.)")
-	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
-		return ""
-	}
-	info := strings.TrimLeft(line, line[:1])
-	if line[0] == '`' && strings.Contains(info, "`") {
-		return "" // a code span
-	}
-	return line[:len(line)-len(info)]
-}
-
-// blockComment drops a comment that starts the current line. Unlike one amid
-// prose, it may run over blank lines.
-func (s *scanner) blockComment() bool {
-	if !strings.HasPrefix(strings.TrimLeft(s.line(), " \t"), "<!--") || s.findCommentEnd() > len(s.text) {
-		return false
-	}
-	s.pos = s.commentEnd
-	if rest := s.line(); strings.TrimSpace(rest) == "" {
-		s.pos += len(rest)
-	}
-	return true
-}
-
-// findCommentEnd returns where the next --> ends: past the text if there is none.
-func (s *scanner) findCommentEnd() int {
-	if s.commentEnd-len("-->") < s.pos {
-		before, _, _ := strings.Cut(s.text[s.pos:], "-->")
-		s.commentEnd = s.pos + len(before) + len("-->")
-	}
-	return s.commentEnd
-}
-
-// findBlockEnd returns where the current paragraph or list item ends.
-func (s *scanner) findBlockEnd() int {
-	if s.blockEnd <= s.pos {
-		s.blockEnd = s.pos + len(s.line())
-		for line := range strings.Lines(s.text[s.blockEnd:]) {
-			if startsBlock(line) {
-				break
-			}
-			s.blockEnd += len(line)
-		}
-	}
-	return s.blockEnd
-}
-
-func startsBlock(line string) bool {
-	word, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-	return strings.Trim(word, "#-+*") == "" || strings.TrimLeft(word, "0123456789") == "." || fenceMarker(line) != ""
-}
-
-// codeSpan keeps a run of backticks, and all up to an equal run if there is one.
-func (s *scanner) codeSpan() {
-	block := s.text[s.pos:s.findBlockEnd()]
-	rest := strings.TrimLeft(block, "`")
-	opening := len(block) - len(rest)
-	for s.unclosed[opening] != s.blockEnd {
-		i := strings.IndexByte(rest, '`')
-		if i < 0 {
-			s.unclosed[opening] = s.blockEnd
-			break
-		}
-		run := rest[i:]
-		rest = strings.TrimLeft(run, "`")
-		if len(run)-len(rest) == opening {
-			s.keep(len(block) - len(rest))
-			return
-		}
-	}
-	s.keep(opening)
-}
-
-// mention keeps an @, and notes the path after it unless it is inside a word,
-// as in an e-mail address.
-func (s *scanner) mention() {
-	previous, _ := utf8.DecodeLastRuneInString(s.text[:s.pos])
-	startsWord := s.pos == 0 || unicode.IsSpace(previous) || strings.ContainsRune(`([*"'|>:“‘（：`, previous)
-	s.keep(1)
-	if !startsWord {
-		return
-	}
-	word := s.text[s.pos:]
-	for i, r := range word {
-		escaped := r == ' ' && strings.HasSuffix(word[:i], `\`)
-		if unicode.IsSpace(r) && !escaped || strings.ContainsRune("`<#,;|]”（），。、；", r) {
-			word = word[:i]
-			break
-		}
-	}
-	s.keep(len(word))
-	if path := strings.TrimRightFunc(word, unicode.IsPunct); path != "" {
-		s.imports = append(s.imports, strings.ReplaceAll(path, `\ `, " "))
-	}
-}
+const commentOpen, commentClose = "<!--", "-->"
 
 // Mentions returns the paths that text names with @, outside code.
 func Mentions(text string) []string {
@@ -181,4 +21,171 @@ func Mentions(text string) []string {
 	}
 	_, paths := scan(text)
 	return paths
+}
+
+// scan returns Markdown without its HTML comments, and the paths that it imports.
+// Code holds neither.
+func scan(source string) (clean string, imports []string) {
+	if !strings.Contains(source, "@") && !strings.Contains(source, commentOpen) {
+		return source, nil
+	}
+	var out strings.Builder
+	done := 0
+	for _, s := range append(findSpans(source), span{start: len(source), stop: len(source)}) {
+		imports = append(imports, mentionsIn(source[:s.start], done)...)
+		out.WriteString(source[done:s.start])
+		if !s.comment {
+			out.WriteString(source[s.start:s.stop])
+		}
+		done = s.stop
+	}
+	return out.String(), imports
+}
+
+// A span is a part of the source that is no prose: code, or else a comment.
+type span struct {
+	start, stop int
+	comment     bool
+}
+
+func findSpans(source string) (spans []span) {
+	_ = ast.Walk(newParser().Parse([]byte(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		switch node := node.(type) {
+		case *ast.CodeBlock:
+			for _, line := range node.Value.Segments() {
+				spans = append(spans, span{start: line.Start, stop: line.Stop})
+			}
+		case *ast.CodeSpan:
+			for _, line := range node.Value.Indices() {
+				spans = append(spans, span{start: line.Start, stop: line.Stop})
+			}
+		case *ast.RawHTML:
+			if lines := node.Value.Indices(); strings.HasPrefix(source[lines[0].Start:], commentOpen) {
+				spans = append(spans, span{lines[0].Start, lines[len(lines)-1].Stop, true})
+			}
+		case *ast.HTMLBlock:
+			lines := node.Value.Segments()
+			spans = append(spans, blockComments(source[:lines[len(lines)-1].Stop], lines[0].Start)...)
+		}
+		return ast.WalkContinue, nil
+	})
+	return spans
+}
+
+// blockComments returns the comments in the HTML block source[start:]. The first
+// takes its indentation with it, and its lines too if nothing else is on them.
+func blockComments(source string, start int) (spans []span) {
+	for at := start; ; {
+		before, rest, _ := strings.Cut(source[at:], commentOpen)
+		_, rest, closed := strings.Cut(rest, commentClose)
+		if !closed {
+			return spans
+		}
+		if at > start {
+			at += len(before)
+		} else if strings.TrimSpace(rest) == "" && (start == 0 || source[start-1] == '\n') {
+			rest = ""
+		}
+		spans = append(spans, span{at, len(source) - len(rest), true})
+		at = len(source) - len(rest)
+	}
+}
+
+// mentionsIn returns the path after each @ in prose[at:] that is not inside a word,
+// as that of an e-mail address is.
+func mentionsIn(prose string, at int) (paths []string) {
+	for {
+		before, word, found := strings.Cut(prose[at:], "@")
+		if !found {
+			return paths
+		}
+		previous, size := utf8.DecodeLastRuneInString(prose[:at+len(before)])
+		at += len(before) + len("@")
+		if size > 0 && !unicode.IsSpace(previous) && !strings.ContainsRune(`([*"'|>:“‘（：`, previous) {
+			continue
+		}
+		for i, r := range word {
+			escaped := r == ' ' && strings.HasSuffix(word[:i], `\`)
+			if unicode.IsSpace(r) && !escaped || strings.ContainsRune("`<#,;|]”（），。、；", r) {
+				word = word[:i]
+				break
+			}
+		}
+		at += len(word)
+		if path := strings.TrimRightFunc(word, unicode.IsPunct); path != "" {
+			paths = append(paths, strings.ReplaceAll(path, `\ `, " "))
+		}
+	}
+}
+
+// newParser returns a parser, for one text, of as much Markdown as it takes to tell
+// prose from code and comments.
+func newParser() parser.Parser {
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(
+			util.Prioritized[parser.BlockParser](shallowParser{parser.NewListParser()}, 1),
+			util.Prioritized(parser.NewListItemParser(), 2),
+			util.Prioritized(parser.NewCodeBlockParser(), 3),
+			util.Prioritized(parser.NewATXHeadingParser(), 4),
+			util.Prioritized(parser.NewFencedCodeBlockParser(), 5),
+			util.Prioritized(parser.NewBlockquoteParser(), 6),
+			util.Prioritized[parser.BlockParser](commentParser{parser.NewHTMLBlockParser()}, 7),
+			util.Prioritized(parser.NewParagraphParser(), 8),
+		),
+		parser.WithInlineParsers(
+			util.Prioritized[parser.InlineParser](codeSpanParser{parser.NewCodeSpanParser(), map[backticks]bool{}}, 1),
+			util.Prioritized(parser.NewRawHTMLParser(), 2),
+		),
+	)
+}
+
+// A commentParser opens no HTML block but a comment. People put tags such as <rules>
+// around Markdown, which must still be read as that.
+type commentParser struct{ parser.BlockParser }
+
+func (p commentParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	if line, _ := reader.PeekLine(); !bytes.HasPrefix(bytes.TrimSpace(line), []byte(commentOpen)) {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
+// A shallowParser opens no block deep inside others. Each blank line costs a step for
+// every list that is open, and the file may be a stranger's.
+type shallowParser struct{ parser.BlockParser }
+
+func (p shallowParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	const maxDepth = 24
+	if len(pc.OpenedBlocks()) > maxDepth {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
+// A codeSpanParser remembers the backticks that nothing in their block closes. To search
+// again for each would take quadratic time.
+type codeSpanParser struct {
+	parser.InlineParser
+	unclosed map[backticks]bool
+}
+
+type backticks struct {
+	block ast.Node
+	count int
+}
+
+func (p codeSpanParser) Parse(block ast.Node, reader text.Reader, pc parser.Context) ast.Node {
+	line, _ := reader.PeekLine()
+	opening := backticks{block, len(line) - len(bytes.TrimLeft(line, "`"))}
+	if p.unclosed[opening] {
+		reader.Advance(opening.count)
+		return ast.NewText(text.SingleLineValue{})
+	}
+	node := p.InlineParser.Parse(block, reader, pc)
+	p.unclosed[opening] = node.Kind() != ast.KindCodeSpan
+	return node
 }
