@@ -14,6 +14,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/base/option"
 	"github.com/skiff/skiff/internal/base/textfile"
 )
 
@@ -39,6 +40,8 @@ type Options struct {
 	ManagedDir string   // empty means the platform's
 	Trust      bool     // trust the project, for this run only
 	Holding    string   // if set, only the files that hold this text count
+	// Names are what messages call these options, and those of the extensions.
+	Names option.Names
 }
 
 // A Config is the settings in force, and where they came from.
@@ -53,6 +56,7 @@ type Config struct {
 	ManagedDir string
 	Sources    []Scope // those of User, Project and Local that are in use
 	Bare       bool
+	Names      option.Names
 	Warnings   []string // one line each, for the user
 
 	// ClaudeRecord is Claude Code's .claude.json, which is only ever read, or "".
@@ -100,6 +104,7 @@ func Load(opts Options) (*Config, error) {
 		ManagedDir: cmp.Or(opts.ManagedDir, platformManagedDir()),
 		Sources:    sources,
 		Bare:       opts.Bare,
+		Names:      opts.Names,
 		dir:        opts.Dir,
 	}
 	c.ClaudeRecord = opts.userDir("", ".claude.json")
