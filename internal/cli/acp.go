@@ -17,13 +17,13 @@ func newACPCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "acp",
 		Short: "Serve an editor, such as Zed, through the Agent Client Protocol",
-		Args:  noWords,
+		Args:  noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.withOptions(func(opts skiff.Options) error {
 				ctx, stop := watchSignals(cmd.Context())
 				defer stop()
-				surviveBrokenPipes()
-				attended := whileRead(ctx, os.Stdout, io.EOF) // to close either pipe is how an editor leaves
+				ignoreBrokenPipes()
+				attended := untilHangUp(ctx, os.Stdout, io.EOF) // to close either pipe is how an editor leaves
 				err := acp.Serve(attended, acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
 				return unlessSignalled(ctx, err)
 			})

@@ -41,22 +41,22 @@ func normalizeFlags(set *pflag.FlagSet, args []string) []string {
 		case flag == nil:
 			flags = append(flags, arg)
 		case slices.Contains([]string{"resume", "worktree", "debug"}, flag.Name) && (len(args) == 0 || isFlag(args[0])):
-			flags = append(flags, spell(arg, flag, "")...)
+			flags = append(flags, joinValue(arg, flag, "")...)
 		case len(args) == 0:
 			return append(flags, arg) // the library says what is missing
 		default:
-			flags, args = append(flags, spell(arg, flag, args[0])...), args[1:]
+			flags, args = append(flags, joinValue(arg, flag, args[0])...), args[1:]
 			for flag.Value.Type() == listType && len(args) > 0 && !isFlag(args[0]) && args[0] != "-" {
-				flags, args = append(flags, spell(arg, flag, args[0])...), args[1:]
+				flags, args = append(flags, joinValue(arg, flag, args[0])...), args[1:]
 			}
 		}
 	}
 	return append(flags, words...)
 }
 
-// spell joins the flag that ends arg to its value, which the search for a
+// joinValue joins the flag that ends arg to its value, which the search for a
 // subcommand could otherwise take for one.
-func spell(arg string, flag *pflag.Flag, value string) []string {
+func joinValue(arg string, flag *pflag.Flag, value string) []string {
 	joined := "--" + flag.Name + "=" + value
 	if len(arg) > 2 && arg[1] != '-' {
 		return []string{arg[:len(arg)-1], joined}

@@ -36,7 +36,7 @@ func Main() int {
 		return int(code)
 	}
 	if err != nil {
-		complain(err.Error())
+		warn(err.Error())
 		return 1
 	}
 	return 0
@@ -77,8 +77,8 @@ func newRootCommand(args []string) *cobra.Command {
 	subcommand(root, "help").Args = checkTopic
 	group(subcommand(root, "completion"))
 
-	if isTab(args) {
-		prepareForTab(root)
+	if isCompletionRequest(args) {
+		addCompletions(root)
 		root.SetArgs(args)
 	} else {
 		root.SetArgs(normalize(root, args))
@@ -98,9 +98,9 @@ func subcommand(parent *cobra.Command, name string) *cobra.Command {
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: noWords,
+		Use: "version", Short: "Print the version", Args: noArgs,
 		RunE: func(*cobra.Command, []string) error { return printVersion() },
 	}
 }
 
-func printVersion() error { return say("%s (skiff)", skiff.Version()) }
+func printVersion() error { return printLine("%s (skiff)", skiff.Version()) }

@@ -9,13 +9,13 @@ import (
 	"github.com/skiff/skiff/internal/base/plain"
 )
 
-// isTab reports whether a shell's completion script is asking.
-func isTab(args []string) bool {
+// isCompletionRequest reports whether a shell's completion script is asking.
+func isCompletionRequest(args []string) bool {
 	return len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd)
 }
 
-// prepareForTab gives the flags of cmd, and of the commands below it, their values.
-func prepareForTab(cmd *cobra.Command) {
+// addCompletions gives the flags of cmd, and of the commands below it, their values.
+func addCompletions(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		flag.Usage = strings.ReplaceAll(flag.Usage, "`", "") // those mark the value's name, for the help
 		if values := strings.Fields(flagValues(flag.Name)); len(values) > 0 {
@@ -23,7 +23,7 @@ func prepareForTab(cmd *cobra.Command) {
 		}
 	})
 	for _, sub := range cmd.Commands() {
-		prepareForTab(sub)
+		addCompletions(sub)
 	}
 }
 

@@ -12,7 +12,7 @@ func newDemoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Watch skiff fix a failing test, with a scripted model and no key",
-		Args:  noWords,
+		Args:  noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := watchSignals(cmd.Context())
 			defer stop()

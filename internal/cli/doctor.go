@@ -14,7 +14,7 @@ func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the settings, the key, the tools and the sandbox",
-		Args:  noWords,
+		Args:  noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts, err := f.accessOptions()
 			if err == nil && !doctor.Run(cmd.Context(), os.Stdout, opts, checks) {

@@ -27,11 +27,11 @@ func newPermissionsCommand() *cobra.Command {
 				return err
 			}
 			decision, warnings, err := skiff.Explain(opts, args[0])
-			complain(warnings...)
+			warn(warnings...)
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Print(describe(decision))
+			_, err = fmt.Print(formatDecision(decision))
 			return err
 		},
 	}
@@ -41,7 +41,7 @@ func newPermissionsCommand() *cobra.Command {
 	return permissions
 }
 
-func describe(d message.Decision) string {
+func formatDecision(d message.Decision) string {
 	var text strings.Builder
 	fmt.Fprintln(&text, plain.Line(fmt.Sprintf("%s: %s", d.Behavior, d.Reason)))
 	for _, row := range [][2]string{{"part", d.Part}, {"rule", d.Rule}, {"from", d.Source}, {"to allow", strings.Join(d.Rules, ", ")}} {

@@ -29,7 +29,7 @@ func jobStore() job.Store {
 func newJobCommands() []*cobra.Command {
 	var asJSON, follow bool
 	ps := &cobra.Command{
-		Use: "ps", Short: "List running and recent background jobs", Args: noWords,
+		Use: "ps", Short: "List running and recent background jobs", Args: noArgs,
 		RunE: func(*cobra.Command, []string) error { return listJobs(asJSON) },
 	}
 	ps.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
@@ -72,7 +72,7 @@ func listJobs(asJSON bool) error {
 		return json.NewEncoder(os.Stdout).Encode(summaries)
 	}
 	if len(jobs) == 0 {
-		complain(`there are no recent jobs; start one with skiff --bg "prompt"`)
+		warn(`there are no recent jobs; start one with skiff --bg "prompt"`)
 		return nil
 	}
 	t := newTable()
@@ -84,12 +84,12 @@ func listJobs(asJSON bool) error {
 }
 
 func printJob(j job.Job, follow bool) error {
-	j, err := j.Print(os.Stdout, follow, func() { complain("the job waits for an answer; give it with skiff attach " + j.ShortID()) })
+	j, err := j.Print(os.Stdout, follow, func() { warn("the job waits for an answer; give it with skiff attach " + j.ShortID()) })
 	switch way := "; go on with skiff --resume " + j.ShortID(); j.State {
 	case job.Failed:
-		complain("the job failed: " + j.Failure + way)
+		warn("the job failed: " + j.Failure + way)
 	case job.Stopped:
-		complain("the job was stopped" + way)
+		warn("the job was stopped" + way)
 	default:
 	}
 	return err
@@ -97,7 +97,7 @@ func printJob(j job.Job, follow bool) error {
 
 func stopJob(ctx context.Context, j job.Job) error {
 	if !j.Alive() {
-		complain(fmt.Sprintf("the job %s has already ended, as %s", j.ShortID(), j.State))
+		warn(fmt.Sprintf("the job %s has already ended, as %s", j.ShortID(), j.State))
 		return nil
 	}
 	return j.Stop(ctx)
@@ -119,7 +119,7 @@ func attachJob(ctx context.Context, j job.Job) error {
 	defer stop()
 	client, err := j.Attach(ctx)
 	if err == nil {
-		err = tui.Run(ctx, tui.Options{Start: skiff.Options{Env: os.Environ(), Providers: clouds()}, Session: client, Job: j.ShortID(), In: os.Stdin, Out: os.Stdout, Env: os.Environ()})
+		err = tui.Run(ctx, tui.Options{Start: skiff.Options{Env: os.Environ(), Providers: cloudProviders()}, Session: client, Job: j.ShortID(), In: os.Stdin, Out: os.Stdout, Env: os.Environ()})
 	}
 	return unlessSignalled(ctx, err)
 }

@@ -11,6 +11,6 @@ var errNoJobs = errors.New("background jobs need Linux or macOS; use -p")
 
 func startDetached(*exec.Cmd) error { return errNoJobs }
 
-func holdLaunchersFiles() (leave func(stderr string) error) {
+func holdInheritedFiles() (release func(stderr string) error) {
 	return func(string) error { return errNoJobs }
 }

@@ -17,9 +17,9 @@ import (
 	"github.com/skiff/skiff/internal/front/job"
 )
 
-// An order is what a daemon reads on standard input. As arguments, it would be on show
+// A daemonInput is what a daemon reads on standard input. As arguments, it would be on show
 // to the whole machine for as long as the job lives.
-type order struct {
+type daemonInput struct {
 	Args   []string `json:"args"`
 	Prompt string   `json:"prompt"`
 }
@@ -41,21 +41,21 @@ func launchJob(f *flags, args, words []string) error {
 	} else if err != nil && !errors.Is(err, errNoPrompt) {
 		return err
 	}
-	orders, _ := json.Marshal(order{normalizeFlags(f.set, args), prompt}) // it is all strings
+	input, _ := json.Marshal(daemonInput{normalizeFlags(f.set, args), prompt}) // it is all strings
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot start the job: %w", err)
 	}
 	daemon := exec.Command(self, "daemon")
-	daemon.Stdin, daemon.Stderr = bytes.NewReader(orders), os.Stderr
-	said, err := daemon.StdoutPipe()
+	daemon.Stdin, daemon.Stderr = bytes.NewReader(input), os.Stderr
+	stdout, err := daemon.StdoutPipe()
 	if err == nil {
 		err = startDetached(daemon)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot start the job: %w", err)
 	}
-	if n, err := io.Copy(os.Stdout, said); n > 0 || err != nil {
+	if n, err := io.Copy(os.Stdout, stdout); n > 0 || err != nil {
 		return err
 	}
 	_ = daemon.Wait()
@@ -69,7 +69,7 @@ func newDaemonCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "daemon", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var o order
+			var o daemonInput
 			if isTerminal(os.Stdin) || json.NewDecoder(os.Stdin).Decode(&o) != nil {
 				return errors.New(`this is the process of a background job; start one with skiff --bg "prompt"`)
 			}
@@ -77,21 +77,21 @@ func newDaemonCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			leave := holdLaunchersFiles()
-			return f.withOptions(func(opts skiff.Options) error { return serveJob(cmd.Context(), opts, o.Prompt, leave) })
+			release := holdInheritedFiles()
+			return f.withOptions(func(opts skiff.Options) error { return serveJob(cmd.Context(), opts, o.Prompt, release) })
 		},
 	}
 }
 
-func serveJob(ctx context.Context, opts skiff.Options, prompt string, leaveLauncher func(stderr string) error) error {
+func serveJob(ctx context.Context, opts skiff.Options, prompt string, releaseFiles func(stderr string) error) error {
 	ctx, stop := watchSignals(ctx)
 	defer stop()
-	surviveBrokenPipes() // the launcher may be gone already
+	ignoreBrokenPipes() // the launcher may be gone already
 	daemon, err := job.Start(ctx, jobStore(), opts, prompt)
 	if err != nil {
 		return err
 	}
-	complain(daemon.Warnings()...)
+	warn(daemon.Warnings()...)
 	fmt.Println(daemon.ID())
-	return errors.Join(leaveLauncher(daemon.CrashFile()), daemon.Run())
+	return errors.Join(releaseFiles(daemon.CrashFile()), daemon.Run())
 }

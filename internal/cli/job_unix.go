@@ -18,10 +18,10 @@ func startDetached(cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
-// holdLaunchersFiles keeps the files that came from the launcher from this process's
+// holdInheritedFiles keeps the files that came from the launcher from this process's
 // children, since whoever holds the other end of a pipe would wait for the job. They
 // stay open until leave, as a flag may name one. Standard error then goes to a path.
-func holdLaunchersFiles() (leave func(stderr string) error) {
+func holdInheritedFiles() (release func(stderr string) error) {
 	held := []int{unix.Stdout}
 	entries, _ := os.ReadDir("/dev/fd")
 	for _, entry := range entries { // what Go opens is closed on exec, and so is told apart

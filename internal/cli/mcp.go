@@ -70,7 +70,7 @@ func (m *mcpCommands) options() mcp.Options {
 
 func (m *mcpCommands) find() ([]mcp.Server, error) {
 	servers, warnings, err := mcp.Find(mcp.Sources{Config: m.cfg, Dir: m.dir})
-	complain(slices.Concat(m.cfg.Warnings, warnings)...)
+	warn(slices.Concat(m.cfg.Warnings, warnings)...)
 	return servers, err
 }
 
@@ -95,7 +95,7 @@ func (m *mcpCommands) list(ctx context.Context, _ []string) error {
 		return err
 	}
 	if len(servers) == 0 {
-		return say("There are no MCP servers. Add one with skiff mcp add.")
+		return printLine("There are no MCP servers. Add one with skiff mcp add.")
 	}
 	statuses := m.try(ctx, servers...)
 	t := newTable()
@@ -106,7 +106,7 @@ func (m *mcpCommands) list(ctx context.Context, _ []string) error {
 	err = t.Flush()
 	for _, status := range statuses {
 		if status.Error != "" {
-			complain(status.Name + ": " + status.Error)
+			warn(status.Name + ": " + status.Error)
 		}
 	}
 	return cmp.Or(ctx.Err(), err)
@@ -164,5 +164,5 @@ func (m *mcpCommands) login(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return say("Signed in to %s.", s.Name)
+	return printLine("Signed in to %s.", s.Name)
 }

@@ -121,9 +121,9 @@ func (m *mcpCommands) add(ctx context.Context, scope, name, entry string) error 
 		return err
 	}
 	if in == config.Project && !m.cfg.IsTrusted() {
-		complain("a project's servers run only once you trust it, when skiff asks or with --trust")
+		warn("a project's servers run only once you trust it, when skiff asks or with --trust")
 	}
-	return say("Added %s to the %s scope, in %s.", name, in, path)
+	return printLine("Added %s to the %s scope, in %s.", name, in, path)
 }
 
 func (m *mcpCommands) removeCommand() *cobra.Command {
@@ -133,7 +133,7 @@ func (m *mcpCommands) removeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return say("Removed %s, in %s.", args[0], path)
+		return printLine("Removed %s, in %s.", args[0], path)
 	})
 	cmd.Flags().StringVarP(&scope, "scope", "s", "", "`scope`: local, project or user (default the one that has it)")
 	return cmd

@@ -32,13 +32,13 @@ const lastExportTime = 1500 * time.Millisecond
 // startMetrics has the sessions that are made from opts counted, if the OTEL_
 // variables ask for that. No fault of it stops the work.
 func startMetrics(opts *skiff.Options) (stop func()) {
-	env := ownEnv(opts)
+	env := userEnv(opts)
 	endpoint, err := metricsEndpoint(env)
 	if endpoint != "" {
 		stop, err = exportMetrics(opts, env, endpoint)
 	}
 	if err != nil {
-		complain("no metrics are sent: " + err.Error())
+		warn("no metrics are sent: " + err.Error())
 	}
 	if stop == nil {
 		return func() {}
@@ -46,10 +46,10 @@ func startMetrics(opts *skiff.Options) (stop func()) {
 	return stop
 }
 
-// ownEnv is the environment with the user's and the administrator's settings on top.
+// userEnv is the environment with the user's and the administrator's settings on top.
 // Those of a project, even a trusted one, have no say in where metrics go. Few files
 // name an OTEL_ variable, and to merge the others would slow every start.
-func ownEnv(opts *skiff.Options) environ.Env {
+func userEnv(opts *skiff.Options) environ.Env {
 	sources := []string{}
 	isUser := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), string(config.User)) }
 	if opts.SettingSources == nil || slices.ContainsFunc(opts.SettingSources, isUser) {
@@ -95,14 +95,14 @@ func exportMetrics(opts *skiff.Options, env environ.Env, endpoint string) (stop 
 		}
 	}
 	ctx := context.Background()
-	otel.SetLogger(logr.New(badVariables{}))
+	otel.SetLogger(logr.New(otelLogSink{}))
 	exporter, exporterErr := otlpmetrichttp.New(ctx, otlpmetrichttp.WithEndpointURL(endpoint))
 	about, aboutErr := resource.New(ctx, resource.WithAttributes(
 		attribute.String("service.name", "skiff"), attribute.String("service.version", skiff.Version()),
 		attribute.String("service.instance.id", uuid.NewString()), // else two runs would write to one series
 	), resource.WithFromEnv())
 	if aboutErr != nil {
-		complain("some of OTEL_RESOURCE_ATTRIBUTES is left out; give it as NAME=VALUE,NAME=VALUE")
+		warn("some of OTEL_RESOURCE_ATTRIBUTES is left out; give it as NAME=VALUE,NAME=VALUE")
 	}
 	if err = cmp.Or(err, exporterErr); err != nil {
 		return nil, err
@@ -120,15 +120,15 @@ func exportMetrics(opts *skiff.Options, env environ.Env, endpoint string) (stop 
 		ctx, cancel := context.WithTimeout(ctx, lastExportTime)
 		defer cancel()
 		if err := provider.Shutdown(ctx); err != nil {
-			complain(fmt.Sprintf("the last metrics were not sent: %v; check the collector, or set OTEL_SDK_DISABLED=true", err))
+			warn(fmt.Sprintf("the last metrics were not sent: %v; check the collector, or set OTEL_SDK_DISABLED=true", err))
 		}
 	}, err
 }
 
-// badVariables words what the SDK logs as it reads its variables.
-type badVariables struct{}
+// otelLogSink words what the SDK logs as it reads its variables.
+type otelLogSink struct{}
 
-func (badVariables) Error(err error, step string, pairs ...any) {
+func (otelLogSink) Error(err error, step string, pairs ...any) {
 	variable := "an OTEL_ variable"
 	if i := slices.Index(pairs, any("environment variable")); i >= 0 && i+1 < len(pairs) {
 		variable = fmt.Sprint(pairs[i+1])
@@ -137,11 +137,11 @@ func (badVariables) Error(err error, step string, pairs ...any) {
 	if strings.HasSuffix(variable, "_HEADERS") {
 		remedy = "give it as NAME=VALUE,NAME=VALUE, with %25 for a %"
 	}
-	complain(fmt.Sprintf("the metrics go without some or all of %s (%s: %v); %s", variable, step, err, remedy))
+	warn(fmt.Sprintf("the metrics go without some or all of %s (%s: %v); %s", variable, step, err, remedy))
 }
 
-func (badVariables) Init(logr.RuntimeInfo)            {}
-func (badVariables) Enabled(int) bool                 { return false }
-func (badVariables) Info(int, string, ...any)         {}
-func (b badVariables) WithValues(...any) logr.LogSink { return b }
-func (b badVariables) WithName(string) logr.LogSink   { return b }
+func (otelLogSink) Init(logr.RuntimeInfo)            {}
+func (otelLogSink) Enabled(int) bool                 { return false }
+func (otelLogSink) Info(int, string, ...any)         {}
+func (b otelLogSink) WithValues(...any) logr.LogSink { return b }
+func (b otelLogSink) WithName(string) logr.LogSink   { return b }

@@ -16,8 +16,8 @@ import (
 	"github.com/skiff/skiff/provider/vertex"
 )
 
-// clouds are linked here, so that a program that embeds skiff need not link them.
-func clouds() map[string]func(env []string) (provider.Provider, error) {
+// cloudProviders are linked here, so that a program that embeds skiff need not link them.
+func cloudProviders() map[string]func(env []string) (provider.Provider, error) {
 	return map[string]func([]string) (provider.Provider, error){
 		route.Bedrock:      bedrock.FromEnv,
 		route.Mantle:       bedrock.Mantle.FromEnv,
@@ -43,14 +43,14 @@ func newModelsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "models",
 		Short: "List the models that can be used now",
-		Args:  noWords,
+		Args:  noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts, err := f.accessOptions()
 			if err != nil {
 				return err
 			}
 			models, warnings, err := skiff.Models(cmd.Context(), opts)
-			complain(warnings...)
+			warn(warnings...)
 			switch {
 			case err != nil:
 				return err

@@ -20,7 +20,7 @@ const maxFlagFileKB = 1024
 // accessOptions returns what the process and the flags of defineAccess ask of a session.
 func (f *flags) accessOptions() (o skiff.Options, err error) {
 	o = f.session
-	o.Env, o.Providers = os.Environ(), clouds()
+	o.Env, o.Providers = os.Environ(), cloudProviders()
 	o.SandboxHelper, _ = os.Executable() // without it the sandbox only has no network
 	if f.bypass {
 		o.Mode = message.ModeBypass

@@ -12,15 +12,15 @@ import (
 	"github.com/skiff/skiff/internal/base/plain"
 )
 
-// complain writes each text as one line of standard error.
-func complain(texts ...string) {
+// warn writes each text as one line of standard error.
+func warn(texts ...string) {
 	for _, text := range texts {
 		fmt.Fprintln(os.Stderr, "skiff: "+plain.Line(text))
 	}
 }
 
-// say writes one line of standard output.
-func say(format string, args ...any) error {
+// printLine writes one line of standard output.
+func printLine(format string, args ...any) error {
 	_, err := fmt.Println(plain.Line(fmt.Sprintf(format, args...)))
 	return err
 }

@@ -26,8 +26,8 @@ func run(ctx context.Context, f *flags, args, words []string) error {
 		if f.dumpPrompt {
 			return dumpSystemPrompt(ctx, opts)
 		}
-		tell := watchWorktree(&opts)
-		defer func() { tell(err) }()
+		report := watchWorktree(&opts)
+		defer func() { report(err) }()
 		if f.interactive() {
 			return runTerminal(ctx, f, opts, strings.Join(words, " "))
 		}

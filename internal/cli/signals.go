@@ -52,6 +52,6 @@ func unlessSignalled(ctx context.Context, err error) error {
 	return err
 }
 
-// surviveBrokenPipes makes a write that nobody reads fail, where it would kill skiff
+// ignoreBrokenPipes makes a write that nobody reads fail, where it would kill skiff
 // before its hooks had run and its commands and servers were ended.
-func surviveBrokenPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+func ignoreBrokenPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -15,9 +15,9 @@ import (
 
 const (
 	maxPipedMB = 10
-	// pipePatience is how long an open pipe may stay silent beside a prompt.
+	// pipeTimeout is how long an open pipe may stay silent beside a prompt.
 	// Programs that start skiff often leave one open and never write to it.
-	pipePatience = 3 * time.Second
+	pipeTimeout = 3 * time.Second
 )
 
 var errNoPrompt = errors.New(`no prompt; give one as in skiff -p "fix the failing test", before any list flag, or try skiff demo`)
@@ -25,13 +25,13 @@ var errNoPrompt = errors.New(`no prompt; give one as in skiff -p "fix the failin
 // readPrompt joins the words and whatever is piped in. A last word of - says that
 // input will come, however late.
 func readPrompt(words []string, stdin *os.File) (string, error) {
-	promised := len(words) > 0 && words[len(words)-1] == "-"
-	if promised {
+	explicit := len(words) > 0 && words[len(words)-1] == "-"
+	if explicit {
 		words = words[:len(words)-1]
 	}
 	prompt := strings.Join(words, " ")
-	if promised || !isTerminal(stdin) {
-		piped, err := readPipe(stdin, promised || prompt == "")
+	if explicit || !isTerminal(stdin) {
+		piped, err := readPipe(stdin, explicit || prompt == "")
 		if err != nil {
 			return "", err
 		}
@@ -48,8 +48,8 @@ func readPrompt(words []string, stdin *os.File) (string, error) {
 
 func readPipe(stdin io.Reader, needed bool) (string, error) {
 	pipe := bufio.NewReader(io.LimitReader(stdin, maxPipedMB<<20+1))
-	if !needed && !speaks(pipe) {
-		complain(fmt.Sprintf("nothing came on standard input in %v, so going on without it; put - after the prompt to wait for it, or add </dev/null to skip the wait", pipePatience))
+	if !needed && !hasInput(pipe) {
+		warn(fmt.Sprintf("nothing came on standard input in %v, so going on without it; put - after the prompt to wait for it, or add </dev/null to skip the wait", pipeTimeout))
 		return "", nil
 	}
 	data, err := io.ReadAll(pipe)
@@ -63,9 +63,9 @@ func readPipe(stdin io.Reader, needed bool) (string, error) {
 	return string(data), err
 }
 
-// speaks reports whether a pipe has data, or ends, in time. If not, the pipe must
+// hasInput reports whether a pipe has data, or ends, in time. If not, the pipe must
 // be left alone: a read of standard input cannot be called off.
-func speaks(pipe *bufio.Reader) bool {
+func hasInput(pipe *bufio.Reader) bool {
 	ready := make(chan struct{})
 	go func() {
 		defer close(ready)
@@ -74,7 +74,7 @@ func speaks(pipe *bufio.Reader) bool {
 	select {
 	case <-ready:
 		return true
-	case <-time.After(pipePatience):
+	case <-time.After(pipeTimeout):
 		return false
 	}
 }

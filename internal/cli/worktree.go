@@ -49,7 +49,7 @@ func returnToWorktree(opts *skiff.Options, home string) {
 
 // watchWorktree names the worktree that the options ask for, if they do not. The
 // function that it returns says where the work is, if the worktree was kept.
-func watchWorktree(opts *skiff.Options) (tell func(outcome error)) {
+func watchWorktree(opts *skiff.Options) (report func(outcome error)) {
 	if opts.Worktree == nil {
 		return func(error) {}
 	}
@@ -63,7 +63,7 @@ func watchWorktree(opts *skiff.Options) (tell func(outcome error)) {
 			return
 		}
 		if root, _ := git.Root(dir); root == dir {
-			complain(fmt.Sprintf("the changes are in the worktree %s; to work there again, pass --worktree %s", dir, name))
+			warn(fmt.Sprintf("the changes are in the worktree %s; to work there again, pass --worktree %s", dir, name))
 		}
 	}
 }

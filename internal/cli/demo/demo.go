@@ -32,7 +32,7 @@ var files embed.FS
 const (
 	prompt = "fix the failing test"
 
-	free = `{"providers": {"anthropic": {"models": {"scripted": {"price": {"input": 0, "output": 0}}}}}}`
+	freePrice = `{"providers": {"anthropic": {"models": {"scripted": {"price": {"input": 0, "output": 0}}}}}}`
 
 	opening = `This is a demonstration. The model is a script, so no key or network is used.
 The loop and the tools are real, and work on a project in a temporary folder.
@@ -50,7 +50,7 @@ To put a real model to work on your own project:
 // Run prints the demo on out. It works in a new folder under tempDir, which it
 // removes, and finds programs on path.
 func Run(ctx context.Context, out io.Writer, tempDir, path string) error {
-	return stage(tempDir, path, pace{}, func(session *skiff.Session) error {
+	return withSession(tempDir, path, pace{}, func(session *skiff.Session) error {
 		fmt.Fprintf(out, "%s> %s\n", opening, prompt)
 		for event, err := range session.Run(ctx, prompt) {
 			if err != nil {
@@ -68,7 +68,7 @@ func Run(ctx context.Context, out io.Writer, tempDir, path string) error {
 // Watch is [Run] in the terminal interface, slowly enough to be read.
 func Watch(ctx context.Context, in, out *os.File, tempDir string, env environ.Env) error {
 	readable := pace{reply: 1800 * time.Millisecond, delta: 150 * time.Millisecond}
-	return stage(tempDir, env.Get("PATH"), readable, func(session *skiff.Session) error {
+	return withSession(tempDir, env.Get("PATH"), readable, func(session *skiff.Session) error {
 		fmt.Fprint(out, opening)
 		err := tui.Run(ctx, tui.Options{Session: session, Prompt: prompt, Once: true, In: in, Out: out, Env: env})
 		if err == nil {
@@ -78,8 +78,8 @@ func Watch(ctx context.Context, in, out *os.File, tempDir string, env environ.En
 	})
 }
 
-// stage sets up the project, the model and a session, for as long as play takes.
-func stage(tempDir, path string, p pace, play func(*skiff.Session) error) (err error) {
+// withSession sets up the project, the model and a session, for as long as play takes.
+func withSession(tempDir, path string, p pace, use func(*skiff.Session) error) (err error) {
 	dir, err := os.MkdirTemp(tempDir, "skiff-demo-")
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's project: %w; set TMPDIR to a folder that you can write", err)
@@ -97,14 +97,14 @@ func stage(tempDir, path string, p pace, play func(*skiff.Session) error) (err e
 		return err
 	}
 	session, err := skiff.New(skiff.Options{
-		Dir: dir, Env: []string{"PATH=" + path, "TMPDIR=" + tempDir}, Provider: model, Model: "scripted", Settings: free,
+		Dir: dir, Env: []string{"PATH=" + path, "TMPDIR=" + tempDir}, Provider: model, Model: "scripted", Settings: freePrice,
 		AllowedTools: []string{"Bash", "Edit"}, SettingSources: []string{}, Ephemeral: true,
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
-	return play(session)
+	return use(session)
 }
 
 // A pace is the wait before each reply, and before each piece of one.

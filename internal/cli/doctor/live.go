@@ -18,9 +18,9 @@ import (
 // liveTime leaves a local server time to load its model.
 const liveTime = 5 * time.Minute
 
-// atOnce is the span within which pieces count as having come together. No model writes
+// minStreamSpan is the span within which pieces count as having come together. No model writes
 // a whole call so fast.
-const atOnce = 2 * time.Millisecond
+const minStreamSpan = 2 * time.Millisecond
 
 // live sends one request. Each line claims no more than that request shows.
 func (r *report) live(ctx context.Context, opts skiff.Options) {
@@ -45,7 +45,7 @@ func (r *report) live(ctx context.Context, opts skiff.Options) {
 }
 
 func (r *report) streaming(t skiff.Trial) {
-	if t.LastPiece-t.FirstPiece < atOnce {
+	if t.LastPiece-t.FirstPiece < minStreamSpan {
 		r.add(note, "streaming", "the reply came all at once; so short a one may, or else a gateway or proxy holds replies back")
 		return
 	}

@@ -34,10 +34,10 @@ type Options struct {
 // An agent answers an editor's requests.
 type agent struct {
 	Options
-	ctx     context.Context // ends when the editor has gone
-	wire    *wire
-	conn    *sdk.AgentSideConnection
-	opening sync.RWMutex // held shared while a conversation opens or closes
+	ctx       context.Context // ends when the editor has gone
+	transport *transport
+	conn      *sdk.AgentSideConnection
+	opening   sync.RWMutex // held shared while a conversation opens or closes
 
 	mu            sync.Mutex
 	client        sdk.ClientCapabilities
@@ -50,16 +50,16 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	a := &agent{Options: opts, ctx: ctx, conversations: map[sdk.SessionId]*conversation{}}
-	a.wire = &wire{ctx: ctx, lines: make(chan []byte), announced: a.announced}
+	a.transport = &transport{ctx: ctx, lines: make(chan []byte), onSessionID: a.onSessionID}
 
 	// Closing this cancels the prompts, which would refuse a question that should stay
 	// open. So it comes last.
-	screened, screen := io.Pipe()
-	defer screened.Close()
-	a.conn = sdk.NewAgentSideConnection(a, a.wire, screened)
+	pipeReader, pipeWriter := io.Pipe()
+	defer pipeReader.Close()
+	a.conn = sdk.NewAgentSideConnection(a, a.transport, pipeReader)
 	a.conn.SetLogger(slog.New(slog.DiscardHandler)) // it would log the user's text
-	go func() { stop(a.wire.receive(in, screen)) }()
-	go func() { stop(a.wire.send(out)) }()
+	go func() { stop(a.transport.receive(in, pipeWriter)) }()
+	go func() { stop(a.transport.send(out)) }()
 	<-ctx.Done()
 
 	a.opening.Lock()
@@ -77,8 +77,8 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	return errors.Join(errs...)
 }
 
-// explain puts an error's text in the message of the reply, which editors show.
-func explain(err error) error {
+// requestError puts an error's text in the message of the reply, which editors show.
+func requestError(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -15,7 +15,7 @@ type buffers struct {
 func (b buffers) ReadText(ctx context.Context, path string) (string, error) {
 	file, err := b.agent.conn.ReadTextFile(ctx, sdk.ReadTextFileRequest{SessionId: b.id, Path: path})
 	if err == nil {
-		err = b.agent.wire.redeem(file.Content, &file.Content)
+		err = b.agent.transport.resolve(file.Content, &file.Content)
 	}
 	return file.Content, err
 }

@@ -129,8 +129,8 @@ func (c *conversation) progress(p *message.Progress) {
 	}
 }
 
-// abandon ends calls that will have no result.
-func (c *conversation) abandon(ids ...string) {
+// withdrawCalls ends calls that will have no result.
+func (c *conversation) withdrawCalls(ids ...string) {
 	for _, id := range ids {
 		c.finish(message.Block{CallID: id, IsError: true, Content: message.Content{message.Text("Withdrawn.")}}, nil)
 	}

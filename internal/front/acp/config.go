@@ -69,7 +69,7 @@ func (c *conversation) setMode(id sdk.SessionModeId) error {
 	if !slices.ContainsFunc(c.modes, func(mode sdk.SessionMode) bool { return mode.Id == id }) {
 		return invalid("the mode %.40q is not on offer; choose a listed one, or for bypass mode start skiff with --allow-dangerously-skip-permissions", id)
 	}
-	return explain(c.session.SetMode(message.Mode(id)))
+	return requestError(c.session.SetMode(message.Mode(id)))
 }
 
 func (a *agent) SetSessionMode(_ context.Context, r sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
@@ -92,7 +92,7 @@ func (a *agent) SetSessionConfigOption(_ context.Context, r sdk.SetSessionConfig
 	if set.ConfigId == modeOption {
 		err = c.setMode(sdk.SessionModeId(set.Value))
 	} else {
-		err = explain(c.session.SetModel(string(set.Value)))
+		err = requestError(c.session.SetModel(string(set.Value)))
 	}
 	return sdk.SetSessionConfigOptionResponse{ConfigOptions: c.configOptions()}, err
 }

@@ -32,13 +32,13 @@ type conversation struct {
 	asking    sync.WaitGroup
 
 	// The rest belongs to the goroutine that relays events.
-	title     string                    // as the editor knows it
-	messageID sdk.MessageId             // of the text that is being sent
-	blocks    map[int]message.BlockType // of the reply that is streaming
-	proposed  []string                  // the ids of its calls
-	spoken    bool                      // some of its text has been sent
-	calls     map[string]call           // those without a result
-	questions map[string]context.CancelFunc
+	title      string                    // as the editor knows it
+	messageID  sdk.MessageId             // of the text that is being sent
+	blocks     map[int]message.BlockType // of the reply that is streaming
+	replyCalls []string                  // the ids of its calls
+	textSent   bool                      // some of its text has been sent
+	calls      map[string]call           // those without a result
+	questions  map[string]context.CancelFunc
 }
 
 func newConversation(a *agent, id sdk.SessionId, session front.Session) *conversation {
@@ -68,8 +68,8 @@ func (c *conversation) observe(ctx context.Context, e message.Event) {
 	case message.ReplyStreamed:
 		c.stream(e.Delta)
 	case message.ReplyWithdrawn:
-		c.abandon(c.proposed...)
-		if c.spoken { // the protocol cannot take text back
+		c.withdrawCalls(c.replyCalls...)
+		if c.textSent { // the protocol cannot take text back
 			c.say("\n\n*That reply broke off, and is withdrawn.*\n\n")
 		}
 	case message.MessageAdded, message.SubagentSpoke:
@@ -101,18 +101,18 @@ func (c *conversation) observe(ctx context.Context, e message.Event) {
 func (c *conversation) stream(d *message.Delta) {
 	switch {
 	case d.Type == message.ReplyStart:
-		c.proposed = nil
-		c.spoken = false
+		c.replyCalls = nil
+		c.textSent = false
 		c.messageID = sdk.MessageId(uuid.NewString())
 	case d.Type == message.BlockStart:
 		c.blocks[d.Index] = d.Block.Type
 	case d.Type == message.BlockText && c.blocks[d.Index] == message.TextBlock:
-		c.spoken = true
+		c.textSent = true
 		c.sendText(c.messageID, d.Text)
 	case d.Type == message.BlockText && c.blocks[d.Index] == message.ThinkingBlock:
 		c.send(sdk.UpdateAgentThoughtText(d.Text))
 	case d.Type == message.BlockEnd && d.Block.Type == message.ToolUseBlock:
-		c.proposed = append(c.proposed, d.Block.CallID)
+		c.replyCalls = append(c.replyCalls, d.Block.CallID)
 		c.begin(*d.Block)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/skiff/skiff"
 )
 
-// An opening is an editor's request for a conversation, new or stored.
-type opening struct {
+// An openRequest is an editor's request for a conversation, new or stored.
+type openRequest struct {
 	id        sdk.SessionId
 	from      sdk.SessionId // the stored one; with another id, that goes on in a copy
 	dir       string
@@ -19,7 +19,7 @@ type opening struct {
 }
 
 // open returns a conversation that sends no updates until it is started.
-func (a *agent) open(o opening) (*conversation, error) {
+func (a *agent) open(o openRequest) (*conversation, error) {
 	a.opening.RLock()
 	defer a.opening.RUnlock()
 	if err := a.ctx.Err(); err != nil {
@@ -36,11 +36,11 @@ func (a *agent) open(o opening) (*conversation, error) {
 		opts.Editor = buffers{a, o.id}
 	}
 	if err := a.close(o.id); err != nil { // an editor may load one that it has open
-		return nil, explain(err)
+		return nil, requestError(err)
 	}
 	session, err := skiff.New(opts)
 	if err != nil {
-		return nil, explain(err)
+		return nil, requestError(err)
 	}
 	c := newConversation(a, o.id, session)
 	c.notices = client.Session != nil && client.Session.Notices != nil
@@ -74,7 +74,7 @@ func (a *agent) close(id sdk.SessionId) error {
 	return err
 }
 
-func (o opening) complete(opts skiff.Options) (skiff.Options, error) {
+func (o openRequest) complete(opts skiff.Options) (skiff.Options, error) {
 	switch {
 	case !filepath.IsAbs(o.dir):
 		return opts, invalid("the working folder %q is not an absolute path; give all of it", o.dir)

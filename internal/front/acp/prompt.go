@@ -12,7 +12,7 @@ import (
 // the prompt, or sends another.
 func (a *agent) Prompt(ctx context.Context, r sdk.PromptRequest) (response sdk.PromptResponse, err error) {
 	if len(r.Prompt) == 1 && r.Prompt[0].Text != nil {
-		if err := a.wire.redeem(r.Prompt[0].Text.Text, &r.Prompt); err != nil {
+		if err := a.transport.resolve(r.Prompt[0].Text.Text, &r.Prompt); err != nil {
 			return response, invalid("cannot read the prompt: %.200v; give a list of content blocks", err)
 		}
 	}
@@ -28,7 +28,7 @@ func (a *agent) Prompt(ctx context.Context, r sdk.PromptRequest) (response sdk.P
 		return response, invalid("/%s would leave this conversation; start another from the editor", command.Name)
 	}
 	response.StopReason, err = c.answer(ctx, in)
-	return response, explain(err)
+	return response, requestError(err)
 }
 
 func (c *conversation) answer(ctx context.Context, in message.Input) (sdk.StopReason, error) {

@@ -17,8 +17,8 @@ import (
 // maxPreviewKB is the most that is read of a file to show what would replace it.
 const maxPreviewKB = 1024
 
-// An offer is one answer that the user can pick.
-type offer struct {
+// An option is one answer that the user can pick.
+type option struct {
 	label  string
 	kind   sdk.PermissionOptionKind
 	answer message.Answer
@@ -37,16 +37,16 @@ func (c *conversation) ask(ctx context.Context, q message.Question) {
 		var answer message.Answer
 		switch {
 		case q.Consent != nil:
-			answer = c.pick(ctx, k, slices.Concat(k.preview(), verbatim(q.Consent.Reason)), consents(q))
+			answer = c.requestPermission(ctx, k, slices.Concat(k.preview(), verbatim(q.Consent.Reason)), consentOptions(q))
 		case q.Plan != nil:
 			k.title = "Carry out this plan?"
-			answer = c.pick(ctx, k, markdown(q.Plan.Text), []offer{
+			answer = c.requestPermission(ctx, k, markdown(q.Plan.Text), []option{
 				{"Yes, and accept edits", sdk.PermissionOptionKindAllowAlways, message.Answer{Allow: true, Mode: message.ModeAcceptEdits}},
 				{"Yes, and ask before edits", sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true, Mode: message.ModeDefault}},
 				{"No, keep planning", sdk.PermissionOptionKindRejectOnce, message.Answer{Reason: "Ask them what to change."}},
 			})
 		default:
-			answer = c.interview(ctx, k, q.Choices)
+			answer = c.askChoices(ctx, k, q.Choices)
 		}
 		if ctx.Err() != nil { // it has been withdrawn, or stays open for the next run
 			return
@@ -76,64 +76,64 @@ func (k call) preview() []sdk.ToolCallContent {
 	return content
 }
 
-func consents(q message.Question) []offer {
-	offers := []offer{{"Allow once", sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true}}}
+func consentOptions(q message.Question) []option {
+	options := []option{{"Allow once", sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true}}}
 	if rules := q.Consent.Rules; len(rules) > 0 {
-		offers = append(offers, offer{"Always allow " + strings.Join(rules, ", "), sdk.PermissionOptionKindAllowAlways, message.Answer{Allow: true, Rules: rules, Save: true}})
+		options = append(options, option{"Always allow " + strings.Join(rules, ", "), sdk.PermissionOptionKindAllowAlways, message.Answer{Allow: true, Rules: rules, Save: true}})
 	}
 	if q.Consent.Mode == message.ModeAcceptEdits {
-		offers = append(offers, offer{"Accept edits in this conversation", sdk.PermissionOptionKindAllowAlways, message.Answer{Allow: true, Mode: q.Consent.Mode}})
+		options = append(options, option{"Accept edits in this conversation", sdk.PermissionOptionKindAllowAlways, message.Answer{Allow: true, Mode: q.Consent.Mode}})
 	}
-	return append(offers, offer{"Reject", sdk.PermissionOptionKindRejectOnce, message.Answer{}})
+	return append(options, option{"Reject", sdk.PermissionOptionKindRejectOnce, message.Answer{}})
 }
 
-// interview asks for each choice in turn. One that takes several answers is asked
+// askChoices asks for each choice in turn. One that takes several answers is asked
 // again, with the options that are left, until the user is done.
-func (c *conversation) interview(ctx context.Context, k call, choices []message.Choice) message.Answer {
+func (c *conversation) askChoices(ctx context.Context, k call, choices []message.Choice) message.Answer {
 	all := message.Answer{Allow: true}
 	for _, choice := range choices {
 		k.title = choice.Question
 		var chosen []string
 		for more := true; more; {
-			var offers []offer
+			var options []option
 			var details strings.Builder
 			for _, o := range choice.Options {
 				if !slices.Contains(chosen, o.Label) {
-					offers = append(offers, offer{o.Label, sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true, Chosen: []string{o.Label}}})
+					options = append(options, option{o.Label, sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true, Chosen: []string{o.Label}}})
 					details.WriteString(strings.TrimSuffix("- "+o.Label+": "+o.Description, ": ") + "\n")
 				}
 			}
-			last := offer{"Skip", sdk.PermissionOptionKindRejectOnce, message.Answer{}}
+			last := option{"Skip", sdk.PermissionOptionKindRejectOnce, message.Answer{}}
 			if len(chosen) > 0 {
-				last = offer{"That is all", sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true}}
+				last = option{"That is all", sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true}}
 			}
-			answer := c.pick(ctx, k, markdown(details.String()), append(offers, last))
+			answer := c.requestPermission(ctx, k, markdown(details.String()), append(options, last))
 			if !answer.Allow {
 				return answer
 			}
 			chosen = append(chosen, answer.Chosen...)
-			more = choice.Multiple && len(answer.Chosen) > 0 && len(offers) > 1
+			more = choice.Multiple && len(answer.Chosen) > 0 && len(options) > 1
 		}
 		all.Chosen = append(all.Chosen, strings.Join(chosen, ", "))
 	}
 	return all
 }
 
-// pick returns the answer that the user picks. Anything else is a refusal.
-func (c *conversation) pick(ctx context.Context, k call, content []sdk.ToolCallContent, offers []offer) message.Answer {
+// requestPermission returns the answer that the user picks. Anything else is a refusal.
+func (c *conversation) requestPermission(ctx context.Context, k call, content []sdk.ToolCallContent, options []option) message.Answer {
 	request := sdk.RequestPermissionRequest{SessionId: c.id, ToolCall: sdk.ToolCallUpdate{
 		ToolCallId: k.id, Title: sdk.PatchSet(k.title), Kind: sdk.PatchSet(k.kind), RawInput: sdk.PatchSet(k.input), Content: sdk.PatchSet(content),
 	}}
-	for i, o := range offers {
+	for i, o := range options {
 		request.Options = append(request.Options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(strconv.Itoa(i)), Name: o.label, Kind: o.kind})
 	}
 	response, err := c.agent.conn.RequestPermission(ctx, request)
 	if err == nil && response.Outcome.Cancelled != nil {
 		return message.Answer{Interrupt: true}
 	}
-	for i, option := range request.Options {
-		if picked := response.Outcome.Selected; err == nil && picked != nil && picked.OptionId == option.OptionId {
-			return offers[i].answer
+	for i, o := range request.Options {
+		if picked := response.Outcome.Selected; err == nil && picked != nil && picked.OptionId == o.OptionId {
+			return options[i].answer
 		}
 	}
 	return message.Answer{Reason: "The editor could not ask the user, so this was not done."}

@@ -14,7 +14,7 @@ import (
 )
 
 func (a *agent) NewSession(_ context.Context, r sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	c, err := a.open(opening{id: sdk.SessionId(uuid.NewString()), dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	c, err := a.open(openRequest{id: sdk.SessionId(uuid.NewString()), dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
 	if err != nil {
 		return sdk.NewSessionResponse{}, err
 	}
@@ -31,35 +31,35 @@ func (a *agent) UnstableForkSession(_ context.Context, r sdk.UnstableForkSession
 			from = "" // nothing is stored before the first prompt
 		}
 	}
-	c, err := a.open(opening{id: sdk.SessionId(uuid.NewString()), from: from, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	c, err := a.open(openRequest{id: sdk.SessionId(uuid.NewString()), from: from, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
 	if err != nil {
 		return sdk.UnstableForkSessionResponse{}, err
 	}
 	return sdk.UnstableForkSessionResponse{SessionId: c.id, Modes: c.modeState(), ConfigOptions: c.configOptions()}, nil
 }
 
-// announced starts a new conversation's updates. An editor drops those that come
+// onSessionID starts a new conversation's updates. An editor drops those that come
 // before it has the id.
-func (a *agent) announced(id sdk.SessionId) {
+func (a *agent) onSessionID(id sdk.SessionId) {
 	if c, err := a.find(id); err == nil {
 		c.start()
 	}
 }
 
 func (a *agent) LoadSession(_ context.Context, r sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
-	c, err := a.open(opening{id: r.SessionId, from: r.SessionId, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	c, err := a.open(openRequest{id: r.SessionId, from: r.SessionId, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
 	if err != nil {
 		return sdk.LoadSessionResponse{}, err
 	}
 	if err := c.replay(); err != nil {
-		return sdk.LoadSessionResponse{}, explain(errors.Join(err, a.close(c.id)))
+		return sdk.LoadSessionResponse{}, requestError(errors.Join(err, a.close(c.id)))
 	}
 	c.start()
 	return sdk.LoadSessionResponse{Modes: c.modeState(), ConfigOptions: c.configOptions()}, nil
 }
 
 func (a *agent) ResumeSession(_ context.Context, r sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
-	c, err := a.open(opening{id: r.SessionId, from: r.SessionId, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
+	c, err := a.open(openRequest{id: r.SessionId, from: r.SessionId, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})
 	if err != nil {
 		return sdk.ResumeSessionResponse{}, err
 	}
@@ -78,11 +78,11 @@ func (a *agent) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (list
 			SessionId: sdk.SessionId(stored.ID), Cwd: cmp.Or(stored.Dir, opts.Dir), Title: &stored.Title, UpdatedAt: new(stored.Modified.Format(time.RFC3339)),
 		})
 	}
-	return list, explain(err)
+	return list, requestError(err)
 }
 
 func (a *agent) CloseSession(_ context.Context, r sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
 	a.opening.RLock()
 	defer a.opening.RUnlock()
-	return sdk.CloseSessionResponse{}, explain(a.close(r.SessionId))
+	return sdk.CloseSessionResponse{}, requestError(a.close(r.SessionId))
 }

@@ -19,19 +19,19 @@ type hookRequest struct {
 }
 
 // hook returns the function that has the host run one of its callbacks.
-func (w *wire) hook(id string) func(context.Context, json.RawMessage) (json.RawMessage, error) {
+func (c *connection) hook(id string) func(context.Context, json.RawMessage) (json.RawMessage, error) {
 	return func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
 		var request hookRequest
 		_ = json.Unmarshal(input, &request) // for the id of the call, if there is one
 		request.Subtype = "hook_callback"
 		request.CallbackID = id
 		request.Input = input
-		if response := gjson.GetBytes(input, "tool_response"); w.out.maxLine > 0 && response.Index > 0 {
+		if response := gjson.GetBytes(input, "tool_response"); c.out.maxLine > 0 && response.Index > 0 {
 			// The rest stays whole, as the hook may be there to judge it.
 			before, after := input[:response.Index], input[response.Index+len(response.Raw):]
-			request.Input = slices.Concat(before, abridge([]byte(response.Raw), w.out.maxLine-len(before)-len(after)-envelopeBytes), after)
+			request.Input = slices.Concat(before, abridge([]byte(response.Raw), c.out.maxLine-len(before)-len(after)-envelopeBytes), after)
 		}
-		output, err := w.call(ctx, request)
+		output, err := c.call(ctx, request)
 		if string(output) == "null" {
 			output = nil
 		}
@@ -45,8 +45,8 @@ type mcpRequest struct {
 	Message json.RawMessage `json:"message"`
 }
 
-func (w *wire) relayMCP(ctx context.Context, server string, rpc json.RawMessage) (json.RawMessage, error) {
-	raw, err := w.call(ctx, mcpRequest{"mcp_message", server, rpc})
+func (c *connection) relayMCP(ctx context.Context, server string, rpc json.RawMessage) (json.RawMessage, error) {
+	raw, err := c.call(ctx, mcpRequest{"mcp_message", server, rpc})
 	if err != nil || len(raw) == 0 {
 		return nil, err
 	}

@@ -26,20 +26,20 @@ type consentRequest struct {
 	Agent       string           `json:"agent_id,omitempty"`
 }
 
-type verdict struct {
+type consentResponse struct {
 	Behavior  message.Behavior `json:"behavior"`
-	Input     object           `json:"updatedInput"`
+	Input     rawObject        `json:"updatedInput"`
 	Updates   []message.Update `json:"updatedPermissions"`
 	Message   string           `json:"message"`
 	Interrupt bool             `json:"interrupt"`
 }
 
-// open has a question answered, without holding up the events.
-func (r *relay) open(q message.Question) {
+// openQuestion has a question answered, without holding up the events.
+func (r *relay) openQuestion(q message.Question) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	r.questions[q.ID] = cancel
 	go func() {
-		var v verdict
+		var v consentResponse
 		raw, err := r.ask(ctx, newConsentRequest(q))
 		if err == nil {
 			err = json.Unmarshal(raw, &v)
@@ -56,13 +56,13 @@ func (r *relay) open(q message.Question) {
 			err = errors.New(`the answer's "updatedInput" must be an object`)
 		}
 		if err != nil {
-			v = verdict{Message: fmt.Sprintf("Permission could not be had: %v.", err)}
+			v = consentResponse{Message: fmt.Sprintf("Permission could not be had: %v.", err)}
 		}
 		_ = r.session.Answer(q.ID, r.answer(q, v)) // it may have been withdrawn meanwhile
 	}()
 }
 
-func (r *relay) close(id string) {
+func (r *relay) closeQuestion(id string) {
 	r.questions[id]()
 	delete(r.questions, id)
 }
@@ -85,14 +85,14 @@ func newConsentRequest(q message.Question) consentRequest {
 	return request
 }
 
-func (r *relay) answer(q message.Question, v verdict) message.Answer {
+func (r *relay) answer(q message.Question, v consentResponse) message.Answer {
 	if v.Behavior != message.Allow {
 		return message.Answer{Reason: v.Message, Interrupt: v.Interrupt}
 	}
 	answer := message.Answer{Allow: true, Updates: slices.DeleteFunc(v.Updates, func(u message.Update) bool {
 		err := r.checkMode(u.Mode)
 		if err != nil {
-			r.tell(err.Error())
+			r.warn(err.Error())
 		}
 		return err != nil
 	})}
@@ -100,7 +100,7 @@ func (r *relay) answer(q message.Question, v verdict) message.Answer {
 	if q.Consent != nil && isChange(q.Input, input) {
 		answer.Input = input
 	}
-	var given struct{ Answers map[string]labels }
+	var given struct{ Answers map[string]stringList }
 	_ = json.Unmarshal(input, &given) // the model is told of a choice that has no answer
 	for _, choice := range q.Choices {
 		answer.Chosen = append(answer.Chosen, strings.Join(given.Answers[choice.Question], ", "))
@@ -108,14 +108,14 @@ func (r *relay) answer(q message.Question, v verdict) message.Answer {
 	return answer
 }
 
-// labels are a list of them, or one.
-type labels []string
+// stringList are a list of them, or one.
+type stringList []string
 
-func (l *labels) UnmarshalJSON(data []byte) error {
+func (l *stringList) UnmarshalJSON(data []byte) error {
 	if data[0] != '"' {
 		return json.Unmarshal(data, (*[]string)(l))
 	}
-	*l = labels{""}
+	*l = stringList{""}
 	return json.Unmarshal(data, &(*l)[0])
 }
 
@@ -137,7 +137,7 @@ func (r *relay) askServer(ctx context.Context, request consentRequest) (json.Raw
 	input, _ := json.Marshal(consentRequest{Tool: request.Tool, Input: request.Input, CallID: request.CallID})
 	text, err := r.session.CallServer(ctx, r.PromptTool, input)
 	if err != nil && ctx.Err() == nil {
-		r.tell("the --permission-prompt-tool failed: " + err.Error())
+		r.warn("the --permission-prompt-tool failed: " + err.Error())
 	}
 	return json.RawMessage(text), err
 }

@@ -36,12 +36,12 @@ func subtypeOf(l line) string {
 // before it. Those that wait for a server must not hold up an interrupt.
 func (h *host) control(l line) {
 	if subtypeOf(l) == "initialize" {
-		h.wire.respond(l.RequestID, h.greeting(), nil)
+		h.conn.respond(l.RequestID, h.initializeResponse(), nil)
 		return
 	}
 	var request controlRequest
 	if err := json.Unmarshal(l.Request, &request); err != nil {
-		h.wire.respond(l.RequestID, nil, fmt.Errorf("cannot read the request: %w", err))
+		h.conn.respond(l.RequestID, nil, fmt.Errorf("cannot read the request: %w", err))
 		return
 	}
 	ctx, cancel := context.WithCancel(h.ctx)
@@ -49,18 +49,18 @@ func (h *host) control(l line) {
 	respond := func() {
 		defer h.cancels.Delete(l.RequestID)
 		defer cancel()
-		if value, err := h.obey(ctx, request); ctx.Err() == nil {
-			h.wire.respond(l.RequestID, value, err)
+		if value, err := h.handleRequest(ctx, request); ctx.Err() == nil {
+			h.conn.respond(l.RequestID, value, err)
 		}
 	}
 	if strings.HasPrefix(request.Subtype, "mcp_") && request.Subtype != "mcp_status" {
-		h.slow.Go(respond)
+		h.asyncRequests.Go(respond)
 	} else {
 		respond()
 	}
 }
 
-func (h *host) obey(ctx context.Context, r controlRequest) (any, error) {
+func (h *host) handleRequest(ctx context.Context, r controlRequest) (any, error) {
 	var nothing struct{}
 	s := h.session
 	switch r.Subtype {

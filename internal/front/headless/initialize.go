@@ -25,11 +25,11 @@ type initializeRequest struct {
 	} `json:"hooks"`
 	HostedServers []string                   `json:"sdkMcpServers"`
 	Servers       map[string]json.RawMessage `json:"mcpServers"`
-	SystemPrompt  labels                     `json:"systemPrompt"`
+	SystemPrompt  stringList                 `json:"systemPrompt"`
 	Append        *string                    `json:"appendSystemPrompt"`
-	Agents        object                     `json:"agents"`
-	Schema        object                     `json:"jsonSchema"`
-	Settings      object                     `json:"settings"`
+	Agents        rawObject                  `json:"agents"`
+	Schema        rawObject                  `json:"jsonSchema"`
+	Settings      rawObject                  `json:"settings"`
 	Skills        []string                   `json:"skills"`
 	Plugins       []struct{ Path string }    `json:"plugins"`
 	Aliases       map[string]string          `json:"toolAliases"`
@@ -37,17 +37,17 @@ type initializeRequest struct {
 	SubagentText  bool                       `json:"forwardSubagentText"`
 }
 
-// An object is JSON as it came, or "" for null.
-type object string
+// A rawObject is JSON as it came, or "" for null.
+type rawObject string
 
-func (o *object) UnmarshalJSON(data []byte) error {
+func (o *rawObject) UnmarshalJSON(data []byte) error {
 	if string(data) != "null" {
-		*o = object(data)
+		*o = rawObject(data)
 	}
 	return nil
 }
 
-func (r *initializeRequest) apply(opts *skiff.Options, w *wire) error {
+func (r *initializeRequest) apply(opts *skiff.Options, conn *connection) error {
 	if r.Settings != "" && opts.Settings != "" {
 		return errors.New("both --settings and the initialize request give settings; use one")
 	}
@@ -74,7 +74,7 @@ func (r *initializeRequest) apply(opts *skiff.Options, w *wire) error {
 		for _, group := range r.Hooks[event] {
 			for _, id := range group.Callbacks {
 				timeout := time.Duration(group.Timeout * float64(time.Second))
-				opts.Hooks = append(opts.Hooks, skiff.Hook{Event: event, Matcher: group.Matcher, Timeout: timeout, Run: w.hook(id)})
+				opts.Hooks = append(opts.Hooks, skiff.Hook{Event: event, Matcher: group.Matcher, Timeout: timeout, Run: conn.hook(id)})
 			}
 		}
 	}
@@ -124,10 +124,10 @@ type modelInfo struct {
 	Description string `json:"description"`
 }
 
-// greeting answers an initialize request. Only one that came first has been applied.
-func (h *host) greeting() initializeResponse {
-	status, applied := h.session.Status(), h.hello != nil
-	h.hello = nil
+// initializeResponse answers an initialize request. Only one that came first has been applied.
+func (h *host) initializeResponse() initializeResponse {
+	status, applied := h.session.Status(), h.initialize != nil
+	h.initialize = nil
 	out := initializeResponse{
 		Style: cmp.Or(status.Style, "default"), Styles: []string{"default"},
 		HooksApplied: applied, PluginsApplied: applied, SettingsApplied: applied, ServersApplied: applied,

@@ -20,7 +20,7 @@ type protocol struct {
 	sessionID   string
 	input       *message.Input // that began the turn, if one did
 	lastUserID  string         // of the latest prompt or tool result
-	initOwed    bool
+	initPending bool
 	summarizing bool
 	shownBusy   bool
 	held        []any // what the JSON format writes at the end
@@ -36,8 +36,8 @@ func (p *protocol) write(event message.Event) {
 		return
 	}
 	// A turn first waits for its servers, whose state the message is to show.
-	if p.initOwed && event.Type != message.WarningReported {
-		p.initOwed = false
+	if p.initPending && event.Type != message.WarningReported {
+		p.initPending = false
 		p.send(p.initMessage())
 	}
 	if len(event.Response) > maxResponseKB<<10 {
@@ -49,7 +49,7 @@ func (p *protocol) write(event message.Event) {
 	}
 	switch event.Type {
 	case message.TurnStarted:
-		p.input, p.initOwed = event.Input, p.Format == StreamJSON || p.Verbose
+		p.input, p.initPending = event.Input, p.Format == StreamJSON || p.Verbose
 	case message.ConversationChanged:
 		p.sessionID = p.session.Status().ID
 		if !p.forking() {
@@ -65,7 +65,7 @@ func (p *protocol) write(event message.Event) {
 	case message.MessageAdded:
 		p.added(event.Message, event.Response)
 	case message.SubagentSpoke:
-		p.relayed(event)
+		p.subagentMessage(event)
 	case message.ReplyStreamed:
 		if p.Partial {
 			p.streamed(event.Delta)
@@ -113,8 +113,8 @@ func (p *protocol) added(m *message.Message, response json.RawMessage) {
 	}
 }
 
-// relayed writes a sub-agent's prompt, calls and results.
-func (p *protocol) relayed(event message.Event) {
+// subagentMessage writes a sub-agent's prompt, calls and results.
+func (p *protocol) subagentMessage(event message.Event) {
 	m := event.Message
 	if m.Kind == message.User {
 		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: event.Response, IsSynthetic: m.Meta, ParentToolUseID: &event.Parent}
@@ -152,8 +152,8 @@ func (p *protocol) ended(result *message.Result) {
 	}
 }
 
-// conclude writes what the format keeps for the end.
-func (p *protocol) conclude(last *message.Result) error {
+// flush writes what the format keeps for the end.
+func (p *protocol) flush(last *message.Result) error {
 	switch {
 	case last == nil || p.Format == StreamJSON:
 	case p.Format == Text:

@@ -31,16 +31,16 @@ type relay struct {
 	last      *message.Result
 
 	mu         sync.Mutex
-	work       front.Activity
+	activity   front.Activity
 	inputEnded bool
-	hurried    bool // sub-agents are not waited for
+	skipAgents bool // sub-agents are not waited for
 	grace      *time.Timer
 }
 
 func newRelay(session *skiff.Session, out *output, opts Options) *relay {
 	r := &relay{
 		protocol: newProtocol(session, out, opts), questions: map[string]context.CancelFunc{},
-		work: front.NewActivity(session.Status().Running),
+		activity: front.NewActivity(session.Status().Running),
 	}
 	r.ctx, r.end = context.WithCancelCause(out.ctx)
 	if opts.PromptTool != "" && opts.PromptTool != Stdio {
@@ -54,7 +54,7 @@ func newRelay(session *skiff.Session, out *output, opts Options) *relay {
 func (r *relay) run(ctx context.Context) (*message.Result, error) {
 	defer context.AfterFunc(ctx, func() {
 		if cause := context.Cause(ctx); errors.Is(cause, ErrInterrupted) {
-			r.interruptForGood()
+			r.interruptAndEnd()
 		} else {
 			r.out.stop(cause)
 		}
@@ -63,21 +63,21 @@ func (r *relay) run(ctx context.Context) (*message.Result, error) {
 		if r.progress != nil {
 			r.progress.observe(event)
 		}
-		r.narrate(event)
+		r.report(event)
 		r.write(event)
 		switch event.Type {
 		case message.QuestionAsked:
-			r.open(*event.Question)
+			r.openQuestion(*event.Question)
 		case message.QuestionClosed:
-			r.close(event.Question.ID)
+			r.closeQuestion(event.Question.ID)
 		case message.TurnEnded:
 			r.last = event.Result
 		}
-		r.showState(r.change(func() { r.work.Observe(event) }))
+		r.showState(r.change(func() { r.activity.Observe(event) }))
 	}
 	err := context.Cause(r.ctx)
 	if errors.Is(err, errDone) {
-		err = cmp.Or(r.conclude(r.last), context.Cause(r.out.ctx))
+		err = cmp.Or(r.flush(r.last), context.Cause(r.out.ctx))
 	}
 	return r.last, err
 }
@@ -88,24 +88,24 @@ func (r *relay) change(alter func()) (idle bool) {
 	defer r.mu.Unlock()
 	alter()
 	switch {
-	case !r.inputEnded || r.work.InTurn():
+	case !r.inputEnded || r.activity.InTurn():
 		if r.grace != nil {
 			r.grace.Stop()
 			r.grace = nil
 		}
-	case r.work.Idle() || r.hurried:
+	case r.activity.Idle() || r.skipAgents:
 		r.end(errDone)
 	case r.grace == nil:
 		r.grace = time.AfterFunc(agentGrace, func() { r.end(errDone) })
 	}
-	return r.work.Idle()
+	return r.activity.Idle()
 }
 
 func (r *relay) submit(in message.Input) error {
-	r.change(func() { r.work.Expect(in.ID) })
+	r.change(func() { r.activity.Expect(in.ID) })
 	_, err := r.session.Send(in)
 	if err != nil {
-		r.change(func() { r.work.Forget(in.ID) })
+		r.change(func() { r.activity.Forget(in.ID) })
 	}
 	return err
 }
@@ -119,12 +119,12 @@ func (r *relay) withdrawQueued() (ids []string) {
 			ids = append(ids, in.ID)
 		}
 	}
-	r.change(func() { r.work.Forget(ids...) })
+	r.change(func() { r.activity.Forget(ids...) })
 	return ids
 }
 
-func (r *relay) interruptForGood() {
+func (r *relay) interruptAndEnd() {
 	r.withdrawQueued()
 	r.session.Interrupt()
-	r.change(func() { r.inputEnded, r.hurried = true, true })
+	r.change(func() { r.inputEnded, r.skipAgents = true, true })
 }

@@ -24,26 +24,26 @@ func open(ctx context.Context, start skiff.Options, opts Options) (*skiff.Sessio
 	if err != nil || at == "" {
 		return session, err
 	}
-	if err := rewindTo(ctx, session, at, opts.narrate); err != nil {
+	if err := rewindTo(ctx, session, at, opts.report); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot resume at %.80q: %w", at, err), session.Close())
 	}
 	return session, nil
 }
 
-// handOver is how long a host waits for a conversation that is in use. The TypeScript
+// inUseTimeout is how long a host waits for a conversation that is in use. The TypeScript
 // SDK's close returns at once, and ends a busy process only some seconds later.
-const handOver = 5 * time.Second
+const inUseTimeout = 5 * time.Second
 
 // openWhenFree is [open] for a host, which may just have left the conversation.
 func openWhenFree(ctx context.Context, start skiff.Options, opts Options) (*skiff.Session, error) {
-	deadline := time.After(handOver)
+	deadline := time.After(inUseTimeout)
 	for first := true; ; first = false {
 		session, err := open(ctx, start, opts)
 		if !errors.Is(err, transcript.ErrInUse) {
 			return session, err
 		}
 		if first {
-			opts.tell("waiting for another skiff to leave the conversation")
+			opts.warn("waiting for another skiff to leave the conversation")
 		}
 		select {
 		case <-time.After(200 * time.Millisecond):
@@ -55,7 +55,7 @@ func openWhenFree(ctx context.Context, start skiff.Options, opts Options) (*skif
 	}
 }
 
-func rewindTo(ctx context.Context, session *skiff.Session, id string, narrate func(message.Event)) error {
+func rewindTo(ctx context.Context, session *skiff.Session, id string, report func(message.Event)) error {
 	history, err := session.History()
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func rewindTo(ctx context.Context, session *skiff.Session, id string, narrate fu
 		_, isPrompt := m.Input()
 		switch {
 		case found && isPrompt:
-			dropQuestion(ctx, session, narrate)
+			cancelReopenedQuestion(ctx, session, report)
 			_, err := session.Rewind(ctx, skiff.Rewind{Turn: m.ID, Conversation: true})
 			return err
 		case found && m.Kind == message.Assistant:
@@ -82,8 +82,8 @@ func rewindTo(ctx context.Context, session *skiff.Session, id string, narrate fu
 	return nil
 }
 
-// dropQuestion ends the turn in which a question that was left open is asked again.
-func dropQuestion(ctx context.Context, session *skiff.Session, narrate func(message.Event)) {
+// cancelReopenedQuestion ends the turn in which a question that was left open is asked again.
+func cancelReopenedQuestion(ctx context.Context, session *skiff.Session, report func(message.Event)) {
 	if !session.Status().Running {
 		return
 	}
@@ -92,7 +92,7 @@ func dropQuestion(ctx context.Context, session *skiff.Session, narrate func(mess
 		if event.Type == message.TurnEnded {
 			return
 		}
-		narrate(event)
+		report(event)
 	}
 }
 

@@ -18,24 +18,24 @@ func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options)
 		return nil, err
 	}
 	out := newOutput(opts.Stdout, maxLine)
-	w := listen(in, out)
+	conn := listen(in, out)
 
 	// The first line may add to the options, so the session waits for it.
-	first, ok := w.firstLine(ctx)
+	first, ok := conn.firstLine(ctx)
 	if !ok {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return nil, w.err
+		return nil, conn.err
 	}
-	start.RelayMCP = w.relayMCP
+	start.RelayMCP = conn.relayMCP
 	start.Awake = true
 	start.Attended = opts.PromptTool != ""
-	var hello *initializeRequest
+	var initialize *initializeRequest
 	if subtypeOf(first) == "initialize" {
-		hello = new(initializeRequest)
-		if err = json.Unmarshal(first.Request, hello); err == nil {
-			err = hello.apply(&start, w)
+		initialize = new(initializeRequest)
+		if err = json.Unmarshal(first.Request, initialize); err == nil {
+			err = initialize.apply(&start, conn)
 		}
 	}
 	var session *skiff.Session
@@ -44,7 +44,7 @@ func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options)
 	}
 	if err != nil {
 		if first.Type == "control_request" {
-			w.respond(first.RequestID, nil, err)
+			conn.respond(first.RequestID, nil, err)
 		}
 		return nil, err
 	}
@@ -55,21 +55,21 @@ func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options)
 		err = errors.Join(err, session.Close())
 	}()
 
-	h := &host{relay: newRelay(session, out, opts), wire: w, hello: hello, firstModel: session.Status().Model.Name(), seen: map[string]bool{}}
-	h.subagentText = hello != nil && hello.SubagentText
+	h := &host{relay: newRelay(session, out, opts), conn: conn, initialize: initialize, firstModel: session.Status().Model.Name(), seen: map[string]bool{}}
+	h.subagentText = initialize != nil && initialize.SubagentText
 	if opts.PromptTool == Stdio {
 		h.ask = func(ctx context.Context, request consentRequest) (json.RawMessage, error) {
-			return w.call(ctx, request)
+			return conn.call(ctx, request)
 		}
 	}
-	h.take(first) // before any event, so that a question left open follows the greeting
+	h.handle(first) // before any event, so that a question left open follows the greeting
 	go h.dispatch()
 	return h.run(ctx)
 }
 
 // firstLine passes over those that ask for nothing.
-func (w *wire) firstLine(ctx context.Context) (line, bool) {
-	for l := range w.lines.All(ctx) {
+func (c *connection) firstLine(ctx context.Context) (line, bool) {
+	for l := range c.lines.All(ctx) {
 		if l.Type == "user" || l.Type == "control_request" {
 			return l, true
 		}

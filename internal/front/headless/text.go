@@ -8,22 +8,22 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// tell writes a line for a person, apart from the output.
-func (o Options) tell(text string) { fmt.Fprintln(o.Stderr, "skiff: "+plain.Line(text)) }
+// warn writes a line for a person, apart from the output.
+func (o Options) warn(text string) { fmt.Fprintln(o.Stderr, "skiff: "+plain.Line(text)) }
 
-// narrate tells a person what they would otherwise wonder about.
-func (o Options) narrate(event message.Event) {
+// report tells a person what they would otherwise wonder about.
+func (o Options) report(event message.Event) {
 	switch {
 	case event.Type == message.WarningReported:
-		o.tell(event.Warning)
+		o.warn(event.Warning)
 	case event.Type == message.NoticeGiven:
-		o.tell(event.Text)
+		o.warn(event.Text)
 	case event.Type == message.RequestRetried && o.Format != StreamJSON:
 		r := event.Retry
-		o.tell(fmt.Sprintf("retry %d of %d in %.1f s: %s", r.Attempt, r.MaxRetries, r.Delay.Seconds(), r.Cause.Text))
+		o.warn(fmt.Sprintf("retry %d of %d in %.1f s: %s", r.Attempt, r.MaxRetries, r.Delay.Seconds(), r.Cause.Text))
 	case event.Type == message.TurnEnded && o.Format == Text && len(event.Result.Denials) > 0:
 		denials := event.Result.Denials
-		o.tell(fmt.Sprintf("calls denied: %d, the first to %s; allow what the job needs with --allowedTools", len(denials), denials[0].Tool))
+		o.warn(fmt.Sprintf("calls denied: %d, the first to %s; allow what the job needs with --allowedTools", len(denials), denials[0].Tool))
 	}
 }
 

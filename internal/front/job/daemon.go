@@ -21,8 +21,8 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// goOn is the prompt of a conversation that is resumed with none.
-const goOn = "Go on from where you stopped."
+// continuePrompt is the prompt of a conversation that is resumed with none.
+const continuePrompt = "Go on from where you stopped."
 
 // The causes of a daemon's end, beside that of its context.
 var (
@@ -33,18 +33,18 @@ var (
 // A Daemon is a job, in its own process.
 type Daemon struct {
 	session  *skiff.Session
-	bill     *bill
+	cost     *costMeter
 	lock     *flock.Flock
 	listener net.Listener
-	ending   context.Context
+	ctx      context.Context
 	end      context.CancelCauseFunc
 
-	mu       sync.Mutex
-	job      Job // as it was last saved
-	work     front.Activity
-	result   message.Result // of the last turn
-	scene    scene
-	watchers map[*queue.Queue[message.Event]]bool
+	mu          sync.Mutex
+	job         Job // as it was last saved
+	activity    front.Activity
+	result      message.Result // of the last turn
+	live        liveState
+	subscribers map[*queue.Queue[message.Event]]bool
 }
 
 // Start opens a conversation as a job and gives it a prompt, which may be empty if it
@@ -53,9 +53,9 @@ func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) 
 	opts.Attended = true
 	opts.AskServers = true
 	opts.Remembers = true
-	spent, observe := new(bill), opts.Observe
+	meter, observe := new(costMeter), opts.Observe
 	opts.Observe = func(e message.Event) {
-		spent.observe(e)
+		meter.observe(e)
 		if observe != nil {
 			observe(e)
 		}
@@ -65,15 +65,15 @@ func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) 
 		return nil, err
 	}
 	status := session.Status()
-	d := &Daemon{session: session, bill: spent, work: front.NewActivity(status.Running), watchers: map[*queue.Queue[message.Event]]bool{}}
-	d.ending, d.end = context.WithCancelCause(ctx)
-	earlier, _ := store.of(status.ID)
+	d := &Daemon{session: session, cost: meter, activity: front.NewActivity(status.Running), subscribers: map[*queue.Queue[message.Event]]bool{}}
+	d.ctx, d.end = context.WithCancelCause(ctx)
+	earlier, _ := store.byConversation(status.ID)
 	id := cmp.Or(earlier.ID, status.ID)
-	spent.before = max(earlier.CostUSD, status.Totals.Cost.USD)
+	meter.before = max(earlier.CostUSD, status.Totals.Cost.USD)
 	d.job = Job{
 		Summary: Summary{
 			ID: id, Name: cmp.Or(opts.Name, status.Name), Dir: status.Dir, PID: os.Getpid(),
-			State: Running, CostUSD: spent.usd(), Started: time.Now(),
+			State: Running, CostUSD: meter.usd(), Started: time.Now(),
 		},
 		Prompt:     cmp.Or(earlier.Prompt, strings.Join(strings.Fields(fmt.Sprintf("%.200s", prompt)), " ")),
 		Transcript: status.Transcript, Origin: opts.Dir, folder: store.folder(id),
@@ -99,9 +99,9 @@ func (d *Daemon) claim(ctx context.Context) error {
 	if err := cmp.Or(os.MkdirAll(d.job.folder, 0o700), os.Chmod(d.job.folder, 0o700)); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience) // those who list jobs hold the lock for a moment
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout) // those who list jobs hold the lock for a moment
 	defer cancel()
-	if _, err := d.lock.TryLockContext(ctx, pollEvery); err != nil {
+	if _, err := d.lock.TryLockContext(ctx, pollInterval); err != nil {
 		return fmt.Errorf("lock %s: %w", d.lock, err)
 	}
 	listener, err := d.job.listen()
@@ -123,10 +123,10 @@ func (d *Daemon) release() error {
 func (d *Daemon) begin(prompt string, reopened bool) error {
 	history, err := d.session.History()
 	if len(history) > 0 {
-		d.scene.last = history[len(history)-1].ID
+		d.live.last = history[len(history)-1].ID
 	}
 	if err == nil && (prompt != "" || !reopened) {
-		_, err = servedSession{d.session, d}.Send(message.Input{Content: message.Content{message.Text(cmp.Or(prompt, goOn))}})
+		_, err = servedSession{d.session, d}.Send(message.Input{Content: message.Content{message.Text(cmp.Or(prompt, continuePrompt))}})
 	}
 	return err
 }
@@ -148,15 +148,15 @@ func (d *Daemon) CrashFile() string { return d.job.path(crashFile) }
 func (d *Daemon) Run() error {
 	var serving sync.WaitGroup
 	serving.Go(func() { d.accept(&serving) })
-	for e := range d.session.Events(d.ending) {
+	for e := range d.session.Events(d.ctx) {
 		d.observe(e)
 	}
 	// Whoever reads that the job has ended must find its conversation free.
 	err := d.session.Close()
 	d.mu.Lock()
-	j := d.describe()
-	switch cause := context.Cause(d.ending); {
-	case !j.State.AtWork():
+	j := d.currentRecord()
+	switch cause := context.Cause(d.ctx); {
+	case !j.State.Active():
 	case errors.Is(cause, errStopped):
 		j.State = Stopped
 	default:
@@ -172,16 +172,16 @@ func (d *Daemon) Run() error {
 func (d *Daemon) observe(e message.Event) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.work.Observe(e)
-	d.scene.observe(e)
-	for watcher := range d.watchers {
-		watcher.PutNow(e)
+	d.activity.Observe(e)
+	d.live.observe(e)
+	for subscriber := range d.subscribers {
+		subscriber.PutNow(e)
 	}
 	if e.Type == message.TurnEnded {
 		d.result = *e.Result
 	}
 	if e.Type != message.ReplyStreamed && e.Type != message.CallProgressed {
-		d.settle()
+		d.saveOrEnd()
 	}
 }
 
@@ -190,14 +190,14 @@ func (d *Daemon) change(alter func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	alter()
-	d.settle()
+	d.saveOrEnd()
 }
 
-// settle ends the daemon, or else brings its record up to date. The caller holds d.mu.
-func (d *Daemon) settle() {
-	switch j := d.describe(); {
-	case d.ending.Err() != nil:
-	case !j.State.AtWork() && len(d.watchers) == 0:
+// saveOrEnd ends the daemon, or else brings its record up to date. The caller holds d.mu.
+func (d *Daemon) saveOrEnd() {
+	switch j := d.currentRecord(); {
+	case d.ctx.Err() != nil:
+	case !j.State.Active() && len(d.subscribers) == 0:
 		d.end(errFinished)
 	case j != d.job && j.save() == nil: // a failure is tried again, and is no reason to stop work
 		d.job = j
@@ -207,17 +207,17 @@ func (d *Daemon) settle() {
 	}
 }
 
-// describe returns the record as it should be. The caller holds d.mu.
-func (d *Daemon) describe() Job {
+// currentRecord returns the record as it should be. The caller holds d.mu.
+func (d *Daemon) currentRecord() Job {
 	j, status := d.job, d.session.Status()
 	j.Name = cmp.Or(status.Name, j.Name)
 	j.Transcript = status.Transcript
-	j.CostUSD = d.bill.usd()
+	j.CostUSD = d.cost.usd()
 	j.Failure = ""
 	switch {
-	case len(d.scene.questions) > 0:
+	case len(d.live.questions) > 0:
 		j.State = Waiting
-	case !d.work.Idle() || status.Running:
+	case !d.activity.Idle() || status.Running:
 		j.State = Running
 	case d.result.Failure == nil:
 		j.State = Done

@@ -33,8 +33,8 @@ const (
 	Stopped State = "stopped"
 )
 
-// AtWork reports whether more is to come.
-func (s State) AtWork() bool { return s == Running || s == Waiting }
+// Active reports whether more is to come.
+func (s State) Active() bool { return s == Running || s == Waiting }
 
 // The files in a job's folder.
 const (
@@ -103,8 +103,8 @@ func (j Job) save() error {
 	return os.Rename(j.path(recordFile+".new"), j.path(recordFile))
 }
 
-// whileEnded does something under the lock, unless the job has a process.
-func (j Job) whileEnded(do func()) {
+// ifEnded does something under the lock, unless the job has a process.
+func (j Job) ifEnded(do func()) {
 	lock := flock.New(j.path(lockFile))
 	defer lock.Close()
 	if locked, _ := lock.TryLock(); locked {
@@ -133,7 +133,7 @@ func load(folder string) (Job, error) {
 		if info, err := os.Stat(j.path(recordFile)); err == nil {
 			j.Ended = info.ModTime()
 		}
-		if j.State.AtWork() {
+		if j.State.Active() {
 			j.State, j.Failure = Failed, "its process was killed"
 		}
 		if info, err := os.Stat(j.path(crashFile)); err == nil && info.Size() > 0 && j.State == Failed {
@@ -167,7 +167,7 @@ func (s Store) List() (jobs []Job) {
 func (s Store) prune() {
 	for _, j := range s.List() {
 		if !j.Alive() && time.Since(j.Ended) > keptFor {
-			j.whileEnded(func() { _ = os.RemoveAll(j.folder) }) // the next job tries again
+			j.ifEnded(func() { _ = os.RemoveAll(j.folder) }) // the next job tries again
 		}
 	}
 }

@@ -24,19 +24,19 @@ import (
 	"github.com/skiff/skiff/modeltest"
 )
 
-// A desk has a home, a folder and a model, and runs jobs in this process.
-type desk struct {
+// A fixture has a home, a folder and a model, and runs jobs in this process.
+type fixture struct {
 	skiff.Options
 	t     *testing.T
 	store job.Store
 	model *modeltest.Server
 }
 
-func newDesk(t *testing.T, script ...modeltest.Step) *desk {
+func newFixture(t *testing.T, script ...modeltest.Step) *fixture {
 	t.Parallel()
 	// The home is far too long for a socket's address.
 	home := filepath.Join(t.TempDir(), strings.Repeat("long", 50))
-	d := &desk{t: t, store: job.Store(home), model: modeltest.New(script...)}
+	d := &fixture{t: t, store: job.Store(home), model: modeltest.New(script...)}
 	d.Dir, d.Env = t.TempDir(), append(d.model.Env(), "SKIFF_HOME="+home, "PATH="+os.Getenv("PATH"), "SKIFF_DISABLE_LOCAL_DISCOVERY=1")
 	t.Cleanup(func() { check(t, d.model.Close()) })
 	return d
@@ -50,7 +50,7 @@ func check(t *testing.T, err error) {
 }
 
 // start returns the job's id, and a function that waits for its end.
-func (d *desk) start(prompt string) (id string, wait func()) {
+func (d *fixture) start(prompt string) (id string, wait func()) {
 	d.t.Helper()
 	daemon, err := job.Start(d.t.Context(), d.store, d.Options, prompt)
 	check(d.t, err)
@@ -61,7 +61,7 @@ func (d *desk) start(prompt string) (id string, wait func()) {
 	return id, wait
 }
 
-func (d *desk) await(id string, want job.State) job.Job {
+func (d *fixture) await(id string, want job.State) job.Job {
 	d.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(5 * time.Millisecond) {
 		j, err := d.store.Find(id)
@@ -73,7 +73,7 @@ func (d *desk) await(id string, want job.State) job.Job {
 	}
 }
 
-func (d *desk) attach(j job.Job) front.Session {
+func (d *fixture) attach(j job.Job) front.Session {
 	d.t.Helper()
 	c, err := j.Attach(d.t.Context())
 	check(d.t, err)
@@ -82,7 +82,7 @@ func (d *desk) attach(j job.Job) front.Session {
 }
 
 // until returns a client's events up to the first of a type.
-func (d *desk) until(c front.Session, last message.EventType) (events []message.Event) {
+func (d *fixture) until(c front.Session, last message.EventType) (events []message.Event) {
 	d.t.Helper()
 	ctx, cancel := context.WithTimeout(d.t.Context(), 30*time.Second)
 	defer cancel()
@@ -95,13 +95,13 @@ func (d *desk) until(c front.Session, last message.EventType) (events []message.
 	return nil
 }
 
-func (d *desk) question(c front.Session) string {
+func (d *fixture) question(c front.Session) string {
 	d.t.Helper()
 	events := d.until(c, message.QuestionAsked)
 	return events[len(events)-1].Question.ID
 }
 
-func (d *desk) logs(j job.Job, follow bool, waiting func()) string {
+func (d *fixture) logs(j job.Job, follow bool, waiting func()) string {
 	d.t.Helper()
 	var out strings.Builder
 	_, err := j.Print(&out, follow, waiting)
@@ -118,7 +118,7 @@ func say(text string) message.Input {
 }
 
 func TestAttachAnswerAndDetach(t *testing.T) {
-	d := newDesk(t, touch("one"), touch("two"), modeltest.Say("Both made."))
+	d := newFixture(t, touch("one"), touch("two"), modeltest.Say("Both made."))
 	id, wait := d.start("make two files")
 
 	first := d.attach(d.await(id, job.Waiting))
@@ -156,7 +156,7 @@ func TestAttachingAtAnyMomentMissesNothing(t *testing.T) {
 	for i := range 25 {
 		script = append(script, modeltest.Use("Glob", map[string]string{"pattern": fmt.Sprint(i)}))
 	}
-	d := newDesk(t, append(script, touch("last"), modeltest.Say("Over."))...)
+	d := newFixture(t, append(script, touch("last"), modeltest.Say("Over."))...)
 	id, wait := d.start("hello")
 	wait()
 	d.Resume = id
@@ -196,7 +196,7 @@ func TestAttachingAtAnyMomentMissesNothing(t *testing.T) {
 }
 
 func TestAClientThatReadsNothingStallsNothing(t *testing.T) {
-	d := newDesk(t, touch("one"), modeltest.Say(strings.Repeat("word ", 40_000)))
+	d := newFixture(t, touch("one"), modeltest.Say(strings.Repeat("word ", 40_000)))
 	id, wait := d.start("talk")
 	c := d.attach(d.await(id, job.Waiting))
 	check(t, c.Answer(d.question(c), message.Answer{Allow: true}))
@@ -208,7 +208,7 @@ func TestAClientThatReadsNothingStallsNothing(t *testing.T) {
 }
 
 func TestTheClientIsASession(t *testing.T) {
-	d := newDesk(t, modeltest.Use("Write", `{"file_path": "a", "content": "a\n"}`), modeltest.Say("Written."))
+	d := newFixture(t, modeltest.Use("Write", `{"file_path": "a", "content": "a\n"}`), modeltest.Say("Written."))
 	id, _ := d.start("write")
 	c, ctx := d.attach(d.await(id, job.Waiting)), t.Context()
 	want := func(what string, holds bool, errs ...error) {
@@ -253,7 +253,7 @@ func TestTheClientIsASession(t *testing.T) {
 }
 
 func TestAJobsCostOutlastsItsConversation(t *testing.T) {
-	d := newDesk(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}), modeltest.Say("Done."), modeltest.Say("Afresh."))
+	d := newFixture(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}), modeltest.Say("Done."), modeltest.Say("Afresh."))
 	id, wait := d.start("work")
 	c := d.attach(d.await(id, job.Waiting))
 	check(t, c.Answer(d.question(c), message.Answer{}))
@@ -273,7 +273,7 @@ func TestAJobsCostOutlastsItsConversation(t *testing.T) {
 }
 
 func TestAJobResumesInTheConversationThatItWasLastIn(t *testing.T) {
-	d := newDesk(t, touch("asked"), modeltest.Forever(modeltest.Say("Done.")))
+	d := newFixture(t, touch("asked"), modeltest.Forever(modeltest.Say("Done.")))
 	id, wait := d.start("the old work")
 	c := d.attach(d.await(id, job.Waiting))
 	check(t, c.Answer(d.question(c), message.Answer{}))
@@ -297,7 +297,7 @@ func TestAJobResumesInTheConversationThatItWasLastIn(t *testing.T) {
 }
 
 func TestANameThatIsUsedAgainMeansTheLiveJob(t *testing.T) {
-	d := newDesk(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}), modeltest.Say("Done."))
+	d := newFixture(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}), modeltest.Say("Done."))
 	d.Name = "nightly"
 	live, _ := d.start("work")
 	d.await(live, job.Waiting)
@@ -309,7 +309,7 @@ func TestANameThatIsUsedAgainMeansTheLiveJob(t *testing.T) {
 }
 
 func TestAJobWaitsForItsSubagents(t *testing.T) {
-	d := newDesk(t, modeltest.Forever(modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
+	d := newFixture(t, modeltest.Forever(modeltest.StepFunc(func(r *modeltest.Request) modeltest.Reply {
 		switch text := r.Text(); {
 		case !strings.Contains(text, "delegate it"):
 			return modeltest.Reply{Content: message.Content{message.Text("The answer is 42.")}, Delay: 100 * time.Millisecond}
@@ -328,7 +328,7 @@ func TestAJobWaitsForItsSubagents(t *testing.T) {
 }
 
 func TestAJobNotesWhatItWasTaughtBeforeItEnds(t *testing.T) {
-	d := newDesk(t, modeltest.Say("Understood."))
+	d := newFixture(t, modeltest.Say("Understood."))
 	id, wait := d.start("we use pnpm here, never npm")
 	wait()
 	d.await(id, job.Done)
@@ -338,7 +338,7 @@ func TestAJobNotesWhatItWasTaughtBeforeItEnds(t *testing.T) {
 }
 
 func TestAnInterruptedJobIsStopped(t *testing.T) {
-	d := newDesk(t, touch("one"))
+	d := newFixture(t, touch("one"))
 	id, wait := d.start("work")
 	c := d.attach(d.await(id, job.Waiting))
 	c.Interrupt()
@@ -348,7 +348,7 @@ func TestAnInterruptedJobIsStopped(t *testing.T) {
 }
 
 func TestAJobStoppedAtAQuestionAsksItAgain(t *testing.T) {
-	d := newDesk(t, touch("one"), modeltest.Say("Made."))
+	d := newFixture(t, touch("one"), modeltest.Say("Made."))
 	id, _ := d.start("work")
 	j := d.await(id, job.Waiting)
 	c := d.attach(j)
@@ -370,7 +370,7 @@ func TestAJobStoppedAtAQuestionAsksItAgain(t *testing.T) {
 }
 
 func TestFollowingLogs(t *testing.T) {
-	d := newDesk(t, modeltest.Use("Bash", `{"command":"touch a; seq 12"}`), modeltest.Say("All \x1b]0;title\a\x1b[31mdone.\x1b]open"))
+	d := newFixture(t, modeltest.Use("Bash", `{"command":"touch a; seq 12"}`), modeltest.Say("All \x1b]0;title\a\x1b[31mdone.\x1b]open"))
 	id, _ := d.start("count\nto twelve")
 	j, err := d.store.Find(id)
 	check(t, err)
@@ -385,7 +385,7 @@ func TestFollowingLogs(t *testing.T) {
 }
 
 func TestFollowedLogsComeAsTheyAreWritten(t *testing.T) {
-	d := newDesk(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}))
+	d := newFixture(t, modeltest.Use("Bash", map[string]string{"command": "touch asked"}))
 	id, _ := d.start("work")
 	j := d.await(id, job.Waiting)
 	var out strings.Builder
@@ -399,7 +399,7 @@ func TestFollowedLogsComeAsTheyAreWritten(t *testing.T) {
 }
 
 func TestOnlyTheOwnerReachesTheSocket(t *testing.T) {
-	d := newDesk(t, touch("one"))
+	d := newFixture(t, touch("one"))
 	id, _ := d.start("work")
 	d.await(id, job.Waiting)
 	folder := filepath.Join(string(d.store), "jobs", id)
@@ -412,7 +412,7 @@ func TestOnlyTheOwnerReachesTheSocket(t *testing.T) {
 }
 
 func TestAReusedPidIsNoSignOfLife(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	for name, record := range map[string]string{"abc": fmt.Sprintf(`{"id": "abc", "state": "running", "pid": %d}`, os.Getpid()), "torn": `{"id": "to`} {
 		folder := filepath.Join(string(d.store), "jobs", name)
 		check(t, os.MkdirAll(folder, 0o700))
@@ -428,7 +428,7 @@ func TestAReusedPidIsNoSignOfLife(t *testing.T) {
 }
 
 func TestOldJobsArePruned(t *testing.T) {
-	d := newDesk(t, modeltest.Say("Done."))
+	d := newFixture(t, modeltest.Say("Done."))
 	for id, days := range map[string]int{"old": 31, "recent": 29} {
 		folder := filepath.Join(string(d.store), "jobs", id)
 		check(t, os.MkdirAll(folder, 0o700))
@@ -444,7 +444,7 @@ func TestOldJobsArePruned(t *testing.T) {
 }
 
 func TestATurnInTheForegroundBringsTheRecordUpToDate(t *testing.T) {
-	d := newDesk(t, modeltest.Fail(400, "invalid_request_error", "no"), modeltest.Say("Done."))
+	d := newFixture(t, modeltest.Fail(400, "invalid_request_error", "no"), modeltest.Say("Done."))
 	id, wait := d.start("work")
 	wait()
 	check(t, d.store.Foreground(id, func() error { return nil })) // a mere look

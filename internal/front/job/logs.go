@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	followEvery = 200 * time.Millisecond
+	followInterval = 200 * time.Millisecond
 	// How much of a tool's input and result is printed.
 	shownColumns, shownLines = 300, 10
 )
@@ -28,15 +28,15 @@ const (
 func (j Job) Print(out io.Writer, follow bool, waiting func()) (Job, error) {
 	t := &tail{path: j.Transcript}
 	defer func() { t.file.Close() }()
-	for told := false; ; time.Sleep(followEvery) {
+	for announced := false; ; time.Sleep(followInterval) {
 		if err := t.print(out); err != nil {
 			return j, err
 		}
-		if j.State == Waiting && !told {
+		if j.State == Waiting && !announced {
 			waiting()
 		}
-		told = j.State == Waiting
-		if !follow || !j.State.AtWork() {
+		announced = j.State == Waiting
+		if !follow || !j.State.Active() {
 			return j, nil
 		}
 		var err error

@@ -45,8 +45,8 @@ func (s Store) Resume(opts *skiff.Options) error {
 	return nil
 }
 
-// of returns the job that began in a conversation, or else one that ended in it.
-func (s Store) of(conversation string) (Job, bool) {
+// byConversation returns the job that began in a conversation, or else one that ended in it.
+func (s Store) byConversation(conversation string) (Job, bool) {
 	if conversation == "" {
 		return Job{}, false
 	}
@@ -64,24 +64,24 @@ func (s Store) of(conversation string) (Job, bool) {
 // Foreground calls run, which resumes the conversation with an id. If that is a job's
 // and it takes a turn, the job's record then says how it went.
 func (s Store) Foreground(id string, run func() error) error {
-	before, ok := s.of(id)
+	before, ok := s.byConversation(id)
 	if !ok {
 		return run()
 	}
-	turns, spent := tally(before.Transcript)
+	turns, spent := turnsAndCost(before.Transcript)
 	err := run()
 	j, _ := load(before.folder)
-	if now, usd := tally(j.Transcript); now > turns && j.Started.Equal(before.Started) { // else run was a daemon
+	if now, usd := turnsAndCost(j.Transcript); now > turns && j.Started.Equal(before.Started) { // else run was a daemon
 		j.State, j.Failure, j.CostUSD, j.Ended = Done, "", max(usd, j.CostUSD+usd-spent), time.Now()
 		if err != nil {
 			j.State, j.Failure = Failed, "it was resumed in the foreground, and did not finish"
 		}
-		j.whileEnded(func() { _ = j.save() }) // an old row is no reason to fail the run
+		j.ifEnded(func() { _ = j.save() }) // an old row is no reason to fail the run
 	}
 	return err
 }
 
-func tally(path string) (turns int, usd float64) {
+func turnsAndCost(path string) (turns int, usd float64) {
 	file, err := os.Open(path)
 	if err != nil {
 		return 0, 0

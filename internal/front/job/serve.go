@@ -27,7 +27,7 @@ func (d *Daemon) accept(serving *sync.WaitGroup) {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil: // out of files, for now
-			time.Sleep(pollEvery)
+			time.Sleep(pollInterval)
 		default:
 			serving.Go(func() { d.serve(conn) })
 		}
@@ -37,7 +37,7 @@ func (d *Daemon) accept(serving *sync.WaitGroup) {
 func (d *Daemon) serve(conn net.Conn) {
 	var reading sync.WaitGroup
 	defer reading.Wait()
-	ctx, cancel := context.WithCancel(d.ending)
+	ctx, cancel := context.WithCancel(d.ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { conn.Close() })
 
@@ -70,19 +70,19 @@ func (d *Daemon) serve(conn net.Conn) {
 // attach writes the earlier turns, and then every event from the start of this one.
 func (d *Daemon) attach(ctx context.Context, write func(any) bool) {
 	events := queue.New[message.Event](0)
-	var missed scene
+	var state liveState
 	d.change(func() {
-		missed = d.scene
-		d.watchers[events] = true
+		state = d.live
+		d.subscribers[events] = true
 	})
-	defer d.change(func() { delete(d.watchers, events) })
+	defer d.change(func() { delete(d.subscribers, events) })
 
 	history, err := d.session.History()
-	past, retold := missed.retell(history)
+	past, missedEvents := state.splitHistory(history)
 	if !write(replyOf(past, err)) || err != nil {
 		return
 	}
-	for _, e := range retold {
+	for _, e := range missedEvents {
 		if !write(e) {
 			return
 		}
@@ -104,10 +104,10 @@ type servedSession struct {
 func (s servedSession) Send(in message.Input) (string, error) {
 	d := s.daemon
 	in.ID = cmp.Or(in.ID, uuid.NewString())
-	d.change(func() { d.work.Expect(in.ID) })
+	d.change(func() { d.activity.Expect(in.ID) })
 	id, err := s.Session.Send(in)
 	if err != nil {
-		d.change(func() { d.work.Forget(in.ID) })
+		d.change(func() { d.activity.Forget(in.ID) })
 	}
 	return id, err
 }
@@ -115,7 +115,7 @@ func (s servedSession) Send(in message.Input) (string, error) {
 func (s servedSession) Withdraw(id string) bool {
 	withdrawn := s.Session.Withdraw(id)
 	if withdrawn {
-		s.daemon.change(func() { s.daemon.work.Forget(id) })
+		s.daemon.change(func() { s.daemon.activity.Forget(id) })
 	}
 	return withdrawn
 }

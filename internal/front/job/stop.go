@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// patience is how long a process gets to let go of its lock.
-	patience  = 10 * time.Second
-	pollEvery = 20 * time.Millisecond
+	// lockTimeout is how long a process gets to let go of its lock.
+	lockTimeout  = 10 * time.Second
+	pollInterval = 20 * time.Millisecond
 )
 
 // Stop ends the job and its children, and waits for that. A job that does not end when
@@ -23,14 +23,14 @@ const (
 func (j Job) Stop(ctx context.Context) error {
 	lock := flock.New(j.path(lockFile))
 	defer lock.Close()
-	asking, cancel := context.WithTimeout(ctx, patience)
+	stopCtx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	// Whoever may not reach the job may not kill it. Other failures may mean that it is ending.
-	err := remote{j}.do(asking, request{Method: "Stop"})
+	err := remote{j}.do(stopCtx, request{Method: "Stop"})
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 		return err
 	}
-	if ended, _ := lock.TryLockContext(asking, pollEvery); ended {
+	if ended, _ := lock.TryLockContext(stopCtx, pollInterval); ended {
 		return nil
 	}
 

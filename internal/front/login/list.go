@@ -29,13 +29,13 @@ func List(session skiff.Options) ([]Saved, error) {
 
 func (f *flow) whyUnused(login credential.Login) string {
 	address := credential.Canonical(f.router.Address(login.Provider))
-	switch winner := f.router.Overriding(login.Provider); {
+	switch override := f.router.Overriding(login.Provider); {
 	case address == "":
 		return "the provider is not set up here"
 	case address != login.Address:
 		return "the address is now " + address
-	case winner != "":
-		return winner + " wins"
+	case override != "":
+		return override + " wins"
 	}
 	return ""
 }

@@ -111,10 +111,10 @@ func In(ctx context.Context, opts Options, user User) (Result, error) {
 	if login, err = f.save(ctx, login); err != nil {
 		return Result{}, err
 	}
-	if winner := f.router.Overriding(name); winner != "" {
-		user.Say(fmt.Sprintf("For now %s wins over it; remove that to use the login.", winner))
+	if override := f.router.Overriding(name); override != "" {
+		user.Say(fmt.Sprintf("For now %s wins over it; remove that to use the login.", override))
 	}
-	return f.settleModel(ctx, login)
+	return f.ensureModel(ctx, login)
 }
 
 // providers returns those that can be logged in to, the likeliest first.
@@ -202,10 +202,10 @@ func (f *flow) save(ctx context.Context, login credential.Login) (credential.Log
 	}
 }
 
-func (f *flow) saveInFile(ctx context.Context, login credential.Login, receipt string) error {
+func (f *flow) saveInFile(ctx context.Context, login credential.Login, confirmation string) error {
 	if err := f.store.Save(ctx, login); err != nil {
 		return err
 	}
-	f.user.Say(receipt)
+	f.user.Say(confirmation)
 	return nil
 }

@@ -25,7 +25,7 @@ func Out(ctx context.Context, opts Options, user User) error {
 		return err
 	}
 	if name == "" {
-		f.sayWhatRemains(strings.ToLower(opts.Provider))
+		f.reportOtherCredential(strings.ToLower(opts.Provider))
 		return nil
 	}
 	removed, err := f.store.Remove(ctx, name)
@@ -40,7 +40,7 @@ func Out(ctx context.Context, opts Options, user User) error {
 	for _, login := range removed {
 		err = errors.Join(err, f.restoreModel(login.Setting))
 	}
-	f.sayWhatRemains(name)
+	f.reportOtherCredential(name)
 	return err
 }
 
@@ -82,8 +82,8 @@ func (f *flow) chooseSaved(ctx context.Context) (string, error) {
 	return names[choice], nil
 }
 
-// sayWhatRemains names a credential that skiff goes on using, which is not its own to remove.
-func (f *flow) sayWhatRemains(name string) {
+// reportOtherCredential names a credential that skiff goes on using, which is not its own to remove.
+func (f *flow) reportOtherCredential(name string) {
 	name = cmp.Or(name, route.Anthropic)
 	if source := f.router.Overriding(name); source != "" {
 		f.user.Say(fmt.Sprintf("skiff still reaches %s through %s.", name, source))

@@ -12,9 +12,9 @@ import (
 	"github.com/skiff/skiff/internal/model/credential"
 )
 
-// settleModel sees to it that skiff starts with no flags. It changes the user's model
+// ensureModel sees to it that skiff starts with no flags. It changes the user's model
 // setting if skiff would otherwise not start, or if they agree.
-func (f *flow) settleModel(ctx context.Context, login credential.Login) (Result, error) {
+func (f *flow) ensureModel(ctx context.Context, login credential.Login) (Result, error) {
 	result := Result{Provider: login.Provider, Model: f.namedModel(login.Provider)}
 	before, inUse, err := f.startingModel(login.Provider)
 	if err != nil {
@@ -124,7 +124,7 @@ func unlessCancelled(err error) error {
 }
 
 func (f *flow) saveModel(ctx context.Context, login credential.Login, model string) error {
-	if own := f.ownModel(); own != login.Setting.Saved {
+	if own := f.userModelSetting(); own != login.Setting.Saved {
 		login.Setting.Replaced = own
 	}
 	login.Setting.Saved = model
@@ -137,7 +137,7 @@ func (f *flow) saveModel(ctx context.Context, login credential.Login, model stri
 // restoreModel takes back the setting that a login made, unless the user has changed it.
 func (f *flow) restoreModel(setting credential.ModelSetting) error {
 	switch {
-	case setting.Saved == "" || setting.Saved != f.ownModel():
+	case setting.Saved == "" || setting.Saved != f.userModelSetting():
 		return nil
 	case setting.Replaced == "":
 		f.user.Say("Removed the model setting that the login made.")
@@ -147,8 +147,8 @@ func (f *flow) restoreModel(setting credential.ModelSetting) error {
 	return f.config.SaveUserSetting("model", setting.Replaced)
 }
 
-// ownModel returns the model in the settings file of skiff's home.
-func (f *flow) ownModel() string {
+// userModelSetting returns the model in the settings file of skiff's home.
+func (f *flow) userModelSetting() string {
 	for _, layer := range f.config.Layers {
 		if fspath.Same(layer.Path, filepath.Join(f.config.Home, "settings.json")) {
 			return layer.Settings.Model

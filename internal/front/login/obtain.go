@@ -25,7 +25,7 @@ func (f *flow) obtain(ctx context.Context, login *credential.Login) (err error) 
 	case f.Profile != "":
 		return f.useProfile(login, f.Profile)
 	case f.NoBrowser:
-		login.Key, err = f.signInElsewhere(ctx)
+		login.Key, err = f.signInWithCode(ctx)
 	case !f.Scripted && name == openRouter:
 		login.Key, err = f.obtainOpenRouter(ctx, *login)
 	case !f.Scripted && name == route.Anthropic:
@@ -43,8 +43,8 @@ func (f *flow) obtainOpenRouter(ctx context.Context, login credential.Login) (st
 		{"Paste a key", ""},
 	}
 	ways := []func(context.Context) (string, error){
-		f.signInHere,
-		f.signInElsewhere,
+		f.signInWithCallback,
+		f.signInWithCode,
 		func(ctx context.Context) (string, error) { return f.readKey(ctx, login) },
 	}
 	if browser(f.config.Env) == "" {

@@ -63,8 +63,8 @@ func (s *signIn) page(callback string) string {
 	return page.String()
 }
 
-// signInElsewhere has the user carry the code over from another machine.
-func (f *flow) signInElsewhere(ctx context.Context) (string, error) {
+// signInWithCode has the user carry the code over from another machine.
+func (f *flow) signInWithCode(ctx context.Context) (string, error) {
 	s, err := f.newSignIn()
 	if err != nil {
 		return "", err
@@ -82,8 +82,8 @@ func (f *flow) signInElsewhere(ctx context.Context) (string, error) {
 	return s.exchange(ctx, code)
 }
 
-// signInHere has the browser bring the code to a port on this machine.
-func (f *flow) signInHere(ctx context.Context) (string, error) {
+// signInWithCallback has the browser bring the code to a port on this machine.
+func (f *flow) signInWithCallback(ctx context.Context) (string, error) {
 	s, err := f.newSignIn()
 	if err != nil {
 		return "", err
@@ -95,7 +95,7 @@ func (f *flow) signInHere(ctx context.Context) (string, error) {
 	// Only this sign-in knows the path. A state parameter would not come back with a refusal.
 	path := "/callback/" + rand.Text()
 	codes := make(chan string, 1)
-	stop := serve(listener, path, codes)
+	stop := serveCallback(listener, path, codes)
 	defer stop()
 
 	page := s.page(fmt.Sprintf("http://localhost:%d%s", listener.Addr().(*net.TCPAddr).Port, path))
@@ -115,8 +115,8 @@ func (f *flow) signInHere(ctx context.Context) (string, error) {
 	}
 }
 
-// serve passes on the code of the first request for path.
-func serve(listener net.Listener, path string, codes chan<- string) (stop func()) {
+// serveCallback passes on the code of the first request for path.
+func serveCallback(listener net.Listener, path string, codes chan<- string) (stop func()) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintln(w, "You can close this page, and go back to skiff.")

@@ -7,16 +7,16 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A bill is what a job has cost. A session's totals would not do: they are those of
+// A costMeter is what a job has cost. A session's totals would not do: they are those of
 // one conversation, which whoever is attached can clear or leave for another.
-type bill struct {
+type costMeter struct {
 	before float64 // this process began
 
 	mu     sync.Mutex
 	ledger cost.Ledger
 }
 
-func (b *bill) observe(e message.Event) {
+func (b *costMeter) observe(e message.Event) {
 	if e.Type == message.MessageAdded {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -24,7 +24,7 @@ func (b *bill) observe(e message.Event) {
 	}
 }
 
-func (b *bill) usd() float64 {
+func (b *costMeter) usd() float64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.before + b.ledger.Totals().Cost.USD

@@ -30,7 +30,7 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 		output.PromptTool = ""
 	}
 	if f.set.Changed("session-mirror") {
-		complain("--session-mirror has no effect, so the SDK's session store stays empty; the transcript is in skiff's own folder")
+		warn("--session-mirror has no effect, so the SDK's session store stays empty; the transcript is in skiff's own folder")
 	}
 
 	var prompt string
@@ -46,9 +46,9 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 
 	ctx, stop := watchSignals(ctx)
 	defer stop()
-	surviveBrokenPipes()
+	ignoreBrokenPipes()
 	if output.Format != headless.Text { // a program reads it
-		ctx = whileRead(ctx, os.Stdout, errHostGone)
+		ctx = untilHangUp(ctx, os.Stdout, errHostGone)
 	}
 	var result *message.Result
 	if f.input == headless.StreamJSON {
@@ -66,9 +66,9 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	return unlessSignalled(ctx, err)
 }
 
-// whileRead returns a context that ends when the reader of out has gone, so that skiff
+// untilHangUp returns a context that ends when the reader of out has gone, so that skiff
 // can end its commands and servers in good order.
-func whileRead(ctx context.Context, out *os.File, cause error) context.Context {
+func untilHangUp(ctx context.Context, out *os.File, cause error) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		if awaitHangUp(out) {

@@ -52,8 +52,8 @@ var (
 	errUnanswered = errors.New("the host closed its input without answering")
 )
 
-// A wire carries requests and their responses both ways.
-type wire struct {
+// A connection carries requests and their responses both ways.
+type connection struct {
 	out *output
 	// lines has all that the host sends but responses. It has no limit, so that a
 	// response is never stuck behind a line that waits for it.
@@ -63,21 +63,21 @@ type wire struct {
 	err   error         // why that ended, if not by itself
 
 	count   atomic.Int64
-	awaited sync.Map // the channel for each request's response, by id
+	pending sync.Map // the channel for each request's response, by id
 }
 
 // listen reads until the input ends. A read cannot be called off, so nothing waits for that.
-func listen(in io.Reader, out *output) *wire {
-	w := &wire{out: out, lines: queue.New[line](0), ended: make(chan struct{})}
+func listen(in io.Reader, out *output) *connection {
+	c := &connection{out: out, lines: queue.New[line](0), ended: make(chan struct{})}
 	go func() {
-		defer w.lines.Close()
-		defer close(w.ended)
-		w.err = w.read(in)
+		defer c.lines.Close()
+		defer close(c.ended)
+		c.err = c.read(in)
 	}()
-	return w
+	return c
 }
 
-func (w *wire) read(in io.Reader) error {
+func (c *connection) read(in io.Reader) error {
 	scanner := bufio.NewScanner(in)
 	scanner.Buffer(nil, maxLineMB<<20)
 	scanner.Split(splitLines())
@@ -90,9 +90,9 @@ func (w *wire) read(in io.Reader) error {
 			return fmt.Errorf("line %d of the input is no message: %w; send one JSON object a line", n, err)
 		}
 		if l.Type != "control_response" {
-			w.lines.PutNow(l)
-		} else if awaiting, ok := w.awaited.LoadAndDelete(l.Response.RequestID); ok {
-			awaiting.(chan response) <- l.Response
+			c.lines.PutNow(l)
+		} else if reply, ok := c.pending.LoadAndDelete(l.Response.RequestID); ok {
+			reply.(chan response) <- l.Response
 		}
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
@@ -116,27 +116,27 @@ func splitLines() bufio.SplitFunc {
 }
 
 // call puts a request to the host, and withdraws it if ctx ends first.
-func (w *wire) call(ctx context.Context, request any) (json.RawMessage, error) {
+func (c *connection) call(ctx context.Context, request any) (json.RawMessage, error) {
 	select {
-	case <-w.ended:
+	case <-c.ended:
 		return nil, errNoHost
 	default:
 	}
-	id := "skiff-" + strconv.FormatInt(w.count.Add(1), 10)
+	id := "skiff-" + strconv.FormatInt(c.count.Add(1), 10)
 	answered := make(chan response, 1)
-	w.awaited.Store(id, answered)
-	defer w.awaited.Delete(id)
-	w.out.encode(controlMessage{Type: "control_request", RequestID: id, Request: request})
+	c.pending.Store(id, answered)
+	defer c.pending.Delete(id)
+	c.out.encode(controlMessage{Type: "control_request", RequestID: id, Request: request})
 
 	var r response
 	select {
 	case r = <-answered:
 	case <-ctx.Done():
-		w.out.encode(controlMessage{Type: "control_cancel_request", RequestID: id})
+		c.out.encode(controlMessage{Type: "control_cancel_request", RequestID: id})
 		return nil, ctx.Err()
-	case <-w.out.ctx.Done():
-		return nil, context.Cause(w.out.ctx)
-	case <-w.ended:
+	case <-c.out.ctx.Done():
+		return nil, context.Cause(c.out.ctx)
+	case <-c.ended:
 		if len(answered) == 0 {
 			return nil, errUnanswered
 		}
@@ -149,7 +149,7 @@ func (w *wire) call(ctx context.Context, request any) (json.RawMessage, error) {
 }
 
 // respond answers a request of the host's.
-func (w *wire) respond(id string, value any, err error) {
+func (c *connection) respond(id string, value any, err error) {
 	r := response{Subtype: "success", RequestID: id}
 	if err == nil {
 		r.Response, err = json.Marshal(value)
@@ -157,5 +157,5 @@ func (w *wire) respond(id string, value any, err error) {
 	if err != nil {
 		r = response{Subtype: "error", RequestID: id, Error: err.Error()}
 	}
-	w.out.encode(controlMessage{Type: "control_response", Response: &r})
+	c.out.encode(controlMessage{Type: "control_response", Response: &r})
 }

@@ -23,71 +23,71 @@ const (
 	maxLineMB = 9
 )
 
-// A wire stands between the library and the editor. It answers the lines that the
+// A transport stands between the library and the editor. It answers the lines that the
 // library would ignore or choke on, and keeps an editor that has stopped reading
 // from holding up the end.
-type wire struct {
+type transport struct {
 	ctx   context.Context
 	lines chan []byte
-	// announced is called once the editor is sure to hear of a new conversation.
-	announced func(sdk.SessionId)
-	// held has the prompts and buffers that are too long for the library, as JSON, by
+	// onSessionID is called once the editor is sure to hear of a new conversation.
+	onSessionID func(sdk.SessionId)
+	// oversized has the prompts and buffers that are too long for the library, as JSON, by
 	// the ticket that it gets in their place.
-	held sync.Map
+	oversized sync.Map
 }
 
 // Write takes one whole message.
-func (w *wire) Write(line []byte) (int, error) {
+func (t *transport) Write(line []byte) (int, error) {
 	select {
-	case w.lines <- bytes.Clone(line):
-	case <-w.ctx.Done():
-		return 0, context.Cause(w.ctx)
+	case t.lines <- bytes.Clone(line):
+	case <-t.ctx.Done():
+		return 0, context.Cause(t.ctx)
 	}
 	if id := gjson.GetBytes(line, "result.sessionId"); id.Exists() {
-		w.announced(sdk.SessionId(id.Str))
+		t.onSessionID(sdk.SessionId(id.Str))
 	}
 	return len(line), nil
 }
 
-func (w *wire) send(out io.Writer) error {
+func (t *transport) send(out io.Writer) error {
 	for {
 		select {
-		case line := <-w.lines:
+		case line := <-t.lines:
 			if _, err := out.Write(line); err != nil {
 				return fmt.Errorf("cannot write to the editor, so the work was stopped: %w", err)
 			}
-		case <-w.ctx.Done():
+		case <-t.ctx.Done():
 			return nil
 		}
 	}
 }
 
-func (w *wire) receive(in io.Reader, library io.Writer) error {
+func (t *transport) receive(in io.Reader, library io.Writer) error {
 	for r := bufio.NewReaderSize(in, 64<<10); ; {
 		line, err := readLine(r, maxPromptMB<<20)
 		if err != nil {
 			return err
 		}
-		if err := w.pass(bytes.TrimPrefix(line, []byte("\uFEFF")), library); err != nil {
+		if err := t.forward(bytes.TrimPrefix(line, []byte("\uFEFF")), library); err != nil {
 			return err
 		}
 	}
 }
 
-type refusal struct {
+type errorReply struct {
 	Version string            `json:"jsonrpc"`
 	ID      json.RawMessage   `json:"id"`
 	Error   *sdk.RequestError `json:"error"`
 }
 
-// pass gives the library a line in a form that it can take, or else refuses it.
-func (w *wire) pass(line []byte, library io.Writer) error {
+// forward gives the library a line in a form that it can take, or else refuses it.
+func (t *transport) forward(line []byte, library io.Writer) error {
 	if len(line) > maxLineMB<<20 && len(line) <= maxPromptMB<<20 && json.Valid(line) {
-		line = w.hold(line)
+		line = t.setAside(line)
 	}
 	m := gjson.ParseBytes(line)
 	refuse := func(to io.Writer, code int, text string) error {
-		reply := refusal{Version: "2.0", Error: sdk.NewRequestError(code, text, nil)}
+		reply := errorReply{Version: "2.0", Error: sdk.NewRequestError(code, text, nil)}
 		if id := m.Get("id").Raw; gjson.Valid(id) {
 			reply.ID = json.RawMessage(id)
 		}
@@ -100,18 +100,18 @@ func (w *wire) pass(line []byte, library io.Writer) error {
 	case len(line) > maxLineMB<<20 && method == "":
 		return refuse(library, codeInvalid, tooLong) // a request of skiff's waits for it
 	case len(line) > maxLineMB<<20:
-		return refuse(w, codeInvalid, tooLong)
+		return refuse(t, codeInvalid, tooLong)
 	case !json.Valid(line) || !m.IsObject():
-		return refuse(w, codeParse, "that line is not a JSON object; send one message a line")
+		return refuse(t, codeParse, "that line is not a JSON object; send one message a line")
 	case method == "" && m.Get("params").Exists():
-		return refuse(w, codeNoRequest, `the request needs a "method"`)
+		return refuse(t, codeNoRequest, `the request needs a "method"`)
 	}
 	_, err := library.Write(append(line, '\n'))
 	return err
 }
 
-// hold returns a line with a ticket in the place of its prompt or buffer, if it has one.
-func (w *wire) hold(line []byte) []byte {
+// setAside returns a line with a ticket in the place of its prompt or buffer, if it has one.
+func (t *transport) setAside(line []byte) []byte {
 	path, form := "result.content", `%q`
 	if gjson.GetBytes(line, "method").Str == sdk.AgentMethodSessionPrompt {
 		path, form = "params.prompt", `[{"type":"text","text":%q}]`
@@ -120,14 +120,14 @@ func (w *wire) hold(line []byte) []byte {
 	if !bulk.Exists() || len(line)-len(bulk.Raw) > maxLineMB<<20 {
 		return line
 	}
-	ticket := uuid.NewString()
-	w.held.Store(ticket, bulk.Raw)
-	return slices.Concat(line[:bulk.Index], fmt.Appendf(nil, form, ticket), line[bulk.Index+len(bulk.Raw):])
+	placeholder := uuid.NewString()
+	t.oversized.Store(placeholder, bulk.Raw)
+	return slices.Concat(line[:bulk.Index], fmt.Appendf(nil, form, placeholder), line[bulk.Index+len(bulk.Raw):])
 }
 
-// redeem sets value to what the editor sent, if text is a ticket.
-func (w *wire) redeem(text string, value any) error {
-	if bulk, ok := w.held.LoadAndDelete(text); ok {
+// resolve sets value to what the editor sent, if text is a ticket.
+func (t *transport) resolve(text string, value any) error {
+	if bulk, ok := t.oversized.LoadAndDelete(text); ok {
 		return json.Unmarshal([]byte(bulk.(string)), value)
 	}
 	return nil

@@ -6,8 +6,8 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A scene is what someone who attaches has missed, and the transcript cannot tell.
-type scene struct {
+// A liveState is what someone who attaches has missed, and the transcript cannot tell.
+type liveState struct {
 	turn        *message.Event // the start of the one that is running
 	first, last string         // the ids of that turn's first message, and of the newest
 	streamed    []message.Event
@@ -15,7 +15,7 @@ type scene struct {
 	warnings    []message.Event
 }
 
-func (s *scene) observe(e message.Event) {
+func (s *liveState) observe(e message.Event) {
 	switch e.Type {
 	case message.TurnStarted:
 		s.turn = &e
@@ -45,9 +45,9 @@ func (s *scene) observe(e message.Event) {
 	}
 }
 
-// retell splits a history, which may be newer than the scene, into the earlier turns
+// splitHistory splits a history, which may be newer than the scene, into the earlier turns
 // and the events of the running one. The next live event follows on from those.
-func (s *scene) retell(history []message.Message) (past []message.Message, events []message.Event) {
+func (s *liveState) splitHistory(history []message.Message) (past []message.Message, events []message.Event) {
 	place := func(id string) int {
 		return slices.IndexFunc(history, func(m message.Message) bool { return m.ID == id })
 	}

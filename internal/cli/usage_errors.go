@@ -23,7 +23,7 @@ func checkPrompt(root *cobra.Command, f *flags, args, words []string) error {
 	if slices.Contains(commands, words[0]) {
 		return fmt.Errorf("%s is a command; put it before the flags, %s", word, orElse)
 	}
-	if remedy := insteadOf(word); remedy != "" && short {
+	if remedy := replacementFor(word); remedy != "" && short {
 		return fmt.Errorf("there is no command %s; %s, %s", word, remedy, orElse)
 	}
 	if meant := nearest(word, commands); meant != "" && short {
@@ -32,8 +32,8 @@ func checkPrompt(root *cobra.Command, f *flags, args, words []string) error {
 	return nil
 }
 
-// insteadOf says what stands in for a command that other agents have.
-func insteadOf(command string) string {
+// replacementFor says what stands in for a command that other agents have.
+func replacementFor(command string) string {
 	switch command {
 	case "auth", "setup-token", "signin":
 		return "try skiff login"
@@ -78,8 +78,8 @@ func nearest(typed string, names []string) string {
 	return ""
 }
 
-// noWords is for a command that takes only flags.
-func noWords(cmd *cobra.Command, args []string) error {
+// noArgs is for a command that takes only flags.
+func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
