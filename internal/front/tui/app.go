@@ -10,8 +10,8 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
 	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/internal/front/tui/screen"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
 	"github.com/skiff/skiff/message"
 )
 
@@ -28,7 +28,7 @@ type app struct {
 	opts    Options
 	screen  *screen.Screen
 	resizes <-chan os.Signal
-	scribe  *scribe.Scribe
+	printer *render.Printer
 	editor  *editor.Editor
 	cmds    []tea.Cmd // what the message in hand has led to
 	err     error     // why the app gave up
@@ -39,18 +39,18 @@ type app struct {
 	setup   skiff.Setup
 	status  skiff.Status
 	tasks   []message.Task // at work in the background
-	visit   visit
+	stats   runStats
 
-	turn    *turn     // nil between turns
-	busy    string    // what input waits for, other than a turn
-	waiting []pending // sent, and not yet taken by a turn
-	unsent  []pending // entered while busy
-	doubted string    // the last entry, if it was handed back as mistyped
-	canUndo bool      // a rewind
+	turn           *turn     // nil between turns
+	busy           string    // what input waits for, other than a turn
+	waiting        []pending // sent, and not yet taken by a turn
+	unsent         []pending // entered while busy
+	unknownCommand string    // the last entry, if it was handed back as mistyped
+	canUndo        bool      // a rewind
 
 	popup      dialog.Dialog // one that the user opened, which goes before asking
-	late       []tea.Msg     // keys that may have come after the popup's last
-	asking     *asking
+	typeahead  []tea.Msg     // keys that may have come after the popup's last
+	guarded    *guardedDialog
 	questions  []message.Question // the first is being asked
 	statusLine statusLine
 	login      *loginScreen // nil unless the user is logging in or out
@@ -60,15 +60,15 @@ type app struct {
 }
 
 func newApp(ctx context.Context, opts Options, terminal *screen.Screen, resizes <-chan os.Signal) *app {
-	a := &app{ctx: ctx, opts: opts, screen: terminal, resizes: resizes, visit: newVisit(), busy: "starting"}
+	a := &app{ctx: ctx, opts: opts, screen: terminal, resizes: resizes, stats: newRunStats(), busy: "starting"}
 	a.status.Dir = opts.dir()
 	width, _ := terminal.Size()
-	a.scribe = scribe.New(a.status.Dir, width-1)
+	a.printer = render.NewPrinter(a.status.Dir, width-1)
 	a.editor = editor.New(editor.Options{
 		Dir: a.status.Dir, Env: opts.Env,
 		Commands: a.commands,
 		Private:  mayHoldKey,
-		Modified: func() []string { return a.visit.paths() },
+		Modified: func() []string { return a.stats.paths() },
 	})
 	return a
 }
@@ -96,7 +96,7 @@ func (a *app) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
 		return a, tea.Quit
 	}
 	width, _ := a.screen.Size()
-	a.scribe.SetWidth(max(width-1, 1))
+	a.printer.SetWidth(max(width-1, 1))
 	switch msg := msg.(type) {
 	case step:
 		msg()
@@ -110,7 +110,7 @@ func (a *app) Update(msg tea.Msg) (model tea.Model, cmd tea.Cmd) {
 	case tea.BlurMsg:
 		a.blurred = true
 	default:
-		if !a.decided(msg) {
+		if !a.handleResult(msg) {
 			a.broadcast(msg)
 		}
 	}
@@ -122,12 +122,12 @@ func (a *app) View() tea.View { return tea.View{} }
 
 func (a *app) finishUpdate() tea.Cmd {
 	now := a.opts.Now()
-	a.guard(now)
-	if !a.ticking && (a.turn != nil && a.asking == nil || a.hint.showing(now) || a.asking != nil && now.Before(a.asking.deaf)) {
+	a.routeKeys(now)
+	if !a.ticking && (a.turn != nil && a.guarded == nil || a.hint.showing(now) || a.guarded != nil && now.Before(a.guarded.ignoreUntil)) {
 		a.ticking = true
 		a.after(a.untilTick(now), func() { a.ticking = false })
 	}
-	a.screen.Paint(a.scribe.Take(), a.frame(now))
+	a.screen.Paint(a.printer.Take(), a.frame(now))
 	if err := a.screen.Err(); err != nil && a.err == nil {
 		a.quit(err)
 	}
@@ -152,8 +152,8 @@ func (a *app) takeCommands() tea.Cmd {
 }
 
 func (a *app) untilTick(now time.Time) time.Duration {
-	if a.asking != nil && now.Before(a.asking.deaf) {
-		return min(a.asking.deaf.Sub(now), tickEvery)
+	if a.guarded != nil && now.Before(a.guarded.ignoreUntil) {
+		return min(a.guarded.ignoreUntil.Sub(now), tickEvery)
 	}
 	return tickEvery
 }
@@ -163,10 +163,10 @@ func (a *app) broadcast(msg tea.Msg) {
 	_, cmd := a.editor.Update(msg)
 	a.run(cmd)
 	if a.popup != nil {
-		a.tellPopup(msg)
+		a.updatePopup(msg)
 	}
-	if a.asking != nil {
-		a.run(a.asking.Update(msg))
+	if a.guarded != nil {
+		a.run(a.guarded.Update(msg))
 	}
 }
 
@@ -184,7 +184,7 @@ func (a *app) watchSize() {
 // failed tells the user of an error, and reports whether there was one.
 func (a *app) failed(err error) bool {
 	if err != nil {
-		a.scribe.Warn(err.Error())
+		a.printer.Warn(err.Error())
 	}
 	return err != nil
 }

@@ -14,45 +14,45 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// deafFor is how long a dialog that the user did not ask for ignores keys.
-const deafFor = 400 * time.Millisecond
+// keyDelay is how long a dialog that the user did not ask for ignores keys.
+const keyDelay = 400 * time.Millisecond
 
-// An asking is a dialog that opened by itself. Keys may have been meant for the
+// A guardedDialog is a dialog that opened by itself. Keys may have been meant for the
 // draft, so it takes none while there is a draft, nor just after the last key.
-type asking struct {
+type guardedDialog struct {
 	dialog.Dialog
-	deaf time.Time // until
-	held bool
+	ignoreUntil time.Time // until
+	held        bool
 
 	width, height int // of its last view
 }
 
-func (k *asking) View(width, height int) ([]string, *editor.Position) {
+func (k *guardedDialog) View(width, height int) ([]string, *editor.Position) {
 	k.width, k.height = width, height
 	return k.Dialog.View(width, height)
 }
 
-func (k *asking) deafen(now time.Time) { k.deaf = now.Add(deafFor) }
+func (k *guardedDialog) delayKeys(now time.Time) { k.ignoreUntil = now.Add(keyDelay) }
 
 func (a *app) ask(d dialog.Dialog) {
-	a.asking = &asking{Dialog: d}
-	a.asking.deafen(a.opts.Now())
+	a.guarded = &guardedDialog{Dialog: d}
+	a.guarded.delayKeys(a.opts.Now())
 	a.run(d.Init())
 }
 
-// guard decides whether keys go to the dialog or to the draft.
-func (a *app) guard(now time.Time) {
-	if k := a.asking; k != nil && k.held != (now.Before(k.deaf) || !a.editor.Empty()) {
+// routeKeys decides whether keys go to the dialog or to the draft.
+func (a *app) routeKeys(now time.Time) {
+	if k := a.guarded; k != nil && k.held != (now.Before(k.ignoreUntil) || !a.editor.Empty()) {
 		k.held = !k.held
 		a.run(k.Update(dialog.Held(k.held)))
 	}
 }
 
-// offer gives a key or a paste to the dialog, and reports whether it was meant for
+// offerToDialog gives a key or a paste to the dialog, and reports whether it was meant for
 // it. Text that does nothing there starts a draft, so that what follows it cannot
 // pass for an answer.
-func (a *app) offer(msg tea.Msg) bool {
-	k := a.asking
+func (a *app) offerToDialog(msg tea.Msg) bool {
+	k := a.guarded
 	key, pressed := msg.(tea.KeyPressMsg)
 	if k.held || key.String() == "ctrl+o" && !k.FullScreen() {
 		return false
@@ -68,12 +68,12 @@ func (a *app) offer(msg tea.Msg) bool {
 }
 
 func (a *app) askNext() {
-	if a.asking != nil || len(a.questions) == 0 {
+	if a.guarded != nil || len(a.questions) == 0 {
 		return
 	}
 	q := a.questions[0]
 	if q.Plan != nil {
-		a.scribe.Markdown(q.Plan.Text)
+		a.printer.Markdown(q.Plan.Text)
 	}
 	a.ask(dialog.Ask(q, a.opts.Env))
 	a.notify("waiting for your answer")
@@ -84,18 +84,18 @@ func (a *app) answer(msg dialog.Answered) {
 		a.withdrawAll()
 	}
 	err := a.session.Answer(msg.ID, msg.Answer)
-	if err != nil && !errors.Is(err, skiff.ErrNoQuestion) && a.asking != nil {
-		a.run(a.asking.Update(dialog.Rejected{Err: err}))
+	if err != nil && !errors.Is(err, skiff.ErrNoQuestion) && a.guarded != nil {
+		a.run(a.guarded.Update(dialog.Rejected{Err: err}))
 		return
 	}
 	// A note is printed when it is logged, but a sub-agent's goes to another log.
 	if msg.Answer.Note != "" && slices.ContainsFunc(a.questions, func(q message.Question) bool { return q.ID == msg.ID && q.Agent != "" }) {
-		a.scribe.Aside(msg.Answer.Note)
+		a.printer.Echo(msg.Answer.Note)
 	}
 	a.closeQuestion(msg.ID)
 	if msg.Answer.Allow && err == nil {
 		for _, rule := range msg.Answer.Rules {
-			a.scribe.Note("allowed from now on: " + rule)
+			a.printer.Note("allowed from now on: " + rule)
 		}
 	}
 }
@@ -107,38 +107,38 @@ func (a *app) closeQuestion(id string) {
 	}
 	a.questions = slices.Delete(a.questions, i, i+1)
 	if i == 0 {
-		a.asking = nil
+		a.guarded = nil
 		a.askNext()
 	}
 }
 
 func (a *app) show(d dialog.Dialog) {
-	a.popup, a.late = d, nil
+	a.popup, a.typeahead = d, nil
 	a.run(d.Init())
 }
 
-// tellPopup passes msg on. A popup's result comes by way of a command, and it drops
+// updatePopup passes msg on. A popup's result comes by way of a command, and it drops
 // the keys that overtake that, so they are kept for whatever comes next.
-func (a *app) tellPopup(msg tea.Msg) {
+func (a *app) updatePopup(msg tea.Msg) {
 	if cmd := a.popup.Update(msg); cmd != nil {
-		a.late = nil
+		a.typeahead = nil
 		a.run(cmd)
 	}
 }
 
-// decided acts on a dialog's result, and reports whether msg is one.
-func (a *app) decided(msg tea.Msg) bool {
-	if a.login != nil && a.login.decided(msg) {
+// handleResult acts on a dialog's result, and reports whether msg is one.
+func (a *app) handleResult(msg tea.Msg) bool {
+	if a.login != nil && a.login.handleResult(msg) {
 		return true
 	}
 	switch msg := msg.(type) {
 	case dialog.Answered:
 		a.answer(msg)
 	case dialog.PlanEdited:
-		a.scribe.Note("the plan, as you edited it:")
-		a.scribe.Markdown(msg.Text)
+		a.printer.Note("the plan, as you edited it:")
+		a.printer.Markdown(msg.Text)
 	case dialog.Trusted:
-		a.trusted(msg.Trust)
+		a.handleTrust(msg.Trust)
 	case dialog.Closed:
 		if a.session == nil {
 			a.quit(nil)
@@ -151,7 +151,7 @@ func (a *app) decided(msg tea.Msg) bool {
 	case dialog.ModelPicked:
 		a.closePopup(func() { a.setModel(msg) })
 	case dialog.Picked:
-		a.closePopup(func() { a.picked(msg) })
+		a.closePopup(func() { a.handlePick(msg) })
 	default:
 		return false
 	}
@@ -159,14 +159,14 @@ func (a *app) decided(msg tea.Msg) bool {
 }
 
 func (a *app) closePopup(then step) {
-	late := a.late
-	a.popup, a.late = nil, nil
-	if a.asking != nil {
-		a.asking.deafen(a.opts.Now())
+	typeahead := a.typeahead
+	a.popup, a.typeahead = nil, nil
+	if a.guarded != nil {
+		a.guarded.delayKeys(a.opts.Now())
 	}
 	then()
 	a.sendUnsent()
-	for _, msg := range late {
+	for _, msg := range typeahead {
 		a.input(msg)
 	}
 }

@@ -11,7 +11,7 @@ type step func()
 
 func (a *app) run(cmd tea.Cmd) {
 	if cmd != nil {
-		a.cmds = append(a.cmds, caught(cmd))
+		a.cmds = append(a.cmds, recovering(cmd))
 	}
 }
 
@@ -36,8 +36,8 @@ func (a *app) after(d time.Duration, next step) {
 	})
 }
 
-// occupy is async for work that input must wait for.
-func (a *app) occupy(what string, work func() step) {
+// asyncBusy is async for work that input must wait for.
+func (a *app) asyncBusy(what string, work func() step) {
 	a.busy = what
 	a.async(func() step {
 		next := work()

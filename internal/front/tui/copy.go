@@ -9,7 +9,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -20,7 +20,7 @@ const clipboardTime = 3 * time.Second
 func (a *app) copyAnswer() {
 	a.async(func() step {
 		history, err := a.session.History()
-		text := look.Strip(lastAnswer(history))
+		text := styled.Strip(lastAnswer(history))
 		copied := text != "" && copyLocally(a.ctx, a.opts.Env, text)
 		return func() {
 			lines := plain.Count(strings.Count(text, "\n")+1, "line")
@@ -28,12 +28,12 @@ func (a *app) copyAnswer() {
 			case a.failed(err):
 				return
 			case text == "":
-				a.scribe.Note("there is no answer to copy yet")
+				a.printer.Note("there is no answer to copy yet")
 				return
 			case copied:
-				a.scribe.Note("copied the last answer, " + lines)
+				a.printer.Note("copied the last answer, " + lines)
 			default:
-				a.scribe.Note("asked the terminal to copy the last answer, " + lines)
+				a.printer.Note("asked the terminal to copy the last answer, " + lines)
 			}
 			a.screen.Copy(text)
 		}

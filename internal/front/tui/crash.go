@@ -8,8 +8,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
 	"github.com/skiff/skiff/internal/front/tui/screen"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 var errCrashed = errors.New("the terminal interface crashed; that is a fault of skiff, so please report the trace above")
@@ -20,8 +20,8 @@ type crash string
 
 func crashOf(v any) crash { return crash(fmt.Sprintf("panic: %v\n\n%s", v, debug.Stack())) }
 
-// caught makes a command's panic its message.
-func caught(cmd tea.Cmd) tea.Cmd {
+// recovering makes a command's panic its message.
+func recovering(cmd tea.Cmd) tea.Cmd {
 	return func() (msg tea.Msg) {
 		defer func() {
 			if v := recover(); v != nil {
@@ -32,10 +32,10 @@ func caught(cmd tea.Cmd) tea.Cmd {
 	}
 }
 
-// abandon is [app.leave] for an app that may be in any state.
-func (a *app) abandon() (err error) {
-	lines := append([]string{""}, strings.Split(look.Safe(string(a.crash)), "\n")...)
-	a.screen.Paint(append(lines, look.Safe(a.visit.farewell(a.status))), screen.Frame{})
+// exitAfterCrash is [app.exit] for an app that may be in any state.
+func (a *app) exitAfterCrash() (err error) {
+	lines := append([]string{""}, strings.Split(styled.Safe(string(a.crash)), "\n")...)
+	a.screen.Paint(append(lines, styled.Safe(a.stats.exitLine(a.status))), screen.Frame{})
 	if a.feed != nil {
 		_, err = a.feed.close()
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/message"
 )
 
@@ -28,7 +28,7 @@ func (a *app) awaitEvents() {
 func (a *app) takeEvents() {
 	now, stale := a.opts.Now(), false
 	for _, e := range a.feed.take() {
-		a.happened(e, now)
+		a.handleEvent(e, now)
 		stale = stale || e.Type != message.ReplyStreamed && e.Type != message.CallProgressed
 	}
 	if stale {
@@ -38,7 +38,7 @@ func (a *app) takeEvents() {
 	a.awaitEvents()
 }
 
-func (a *app) happened(e message.Event, now time.Time) {
+func (a *app) handleEvent(e message.Event, now time.Time) {
 	if e.Type == message.TurnStarted {
 		a.turn = newTurn(e.Input, now)
 		a.editor.SetGhost("")
@@ -46,35 +46,35 @@ func (a *app) happened(e message.Event, now time.Time) {
 	if a.turn != nil {
 		a.turn.observe(e, now)
 	}
-	switch in := spoken(e, a.turn); {
+	switch in := newInput(e, a.turn); {
 	case in != nil:
 		a.echo(*in, now)
 	case e.Type == message.TurnEnded:
-		a.ended(e.Result)
+		a.endTurn(e.Result)
 	case e.Type == message.QuestionAsked:
 		a.questions = append(a.questions, *e.Question)
 		a.askNext()
 	case e.Type == message.QuestionClosed:
 		a.closeQuestion(e.Question.ID)
-		a.scribe.Proceed(now)
+		a.printer.StartNextCall(now)
 	case e.Type == message.PromptSuggested: // it may overtake the end of its turn
 		a.editor.SetGhost(e.Text)
 	case e.Type == message.ConversationChanged:
 		a.canUndo = false
 	case e.Type == message.WarningReported && a.opts.needsTrust(a.setup) && strings.HasSuffix(e.Warning, "authors, pass --trust"): // the user has just chosen that
 	default:
-		narrate(a.scribe, e, now)
+		printEvent(a.printer, e, now)
 	}
 	if e.Type == message.MessageAdded {
-		a.visit.stored = true
+		a.stats.stored = true
 		if e.Message.Kind == message.Assistant && e.Message.Reply != nil {
 			a.statusLine.usage = &e.Message.Reply.Usage
 		}
 	}
 }
 
-// spoken returns the user's input, if e is the first to tell of it.
-func spoken(e message.Event, t *turn) *message.Input {
+// newInput returns the user's input, if e is the first to tell of it.
+func newInput(e message.Event, t *turn) *message.Input {
 	if e.Type == message.TurnStarted {
 		return e.Input
 	}
@@ -86,8 +86,8 @@ func spoken(e message.Event, t *turn) *message.Input {
 	return nil
 }
 
-// narrate writes down an event that needs nothing else.
-func narrate(s *scribe.Scribe, e message.Event, now time.Time) {
+// printEvent writes down an event that needs nothing else.
+func printEvent(s *render.Printer, e message.Event, now time.Time) {
 	switch e.Type {
 	case message.ReplyStreamed:
 		s.Delta(e.Delta)
@@ -98,7 +98,7 @@ func narrate(s *scribe.Scribe, e message.Event, now time.Time) {
 	case message.CallProgressed:
 		s.Progress(e.Progress, now)
 	case message.SubagentSpoke:
-		s.Overhear(e.Parent, e.Message)
+		s.TrackSubagentCalls(e.Parent, e.Message)
 	case message.CallsSummarized:
 		s.Summary(e.Text)
 	case message.NoticeGiven:
@@ -119,21 +119,21 @@ func (a *app) echo(in message.Input, now time.Time) {
 			a.turn.draft, a.turn.interrupted = &draft, stopped
 		}
 	}
-	a.scribe.Input(in, now)
+	a.printer.Input(in, now)
 }
 
-func (a *app) ended(result *message.Result) {
+func (a *app) endTurn(result *message.Result) {
 	t := a.turn
 	a.turn = nil
 	if t == nil {
 		t = &turn{}
 	}
-	a.visit.add(result)
+	a.stats.add(result)
 	a.canUndo = a.canUndo && !t.logged
-	if t.interrupted && scribe.Stopped(result) && !t.answered && t.draft != nil && !t.draft.Shell && !a.opts.Once {
-		a.takeBack(t)
+	if t.interrupted && render.Stopped(result) && !t.answered && t.draft != nil && !t.draft.Shell && !a.opts.Once {
+		a.restorePrompt(t)
 	} else {
-		a.scribe.Receipt(t.input, result)
+		a.printer.EndTurn(t.input, result)
 	}
 	switch {
 	case a.opts.Once:
@@ -145,15 +145,15 @@ func (a *app) ended(result *message.Result) {
 	}
 }
 
-// takeBack returns a prompt that got no answer to the editor, as if never sent.
-func (a *app) takeBack(t *turn) {
-	a.scribe.Settle()
-	a.scribe.Note("stopped · the prompt is back in the editor")
+// restorePrompt returns a prompt that got no answer to the editor, as if never sent.
+func (a *app) restorePrompt(t *turn) {
+	a.printer.Flush()
+	a.printer.Note("stopped · the prompt is back in the editor")
 	a.editor.Restore(*t.draft)
 	if !t.logged {
 		return
 	}
-	a.occupy("taking the prompt back", func() step {
+	a.asyncBusy("taking the prompt back", func() step {
 		_, err := a.session.Rewind(a.ctx, skiff.Rewind{Turn: t.input.ID, Conversation: true})
 		return func() {
 			a.failed(err)

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/front/tui/look"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -18,13 +18,13 @@ func (a *app) footer(width int, now time.Time) string {
 	switch {
 	case a.hint.showing(now):
 		remark = a.hint.text
-	case a.popup == nil && a.asking != nil && !a.editor.Empty():
-		return wayToAnswer(width)
+	case a.popup == nil && a.guarded != nil && !a.editor.Empty():
+		return draftBlocksDialog(width)
 	case a.dialog() != nil || a.turn == nil && !a.editor.Empty():
 		advice = ""
 	case a.turn != nil && !a.editor.Empty():
 		advice = "enter steers · tab queues"
-	case a.turn != nil && a.turn.phase == running && a.scribe.Running() == "Bash":
+	case a.turn != nil && a.turn.phase == running && a.printer.Running() == "Bash":
 		advice = "esc stops · ctrl+b backgrounds"
 	case a.turn != nil:
 		advice = "esc stops"
@@ -32,56 +32,56 @@ func (a *app) footer(width int, now time.Time) string {
 		advice = "ctrl+t shows " + plain.Count(len(a.tasks), "task")
 	}
 	if a.session == nil && a.setup.KeyProblem != "" {
-		return look.Faint.Paint("no model is set up")
+		return styled.Faint.Paint("no model is set up")
 	}
 	if a.session == nil {
-		return look.Faint.Paint(scribe.Join(modelName(a.status.Model.Name()), advice))
+		return styled.Faint.Paint(render.Join(modelName(a.status.Model.Name()), advice))
 	}
 	mode, style := modeName(a.status.Mode)
 	model := modelName(a.status.Model.Name())
 	context := fmt.Sprintf("context %d%%", percent(a.status.Context, a.status.Model.Window))
-	cost := scribe.Dollars(a.status.Totals.Cost)
+	cost := render.Dollars(a.status.Totals.Cost)
 	if remark != "" {
-		if lead := style.Paint(mode) + look.Faint.Paint(" · "+scribe.Join(context, cost)+" · "); look.Width(lead+remark) <= width {
+		if lead := style.Paint(mode) + styled.Faint.Paint(" · "+render.Join(context, cost)+" · "); styled.Width(lead+remark) <= width {
 			return lead + remark
 		}
 		return remark
 	}
 	var rest string
 	for _, parts := range [][]string{{model, context, cost, advice}, {model, context, cost}, {context, cost}, {context[len("context "):], cost}} {
-		rest = " · " + scribe.Join(parts...)
-		if look.Width(mode+rest) <= width {
+		rest = " · " + render.Join(parts...)
+		if styled.Width(mode+rest) <= width {
 			break
 		}
 	}
-	return style.Paint(mode) + look.Faint.Paint(rest)
+	return style.Paint(mode) + styled.Faint.Paint(rest)
 }
 
-// wayToAnswer says how to be rid of a draft that keeps keys from a dialog.
-func wayToAnswer(width int) string {
+// draftBlocksDialog says how to be rid of a draft that keeps keys from a dialog.
+func draftBlocksDialog(width int) string {
 	way := "to answer: ctrl+s stashes the draft · ctrl+c clears it · enter sends it"
-	if look.Width(way) > width {
+	if styled.Width(way) > width {
 		way = "to answer: ctrl+s stashes the draft"
 	}
-	return look.Magenta.Paint(way)
+	return styled.Magenta.Paint(way)
 }
 
-func modeName(mode message.Mode) (string, look.Style) {
+func modeName(mode message.Mode) (string, styled.Style) {
 	switch mode {
 	case message.ModeDefault:
-		return "ask", look.Faint
+		return "ask", styled.Faint
 	case message.ModeAcceptEdits:
-		return "accept edits", look.Green
+		return "accept edits", styled.Green
 	case message.ModeBypass:
-		return "bypass", look.Red.With(look.Bold)
+		return "bypass", styled.Red.With(styled.Bold)
 	case message.ModeDontAsk:
-		return "don't ask", look.Magenta
+		return "don't ask", styled.Magenta
 	default:
-		return scribe.OneLine(string(mode)), look.Magenta
+		return render.OneLine(string(mode)), styled.Magenta
 	}
 }
 
-func modelName(id string) string { return scribe.OneLine(strings.TrimPrefix(id, "claude-")) }
+func modelName(id string) string { return render.OneLine(strings.TrimPrefix(id, "claude-")) }
 
 // percent rounds up, so that something never reads as nothing.
 func percent(part, whole int) int { return (100*part + whole - 1) / max(whole, 1) }

@@ -1,12 +1,12 @@
 package tui
 
 import (
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/message"
 )
 
-// leaves reports whether a command ends the visit. Only a job's session knows /detach.
-func leaves(c message.Command) bool {
+// isExit reports whether a command ends the visit. Only a job's session knows /detach.
+func isExit(c message.Command) bool {
 	return c.Kind == message.ScreenCommand && (c.Name == "exit" || c.Name == "detach")
 }
 
@@ -16,7 +16,7 @@ func (a *app) watchJob() {
 		select {
 		case <-a.feed.ended:
 			return func() {
-				a.scribe.Warn("no longer attached: the job has ended, or this terminal fell too far behind")
+				a.printer.Warn("no longer attached: the job has ended, or this terminal fell too far behind")
 				a.quit(nil)
 			}
 		case <-a.ctx.Done():
@@ -34,15 +34,15 @@ func (a *app) detachKey(key, again string) bool {
 	case key == "ctrl+d" || key == again:
 		a.quit(nil)
 	default:
-		a.remark(key, "ctrl+c again to detach · esc stops the work")
+		a.showHint(key, "ctrl+c again to detach · esc stops the work")
 	}
 	return true
 }
 
-// parting is the last line of a visit.
-func (o Options) parting(v *visit, session Session) string {
+// lastLine is the last line of a visit.
+func (o Options) lastLine(v *runStats, session Session) string {
 	if o.Job != "" {
-		return scribe.Join("detached", "come back: skiff attach "+o.Job)
+		return render.Join("detached", "come back: skiff attach "+o.Job)
 	}
-	return v.farewell(session.Status())
+	return v.exitLine(session.Status())
 }

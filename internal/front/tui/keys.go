@@ -20,7 +20,7 @@ type hint struct {
 
 func (h hint) showing(now time.Time) bool { return now.Before(h.until) }
 
-func (a *app) remark(key, text string) { a.hint = hint{key, text, a.opts.Now().Add(hintFor)} }
+func (a *app) showHint(key, text string) { a.hint = hint{key, text, a.opts.Now().Add(hintFor)} }
 
 // input gives a key or a paste to whatever has the keyboard.
 func (a *app) input(msg tea.Msg) {
@@ -33,19 +33,19 @@ func (a *app) input(msg tea.Msg) {
 	key, _ := msg.(tea.KeyPressMsg)
 	name := key.String()
 
-	a.guard(now)
+	a.routeKeys(now)
 	switch {
 	case name == "ctrl+z":
 		a.run(tea.Suspend)
 	case a.popup != nil:
-		a.late = append(a.late, msg)
-		a.tellPopup(msg)
+		a.typeahead = append(a.typeahead, msg)
+		a.updatePopup(msg)
 	case a.detachKey(name, again):
-	case a.asking != nil && a.offer(msg):
+	case a.guarded != nil && a.offerToDialog(msg):
 	case helping && (name == "?" || name == "esc"):
 	default:
-		if a.asking != nil {
-			a.asking.deafen(now)
+		if a.guarded != nil {
+			a.guarded.delayKeys(now)
 		}
 		if name == "up" && a.editor.AtTop() && a.editLast() {
 			return
@@ -103,7 +103,7 @@ func (a *app) pressInSession(key string) {
 		a.showTranscript()
 	case "ctrl+b":
 		if !a.session.Background() {
-			a.remark("", "no command is running")
+			a.showHint("", "no command is running")
 		}
 	case "ctrl+t":
 		a.showTasks()
@@ -121,9 +121,9 @@ func (a *app) escape(again bool) {
 	case again && a.session != nil:
 		a.chooseRewind()
 	case a.editor.Empty():
-		a.remark("esc", "esc again to rewind")
+		a.showHint("esc", "esc again to rewind")
 	default:
-		a.remark("esc", "esc again to clear")
+		a.showHint("esc", "esc again to clear")
 	}
 }
 
@@ -131,7 +131,7 @@ func (a *app) cancel(again bool) {
 	switch {
 	case !a.editor.Empty():
 		a.editor.Clear()
-		a.remark("", "up brings it back")
+		a.showHint("", "up brings it back")
 		return
 	case again:
 		a.quit(nil)
@@ -146,7 +146,7 @@ func (a *app) offerExit(key string) {
 	if n := len(a.tasks); n > 0 {
 		text += ", which stops " + plain.Count(n, "task")
 	}
-	a.remark(key, text)
+	a.showHint(key, text)
 }
 
 // nextMode never leads to a mode that asks less than accepting edits does.

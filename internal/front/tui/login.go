@@ -17,13 +17,13 @@ func mayHoldKey(text string) bool {
 
 // welcome is the first screen of a user with no key. It leads into a session.
 func (a *app) welcome() {
-	a.scribe.Markdown("**skiff has no model to talk to yet.** Log in to a provider, or press esc to leave.")
-	a.scribe.Note(a.setup.KeyProblem)
+	a.printer.Markdown("**skiff has no model to talk to yet.** Log in to a provider, or press esc to leave.")
+	a.printer.Note(a.setup.KeyProblem)
 	opts, start := a.loginOptions(""), a.opts
 	a.runLogin(func(ctx context.Context, user login.User) step {
 		result, err := login.In(ctx, opts, user)
 		if err != nil {
-			return func() { a.leaveWithoutModel(err) }
+			return func() { a.exitWithoutModel(err) }
 		}
 		setup, err := start.inspect()
 		if err == nil && setup.NeedsLogin && result.Model != "" { // a flag or a variable names a model of another provider
@@ -34,7 +34,7 @@ func (a *app) welcome() {
 			err = errors.New(setup.KeyProblem)
 		}
 		if err != nil {
-			return func() { a.leaveWithoutModel(err) }
+			return func() { a.exitWithoutModel(err) }
 		}
 		return func() {
 			a.opts.Start.Model = start.Start.Model
@@ -50,9 +50,9 @@ func (a *app) welcome() {
 	})
 }
 
-func (a *app) leaveWithoutModel(err error) {
+func (a *app) exitWithoutModel(err error) {
 	a.loginFailed(err)
-	a.scribe.Markdown(waysToAModel)
+	a.printer.Markdown(modelSetupHelp)
 	a.quit(ErrNoModel)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/skiff/skiff/internal/front/login"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // A loginScreen is the [login.User] at this terminal. The login runs on a goroutine of its
@@ -33,7 +33,7 @@ func (a *app) runLogin(work func(context.Context, login.User) step) {
 		then := work(ctx, s)
 		s.do(func() {
 			a.login = nil
-			a.late = nil // they may be the rest of a paste
+			a.typeahead = nil // they may be the rest of a paste
 			a.closePopup(then)
 		})
 		return nil
@@ -63,8 +63,8 @@ func (s *loginScreen) do(next step) {
 	}
 }
 
-// decided takes the result of one of the login's popups, and reports whether msg is one.
-func (s *loginScreen) decided(msg tea.Msg) bool {
+// handleResult takes the result of one of the login's popups, and reports whether msg is one.
+func (s *loginScreen) handleResult(msg tea.Msg) bool {
 	switch msg.(type) {
 	case dialog.Chosen, dialog.Entered:
 		s.answers <- msg
@@ -79,9 +79,9 @@ func (s *loginScreen) decided(msg tea.Msg) bool {
 
 // show passes on the keys that were typed ahead of a popup.
 func (s *loginScreen) show(d dialog.Dialog) {
-	late := s.app.late
+	typeahead := s.app.typeahead
 	s.app.show(d)
-	for _, msg := range late {
+	for _, msg := range typeahead {
 		s.app.input(msg)
 	}
 }
@@ -97,11 +97,11 @@ func (s *loginScreen) ask(ctx context.Context, d dialog.Dialog) (tea.Msg, error)
 }
 
 func (s *loginScreen) Say(text string) {
-	s.do(func() { s.app.scribe.Note(text) })
+	s.do(func() { s.app.printer.Note(text) })
 }
 
 func (s *loginScreen) Visit(address string) {
-	s.do(func() { s.app.scribe.Lines(look.Address(address)) })
+	s.do(func() { s.app.printer.Lines(styled.Address(address)) })
 }
 
 func (s *loginScreen) Choose(ctx context.Context, question string, options []login.Option) (int, error) {

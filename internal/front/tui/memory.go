@@ -44,7 +44,7 @@ func (a *app) editMemory(path string) {
 			if err != nil {
 				a.failed(fmt.Errorf("%s failed: %w", filepath.Base(cmd.Path), err))
 			} else {
-				a.scribe.Note("opened " + fspath.Shorten(path, "", a.opts.Env.Home()) + " · the model hears of any change at the next turn")
+				a.printer.Note("opened " + fspath.Shorten(path, "", a.opts.Env.Home()) + " · the model hears of any change at the next turn")
 			}
 		})
 	}))

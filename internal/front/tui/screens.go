@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/front/tui/dialog"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -45,7 +45,7 @@ func (a *app) openScreen(name, arguments string) {
 	}
 }
 
-func (a *app) picked(msg dialog.Picked) {
+func (a *app) handlePick(msg dialog.Picked) {
 	switch msg.Title {
 	case memoryTitle:
 		a.editMemory(msg.Item.ID)
@@ -57,7 +57,7 @@ func (a *app) picked(msg dialog.Picked) {
 }
 
 func (a *app) showTranscript() {
-	transcript := a.scribe.Transcript()
+	transcript := a.printer.Transcript()
 	a.async(func() step {
 		history, err := a.session.History()
 		summary, summaryErr := a.session.Summary()
@@ -76,15 +76,15 @@ func (a *app) showTranscript() {
 }
 
 func (a *app) showDiff() {
-	a.occupy("comparing files", func() step {
+	a.asyncBusy("comparing files", func() step {
 		changes, err := a.session.Uncommitted(a.ctx)
 		return func() {
 			switch {
 			case a.failed(err):
 			case len(changes.Files)+len(changes.LeftOut) == 0:
-				a.scribe.Note("there are no uncommitted changes")
+				a.printer.Note("there are no uncommitted changes")
 			default:
-				a.show(dialog.Pager("Uncommitted: "+scribe.Changed(changes), func(width int) []string { return scribe.Diff(changes, width) }, false))
+				a.show(dialog.Pager("Uncommitted: "+render.Changed(changes), func(width int) []string { return render.Diff(changes, width) }, false))
 			}
 		}
 	})
@@ -93,7 +93,7 @@ func (a *app) showDiff() {
 // chooseModel prices a switch before making it, unless there is nothing to reread.
 func (a *app) chooseModel(name string) {
 	context := a.status.Context
-	if !a.visit.stored {
+	if !a.stats.stored {
 		context = 0
 	}
 	offer := func(models ...provider.Model) {
@@ -101,7 +101,7 @@ func (a *app) chooseModel(name string) {
 	}
 	switch {
 	case name == "":
-		a.occupy("listing models", func() step {
+		a.asyncBusy("listing models", func() step {
 			models := a.session.Models()
 			return func() { offer(models...) }
 		})
@@ -126,5 +126,5 @@ func (a *app) setModel(choice dialog.ModelPicked) {
 		scope = "saved"
 	}
 	a.refresh()
-	a.scribe.Note(scribe.Join(strings.TrimSpace("model "+modelName(a.status.Model.Name())+" "+string(a.status.Effort)), scope))
+	a.printer.Note(render.Join(strings.TrimSpace("model "+modelName(a.status.Model.Name())+" "+string(a.status.Effort)), scope))
 }

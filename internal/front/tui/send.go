@@ -55,29 +55,29 @@ func (a *app) sendUnsent() {
 }
 
 func (a *app) send(p pending) {
-	doubted := a.doubted
-	a.doubted = ""
+	unknownCommand := a.unknownCommand
+	a.unknownCommand = ""
 	command, arguments, found := a.session.FindCommand(p.draft.Text)
 	switch found = found && !p.draft.Shell; {
-	case found && leaves(command):
+	case found && isExit(command):
 		a.quit(nil)
 	case found && command.Kind == message.ScreenCommand && mayHoldKey(p.draft.Text):
-		a.scribe.Aside("/" + command.Name)
+		a.printer.Echo("/" + command.Name)
 		a.openScreen(command.Name, arguments)
 	case found && command.Kind == message.ScreenCommand:
-		a.scribe.Aside(p.draft.Shown)
+		a.printer.Echo(p.draft.Shown)
 		a.openScreen(command.Name, arguments)
-	case !found && !p.draft.Shell && mistyped(p.draft.Text) && p.draft.Text != doubted:
+	case !found && !p.draft.Shell && looksLikeCommand(p.draft.Text) && p.draft.Text != unknownCommand:
 		// It may be a skill so new that only a turn would find it.
-		a.doubted = p.draft.Text
-		a.scribe.Warn("there is no command " + strings.TrimSpace(p.draft.Text) + " · /help lists them · enter again sends it")
+		a.unknownCommand = p.draft.Text
+		a.printer.Warn("there is no command " + strings.TrimSpace(p.draft.Text) + " · /help lists them · enter again sends it")
 		a.editor.Restore(p.draft)
 	case found && command.Kind == message.InstantCommand && !p.later:
 		a.async(func() step {
 			answer, err := a.session.RunCommand(a.ctx, p.draft.Text)
 			return func() {
-				a.scribe.Aside(p.draft.Shown)
-				a.scribe.Text(answer)
+				a.printer.Echo(p.draft.Shown)
+				a.printer.Text(answer)
 				a.failed(err)
 				a.refresh()
 			}
@@ -92,8 +92,8 @@ func (a *app) send(p pending) {
 	}
 }
 
-// mistyped reports whether text is a lone word after a slash, and no path.
-func mistyped(text string) bool {
+// looksLikeCommand reports whether text is a lone word after a slash, and no path.
+func looksLikeCommand(text string) bool {
 	word, slash := strings.CutPrefix(strings.TrimSpace(text), "/")
 	return slash && !strings.ContainsAny(word, "/. \t\n")
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -32,13 +32,13 @@ func (a *app) start() {
 		if err != nil {
 			return func() { a.quit(err) }
 		}
-		return func() { a.inspected(setup) }
+		return func() { a.handleSetup(setup) }
 	})
 }
 
-func (a *app) inspected(setup skiff.Setup) {
+func (a *app) handleSetup(setup skiff.Setup) {
 	a.setup, a.status.Model.ID = setup, setup.Model
-	a.scribe.Lines(header(a.status.Dir, setup, a.opts.Env))
+	a.printer.Lines(header(a.status.Dir, setup, a.opts.Env))
 	a.run(a.editor.UseHistory(historyFile(a.opts, setup)))
 	if a.opts.needsTrust(a.setup) {
 		a.askTrust()
@@ -49,19 +49,19 @@ func (a *app) inspected(setup skiff.Setup) {
 
 func (a *app) askTrust() { a.ask(dialog.Trust(a.setup.Withheld, projectFiles(a.setup))) }
 
-func (a *app) trusted(trust bool) {
+func (a *app) handleTrust(trust bool) {
 	if trust {
 		setup, err := a.opts.trust()
 		if err != nil {
-			a.run(a.asking.Update(dialog.Rejected{Err: err}))
+			a.run(a.guarded.Update(dialog.Rejected{Err: err}))
 			return
 		}
 		a.setup = setup
-		a.scribe.Note("trusted: this folder's own setup is on")
+		a.printer.Note("trusted: this folder's own setup is on")
 	} else {
-		a.scribe.Note("this folder's own setup stays off")
+		a.printer.Note("this folder's own setup stays off")
 	}
-	a.asking = nil
+	a.guarded = nil
 	a.open()
 }
 
@@ -71,12 +71,12 @@ func (a *app) open() {
 		return
 	}
 	if a.setup.KeyProblem != "" {
-		explainNoModel(a.scribe, a.setup)
+		explainNoModel(a.printer, a.setup)
 		a.quit(ErrNoModel)
 		return
 	}
 	a.feed = newFeed()
-	a.occupy("starting", func() step {
+	a.asyncBusy("starting", func() step {
 		session, err := a.feed.open(a.opts.open)
 		if err != nil {
 			return func() { a.quit(err) }
@@ -86,7 +86,7 @@ func (a *app) open() {
 			a.session = session
 			a.refresh()
 			a.failed(err)
-			a.visit.stored = replay(a.scribe, history, a.status.Running)
+			a.stats.stored = replay(a.printer, history, a.status.Running)
 			a.awaitEvents()
 			if a.opts.Job != "" {
 				a.watchJob()
@@ -118,22 +118,22 @@ func (a *app) commands() (all []editor.Command) {
 }
 
 func header(dir string, setup skiff.Setup, env environ.Env) string {
-	place := scribe.OneLine(fspath.Shorten(dir, "", env.Home()))
+	place := render.OneLine(fspath.Shorten(dir, "", env.Home()))
 	if branch := git.Branch(dir); branch != "" {
-		place += " (" + scribe.OneLine(branch) + ")"
+		place += " (" + render.OneLine(branch) + ")"
 	}
 	var files []string
 	for _, path := range setup.Instructions {
-		if name := scribe.OneLine(filepath.Base(path)); !slices.Contains(files, name) {
+		if name := render.OneLine(filepath.Base(path)); !slices.Contains(files, name) {
 			files = append(files, name)
 		}
 	}
 	if n := countSkills(setup.Extensions); n > 0 {
 		files = append(files, plain.Count(n, "skill"))
 	}
-	line := look.Bold.Paint("skiff") + " " + look.Faint.Paint(skiff.Version()) + "  " + place
+	line := styled.Bold.Paint("skiff") + " " + styled.Faint.Paint(skiff.Version()) + "  " + place
 	if len(files) > 0 {
-		line += "  " + look.Faint.Paint(strings.Join(files, ", "))
+		line += "  " + styled.Faint.Paint(strings.Join(files, ", "))
 	}
 	return line
 }
@@ -148,12 +148,12 @@ func countSkills(extensions []skiff.Extension) (n int) {
 	return n
 }
 
-const waysToAModel = "`skiff login` saves a key, `skiff doctor` checks the set-up, and `skiff demo` needs no key."
+const modelSetupHelp = "`skiff login` saves a key, `skiff doctor` checks the set-up, and `skiff demo` needs no key."
 
-func explainNoModel(s *scribe.Scribe, setup skiff.Setup) {
+func explainNoModel(s *render.Printer, setup skiff.Setup) {
 	s.Markdown("**skiff has no model to talk to yet.**")
 	s.Note(setup.KeyProblem)
-	s.Markdown(waysToAModel)
+	s.Markdown(modelSetupHelp)
 }
 
 // projectFiles are the files that a project's own set-up comes from.
@@ -174,7 +174,7 @@ func historyFile(opts Options, setup skiff.Setup) string {
 }
 
 // replay prints the last turns of a stored conversation, and reports whether it has any.
-func replay(s *scribe.Scribe, history []message.Message, running bool) bool {
+func replay(s *render.Printer, history []message.Message, running bool) bool {
 	var starts []int
 	for i, m := range history {
 		if _, ok := m.Input(); ok {
@@ -190,7 +190,7 @@ func replay(s *scribe.Scribe, history []message.Message, running bool) bool {
 	}
 	s.Replay(history[starts[skipped]:])
 	if !running {
-		s.Abandon()
+		s.MarkUnfinished()
 	}
 	return true
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// statusFacts is what a statusLine command reads, in the form that such scripts expect.
-type statusFacts struct {
+// statusLineInput is what a statusLine command reads, in the form that such scripts expect.
+type statusLineInput struct {
 	SessionID  string `json:"session_id"`
 	Transcript string `json:"transcript_path"`
 	Dir        string `json:"cwd"`
@@ -43,7 +43,7 @@ type statusFacts struct {
 }
 
 func statusInput(status skiff.Status, root string, last *message.Usage) []byte {
-	f := statusFacts{SessionID: status.ID, Transcript: status.Transcript, Dir: status.Dir, Version: skiff.Version(), Large: status.Context > 200_000}
+	f := statusLineInput{SessionID: status.ID, Transcript: status.Transcript, Dir: status.Dir, Version: skiff.Version(), Large: status.Context > 200_000}
 	f.Model.ID, f.Model.Name = status.Model.ID, modelName(status.Model.ID)
 	f.Workspace.Dir, f.Workspace.Root = status.Dir, root
 	f.Style.Name = "default"

@@ -13,7 +13,7 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/proc"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -87,7 +87,7 @@ func statusRows(ctx context.Context, env environ.Env, dir string, setting skiff.
 	output, err := runStatusCommand(ctx, env, dir, setting.Command, input)
 	output = strings.TrimRight(output, "\r\n")
 	if output == "" && err != nil {
-		return []string{look.Faint.Paint("the statusLine command failed: " + look.Safe(err.Error()))}
+		return []string{styled.Faint.Paint("the statusLine command failed: " + styled.Safe(err.Error()))}
 	}
 	for line := range strings.Lines(output) {
 		rows = append(rows, strings.Repeat(" ", min(max(setting.Padding, 0), 100))+keepColours(strings.TrimSuffix(line, "\n")))
@@ -125,12 +125,12 @@ func keepColours(line string) string {
 		end := len(rest) - len(strings.TrimLeft(rest, "0123456789;:"))
 		switch {
 		case !found:
-			return look.ExpandTabs(b.String()+look.Strip(text)) + ansi.ResetStyle
+			return styled.ExpandTabs(b.String()+styled.Strip(text)) + ansi.ResetStyle
 		case strings.HasPrefix(rest[end:], "m"):
-			b.WriteString(look.Strip(text) + "\x1b[" + rest[:end+1])
+			b.WriteString(styled.Strip(text) + "\x1b[" + rest[:end+1])
 			line = rest[end+1:]
 		default: // any other sequence ends at its first letter
-			b.WriteString(look.Strip(text))
+			b.WriteString(styled.Strip(text))
 			line = rest[strings.IndexFunc(rest+"@", func(r rune) bool { return r >= '@' }):]
 			line = line[min(len(line), 1):]
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/front/tui/dialog"
-	"github.com/skiff/skiff/internal/front/tui/look"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -25,13 +25,13 @@ func (a *app) showTasks() {
 		items = append(items, dialog.Item{ID: task.ID, Label: task.Command, Details: []string{task.Description}})
 	}
 	width, _ := a.screen.Size()
-	todos := slices.Concat(a.status.Todos, scribe.TeamTasks(a.status.Team))
-	a.scribe.Lines(scribe.Todos(todos, width-1)...)
+	todos := slices.Concat(a.status.Todos, render.TeamTasks(a.status.Team))
+	a.printer.Lines(render.Todos(todos, width-1)...)
 	switch {
 	case len(items) > 0:
 		a.show(dialog.Pick(tasksTitle, items))
 	case len(todos) == 0:
-		a.scribe.Note("there are no todos, and nothing runs in the background")
+		a.printer.Note("there are no todos, and nothing runs in the background")
 	}
 }
 
@@ -42,7 +42,7 @@ func (a *app) findTask(id string) (message.Task, bool) {
 			return task, true
 		}
 	}
-	a.scribe.Note("that task has ended")
+	a.printer.Note("that task has ended")
 	return message.Task{}, false
 }
 
@@ -56,7 +56,7 @@ func (a *app) showTask(id string) {
 		title = "$ " + title
 		actions = slices.Insert(actions, 0, dialog.Item{ID: id, Label: readOutput})
 	}
-	a.show(dialog.Pick(look.Cut(scribe.OneLine(title), 40), actions))
+	a.show(dialog.Pick(styled.Cut(render.OneLine(title), 40), actions))
 }
 
 func (a *app) actOnTask(action dialog.Item) {
@@ -70,14 +70,14 @@ func (a *app) actOnTask(action dialog.Item) {
 			return func() {
 				a.refresh()
 				if !a.failed(err) {
-					a.scribe.Note("stopped " + scribe.OneLine(cmp.Or(task.Description, task.Command)))
+					a.printer.Note("stopped " + render.OneLine(cmp.Or(task.Description, task.Command)))
 				}
 			}
 		}
 		output, err := readEnd(task.OutputFile)
 		return func() {
 			if !a.failed(err) {
-				a.show(dialog.Pager("Output", func(int) []string { return strings.Split(look.Safe(output), "\n") }, true))
+				a.show(dialog.Pager("Output", func(int) []string { return strings.Split(styled.Safe(output), "\n") }, true))
 			}
 		}
 	})

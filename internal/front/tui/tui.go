@@ -57,7 +57,7 @@ func Run(ctx context.Context, opts Options) error {
 		opts.Now = time.Now
 	}
 	if opts.Env.Get("TERM") == "dumb" {
-		return runPlain(ctx, opts)
+		return runDumb(ctx, opts)
 	}
 	terminal, err := screen.Open(opts.In, opts.Out, opts.Env)
 	if err != nil {
@@ -72,21 +72,21 @@ func Run(ctx context.Context, opts Options) error {
 	a := newApp(ctx, opts, terminal, resizes)
 	_, err = tea.NewProgram(a,
 		tea.WithContext(ctx), tea.WithEnvironment(opts.Env), tea.WithInput(opts.In), tea.WithOutput(opts.Out),
-		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithFilter(a.releaseForOthers),
+		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithFilter(a.releaseOnSuspend),
 	).Run()
 	signalled := ctx.Err() != nil
 	cancel()
 	a.statusLine.wait()
 	switch {
 	case a.crash != "" || errors.Is(err, tea.ErrProgramPanic):
-		return a.abandon()
+		return a.exitAfterCrash()
 	case signalled || errors.Is(err, io.EOF):
 		err = nil
 	case err != nil:
 		err = fmt.Errorf("cannot read the terminal: %w", err)
 	}
 	err = cmp.Or(err, a.err)
-	return errors.Join(err, a.leave())
+	return errors.Join(err, a.exit())
 }
 
 func (o Options) inspect() (skiff.Setup, error) {
@@ -131,9 +131,9 @@ func (o Options) open() (Session, error) {
 	return session, nil
 }
 
-// releaseForOthers gives the terminal up before Bubble Tea suspends the process or
+// releaseOnSuspend gives the terminal up before Bubble Tea suspends the process or
 // runs an editor. The next frame takes it back.
-func (a *app) releaseForOthers(_ tea.Model, msg tea.Msg) tea.Msg {
+func (a *app) releaseOnSuspend(_ tea.Model, msg tea.Msg) tea.Msg {
 	if _, suspends := msg.(tea.SuspendMsg); suspends || reflect.TypeOf(msg) == reflect.TypeOf(tea.Exec(nil, nil)()) {
 		a.screen.Release()
 	}

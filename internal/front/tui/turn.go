@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -32,11 +32,11 @@ type turn struct {
 	input *message.Input // nil if the end of a task began it
 	draft *editor.Draft  // nil if it was not typed here
 
-	began, heard time.Time
-	phase        phase
-	retry        *message.Retry // the last failure, until a reply begins
-	retryAt      time.Time
-	hooks        []string // those that are running
+	began, lastEvent time.Time
+	phase            phase
+	retry            *message.Retry // the last failure, until a reply begins
+	retryAt          time.Time
+	hooks            []string // those that are running
 
 	logged      bool // its input is in the conversation
 	answered    bool // the model has said something, or the user has said more
@@ -44,7 +44,7 @@ type turn struct {
 }
 
 func newTurn(in *message.Input, now time.Time) *turn {
-	t := &turn{input: in, began: now, heard: now, phase: requesting}
+	t := &turn{input: in, began: now, lastEvent: now, phase: requesting}
 	if in != nil && in.Shell {
 		t.phase = running
 	}
@@ -84,7 +84,7 @@ func (t *turn) observe(e message.Event, now time.Time) {
 	default:
 		return
 	}
-	t.heard = now
+	t.lastEvent = now
 }
 
 func (t *turn) noteMessage(m *message.Message) {
@@ -105,39 +105,39 @@ func (t *turn) awaitsRetry(now time.Time) bool { return t.retry != nil && now.Be
 // waitLine names what the turn is waiting for.
 func (t *turn) waitLine(now time.Time) string {
 	doing, trouble := string(t.phase), ""
-	switch silence := now.Sub(later(t.heard, t.retryAt)); {
+	switch silence := now.Sub(later(t.lastEvent, t.retryAt)); {
 	case t.interrupted:
-		return look.Faint.Paint("stopping…")
+		return styled.Faint.Paint("stopping…")
 	case t.awaitsRetry(now):
-		wait := scribe.Duration(t.retryAt.Sub(now) + time.Second - 1)
-		return look.Red.Paint(cause(t.retry.Cause)) + look.Faint.Paint(fmt.Sprintf(" · try %d/%d in %s · enter now · esc stop", t.retry.Attempt, t.retry.MaxRetries, wait))
+		wait := render.Duration(t.retryAt.Sub(now) + time.Second - 1)
+		return styled.Red.Paint(failureCause(t.retry.Cause)) + styled.Faint.Paint(fmt.Sprintf(" · try %d/%d in %s · enter now · esc stop", t.retry.Attempt, t.retry.MaxRetries, wait))
 	case len(t.hooks) > 0:
-		doing = "running " + scribe.OneLine(t.hooks[0])
+		doing = "running " + render.OneLine(t.hooks[0])
 		if others := len(t.hooks) - 1; others > 0 {
 			doing += fmt.Sprintf(" and %d more", others)
 		}
 	case silence >= longSilence && t.phase != running && t.phase != compacting:
-		trouble = "nothing from the model for " + scribe.Duration(silence)
+		trouble = "nothing from the model for " + render.Duration(silence)
 	case t.retry != nil:
-		trouble = fmt.Sprintf("try %d/%d after %s", t.retry.Attempt, t.retry.MaxRetries, cause(t.retry.Cause))
+		trouble = fmt.Sprintf("try %d/%d after %s", t.retry.Attempt, t.retry.MaxRetries, failureCause(t.retry.Cause))
 	}
-	pulse := look.Cyan
+	pulse := styled.Cyan
 	if now.Sub(t.began)/(2*tickEvery)%2 == 1 {
-		pulse = look.Faint
+		pulse = styled.Faint
 	}
 	took := ""
 	if d := now.Sub(t.began); d >= time.Second {
-		took = scribe.Duration(d)
+		took = render.Duration(d)
 	}
 	if trouble != "" { // it goes first, since a narrow window cuts the end
-		return pulse.Paint("•") + " " + trouble + look.Faint.Paint(" · "+scribe.Join(doing, took))
+		return pulse.Paint("•") + " " + trouble + styled.Faint.Paint(" · "+render.Join(doing, took))
 	}
-	return pulse.Paint("•") + " " + look.Faint.Paint(scribe.Join(doing, took))
+	return pulse.Paint("•") + " " + styled.Faint.Paint(render.Join(doing, took))
 }
 
-// cause is a failure in a few words, such as "overloaded (529)".
-func cause(f message.Failure) string {
-	text := scribe.OneLine(cmp.Or(strings.ReplaceAll(f.Kind, "_", " "), f.Text))
+// failureCause is a failure in a few words, such as "overloaded (529)".
+func failureCause(f message.Failure) string {
+	text := render.OneLine(cmp.Or(strings.ReplaceAll(f.Kind, "_", " "), f.Text))
 	if f.Status >= 400 {
 		text += fmt.Sprintf(" (%d)", f.Status)
 	}

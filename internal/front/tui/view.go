@@ -10,9 +10,9 @@ import (
 
 	"github.com/skiff/skiff/internal/front/tui/dialog"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/internal/front/tui/screen"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 const maxQueuedRows = 3
@@ -33,7 +33,7 @@ func (a *app) frame(now time.Time) screen.Frame {
 		var middle []string
 		middle, cursor = a.controls(width, max(height-len(below)-1, 2))
 		above := append(a.activity(width, height-len(middle)-len(below)-1, now), "")
-		above = append(above, a.asker(width)...)
+		above = append(above, a.askerRows(width)...)
 		above = above[min(max(len(above)+len(middle)+len(below)-height, 0), len(above)):]
 		f.Rows, f.Y = slices.Concat(above, middle, below), len(above)
 	}
@@ -47,19 +47,19 @@ func (a *app) frame(now time.Time) screen.Frame {
 
 // dialog returns the one that is on top, or nil.
 func (a *app) dialog() dialog.Dialog {
-	if a.popup == nil && a.asking != nil {
-		return a.asking
+	if a.popup == nil && a.guarded != nil {
+		return a.guarded
 	}
 	return a.popup
 }
 
-// asker names the sub-agent whose question is on top. It stays with the dialog,
+// askerRows names the sub-agent whose question is on top. It stays with the dialog,
 // since other output may come while that is open.
-func (a *app) asker(width int) []string {
+func (a *app) askerRows(width int) []string {
 	if a.popup != nil || len(a.questions) == 0 || a.questions[0].Agent == "" {
 		return nil
 	}
-	return []string{look.Cut(a.scribe.Asker(a.questions[0], a.tasks), width)}
+	return []string{styled.Cut(a.printer.Asker(a.questions[0], a.tasks), width)}
 }
 
 // controls draws what takes the keys: a dialog, the editor, or a dialog that waits
@@ -73,14 +73,14 @@ func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
 		room = min(height/3, 5)
 		rows, _ = d.View(width, max(height-room-1, 1))
 	}
-	rows = append(rows, look.Faint.Paint(strings.Repeat("─", width)))
+	rows = append(rows, styled.Faint.Paint(strings.Repeat("─", width)))
 	draft, cursor := a.editor.View(width, room)
 	cursor.Y += len(rows)
 	rows = append(rows, draft...)
 	if a.help {
 		help := helpRows(width)
 		if room := height - len(rows); len(help) > room {
-			help = append(first(help, room-1), look.Faint.Paint("  … more in a larger window"))
+			help = append(first(help, room-1), styled.Faint.Paint("  … more in a larger window"))
 		}
 		rows = append(rows, help...)
 	}
@@ -90,25 +90,25 @@ func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
 // activity draws the work in progress, and what waits for it.
 func (a *app) activity(width, height int, now time.Time) (rows []string) {
 	var standing []string
-	if todos := a.status.Todos; a.dialog() == nil && scribe.Done(todos) < len(todos) {
-		standing = scribe.OpenTodos(todos, width)
+	if todos := a.status.Todos; a.dialog() == nil && render.Done(todos) < len(todos) {
+		standing = render.OpenTodos(todos, width)
 	}
 	if a.dialog() == nil {
-		standing = append(standing, first(scribe.Team(a.status.Team, width), height/2)...)
+		standing = append(standing, first(render.Team(a.status.Team, width), height/2)...)
 	}
 	if a.turn != nil || a.busy != "" {
 		standing = append(standing, a.queued(width)...)
 	}
 	switch {
-	case a.asking != nil:
+	case a.guarded != nil:
 	case a.turn != nil:
 		standing = append(standing, a.turn.waitLine(now))
 	case a.busy != "" && (a.session != nil || len(a.unsent) > 0):
-		standing = append(standing, look.Faint.Paint("• "+a.busy))
+		standing = append(standing, styled.Faint.Paint("• "+a.busy))
 	}
-	if a.asking == nil {
-		a.scribe.SetRoom(height - len(standing) - 1)
-		rows = a.scribe.Live(now)
+	if a.guarded == nil {
+		a.printer.SetRoom(height - len(standing) - 1)
+		rows = a.printer.Live(now)
 	}
 	if len(standing) > 0 {
 		rows = append(append(rows, ""), standing...)
@@ -120,20 +120,20 @@ func (a *app) queued(width int) (rows []string) {
 	const help = "  up edits"
 	all := slices.Concat(a.waiting, a.unsent)
 	if over := len(all) - maxQueuedRows; over > 0 {
-		rows = []string{look.Faint.Paint(fmt.Sprintf("        %d more", over))}
+		rows = []string{styled.Faint.Paint(fmt.Sprintf("        %d more", over))}
 		all = all[over:]
 	}
 	for i, p := range all {
-		verb, text := "next", scribe.OneLine(p.draft.Shown)
+		verb, text := "next", render.OneLine(p.draft.Shown)
 		if p.later {
 			verb = "then"
 		}
 		if p.draft.Shell {
 			text = "! " + text
 		}
-		row := look.Cut("  "+look.Faint.Paint(verb)+"  "+text, max(width-len(help), 1))
+		row := styled.Cut("  "+styled.Faint.Paint(verb)+"  "+text, max(width-len(help), 1))
 		if i == len(all)-1 {
-			row += look.Faint.Paint(help)
+			row += styled.Faint.Paint(help)
 		}
 		rows = append(rows, row)
 	}
@@ -143,12 +143,12 @@ func (a *app) queued(width int) (rows []string) {
 func (a *app) title() string {
 	state := "idle"
 	switch {
-	case a.asking != nil:
+	case a.guarded != nil:
 		state = "waiting"
 	case a.turn != nil:
 		state = "working"
 	}
-	return scribe.Join(state, scribe.OneLine(cmp.Or(a.status.Name, a.status.Title, filepath.Base(a.status.Dir))), "skiff")
+	return render.Join(state, render.OneLine(cmp.Or(a.status.Name, a.status.Title, filepath.Base(a.status.Dir))), "skiff")
 }
 
 func helpRows(width int) (rows []string) {
@@ -156,7 +156,7 @@ func helpRows(width int) (rows []string) {
 	for keys := range slices.Chunk(keyHelp(), min(max(width/column, 1), 3)) {
 		var row strings.Builder
 		for _, key := range keys {
-			fmt.Fprintf(&row, "  %-9s %s", key[0], look.Faint.Paint(fmt.Sprintf("%-21s", key[1])))
+			fmt.Fprintf(&row, "  %-9s %s", key[0], styled.Faint.Paint(fmt.Sprintf("%-21s", key[1])))
 		}
 		rows = append(rows, row.String())
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/internal/front/tui/diff"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -37,7 +37,7 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(q.Dir, path)
 	}
-	name := func(path string) string { return exact(fspath.Shorten(path, q.Dir, env.Home())) }
+	name := func(path string) string { return revealLine(fspath.Shorten(path, q.Dir, env.Home())) }
 	action, compare := c.action(q, path, name)
 	hunks, caveat := compare(path)
 
@@ -46,7 +46,7 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 		notes = append(notes, "This is part of a patch. If you refuse it, no file is changed.")
 	}
 	if target, err := os.Readlink(path); err == nil {
-		notes = append(notes, "It is a link to "+exact(target))
+		notes = append(notes, "It is a link to "+revealLine(target))
 	}
 	if caveat != "" {
 		notes = append(notes, caveat)
@@ -55,7 +55,7 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 	title = fmt.Sprintf("%s?  +%d -%d", action, added, removed)
 	body = func(width int) (rows []string) {
 		for _, note := range notes {
-			rows = append(rows, wrap(look.Italic, note, width)...)
+			rows = append(rows, wrap(styled.Italic, note, width)...)
 		}
 		return slices.Concat(rows, diff.Render(hunks, width, 0), explain("", reason, width))
 	}

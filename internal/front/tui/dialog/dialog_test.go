@@ -19,7 +19,7 @@ import (
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/racetest"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -187,8 +187,8 @@ func TestViewsStayInBounds(t *testing.T) {
 		},
 		func() dialog.Dialog {
 			var lines []string
-			for line := range strings.SplitSeq(look.Strip(text()+text()), "\n") {
-				lines = append(lines, look.Red.Paint(line)+"a word")
+			for line := range strings.SplitSeq(styled.Strip(text()+text()), "\n") {
+				lines = append(lines, styled.Red.Paint(line)+"a word")
 			}
 			return dialog.Pager(text(), func(int) []string { return lines }, random.IntN(2) == 0)
 		},
@@ -216,7 +216,7 @@ func TestViewsStayInBounds(t *testing.T) {
 				t.Fatalf("round %d, %T at %dx%d: %d lines, cursor %v", round, d, width, height, len(lines), cursor)
 			}
 			for _, line := range lines {
-				if look.Width(line) > width || !utf8.ValidString(line) || strings.ContainsFunc(styles.ReplaceAllString(line, ""), unsafe) {
+				if styled.Width(line) > width || !utf8.ValidString(line) || strings.ContainsFunc(styles.ReplaceAllString(line, ""), unsafe) {
 					t.Fatalf("round %d, %T at %dx%d: line %q", round, d, width, height, line)
 				}
 			}

@@ -8,12 +8,12 @@ import (
 
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 const (
 	gutter      = 2  // cells of the frame's edge
-	leastRows   = 3  // that the body and the list each keep when room is short
+	minRows     = 3  // that the body and the list each keep when room is short
 	maxListRows = 12 // however tall the window is
 )
 
@@ -30,14 +30,14 @@ type frame struct {
 
 // A screen is what a dialog wants drawn, from the top down. All of it is safe text.
 type screen struct {
-	title string       // what does not fit joins the body
-	query *editor.Line // typed after the title
-	hint  string       // at the title's right, or else with the keys
-	body  []string     // scrolls if it must
-	gist  string       // stays in view when the body scrolls
-	list  list
-	notes []string
-	keys  []string
+	title  string       // what does not fit joins the body
+	query  *editor.Line // typed after the title
+	hint   string       // at the title's right, or else with the keys
+	body   []string     // scrolls if it must
+	pinned string       // stays in view when the body scrolls
+	list   list
+	notes  []string
+	keys   []string
 
 	preamble int // rows of the body that a small window starts below
 }
@@ -109,8 +109,8 @@ func (f *frame) draw(width, height int, compose func(width int) screen) ([]strin
 	foot := f.foot(s, inner)
 
 	room := height - 1
-	forBody := min(len(s.body), leastRows)
-	foot = clip(foot, max(room-forBody-min(len(s.list.rows), leastRows), 1), inner)
+	forBody := min(len(s.body), minRows)
+	foot = clip(foot, max(room-forBody-min(len(s.list.rows), minRows), 1), inner)
 	forList := min(len(s.list.rows), maxListRows, max(room-len(foot)-forBody, 1))
 
 	lines := []string{edged("┌", title)}
@@ -133,7 +133,7 @@ func (f *frame) draw(width, height int, compose func(width int) screen) ([]strin
 
 // heading returns the top row, and moves what it cannot hold further down s.
 func (s *screen) heading(width int) (row string, cursor *editor.Position) {
-	rows := look.Wrap(look.Bold.Paint(s.title), width)
+	rows := styled.Wrap(styled.Bold.Paint(s.title), width)
 	row = rows[0]
 	if len(rows) > 1 {
 		s.body, s.preamble = slices.Concat(rows[1:], s.body), 0
@@ -153,7 +153,7 @@ func (s *screen) heading(width int) (row string, cursor *editor.Position) {
 func (f *frame) foot(s screen, width int) []string {
 	var rows []string
 	if f.problem != "" {
-		rows = clip(wrap(look.Red, look.Safe(f.problem), width), 4, width)
+		rows = clip(wrap(styled.Red, styled.Safe(f.problem), width), 4, width)
 	}
 	if f.held {
 		s.keys = []string{"keys still go to your draft"}
@@ -168,8 +168,8 @@ func (f *frame) scrollBody(s screen, room int) []string {
 		return s.body[:min(len(s.body), max(room, 0))]
 	}
 	var under []string
-	if s.gist != "" && room >= leastRows {
-		under = append(under, s.gist)
+	if s.pinned != "" && room >= minRows {
+		under = append(under, s.pinned)
 	}
 	f.bodyPage = room - 1 - len(under)
 	if !f.scrolled {
@@ -181,7 +181,7 @@ func (f *frame) scrollBody(s screen, room int) []string {
 	if f.bodyTop == 0 {
 		unseen = plain.Count(len(s.body)-end, "more line") + " · pgdn"
 	}
-	return slices.Concat(s.body[f.bodyTop:end], []string{look.Magenta.Paint("… " + unseen)}, under)
+	return slices.Concat(s.body[f.bodyTop:end], []string{styled.Magenta.Paint("… " + unseen)}, under)
 }
 
 // scrollList returns room rows around the focus. An arrow in the edge tells of more.
@@ -200,7 +200,7 @@ func (f *frame) scrollList(l list, room int) (lines []string) {
 	return lines
 }
 
-func edged(edge, row string) string { return look.Cyan.Paint(edge) + " " + row }
+func edged(edge, row string) string { return styled.Cyan.Paint(edge) + " " + row }
 
 // fit holds a view to its bounds, however small they are.
 func fit(lines []string, cursor *editor.Position, width, height int) ([]string, *editor.Position) {
@@ -209,7 +209,7 @@ func fit(lines []string, cursor *editor.Position, width, height int) ([]string, 
 	}
 	lines = lines[:min(len(lines), height)]
 	for i, line := range lines {
-		lines[i] = look.Cut(line, width)
+		lines[i] = styled.Cut(line, width)
 	}
 	if cursor == nil || cursor.Y >= len(lines) {
 		return lines, nil

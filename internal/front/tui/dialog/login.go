@@ -7,7 +7,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // Chosen is the result of [Choose].
@@ -59,11 +59,11 @@ func (s *secret) View(width, height int) ([]string, *editor.Position) {
 	return s.draw(width, height, func(int) screen {
 		row := pointer(true)
 		if n := utf8.RuneCountInString(s.field.Text()); n > 0 {
-			row += look.Faint.Paint("[" + plain.Count(n, "character") + "]")
+			row += styled.Faint.Paint("[" + plain.Count(n, "character") + "]")
 		}
 		return screen{
 			title: brief(s.title),
-			list:  list{rows: []string{row}, to: 1, cursor: &editor.Position{X: look.Width(row)}},
+			list:  list{rows: []string{row}, to: 1, cursor: &editor.Position{X: styled.Width(row)}},
 			keys:  []string{"paste it; it stays hidden", "enter saves", "esc cancels"},
 		}
 	})

@@ -8,7 +8,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/fspath"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/internal/guard/shellscan"
 	"github.com/skiff/skiff/message"
 )
@@ -18,9 +18,9 @@ import (
 // line, since a line break in a command means something.
 func marked(text, part string, others []string, reason string, width int) (rows []string) {
 	const continued = "↳ "
-	text = look.Reveal(text)
+	text = styled.Reveal(text)
 	start, end := 0, 0
-	if shown := look.Reveal(part); shown != "" && strings.Count(text, shown) == 1 { // of two, either may be meant
+	if shown := styled.Reveal(part); shown != "" && strings.Count(text, shown) == 1 { // of two, either may be meant
 		start = strings.Index(text, shown)
 		end = start + len(shown)
 	}
@@ -35,17 +35,17 @@ func marked(text, part string, others []string, reason string, width int) (rows 
 	at, explained := 0, false
 	for line := range strings.SplitSeq(text, "\n") {
 		lead, room := "", width
-		if look.Width(line) > width {
-			room = max(width-look.Width(continued), 1)
+		if styled.Width(line) > width {
+			room = max(width-styled.Width(continued), 1)
 		}
-		for _, row := range look.Break(line, room) {
+		for _, row := range styled.Break(line, room) {
 			from, to := clamp(start-at, len(row)), clamp(end-at, len(row))
 			rows = append(rows, lead+underlined(row, marks[at:]))
 			if to > from && to-from == end-start {
-				rows = append(rows, carets(look.Width(lead+row[:from]), look.Width(row[from:to]), reason, width)...)
+				rows = append(rows, carets(styled.Width(lead+row[:from]), styled.Width(row[from:to]), reason, width)...)
 				explained = true
 			}
-			at, lead = at+len(row), look.Faint.Paint(continued)
+			at, lead = at+len(row), styled.Faint.Paint(continued)
 		}
 		at += len("\n")
 	}
@@ -70,7 +70,7 @@ func underlined(row string, marks []bool) (out string) {
 			end++
 		}
 		if marks[start] {
-			out += look.Underline.With(marking).Paint(row[start:end])
+			out += styled.Underline.With(markStyle).Paint(row[start:end])
 		} else {
 			out += row[start:end]
 		}
@@ -86,7 +86,7 @@ func otherParts(command string, consent message.Decision, dir string, env enviro
 		return nil
 	}
 	add := func(part string) {
-		if shown := look.Reveal(part); !strings.Contains(consent.Part, part) && !slices.Contains(parts, shown) {
+		if shown := styled.Reveal(part); !strings.Contains(consent.Part, part) && !slices.Contains(parts, shown) {
 			parts = append(parts, shown)
 		}
 	}
@@ -111,29 +111,29 @@ func nameOthers(parts []string, width int) []string {
 	}
 	var names []string
 	for _, part := range parts[:min(len(parts), most)] {
-		names = append(names, look.Cut(strings.Join(strings.Fields(part), " "), cells))
+		names = append(names, styled.Cut(strings.Join(strings.Fields(part), " "), cells))
 	}
 	if over := len(parts) - most; over > 0 {
 		names = append(names, fmt.Sprintf("%d more", over))
 	}
-	return wrap(marking, "may need consent too: "+strings.Join(names, " · "), width)
+	return wrap(markStyle, "may need consent too: "+strings.Join(names, " · "), width)
 }
 
 func carets(column, n int, reason string, width int) []string {
-	row := pad("", column) + marking.Paint(strings.Repeat("^", n))
-	if both := row + " " + marking.Paint(reason); look.Width(both) <= width {
+	row := pad("", column) + markStyle.Paint(strings.Repeat("^", n))
+	if both := row + " " + markStyle.Paint(reason); styled.Width(both) <= width {
 		return []string{both}
 	}
-	return append([]string{row}, wrap(marking, reason, width)...)
+	return append([]string{row}, wrap(markStyle, reason, width)...)
 }
 
 // explain gives the reason for a part that cannot be pointed at.
 func explain(part, reason string, width int) []string {
-	if part != "" && !strings.Contains(reason, exact(part)) {
-		reason += ": " + exact(part)
+	if part != "" && !strings.Contains(reason, revealLine(part)) {
+		reason += ": " + revealLine(part)
 	}
 	if reason == "" {
 		return nil
 	}
-	return wrap(marking, reason, width)
+	return wrap(markStyle, reason, width)
 }

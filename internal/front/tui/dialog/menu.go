@@ -7,14 +7,14 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // A menu is numbered options, one of which has the focus.
 type menu struct {
-	options []option
-	at      int
-	abreast int // how many of the first share a row, if they fit
+	options    []option
+	at         int
+	onFirstRow int // how many of the first share a row, if they fit
 }
 
 // An option is made of safe lines.
@@ -38,8 +38,8 @@ func (m *menu) take(key string, msg tea.Msg) (chosen bool) {
 	case "up", "down", "ctrl+p", "ctrl+n":
 		m.at = clamp(m.at+direction(key), len(m.options)-1)
 	case "left", "right":
-		if m.at < m.abreast {
-			m.at = clamp(m.at+direction(key), m.abreast-1)
+		if m.at < m.onFirstRow {
+			m.at = clamp(m.at+direction(key), m.onFirstRow-1)
 		}
 	}
 	if n, err := strconv.Atoi(key); err == nil && n >= 1 && n <= len(m.options) {
@@ -51,12 +51,12 @@ func (m *menu) take(key string, msg tea.Msg) (chosen bool) {
 
 func (m *menu) list(width int) (l list) {
 	var shared []string
-	for i := range m.abreast {
+	for i := range m.onFirstRow {
 		shared = append(shared, m.lead(i)+m.style(i).Paint(m.options[i].label))
 	}
 	first := 0
-	if row := strings.Join(shared, " "); m.abreast > 0 && look.Width(row) <= width {
-		l, first = list{rows: []string{row}, to: 1}, m.abreast
+	if row := strings.Join(shared, " "); m.onFirstRow > 0 && styled.Width(row) <= width {
+		l, first = list{rows: []string{row}, to: 1}, m.onFirstRow
 	}
 	for i := first; i < len(m.options); i++ {
 		rows, x := m.rows(i, width)
@@ -76,7 +76,7 @@ func (m *menu) rows(i, width int) (rows []string, cursor int) {
 	o := m.options[i]
 	lead := m.lead(i)
 	style := m.style(i)
-	room := width - look.Width(lead)
+	room := width - styled.Width(lead)
 	if o.field != nil {
 		row, x := prompt(lead+style.Paint(o.label)+" ", o.field, width)
 		return []string{row}, x
@@ -85,15 +85,15 @@ func (m *menu) rows(i, width int) (rows []string, cursor int) {
 	case o.detail == "":
 		rows = wrap(style, o.label, room)
 	case column <= room/2:
-		rows = hang(pad(style.Paint(o.label), column), wrap(look.Faint, o.detail, room-column))
+		rows = hang(pad(style.Paint(o.label), column), wrap(styled.Faint, o.detail, room-column))
 	default:
-		rows = append(wrap(style, o.label, room), wrap(look.Faint, o.detail, room)...)
+		rows = append(wrap(style, o.label, room), wrap(styled.Faint, o.detail, room)...)
 	}
 	rows = hang(lead, rows)
 	if both, ok := beside(rows[len(rows)-1], o.hint, width); ok {
 		rows[len(rows)-1] = both
 	} else {
-		rows = append(rows, pad("", look.Width(lead))+look.Faint.Paint(o.hint))
+		rows = append(rows, pad("", styled.Width(lead))+styled.Faint.Paint(o.hint))
 	}
 	return rows, 0
 }
@@ -101,7 +101,7 @@ func (m *menu) rows(i, width int) (rows []string, cursor int) {
 func (m *menu) labelWidth() (width int) {
 	for _, o := range m.options {
 		if o.detail != "" {
-			width = max(width, look.Width(o.label))
+			width = max(width, styled.Width(o.label))
 		}
 	}
 	return width
@@ -109,7 +109,7 @@ func (m *menu) labelWidth() (width int) {
 
 func (m *menu) lead(i int) string { return pointer(i == m.at) + strconv.Itoa(i+1) + " " }
 
-func (m *menu) style(i int) look.Style { return emphasis(i == m.at) }
+func (m *menu) style(i int) styled.Style { return emphasis(i == m.at) }
 
 func pointer(focused bool) string {
 	if focused {
@@ -118,17 +118,17 @@ func pointer(focused bool) string {
 	return "  "
 }
 
-func emphasis(focused bool) look.Style {
+func emphasis(focused bool) styled.Style {
 	if focused {
-		return look.Bold.With(look.Cyan)
+		return styled.Bold.With(styled.Cyan)
 	}
-	return look.Plain
+	return styled.Plain
 }
 
 // prompt draws a field after a lead, and returns the column of its cursor.
 func prompt(lead string, field *editor.Line, width int) (row string, cursor int) {
-	text, x := field.View(max(width-look.Width(lead), 1))
-	return lead + text, look.Width(lead) + x
+	text, x := field.View(max(width-styled.Width(lead), 1))
+	return lead + text, styled.Width(lead) + x
 }
 
 // typed returns a field's text without the space around it.

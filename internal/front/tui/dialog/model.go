@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -31,11 +31,11 @@ func Model(models []provider.Model, currentName string, effort provider.Effort, 
 	m.result = func(i int) tea.Msg { return ModelPicked{ID: models[i].Name(), Effort: m.effort} }
 	items, current := make([]Item, len(models)), 0
 	for i, offered := range models {
-		switching := rereading(offered, contextTokens)
+		switching := switchCost(offered, contextTokens)
 		if offered.Name() == currentName {
 			switching, current = "in use", i
 		}
-		items[i] = Item{Label: offered.Name(), Details: []string{look.Tokens(offered.Window), prices(offered.Price), switching}}
+		items[i] = Item{Label: offered.Name(), Details: []string{styled.Tokens(offered.Window), prices(offered.Price), switching}}
 	}
 	m.offer(items, nil)
 	m.at = current
@@ -79,19 +79,19 @@ func (m *model) View(width, height int) ([]string, *editor.Position) {
 	})
 }
 
-// rereading prices the first request to a model, none of which is in its cache.
-func rereading(m provider.Model, context int) string {
+// switchCost prices the first request to a model, none of which is in its cache.
+func switchCost(m provider.Model, context int) string {
 	if context <= 0 {
 		return ""
 	}
 	if context > m.Window {
-		return "too small for " + look.Tokens(context)
+		return "too small for " + styled.Tokens(context)
 	}
 	usage := message.Usage{Input: context}
 	if m.Price != nil && m.Price.CacheWrite > 0 {
 		usage = message.Usage{CacheWrite: context}
 	}
-	lead := "rereads " + look.Tokens(context) + ", "
+	lead := "rereads " + styled.Tokens(context) + ", "
 	switch cost := m.Cost(usage); {
 	case cost.Unknown:
 		return lead + "cost unknown"

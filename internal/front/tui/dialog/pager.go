@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // Pager shows styled lines, which content must have made safe, from their start or
@@ -28,7 +28,7 @@ const pastEnd = math.MaxInt32
 
 type pager struct {
 	title     string
-	text      flow
+	text      cachedRows
 	top, page int
 
 	field    *editor.Line // while a search is being typed
@@ -37,13 +37,13 @@ type pager struct {
 }
 
 func newPager(title string, content func(width int) []string) *pager {
-	return &pager{title: brief(title), text: flow{render: func(width int) (rows []string) {
+	return &pager{title: brief(title), text: cachedRows{render: func(width int) (rows []string) {
 		for _, line := range content(width) {
-			line = look.ExpandTabs(line)
+			line = styled.ExpandTabs(line)
 			if len(line) <= width { // no cell takes less than a byte
 				rows = append(rows, line)
 			} else {
-				rows = append(rows, look.Break(line, width)...)
+				rows = append(rows, styled.Break(line, width)...)
 			}
 		}
 		return rows
@@ -171,8 +171,8 @@ func (p *pager) status(width int) string {
 	if p.title != "" {
 		parts = append(parts, p.title)
 	}
-	for len(parts) > 2 && look.Width(strings.Join(parts, " · "))+2 > width {
+	for len(parts) > 2 && styled.Width(strings.Join(parts, " · "))+2 > width {
 		parts = parts[:len(parts)-1]
 	}
-	return look.Reverse.Paint(" " + strings.Join(parts, " · ") + " ")
+	return styled.Reverse.Paint(" " + strings.Join(parts, " · ") + " ")
 }

@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"github.com/skiff/skiff/internal/front/tui/dialog"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 func numbered(n int) func(int) []string {
 	var lines []string
 	for i := range n {
-		lines = append(lines, look.Bold.Paint("Line")+fmt.Sprint(" ", i+1))
+		lines = append(lines, styled.Bold.Paint("Line")+fmt.Sprint(" ", i+1))
 	}
 	return func(int) []string { return lines }
 }
@@ -54,7 +54,7 @@ func TestPagerReflows(t *testing.T) {
 	calls := 0
 	d := dialog.Pager("Log", func(width int) []string {
 		calls++
-		return append(look.Wrap("one two three four five six seven", width), strings.Repeat("x", 30))
+		return append(styled.Wrap("one two three four five six seven", width), strings.Repeat("x", 30))
 	}, true)
 	d.View(40, 9)
 	wantView(t, d, 40, 4, `

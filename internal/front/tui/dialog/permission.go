@@ -10,12 +10,12 @@ import (
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
-// always is the place in the menu of the answer that lasts, if there is one.
-const always = 1
+// alwaysOption is the place in the menu of the answer that lasts, if there is one.
+const alwaysOption = 1
 
 // A permission asks whether a call may run.
 type permission struct {
@@ -41,10 +41,10 @@ func newPermission(q message.Question, env environ.Env) *permission {
 	switch {
 	case consent.Mode == message.ModeAcceptEdits && (q.Tool != "Bash" || len(consent.Rules) == 0):
 		p.mode = consent.Mode
-		p.menu.options = slices.Insert(p.menu.options, always, option{label: "Allow edits for this session"})
+		p.menu.options = slices.Insert(p.menu.options, alwaysOption, option{label: "Allow edits for this session"})
 	case len(consent.Rules) > 0:
 		p.rules = consent.Rules
-		p.menu.options = slices.Insert(p.menu.options, always, option{hint: "e edits rule"})
+		p.menu.options = slices.Insert(p.menu.options, alwaysOption, option{hint: "e edits rule"})
 	}
 	return p
 }
@@ -63,7 +63,7 @@ func (p *permission) Update(msg tea.Msg) tea.Cmd {
 	case key == "e" && p.rules != nil:
 		p.edits = make([]editor.Line, len(p.rules))
 		p.editAt = 0
-		p.menu.at = always
+		p.menu.at = alwaysOption
 		for i, rule := range p.rules {
 			p.edits[i].SetText(rule)
 		}
@@ -105,7 +105,7 @@ func (p *permission) choose() tea.Cmd {
 	switch p.menu.at {
 	case len(p.menu.options) - 1:
 		return p.answer(message.Answer{})
-	case always:
+	case alwaysOption:
 		return p.answer(message.Answer{Allow: true, Rules: p.rules, Save: p.rules != nil, Mode: p.mode})
 	}
 	return p.answer(message.Answer{Allow: true})
@@ -118,7 +118,7 @@ func (p *permission) answer(a message.Answer) tea.Cmd {
 
 func (p *permission) View(width, height int) ([]string, *editor.Position) {
 	return p.draw(width, height, func(width int) screen {
-		s := screen{title: p.subject.title, body: p.subject.body.at(width), gist: p.subject.gist}
+		s := screen{title: p.subject.title, body: p.subject.body.at(width), pinned: p.subject.pinned}
 		if p.subject.preamble != nil {
 			s.preamble = p.subject.preamble(width)
 		}
@@ -133,7 +133,7 @@ func (p *permission) View(width, height int) ([]string, *editor.Position) {
 		s.list = p.menu.list(width)
 		s.keys = []string{"tab adds a note", "esc stops"}
 		if p.noting || p.note.Text() != "" {
-			row, x := prompt(look.Faint.Paint("  note: "), &p.note, width)
+			row, x := prompt(styled.Faint.Paint("  note: "), &p.note, width)
 			s.list.rows = slices.Insert(s.list.rows, s.list.to, row)
 			if p.noting {
 				s.list.cursor, s.keys = &editor.Position{X: x, Y: s.list.to}, []string{"enter answers", "tab back", "esc stops"}
@@ -148,14 +148,14 @@ func (p *permission) View(width, height int) ([]string, *editor.Position) {
 // them instead as rows for the body, which scrolls.
 func (p *permission) showRules(width int) (rows []string) {
 	const lead = "Always here: "
-	label := lead + exact(strings.Join(p.rules, ", "))
-	if len(wrap(look.Plain, label, width-len("> 2 "))) > 2 {
+	label := lead + revealLine(strings.Join(p.rules, ", "))
+	if len(wrap(styled.Plain, label, width-len("> 2 "))) > 2 {
 		label = lead + plain.Count(len(p.rules), "rule") + " above"
 		for _, rule := range p.rules {
-			rows = append(rows, hang(look.Faint.Paint("rule "), look.Break(exact(rule), max(width-len("rule "), 1)))...)
+			rows = append(rows, hang(styled.Faint.Paint("rule "), styled.Break(revealLine(rule), max(width-len("rule "), 1)))...)
 		}
 	}
-	p.menu.options[always].label = label
+	p.menu.options[alwaysOption].label = label
 	return rows
 }
 

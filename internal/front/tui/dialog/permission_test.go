@@ -12,7 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff/internal/front/tui/dialog"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -68,7 +68,7 @@ func TestPermissionMarksTheOtherPartsThatDoMoreThanRead(t *testing.T) {
 │ tab adds a note · esc stops`)
 	rows, _ := d.View(72, 12)
 	for _, part := range []string{"touch a", "cat b /etc/x", ">c", "rm -r y"} {
-		if !strings.Contains(rows[1], look.Underline.With(look.Magenta).Paint(part)) {
+		if !strings.Contains(rows[1], styled.Underline.With(styled.Magenta).Paint(part)) {
 			t.Errorf("%q is not underlined in %q", part, rows[1])
 		}
 	}

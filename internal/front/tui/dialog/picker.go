@@ -5,7 +5,7 @@ import (
 
 	"github.com/skiff/skiff/internal/front/tui/editor"
 	"github.com/skiff/skiff/internal/front/tui/fuzzy"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // Picked is the result of [Pick].
@@ -93,9 +93,9 @@ func (p *picker) screen(width int) screen {
 	s := screen{title: brief(p.title) + ":", query: &p.query, list: table(found, p.at, width)}
 	switch {
 	case len(p.items) == 0:
-		s.notes = wrap(look.Faint, p.empty, width)
+		s.notes = wrap(styled.Faint, p.empty, width)
 	case len(found) == 0:
-		s.notes = wrap(look.Faint, "nothing matches", width)
+		s.notes = wrap(styled.Faint, "nothing matches", width)
 	}
 	return s
 }

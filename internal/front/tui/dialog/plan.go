@@ -37,7 +37,7 @@ type planReturned struct {
 
 func newPlan(q message.Question, env environ.Env) *plan {
 	p := &plan{id: q.ID, dir: q.Dir, file: q.Plan.File, text: q.Plan.Text, env: env}
-	p.menu = menu{abreast: 2, options: []option{
+	p.menu = menu{onFirstRow: 2, options: []option{
 		{label: "Go, edits allowed"}, {label: "Go, ask each time"}, {label: "Revise:", field: &p.revision},
 	}}
 	return p

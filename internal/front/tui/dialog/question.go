@@ -14,14 +14,14 @@ import (
 // A question puts the model's choices, one at a time.
 type question struct {
 	frame
-	id      string
-	ballots []ballot
-	chosen  []string // empty for a ballot not yet answered
-	at      int
+	id     string
+	forms  []choiceForm
+	chosen []string // empty for a ballot not yet answered
+	at     int
 }
 
-// A ballot is one choice, with what the user has made of it so far.
-type ballot struct {
+// A choiceForm is one choice, with what the user has made of it so far.
+type choiceForm struct {
 	message.Choice
 	menu   menu // the options, and last the user's own words
 	ticked []bool
@@ -29,9 +29,9 @@ type ballot struct {
 }
 
 func newQuestion(q message.Question) *question {
-	d := &question{id: q.ID, ballots: make([]ballot, len(q.Choices)), chosen: make([]string, len(q.Choices))}
+	d := &question{id: q.ID, forms: make([]choiceForm, len(q.Choices)), chosen: make([]string, len(q.Choices))}
 	for i, choice := range q.Choices {
-		b := &d.ballots[i]
+		b := &d.forms[i]
 		b.Choice, b.ticked = choice, make([]bool, len(choice.Options))
 		for _, o := range choice.Options {
 			b.menu.options = append(b.menu.options, option{label: oneLine(o.Label), detail: oneLine(o.Description)})
@@ -43,50 +43,50 @@ func newQuestion(q message.Question) *question {
 
 func (q *question) Update(msg tea.Msg) tea.Cmd {
 	key, ok := q.input(msg)
-	b := &q.ballots[q.at]
+	b := &q.forms[q.at]
 	typing := b.menu.field() != nil
 	switch {
 	case !ok:
 	case cancels(key):
 		return q.send(Answered{q.id, message.Answer{Interrupt: true, Note: typed(&b.words)}})
 	case (key == "left" || key == "right") && (!typing || b.words.Text() == ""):
-		q.turnTo(clamp(q.at+direction(key), len(q.ballots)-1))
+		q.showForm(clamp(q.at+direction(key), len(q.forms)-1))
 	case key != "space" && !b.menu.take(key, msg):
 	case key == "space" && typing:
 		b.words.Update(msg)
 	case key != "enter" && b.Multiple:
 		b.ticked[b.menu.at] = !b.ticked[b.menu.at]
 	case key != "space":
-		return q.cast(b.answer())
+		return q.record(b.answer())
 	}
 	return nil
 }
 
-// cast records an answer and goes on to the next ballot that lacks one.
-func (q *question) cast(answer string) tea.Cmd {
+// record records an answer and goes on to the next ballot that lacks one.
+func (q *question) record(answer string) tea.Cmd {
 	if answer == "" {
 		return nil
 	}
 	q.chosen[q.at] = answer
-	for step := range q.ballots {
-		if next := (q.at + step) % len(q.ballots); q.chosen[next] == "" {
-			q.turnTo(next)
+	for step := range q.forms {
+		if next := (q.at + step) % len(q.forms); q.chosen[next] == "" {
+			q.showForm(next)
 			return nil
 		}
 	}
 	return q.send(Answered{q.id, message.Answer{Allow: true, Chosen: slices.Clone(q.chosen)}})
 }
 
-// turnTo shows another ballot. Ticks changed since one was answered count.
-func (q *question) turnTo(i int) {
-	if b := &q.ballots[q.at]; b.Multiple && q.chosen[q.at] != "" {
+// showForm shows another ballot. Ticks changed since one was answered count.
+func (q *question) showForm(i int) {
+	if b := &q.forms[q.at]; b.Multiple && q.chosen[q.at] != "" {
 		q.chosen[q.at] = b.answer()
 	}
 	q.at, q.bodyTop = i, 0
 }
 
 // answer returns what is ticked and typed, or else what has the focus.
-func (b *ballot) answer() string {
+func (b *choiceForm) answer() string {
 	var picked []string
 	for i, o := range b.Options {
 		if b.ticked[i] {
@@ -106,7 +106,7 @@ func (b *ballot) answer() string {
 
 func (q *question) View(width, height int) ([]string, *editor.Position) {
 	return q.draw(width, height, func(width int) screen {
-		b := &q.ballots[q.at]
+		b := &q.forms[q.at]
 		s := screen{title: oneLine(b.Question), hint: brief(b.Header)}
 		m := b.menu
 		if b.Multiple {
@@ -120,8 +120,8 @@ func (q *question) View(width, height int) ([]string, *editor.Position) {
 				m.options[i].label = box + m.options[i].label
 			}
 		}
-		if len(q.ballots) > 1 {
-			s.title = fmt.Sprintf("%d/%d %s", q.at+1, len(q.ballots), s.title)
+		if len(q.forms) > 1 {
+			s.title = fmt.Sprintf("%d/%d %s", q.at+1, len(q.forms), s.title)
 			s.keys = append(s.keys, "← → other questions")
 			if chosen := q.chosen[q.at]; chosen != "" {
 				s.notes = []string{"answered: " + brief(chosen)}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // maxName is the cells given to a branch or a project.
@@ -33,10 +33,10 @@ type Resumed struct{ Conversation Conversation }
 // Resume offers the conversations of this project, or after Tab of all. It calls
 // list in a command, and sends [Resumed] or [Closed].
 func Resume(list func(everywhere bool) []Conversation, now time.Time) Dialog {
-	return &resume{picker: picker{title: "Resume", empty: looking}, list: list, now: now}
+	return &resume{picker: picker{title: "Resume", empty: loadingText}, list: list, now: now}
 }
 
-const looking = "looking for conversations…"
+const loadingText = "looking for conversations…"
 
 type resume struct {
 	picker
@@ -65,7 +65,7 @@ func (r *resume) Update(msg tea.Msg) tea.Cmd {
 	case !ok:
 		return nil
 	case key == "tab":
-		r.everywhere, r.empty = !r.everywhere, looking
+		r.everywhere, r.empty = !r.everywhere, loadingText
 		r.offer(nil, nil)
 		return r.Init()
 	}
@@ -83,7 +83,7 @@ func (r *resume) show(conversations []Conversation) {
 			project = brief(filepath.Base(c.Dir))
 		}
 		items = append(items, Item{Label: cmp.Or(c.Title, c.ID), Details: []string{
-			age(r.now.Sub(c.Modified)), look.Cut(branch, maxName), cmp.Or(c.From, plain.Count(c.Turns, "turn")), look.Cut(project, maxName),
+			age(r.now.Sub(c.Modified)), styled.Cut(branch, maxName), cmp.Or(c.From, plain.Count(c.Turns, "turn")), styled.Cut(project, maxName),
 		}})
 		aliases = append(aliases, branch+" "+project)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/diff"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -42,7 +42,7 @@ func Rewind(turns []Turn, preview func(turnID string) (message.Changes, error), 
 		if turn.Input.Shell {
 			label = "!" + label
 		}
-		r.items = append(r.items, Item{Label: label, Details: []string{tally(turn.Changes)}})
+		r.items = append(r.items, Item{Label: label, Details: []string{changeSummary(turn.Changes)}})
 	}
 	if canUndo {
 		r.items = append(r.items, Item{Label: "(undo the last rewind)"})
@@ -136,30 +136,30 @@ func (r *rewind) View(width, height int) ([]string, *editor.Position) {
 		s := screen{title: "Go back to before", list: table(r.items, r.at, width)}
 		switch {
 		case len(r.items) == 0:
-			s.notes = wrap(look.Faint, "there are no turns yet", width)
+			s.notes = wrap(styled.Faint, "there are no turns yet", width)
 			s.keys = []string{"esc closes"}
 		case r.at == len(r.turns):
 			s.keys = []string{"enter undoes it", "esc closes"}
 		default:
-			s.notes, s.keys = r.outlook(width)
+			s.notes, s.keys = r.previewNotes(width)
 		}
 		return s
 	})
 }
 
-// outlook says what going back would do to the files, and which keys apply.
-func (r *rewind) outlook(width int) (notes, keys []string) {
+// previewNotes says what going back would do to the files, and which keys apply.
+func (r *rewind) previewNotes(width int) (notes, keys []string) {
 	keys = []string{"enter both", "c chat only", "f files only", "d diff"}
 	p := r.previews[r.at]
 	switch {
 	case p == nil:
-		return wrap(look.Faint, "comparing the files…", width), keys
+		return wrap(styled.Faint, "comparing the files…", width), keys
 	case p.err != nil:
-		return clip(wrap(look.Red, "cannot put files back: "+oneLine(p.err.Error()), width), 4, width), []string{"c chat only"}
+		return clip(wrap(styled.Red, "cannot put files back: "+oneLine(p.err.Error()), width), 4, width), []string{"c chat only"}
 	case r.warned != "":
 		keys = []string{r.warned + " again overwrites them", "d diff"}
 	}
-	name := func(style look.Style, lead string, names []string, rows int) {
+	name := func(style styled.Style, lead string, names []string, rows int) {
 		if len(names) > 0 {
 			notes = append(notes, clip(wrap(style, lead+brief(strings.Join(names, ", ")), width), rows, width)...)
 		}
@@ -172,11 +172,11 @@ func (r *rewind) outlook(width int) (notes, keys []string) {
 		paths = append(paths, file.Path)
 	}
 	if paths == nil {
-		notes = wrap(look.Faint, "no file would change", width)
+		notes = wrap(styled.Faint, "no file would change", width)
 	}
-	name(look.Faint, "puts back "+plain.Count(len(paths), "file")+": ", paths, 1)
-	name(look.Red, "overwrites your own edits to ", edited(p.changes), 2)
-	name(look.Magenta, "cannot restore ", p.changes.LeftOut, 2)
+	name(styled.Faint, "puts back "+plain.Count(len(paths), "file")+": ", paths, 1)
+	name(styled.Red, "overwrites your own edits to ", edited(p.changes), 2)
+	name(styled.Magenta, "cannot restore ", p.changes.LeftOut, 2)
 	return notes, keys
 }
 
@@ -189,7 +189,7 @@ func edited(changes message.Changes) (paths []string) {
 	return paths
 }
 
-func tally(changes message.Changes) string {
+func changeSummary(changes message.Changes) string {
 	files := plain.Count(len(changes.Files), "file")
 	switch added, removed := changes.Lines(); {
 	case len(changes.Files) == 0:
@@ -204,13 +204,13 @@ func tally(changes message.Changes) string {
 // diffs is the whole of a preview.
 func diffs(changes message.Changes, width int) (lines []string) {
 	for _, item := range changes.LeftOut {
-		lines = append(lines, wrap(look.Magenta, "cannot restore "+exact(item), width)...)
+		lines = append(lines, wrap(styled.Magenta, "cannot restore "+revealLine(item), width)...)
 	}
 	for _, file := range changes.Files {
 		if lines != nil {
 			lines = append(lines, "")
 		}
-		heading := look.Bold.Paint(exact(file.Path)) + fmt.Sprintf("  +%d -%d", file.Added, file.Removed)
+		heading := styled.Bold.Paint(revealLine(file.Path)) + fmt.Sprintf("  +%d -%d", file.Added, file.Removed)
 		switch {
 		case file.Created:
 			heading += "  comes back"
@@ -218,9 +218,9 @@ func diffs(changes message.Changes, width int) (lines []string) {
 			heading += "  is deleted"
 		}
 		if file.Edited {
-			heading += "  " + look.Red.Paint("overwrites your own edits")
+			heading += "  " + styled.Red.Paint("overwrites your own edits")
 		}
-		lines = append(lines, look.Wrap(heading, width)...)
+		lines = append(lines, styled.Wrap(heading, width)...)
 		lines = append(lines, diff.Render(diff.ParseUnified(file.Diff), width, 0)...)
 	}
 	if lines == nil {

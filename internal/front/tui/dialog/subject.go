@@ -6,32 +6,32 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/fspath"
-	"github.com/skiff/skiff/internal/front/tui/look"
 	"github.com/skiff/skiff/internal/front/tui/markdown"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
 // A subject is a call as it is shown for consent.
 type subject struct {
-	title string
-	body  flow
-	gist  string // why consent is needed, in a line
+	title  string
+	body   cachedRows
+	pinned string // why consent is needed, in a line
 	// preamble, if set, counts the first rows of the body, which are only context.
 	preamble func(width int) int
 }
 
-const marking = look.Magenta
+const markStyle = styled.Magenta
 
 func describe(q message.Question, consent message.Decision, env environ.Env) subject {
-	reason := exact(consent.Reason)
+	reason := revealLine(consent.Reason)
 	if consent.Rule != "" {
-		reason += ": " + exact(consent.Rule)
+		reason += ": " + revealLine(consent.Rule)
 	}
 	if consent.Source != "" {
-		reason += " in " + exact(fspath.Shorten(consent.Source, q.Dir, env.Home()))
+		reason += " in " + revealLine(fspath.Shorten(consent.Source, q.Dir, env.Home()))
 	}
 	var (
-		s       = subject{gist: marking.Paint(reason)}
+		s       = subject{pinned: markStyle.Paint(reason)}
 		command struct {
 			Command    string `json:"command"`
 			Background bool   `json:"run_in_background"`
@@ -47,7 +47,7 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 	)
 	switch {
 	case q.Tool == "Bash" && json.Unmarshal(q.Input, &command) == nil:
-		s.title = "Run in " + exact(fspath.Shorten(q.Dir, "", env.Home()))
+		s.title = "Run in " + revealLine(fspath.Shorten(q.Dir, "", env.Home()))
 		if command.Background {
 			s.title += ", in the background"
 		}
@@ -68,11 +68,11 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 	case (q.Tool == "Edit" || q.Tool == "Write") && json.Unmarshal(q.Input, &change) == nil:
 		s.title, s.body.render, s.preamble = change.describe(q, reason, env)
 	default:
-		s.title = "Use " + exact(q.Tool) + "?"
+		s.title = "Use " + revealLine(q.Tool) + "?"
 		lines := markdown.Highlight(indented(q.Input), "json")
 		s.body.render = func(width int) (rows []string) {
 			for _, line := range lines {
-				rows = append(rows, look.Break(line, width)...)
+				rows = append(rows, styled.Break(line, width)...)
 			}
 			return append(rows, explain(consent.Part, reason, width)...)
 		}

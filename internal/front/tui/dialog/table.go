@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
-// leastLabel is the cells of a label that details may not take.
-const leastLabel = 24
+// minLabel is the cells of a label that details may not take.
+const minLabel = 24
 
 // An Item is a row of a picker.
 type Item struct {
@@ -39,7 +39,7 @@ func move(key string, at, n int) (to int, moved bool) {
 // table lines safe items up in columns. Where those do not fit, only the item in
 // focus has its details, below it.
 func table(items []Item, at, width int) (l list) {
-	room := width - look.Width(pointer(false))
+	room := width - styled.Width(pointer(false))
 	label, columns := measure(items)
 	details := 0
 	for _, column := range columns {
@@ -47,12 +47,12 @@ func table(items []Item, at, width int) (l list) {
 			details += len(gap) + column
 		}
 	}
-	narrow := room-details < min(label, leastLabel)
+	narrow := room-details < min(label, minLabel)
 	if !narrow {
 		room = min(label, room-details)
 	}
 	for i, it := range items {
-		rows := []string{pointer(i == at) + emphasis(i == at).Paint(look.Cut(it.Label, max(room, 1)))}
+		rows := []string{pointer(i == at) + emphasis(i == at).Paint(styled.Cut(it.Label, max(room, 1)))}
 		switch {
 		case !narrow:
 			var cells strings.Builder
@@ -62,7 +62,7 @@ func table(items []Item, at, width int) (l list) {
 				}
 			}
 			if text := strings.TrimRight(cells.String(), " "); text != "" {
-				rows[0] = pad(rows[0], look.Width(pointer(false))+room) + look.Faint.Paint(text)
+				rows[0] = pad(rows[0], styled.Width(pointer(false))+room) + styled.Faint.Paint(text)
 			}
 		case i == at:
 			given := slices.DeleteFunc(slices.Clone(it.Details), func(detail string) bool { return detail == "" })
@@ -79,12 +79,12 @@ func table(items []Item, at, width int) (l list) {
 // measure returns the widths of the widest label and of each column.
 func measure(items []Item) (label int, columns []int) {
 	for _, it := range items {
-		label = max(label, look.Width(it.Label))
+		label = max(label, styled.Width(it.Label))
 		for j, detail := range it.Details {
 			if j == len(columns) {
 				columns = append(columns, 0)
 			}
-			columns[j] = max(columns[j], look.Width(detail))
+			columns[j] = max(columns[j], styled.Width(detail))
 		}
 	}
 	return label, columns

@@ -4,20 +4,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 const (
-	gap      = "   "
-	widest   = 72  // a hint strays no further from what it is about
-	maxLabel = 400 // bytes, which is more than a row shows
+	gap           = "   "
+	maxHintColumn = 72  // a hint strays no further from what it is about
+	maxLabel      = 400 // bytes, which is more than a row shows
 )
 
 // clamp returns the nearest to n from 0 to most, or 0 if there is none.
 func clamp(n, most int) int { return max(min(n, most), 0) }
 
 // oneLine makes untrusted text a safe line.
-func oneLine(text string) string { return strings.Join(strings.Fields(look.Safe(text)), " ") }
+func oneLine(text string) string { return strings.Join(strings.Fields(styled.Safe(text)), " ") }
 
 // brief is [oneLine] for text of which only the start will be seen.
 func brief(text string) string {
@@ -28,20 +28,20 @@ func brief(text string) string {
 	return oneLine(text)
 }
 
-// exact makes untrusted text a safe line that hides nothing.
-func exact(text string) string { return look.Reveal(strings.ReplaceAll(text, "\n", `\n`)) }
+// revealLine makes untrusted text a safe line that hides nothing.
+func revealLine(text string) string { return styled.Reveal(strings.ReplaceAll(text, "\n", `\n`)) }
 
 // wrap styles safe text and breaks it into rows.
-func wrap(style look.Style, text string, width int) (rows []string) {
+func wrap(style styled.Style, text string, width int) (rows []string) {
 	for line := range strings.SplitSeq(text, "\n") {
-		rows = append(rows, look.Wrap(style.Paint(line), max(width, 1))...)
+		rows = append(rows, styled.Wrap(style.Paint(line), max(width, 1))...)
 	}
 	return rows
 }
 
 // hang puts rows after a lead, each below the first.
 func hang(lead string, rows []string) []string {
-	indent := pad("", look.Width(lead))
+	indent := pad("", styled.Width(lead))
 	for i, row := range rows {
 		rows[i], lead = lead+row, indent
 	}
@@ -53,11 +53,11 @@ func clip(rows []string, n, width int) []string {
 	if len(rows) <= n {
 		return rows
 	}
-	return append(slices.Clone(rows[:n-1]), look.Cut(rows[n-1]+" …", width))
+	return append(slices.Clone(rows[:n-1]), styled.Cut(rows[n-1]+" …", width))
 }
 
 func pad(text string, width int) string {
-	return text + strings.Repeat(" ", max(width-look.Width(text), 0))
+	return text + strings.Repeat(" ", max(width-styled.Width(text), 0))
 }
 
 // beside puts a hint at the right of a row, if it fits.
@@ -65,33 +65,33 @@ func beside(row, hint string, width int) (string, bool) {
 	if hint == "" {
 		return row, true
 	}
-	both := pad(row+gap, min(width, widest)-look.Width(hint)) + look.Faint.Paint(hint)
-	return both, look.Width(both) <= width
+	both := pad(row+gap, min(width, maxHintColumn)-styled.Width(hint)) + styled.Faint.Paint(hint)
+	return both, styled.Width(both) <= width
 }
 
 // legend sets out what keys do, splitting no entry between rows.
 func legend(keys []string, width int) (rows []string) {
 	for _, key := range keys {
-		if last := len(rows) - 1; last >= 0 && look.Width(rows[last]+" · "+key) <= width {
+		if last := len(rows) - 1; last >= 0 && styled.Width(rows[last]+" · "+key) <= width {
 			rows[last] += " · " + key
 		} else {
 			rows = append(rows, key)
 		}
 	}
 	for i, row := range rows {
-		rows[i] = look.Faint.Paint(row)
+		rows[i] = styled.Faint.Paint(row)
 	}
 	return rows
 }
 
-// A flow is rows that depend on the width, and keeps those last asked for.
-type flow struct {
+// A cachedRows is rows that depend on the width, and keeps those last asked for.
+type cachedRows struct {
 	render func(width int) []string
 	width  int
 	rows   []string
 }
 
-func (f *flow) at(width int) []string {
+func (f *cachedRows) at(width int) []string {
 	if width != f.width {
 		f.width, f.rows = width, f.render(width)
 	}

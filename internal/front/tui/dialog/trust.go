@@ -7,7 +7,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // Trusted is the result of [Trust].
@@ -16,7 +16,7 @@ type Trusted struct{ Trust bool }
 // Trust asks whether to switch on what a project brings. It lists withheld, pages
 // files on request, and sends [Trusted], or [Closed] on Ctrl+C.
 func Trust(withheld, files []string) Dialog {
-	return &trust{withheld: withheld, files: files, menu: menu{abreast: 3, options: []option{
+	return &trust{withheld: withheld, files: files, menu: menu{onFirstRow: 3, options: []option{
 		{label: "Continue without it"}, {label: "Trust it"}, {label: "Read it"},
 	}}}
 }
@@ -49,17 +49,17 @@ func (t *trust) Update(msg tea.Msg) tea.Cmd {
 
 func (t *trust) read() (lines []string) {
 	for _, path := range t.files {
-		lines = append(lines, look.Bold.Paint(exact(path)))
+		lines = append(lines, styled.Bold.Paint(revealLine(path)))
 		if text, err := textfile.Read(path, maxFileKB); err != nil {
-			lines = append(lines, look.Red.Paint(unreadable(err)))
+			lines = append(lines, styled.Red.Paint(unreadable(err)))
 		} else {
-			lines = append(lines, strings.Split(look.Reveal(strings.TrimSuffix(text, "\n")), "\n")...)
+			lines = append(lines, strings.Split(styled.Reveal(strings.TrimSuffix(text, "\n")), "\n")...)
 		}
 		lines = append(lines, "")
 	}
-	lines = append(lines, look.Bold.Paint("Off until you trust this folder"))
+	lines = append(lines, styled.Bold.Paint("Off until you trust this folder"))
 	for _, item := range t.withheld {
-		lines = append(lines, exact(item))
+		lines = append(lines, revealLine(item))
 	}
 	return lines
 }
@@ -68,7 +68,7 @@ func (t *trust) View(width, height int) ([]string, *editor.Position) {
 	return t.draw(width, height, func(width int) screen {
 		s := screen{title: "This folder brings its own setup", list: t.menu.list(width)}
 		for _, item := range t.withheld {
-			s.body = append(s.body, hang(look.Faint.Paint("· "), wrap(look.Plain, exact(item), width-2))...)
+			s.body = append(s.body, hang(styled.Faint.Paint("· "), wrap(styled.Plain, revealLine(item), width-2))...)
 		}
 		return s
 	})

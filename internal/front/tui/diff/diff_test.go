@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skiff/skiff/internal/front/tui/diff"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 func TestRender(t *testing.T) {
@@ -38,12 +38,12 @@ func TestRender(t *testing.T) {
 }
 
 func TestChangedWordsAreMarked(t *testing.T) {
-	removed, added := look.Red.With(look.Reverse), look.Green.With(look.Reverse)
+	removed, added := styled.Red.With(styled.Reverse), styled.Green.With(styled.Reverse)
 	for _, c := range []struct{ before, after, wantRemoved, wantAdded string }{
-		{"t += i.price", "t += i.price * i.qty", look.Red.Paint("t += i.price"), added.Paint(" * i.qty")},
+		{"t += i.price", "t += i.price * i.qty", styled.Red.Paint("t += i.price"), added.Paint(" * i.qty")},
 		{"let total", "let sum", removed.Paint("total"), added.Paint("sum")},
 		{"\tgo()", "    go()", removed.Paint("    "), added.Paint("    ")},
-		{"one thing", "quite another", look.Red.Paint("one thing"), look.Green.Paint("quite another")},
+		{"one thing", "quite another", styled.Red.Paint("one thing"), styled.Green.Paint("quite another")},
 	} {
 		rows := diff.Render(diff.Between(c.before+"\n", c.after+"\n"), 80, 0)
 		if !strings.Contains(rows[0], c.wantRemoved) || !strings.Contains(rows[1], c.wantAdded) {
@@ -73,7 +73,7 @@ func FuzzRowsFitAndHoldNoControls(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b string) {
 		rows := diff.Render(append(diff.Between(a, b), diff.ParseUnified(a+b)...), 40, 30)
 		for i, row := range rows {
-			if i >= 30 || look.Width(row) > 40 || strings.ContainsFunc(ansi.Strip(row), unicode.IsControl) {
+			if i >= 30 || styled.Width(row) > 40 || strings.ContainsFunc(ansi.Strip(row), unicode.IsControl) {
 				t.Fatalf("row %d is %q", i, row)
 			}
 		}

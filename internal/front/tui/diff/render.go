@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // A line is one line of a hunk, or the gap between two hunks.
@@ -38,7 +38,7 @@ func Render(hunks []Hunk, width, maxLines int) []string {
 		case maxLines <= 0 || len(rows) < maxLines:
 			cut = i + 1
 		case len(rows) > maxLines:
-			return append(rows[:maxLines-1], look.Cut(leftOut(lines[cut:]), max(width, 1)))
+			return append(rows[:maxLines-1], styled.Cut(leftOut(lines[cut:]), max(width, 1)))
 		}
 	}
 	return rows
@@ -51,7 +51,7 @@ func leftOut(lines []line) string {
 			n++
 		}
 	}
-	return look.Faint.Paint("… " + plain.Count(n, "more line"))
+	return styled.Faint.Paint("… " + plain.Count(n, "more line"))
 }
 
 func numbered(hunks []Hunk) []line {
@@ -112,18 +112,18 @@ func pair(lines []line) {
 func (l line) rows(digits, width int) []string {
 	number := strings.Repeat(" ", digits)
 	if l.sign == gap {
-		return []string{number[1:] + look.Faint.Paint("⋮")}
+		return []string{number[1:] + styled.Faint.Paint("⋮")}
 	}
 	label := number
 	if l.number > 0 {
-		label = look.Faint.Paint(fmt.Sprintf("%*d", digits, l.number))
+		label = styled.Faint.Paint(fmt.Sprintf("%*d", digits, l.number))
 	}
-	style := look.Faint
+	style := styled.Faint
 	switch l.sign {
 	case '-':
-		style = look.Red
+		style = styled.Red
 	case '+':
-		style = look.Green
+		style = styled.Green
 	}
 	sign := " "
 	if l.sign != ' ' {
@@ -132,7 +132,7 @@ func (l line) rows(digits, width int) []string {
 	if l.text == "" {
 		return []string{strings.TrimRight(label+" "+sign, " ")}
 	}
-	rows := look.Break(l.painted(style), width-digits-len(" + "))
+	rows := styled.Break(l.painted(style), width-digits-len(" + "))
 	for i, row := range rows {
 		rows[i], label = label+" "+sign+" "+row, number
 	}

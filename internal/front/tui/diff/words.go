@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // maxCompared is the length in bytes past which a line's words are not compared.
@@ -20,10 +20,10 @@ var word = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // painted returns the line's text in style, with the words that its partner lacks marked.
-func (l line) painted(style look.Style) string {
+func (l line) painted(style styled.Style) string {
 	text := visible(l.text)
 	if l.partner == "" || max(len(l.text), len(l.partner)) > maxCompared {
-		return look.ExpandTabs(style.Paint(text))
+		return styled.ExpandTabs(style.Paint(text))
 	}
 	words := word().FindAllString(text, -1)
 	var out strings.Builder
@@ -31,14 +31,14 @@ func (l line) painted(style look.Style) string {
 	for _, change := range changes(words, word().FindAllString(visible(l.partner), -1), l.sign) {
 		same := strings.Join(words[at:change.Start], "")
 		out.WriteString(style.Paint(same))
-		out.WriteString(style.With(look.Reverse).Paint(strings.Join(words[change.Start:change.End], "")))
+		out.WriteString(style.With(styled.Reverse).Paint(strings.Join(words[change.Start:change.End], "")))
 		at, kept = change.End, kept+same
 	}
 	rest := strings.Join(words[at:], "")
 	if 3*len(strings.TrimSpace(kept+rest)) < min(len(strings.TrimSpace(text)), len(strings.TrimSpace(l.partner))) {
-		return look.ExpandTabs(style.Paint(text)) // so little is shared that marks would be noise
+		return styled.ExpandTabs(style.Paint(text)) // so little is shared that marks would be noise
 	}
-	return look.ExpandTabs(out.String() + style.Paint(rest))
+	return styled.ExpandTabs(out.String() + style.Paint(rest))
 }
 
 // changes returns the ranges of words that partner lacks. It always compares old
@@ -58,7 +58,7 @@ func changes(words, partner []string, sign byte) []lcs.Diff {
 func visible(text string) string {
 	fields := strings.Split(text, "\t")
 	for i, field := range fields {
-		fields[i] = strings.ReplaceAll(look.Reveal(field), "\n", `\n`)
+		fields[i] = strings.ReplaceAll(styled.Reveal(field), "\n", `\n`)
 	}
 	return strings.Join(fields, "\t")
 }

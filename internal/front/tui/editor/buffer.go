@@ -34,10 +34,10 @@ type buffer struct {
 	width  int   // of a row
 	starts []int // of the rows, as far as they have been laid out
 
-	last  action    // what the previous key did
-	goal  int       // the column that Up and Down aim for
-	kills []passage // the newest last
-	yank  int       // where the last yank began
+	last  action     // what the previous key did
+	goal  int        // the column that Up and Down aim for
+	kills []fragment // the newest last
+	yank  int        // where the last yank began
 }
 
 // tokenFrom returns the index of the first token that ends after at.
@@ -59,7 +59,7 @@ func (s *state) plainAround(at int) (from, to int) {
 }
 
 // slice copies a range, so that what is kept does not pin a large text.
-func (s *state) slice(from, to int) (p passage) {
+func (s *state) slice(from, to int) (p fragment) {
 	plainUpTo := func(end int) {
 		if from < end {
 			p = append(p, piece{text: strings.Clone(s.text[from:end])})
@@ -98,20 +98,20 @@ func (b *buffer) undo() {
 }
 
 // edit is splice as one step of undo.
-func (b *buffer) edit(from, to int, p passage) {
+func (b *buffer) edit(from, to int, p fragment) {
 	b.checkpoint()
 	b.splice(from, to, p)
 }
 
 // load replaces everything, as one step of undo.
 func (b *buffer) load(e entry) {
-	b.edit(0, len(b.text), e.passage)
+	b.edit(0, len(b.text), e.fragment)
 	b.shell = e.shell
 }
 
 // splice replaces a range that splits no token. A cursor in the range ends up
 // after p, and any other stays with its text.
-func (b *buffer) splice(from, to int, p passage) {
+func (b *buffer) splice(from, to int, p fragment) {
 	tokens := slices.Clone(b.tokens[:b.tokenFrom(from)])
 	later := b.tokens[b.tokenFrom(to):]
 	texts, end := []string{b.text[:from]}, from

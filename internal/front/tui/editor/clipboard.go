@@ -25,7 +25,7 @@ func (e *Editor) pasteImage() tea.Cmd {
 			return imagesRead{err: err}
 		}
 		image, err := media.Image(data)
-		return imagesRead{images: passage{{image: image.Source}}, err: err}
+		return imagesRead{images: fragment{{image: image.Source}}, err: err}
 	}
 }
 

@@ -48,7 +48,7 @@ type Draft struct {
 	Images []message.Block
 	Shell  bool
 
-	pastes passage // for Restore to fold again
+	pastes fragment // for Restore to fold again
 }
 
 // A Position is a cell of a view, counted from 0.
@@ -180,13 +180,13 @@ func (e *Editor) Restore(d Draft) {
 		b.load(restored)
 		return
 	}
-	bang := func(shell bool) passage {
+	bang := func(shell bool) fragment {
 		if shell && d.Shell != b.shell {
 			return literal("!")
 		}
 		return nil
 	}
-	b.edit(0, 0, slices.Concat(bang(d.Shell), restored.passage, literal("\n"), bang(b.shell)))
+	b.edit(0, 0, slices.Concat(bang(d.Shell), restored.fragment, literal("\n"), bang(b.shell)))
 	b.shell = b.shell && d.Shell
 }
 

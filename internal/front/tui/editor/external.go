@@ -20,13 +20,13 @@ import (
 const maxEditedKB = 64 << 10
 
 type editorClosed struct {
-	before passage
+	before fragment
 	text   string
 	err    error
 }
 
 func (e *Editor) openEditor() tea.Cmd {
-	before := e.buf.entry().passage
+	before := e.buf.entry().fragment
 	return External(e.opts.Env, e.opts.Dir, before.String(), func(text string, err error) tea.Msg {
 		return editorClosed{before, text, err}
 	})

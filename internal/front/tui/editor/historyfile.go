@@ -49,7 +49,7 @@ func (f historyFile) load() ([]entry, error) {
 		}
 		e := entry{shell: r.Shell}
 		for _, p := range r.Parts {
-			e.passage = append(e.passage, piece{text: p.Text, folded: p.Paste})
+			e.fragment = append(e.fragment, piece{text: p.Text, folded: p.Paste})
 		}
 		if !e.blank() {
 			entries = append(entries, e)
@@ -83,9 +83,9 @@ func newest(data []byte) (lines [][]byte) {
 
 // add appends an entry without its images, unless it alone is over the limit.
 func (f historyFile) add(e entry) error {
-	e.passage = slices.DeleteFunc(slices.Clone(e.passage), func(p piece) bool { return p.image != nil })
+	e.fragment = slices.DeleteFunc(slices.Clone(e.fragment), func(p piece) bool { return p.image != nil })
 	r := record{Shell: e.shell}
-	for _, p := range e.passage {
+	for _, p := range e.fragment {
 		r.Parts = append(r.Parts, part{p.text, p.folded})
 	}
 	line, err := json.Marshal(r)

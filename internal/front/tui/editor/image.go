@@ -18,7 +18,7 @@ import (
 // imagesRead brings images from the clipboard, or from the paths that were
 // pasted at an offset.
 type imagesRead struct {
-	images passage
+	images fragment
 	err    error
 	paths  string
 	at     int

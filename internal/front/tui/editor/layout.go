@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 const (
@@ -22,7 +22,7 @@ type cell struct {
 	start, end int
 	shown      string
 	width      int
-	style      look.Style
+	style      styled.Style
 }
 
 // grapheme returns the first cell of text. What a terminal would obey or hide
@@ -34,13 +34,13 @@ func grapheme(text string) cell {
 	case c == '\t':
 		return cell{end: 1, shown: tab, width: len(tab)}
 	case c < ' ':
-		return cell{end: 1, shown: string('␀' + rune(c)), width: 1, style: look.Faint}
+		return cell{end: 1, shown: string('␀' + rune(c)), width: 1, style: styled.Faint}
 	case c < 0x7f && (len(text) == 1 || text[1] < utf8.RuneSelf):
 		return cell{end: 1, shown: text[:1], width: 1}
 	}
 	cluster, width := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
 	if width == 0 || !utf8.ValidString(cluster) {
-		return cell{end: max(1, len(cluster)), shown: "\uFFFD", width: 1, style: look.Faint}
+		return cell{end: max(1, len(cluster)), shown: "\uFFFD", width: 1, style: styled.Faint}
 	}
 	return cell{end: len(cluster), shown: cluster, width: width}
 }
@@ -56,7 +56,7 @@ func visible(text string, width int) string {
 		line.WriteString(c.shown)
 		text, used = text[c.end:], used+c.width
 	}
-	return look.Cut(line.String(), width)
+	return styled.Cut(line.String(), width)
 }
 
 // cells yields the cells from one that starts at from, to the end of the text.
@@ -74,11 +74,11 @@ func (b *buffer) cells(from int) iter.Seq[cell] {
 				c = grapheme(b.text[at:tokens[0].start])
 			default:
 				label := b.text[at:tokens[0].end]
-				c, tokens = cell{end: len(label), shown: label, width: len(label), style: look.Cyan}, tokens[1:]
+				c, tokens = cell{end: len(label), shown: label, width: len(label), style: styled.Cyan}, tokens[1:]
 			}
 			c.start, c.end = at, at+c.end
 			if c.width > b.width {
-				c.shown, c.width = look.Cut(c.shown, b.width), b.width
+				c.shown, c.width = styled.Cut(c.shown, b.width), b.width
 			}
 			if !yield(c) {
 				return

@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // A Line is a one-line field. The zero value is ready to use.
@@ -47,7 +47,7 @@ func (l *Line) View(width int) (line string, cursor int) {
 		}
 		shown.WriteString(c.style.Paint(c.shown))
 	}
-	return look.Cut(shown.String(), width), cursor
+	return styled.Cut(shown.String(), width), cursor
 }
 
 // Text returns what is typed.
@@ -59,6 +59,6 @@ func (l *Line) SetText(text string) {
 	l.buf.splice(0, 0, oneLine(text))
 }
 
-func oneLine(text string) passage {
+func oneLine(text string) fragment {
 	return literal(strings.ReplaceAll(strings.Trim(unixLines(text), "\n"), "\n", " "))
 }

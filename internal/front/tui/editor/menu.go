@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 const (
@@ -82,7 +82,7 @@ func (e *Editor) suggest() tea.Cmd {
 func (e *Editor) commands(typed string) (items []item) {
 	used := map[string]int{}
 	for i, past := range e.history.entries {
-		if text, ok := strings.CutPrefix(past.passage[0].text, "/"); ok && !past.shell {
+		if text, ok := strings.CutPrefix(past.fragment[0].text, "/"); ok && !past.shell {
 			name, _, _ := strings.Cut(text, " ")
 			used[name] = i + 1
 		}
@@ -144,11 +144,11 @@ func (m *menu) view(width, height int) (lines []string) {
 	room, column := width-2*len(indent), 0
 	from, to := window(len(m.items), m.selected, height)
 	for _, it := range m.items {
-		column = max(column, look.Width(visible(it.label, room/2)))
+		column = max(column, styled.Width(visible(it.label, room/2)))
 	}
 	for i := from; i < to; i++ {
 		label := visible(m.items[i].label, maxWordSize)
-		for m.kind != commandMenu && look.Width(label) > room { // a path's end says most
+		for m.kind != commandMenu && styled.Width(label) > room { // a path's end says most
 			_, rest, ok := strings.Cut(strings.TrimPrefix(label, "…/"), "/")
 			if !ok || rest == "" {
 				break
@@ -157,10 +157,10 @@ func (m *menu) view(width, height int) (lines []string) {
 		}
 		line := listRow(label, i == m.selected)
 		if i == to-1 && to < len(m.items) && i != m.selected {
-			line = indent + look.Faint.Paint("↓ ") + label
+			line = indent + styled.Faint.Paint("↓ ") + label
 		}
 		if note := m.items[i].note; note != "" {
-			line += strings.Repeat(" ", 2+max(0, column-look.Width(label))) + look.Faint.Paint(visible(note, room))
+			line += strings.Repeat(" ", 2+max(0, column-styled.Width(label))) + styled.Faint.Paint(visible(note, room))
 		}
 		lines = append(lines, line)
 	}

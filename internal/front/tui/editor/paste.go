@@ -26,7 +26,7 @@ func (e *Editor) paste(msg tea.PasteMsg) tea.Cmd {
 	case i >= 0:
 		b.edit(b.tokens[i].start, b.tokens[i].end, literal(text))
 	case countLines(text) > maxPasteLines || utf8.RuneCountInString(text) > maxPasteChars:
-		b.edit(at, at, passage{folded})
+		b.edit(at, at, fragment{folded})
 		e.notice = "paste again to expand it"
 	default:
 		b.edit(at, at, literal(text))

@@ -12,7 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 var style = regexp.MustCompile("\x1b\\[[0-9;]*m")
@@ -24,7 +24,7 @@ func checkView(t *testing.T, u *user) {
 		t.Fatalf("%d lines and the cursor at %v in %dx%d", len(lines), cursor, u.width, u.height)
 	}
 	for _, line := range lines {
-		if look.Width(line) > u.width || !utf8.ValidString(line) || strings.ContainsFunc(style.ReplaceAllString(line, ""), unicode.IsControl) {
+		if styled.Width(line) > u.width || !utf8.ValidString(line) || strings.ContainsFunc(style.ReplaceAllString(line, ""), unicode.IsControl) {
 			t.Fatalf("%q is unsafe or wider than %d", line, u.width)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // A search looks through history. The draft is untouched until it is accepted.
@@ -77,7 +77,7 @@ func (e *Editor) pressInSearch(key tea.KeyPressMsg) (handled bool) {
 	case "enter", "tab":
 		if len(s.matches) > 0 {
 			e.Clear()
-			e.buf.splice(0, 0, s.matches[s.selected].passage)
+			e.buf.splice(0, 0, s.matches[s.selected].fragment)
 			e.buf.shell = s.preview.shell
 		}
 		e.search = nil
@@ -105,7 +105,7 @@ func (s *search) view(width, height int) (lines []string, cursor Position) {
 	}
 	query, x := s.query.View(width - len(label))
 	cursor = Position{len(label) + x, len(lines)}
-	lines = append(lines, look.Faint.Paint(label)+query+look.Faint.Paint("   "+status))
+	lines = append(lines, styled.Faint.Paint(label)+query+styled.Faint.Paint("   "+status))
 	from, to := window(len(s.matches), s.selected, listed)
 	for i := from; i < to; i++ {
 		lines = append(lines, listRow(visible(s.matches[i].text, width), i == s.selected))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 const (
@@ -23,11 +23,11 @@ func (e *Editor) View(width, height int) (lines []string, cursor Position) {
 	} else {
 		below := e.viewBelow(width, min(maxListRows, height*2/3))
 		lines, cursor = e.buf.view(&e.top, height-len(below))
-		lines[cursor.Y] += look.Faint.Paint(visible(e.hint(), width-cursor.X))
+		lines[cursor.Y] += styled.Faint.Paint(visible(e.hint(), width-cursor.X))
 		lines = append(lines, below...)
 	}
 	for i, line := range lines {
-		lines[i] = look.Cut(line, width)
+		lines[i] = styled.Cut(line, width)
 	}
 	cursor.X = min(cursor.X, width-1)
 	return lines, cursor
@@ -65,7 +65,7 @@ func (e *Editor) viewBelow(width, height int) (lines []string) {
 		return nil
 	}
 	for line := range strings.SplitSeq(ansi.Wrap(visible(note, width*height), e.buf.width, ""), "\n") {
-		lines = append(lines, indent+look.Faint.Paint(line))
+		lines = append(lines, indent+styled.Faint.Paint(line))
 	}
 	return lines[:min(len(lines), height)]
 }
@@ -81,13 +81,13 @@ func (b *buffer) view(top *int, height int) (lines []string, cursor Position) {
 		mark := indent
 		switch {
 		case n == first && b.shell:
-			mark = look.Magenta.With(look.Bold).Paint("!") + " "
+			mark = styled.Magenta.With(styled.Bold).Paint("!") + " "
 		case n == 0:
-			mark = look.Bold.Paint(">") + " "
+			mark = styled.Bold.Paint(">") + " "
 		case n == first:
-			mark = look.Faint.Paint("↑") + " "
+			mark = styled.Faint.Paint("↑") + " "
 		case n == first+height-1 && b.hasRow(n+1):
-			mark = look.Faint.Paint("↓") + " "
+			mark = styled.Faint.Paint("↓") + " "
 		}
 		lines = append(lines, mark+b.drawRow(n))
 	}
@@ -103,7 +103,7 @@ func window(n, selected, height int) (from, to int) {
 
 func listRow(text string, selected bool) string {
 	if selected {
-		return indent + look.Cyan.With(look.Bold).Paint("> "+text)
+		return indent + styled.Cyan.With(styled.Bold).Paint("> "+text)
 	}
 	return indent + indent + text
 }

@@ -32,7 +32,7 @@ func complete(text string) string {
 			}
 			open = emphasize(open, text[:i], text[i:i+n], text[i+n:])
 		case '[':
-			if before, _ := utf8.DecodeLastRuneInString(text[:i]); !wordy(before) {
+			if before, _ := utf8.DecodeLastRuneInString(text[:i]); !isAlphanumeric(before) {
 				label = i
 			}
 		case ']':
@@ -68,18 +68,18 @@ func codeSpan(text string) (n int, missing string) {
 func emphasize(open []byte, before, run, after string) []byte {
 	last, _ := utf8.DecodeLastRuneInString(before)
 	next, _ := utf8.DecodeRuneInString(after)
-	closes := !unicode.IsSpace(last) && (run[0] != '_' || !wordy(next))
+	closes := !unicode.IsSpace(last) && (run[0] != '_' || !isAlphanumeric(next))
 	switch {
 	case closes && strings.HasSuffix(string(open), run):
 		return open[:len(open)-len(run)]
 	case run == "~" || unicode.IsSpace(next):
-	case len(run) > 1 && run[0] != '_', !wordy(last) && wordy(next):
+	case len(run) > 1 && run[0] != '_', !isAlphanumeric(last) && isAlphanumeric(next):
 		return append(open, run...)
 	}
 	return open
 }
 
-func wordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func closed(text string, open []byte) string {
 	slices.Reverse(open)

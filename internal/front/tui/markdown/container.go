@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // maxDepth is how deep containers nest. The marks of deeper ones are text.
@@ -89,7 +89,7 @@ func (d *document) margin() string {
 	for _, c := range nest {
 		switch {
 		case c.quote:
-			margin.WriteString(look.Faint.Paint("│") + " ")
+			margin.WriteString(styled.Faint.Paint("│") + " ")
 		case c.marker != "":
 			margin.WriteString(c.marker + " ")
 		default:

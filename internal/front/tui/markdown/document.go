@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // A document turns lines of Markdown into lines for the screen. Of prose, table
@@ -91,7 +91,7 @@ func (d *document) addLeaf(line, rest string, depth int) {
 		d.putHeading(level, title)
 	case isRule(text):
 		d.closeTo(depth)
-		d.put(look.Faint.Paint(strings.Repeat("─", min(d.room(), ruleWidth))))
+		d.put(styled.Faint.Paint(strings.Repeat("─", min(d.room(), ruleWidth))))
 	case d.table.header != nil && depth == len(d.nest) && strings.Contains(text, "|"):
 		d.addRow(text)
 	case d.prose.text != "" && !strings.HasPrefix(text, "|"):
@@ -140,9 +140,9 @@ func (d *document) closeTo(depth int) {
 const ruleWidth = 40
 
 func (d *document) putHeading(level int, title string) {
-	style := look.Bold
+	style := styled.Bold
 	if level == 1 {
-		style = style.With(look.Underline)
+		style = style.With(styled.Underline)
 	}
 	d.gap = d.gap || !d.markerDue(0)
 	for line := range strings.SplitSeq(d.inline(title, style), "\n") {
@@ -153,9 +153,9 @@ func (d *document) putHeading(level int, title string) {
 // put wraps a styled line inside the open containers.
 func (d *document) put(line string) {
 	d.separate()
-	for _, row := range look.Wrap(line, d.room()) {
+	for _, row := range styled.Wrap(line, d.room()) {
 		row = strings.TrimRight(d.margin()+row, " ")
-		d.out = append(d.out, look.Wrap(row, d.width)...)
+		d.out = append(d.out, styled.Wrap(row, d.width)...)
 		for i := range d.nest {
 			d.nest[i].marker = ""
 		}
@@ -166,7 +166,7 @@ func (d *document) put(line string) {
 // separate puts out the empty line that is due, if one is.
 func (d *document) separate() {
 	if d.gap && d.started && !d.markerDue(0) {
-		d.out = append(d.out, look.Cut(strings.TrimRight(d.margin(), " "), d.width))
+		d.out = append(d.out, styled.Cut(strings.TrimRight(d.margin(), " "), d.width))
 		d.started = false
 	}
 	d.gap = false

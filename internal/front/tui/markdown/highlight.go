@@ -11,7 +11,7 @@ import (
 	"github.com/alecthomas/chroma/v3"
 	"github.com/alecthomas/chroma/v3/lexers"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // The lengths in bytes past which text is left plain: a line in a stream, and a
@@ -23,9 +23,9 @@ const (
 
 // Highlight returns the styled, unwrapped lines of untrusted code in a language
 // given by name or file extension. Since it is for code that someone must
-// approve, it hides nothing: see [look.Reveal].
+// approve, it hides nothing: see [styled.Reveal].
 func Highlight(code, language string) []string {
-	code = look.Reveal(strings.TrimSuffix(code, "\n"))
+	code = styled.Reveal(strings.TrimSuffix(code, "\n"))
 	lexer := lexerFor(language)
 	if lexer == nil || len(code) > maxCode {
 		return strings.Split(code, "\n")
@@ -133,23 +133,23 @@ func paint(text string, kinds []chroma.TokenType) string {
 	return out.String()
 }
 
-func styleOf(kind chroma.TokenType) look.Style {
+func styleOf(kind chroma.TokenType) styled.Style {
 	switch {
 	case kind == chroma.KeywordType, kind == chroma.KeywordConstant, kind == chroma.NameAttribute, kind == chroma.GenericSubheading,
 		kind.InSubCategory(chroma.Number), kind.InSubCategory(chroma.NameVariable):
-		return look.Cyan
+		return styled.Cyan
 	case kind.InCategory(chroma.Keyword), kind.InSubCategory(chroma.CommentPreproc), kind == chroma.OperatorWord, kind == chroma.NameDecorator:
-		return look.Magenta
+		return styled.Magenta
 	case kind.InSubCategory(chroma.NameFunction), kind.InSubCategory(chroma.NameBuiltin), kind == chroma.NameClass, kind == chroma.NameTag:
-		return look.Blue
+		return styled.Blue
 	case kind.InSubCategory(chroma.String), kind == chroma.GenericInserted:
-		return look.Green
+		return styled.Green
 	case kind.InCategory(chroma.Comment), kind == chroma.GenericPrompt:
-		return look.Faint
+		return styled.Faint
 	case kind == chroma.GenericDeleted:
-		return look.Red
+		return styled.Red
 	case kind == chroma.GenericHeading:
-		return look.Bold
+		return styled.Bold
 	}
-	return look.Plain
+	return styled.Plain
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark/v2/parser"
 	"github.com/yuin/goldmark/v2/util"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // inlineParser takes any text for a paragraph.
@@ -31,7 +31,7 @@ var inlineParser = sync.OnceValue(func() parser.Parser {
 })
 
 // inline renders the text of a block as styled lines, joined by line breaks.
-func (d *document) inline(text string, style look.Style) string {
+func (d *document) inline(text string, style styled.Style) string {
 	text = strings.Trim(text, blanks)
 	if len(text) > 2*maxPiece+1 { // only a heading or a cell gets so long
 		return style.Paint(oneLine(text))
@@ -48,7 +48,7 @@ func (d *document) inline(text string, style look.Style) string {
 type painter struct {
 	source []byte
 	out    strings.Builder
-	style  look.Style
+	style  styled.Style
 	run    strings.Builder // text in style that is not yet in out
 }
 
@@ -57,7 +57,7 @@ func (p *painter) String() string {
 	return p.out.String()
 }
 
-func (p *painter) children(parent ast.Node, style look.Style) {
+func (p *painter) children(parent ast.Node, style styled.Style) {
 	for node := range parent.Children() {
 		switch node := node.(type) {
 		case *ast.Text:
@@ -66,17 +66,17 @@ func (p *painter) children(parent ast.Node, style look.Style) {
 				p.styled("\n")
 			}
 		case *ast.CodeSpan:
-			p.text(node.Value.Value(p.source), with(style, look.Cyan))
+			p.text(node.Value.Value(p.source), with(style, styled.Cyan))
 		case *ast.RawHTML:
 			p.html(node.Value.Str(p.source), style)
 		case *ast.Emphasis:
-			p.children(node, with(style, look.Italic))
+			p.children(node, with(style, styled.Italic))
 		case *ast.Strong:
-			p.children(node, with(style, look.Bold))
+			p.children(node, with(style, styled.Bold))
 		case *gfm.Strikethrough:
-			p.children(node, with(style, look.Struck))
+			p.children(node, with(style, styled.Struck))
 		case *ast.AutoLink:
-			p.styled(look.Address(node.Label.Value(p.source)))
+			p.styled(styled.Address(node.Label.Value(p.source)))
 		case *ast.Link:
 			p.link(node, node.Destination.Value(p.source), style)
 		case *ast.Image:
@@ -89,20 +89,20 @@ func (p *painter) children(parent ast.Node, style look.Style) {
 
 // link shows the target after the label. Only the target is clickable, so a
 // label cannot lead where it does not say.
-func (p *painter) link(node ast.Node, target string, style look.Style) {
+func (p *painter) link(node ast.Node, target string, style styled.Style) {
 	label := painter{source: p.source}
 	label.children(node, style)
-	switch text := look.Strip(label.String()); {
+	switch text := styled.Strip(label.String()); {
 	case target == "":
 		p.styled(label.String())
 	case text == "" || text == target:
-		p.styled(look.Address(target))
+		p.styled(styled.Address(target))
 	default:
-		p.styled(label.String() + " (" + look.Address(target) + ")")
+		p.styled(label.String() + " (" + styled.Address(target) + ")")
 	}
 }
 
-func (p *painter) html(tag string, style look.Style) {
+func (p *painter) html(tag string, style styled.Style) {
 	if strings.EqualFold(strings.Trim(tag, "<>/ "), "br") {
 		p.styled("\n")
 		return
@@ -110,7 +110,7 @@ func (p *painter) html(tag string, style look.Style) {
 	p.text(tag, style)
 }
 
-func (p *painter) text(text string, style look.Style) {
+func (p *painter) text(text string, style styled.Style) {
 	if style != p.style {
 		p.flush()
 		p.style = style
@@ -129,10 +129,10 @@ func (p *painter) flush() {
 	p.run.Reset()
 }
 
-func oneLine(text string) string { return strings.ReplaceAll(look.Safe(text), "\n", " ") }
+func oneLine(text string) string { return strings.ReplaceAll(styled.Safe(text), "\n", " ") }
 
 // with adds a style once, however deeply it is nested.
-func with(style, other look.Style) look.Style {
+func with(style, other styled.Style) styled.Style {
 	if slices.Contains(strings.Split(string(style), ";"), string(other)) {
 		return style
 	}

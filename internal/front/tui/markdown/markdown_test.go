@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skiff/skiff/internal/base/racetest"
-	"github.com/skiff/skiff/internal/front/tui/look"
 	"github.com/skiff/skiff/internal/front/tui/markdown"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 func bare(lines []string) string { return ansi.Strip(strings.Join(lines, "\n")) }
@@ -58,12 +58,12 @@ func TestLayout(t *testing.T) {
 
 func TestStyles(t *testing.T) {
 	for in, want := range map[string]string{
-		"**a *b***":                       look.Bold.Paint("a ") + look.Bold.With(look.Italic).Paint("b"),
-		"```go\nreturn 1":                 look.Magenta.Paint("return") + " " + look.Cyan.Paint("1"),
-		"```go\n/* a\nb\nif":              look.Faint.Paint("if"),
-		"```go\n/* a\n*/\nif":             look.Magenta.Paint("if"),
-		"```py\n'''a\nif":                 look.Green.Paint("if"),
-		"```py\n\"\"\"a\nb\"\"\"\nreturn": look.Magenta.Paint("return"),
+		"**a *b***":                       styled.Bold.Paint("a ") + styled.Bold.With(styled.Italic).Paint("b"),
+		"```go\nreturn 1":                 styled.Magenta.Paint("return") + " " + styled.Cyan.Paint("1"),
+		"```go\n/* a\nb\nif":              styled.Faint.Paint("if"),
+		"```go\n/* a\n*/\nif":             styled.Magenta.Paint("if"),
+		"```py\n'''a\nif":                 styled.Green.Paint("if"),
+		"```py\n\"\"\"a\nb\"\"\"\nreturn": styled.Magenta.Paint("return"),
 		"```unheard-of\nif":               "if",
 	} {
 		if lines := markdown.Render(in, 80); lines[len(lines)-1] != want {
@@ -105,7 +105,7 @@ func TestLiveHidesHalfTypedMarks(t *testing.T) {
 		}
 	}
 	s.Write("so **bo")
-	if got, want := s.Live(), []string{"", "so " + look.Bold.Paint("bo")}; !slices.Equal(got, want) {
+	if got, want := s.Live(), []string{"", "so " + styled.Bold.Paint("bo")}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -136,7 +136,7 @@ func TestNothingPilesUp(t *testing.T) {
 
 func TestLongLinesLoseNothing(t *testing.T) {
 	text := strings.Repeat("plain **bold words here** and `a b` ", 3000)
-	want := look.Wrap(strings.NewReplacer("*", "", "`", "").Replace(text), 70)
+	want := styled.Wrap(strings.NewReplacer("*", "", "`", "").Replace(text), 70)
 	if got := bare(markdown.Render(text, 70)); got != bare(want) {
 		t.Errorf("prose differs: %s", cmp.Diff(bare(want), got))
 	}
@@ -157,7 +157,7 @@ func TestSetWidth(t *testing.T) {
 
 func TestHighlight(t *testing.T) {
 	got := markdown.Highlight("echo 'a\nb'\rrm\n", "sh")
-	if want := "echo 'a\nb'\\rrm"; bare(got) != want || !strings.HasPrefix(got[1], look.Green.Paint("b'")[:7]) {
+	if want := "echo 'a\nb'\\rrm"; bare(got) != want || !strings.HasPrefix(got[1], styled.Green.Paint("b'")[:7]) {
 		t.Errorf("got %q, want %q in colour", got, want)
 	}
 }
@@ -198,7 +198,7 @@ func check(t *testing.T, text string, width int, random *rand.Rand) {
 		n := min(1+random.IntN(8+len(text)/20), len(rest))
 		got, rest = append(got, s.Write(rest[:n])...), rest[n:]
 		for _, line := range s.Live() {
-			if harmless(line); look.Width(line) > width {
+			if harmless(line); styled.Width(line) > width {
 				t.Fatalf("%q gives the live line %q, wider than %d", text, line, width)
 			}
 		}

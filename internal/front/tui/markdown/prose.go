@@ -3,7 +3,7 @@ package markdown
 import (
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // maxHeld is how many lines wait for a mark to be closed.
@@ -69,8 +69,8 @@ func (d *document) closeProse() {
 }
 
 func (d *document) proseRows() (rows []string) {
-	for line := range strings.SplitSeq(d.prose.carried+d.inline(d.prose.text, look.Plain), "\n") {
-		rows = append(rows, look.Wrap(line, d.room())...)
+	for line := range strings.SplitSeq(d.prose.carried+d.inline(d.prose.text, styled.Plain), "\n") {
+		rows = append(rows, styled.Wrap(line, d.room())...)
 	}
 	return rows
 }

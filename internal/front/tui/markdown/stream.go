@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // maxPiece is how many bytes of prose are parsed at once, give or take a factor
@@ -82,7 +82,7 @@ func (s *Stream) Live() []string {
 	draft := s.doc.clone()
 	draft.draft = true
 	shown := s.partial[:min(len(s.partial), maxPiece)]
-	switch text := look.Strip(strings.ToValidUTF8(string(shown), "")); {
+	switch text := styled.Strip(strings.ToValidUTF8(string(shown), "")); {
 	case s.begun:
 		draft.extend(text)
 	case !draft.undecided(text):
@@ -90,7 +90,7 @@ func (s *Stream) Live() []string {
 	}
 	s.live, s.fresh = nil, true
 	for _, line := range draft.finish() {
-		s.live = append(s.live, look.Break(look.ExpandTabs(line), draft.width)...)
+		s.live = append(s.live, styled.Break(styled.ExpandTabs(line), draft.width)...)
 	}
 	return s.live
 }
@@ -121,7 +121,7 @@ func (s *Stream) spill() {
 }
 
 func (s *Stream) feed(doc *document, raw []byte) {
-	if text := look.Strip(string(raw)); s.begun {
+	if text := styled.Strip(string(raw)); s.begun {
 		doc.extend(text)
 	} else {
 		doc.add(text)

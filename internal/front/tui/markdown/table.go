@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 const (
@@ -33,7 +33,7 @@ func (d *document) openTable(line string) bool {
 	}
 	d.prose.text = d.prose.text[:max(start-1, 0)]
 	d.closeProse()
-	d.table = table{header: d.renderCells(header, look.Bold), aligns: aligns}
+	d.table = table{header: d.renderCells(header, styled.Bold), aligns: aligns}
 	return true
 }
 
@@ -50,7 +50,7 @@ func (d *document) addRow(line string) {
 	if last := len(d.table.header) - 1; len(row) > last {
 		row = append(row[:last], strings.Join(row[last:], " | ")) // GFM would drop the extra cells
 	}
-	d.table.rows = append(d.table.rows, d.renderCells(row, look.Plain))
+	d.table.rows = append(d.table.rows, d.renderCells(row, styled.Plain))
 	if len(d.table.rows) == maxRows || len(line) > maxPiece {
 		d.putRows()
 	}
@@ -67,7 +67,7 @@ func cells(line string) []string {
 	return row
 }
 
-func (d *document) renderCells(row []string, style look.Style) []string {
+func (d *document) renderCells(row []string, style styled.Style) []string {
 	for i, cell := range row {
 		row[i] = strings.ReplaceAll(d.inline(cell, style), "\n", " ")
 	}
@@ -100,7 +100,7 @@ func (t *table) measure() (total int) {
 	copy(widths, t.widths)
 	for _, row := range append(slices.Clip(t.rows), t.header) {
 		for i, cell := range row {
-			widths[i] = max(widths[i], look.Width(cell))
+			widths[i] = max(widths[i], styled.Width(cell))
 		}
 	}
 	for _, width := range widths {
@@ -118,7 +118,7 @@ func (d *document) putGrid(withHeader bool) {
 			rules[i] = strings.Repeat("─", width)
 		}
 		d.put(t.aligned(t.header))
-		d.put(look.Faint.Paint(strings.TrimRight(strings.Join(rules, columnGap), " ")))
+		d.put(styled.Faint.Paint(strings.TrimRight(strings.Join(rules, columnGap), " ")))
 	}
 	for _, row := range t.rows {
 		d.put(t.aligned(row))
@@ -128,7 +128,7 @@ func (d *document) putGrid(withHeader bool) {
 func (t *table) aligned(row []string) string {
 	padded := make([]string, len(row))
 	for i, cell := range row {
-		spare, left := t.widths[i]-look.Width(cell), 0
+		spare, left := t.widths[i]-styled.Width(cell), 0
 		if align := t.aligns[i]; strings.HasSuffix(align, ":") {
 			left = spare
 			if strings.HasPrefix(align, ":") {
@@ -149,7 +149,7 @@ func (d *document) putRecords(first bool) {
 		d.gap = true
 		for i, cell := range row {
 			if t.header[i] != "" {
-				cell = look.Cut(t.header[i], maxLabel) + ": " + cell
+				cell = styled.Cut(t.header[i], maxLabel) + ": " + cell
 			}
 			d.put(cell)
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // eraseBelow leaves the cursor at the start of its row. It steps aside first,
@@ -83,7 +83,7 @@ func (s *Screen) rowsAboveCursor(width int) (rows int) {
 		return s.shown.Y
 	}
 	for _, row := range s.shown.Rows[:s.shown.Y] {
-		rows += 1 + max(look.Width(row)-1, 0)/width
+		rows += 1 + max(styled.Width(row)-1, 0)/width
 	}
 	return rows + s.shown.X/width
 }
@@ -93,7 +93,7 @@ func (f Frame) fit(width, height int) Frame {
 	over := max(len(f.Rows)-height, 0)
 	f.Rows = slices.Clone(f.Rows[over:])
 	for i, row := range f.Rows {
-		f.Rows[i] = look.Cut(row, max(width, 1))
+		f.Rows[i] = styled.Cut(row, max(width, 1))
 	}
 	f.X, f.Y = min(f.X, width), max(min(f.Y-over, len(f.Rows)-1), 0)
 	return f
@@ -111,7 +111,7 @@ func (f Frame) draw(b *strings.Builder, old []string) {
 		}
 		switch {
 		case i < len(old) && row == old[i]:
-		case ansi.StringWidthWc(row) != look.Width(row): // terminals differ on its width, and it must not wrap
+		case ansi.StringWidthWc(row) != styled.Width(row): // terminals differ on its width, and it must not wrap
 			b.WriteString(ansi.EraseEntireLine + ansi.ResetModeAutoWrap + row + ansi.SetModeAutoWrap)
 		default:
 			b.WriteString(ansi.EraseEntireLine + row)

@@ -1,4 +1,4 @@
-package scribe
+package render
 
 import (
 	"path/filepath"
@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -44,23 +44,23 @@ func (c call) unwrapped() call {
 }
 
 // find returns an open call, or nil. Word of a dormant one wakes them all.
-func (s *Scribe) find(id string) *call {
+func (p *Printer) find(id string) *call {
 	named := func(c *call) bool { return c.id == id }
-	if slices.ContainsFunc(s.dormant, named) {
-		s.calls, s.dormant = append(s.dormant, s.calls...), nil
+	if slices.ContainsFunc(p.unfinished, named) {
+		p.calls, p.unfinished = append(p.unfinished, p.calls...), nil
 	}
-	if i := slices.IndexFunc(s.calls, named); i >= 0 {
-		return s.calls[i]
+	if i := slices.IndexFunc(p.calls, named); i >= 0 {
+		return p.calls[i]
 	}
 	return nil
 }
 
 // expect notes a call whose input is whole.
-func (s *Scribe) expect(b message.Block) {
-	c := s.find(b.CallID)
+func (p *Printer) expect(b message.Block) {
+	c := p.find(b.CallID)
 	if c == nil {
 		c = &call{id: b.CallID}
-		s.calls = append(s.calls, c)
+		p.calls = append(p.calls, c)
 	}
 	c.name = b.Name
 	c.input = string(b.Input)
@@ -68,93 +68,93 @@ func (s *Scribe) expect(b message.Block) {
 	*c = c.unwrapped()
 }
 
-// Proceed starts the clock of the first call that has no result, as when the user
+// StartNextCall starts the clock of the first call that has no result, as when the user
 // has allowed it.
-func (s *Scribe) Proceed(now time.Time) {
-	if len(s.calls) == 0 {
-		s.Summary(s.summary)
+func (p *Printer) StartNextCall(now time.Time) {
+	if len(p.calls) == 0 {
+		p.Summary(p.summary)
 		return
 	}
-	first := s.calls[0]
+	first := p.calls[0]
 	if first.progress == "" { // or it has been running beside others
 		first.began = now
 	}
 	if first.name != "Read" {
-		s.flushReads() // now, since a dialog for this call would hide what is live
+		p.flushReads() // now, since a dialog for this call would hide what is live
 	}
 }
 
 // Progress replaces the output that a running call shows.
-func (s *Scribe) Progress(p *message.Progress, now time.Time) {
-	c := s.find(p.CallID)
+func (p *Printer) Progress(progress *message.Progress, now time.Time) {
+	c := p.find(progress.CallID)
 	if c == nil {
 		return
 	}
 	if c.began.IsZero() {
 		c.began = now
 	}
-	c.progress, c.lines = p.Text, p.Lines
+	c.progress, c.lines = progress.Text, progress.Lines
 	if c.name != "Bash" && c.name != userShell { // a sub-agent's calls name their files in full
-		c.progress = strings.ReplaceAll(p.Text, " "+s.dir+string(filepath.Separator), " ")
+		c.progress = strings.ReplaceAll(progress.Text, " "+p.dir+string(filepath.Separator), " ")
 	}
 }
 
 // Running returns the name of the first tool that has yet to answer, or "".
-func (s *Scribe) Running() string {
+func (p *Printer) Running() string {
 	switch {
-	case len(s.calls) == 0:
+	case len(p.calls) == 0:
 		return ""
-	case s.calls[0].name == userShell:
+	case p.calls[0].name == userShell:
 		return "Bash"
 	}
-	return s.calls[0].name
+	return p.calls[0].name
 }
 
-func (s *Scribe) running(c *call, now time.Time) []string {
+func (p *Printer) running(c *call, now time.Time) []string {
 	var status string
 	switch took := now.Sub(c.began); {
 	case c.received > maxPeek:
-		status = look.Tokens(c.received) + "B"
+		status = styled.Tokens(c.received) + "B"
 	case !c.began.IsZero() && took >= time.Second:
 		status = Duration(took)
 	}
 	if c.lines > 0 {
 		status = strings.TrimPrefix(status+", "+plain.Count(c.lines, "line"), ", ")
 	}
-	tail := s.quote(last(split(c.progress), s.tail), 1)
+	tail := p.quote(last(split(c.progress), p.tail), 1)
 	if c.name == userShell {
 		return tail
 	}
-	return append([]string{s.row(look.Cyan, c, look.Faint.Paint(status))}, tail...)
+	return append([]string{p.row(styled.Cyan, c, styled.Faint.Paint(status))}, tail...)
 }
 
 // row is a call on one line. The subject gives way to the status.
-func (s *Scribe) row(style look.Style, c *call, status string) string {
-	verb, subject := s.describe(c.unwrapped())
-	return s.labelled(style, verb, subject, status)
+func (p *Printer) row(style styled.Style, c *call, status string) string {
+	verb, subject := p.describe(c.unwrapped())
+	return p.labelled(style, verb, subject, status)
 }
 
-func (s *Scribe) labelled(style look.Style, verb, subject, status string) string {
-	if look.Width(status) > 0 {
+func (p *Printer) labelled(style styled.Style, verb, subject, status string) string {
+	if styled.Width(status) > 0 {
 		status = "  " + status
 	}
 	lead := label(style, verb)
-	return lead + look.Cut(subject, max(s.width-look.Width(lead)-look.Width(status), minSubject)) + status
+	return lead + styled.Cut(subject, max(p.width-styled.Width(lead)-styled.Width(status), minSubject)) + status
 }
 
-func label(style look.Style, verb string) string {
-	return "  " + style.Paint(verb) + strings.Repeat(" ", max(len(margin)-2-look.Width(verb), 1))
+func label(style styled.Style, verb string) string {
+	return "  " + style.Paint(verb) + strings.Repeat(" ", max(len(margin)-2-styled.Width(verb), 1))
 }
 
 // quote shows safe lines of output, each cut to about so many rows, or with 0 in full.
-func (s *Scribe) quote(lines []string, rowsEach int) (rows []string) {
-	bar := margin + look.Faint.Paint("│") + " "
-	width := max(s.width-len(margin)-2, 1)
+func (p *Printer) quote(lines []string, rowsEach int) (rows []string) {
+	bar := margin + styled.Faint.Paint("│") + " "
+	width := max(p.width-len(margin)-2, 1)
 	for _, line := range lines {
-		breakUp := look.Break
+		breakUp := styled.Break
 		if rowsEach > 0 {
-			line = look.Cut(head(line, maxPeek), rowsEach*width)
-			breakUp = look.Wrap
+			line = styled.Cut(head(line, maxPeek), rowsEach*width)
+			breakUp = styled.Wrap
 		}
 		for _, row := range breakUp(line, width) {
 			rows = append(rows, bar+row)
@@ -163,15 +163,15 @@ func (s *Scribe) quote(lines []string, rowsEach int) (rows []string) {
 	return rows
 }
 
-func (s *Scribe) readRows() []string {
-	if len(s.reads) == 0 {
+func (p *Printer) readRows() []string {
+	if len(p.reads) == 0 {
 		return nil
 	}
-	return hang("read", strings.Join(s.reads, ", "), s.width)
+	return hang("read", strings.Join(p.reads, ", "), p.width)
 }
 
-func (s *Scribe) flushReads() {
-	rows := s.readRows()
-	s.reads = nil
-	s.add(calls, rows...)
+func (p *Printer) flushReads() {
+	rows := p.readRows()
+	p.reads = nil
+	p.add(calls, rows...)
 }

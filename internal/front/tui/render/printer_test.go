@@ -1,4 +1,4 @@
-package scribe_test
+package render_test
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/message"
 )
 
@@ -20,10 +20,10 @@ func exchange(name, input, result string, failed bool) []message.Message {
 	}
 }
 
-func taken(s *scribe.Scribe) string { return ansi.Strip(strings.Join(s.Take(), "\n")) }
+func taken(s *render.Printer) string { return ansi.Strip(strings.Join(s.Take(), "\n")) }
 
 func TestReplay(t *testing.T) {
-	s := scribe.New("/shop", 60)
+	s := render.NewPrinter("/shop", 60)
 	s.Replay(slices.Concat(
 		[]message.Message{
 			{Kind: message.User, Content: message.Content{message.Text("fix it")}},
@@ -56,7 +56,7 @@ func TestAWithdrawnReplyIsNotedOnlyIfItWasPrinted(t *testing.T) {
 		"half a":        "",
 		"one\n\nhalf a": "one\n\nthe reply above broke off, and was discarded",
 	} {
-		s := scribe.New("/", 60)
+		s := render.NewPrinter("/", 60)
 		s.Delta(&message.Delta{Type: message.ReplyStart})
 		s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.TextBlock}})
 		s.Delta(&message.Delta{Type: message.BlockText, Text: text})
@@ -68,7 +68,7 @@ func TestAWithdrawnReplyIsNotedOnlyIfItWasPrinted(t *testing.T) {
 }
 
 func TestTheTranscriptEndsWithWhatIsUnderWay(t *testing.T) {
-	s := scribe.New("/", 60)
+	s := render.NewPrinter("/", 60)
 	s.Delta(&message.Delta{Type: message.ReplyStart})
 	for _, b := range []message.Block{{Type: message.ThinkingBlock, Text: "hm"}, message.Text("one\n\nhalf")} {
 		s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: b.Type}})
@@ -91,7 +91,7 @@ func TestTheTranscriptEndsWithWhatIsUnderWay(t *testing.T) {
 }
 
 func TestALongPathInAnAnswerStaysWhole(t *testing.T) {
-	s, path := scribe.New("/", 30), strings.Repeat("/folder", 6)
+	s, path := render.NewPrinter("/", 30), strings.Repeat("/folder", 6)
 	s.Text("Transcript  " + path)
 	if got, want := taken(s), "Transcript\n    "+path; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -104,7 +104,7 @@ func TestNoticesOfBackgroundWork(t *testing.T) {
 		"The user stopped task b1.": "",
 		"Task 2 can start.":         "Task 2 can start.",
 	} {
-		s := scribe.New("/", 60)
+		s := render.NewPrinter("/", 60)
 		content := message.Content{message.Text("<system-reminder>\n" + notice + "\n</system-reminder>")}
 		s.Replay([]message.Message{{Kind: message.Attachment, Topic: message.TopicTask, Content: content}})
 		if got := s.Take(); ansi.Strip(strings.Join(got, "\n")) != want || want == "" && len(got) > 0 {
@@ -114,7 +114,7 @@ func TestNoticesOfBackgroundWork(t *testing.T) {
 }
 
 func TestACallLeftOpenShowsOnceItRuns(t *testing.T) {
-	s, build := scribe.New("/", 60), exchange("Bash", `{"command":"make"}`, "Exit code 2\ncause", true)
+	s, build := render.NewPrinter("/", 60), exchange("Bash", `{"command":"make"}`, "Exit code 2\ncause", true)
 	s.Replay(build[:1])
 	if live := s.Live(time.Time{}); len(live) > 0 {
 		t.Errorf("%q shows as running", live)
@@ -130,7 +130,7 @@ func TestAReplayedEditHasNoMadeUpLineNumbers(t *testing.T) {
 		"Edited 2 places, the first at line 8.": "8   a\n        9 - b\n        9 + c",
 		"The file has been updated.":            "    a\n          - b\n          + c",
 	} {
-		s := scribe.New("/", 60)
+		s := render.NewPrinter("/", 60)
 		s.Replay(exchange("Edit", `{"file_path":"x","old_string":"a\nb","new_string":"a\nc"}`, result, false))
 		if got := taken(s); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want it to end with %q", got, want)

@@ -11,27 +11,27 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/internal/front/tui/screen"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
-// A teletype is the front end for a terminal that cannot move its cursor: lines
+// A dumbTerminal is the front end for a terminal that cannot move its cursor: lines
 // in, and lines out.
-type teletype struct {
+type dumbTerminal struct {
 	opts    Options
-	scribe  *scribe.Scribe
+	printer *render.Printer
 	lines   <-chan string // closed when input ends
 	session Session
 	turn    *turn
-	visit   visit
-	queue   []interview // the first is being put
+	stats   runStats
+	queue   []dumbQuestion // the first is being put
 }
 
-var errLeft = errors.New("the user has left")
+var errExit = errors.New("the user has left")
 
-func runPlain(ctx context.Context, opts Options) error {
+func runDumb(ctx context.Context, opts Options) error {
 	setup, err := opts.inspect()
 	if err != nil {
 		return err
@@ -39,29 +39,29 @@ func runPlain(ctx context.Context, opts Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	width, _ := screen.Size(opts.Out)
-	t := &teletype{opts: opts, scribe: scribe.New(opts.dir(), max(width-1, 1)), lines: readLines(ctx, opts.In), visit: newVisit()}
+	t := &dumbTerminal{opts: opts, printer: render.NewPrinter(opts.dir(), max(width-1, 1)), lines: readLines(ctx, opts.In), stats: newRunStats()}
 	defer t.flush("")
 
-	t.scribe.Lines(header(opts.dir(), setup, opts.Env))
-	if opts.needsTrust(setup) && t.trusts(ctx, setup) {
+	t.printer.Lines(header(opts.dir(), setup, opts.Env))
+	if opts.needsTrust(setup) && t.askTrust(ctx, setup) {
 		if setup, err = opts.trust(); err != nil {
 			return err
 		}
 	}
 	if setup.KeyProblem != "" {
-		explainNoModel(t.scribe, setup)
+		explainNoModel(t.printer, setup)
 		return ErrNoModel
 	}
 	feed := newFeed()
 	if t.session, err = feed.open(opts.open); err != nil {
 		return err
 	}
-	t.attend(ctx, feed.events)
+	t.loop(ctx, feed.events)
 	rest, err := feed.close()
 	for _, e := range rest {
-		t.happened(e)
+		t.handleEvent(e)
 	}
-	t.scribe.Parting(opts.parting(&t.visit, t.session))
+	t.printer.LastLine(opts.lastLine(&t.stats, t.session))
 	return err
 }
 
@@ -85,14 +85,14 @@ func readLines(ctx context.Context, in io.Reader) <-chan string {
 	return lines
 }
 
-func (t *teletype) trusts(ctx context.Context, setup skiff.Setup) bool {
-	t.scribe.Text("This folder brings its own setup:\n  " + look.Reveal(strings.Join(setup.Withheld, "\n  ")))
+func (t *dumbTerminal) askTrust(ctx context.Context, setup skiff.Setup) bool {
+	t.printer.Text("This folder brings its own setup:\n  " + styled.Reveal(strings.Join(setup.Withheld, "\n  ")))
 	asked := t.opts.Now()
 	for prompt := "Trust it? yes or no: "; ; prompt = tooEarly {
 		t.flush(prompt)
 		select {
 		case line, ok := <-t.lines:
-			if !ok || t.opts.Now().Sub(asked) >= deafFor {
+			if !ok || t.opts.Now().Sub(asked) >= keyDelay {
 				return isYes(line)
 			}
 		case <-ctx.Done():
@@ -101,17 +101,17 @@ func (t *teletype) trusts(ctx context.Context, setup skiff.Setup) bool {
 	}
 }
 
-func (t *teletype) attend(ctx context.Context, events <-chan message.Event) {
+func (t *dumbTerminal) loop(ctx context.Context, events <-chan message.Event) {
 	history, err := t.session.History()
 	t.warn(err)
-	t.visit.stored = replay(t.scribe, history, t.session.Status().Running)
+	t.stats.stored = replay(t.printer, history, t.session.Status().Running)
 	if t.opts.Pick {
 		t.listConversations()
 	}
 	if t.opts.Prompt != "" {
-		t.scribe.Aside(t.opts.Prompt)
+		t.printer.Echo(t.opts.Prompt)
 	}
-	for err = t.entered(ctx, t.opts.Prompt); err == nil; {
+	for err = t.handleLine(ctx, t.opts.Prompt); err == nil; {
 		select {
 		case <-ctx.Done():
 			return
@@ -119,12 +119,12 @@ func (t *teletype) attend(ctx context.Context, events <-chan message.Event) {
 			if !ok {
 				return
 			}
-			err = t.entered(ctx, line)
+			err = t.handleLine(ctx, line)
 		case e, ok := <-events:
 			if !ok {
 				return
 			}
-			t.happened(e)
+			t.handleEvent(e)
 			if e.Type == message.TurnEnded && t.opts.Once {
 				return
 			}
@@ -136,54 +136,54 @@ func (t *teletype) attend(ctx context.Context, events <-chan message.Event) {
 	}
 }
 
-func (t *teletype) happened(e message.Event) {
+func (t *dumbTerminal) handleEvent(e message.Event) {
 	now := t.opts.Now()
 	switch e.Type {
 	case message.TurnStarted:
 		t.turn = newTurn(e.Input, now)
 		if e.Input != nil && (e.Input.Shell || t.opts.Job != "") { // else it was typed here
-			t.scribe.Input(*e.Input, now)
+			t.printer.Input(*e.Input, now)
 		}
 	case message.TurnEnded:
-		t.scribe.Receipt(t.turn.input, e.Result)
-		t.visit.add(e.Result)
-		t.turn, t.visit.stored = nil, t.visit.stored || e.Result.Rounds > 0
+		t.printer.EndTurn(t.turn.input, e.Result)
+		t.stats.add(e.Result)
+		t.turn, t.stats.stored = nil, t.stats.stored || e.Result.Rounds > 0
 	case message.RequestRetried:
-		t.scribe.Note(fmt.Sprintf("%s · try %d/%d in %s", cause(e.Retry.Cause), e.Retry.Attempt, e.Retry.MaxRetries, scribe.Duration(e.Retry.Delay)))
+		t.printer.Note(fmt.Sprintf("%s · try %d/%d in %s", failureCause(e.Retry.Cause), e.Retry.Attempt, e.Retry.MaxRetries, render.Duration(e.Retry.Delay)))
 	case message.QuestionAsked:
-		t.queue = append(t.queue, interview{Question: *e.Question})
+		t.queue = append(t.queue, dumbQuestion{Question: *e.Question})
 		if len(t.queue) == 1 {
-			t.put()
+			t.printQuestion()
 		}
 	case message.QuestionClosed:
 		t.dropQuestion(e.Question.ID)
 	default:
-		narrate(t.scribe, e, now)
+		printEvent(t.printer, e, now)
 	}
 }
 
-// entered acts on a line. It returns errLeft if that ends the visit.
-func (t *teletype) entered(ctx context.Context, line string) error {
+// handleLine acts on a line. It returns errLeft if that ends the visit.
+func (t *dumbTerminal) handleLine(ctx context.Context, line string) error {
 	command, arguments, found := t.session.FindCommand(line)
 	switch {
-	case found && leaves(command):
-		return errLeft
+	case found && isExit(command):
+		return errExit
 	case len(t.queue) > 0:
 		t.reply(line)
 		return nil
 	case line == "":
 	case found && command.Kind == message.InstantCommand:
 		answer, err := t.session.RunCommand(ctx, line)
-		t.scribe.Text(answer)
+		t.printer.Text(answer)
 		t.warn(err)
 	case found && command.Name == "resume" && arguments == "":
 		t.listConversations()
 	case found && command.Name == "resume":
 		t.warn(t.session.Resume(arguments))
 	case found && (command.Name == "login" || command.Name == "logout"):
-		t.scribe.Warn("with TERM=dumb, run skiff " + command.Name + " in a shell; it takes effect here at once")
+		t.printer.Warn("with TERM=dumb, run skiff " + command.Name + " in a shell; it takes effect here at once")
 	case found && command.Kind == message.ScreenCommand && command.Name != "model":
-		t.scribe.Warn("/" + command.Name + " needs a terminal that can move its cursor, and TERM is dumb")
+		t.printer.Warn("/" + command.Name + " needs a terminal that can move its cursor, and TERM is dumb")
 	default:
 		text, shell := strings.CutPrefix(line, "!")
 		_, err := t.session.Send(message.Input{Content: message.Content{message.Text(text)}, Shell: shell})
@@ -196,21 +196,21 @@ func (t *teletype) entered(ctx context.Context, line string) error {
 	return nil
 }
 
-func (t *teletype) listConversations() {
+func (t *dumbTerminal) listConversations() {
 	for _, c := range t.session.Conversations(false) {
-		t.scribe.Text(strings.TrimSpace("/resume " + c.ID + "  " + scribe.OneLine(c.Title) + "  " + c.From))
+		t.printer.Text(strings.TrimSpace("/resume " + c.ID + "  " + render.OneLine(c.Title) + "  " + c.From))
 	}
 }
 
-func (t *teletype) warn(err error) {
+func (t *dumbTerminal) warn(err error) {
 	if err != nil {
-		t.scribe.Warn(err.Error())
+		t.printer.Warn(err.Error())
 	}
 }
 
 // flush prints the finished lines with no styles, and then a prompt.
-func (t *teletype) flush(prompt string) {
-	for _, line := range t.scribe.Take() {
+func (t *dumbTerminal) flush(prompt string) {
+	for _, line := range t.printer.Take() {
 		fmt.Fprintln(t.opts.Out, ansi.Strip(line))
 	}
 	fmt.Fprint(t.opts.Out, prompt)

@@ -1,4 +1,4 @@
-package scribe
+package render
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -37,13 +37,13 @@ func Dollars(c message.Cost) string {
 
 // Lines returns "+9 -3", in colour.
 func Lines(added, removed int) string {
-	paint := func(style look.Style, sign string, n int) string {
+	paint := func(style styled.Style, sign string, n int) string {
 		if n == 0 {
-			style = look.Faint
+			style = styled.Faint
 		}
 		return style.Paint(sign + strconv.Itoa(n))
 	}
-	return paint(look.Green, "+", added) + " " + paint(look.Red, "-", removed)
+	return paint(styled.Green, "+", added) + " " + paint(styled.Red, "-", removed)
 }
 
 // Changed returns "2 files +9 -3", or "" for no change.
@@ -64,7 +64,7 @@ func Join(parts ...string) string {
 
 // OneLine makes the start of untrusted text fit to show on a row.
 func OneLine(text string) string {
-	return strings.ReplaceAll(look.Safe(strings.TrimSpace(head(text, maxPeek))), "\n", " ↵ ")
+	return strings.ReplaceAll(styled.Safe(strings.TrimSpace(head(text, maxPeek))), "\n", " ↵ ")
 }
 
 // Done counts the todos that are completed.
@@ -82,15 +82,15 @@ func Todos(todos []message.Todo, width int) []string {
 	if len(todos) == 0 {
 		return nil
 	}
-	rows := []string{label(look.Faint, "tasks") + fmt.Sprintf("%d/%d", Done(todos), len(todos))}
+	rows := []string{label(styled.Faint, "tasks") + fmt.Sprintf("%d/%d", Done(todos), len(todos))}
 	for _, todo := range todos {
 		rows = append(rows, Todo(todo))
 	}
-	if row := strings.Join(rows, "  "); look.Width(row) <= width {
+	if row := strings.Join(rows, "  "); styled.Width(row) <= width {
 		return []string{row}
 	}
 	for i := 1; i < len(rows); i++ {
-		rows[i] = look.Cut(margin+rows[i], width)
+		rows[i] = styled.Cut(margin+rows[i], width)
 	}
 	return rows
 }
@@ -113,21 +113,21 @@ func OpenTodos(todos []message.Todo, width int) []string {
 func Todo(todo message.Todo) string {
 	switch text := OneLine(todo.Content); todo.Status {
 	case message.TodoCompleted:
-		return look.Faint.Paint("[x] " + text)
+		return styled.Faint.Paint("[x] " + text)
 	case message.TodoInProgress:
-		return look.Bold.Paint("[>] " + text)
+		return styled.Bold.Paint("[>] " + text)
 	default:
 		return "[ ] " + text
 	}
 }
 
 // wrap lays untrusted text out in rows that start with indent.
-func (s *Scribe) wrap(style look.Style, indent, text string) (rows []string) {
+func (p *Printer) wrap(style styled.Style, indent, text string) (rows []string) {
 	if text == "" {
 		return nil
 	}
-	for line := range strings.SplitSeq(look.Safe(text), "\n") {
-		for _, row := range look.Wrap(line, max(s.width-len(indent), 1)) {
+	for line := range strings.SplitSeq(styled.Safe(text), "\n") {
+		for _, row := range styled.Wrap(line, max(p.width-len(indent), 1)) {
 			rows = append(rows, indent+style.Paint(row))
 		}
 	}
@@ -136,7 +136,7 @@ func (s *Scribe) wrap(style look.Style, indent, text string) (rows []string) {
 
 // split returns the lines of untrusted output, made safe.
 func split(text string) []string {
-	text = strings.Trim(look.Safe(text), "\n")
+	text = strings.Trim(styled.Safe(text), "\n")
 	if text == "" {
 		return nil
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
 	"github.com/skiff/skiff/internal/front/tui/editor"
-	"github.com/skiff/skiff/internal/front/tui/look"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -28,7 +28,7 @@ func (a *app) resume(name string) {
 			return list
 		}, a.opts.Now()))
 	default:
-		a.occupy("resuming", func() step {
+		a.asyncBusy("resuming", func() step {
 			if err := a.session.Resume(name); err != nil {
 				return func() { a.failed(err) }
 			}
@@ -36,8 +36,8 @@ func (a *app) resume(name string) {
 			return func() {
 				a.refresh()
 				a.failed(err)
-				a.scribe.Note("resumed " + cmp.Or(a.status.Name, a.status.Title, a.status.ID))
-				a.visit.stored = replay(a.scribe, history, a.status.Running)
+				a.printer.Note("resumed " + cmp.Or(a.status.Name, a.status.Title, a.status.ID))
+				a.stats.stored = replay(a.printer, history, a.status.Running)
 			}
 		})
 	}
@@ -47,7 +47,7 @@ func (a *app) chooseRewind() {
 	if !a.idle() {
 		return
 	}
-	a.occupy("reading the turns", func() step {
+	a.asyncBusy("reading the turns", func() step {
 		turns, err := a.session.Turns(a.ctx)
 		points := make([]dialog.Turn, len(turns))
 		for i, t := range turns {
@@ -58,7 +58,7 @@ func (a *app) chooseRewind() {
 			switch {
 			case a.failed(err):
 			case len(points) == 0 && !a.canUndo:
-				a.remark("", "there is no turn to go back to")
+				a.showHint("", "there is no turn to go back to")
 			default:
 				a.show(dialog.Rewind(points, preview, a.canUndo))
 			}
@@ -68,7 +68,7 @@ func (a *app) chooseRewind() {
 
 func (a *app) rewind(to dialog.Rewound) {
 	ctx := context.WithoutCancel(a.ctx) // files are not left half restored
-	a.occupy("rewinding", func() step {
+	a.asyncBusy("rewinding", func() step {
 		var changes message.Changes
 		var err error
 		if to.Undo {
@@ -82,10 +82,10 @@ func (a *app) rewind(to dialog.Rewound) {
 				return
 			}
 			a.canUndo = !to.Undo
-			a.visit.count(changes, !to.Undo)
-			a.scribe.Marker(rewindMarker(to, changes))
+			a.stats.count(changes, !to.Undo)
+			a.printer.Marker(rewindMarker(to, changes))
 			for _, reason := range changes.LeftOut {
-				a.scribe.Warn("not restored: " + reason)
+				a.printer.Warn("not restored: " + reason)
 			}
 			if to.Conversation && !to.Undo {
 				a.editor.Restore(draftOf(to.Turn.Input))
@@ -96,7 +96,7 @@ func (a *app) rewind(to dialog.Rewound) {
 
 func rewindMarker(to dialog.Rewound, changes message.Changes) string {
 	if to.Undo {
-		return scribe.Join("undid the rewind", scribe.Changed(changes))
+		return render.Join("undid the rewind", render.Changed(changes))
 	}
 	what := "went back"
 	switch {
@@ -105,8 +105,8 @@ func rewindMarker(to dialog.Rewound, changes message.Changes) string {
 	case !to.Conversation:
 		what = "put the files back"
 	}
-	prompt := look.Cut(scribe.OneLine(to.Turn.Input.Content.Text()), 40)
-	return scribe.Join(what+` to before "`+prompt+`"`, scribe.Changed(changes), "/rewind undoes it")
+	prompt := styled.Cut(render.OneLine(to.Turn.Input.Content.Text()), 40)
+	return render.Join(what+` to before "`+prompt+`"`, render.Changed(changes), "/rewind undoes it")
 }
 
 func draftOf(in message.Input) editor.Draft {

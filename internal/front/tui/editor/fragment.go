@@ -31,13 +31,13 @@ func (p piece) label(n int) string {
 
 func countLines(text string) int { return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1 }
 
-// A passage is text on its way into or out of a buffer. It is never modified.
-type passage []piece
+// A fragment is text on its way into or out of a buffer. It is never modified.
+type fragment []piece
 
-func literal(text string) passage { return passage{{text: text}} }
+func literal(text string) fragment { return fragment{{text: text}} }
 
 // String returns the text in full, with images numbered in order.
-func (p passage) String() string {
+func (p fragment) String() string {
 	texts := make([]string, len(p))
 	images := 0
 	for i, part := range p {
@@ -52,7 +52,7 @@ func (p passage) String() string {
 
 // refold undoes String, as far as text still holds each of the tokens. It also
 // returns the images that it found no place for.
-func refold(text string, tokens passage) (p, unplaced passage) {
+func refold(text string, tokens fragment) (p, unplaced fragment) {
 	p = literal(text)
 	images := 0
 	for _, t := range tokens {
@@ -76,14 +76,14 @@ func refold(text string, tokens passage) (p, unplaced passage) {
 
 // An entry is a whole draft, put aside.
 type entry struct {
-	passage
+	fragment
 	shell bool
 }
 
 func (e entry) blank() bool {
-	return !slices.ContainsFunc(e.passage, func(p piece) bool { return p.isToken() || strings.TrimSpace(p.text) != "" })
+	return !slices.ContainsFunc(e.fragment, func(p piece) bool { return p.isToken() || strings.TrimSpace(p.text) != "" })
 }
 
 func (e entry) equal(other entry) bool {
-	return e.shell == other.shell && slices.Equal(e.passage, other.passage)
+	return e.shell == other.shell && slices.Equal(e.fragment, other.fragment)
 }

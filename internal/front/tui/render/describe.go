@@ -1,4 +1,4 @@
-package scribe
+package render
 
 import (
 	"cmp"
@@ -9,31 +9,31 @@ import (
 
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/base/patch"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
 // describe returns what a call does and to what, both safe to show.
-func (s *Scribe) describe(c call) (verb, subject string) {
+func (p *Printer) describe(c call) (verb, subject string) {
 	text := func(name string) string { return OneLine(c.field(name)) }
 	switch c.name {
 	case "Bash":
 		return "run", text("command")
 	case "Read", "Edit", "Write":
-		return strings.ToLower(c.name), s.Path(c.field("file_path"))
+		return strings.ToLower(c.name), p.Path(c.field("file_path"))
 	case patch.Name:
 		var paths []string
 		for _, path := range patch.Paths(c.field("input")) {
-			paths = append(paths, s.Path(path))
+			paths = append(paths, p.Path(path))
 		}
 		return "patch", strings.Join(paths, ", ")
 	case "Glob", "Grep":
 		subject = text("pattern")
 		if c.field("path") != "" {
-			subject += look.Faint.Paint(" in ") + s.Path(c.field("path"))
+			subject += styled.Faint.Paint(" in ") + p.Path(c.field("path"))
 		}
 		return strings.ToLower(c.name), subject
 	case "WebFetch":
-		return "fetch", look.Address(c.field("url"))
+		return "fetch", styled.Address(c.field("url"))
 	case "WebSearch":
 		return "web", text("query")
 	case "Recall":
@@ -63,7 +63,7 @@ func (s *Scribe) describe(c call) (verb, subject string) {
 		if id := text("cell_id"); id != "" {
 			cell = "cell " + id
 		}
-		return "edit", s.Path(c.field("notebook_path")) + look.Faint.Paint(strings.TrimRight("  "+Join(cell, text("edit_mode")), " "))
+		return "edit", p.Path(c.field("notebook_path")) + styled.Faint.Paint(strings.TrimRight("  "+Join(cell, text("edit_mode")), " "))
 	}
 	gjson.Parse(c.input).ForEach(func(_, value gjson.Result) bool {
 		subject = OneLine(value.Str)
@@ -84,12 +84,12 @@ func titled(title, detail string) string {
 }
 
 // Path shows a file by its shortest name, as a link.
-func (s *Scribe) Path(path string) string {
+func (p *Printer) Path(path string) string {
 	if path == "" {
 		return ""
 	}
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.dir, path)
+		path = filepath.Join(p.dir, path)
 	}
-	return look.Link(path, OneLine(fspath.Shorten(path, s.dir, "")))
+	return styled.Link(path, OneLine(fspath.Shorten(path, p.dir, "")))
 }

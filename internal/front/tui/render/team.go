@@ -1,4 +1,4 @@
-package scribe
+package render
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -22,7 +22,7 @@ func Team(team message.Team, width int) (rows []string) {
 		if i := slices.IndexFunc(team.Tasks, func(t message.TeamTask) bool { return t.Owner == m.Name && t.Status == message.TodoInProgress }); i >= 0 {
 			subject = team.Tasks[i].Subject
 		}
-		rows = append(rows, look.Cut(margin+look.Bold.Paint(OneLine(m.Name))+"  "+look.Faint.Paint(OneLine(cmp.Or(Join(subject, m.Doing), "starting"))), width))
+		rows = append(rows, styled.Cut(margin+styled.Bold.Paint(OneLine(m.Name))+"  "+styled.Faint.Paint(OneLine(cmp.Or(Join(subject, m.Doing), "starting"))), width))
 	}
 	if len(rows) == 0 {
 		return nil
@@ -34,7 +34,7 @@ func Team(team message.Team, width int) (rows []string) {
 	if len(idle) > 0 {
 		summary = Join(summary, "idle: "+strings.Join(idle, ", "))
 	}
-	return slices.Insert(rows, 0, look.Cut(label(look.Faint, "team")+OneLine(summary), width))
+	return slices.Insert(rows, 0, styled.Cut(label(styled.Faint, "team")+OneLine(summary), width))
 }
 
 // TeamTasks returns a team's tasks as todos that name their owners.
@@ -45,9 +45,9 @@ func TeamTasks(team message.Team) (todos []message.Todo) {
 	return todos
 }
 
-// Overhear notes the calls that a sub-agent makes for one of the model's own.
-func (s *Scribe) Overhear(parent string, m *message.Message) {
-	if c := s.find(parent); c != nil {
+// TrackSubagentCalls notes the calls that a sub-agent makes for one of the model's own.
+func (p *Printer) TrackSubagentCalls(parent string, m *message.Message) {
+	if c := p.find(parent); c != nil {
 		for _, b := range m.Content.Calls() {
 			c.inner = append(c.inner, b.CallID)
 		}
@@ -55,7 +55,7 @@ func (s *Scribe) Overhear(parent string, m *message.Message) {
 }
 
 // Asker says which sub-agent a question is from, or "" if it is from none.
-func (s *Scribe) Asker(q message.Question, background []message.Task) string {
+func (p *Printer) Asker(q message.Question, background []message.Task) string {
 	if q.Agent == "" {
 		return ""
 	}
@@ -65,15 +65,15 @@ func (s *Scribe) Asker(q message.Question, background []message.Task) string {
 		}
 	}
 	var job string
-	if i := slices.IndexFunc(s.calls, func(c *call) bool { return slices.Contains(c.inner, q.CallID) }); i >= 0 {
-		_, job = s.describe(*s.calls[i])
+	if i := slices.IndexFunc(p.calls, func(c *call) bool { return slices.Contains(c.inner, q.CallID) }); i >= 0 {
+		_, job = p.describe(*p.calls[i])
 	}
 	return Join("a sub-agent asks", job)
 }
 
-// letter shows a teammate's message to the lead.
-func (s *Scribe) letter(m message.Message) {
+// teamMessage shows a teammate's message to the lead.
+func (p *Printer) teamMessage(m message.Message) {
 	_, from, _ := strings.Cut(m.Content[0].Text, " from ")
 	from, _, _ = strings.Cut(from, ",")
-	s.start(notes, s.wrap(look.Faint, "", fmt.Sprintf("%s says: %.500s", from, OneLine(m.Content[1].Text)))...)
+	p.start(notes, p.wrap(styled.Faint, "", fmt.Sprintf("%s says: %.500s", from, OneLine(m.Content[1].Text)))...)
 }

@@ -9,56 +9,56 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
 const tooEarly = "That was not taken as an answer. Please answer now: "
 
-// An interview is a question as a [teletype] puts it.
-type interview struct {
+// An dumbQuestion is a question as a [dumbTerminal] puts it.
+type dumbQuestion struct {
 	message.Question
-	chosen []string
-	put    time.Time
+	chosen  []string
+	printed time.Time
 }
 
-// put prints the first question, or its next choice.
-func (t *teletype) put() {
+// printQuestion prints the first question, or its next choice.
+func (t *dumbTerminal) printQuestion() {
 	q := &t.queue[0]
-	q.put = t.opts.Now()
-	t.scribe.Note(t.scribe.Asker(q.Question, t.session.Tasks()))
+	q.printed = t.opts.Now()
+	t.printer.Note(t.printer.Asker(q.Question, t.session.Tasks()))
 	switch {
 	case q.Plan != nil:
-		t.scribe.Markdown(q.Plan.Text)
+		t.printer.Markdown(q.Plan.Text)
 		t.flush("Start on this plan? yes, or say what to change: ")
 	case q.Consent != nil:
-		t.scribe.Text(look.Reveal(q.Tool + ": " + q.Consent.Reason))
+		t.printer.Text(styled.Reveal(q.Tool + ": " + q.Consent.Reason))
 		gjson.ParseBytes(q.Input).ForEach(func(name, value gjson.Result) bool {
-			t.scribe.Text(look.Reveal("  " + name.String() + ": " + value.String()))
+			t.printer.Text(styled.Reveal("  " + name.String() + ": " + value.String()))
 			return true
 		})
 		t.flush("Allow it once? yes, no, or say what to do instead: ")
 	default:
 		choice := q.Choices[len(q.chosen)]
-		t.scribe.Text(choice.Question)
+		t.printer.Text(choice.Question)
 		for i, option := range choice.Options {
-			t.scribe.Text(fmt.Sprintf("  %d %s  %s", i+1, option.Label, option.Description))
+			t.printer.Text(fmt.Sprintf("  %d %s  %s", i+1, option.Label, option.Description))
 		}
 		t.flush("A number, or your own words: ")
 	}
 }
 
-func (t *teletype) reply(line string) {
+func (t *dumbTerminal) reply(line string) {
 	q := &t.queue[0]
 	var answer message.Answer
 	switch {
-	case line == "" || t.opts.Now().Sub(q.put) < deafFor:
+	case line == "" || t.opts.Now().Sub(q.printed) < keyDelay:
 		t.flush(tooEarly)
 		return
 	case len(q.Choices) > 0:
 		q.chosen = append(q.chosen, labels(line, q.Choices[len(q.chosen)]))
 		if len(q.chosen) < len(q.Choices) {
-			t.put()
+			t.printQuestion()
 			return
 		}
 		answer = message.Answer{Allow: true, Chosen: q.chosen}
@@ -71,11 +71,11 @@ func (t *teletype) reply(line string) {
 	t.dropQuestion(q.ID)
 }
 
-func (t *teletype) dropQuestion(id string) {
-	if i := slices.IndexFunc(t.queue, func(q interview) bool { return q.ID == id }); i >= 0 {
+func (t *dumbTerminal) dropQuestion(id string) {
+	if i := slices.IndexFunc(t.queue, func(q dumbQuestion) bool { return q.ID == id }); i >= 0 {
 		t.queue = slices.Delete(t.queue, i, i+1)
 		if i == 0 && len(t.queue) > 0 {
-			t.put()
+			t.printQuestion()
 		}
 	}
 }

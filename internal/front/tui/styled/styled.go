@@ -1,8 +1,8 @@
-// Package look is the terminal's styles, and the measuring of styled text.
+// Package styled is the terminal's styles, and the measuring of styled text.
 //
 // It uses only the terminal's own palette and never a background colour, so it
 // suits light and dark themes alike without asking which is in use.
-package look
+package styled
 
 import (
 	"strings"

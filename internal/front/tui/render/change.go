@@ -1,4 +1,4 @@
-package scribe
+package render
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/front/tui/diff"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -19,23 +19,23 @@ const (
 	unnumbered = math.MinInt32
 )
 
-func (s *Scribe) changeRows(c *call, o outcome) []string {
+func (p *Printer) changeRows(c *call, o outcome) []string {
 	var hunks []diff.Hunk
 	if json.Unmarshal([]byte(gjson.GetBytes(o.response, "structuredPatch").Raw), &hunks) == nil && len(hunks) > 0 {
-		s.patches[c.id] = hunks
-	} else if hunks = s.patches[c.id]; hunks == nil {
+		p.patches[c.id] = hunks
+	} else if hunks = p.patches[c.id]; hunks == nil {
 		hunks = hunksOfInput(c, o.text)
 	}
 	added, removed := diff.Count(hunks)
 	if file := o.effects.File; file != nil && file.Changed {
 		added, removed = file.LinesAdded, file.LinesRemoved
 	}
-	return append([]string{s.row(look.Faint, c, Lines(added, removed))}, s.diffRows(hunks)...)
+	return append([]string{p.row(styled.Faint, c, Lines(added, removed))}, p.diffRows(hunks)...)
 }
 
 // fileRows shows one of the files of a call that can change several.
-func (s *Scribe) fileRows(file message.FileEffect) []string {
-	verb, subject := "edit", s.Path(file.Path)
+func (p *Printer) fileRows(file message.FileEffect) []string {
+	verb, subject := "edit", p.Path(file.Path)
 	switch {
 	case file.Created:
 		verb = "write"
@@ -43,22 +43,22 @@ func (s *Scribe) fileRows(file message.FileEffect) []string {
 		verb = "erase"
 	case file.MovedFrom != "":
 		verb = "move"
-		subject = s.Path(file.MovedFrom) + look.Faint.Paint(" to ") + subject
+		subject = p.Path(file.MovedFrom) + styled.Faint.Paint(" to ") + subject
 	}
-	row := s.labelled(look.Faint, verb, subject, Lines(file.LinesAdded, file.LinesRemoved))
-	return append([]string{row}, s.diffRows(diff.ParseUnified(file.Diff))...)
+	row := p.labelled(styled.Faint, verb, subject, Lines(file.LinesAdded, file.LinesRemoved))
+	return append([]string{row}, p.diffRows(diff.ParseUnified(file.Diff))...)
 }
 
-func (s *Scribe) diffRows(hunks []diff.Hunk) (rows []string) {
+func (p *Printer) diffRows(hunks []diff.Hunk) (rows []string) {
 	limit := maxDiffRows
-	if s.full {
+	if p.full {
 		limit = 0
 	}
 	indent := margin
-	if s.width < 60 {
+	if p.width < 60 {
 		indent = "  "
 	}
-	for _, row := range diff.Render(hunks, s.width-len(indent), limit) {
+	for _, row := range diff.Render(hunks, p.width-len(indent), limit) {
 		rows = append(rows, indent+row)
 	}
 	return rows

@@ -1,4 +1,4 @@
-package look
+package styled
 
 import (
 	"net/url"

@@ -1,4 +1,4 @@
-package scribe_test
+package render_test
 
 import (
 	"encoding/json"
@@ -8,11 +8,11 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/skiff/skiff/internal/front/tui/scribe"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/message"
 )
 
-func live(s *scribe.Scribe) string {
+func live(s *render.Printer) string {
 	return strings.Trim(ansi.Strip(strings.Join(s.Live(time.Time{}), "\n")), "\n")
 }
 
@@ -33,7 +33,7 @@ func TestRows(t *testing.T) {
 		{"CallTool", `{"name":"mcp__db__ping"}`, ``, "  mcp   db ping  1 line"},
 		{"CallTool", `{"name":"Bash","input":{"command":"ls"}}`, ``, "  run   ls  1 line"},
 	} {
-		s, messages := scribe.New("/shop", 80), exchange(c.name, c.input, "fine", false)
+		s, messages := render.NewPrinter("/shop", 80), exchange(c.name, c.input, "fine", false)
 		s.Message(messages[0], nil, time.Time{})
 		s.Message(messages[1], json.RawMessage(c.response), time.Time{})
 		if got := taken(s); got != c.want {
@@ -43,7 +43,7 @@ func TestRows(t *testing.T) {
 }
 
 func TestAWrappedCallIsNamedWhileItStreams(t *testing.T) {
-	s := scribe.New("/shop", 80)
+	s := render.NewPrinter("/shop", 80)
 	s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.ToolUseBlock, Name: "CallTool"}})
 	s.Delta(&message.Delta{Type: message.BlockText, Text: `{"name":"mcp__db__query","input":{"sql":"select 1",`})
 	if got, want := live(s), "  mcp   db query: select 1"; got != want {
@@ -53,7 +53,7 @@ func TestAWrappedCallIsNamedWhileItStreams(t *testing.T) {
 
 func TestATailLeavesRoomForItsCall(t *testing.T) {
 	const input = `{"description":"Look","subagent_type":"Explore"}`
-	s := scribe.New("/shop", 80)
+	s := render.NewPrinter("/shop", 80)
 	s.Message(exchange("Agent", input, "", false)[0], nil, time.Time{})
 	s.Progress(&message.Progress{CallID: input, Text: "1  Glob *\n2  Grep total\n3  Read /shop/a.py"}, time.Time{})
 	s.SetRoom(3)
@@ -63,7 +63,7 @@ func TestATailLeavesRoomForItsCall(t *testing.T) {
 }
 
 func TestReadsAreFinishedBeforeACallThatMayAsk(t *testing.T) {
-	s := scribe.New("/shop", 80)
+	s := render.NewPrinter("/shop", 80)
 	for _, m := range append(exchange("Read", `{"file_path":"a.py"}`, "a", false), exchange("Edit", `{}`, "", false)[0]) {
 		s.Message(m, nil, time.Time{})
 	}
@@ -74,8 +74,8 @@ func TestReadsAreFinishedBeforeACallThatMayAsk(t *testing.T) {
 
 func TestEndings(t *testing.T) {
 	for ending, verdict := range map[message.Ending]string{message.HookStopped: "stopped", message.Crashed: "crashed", message.APIError: "failed"} {
-		s := scribe.New("/shop", 80)
-		s.Receipt(nil, &message.Result{Ending: ending, Rounds: 1, Failure: &message.Failure{Text: "the cause"}})
+		s := render.NewPrinter("/shop", 80)
+		s.EndTurn(nil, &message.Result{Ending: ending, Rounds: 1, Failure: &message.Failure{Text: "the cause"}})
 		if got, want := taken(s), "the cause\n"+verdict+" · $0.00"; got != want {
 			t.Errorf("%s: got %q, want %q", ending, got, want)
 		}
@@ -88,10 +88,10 @@ func TestParting(t *testing.T) {
 		"9s · $0.40": "\n9s · $0.40",
 		"9s · $0.00 · continue: skiff -r 123456": "\n9s · $0.00\ncontinue: skiff -r 123456",
 	} {
-		s := scribe.New("/shop", 30)
-		s.Receipt(nil, &message.Result{Ending: message.Completed, Rounds: 1})
+		s := render.NewPrinter("/shop", 30)
+		s.EndTurn(nil, &message.Result{Ending: message.Completed, Rounds: 1})
 		s.Take()
-		if s.Parting(text); taken(s) != want {
+		if s.LastLine(text); taken(s) != want {
 			t.Errorf("%q is not shown as %q", text, want)
 		}
 	}
@@ -99,7 +99,7 @@ func TestParting(t *testing.T) {
 
 func TestABatchSharesItsReadsAndEndsWithItsSummary(t *testing.T) {
 	a, b, grep := exchange("Read", `{"file_path":"a"}`, "", false), exchange("Read", `{"file_path":"b"}`, "", false), exchange("Grep", `{"pattern":"x"}`, "", false)
-	s := scribe.New("/shop", 80)
+	s := render.NewPrinter("/shop", 80)
 	for _, m := range []message.Message{a[0], b[0], grep[0], a[1], b[1]} {
 		s.Message(m, nil, time.Time{})
 	}
@@ -113,7 +113,7 @@ func TestABatchSharesItsReadsAndEndsWithItsSummary(t *testing.T) {
 }
 
 func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
-	s := scribe.New("/shop", 39)
+	s := render.NewPrinter("/shop", 39)
 	s.Replay(exchange("Bash", `{"command":"python -m unittest"}`, "Exit code 1\n1\n2\n10 != 30\n\n-----\nRan 1 test\n\nFAILED\n.\n..", true))
 	s.Text("/fork   Go on in a copy of the conversation")
 	want := `  run   python -m unitt…  FAILED exit 1
@@ -131,14 +131,14 @@ func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
 }
 
 func TestAPatchIsShownFileByFile(t *testing.T) {
-	s := scribe.New("/shop", 80)
+	s := render.NewPrinter("/shop", 80)
 	s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.ToolUseBlock, Name: "apply_patch"}})
 	s.Delta(&message.Delta{Type: message.BlockText, Text: `{"input":"*** Begin Patch\n*** Update File: a\n-x\n*** Delete File: b\n"`})
 	if got, want := live(s), "  patch a, b"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
-	s = scribe.New("/shop", 80)
+	s = render.NewPrinter("/shop", 80)
 	messages := exchange("Bash", `{"command":"apply_patch"}`, "Applied.", false)
 	messages[1].Effects = &message.Effects{Files: []message.FileEffect{
 		{Path: "/shop/a", LinesAdded: 1, LinesRemoved: 1, Diff: "@@ -7,1 +7,1 @@\n-x\n+y\n"},

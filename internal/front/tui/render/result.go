@@ -1,4 +1,4 @@
-package scribe
+package render
 
 import (
 	"encoding/json"
@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/front/tui/look"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
 
@@ -29,57 +29,57 @@ type outcome struct {
 	response json.RawMessage // nil in a stored conversation
 }
 
-func (s *Scribe) finish(id string, o outcome, now time.Time) {
-	c := s.find(id)
+func (p *Printer) finish(id string, o outcome, now time.Time) {
+	c := p.find(id)
 	if c == nil {
 		return
 	}
-	s.calls = slices.DeleteFunc(s.calls, func(other *call) bool { return other == c })
-	defer s.Proceed(now)
+	p.calls = slices.DeleteFunc(p.calls, func(other *call) bool { return other == c })
+	defer p.StartNextCall(now)
 	if o.effects == nil {
 		o.effects = &message.Effects{}
 	}
 	switch {
 	case c.name == userShell:
-		s.add(calls, s.shellRows(o)...)
+		p.add(calls, p.shellRows(o)...)
 	case len(o.effects.Files) > 0:
 		for _, file := range o.effects.Files {
-			s.add(calls, s.fileRows(file)...)
+			p.add(calls, p.fileRows(file)...)
 		}
 	case c.name == "Bash":
-		s.add(calls, s.commandRows(c, o)...)
+		p.add(calls, p.commandRows(c, o)...)
 	case c.name == "ExitPlanMode" && strings.HasPrefix(o.text, "The user"):
-		if s.full {
-			s.Markdown(c.field("plan"))
+		if p.full {
+			p.Markdown(c.field("plan"))
 		}
 		verdict, _, _ := strings.Cut(strings.TrimPrefix(o.text, "The user "), ".")
 		verdict, _, _ = strings.Cut(verdict, ",")
-		s.add(calls, label(look.Faint, "plan")+OneLine(strings.Replace("you "+verdict, "wants", "want", 1)))
+		p.add(calls, label(styled.Faint, "plan")+OneLine(strings.Replace("you "+verdict, "wants", "want", 1)))
 	case o.failed:
-		s.add(calls, s.row(look.Red, c, failure(o.text)))
-		s.add(calls, s.evidence(split(o.text))...)
+		p.add(calls, p.row(styled.Red, c, failure(o.text)))
+		p.add(calls, p.errorTail(split(o.text))...)
 	case c.name == "Read":
-		if path := s.Path(c.field("file_path")); !slices.Contains(s.reads, path) {
-			s.reads = append(s.reads, path)
+		if path := p.Path(c.field("file_path")); !slices.Contains(p.reads, path) {
+			p.reads = append(p.reads, path)
 		}
 	case c.name == "Edit" || c.name == "Write":
-		s.add(calls, s.changeRows(c, o)...)
+		p.add(calls, p.changeRows(c, o)...)
 	case c.name == "AskUserQuestion":
 		for _, line := range split(o.text) {
 			if answer, ok := strings.CutPrefix(line, "- "); ok {
-				s.add(calls, hang("ask", answer, s.width)...)
+				p.add(calls, hang("ask", answer, p.width)...)
 			}
 		}
 	case c.name == "TodoWrite":
-		if s.full || Done(o.effects.Todos) == len(o.effects.Todos) {
-			s.add(calls, Todos(o.effects.Todos, s.width)...)
+		if p.full || Done(o.effects.Todos) == len(o.effects.Todos) {
+			p.add(calls, Todos(o.effects.Todos, p.width)...)
 		}
 	case c.name == "EnterPlanMode":
-		s.add(calls, label(look.Faint, "plan")+"nothing is changed until you agree to one")
+		p.add(calls, label(styled.Faint, "plan")+"nothing is changed until you agree to one")
 	default:
-		s.add(calls, s.row(look.Faint, c, look.Faint.Paint(tally(c, o))))
-		if s.full {
-			s.add(calls, s.quote(split(o.text), 0)...)
+		p.add(calls, p.row(styled.Faint, c, styled.Faint.Paint(tally(c, o))))
+		if p.full {
+			p.add(calls, p.quote(split(o.text), 0)...)
 		}
 	}
 }
@@ -99,7 +99,7 @@ func tally(c *call, o outcome) string {
 	case get("agentId").Exists() && get("status").Str == "async_launched":
 		return "in the background"
 	case get("agentId").Exists():
-		facts := []string{plain.Count(int(get("totalToolUseCount").Int()), "call"), look.Tokens(int(get("totalTokens").Int())) + " tokens"}
+		facts := []string{plain.Count(int(get("totalToolUseCount").Int()), "call"), styled.Tokens(int(get("totalTokens").Int())) + " tokens"}
 		if took := time.Duration(get("totalDurationMs").Int()) * time.Millisecond; took >= time.Second {
 			facts = append(facts, Duration(took))
 		}
@@ -112,23 +112,23 @@ func tally(c *call, o outcome) string {
 func failure(text string) string {
 	switch {
 	case strings.HasPrefix(text, "The user interrupted"), strings.HasPrefix(text, "Interrupted"), strings.HasPrefix(text, agentStopped):
-		return look.Red.Paint("stopped")
+		return styled.Red.Paint("stopped")
 	case strings.HasPrefix(text, "The user"):
-		return look.Red.Paint("refused")
+		return styled.Red.Paint("refused")
 	}
-	return look.Red.With(look.Bold).Paint("FAILED")
+	return styled.Red.With(styled.Bold).Paint("FAILED")
 }
 
-// evidence is the end of what a failed call said. What the user did needs none.
-func (s *Scribe) evidence(lines []string) []string {
+// errorTail is the end of what a failed call said. What the user did needs none.
+func (p *Printer) errorTail(lines []string) []string {
 	switch {
-	case s.full:
-		return s.quote(lines, 0)
+	case p.full:
+		return p.quote(lines, 0)
 	case len(lines) > 0 && (strings.HasPrefix(lines[0], "The user") || lines[0] == agentStopped):
 		return nil
 	}
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Trim(line, " -=_") == "" }) // blanks and rules say nothing
-	return s.quote(last(lines, tailRows), evidenceRows)
+	return p.quote(last(lines, tailRows), evidenceRows)
 }
 
 // cutVerdict parts a command's output from the line that says how it failed.
@@ -138,47 +138,47 @@ func cutVerdict(text string) (verdict string, output []string) {
 		return "", nil
 	}
 	if code, ok := strings.CutPrefix(output[0], "Exit code "); ok {
-		return failure("") + look.Red.Paint(" exit "+head(code, 4)), output[1:]
+		return failure("") + styled.Red.Paint(" exit "+head(code, 4)), output[1:]
 	}
 	switch {
 	case strings.HasPrefix(text, "Timed out after"):
-		return failure("") + look.Red.Paint(" timed out"), output[1:]
+		return failure("") + styled.Red.Paint(" timed out"), output[1:]
 	case strings.HasPrefix(text, "Interrupted before"):
 		return failure(text), output[1:]
 	}
 	return "", output
 }
 
-func (s *Scribe) commandRows(c *call, o outcome) (rows []string) {
-	style, output := look.Faint, split(o.text)
+func (p *Printer) commandRows(c *call, o outcome) (rows []string) {
+	style, output := styled.Faint, split(o.text)
 	var facts []string
 	if o.failed {
 		verdict, rest := cutVerdict(o.text)
 		if verdict == "" {
 			verdict = failure(o.text)
 		}
-		style = look.Red
+		style = styled.Red
 		output = rest
 		facts = []string{verdict}
 	}
 	if took := o.effects.Duration; took >= time.Second {
-		facts = append(facts, look.Faint.Paint(Duration(took)))
+		facts = append(facts, styled.Faint.Paint(Duration(took)))
 	}
 	switch {
 	case gjson.GetBytes(o.response, "backgroundTaskId").Exists(), len(o.response) == 0 && !o.failed && c.field("run_in_background") == "true":
-		facts = append(facts, look.Faint.Paint("in the background"))
+		facts = append(facts, styled.Faint.Paint("in the background"))
 	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
-		facts = append(facts, look.Faint.Paint(plain.Count(printed(output), "line")))
+		facts = append(facts, styled.Faint.Paint(plain.Count(printed(output), "line")))
 	}
-	for len(facts) > 1 && len(margin)+minSubject+look.Width("  "+strings.Join(facts, ", ")) > s.width {
+	for len(facts) > 1 && len(margin)+minSubject+styled.Width("  "+strings.Join(facts, ", ")) > p.width {
 		facts = facts[:len(facts)-1]
 	}
-	rows = []string{s.row(style, c, strings.Join(facts, look.Faint.Paint(", ")))}
-	if command := c.field("command"); s.full && !strings.Contains(rows[0], command) {
-		rows = append(rows, s.wrap(look.Plain, margin, command)...)
+	rows = []string{p.row(style, c, strings.Join(facts, styled.Faint.Paint(", ")))}
+	if command := c.field("command"); p.full && !strings.Contains(rows[0], command) {
+		rows = append(rows, p.wrap(styled.Plain, margin, command)...)
 	}
-	if o.failed || s.full {
-		rows = append(rows, s.evidence(output)...)
+	if o.failed || p.full {
+		rows = append(rows, p.errorTail(output)...)
 	}
 	return rows
 }
@@ -197,10 +197,10 @@ func printed(output []string) int {
 }
 
 // shellRows shows the output that the user asked for, as their own shell would.
-func (s *Scribe) shellRows(o outcome) (rows []string) {
+func (p *Printer) shellRows(o outcome) (rows []string) {
 	verdict, output := cutVerdict(o.text)
-	if over := len(output) - maxShellLines; over > 0 && !s.full {
-		rows = []string{look.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", plain.Count(over, "line")))}
+	if over := len(output) - maxShellLines; over > 0 && !p.full {
+		rows = []string{styled.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", plain.Count(over, "line")))}
 		output = output[over:]
 	}
 	rows = append(rows, output...)
@@ -212,8 +212,8 @@ func (s *Scribe) shellRows(o outcome) (rows []string) {
 
 // hang wraps safe text beside a verb.
 func hang(verb, text string, width int) []string {
-	rows := look.Wrap(text, max(width-len(margin), 1))
-	lead := label(look.Faint, verb)
+	rows := styled.Wrap(text, max(width-len(margin), 1))
+	lead := label(styled.Faint, verb)
 	for i := range rows {
 		rows[i], lead = lead+rows[i], margin
 	}
@@ -222,11 +222,11 @@ func hang(verb, text string, width int) []string {
 
 // Summary writes the small model's account of a batch of calls, under its last row.
 // If other lines have followed that row, it is too late.
-func (s *Scribe) Summary(text string) {
-	s.summary = ""
-	if len(s.calls) > 0 {
-		s.summary = text
-	} else if s.section == calls || len(s.reads) > 0 {
-		s.add(calls, s.wrap(thinking, "  ", OneLine(text))...)
+func (p *Printer) Summary(text string) {
+	p.summary = ""
+	if len(p.calls) > 0 {
+		p.summary = text
+	} else if p.section == calls || len(p.reads) > 0 {
+		p.add(calls, p.wrap(thinking, "  ", OneLine(text))...)
 	}
 }

@@ -7,28 +7,30 @@ import (
 	"time"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/internal/front/tui/screen"
-	"github.com/skiff/skiff/internal/front/tui/scribe"
 	"github.com/skiff/skiff/message"
 )
 
-// A visit is what has come of one run of the terminal.
-type visit struct {
+// A runStats is what has come of one run of the terminal.
+type runStats struct {
 	began  time.Time
 	files  map[string]message.FileChange
 	cost   message.Cost
 	stored bool // there is a conversation to come back to
 }
 
-func newVisit() visit { return visit{began: time.Now(), files: map[string]message.FileChange{}} }
+func newRunStats() runStats {
+	return runStats{began: time.Now(), files: map[string]message.FileChange{}}
+}
 
-func (v *visit) add(r *message.Result) {
+func (v *runStats) add(r *message.Result) {
 	v.cost = v.cost.Add(r.Cost)
 	v.count(r.Changes, false)
 }
 
 // count adds changes up. Those of a rewind cancel the ones that it takes back.
-func (v *visit) count(changes message.Changes, rewind bool) {
+func (v *runStats) count(changes message.Changes, rewind bool) {
 	for _, file := range changes.Files {
 		if rewind {
 			file.Added, file.Removed = -file.Removed, -file.Added
@@ -42,10 +44,10 @@ func (v *visit) count(changes message.Changes, rewind bool) {
 	}
 }
 
-func (v *visit) paths() []string { return slices.Sorted(maps.Keys(v.files)) }
+func (v *runStats) paths() []string { return slices.Sorted(maps.Keys(v.files)) }
 
-// farewell is the last line: what the visit came to, and the way back.
-func (v *visit) farewell(status skiff.Status) string {
+// exitLine is the last line: what the visit came to, and the way back.
+func (v *runStats) exitLine(status skiff.Status) string {
 	if !v.stored {
 		return ""
 	}
@@ -54,11 +56,11 @@ func (v *visit) farewell(status skiff.Status) string {
 		way = "continue: skiff -r " + status.ID
 	}
 	changes := message.Changes{Files: slices.Collect(maps.Values(v.files))}
-	return scribe.Join(scribe.Duration(time.Since(v.began)), scribe.Changed(changes), scribe.Dollars(v.cost), way)
+	return render.Join(render.Duration(time.Since(v.began)), render.Changed(changes), render.Dollars(v.cost), way)
 }
 
-// leave closes the session, and prints what it had still to say.
-func (a *app) leave() (err error) {
+// exit closes the session, and prints what it had still to say.
+func (a *app) exit() (err error) {
 	if a.opts.Job == "" {
 		a.withdrawAll()
 	}
@@ -68,13 +70,13 @@ func (a *app) leave() (err error) {
 		rest, err = a.feed.close()
 		a.blurred = false
 		for _, e := range rest {
-			a.happened(e, a.opts.Now())
+			a.handleEvent(e, a.opts.Now())
 		}
 	}
-	a.scribe.Settle()
+	a.printer.Flush()
 	if a.session != nil {
-		a.scribe.Parting(a.opts.parting(&a.visit, a.session))
+		a.printer.LastLine(a.opts.lastLine(&a.stats, a.session))
 	}
-	a.screen.Paint(a.scribe.Take(), screen.Frame{})
+	a.screen.Paint(a.printer.Take(), screen.Frame{})
 	return err
 }

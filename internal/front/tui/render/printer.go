@@ -1,0 +1,302 @@
+// Package render turns what happens in a conversation into lines for a terminal.
+// The live view, the replay of a stored conversation and the pager all use it.
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/skiff/skiff/internal/front/tui/diff"
+	"github.com/skiff/skiff/internal/front/tui/markdown"
+	"github.com/skiff/skiff/internal/front/tui/styled"
+	"github.com/skiff/skiff/message"
+)
+
+const (
+	maxPromptRows = 20
+	thoughtRows   = 3
+)
+
+// A section is a run of lines that a blank line sets off from others.
+type section int
+
+const (
+	nothing section = iota
+	prompts
+	prose
+	calls
+	notes
+)
+
+// A Printer writes one conversation down. Every line that it returns is safe to show.
+type Printer struct {
+	dir   string
+	width int
+	tail  int  // rows of a running call's output
+	full  bool // nothing is shortened, and thinking is shown
+
+	finished   []string
+	section    section
+	compacted  bool   // in this turn
+	lastTotals string // the changes and cost on the last receipt
+
+	stream   *markdown.Stream
+	opening  bool   // the stream's next line starts a section
+	streamed bool   // the reply's text has come as deltas
+	printed  bool   // and some of it is finished
+	thought  string // the end of the open thinking block
+	block    message.BlockType
+	draft    []draftBlock // the reply so far, which no log has yet
+
+	calls      []*call  // those that have no result
+	unfinished []*call  // those that had none in a replay: they run if their question is put again
+	reads      []string // the files of a row that may yet grow
+	summary    string   // of the calls, until all have their rows
+	patches    map[string][]diff.Hunk
+}
+
+// NewPrinter returns a Scribe for a conversation in dir.
+func NewPrinter(dir string, width int) *Printer {
+	return &Printer{dir: dir, width: width, tail: tailRows, stream: markdown.NewStream(width), patches: map[string][]diff.Hunk{}}
+}
+
+// SetWidth changes the width of the lines to come.
+func (p *Printer) SetWidth(width int) {
+	if width != p.width {
+		p.width = width
+		p.stream.SetWidth(width)
+	}
+}
+
+// SetRoom says how many live rows can be seen, so that the output of calls does not
+// push the calls themselves out of view.
+func (p *Printer) SetRoom(rows int) {
+	printing := 0
+	for _, c := range p.calls {
+		if c.progress != "" {
+			printing++
+		}
+	}
+	p.tail = min(max((rows-len(p.calls))/max(printing, 1), 1), tailRows)
+}
+
+// Take returns the lines that have been finished since it was last called.
+func (p *Printer) Take() []string {
+	lines := p.finished
+	p.finished = nil
+	return lines
+}
+
+// Live returns the rows that may still change.
+func (p *Printer) Live(now time.Time) (rows []string) {
+	open := p.section
+	add := func(next section, apart bool, more []string) {
+		if len(more) > 0 && (apart || next != open) {
+			rows, open = append(rows, ""), next
+		}
+		rows = append(rows, more...)
+	}
+	add(calls, false, p.readRows())
+	add(prose, p.opening, p.stream.Live())
+	add(notes, true, last(p.wrap(thinking, "", strings.TrimSpace(p.thought)), thoughtRows))
+	for _, c := range p.calls {
+		add(calls, false, p.running(c, now))
+	}
+	return rows
+}
+
+// Transcript returns a function that writes messages in full, with their thinking,
+// and then what is under way now. It may run on another goroutine.
+func (p *Printer) Transcript() func(messages []message.Message, width int) []string {
+	dir := p.dir
+	patches := maps.Clone(p.patches)
+	draft := p.draftContent()
+	return func(messages []message.Message, width int) []string {
+		whole := NewPrinter(dir, width)
+		whole.full, whole.patches = true, patches
+		whole.replay(messages)
+		if len(draft) > 0 && !isLogged(draft, messages) {
+			whole.reply(message.Message{Content: draft}, time.Time{})
+		}
+		return append(whole.Take(), whole.Live(time.Time{})...)
+	}
+}
+
+// Replay writes stored messages.
+func (p *Printer) Replay(messages []message.Message) {
+	p.replay(messages)
+	open := p.calls
+	p.Flush()
+	p.unfinished = open
+}
+
+// MarkUnfinished writes the calls that [Printer.Replay] left open as never to be finished.
+func (p *Printer) MarkUnfinished() {
+	for _, c := range p.unfinished {
+		p.add(calls, p.row(styled.Red, c, styled.Red.Paint("no result: skiff stopped")))
+	}
+	p.unfinished = nil
+}
+
+func (p *Printer) replay(messages []message.Message) {
+	for _, m := range messages {
+		if in, ok := m.Input(); ok {
+			p.Input(in, time.Time{})
+		}
+		p.Message(m, nil, time.Time{})
+	}
+}
+
+// Input writes what the user said.
+func (p *Printer) Input(in message.Input, now time.Time) {
+	p.Flush()
+	mark, text := styled.Cyan.With(styled.Bold).Paint(">"), in.Content.Text()
+	if in.Shell {
+		mark = styled.Magenta.With(styled.Bold).Paint("!")
+		p.calls = append(p.calls, &call{id: in.ID, name: userShell, began: now})
+	}
+	if !p.full {
+		text = head(text, (maxPromptRows+1)*p.width*4)
+	}
+	if strings.TrimSpace(text) == "" {
+		text = "[image]"
+	}
+	rows := p.wrap(styled.Bold, "  ", text)
+	if !p.full && len(rows) > maxPromptRows {
+		rows = append(rows[:maxPromptRows], styled.Faint.Paint("  … ctrl+o shows the rest"))
+	}
+	rows[0] = mark + rows[0][1:]
+	p.start(prompts, rows...)
+	if in.Shell {
+		p.section = calls
+	}
+}
+
+// Echo writes words of the user that start no turn: a command, or a note.
+func (p *Printer) Echo(line string) {
+	p.start(prompts, styled.Cyan.With(styled.Bold).Paint(">")+" "+styled.Bold.Paint(OneLine(line)))
+}
+
+// Message writes a logged message, but for the user's own words: see [Printer.Input].
+func (p *Printer) Message(m message.Message, response json.RawMessage, now time.Time) {
+	switch {
+	case m.Kind == message.Assistant:
+		p.reply(m, now)
+	case m.Topic == message.TopicShell && len(m.Content) == 3:
+		p.finish(m.ID, outcome{text: m.Content[2].Text, effects: m.Effects}, now)
+	case m.Topic == message.TopicTask && m.Kind == message.Attachment:
+		p.start(notes, p.wrap(styled.Faint, "", taskNotice(m.Content.Text()))...)
+	case m.Topic == message.TopicTeam && len(m.Content) == 2:
+		p.teamMessage(m)
+	case m.Compaction != nil:
+		p.compaction(m)
+	case m.Kind == message.User:
+		for _, b := range m.Content {
+			if b.Type == message.ToolResultBlock {
+				p.finish(b.CallID, outcome{b.Content.Text(), b.IsError, m.Effects, response}, now)
+			}
+		}
+	}
+}
+
+func (p *Printer) compaction(m message.Message) {
+	text := fmt.Sprintf("compacted %s -> %s", styled.Tokens(m.Compaction.TokensBefore), styled.Tokens(m.Compaction.TokensAfter))
+	switch {
+	case m.Topic != message.TopicCompactBoundary:
+		p.Note(text + " · old results were set aside")
+	case p.full:
+		p.Note(text)
+		p.Markdown(stripReminderTags(m.Content.Text()))
+	default:
+		p.compacted = true
+		p.Note(text + " · ctrl+o shows the summary")
+	}
+}
+
+// taskNotice is what a person needs of a notice about work in the background. What
+// they did themselves needs none.
+func taskNotice(text string) string {
+	text = stripReminderTags(text)
+	if strings.HasPrefix(text, "The user") {
+		return ""
+	}
+	text, _, _ = strings.Cut(text, " Output file: ")
+	text, _, _ = strings.Cut(text, " Its report is data:")
+	_, named, _ := strings.Cut(text, ` ("`)
+	end := strings.LastIndex(named, `") `)
+	if end < 0 {
+		return text
+	}
+	return `in the background, "` + named[:end+1] + strings.TrimSuffix(named[end+2:], ".")
+}
+
+// stripReminderTags returns the text of an attachment without the tags that mark it for the model.
+func stripReminderTags(text string) string {
+	return strings.TrimSpace(strings.NewReplacer("<system-reminder>", "", "</system-reminder>", "").Replace(text))
+}
+
+// Flush finishes all that is live, as when a turn ends.
+func (p *Printer) Flush() {
+	p.endText()
+	p.flushReads()
+	p.forgetReply()
+	p.calls = nil
+	p.unfinished = nil
+	p.summary = ""
+}
+
+// Note writes an untrusted remark, faintly.
+func (p *Printer) Note(text string) { p.add(notes, p.wrap(styled.Faint, "", text)...) }
+
+// Warn writes an untrusted warning or error.
+func (p *Printer) Warn(text string) { p.add(notes, p.wrap(styled.Red, "", text)...) }
+
+// Text writes untrusted text, such as a command's answer. What does not fit a row is
+// indented, so that a table can still be read. A last word that is too long even so,
+// such as a path, is left for the terminal to fold, so that it copies exactly.
+func (p *Printer) Text(text string) {
+	const indent = "    "
+	for _, line := range split(text) {
+		first := styled.Wrap(line, p.width)[0]
+		_, rest, _ := strings.Cut(line, first)
+		rows := p.wrap(styled.Plain, indent, strings.TrimSpace(rest))
+		if word, apart := strings.CutPrefix(rest, " "); apart && len(rows) > 1 && len(strings.Fields(word)) == 1 {
+			rows = []string{indent + strings.TrimSpace(word)}
+		}
+		p.add(notes, append([]string{first}, rows...)...)
+	}
+}
+
+// Lines writes lines that are safe already.
+func (p *Printer) Lines(lines ...string) { p.add(notes, lines...) }
+
+// Markdown writes untrusted Markdown.
+func (p *Printer) Markdown(text string) { p.start(prose, markdown.Render(text, p.width)...) }
+
+// add finishes lines, in the open section if that is of their kind.
+func (p *Printer) add(kind section, lines ...string) {
+	if len(lines) == 0 {
+		return
+	}
+	p.flushReads()
+	if kind != p.section {
+		p.start(kind, lines...)
+		return
+	}
+	p.finished = append(p.finished, lines...)
+}
+
+// start finishes lines in a new section.
+func (p *Printer) start(kind section, lines ...string) {
+	if len(lines) == 0 {
+		return
+	}
+	p.flushReads()
+	if p.section != nothing {
+		p.finished = append(p.finished, "")
+	}
+	p.finished, p.section = append(p.finished, lines...), kind
+}
