@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
 	"github.com/skiff/skiff/internal/front/tui/editor"
 	"github.com/skiff/skiff/internal/front/tui/render"
@@ -34,7 +35,7 @@ type app struct {
 	err     error     // why the app gave up
 	crash   crash
 
-	session Session // nil until it is open
+	session front.Session // nil until it is open
 	feed    *feed
 	setup   skiff.Setup
 	status  skiff.Status
@@ -59,8 +60,8 @@ type app struct {
 	hint                          hint
 }
 
-func newApp(ctx context.Context, opts Options, terminal *screen.Screen, resizes <-chan os.Signal) *app {
-	a := &app{ctx: ctx, opts: opts, screen: terminal, resizes: resizes, stats: newRunStats(), busy: "starting"}
+func newApp(ctx context.Context, opts Options, events *feed, terminal *screen.Screen, resizes <-chan os.Signal) *app {
+	a := &app{ctx: ctx, opts: opts, feed: events, screen: terminal, resizes: resizes, stats: newRunStats(), busy: "starting"}
 	a.status.Dir = opts.dir()
 	width, _ := terminal.Size()
 	a.printer = render.NewPrinter(a.status.Dir, width-1)
@@ -125,7 +126,7 @@ func (a *app) finishUpdate() tea.Cmd {
 	a.routeKeys(now)
 	if !a.ticking && (a.turn != nil && a.guarded == nil || a.hint.showing(now) || a.guarded != nil && now.Before(a.guarded.ignoreUntil)) {
 		a.ticking = true
-		a.after(a.untilTick(now), func() { a.ticking = false })
+		await(a, time.After(a.untilTick(now)), func() { a.ticking = false })
 	}
 	a.screen.Paint(a.printer.Take(), a.frame(now))
 	if err := a.screen.Err(); err != nil && a.err == nil {
@@ -141,7 +142,7 @@ func (a *app) inBurst() bool {
 		return true
 	}
 	a.burst = true
-	a.after(burstFor, func() { a.burst = false })
+	await(a, time.After(burstFor), func() { a.burst = false })
 	return false
 }
 
@@ -170,16 +171,8 @@ func (a *app) broadcast(msg tea.Msg) {
 	}
 }
 
-func (a *app) watchSize() {
-	a.async(func() step {
-		select {
-		case <-a.resizes:
-			return a.watchSize // any step is followed by a frame
-		case <-a.ctx.Done():
-			return nil
-		}
-	})
-}
+// watchSize repaints after each resize, since every step is followed by a frame.
+func (a *app) watchSize() { await(a, a.resizes, a.watchSize) }
 
 // failed tells the user of an error, and reports whether there was one.
 func (a *app) failed(err error) bool {

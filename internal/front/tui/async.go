@@ -1,10 +1,6 @@
 package tui
 
-import (
-	"time"
-
-	tea "charm.land/bubbletea/v2"
-)
+import tea "charm.land/bubbletea/v2"
 
 // A step is a message that says what to do with the result of some slow work.
 type step func()
@@ -25,10 +21,11 @@ func (a *app) async(work func() step) {
 	})
 }
 
-func (a *app) after(d time.Duration, next step) {
+// await runs next on the app's goroutine once c delivers or is closed.
+func await[T any](a *app, c <-chan T, next step) {
 	a.async(func() step {
 		select {
-		case <-time.After(d):
+		case <-c:
 			return next
 		case <-a.ctx.Done():
 			return nil

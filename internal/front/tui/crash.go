@@ -33,12 +33,10 @@ func recovering(cmd tea.Cmd) tea.Cmd {
 }
 
 // exitAfterCrash is [app.exit] for an app that may be in any state.
-func (a *app) exitAfterCrash() (err error) {
+func (a *app) exitAfterCrash() error {
 	lines := append([]string{""}, strings.Split(styled.Safe(string(a.crash)), "\n")...)
 	a.screen.Paint(append(lines, styled.Safe(a.stats.exitLine(a.status))), screen.Frame{})
-	if a.feed != nil {
-		_, err = a.feed.close()
-	}
+	_, err := a.feed.close()
 	a.editor.Close()
 	return errors.Join(errCrashed, err)
 }

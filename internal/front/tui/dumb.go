@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/internal/front/tui/screen"
 	"github.com/skiff/skiff/internal/front/tui/styled"
@@ -23,7 +24,7 @@ type dumbTerminal struct {
 	opts    Options
 	printer *render.Printer
 	lines   <-chan string // closed when input ends
-	session Session
+	session front.Session
 	turn    *turn
 	stats   runStats
 	queue   []dumbQuestion // the first is being put
@@ -31,7 +32,7 @@ type dumbTerminal struct {
 
 var errExit = errors.New("the user has left")
 
-func runDumb(ctx context.Context, opts Options) error {
+func runDumb(ctx context.Context, opts Options, feed *feed) error {
 	setup, err := opts.inspect()
 	if err != nil {
 		return err
@@ -52,8 +53,7 @@ func runDumb(ctx context.Context, opts Options) error {
 		explainNoModel(t.printer, setup)
 		return ErrNoModel
 	}
-	feed := newFeed()
-	if t.session, err = feed.open(opts.open); err != nil {
+	if t.session, err = feed.open(opts.Start); err != nil {
 		return err
 	}
 	t.loop(ctx, feed.events)

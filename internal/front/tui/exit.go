@@ -60,18 +60,15 @@ func (v *runStats) exitLine(status skiff.Status) string {
 }
 
 // exit closes the session, and prints what it had still to say.
-func (a *app) exit() (err error) {
+func (a *app) exit() error {
 	if a.opts.Job == "" {
 		a.withdrawAll()
 	}
 	a.editor.Close()
-	if a.feed != nil {
-		var rest []message.Event
-		rest, err = a.feed.close()
-		a.blurred = false
-		for _, e := range rest {
-			a.handleEvent(e, a.opts.Now())
-		}
+	rest, err := a.feed.close()
+	a.blurred = false // so that no notification is sent
+	for _, e := range rest {
+		a.handleEvent(e, a.opts.Now())
 	}
 	a.printer.Flush()
 	if a.session != nil {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/message"
 )
 
@@ -18,28 +19,37 @@ type feed struct {
 	ended  chan struct{}      // closed once there will be no more
 
 	mu      sync.Mutex
-	session Session
+	session front.Session
+	reading bool
 	closed  bool
 }
 
-func newFeed() *feed {
-	return &feed{events: make(chan message.Event, maxBatch), ready: make(chan struct{}, 1), ended: make(chan struct{})}
+// newFeed takes ownership of a session that is open already. Pass nil if there is none.
+func newFeed(session front.Session) *feed {
+	return &feed{session: session, events: make(chan message.Event, maxBatch), ready: make(chan struct{}, 1), ended: make(chan struct{})}
 }
 
-// open opens the session, unless the user has left already.
-func (f *feed) open(open func() (Session, error)) (_ Session, err error) {
+// open starts to read the session's events. If there is no session yet it opens
+// one with opts, unless the user has left already.
+func (f *feed) open(opts skiff.Options) (front.Session, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.closed {
 		return nil, skiff.ErrClosed
 	}
-	if f.session, err = open(); err == nil {
-		go f.read(f.session)
+	if f.session == nil {
+		session, err := skiff.New(opts)
+		if err != nil {
+			return nil, err
+		}
+		f.session = session
 	}
-	return f.session, err
+	f.reading = true
+	go f.read(f.session)
+	return f.session, nil
 }
 
-func (f *feed) read(session Session) {
+func (f *feed) read(session front.Session) {
 	defer close(f.ended)
 	defer close(f.events)
 	for event := range session.Events(context.Background()) {
@@ -60,17 +70,19 @@ func (f *feed) take() []message.Event {
 	return batch
 }
 
-// close closes the session, and returns the events that were not taken.
+// close closes the session, and returns the events that were not taken. Only the
+// first call does anything.
 func (f *feed) close() (rest []message.Event, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.closed = true
-	if f.session == nil {
-		return nil, nil
+	if f.session != nil && !f.closed {
+		err = f.session.Close()
 	}
-	err = f.session.Close()
-	for event := range f.events {
-		rest = append(rest, event)
+	f.closed = true
+	if f.reading {
+		for event := range f.events {
+			rest = append(rest, event)
+		}
 	}
 	return rest, err
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/message"
 )
@@ -10,18 +11,11 @@ func isExit(c message.Command) bool {
 	return c.Kind == message.ScreenCommand && (c.Name == "exit" || c.Name == "detach")
 }
 
-// watchJob leaves when the job does.
+// watchJob exits when the job's events end.
 func (a *app) watchJob() {
-	a.async(func() step {
-		select {
-		case <-a.feed.ended:
-			return func() {
-				a.printer.Warn("no longer attached: the job has ended, or this terminal fell too far behind")
-				a.quit(nil)
-			}
-		case <-a.ctx.Done():
-			return nil
-		}
+	await(a, a.feed.ended, func() {
+		a.printer.Warn("no longer attached: the job has ended, or this terminal fell too far behind")
+		a.quit(nil)
 	})
 }
 
@@ -40,7 +34,7 @@ func (a *app) detachKey(key, again string) bool {
 }
 
 // lastLine is the last line of a visit.
-func (o Options) lastLine(v *runStats, session Session) string {
+func (o Options) lastLine(v *runStats, session front.Session) string {
 	if o.Job != "" {
 		return render.Join("detached", "come back: skiff attach "+o.Job)
 	}

@@ -39,7 +39,7 @@ func (a *app) editMemory(path string) {
 		return
 	}
 	cmd.Args = append(cmd.Args, path)
-	a.run(tea.ExecProcess(cmd, func(err error) tea.Msg {
+	done := func(err error) tea.Msg {
 		return step(func() {
 			if err != nil {
 				a.failed(fmt.Errorf("%s failed: %w", filepath.Base(cmd.Path), err))
@@ -47,5 +47,6 @@ func (a *app) editMemory(path string) {
 				a.printer.Note("opened " + fspath.Shorten(path, "", a.opts.Env.Home()) + " · the model hears of any change at the next turn")
 			}
 		})
-	}))
+	}
+	a.run(func() tea.Msg { return editor.Exec{Cmd: cmd, Done: done} })
 }

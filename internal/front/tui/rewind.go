@@ -21,12 +21,7 @@ func (a *app) resume(name string) {
 	switch {
 	case !a.idle():
 	case name == "":
-		a.show(dialog.Resume(func(everywhere bool) (list []dialog.Conversation) {
-			for _, c := range a.session.Conversations(everywhere) {
-				list = append(list, dialog.Conversation(c))
-			}
-			return list
-		}, a.opts.Now()))
+		a.show(dialog.Resume(a.session.Conversations, a.opts.Now()))
 	default:
 		a.asyncBusy("resuming", func() step {
 			if err := a.session.Resume(name); err != nil {
@@ -49,18 +44,14 @@ func (a *app) chooseRewind() {
 	}
 	a.asyncBusy("reading the turns", func() step {
 		turns, err := a.session.Turns(a.ctx)
-		points := make([]dialog.Turn, len(turns))
-		for i, t := range turns {
-			points[i] = dialog.Turn(t)
-		}
 		preview := func(id string) (message.Changes, error) { return a.session.PreviewRewind(a.ctx, id) }
 		return func() {
 			switch {
 			case a.failed(err):
-			case len(points) == 0 && !a.canUndo:
+			case len(turns) == 0 && !a.canUndo:
 				a.showHint("", "there is no turn to go back to")
 			default:
-				a.show(dialog.Rewind(points, preview, a.canUndo))
+				a.show(dialog.Rewind(turns, preview, a.canUndo))
 			}
 		}
 	})

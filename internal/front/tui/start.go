@@ -75,9 +75,8 @@ func (a *app) open() {
 		a.quit(ErrNoModel)
 		return
 	}
-	a.feed = newFeed()
 	a.asyncBusy("starting", func() step {
-		session, err := a.feed.open(a.opts.open)
+		session, err := a.feed.open(a.opts.Start)
 		if err != nil {
 			return func() { a.quit(err) }
 		}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,8 @@ import (
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/front"
+	"github.com/skiff/skiff/internal/front/tui/editor"
 	"github.com/skiff/skiff/internal/front/tui/screen"
 )
 
@@ -27,7 +28,7 @@ type Options struct {
 	// the project. It also says what /login can log in to.
 	Start skiff.Options
 	// Session, if set, is used instead. [Run] closes it.
-	Session Session
+	Session front.Session
 	// Job is set, to its id, if Session is that of a background job. Leaving then
 	// only detaches, and takes back nothing that was sent.
 	Job string
@@ -52,12 +53,19 @@ var ErrNoModel = errors.New("no model is set up")
 
 // Run attends a conversation until the user leaves or ctx ends. Either way it
 // closes the session, restores the terminal and says how to come back.
-func Run(ctx context.Context, opts Options) error {
+func Run(ctx context.Context, opts Options) (err error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
+	events := newFeed(opts.Session)
+	defer func() {
+		// Only an early exit leaves the session open until now.
+		if _, closeErr := events.close(); closeErr != nil {
+			err = errors.Join(err, closeErr)
+		}
+	}()
 	if opts.Env.Get("TERM") == "dumb" {
-		return runDumb(ctx, opts)
+		return runDumb(ctx, opts, events)
 	}
 	terminal, err := screen.Open(opts.In, opts.Out, opts.Env)
 	if err != nil {
@@ -69,10 +77,10 @@ func Run(ctx context.Context, opts Options) error {
 	defer cancel()
 	resizes, stop := screen.Resizes()
 	defer stop()
-	a := newApp(ctx, opts, terminal, resizes)
+	a := newApp(ctx, opts, events, terminal, resizes)
 	_, err = tea.NewProgram(a,
 		tea.WithContext(ctx), tea.WithEnvironment(opts.Env), tea.WithInput(opts.In), tea.WithOutput(opts.Out),
-		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithFilter(a.releaseOnSuspend),
+		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithFilter(a.handOverTerminal),
 	).Run()
 	signalled := ctx.Err() != nil
 	cancel()
@@ -120,22 +128,15 @@ func (o Options) trust() (skiff.Setup, error) {
 	return o.inspect()
 }
 
-func (o Options) open() (Session, error) {
-	if o.Session != nil {
-		return o.Session, nil
-	}
-	session, err := skiff.New(o.Start)
-	if err != nil {
-		return nil, err
-	}
-	return session, nil
-}
-
-// releaseOnSuspend gives the terminal up before Bubble Tea suspends the process or
-// runs an editor. The next frame takes it back.
-func (a *app) releaseOnSuspend(_ tea.Model, msg tea.Msg) tea.Msg {
-	if _, suspends := msg.(tea.SuspendMsg); suspends || reflect.TypeOf(msg) == reflect.TypeOf(tea.Exec(nil, nil)()) {
+// handOverTerminal is a message filter. It releases the terminal before Bubble Tea
+// suspends the process or runs an editor. The next frame takes it back.
+func (a *app) handOverTerminal(_ tea.Model, msg tea.Msg) tea.Msg {
+	switch msg := msg.(type) {
+	case tea.SuspendMsg:
 		a.screen.Release()
+	case editor.Exec:
+		a.screen.Release()
+		return tea.ExecProcess(msg.Cmd, msg.Done)()
 	}
 	return msg
 }

@@ -3,6 +3,8 @@
 package tui_test
 
 import (
+	"errors"
+	"os"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -13,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/front/tui"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
 )
@@ -41,6 +44,26 @@ func TestADumbTerminalCanAnswer(t *testing.T) {
 	term.shows("TERM is dumb")
 	if !term.has("a") || strings.Contains(term.raw(), "\x1b") {
 		t.Errorf("the call did not run, or an escape was written: %q", term.raw())
+	}
+}
+
+func TestAGivenSessionIsClosedIfThereIsNoTerminal(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t)
+	session, err := skiff.New(term.Start)
+	if err != nil {
+		t.Fatal(err)
+	}
+	term.Session = session
+	if term.In, err = os.Open(os.DevNull); err != nil {
+		t.Fatal(err)
+	}
+	defer term.In.Close()
+	if err := tui.Run(t.Context(), term.Options); err == nil {
+		t.Error("Run succeeded with no terminal")
+	}
+	if _, err := session.Send(message.Input{Content: message.Content{message.Text("hi")}}); !errors.Is(err, skiff.ErrClosed) {
+		t.Errorf("Send gives %v, want ErrClosed", err)
 	}
 }
 

@@ -55,7 +55,7 @@ func (c fileChange) describe(q message.Question, reason string, env environ.Env)
 	title = fmt.Sprintf("%s?  +%d -%d", action, added, removed)
 	body = func(width int) (rows []string) {
 		for _, note := range notes {
-			rows = append(rows, wrap(styled.Italic, note, width)...)
+			rows = append(rows, styled.Italic.Wrap(note, width)...)
 		}
 		return slices.Concat(rows, diff.Render(hunks, width, 0), explain("", reason, width))
 	}

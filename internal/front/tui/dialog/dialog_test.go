@@ -16,6 +16,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/racetest"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
@@ -158,7 +159,7 @@ func TestViewsStayInBounds(t *testing.T) {
 			return dialog.Ask(q, nil)
 		},
 		func() dialog.Dialog {
-			var turns []dialog.Turn
+			var turns []skiff.Turn
 			for _, prompt := range texts() {
 				turns = append(turns, turn(prompt))
 			}
@@ -175,9 +176,9 @@ func TestViewsStayInBounds(t *testing.T) {
 			return dialog.Pick(text(), items)
 		},
 		func() dialog.Dialog {
-			return dialog.Resume(func(bool) (list []dialog.Conversation) {
+			return dialog.Resume(func(bool) (list []skiff.Conversation) {
 				for _, title := range texts() {
-					list = append(list, dialog.Conversation{Title: title, Dir: text(), GitBranch: text()})
+					list = append(list, skiff.Conversation{Title: title, Dir: text(), GitBranch: text()})
 				}
 				return list
 			}, time.Unix(0, 0))

@@ -153,7 +153,7 @@ func (s *screen) heading(width int) (row string, cursor *editor.Position) {
 func (f *frame) foot(s screen, width int) []string {
 	var rows []string
 	if f.problem != "" {
-		rows = clip(wrap(styled.Red, styled.Safe(f.problem), width), 4, width)
+		rows = clip(styled.Red.Wrap(styled.Safe(f.problem), width), 4, width)
 	}
 	if f.held {
 		s.keys = []string{"keys still go to your draft"}

@@ -116,15 +116,15 @@ func nameOthers(parts []string, width int) []string {
 	if over := len(parts) - most; over > 0 {
 		names = append(names, fmt.Sprintf("%d more", over))
 	}
-	return wrap(markStyle, "may need consent too: "+strings.Join(names, " · "), width)
+	return markStyle.Wrap("may need consent too: "+strings.Join(names, " · "), width)
 }
 
 func carets(column, n int, reason string, width int) []string {
-	row := pad("", column) + markStyle.Paint(strings.Repeat("^", n))
+	row := styled.Pad("", column) + markStyle.Paint(strings.Repeat("^", n))
 	if both := row + " " + markStyle.Paint(reason); styled.Width(both) <= width {
 		return []string{both}
 	}
-	return append([]string{row}, wrap(markStyle, reason, width)...)
+	return append([]string{row}, markStyle.Wrap(reason, width)...)
 }
 
 // explain gives the reason for a part that cannot be pointed at.
@@ -135,5 +135,5 @@ func explain(part, reason string, width int) []string {
 	if reason == "" {
 		return nil
 	}
-	return wrap(markStyle, reason, width)
+	return markStyle.Wrap(reason, width)
 }

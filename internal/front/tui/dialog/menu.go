@@ -83,17 +83,17 @@ func (m *menu) rows(i, width int) (rows []string, cursor int) {
 	}
 	switch column := m.labelWidth() + len(gap); {
 	case o.detail == "":
-		rows = wrap(style, o.label, room)
+		rows = style.Wrap(o.label, room)
 	case column <= room/2:
-		rows = hang(pad(style.Paint(o.label), column), wrap(styled.Faint, o.detail, room-column))
+		rows = styled.Hang(styled.Pad(style.Paint(o.label), column), styled.Faint.Wrap(o.detail, room-column))
 	default:
-		rows = append(wrap(style, o.label, room), wrap(styled.Faint, o.detail, room)...)
+		rows = append(style.Wrap(o.label, room), styled.Faint.Wrap(o.detail, room)...)
 	}
-	rows = hang(lead, rows)
+	rows = styled.Hang(lead, rows)
 	if both, ok := beside(rows[len(rows)-1], o.hint, width); ok {
 		rows[len(rows)-1] = both
 	} else {
-		rows = append(rows, pad("", styled.Width(lead))+styled.Faint.Paint(o.hint))
+		rows = append(rows, styled.Pad("", styled.Width(lead))+styled.Faint.Paint(o.hint))
 	}
 	return rows, 0
 }

@@ -90,10 +90,10 @@ func (p *permission) editRules(key string, msg tea.Msg) tea.Cmd {
 			p.problem = "there is no rule to save; type one, or press esc"
 			return nil
 		}
-		p.rules = rules
-		if key == "enter" {
-			return p.choose() // the fields stay, for a rule that is rejected
+		if key == "enter" { // the fields stay open, in case a rule is rejected
+			return p.answer(message.Answer{Allow: true, Rules: rules, Save: true})
 		}
+		p.rules = rules
 		p.edits, p.noting = nil, true
 	default:
 		p.edits[p.editAt].Update(msg)
@@ -149,10 +149,10 @@ func (p *permission) View(width, height int) ([]string, *editor.Position) {
 func (p *permission) showRules(width int) (rows []string) {
 	const lead = "Always here: "
 	label := lead + revealLine(strings.Join(p.rules, ", "))
-	if len(wrap(styled.Plain, label, width-len("> 2 "))) > 2 {
+	if len(styled.Plain.Wrap(label, width-len("> 2 "))) > 2 {
 		label = lead + plain.Count(len(p.rules), "rule") + " above"
 		for _, rule := range p.rules {
-			rows = append(rows, hang(styled.Faint.Paint("rule "), styled.Break(revealLine(rule), max(width-len("rule "), 1)))...)
+			rows = append(rows, styled.Hang(styled.Faint.Paint("rule "), styled.Break(revealLine(rule), max(width-len("rule "), 1)))...)
 		}
 	}
 	p.menu.options[alwaysOption].label = label

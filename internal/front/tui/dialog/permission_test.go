@@ -135,6 +135,13 @@ func TestRejectedRuleStaysToBeFixed(t *testing.T) {
 	wantResult(t, d, ") enter", answered(message.Answer{Allow: true, Rules: []string{"Bash(npm install *)"}, Save: true}))
 }
 
+func TestEscDropsARejectedRule(t *testing.T) {
+	d := install()
+	press(d, "e backspace enter")
+	d.Update(dialog.Rejected{Err: errors.New("the rule lacks a )")})
+	wantResult(t, d, "esc enter", answered(message.Answer{Allow: true, Rules: []string{"Bash(npm install *)"}, Save: true}))
+}
+
 func TestLongCommandScrolls(t *testing.T) {
 	var lines, rules []string
 	for n := range 30 {

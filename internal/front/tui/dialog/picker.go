@@ -93,9 +93,9 @@ func (p *picker) screen(width int) screen {
 	s := screen{title: brief(p.title) + ":", query: &p.query, list: table(found, p.at, width)}
 	switch {
 	case len(p.items) == 0:
-		s.notes = wrap(styled.Faint, p.empty, width)
+		s.notes = styled.Faint.Wrap(p.empty, width)
 	case len(found) == 0:
-		s.notes = wrap(styled.Faint, "nothing matches", width)
+		s.notes = styled.Faint.Wrap("nothing matches", width)
 	}
 	return s
 }

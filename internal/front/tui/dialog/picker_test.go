@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
 	"github.com/skiff/skiff/provider"
 )
@@ -29,11 +30,11 @@ func TestPick(t *testing.T) {
 
 func TestResume(t *testing.T) {
 	now := time.Unix(1e9, 0)
-	all := []dialog.Conversation{
+	all := []skiff.Conversation{
 		{ID: "a", Dir: "/shop", Title: "Quantity in totals", GitBranch: "main", Turns: 14, Modified: now.Add(-2 * time.Hour)},
 		{ID: "b", Dir: "/blog", Title: "Feed", Turns: 1, Modified: now.Add(-72 * time.Hour)},
 	}
-	d := open(dialog.Resume(func(everywhere bool) []dialog.Conversation {
+	d := open(dialog.Resume(func(everywhere bool) []skiff.Conversation {
 		if everywhere {
 			return all
 		}

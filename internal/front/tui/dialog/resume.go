@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/editor"
 	"github.com/skiff/skiff/internal/front/tui/styled"
@@ -16,23 +17,12 @@ import (
 // maxName is the cells given to a branch or a project.
 const maxName = 20
 
-// A Conversation is one to resume. A session's conversation converts to it.
-type Conversation struct {
-	ID        string
-	Dir       string
-	GitBranch string
-	Title     string
-	Turns     int
-	Modified  time.Time
-	From      string
-}
-
 // Resumed is the result of [Resume].
-type Resumed struct{ Conversation Conversation }
+type Resumed struct{ Conversation skiff.Conversation }
 
 // Resume offers the conversations of this project, or after Tab of all. It calls
 // list in a command, and sends [Resumed] or [Closed].
-func Resume(list func(everywhere bool) []Conversation, now time.Time) Dialog {
+func Resume(list func(everywhere bool) []skiff.Conversation, now time.Time) Dialog {
 	return &resume{picker: picker{title: "Resume", empty: loadingText}, list: list, now: now}
 }
 
@@ -40,7 +30,7 @@ const loadingText = "looking for conversations…"
 
 type resume struct {
 	picker
-	list       func(everywhere bool) []Conversation
+	list       func(everywhere bool) []skiff.Conversation
 	now        time.Time
 	everywhere bool
 }
@@ -48,7 +38,7 @@ type resume struct {
 type listed struct {
 	to            *resume
 	everywhere    bool
-	conversations []Conversation
+	conversations []skiff.Conversation
 }
 
 func (r *resume) Init() tea.Cmd {
@@ -72,7 +62,7 @@ func (r *resume) Update(msg tea.Msg) tea.Cmd {
 	return r.take(key, msg)
 }
 
-func (r *resume) show(conversations []Conversation) {
+func (r *resume) show(conversations []skiff.Conversation) {
 	var (
 		items   []Item
 		aliases []string

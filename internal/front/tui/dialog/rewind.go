@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/diff"
 	"github.com/skiff/skiff/internal/front/tui/editor"
@@ -17,17 +17,9 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A Turn is a point to go back to. A session's turn converts to it.
-type Turn struct {
-	ID      string
-	Time    time.Time
-	Input   message.Input
-	Changes message.Changes
-}
-
 // Rewound is the result of [Rewind]: a turn and what to put back, or else Undo.
 type Rewound struct {
-	Turn                Turn
+	Turn                skiff.Turn
 	Conversation, Files bool
 	Undo                bool
 }
@@ -35,7 +27,7 @@ type Rewound struct {
 // Rewind offers turns, given oldest first, and with canUndo to take back the last
 // rewind. It calls preview in a command, one call at a time, and sends [Rewound]
 // or [Closed].
-func Rewind(turns []Turn, preview func(turnID string) (message.Changes, error), canUndo bool) Dialog {
+func Rewind(turns []skiff.Turn, preview func(turnID string) (message.Changes, error), canUndo bool) Dialog {
 	r := &rewind{turns: turns, preview: preview, previews: make([]*previewed, len(turns))}
 	for _, turn := range turns {
 		label := cmp.Or(brief(turn.Input.Content.Text()), "(no text)")
@@ -53,7 +45,7 @@ func Rewind(turns []Turn, preview func(turnID string) (message.Changes, error), 
 
 type rewind struct {
 	frame
-	turns []Turn
+	turns []skiff.Turn
 	items []Item // the turns, and then any undo
 	at    int
 
@@ -136,7 +128,7 @@ func (r *rewind) View(width, height int) ([]string, *editor.Position) {
 		s := screen{title: "Go back to before", list: table(r.items, r.at, width)}
 		switch {
 		case len(r.items) == 0:
-			s.notes = wrap(styled.Faint, "there are no turns yet", width)
+			s.notes = styled.Faint.Wrap("there are no turns yet", width)
 			s.keys = []string{"esc closes"}
 		case r.at == len(r.turns):
 			s.keys = []string{"enter undoes it", "esc closes"}
@@ -153,15 +145,15 @@ func (r *rewind) previewNotes(width int) (notes, keys []string) {
 	p := r.previews[r.at]
 	switch {
 	case p == nil:
-		return wrap(styled.Faint, "comparing the files…", width), keys
+		return styled.Faint.Wrap("comparing the files…", width), keys
 	case p.err != nil:
-		return clip(wrap(styled.Red, "cannot put files back: "+oneLine(p.err.Error()), width), 4, width), []string{"c chat only"}
+		return clip(styled.Red.Wrap("cannot put files back: "+oneLine(p.err.Error()), width), 4, width), []string{"c chat only"}
 	case r.warned != "":
 		keys = []string{r.warned + " again overwrites them", "d diff"}
 	}
 	name := func(style styled.Style, lead string, names []string, rows int) {
 		if len(names) > 0 {
-			notes = append(notes, clip(wrap(style, lead+brief(strings.Join(names, ", ")), width), rows, width)...)
+			notes = append(notes, clip(style.Wrap(lead+brief(strings.Join(names, ", ")), width), rows, width)...)
 		}
 	}
 	var paths []string
@@ -172,7 +164,7 @@ func (r *rewind) previewNotes(width int) (notes, keys []string) {
 		paths = append(paths, file.Path)
 	}
 	if paths == nil {
-		notes = wrap(styled.Faint, "no file would change", width)
+		notes = styled.Faint.Wrap("no file would change", width)
 	}
 	name(styled.Faint, "puts back "+plain.Count(len(paths), "file")+": ", paths, 1)
 	name(styled.Red, "overwrites your own edits to ", edited(p.changes), 2)
@@ -204,7 +196,7 @@ func changeSummary(changes message.Changes) string {
 // diffs is the whole of a preview.
 func diffs(changes message.Changes, width int) (lines []string) {
 	for _, item := range changes.LeftOut {
-		lines = append(lines, wrap(styled.Magenta, "cannot restore "+revealLine(item), width)...)
+		lines = append(lines, styled.Magenta.Wrap("cannot restore "+revealLine(item), width)...)
 	}
 	for _, file := range changes.Files {
 		if lines != nil {

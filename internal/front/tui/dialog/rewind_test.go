@@ -5,12 +5,13 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
 	"github.com/skiff/skiff/message"
 )
 
-func turn(prompt string, files ...message.FileChange) dialog.Turn {
-	return dialog.Turn{
+func turn(prompt string, files ...message.FileChange) skiff.Turn {
+	return skiff.Turn{
 		ID: prompt, Changes: message.Changes{Files: files},
 		Input: message.Input{Content: message.Content{{Type: message.TextBlock, Text: prompt}}},
 	}
@@ -18,7 +19,7 @@ func turn(prompt string, files ...message.FileChange) dialog.Turn {
 
 func TestRewind(t *testing.T) {
 	cart := message.FileChange{Path: "cart.py", Added: 9, Removed: 3}
-	turns := []dialog.Turn{turn("long ago"), turn("fix totals", cart), turn("format", message.FileChange{ByShell: true})}
+	turns := []skiff.Turn{turn("long ago"), turn("fix totals", cart), turn("format", message.FileChange{ByShell: true})}
 	rewind := func(canUndo bool) dialog.Dialog {
 		return dialog.Rewind(turns, func(id string) (message.Changes, error) {
 			switch id {
@@ -77,7 +78,7 @@ func TestRewind(t *testing.T) {
 
 func TestRewindNamesAFileOutsideTheProject(t *testing.T) {
 	note := message.FileChange{Path: filepath.Join(t.TempDir(), "memory", "tabs.md")}
-	d := open(dialog.Rewind([]dialog.Turn{turn("remember", note)}, func(string) (message.Changes, error) {
+	d := open(dialog.Rewind([]skiff.Turn{turn("remember", note)}, func(string) (message.Changes, error) {
 		return message.Changes{Files: []message.FileChange{note}}, nil
 	}, false))
 	wantShown(t, d, "puts back 1 file: "+filepath.Join("…", "tabs.md"))

@@ -58,15 +58,15 @@ func table(items []Item, at, width int) (l list) {
 			var cells strings.Builder
 			for j, detail := range it.Details {
 				if columns[j] > 0 {
-					cells.WriteString(gap + pad(detail, columns[j]))
+					cells.WriteString(gap + styled.Pad(detail, columns[j]))
 				}
 			}
 			if text := strings.TrimRight(cells.String(), " "); text != "" {
-				rows[0] = pad(rows[0], styled.Width(pointer(false))+room) + styled.Faint.Paint(text)
+				rows[0] = styled.Pad(rows[0], styled.Width(pointer(false))+room) + styled.Faint.Paint(text)
 			}
 		case i == at:
 			given := slices.DeleteFunc(slices.Clone(it.Details), func(detail string) bool { return detail == "" })
-			rows = append(rows, hang("    ", legend(given, room-2))...)
+			rows = append(rows, styled.Hang("    ", legend(given, room-2))...)
 		}
 		if i == at {
 			l.from, l.to = len(l.rows), len(l.rows)+len(rows)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
@@ -20,33 +21,10 @@ func clamp(n, most int) int { return max(min(n, most), 0) }
 func oneLine(text string) string { return strings.Join(strings.Fields(styled.Safe(text)), " ") }
 
 // brief is [oneLine] for text of which only the start will be seen.
-func brief(text string) string {
-	text = strings.TrimSpace(text)
-	if len(text) > maxLabel {
-		text = strings.ToValidUTF8(text[:maxLabel], "") + "…"
-	}
-	return oneLine(text)
-}
+func brief(text string) string { return oneLine(plain.Clip(strings.TrimSpace(text), maxLabel)) }
 
 // revealLine makes untrusted text a safe line that hides nothing.
 func revealLine(text string) string { return styled.Reveal(strings.ReplaceAll(text, "\n", `\n`)) }
-
-// wrap styles safe text and breaks it into rows.
-func wrap(style styled.Style, text string, width int) (rows []string) {
-	for line := range strings.SplitSeq(text, "\n") {
-		rows = append(rows, styled.Wrap(style.Paint(line), max(width, 1))...)
-	}
-	return rows
-}
-
-// hang puts rows after a lead, each below the first.
-func hang(lead string, rows []string) []string {
-	indent := pad("", styled.Width(lead))
-	for i, row := range rows {
-		rows[i], lead = lead+row, indent
-	}
-	return rows
-}
 
 // clip keeps at most n rows, and n is at least 1. An ellipsis tells of the rest.
 func clip(rows []string, n, width int) []string {
@@ -56,16 +34,12 @@ func clip(rows []string, n, width int) []string {
 	return append(slices.Clone(rows[:n-1]), styled.Cut(rows[n-1]+" …", width))
 }
 
-func pad(text string, width int) string {
-	return text + strings.Repeat(" ", max(width-styled.Width(text), 0))
-}
-
 // beside puts a hint at the right of a row, if it fits.
 func beside(row, hint string, width int) (string, bool) {
 	if hint == "" {
 		return row, true
 	}
-	both := pad(row+gap, min(width, maxHintColumn)-styled.Width(hint)) + styled.Faint.Paint(hint)
+	both := styled.Pad(row+gap, min(width, maxHintColumn)-styled.Width(hint)) + styled.Faint.Paint(hint)
 	return both, styled.Width(both) <= width
 }
 

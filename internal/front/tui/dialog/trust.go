@@ -68,7 +68,7 @@ func (t *trust) View(width, height int) ([]string, *editor.Position) {
 	return t.draw(width, height, func(width int) screen {
 		s := screen{title: "This folder brings its own setup", list: t.menu.list(width)}
 		for _, item := range t.withheld {
-			s.body = append(s.body, hang(styled.Faint.Paint("· "), wrap(styled.Plain, revealLine(item), width-2))...)
+			s.body = append(s.body, styled.Hang(styled.Faint.Paint("· "), styled.Plain.Wrap(revealLine(item), width-2))...)
 		}
 		return s
 	})

@@ -17,6 +17,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
+	"github.com/skiff/skiff/internal/front/tui/editor"
 	"github.com/skiff/skiff/message"
 )
 
@@ -39,6 +40,9 @@ func (h *planHost) Init() tea.Cmd  { return h.Dialog.Update(key("ctrl+g")) }
 func (h *planHost) View() tea.View { return tea.View{} }
 
 func (h *planHost) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if run, ok := msg.(editor.Exec); ok {
+		return h, tea.ExecProcess(run.Cmd, run.Done)
+	}
 	if msg, ok := msg.(dialog.PlanEdited); ok {
 		h.edited = msg.Text
 		return h, tea.Quit

@@ -17,10 +17,9 @@ import (
 
 // Options configure an Editor. All are optional.
 type Options struct {
-	Dir         string // absolute; paths are completed from here
-	Env         environ.Env
-	HistoryFile string // "" keeps history in memory
-	// Private reports whether a draft may hold a secret, and so must stay out of that file.
+	Dir string // absolute; paths are completed from here
+	Env environ.Env
+	// Private reports whether a draft may hold a secret, and so must stay out of the history file.
 	Private func(text string) bool
 
 	// Commands lists the slash commands. Update calls it, so it must be quick.
@@ -83,26 +82,20 @@ func New(opts Options) *Editor {
 	return &Editor{opts: opts}
 }
 
-// Init returns the command that loads history.
-func (e *Editor) Init() tea.Cmd {
-	if e.opts.HistoryFile == "" {
+// UseHistory names the history file and saves what has been entered so far. It
+// returns the command that loads the file. With no path, history stays in memory.
+func (e *Editor) UseHistory(path string) tea.Cmd {
+	if path == "" {
 		return nil
 	}
-	file := historyFile(e.opts.HistoryFile)
-	return func() tea.Msg {
-		entries, err := file.load()
-		return historyLoaded{entries, err}
-	}
-}
-
-// UseHistory names the history file, if that was not known at first, and saves what
-// has been entered since. It returns the command that loads it.
-func (e *Editor) UseHistory(path string) tea.Cmd {
-	e.opts.HistoryFile = path
+	e.history.file = historyFile(path)
 	for _, entered := range e.history.entries {
 		e.save(entered)
 	}
-	return e.Init()
+	return func() tea.Msg {
+		entries, err := historyFile(path).load()
+		return historyLoaded{entries, err}
+	}
 }
 
 // Update takes keys, pastes and the results of its own commands, so pass it

@@ -56,9 +56,15 @@ func Program(env environ.Env, dir string) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// External returns a command that hands the terminal to the [Program]
-// to edit text in a private file, and then sends the message that done makes.
-// An error says what to do.
+// Exec is a message that asks the model to release the terminal and then to pass
+// its fields to [tea.ExecProcess].
+type Exec struct {
+	Cmd  *exec.Cmd
+	Done tea.ExecCallback
+}
+
+// External returns a command that has the [Program] edit text in a private file.
+// It sends [Exec], whose result is the message that done makes.
 func External(env environ.Env, dir, text string, done func(edited string, err error) tea.Msg) tea.Cmd {
 	fail := func(err error) tea.Cmd { return func() tea.Msg { return done("", err) } }
 	cmd, err := Program(env, dir)
@@ -70,7 +76,7 @@ func External(env environ.Env, dir, text string, done func(edited string, err er
 		return fail(fmt.Errorf("cannot write a file to edit: %w; set TMPDIR", err))
 	}
 	cmd.Args = append(cmd.Args, path)
-	return tea.ExecProcess(cmd, func(failure error) tea.Msg {
+	finish := func(failure error) tea.Msg {
 		edited, err := textfile.Read(path, maxEditedKB)
 		edited = strings.TrimSuffix(edited, "\n")
 		switch {
@@ -83,7 +89,8 @@ func External(env environ.Env, dir, text string, done func(edited string, err er
 		}
 		_ = os.Remove(path)
 		return done(edited, err)
-	})
+	}
+	return func() tea.Msg { return Exec{cmd, finish} }
 }
 
 func writeTemp(dir, text string) (path string, err error) {

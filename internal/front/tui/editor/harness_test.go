@@ -53,9 +53,7 @@ type user struct {
 }
 
 func start(t testing.TB, opts editor.Options) *user {
-	u := &user{editor.New(opts), t, 40, 12}
-	u.run(u.Init())
-	return u
+	return &user{editor.New(opts), t, 40, 12}
 }
 
 func (u *user) run(cmd tea.Cmd) {

@@ -7,8 +7,9 @@ import (
 
 // history is the earlier drafts, and the place that Up and Down have reached.
 type history struct {
-	entries []entry // the newest last
-	back    int     // how far Up has gone; 0 is the draft itself
+	file    historyFile // empty if history is not saved
+	entries []entry     // the newest last
+	back    int         // how far Up has gone; 0 is the draft itself
 	edited  map[int]entry
 }
 
@@ -30,10 +31,10 @@ func (e *Editor) historyLoaded(msg historyLoaded) {
 }
 
 func (e *Editor) save(draft entry) {
-	if e.opts.HistoryFile == "" || draft.blank() || e.opts.Private != nil && e.opts.Private(draft.String()) {
+	if e.history.file == "" || draft.blank() || e.opts.Private != nil && e.opts.Private(draft.String()) {
 		return
 	}
-	if err := historyFile(e.opts.HistoryFile).add(draft); err != nil {
+	if err := e.history.file.add(draft); err != nil {
 		e.notice = "history is not saved: " + err.Error()
 	}
 }

@@ -12,8 +12,12 @@ import (
 	"github.com/skiff/skiff/internal/front/tui/editor"
 )
 
-func withHistory(t *testing.T) editor.Options {
-	return editor.Options{HistoryFile: filepath.Join(t.TempDir(), "project", "history.jsonl")}
+func historyPath(t *testing.T) string { return filepath.Join(t.TempDir(), "project", "history.jsonl") }
+
+func startWithHistory(t *testing.T, path string) *user {
+	u := start(t, editor.Options{})
+	u.run(u.UseHistory(path))
+	return u
 }
 
 func TestBrowsingLosesNoTyping(t *testing.T) {
@@ -31,31 +35,31 @@ func TestBrowsingLosesNoTyping(t *testing.T) {
 }
 
 func TestUpRestoresAClearedDraft(t *testing.T) {
-	opts := withHistory(t)
-	u := start(t, opts)
+	path := historyPath(t)
+	u := startWithHistory(t, path)
 	u.press("!secret")
 	if u.Clear(); !u.Empty() {
 		t.Error("not empty after Clear")
 	}
 	u.press("<up>")
 	u.sees("! secret|")
-	if _, err := os.Stat(opts.HistoryFile); err == nil {
+	if _, err := os.Stat(path); err == nil {
 		t.Error("a draft that was never sent is on disk")
 	}
 }
 
 func TestHistoryOutlivesTheProcess(t *testing.T) {
-	opts := withHistory(t)
-	u := start(t, opts)
+	path := historyPath(t)
+	u := startWithHistory(t, path)
 	u.paste(rows(20))
 	u.submit(" why?", "!ls")
-	if info, err := os.Stat(opts.HistoryFile); err != nil || runtime.GOOS != "windows" && info.Mode() != 0o600 {
+	if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode() != 0o600 {
 		t.Fatalf("got %v, %v; want a private file", info, err)
 	}
 
-	u = &user{editor.New(opts), t, 40, 12}
+	u = start(t, editor.Options{})
 	u.submit("before loading")
-	u.run(u.Init())
+	u.run(u.UseHistory(path))
 	u.press("<up><up>")
 	u.sees("! ls|")
 	u.press("<up>")
@@ -64,18 +68,18 @@ func TestHistoryOutlivesTheProcess(t *testing.T) {
 }
 
 func TestHistoryIsShared(t *testing.T) {
-	opts := withHistory(t)
+	path := historyPath(t)
 	var wg sync.WaitGroup
 	for i := range 8 {
 		wg.Go(func() {
-			u := start(t, opts)
+			u := startWithHistory(t, path)
 			for j := range 20 {
 				u.submit(fmt.Sprint(i, j))
 			}
 		})
 	}
 	wg.Wait()
-	u := start(t, opts)
+	u := startWithHistory(t, path)
 	u.press("<ctrl+r>")
 	u.reads("1/160")
 }
@@ -85,14 +89,14 @@ func TestHistorySurvivesDamageAndStaysBounded(t *testing.T) {
 	for i := range 2500 {
 		fmt.Fprintf(&old, "{\"parts\":[{\"text\":\"old %d\"}]}\n", i)
 	}
-	opts := editor.Options{HistoryFile: filepath.Join(folder(t, "h", old.String()+"{}\n{\"parts\":[{\"te"), "h")}
-	start(t, opts).submit("new")
-	u := start(t, opts)
+	path := filepath.Join(folder(t, "h", old.String()+"{}\n{\"parts\":[{\"te"), "h")
+	startWithHistory(t, path).submit("new")
+	u := startWithHistory(t, path)
 	u.press("<up>")
 	u.sees("> new|")
 	u.press("<up>")
 	u.sees("> old 2499|")
-	if data, _ := os.ReadFile(opts.HistoryFile); strings.Count(string(data), "\n") != 1001 {
+	if data, _ := os.ReadFile(path); strings.Count(string(data), "\n") != 1001 {
 		t.Errorf("the file has %d lines, want 1001", strings.Count(string(data), "\n"))
 	}
 
@@ -101,13 +105,13 @@ func TestHistorySurvivesDamageAndStaysBounded(t *testing.T) {
 		u.paste(strings.Repeat(string(letter), 6<<20))
 		u.Take()
 	}
-	if info, err := os.Stat(opts.HistoryFile); err != nil || info.Size() > 8<<20 {
+	if info, err := os.Stat(path); err != nil || info.Size() > 8<<20 {
 		t.Errorf("got %v, %v; want at most 8 MB", info, err)
 	}
 }
 
 func TestUnwritableHistorySaysSo(t *testing.T) {
-	u := start(t, editor.Options{HistoryFile: filepath.Join(folder(t, "file", ""), "file", "history")})
+	u := startWithHistory(t, filepath.Join(folder(t, "file", ""), "file", "history"))
 	u.submit("kept")
 	u.reads("history is not saved")
 	u.press("<up>")

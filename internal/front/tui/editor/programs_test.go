@@ -92,6 +92,9 @@ func (h host) Init() tea.Cmd {
 }
 
 func (h host) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if run, ok := msg.(editor.Exec); ok {
+		return h, tea.ExecProcess(run.Cmd, run.Done)
+	}
 	if handled, _ := h.Editor.Update(msg); handled {
 		return h, tea.Quit
 	}

@@ -34,7 +34,7 @@ var inlineParser = sync.OnceValue(func() parser.Parser {
 func (d *document) inline(text string, style styled.Style) string {
 	text = strings.Trim(text, blanks)
 	if len(text) > 2*maxPiece+1 { // only a heading or a cell gets so long
-		return style.Paint(oneLine(text))
+		return style.Paint(styled.SafeLine(text))
 	}
 	if d.draft {
 		text = complete(text)
@@ -125,11 +125,9 @@ func (p *painter) styled(text string) {
 
 // flush disarms the text again, since entities in it have now been decoded.
 func (p *painter) flush() {
-	p.out.WriteString(p.style.Paint(oneLine(p.run.String())))
+	p.out.WriteString(p.style.Paint(styled.SafeLine(p.run.String())))
 	p.run.Reset()
 }
-
-func oneLine(text string) string { return strings.ReplaceAll(styled.Safe(text), "\n", " ") }
 
 // with adds a style once, however deeply it is nested.
 func with(style, other styled.Style) styled.Style {

@@ -7,8 +7,8 @@ package markdown
 
 import (
 	"strings"
-	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
@@ -142,9 +142,5 @@ func pieceEnd(text []byte) int {
 	if last > maxPiece/2 {
 		return last
 	}
-	n := maxPiece
-	for n > maxPiece-utf8.UTFMax && !utf8.RuneStart(text[n]) {
-		n--
-	}
-	return n
+	return len(plain.Head(text, maxPiece))
 }

@@ -153,7 +153,7 @@ func (p *Printer) quote(lines []string, rowsEach int) (rows []string) {
 	for _, line := range lines {
 		breakUp := styled.Break
 		if rowsEach > 0 {
-			line = styled.Cut(head(line, maxPeek), rowsEach*width)
+			line = styled.Cut(plain.Head(line, maxPeek), rowsEach*width)
 			breakUp = styled.Wrap
 		}
 		for _, row := range breakUp(line, width) {

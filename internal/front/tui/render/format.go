@@ -64,7 +64,7 @@ func Join(parts ...string) string {
 
 // OneLine makes the start of untrusted text fit to show on a row.
 func OneLine(text string) string {
-	return strings.ReplaceAll(styled.Safe(strings.TrimSpace(head(text, maxPeek))), "\n", " ↵ ")
+	return strings.ReplaceAll(styled.Safe(strings.TrimSpace(plain.Head(text, maxPeek))), "\n", " ↵ ")
 }
 
 // Done counts the todos that are completed.
@@ -122,16 +122,16 @@ func Todo(todo message.Todo) string {
 }
 
 // wrap lays untrusted text out in rows that start with indent.
-func (p *Printer) wrap(style styled.Style, indent, text string) (rows []string) {
+func (p *Printer) wrap(style styled.Style, indent, text string) []string {
 	if text == "" {
 		return nil
 	}
-	for line := range strings.SplitSeq(styled.Safe(text), "\n") {
-		for _, row := range styled.Wrap(line, max(p.width-len(indent), 1)) {
-			rows = append(rows, indent+style.Paint(row))
-		}
-	}
-	return rows
+	return styled.Hang(indent, style.Wrap(styled.Safe(text), p.width-len(indent)))
+}
+
+// hang wraps safe text beside a verb.
+func hang(verb, text string, width int) []string {
+	return styled.Hang(label(styled.Faint, verb), styled.Wrap(text, max(width-len(margin), 1)))
 }
 
 // split returns the lines of untrusted output, made safe.
@@ -141,13 +141,6 @@ func split(text string) []string {
 		return nil
 	}
 	return strings.Split(text, "\n")
-}
-
-func head(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:bytes], "")
 }
 
 func last(rows []string, n int) []string { return rows[max(len(rows)-n, 0):] }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/diff"
 	"github.com/skiff/skiff/internal/front/tui/markdown"
 	"github.com/skiff/skiff/internal/front/tui/styled"
@@ -159,7 +160,7 @@ func (p *Printer) Input(in message.Input, now time.Time) {
 		p.calls = append(p.calls, &call{id: in.ID, name: userShell, began: now})
 	}
 	if !p.full {
-		text = head(text, (maxPromptRows+1)*p.width*4)
+		text = plain.Head(text, (maxPromptRows+1)*p.width*4)
 	}
 	if strings.TrimSpace(text) == "" {
 		text = "[image]"

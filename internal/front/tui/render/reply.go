@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 )
@@ -79,8 +80,8 @@ func (p *Printer) appendText(text string) {
 		p.addProse(p.stream.Write(text))
 	case p.block == message.ThinkingBlock:
 		p.thought += text
-		if over := len(p.thought) - maxPeek; over > maxPeek {
-			p.thought = strings.ToValidUTF8(p.thought[over:], "")
+		if len(p.thought) > 2*maxPeek {
+			p.thought = plain.Tail(p.thought, maxPeek)
 		}
 	case p.block == message.ToolUseBlock && len(p.calls) > 0:
 		c := p.calls[len(p.calls)-1]

@@ -138,7 +138,7 @@ func cutVerdict(text string) (verdict string, output []string) {
 		return "", nil
 	}
 	if code, ok := strings.CutPrefix(output[0], "Exit code "); ok {
-		return failure("") + styled.Red.Paint(" exit "+head(code, 4)), output[1:]
+		return failure("") + styled.Red.Paint(" exit "+plain.Head(code, 4)), output[1:]
 	}
 	switch {
 	case strings.HasPrefix(text, "Timed out after"):
@@ -206,16 +206,6 @@ func (p *Printer) shellRows(o outcome) (rows []string) {
 	rows = append(rows, output...)
 	if verdict != "" {
 		rows = append(rows, verdict)
-	}
-	return rows
-}
-
-// hang wraps safe text beside a verb.
-func hang(verb, text string, width int) []string {
-	rows := styled.Wrap(text, max(width-len(margin), 1))
-	lead := label(styled.Faint, verb)
-	for i := range rows {
-		rows[i], lead = lead+rows[i], margin
 	}
 	return rows
 }

@@ -28,7 +28,7 @@ func Link(path, text string) string {
 // Address shows an untrusted URL, and links it if it is a web address that is
 // what it seems: in ASCII, with no user name to pass for its host.
 func Address(address string) string {
-	text := Blue.With(Underline).Paint(strings.ReplaceAll(Safe(address), "\n", " "))
+	text := Blue.With(Underline).Paint(SafeLine(address))
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
 		return text

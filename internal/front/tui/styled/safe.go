@@ -14,6 +14,9 @@ const tabStop = 4
 // Safe makes untrusted text fit to show: it is [Strip] and then [ExpandTabs].
 func Safe(text string) string { return ExpandTabs(Strip(text)) }
 
+// SafeLine is [Safe] with spaces for line breaks.
+func SafeLine(text string) string { return strings.ReplaceAll(Safe(text), "\n", " ") }
+
 // Strip removes escape sequences, bidi controls, and control characters but for
 // line breaks and tabs. A sequence left open hides no more than the rest of its line.
 func Strip(text string) string {

@@ -5,6 +5,7 @@
 package styled
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -48,3 +49,17 @@ func Width(line string) int { return ansi.StringWidth(line) }
 
 // Cut shortens a styled line to width cells, ending it with an ellipsis.
 func Cut(line string, width int) string { return ansi.Truncate(line, width, "…") }
+
+// Pad adds spaces to a styled line until it takes width cells.
+func Pad(line string, width int) string { return line + strings.Repeat(" ", max(width-Width(line), 0)) }
+
+// Tokens returns a number such as "950", "62k" or "1.05M".
+func Tokens(n int) string {
+	switch {
+	case n < 1000:
+		return fmt.Sprint(n)
+	case n < 999_500:
+		return fmt.Sprintf("%dk", (n+500)/1000)
+	}
+	return fmt.Sprintf("%.3gM", float64(n)/1e6)
+}

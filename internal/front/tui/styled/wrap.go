@@ -15,6 +15,24 @@ func Wrap(line string, width int) []string { return rows(line, width, true) }
 // Break is [Wrap] for text in which every space counts: it fills each row and drops nothing.
 func Break(line string, width int) []string { return rows(line, width, false) }
 
+// Wrap paints each line of safe, unstyled text and wraps it as [Wrap] does.
+func (s Style) Wrap(text string, width int) (rows []string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		rows = append(rows, Wrap(s.Paint(line), max(width, 1))...)
+	}
+	return rows
+}
+
+// Hang puts lead before the first row and indents the others to match, in place.
+func Hang(lead string, rows []string) []string {
+	indent := Pad("", Width(lead))
+	for i, row := range rows {
+		rows[i] = lead + row
+		lead = indent
+	}
+	return rows
+}
+
 func rows(line string, width int, byWord bool) []string {
 	if Width(line) <= width {
 		return []string{line}
