@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// tickEvery is how often clocks on the screen are looked at, while there are any.
+	// tickEvery is how often the screen is repainted while it shows a timer.
 	tickEvery = 250 * time.Millisecond
-	// burstFor is how long after a key's frame the next keys share one.
+	// burstFor is how long keys that follow a key are gathered into one frame.
 	burstFor = 4 * time.Millisecond
 )
 
@@ -31,7 +31,7 @@ type app struct {
 	resizes <-chan os.Signal
 	printer *render.Printer
 	editor  *editor.Editor
-	cmds    []tea.Cmd // what the message in hand has led to
+	cmds    []tea.Cmd // commands to return from the current Update
 	err     error     // why the app gave up
 	crash   crash
 
@@ -39,18 +39,18 @@ type app struct {
 	feed    *feed
 	setup   skiff.Setup
 	status  skiff.Status
-	tasks   []message.Task // at work in the background
+	tasks   []message.Task // running in the background
 	stats   runStats
 
 	turn           *turn     // nil between turns
-	busy           string    // what input waits for, other than a turn
+	busy           string    // names the work, other than a turn, that input waits for
 	waiting        []pending // sent, and not yet taken by a turn
 	unsent         []pending // entered while busy
-	unknownCommand string    // the last entry, if it was handed back as mistyped
-	canUndo        bool      // a rewind
+	unknownCommand string    // the last entry, if it was handed back as an unknown command
+	canUndo        bool      // the last rewind can be undone
 
-	popup      dialog.Dialog // one that the user opened, which goes before asking
-	typeahead  []tea.Msg     // keys that may have come after the popup's last
+	popup      dialog.Dialog // opened by the user, and shown over guarded
+	typeahead  []tea.Msg     // keys that may have been typed after the one that closed the popup
 	guarded    *guardedDialog
 	questions  []message.Question // the first is being asked
 	statusLine statusLine
@@ -159,7 +159,7 @@ func (a *app) untilTick(now time.Time) time.Duration {
 	return tickEvery
 }
 
-// broadcast passes on what may be the result of a component's own command.
+// broadcast gives msg to every component, since it may be the result of one's command.
 func (a *app) broadcast(msg tea.Msg) {
 	_, cmd := a.editor.Update(msg)
 	a.run(cmd)

@@ -21,7 +21,7 @@ const keyDelay = 400 * time.Millisecond
 // draft, so it takes none while there is a draft, nor just after the last key.
 type guardedDialog struct {
 	dialog.Dialog
-	ignoreUntil time.Time // until
+	ignoreUntil time.Time // keys go to the draft until this time
 	held        bool
 
 	width, height int // of its last view
@@ -113,12 +113,13 @@ func (a *app) closeQuestion(id string) {
 }
 
 func (a *app) show(d dialog.Dialog) {
-	a.popup, a.typeahead = d, nil
+	a.popup = d
+	a.typeahead = nil
 	a.run(d.Init())
 }
 
-// updatePopup passes msg on. A popup's result comes by way of a command, and it drops
-// the keys that overtake that, so they are kept for whatever comes next.
+// updatePopup passes msg to the popup. Its result arrives later, as a message, and it
+// ignores keys in between, so those are kept as typeahead for what has the keyboard next.
 func (a *app) updatePopup(msg tea.Msg) {
 	if cmd := a.popup.Update(msg); cmd != nil {
 		a.typeahead = nil
@@ -160,7 +161,8 @@ func (a *app) handleResult(msg tea.Msg) bool {
 
 func (a *app) closePopup(then step) {
 	typeahead := a.typeahead
-	a.popup, a.typeahead = nil, nil
+	a.popup = nil
+	a.typeahead = nil
 	if a.guarded != nil {
 		a.guarded.delayKeys(a.opts.Now())
 	}

@@ -2,7 +2,7 @@ package tui
 
 import tea "charm.land/bubbletea/v2"
 
-// A step is a message that says what to do with the result of some slow work.
+// A step is a message that Update calls. Slow work returns one to apply its result.
 type step func()
 
 func (a *app) run(cmd tea.Cmd) {
@@ -33,7 +33,7 @@ func await[T any](a *app, c <-chan T, next step) {
 	})
 }
 
-// asyncBusy is async for work that input must wait for.
+// asyncBusy is like async, but holds back the user's input until the work is done.
 func (a *app) asyncBusy(what string, work func() step) {
 	a.busy = what
 	a.async(func() step {

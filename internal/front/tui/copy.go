@@ -15,8 +15,8 @@ import (
 
 const clipboardTime = 3 * time.Second
 
-// copyAnswer puts the last answer on the clipboard both ways, since a terminal
-// never says whether it did as it was asked.
+// copyAnswer puts the last answer on the clipboard with a local program and also
+// through the terminal, since a terminal never reports whether it copied.
 func (a *app) copyAnswer() {
 	a.async(func() step {
 		history, err := a.session.History()

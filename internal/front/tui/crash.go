@@ -20,7 +20,7 @@ type crash string
 
 func crashOf(v any) crash { return crash(fmt.Sprintf("panic: %v\n\n%s", v, debug.Stack())) }
 
-// recovering makes a command's panic its message.
+// recovering wraps cmd so that a panic in it is returned as a [crash] message.
 func recovering(cmd tea.Cmd) tea.Cmd {
 	return func() (msg tea.Msg) {
 		defer func() {
@@ -32,7 +32,8 @@ func recovering(cmd tea.Cmd) tea.Cmd {
 	}
 }
 
-// exitAfterCrash is [app.exit] for an app that may be in any state.
+// exitAfterCrash prints the crash and closes the session. Unlike [app.exit] it
+// relies on little, since the app may be in any state.
 func (a *app) exitAfterCrash() error {
 	lines := append([]string{""}, strings.Split(styled.Safe(string(a.crash)), "\n")...)
 	a.screen.Paint(append(lines, styled.Safe(a.stats.exitLine(a.status))), screen.Frame{})

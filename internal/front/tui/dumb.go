@@ -27,10 +27,10 @@ type dumbTerminal struct {
 	session front.Session
 	turn    *turn
 	stats   runStats
-	queue   []dumbQuestion // the first is being put
+	queue   []dumbQuestion // the first is being asked
 }
 
-var errExit = errors.New("the user has left")
+var errExit = errors.New("the user asked to exit")
 
 func runDumb(ctx context.Context, opts Options, feed *feed) error {
 	setup, err := opts.inspect()
@@ -65,7 +65,7 @@ func runDumb(ctx context.Context, opts Options, feed *feed) error {
 	return err
 }
 
-// readLines reads until input ends, since a read of a terminal cannot be called off.
+// readLines reads until input ends, since a read from a terminal cannot be cancelled.
 func readLines(ctx context.Context, in io.Reader) <-chan string {
 	lines := make(chan string)
 	go func() {
@@ -147,7 +147,8 @@ func (t *dumbTerminal) handleEvent(e message.Event) {
 	case message.TurnEnded:
 		t.printer.EndTurn(t.turn.input, e.Result)
 		t.stats.add(e.Result)
-		t.turn, t.stats.stored = nil, t.stats.stored || e.Result.Rounds > 0
+		t.turn = nil
+		t.stats.stored = t.stats.stored || e.Result.Rounds > 0
 	case message.RequestRetried:
 		t.printer.Note(fmt.Sprintf("%s · try %d/%d in %s", failureCause(e.Retry.Cause), e.Retry.Attempt, e.Retry.MaxRetries, render.Duration(e.Retry.Delay)))
 	case message.QuestionAsked:
@@ -162,7 +163,7 @@ func (t *dumbTerminal) handleEvent(e message.Event) {
 	}
 }
 
-// handleLine acts on a line. It returns errLeft if that ends the visit.
+// handleLine acts on a line. It returns errLeft if the user asked to exit.
 func (t *dumbTerminal) handleLine(ctx context.Context, line string) error {
 	command, arguments, found := t.session.FindCommand(line)
 	switch {

@@ -26,7 +26,8 @@ func (a *app) awaitEvents() {
 }
 
 func (a *app) takeEvents() {
-	now, stale := a.opts.Now(), false
+	now := a.opts.Now()
+	stale := false
 	for _, e := range a.feed.take() {
 		a.handleEvent(e, now)
 		stale = stale || e.Type != message.ReplyStreamed && e.Type != message.CallProgressed
@@ -57,7 +58,7 @@ func (a *app) handleEvent(e message.Event, now time.Time) {
 	case e.Type == message.QuestionClosed:
 		a.closeQuestion(e.Question.ID)
 		a.printer.StartNextCall(now)
-	case e.Type == message.PromptSuggested: // it may overtake the end of its turn
+	case e.Type == message.PromptSuggested: // it may come before the end of its turn
 		a.editor.SetGhost(e.Text)
 	case e.Type == message.ConversationChanged:
 		a.canUndo = false
@@ -73,7 +74,7 @@ func (a *app) handleEvent(e message.Event, now time.Time) {
 	}
 }
 
-// newInput returns the user's input, if e is the first to tell of it.
+// newInput returns the user's input, if e is the first event that carries it.
 func newInput(e message.Event, t *turn) *message.Input {
 	if e.Type == message.TurnStarted {
 		return e.Input
@@ -86,7 +87,7 @@ func newInput(e message.Event, t *turn) *message.Input {
 	return nil
 }
 
-// printEvent writes down an event that needs nothing else.
+// printEvent prints an event that changes no other state.
 func printEvent(s *render.Printer, e message.Event, now time.Time) {
 	switch e.Type {
 	case message.ReplyStreamed:
@@ -112,11 +113,12 @@ func printEvent(s *render.Printer, e message.Event, now time.Time) {
 // echo prints an input that a turn has taken, with long pastes as they were shown.
 func (a *app) echo(in message.Input, now time.Time) {
 	if i := slices.IndexFunc(a.waiting, func(p pending) bool { return p.id == in.ID }); i >= 0 {
-		draft, stopped := a.waiting[i].draft, a.waiting[i].stopped
+		sent := a.waiting[i]
 		a.waiting = slices.Delete(a.waiting, i, i+1)
-		in.Content = message.Content{message.Text(draft.Shown)}
+		in.Content = message.Content{message.Text(sent.draft.Shown)}
 		if a.turn != nil && a.turn.input != nil && a.turn.input.ID == in.ID {
-			a.turn.draft, a.turn.interrupted = &draft, stopped
+			a.turn.draft = &sent.draft
+			a.turn.interrupted = sent.stopped
 		}
 	}
 	a.printer.Input(in, now)

@@ -12,7 +12,7 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A runStats is what has come of one run of the terminal.
+// A runStats holds the totals of one run of the terminal.
 type runStats struct {
 	began  time.Time
 	files  map[string]message.FileChange
@@ -46,7 +46,7 @@ func (v *runStats) count(changes message.Changes, rewind bool) {
 
 func (v *runStats) paths() []string { return slices.Sorted(maps.Keys(v.files)) }
 
-// exitLine is the last line: what the visit came to, and the way back.
+// exitLine returns the totals of the run, and the command that resumes the conversation.
 func (v *runStats) exitLine(status skiff.Status) string {
 	if !v.stored {
 		return ""
@@ -59,7 +59,7 @@ func (v *runStats) exitLine(status skiff.Status) string {
 	return render.Join(render.Duration(time.Since(v.began)), render.Changed(changes), render.Dollars(v.cost), way)
 }
 
-// exit closes the session, and prints what it had still to say.
+// exit closes the session, and prints its remaining events.
 func (a *app) exit() error {
 	if a.opts.Job == "" {
 		a.withdrawAll()

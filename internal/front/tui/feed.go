@@ -9,7 +9,7 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// maxBatch is how many events are handled between two looks at the keyboard.
+// maxBatch is how many events are handled before the keyboard is read again.
 const maxBatch = 256
 
 // A feed owns a session, and the goroutine that reads its events.

@@ -11,10 +11,11 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// footer always has room for the mode, the context and the cost, unless a narrow
-// window is needed for a remark.
+// footer draws the bottom row. It always shows the mode, the context and the cost,
+// unless a hint needs all of a narrow window.
 func (a *app) footer(width int, now time.Time) string {
-	advice, remark := "? keys", ""
+	advice := "? keys"
+	remark := ""
 	switch {
 	case a.hint.showing(now):
 		remark = a.hint.text
@@ -57,7 +58,7 @@ func (a *app) footer(width int, now time.Time) string {
 	return style.Paint(mode) + styled.Faint.Paint(rest)
 }
 
-// draftBlocksDialog says how to be rid of a draft that keeps keys from a dialog.
+// draftBlocksDialog tells the user how to put away a draft that keeps keys from a dialog.
 func draftBlocksDialog(width int) string {
 	way := "to answer: ctrl+s stashes the draft · ctrl+c clears it · enter sends it"
 	if styled.Width(way) > width {
@@ -83,5 +84,5 @@ func modeName(mode message.Mode) (string, styled.Style) {
 
 func modelName(id string) string { return render.OneLine(strings.TrimPrefix(id, "claude-")) }
 
-// percent rounds up, so that something never reads as nothing.
+// percent rounds up, so that a small part never shows as 0%.
 func percent(part, whole int) int { return (100*part + whole - 1) / max(whole, 1) }

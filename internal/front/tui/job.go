@@ -6,7 +6,7 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// isExit reports whether a command ends the visit. Only a job's session knows /detach.
+// isExit reports whether a command exits the terminal. Only a job's session knows /detach.
 func isExit(c message.Command) bool {
 	return c.Kind == message.ScreenCommand && (c.Name == "exit" || c.Name == "detach")
 }
@@ -33,7 +33,7 @@ func (a *app) detachKey(key, again string) bool {
 	return true
 }
 
-// lastLine is the last line of a visit.
+// lastLine returns the line that is printed on exit.
 func (o Options) lastLine(v *runStats, session front.Session) string {
 	if o.Job != "" {
 		return render.Join("detached", "come back: skiff attach "+o.Job)

@@ -11,7 +11,7 @@ import (
 
 const hintFor = 1500 * time.Millisecond
 
-// A hint is a passing remark in the footer. While it shows, pressing its key again
+// A hint is a short-lived notice in the footer. While it shows, pressing its key again
 // does what it says.
 type hint struct {
 	key, text string
@@ -24,12 +24,14 @@ func (a *app) showHint(key, text string) { a.hint = hint{key, text, a.opts.Now()
 
 // input gives a key or a paste to whatever has the keyboard.
 func (a *app) input(msg tea.Msg) {
-	now, again := a.opts.Now(), ""
+	now := a.opts.Now()
+	again := ""
 	if a.hint.showing(now) {
 		again = a.hint.key
 	}
 	helping := a.help
-	a.hint, a.help = hint{}, false
+	a.hint = hint{}
+	a.help = false
 	key, _ := msg.(tea.KeyPressMsg)
 	name := key.String()
 
@@ -73,7 +75,7 @@ func (a *app) press(key string, again bool, now time.Time) {
 		}
 	case "esc":
 		a.escape(again)
-	case "alt+esc": // two that came in one read
+	case "alt+esc": // two presses of Esc that came in one read
 		a.escape(true)
 	case "ctrl+c":
 		a.cancel(again)
@@ -149,7 +151,8 @@ func (a *app) offerExit(key string) {
 	a.showHint(key, text)
 }
 
-// nextMode never leads to a mode that asks less than accepting edits does.
+// nextMode returns the mode that Shift+Tab switches to. The cycle leaves out the modes
+// that allow more than edits.
 func nextMode(mode message.Mode) message.Mode {
 	switch mode {
 	case message.ModeDefault:

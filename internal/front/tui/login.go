@@ -19,7 +19,8 @@ func mayHoldKey(text string) bool {
 func (a *app) welcome() {
 	a.printer.Markdown("**skiff has no model to talk to yet.** Log in to a provider, or press esc to leave.")
 	a.printer.Note(a.setup.KeyProblem)
-	opts, start := a.loginOptions(""), a.opts
+	opts := a.loginOptions("")
+	start := a.opts
 	a.runLogin(func(ctx context.Context, user login.User) step {
 		result, err := login.In(ctx, opts, user)
 		if err != nil {
@@ -56,7 +57,7 @@ func (a *app) exitWithoutModel(err error) {
 	a.quit(ErrNoModel)
 }
 
-// logIn goes over to the provider's model if that is what skiff now starts with.
+// logIn runs /login. If the provider has become the default, it switches to its model.
 func (a *app) logIn(provider string) {
 	opts := a.loginOptions(provider)
 	a.runLogin(func(ctx context.Context, user login.User) step {
@@ -85,7 +86,7 @@ func (a *app) logOut(provider string) {
 func (a *app) loginOptions(provider string) login.Options {
 	session := a.opts.Start
 	session.Dir = a.opts.dir()
-	session.Model = "" // that of one run must not become the user's setting
+	session.Model = "" // a model chosen for one run must not become the user's setting
 	return login.Options{Session: session, Provider: provider}
 }
 

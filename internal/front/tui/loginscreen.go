@@ -11,7 +11,7 @@ import (
 )
 
 // A loginScreen is the [login.User] at this terminal. The login runs on a goroutine of its
-// own, and hands the app steps. From first to last some popup has the keyboard, so that no
+// own, and hands the app steps. A popup has the keyboard throughout, so that no
 // part of a key can reach the editor and its history.
 type loginScreen struct {
 	app     *app
@@ -77,7 +77,7 @@ func (s *loginScreen) handleResult(msg tea.Msg) bool {
 	return true
 }
 
-// show passes on the keys that were typed ahead of a popup.
+// show opens a popup and gives it the keys that were typed ahead.
 func (s *loginScreen) show(d dialog.Dialog) {
 	typeahead := s.app.typeahead
 	s.app.show(d)

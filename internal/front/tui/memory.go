@@ -13,8 +13,8 @@ import (
 	"github.com/skiff/skiff/internal/front/tui/editor"
 )
 
-// chooseMemory offers the instruction files in use, to start the project's or the user's,
-// and the memories.
+// chooseMemory offers the instruction files in use, a new one for the project or the
+// user if either has none, and the memory files.
 func (a *app) chooseMemory() {
 	setup := a.session.Setup()
 	var items []dialog.Item

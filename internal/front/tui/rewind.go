@@ -13,10 +13,10 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// idle reports whether no turn is running, and otherwise says that one is.
+// idle reports whether no turn is running. If one is, it warns the user.
 func (a *app) idle() bool { return a.turn == nil || !a.failed(skiff.ErrBusy) }
 
-// resume goes on with a stored conversation, or with no name offers them.
+// resume continues a stored conversation. With no name it opens the picker.
 func (a *app) resume(name string) {
 	switch {
 	case !a.idle():

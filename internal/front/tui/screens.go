@@ -90,7 +90,8 @@ func (a *app) showDiff() {
 	})
 }
 
-// chooseModel prices a switch before making it, unless there is nothing to reread.
+// chooseModel opens the model picker, which shows what a switch would cost. A named
+// model is set at once if there is no context for it to reread.
 func (a *app) chooseModel(name string) {
 	context := a.status.Context
 	if !a.stats.stored {
@@ -109,7 +110,8 @@ func (a *app) chooseModel(name string) {
 		a.setModel(dialog.ModelPicked{ID: name})
 	default:
 		named := provider.Lookup(name)
-		named.Provider, named.ID = "", name // the session may know better what it stands for
+		named.Provider = ""
+		named.ID = name // the session resolves the name itself
 		offer(named)
 	}
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A pending is something that the user entered, and no turn has taken.
+// A pending is input that the user entered and no turn has taken yet.
 type pending struct {
 	id    string // empty until it is sent
 	draft editor.Draft
 	later bool
-	// stopped means that the user interrupted its turn before hearing of it.
+	// stopped means that the user interrupted its turn before the TurnStarted event came.
 	stopped bool
 }
 
@@ -26,12 +26,13 @@ func (p pending) input() message.Input {
 	return in
 }
 
-// submit sends the draft, now or with later for a turn of its own.
+// submit sends the draft. With later, it waits for a turn of its own.
 func (a *app) submit(later bool) {
 	if a.editor.Empty() {
 		return
 	}
-	if p := (pending{draft: a.editor.Take(), later: later}); len(p.input().Content) > 0 {
+	p := pending{draft: a.editor.Take(), later: later}
+	if len(p.input().Content) > 0 {
 		a.unsent = append(a.unsent, p)
 		a.sendUnsent()
 	}
@@ -58,7 +59,8 @@ func (a *app) send(p pending) {
 	unknownCommand := a.unknownCommand
 	a.unknownCommand = ""
 	command, arguments, found := a.session.FindCommand(p.draft.Text)
-	switch found = found && !p.draft.Shell; {
+	found = found && !p.draft.Shell
+	switch {
 	case found && isExit(command):
 		a.quit(nil)
 	case found && command.Kind == message.ScreenCommand && mayHoldKey(p.draft.Text):
@@ -83,12 +85,13 @@ func (a *app) send(p pending) {
 			}
 		})
 	default:
-		var err error
-		if p.id, err = a.session.Send(p.input()); a.failed(err) {
+		id, err := a.session.Send(p.input())
+		if a.failed(err) {
 			a.editor.Restore(p.draft)
-		} else {
-			a.waiting = append(a.waiting, p)
+			return
 		}
+		p.id = id
+		a.waiting = append(a.waiting, p)
 	}
 }
 
@@ -121,7 +124,7 @@ func (a *app) withdrawAll() {
 	}
 }
 
-// interrupt stops the turn, and what was to follow it goes back to the editor.
+// interrupt stops the turn and returns the queued input to the editor.
 func (a *app) interrupt() {
 	a.withdrawAll()
 	if a.turn != nil {

@@ -22,7 +22,7 @@ import (
 // replayedTurns is how much of a resumed conversation is printed.
 const replayedTurns = 3
 
-// start reads the set-up while the editor already takes keys.
+// start reads the set-up in the background, so that the editor takes keys at once.
 func (a *app) start() {
 	if prompt := a.opts.Prompt; prompt != "" {
 		a.unsent = append(a.unsent, pending{draft: editor.Draft{Text: prompt, Shown: prompt}})
@@ -37,7 +37,8 @@ func (a *app) start() {
 }
 
 func (a *app) handleSetup(setup skiff.Setup) {
-	a.setup, a.status.Model.ID = setup, setup.Model
+	a.setup = setup
+	a.status.Model.ID = setup.Model
 	a.printer.Lines(header(a.status.Dir, setup, a.opts.Env))
 	a.run(a.editor.UseHistory(historyFile(a.opts, setup)))
 	if a.opts.needsTrust(a.setup) {
@@ -97,13 +98,15 @@ func (a *app) open() {
 	})
 }
 
-// refresh asks the session where it stands.
+// refresh reads the session's status and tasks again.
 func (a *app) refresh() {
-	a.status, a.tasks = a.session.Status(), a.session.Tasks()
+	a.status = a.session.Status()
+	a.tasks = a.session.Tasks()
 	a.updateStatusLine()
 }
 
-// commands asks the session each time, since no event tells of a server's prompts.
+// commands lists the slash commands. It asks the session each time, since no event
+// announces the prompts of an MCP server.
 func (a *app) commands() (all []editor.Command) {
 	if a.session == nil {
 		return nil
@@ -137,7 +140,7 @@ func header(dir string, setup skiff.Setup, env environ.Env) string {
 	return line
 }
 
-// countSkills leaves out those that are built in.
+// countSkills counts the skills that are not built in.
 func countSkills(extensions []skiff.Extension) (n int) {
 	for _, x := range extensions {
 		if x.Kind == "skill" && x.Source != "" {
@@ -163,7 +166,7 @@ func projectFiles(setup skiff.Setup) []string {
 	})
 }
 
-// historyFile is where a project's prompts are kept, if the conversation is.
+// historyFile returns where a project's prompts are saved, or "" if the conversation is not saved.
 func historyFile(opts Options, setup skiff.Setup) string {
 	if setup.Home == "" || opts.Start.Ephemeral || opts.Session != nil && opts.Session.Status().Transcript == "" {
 		return ""

@@ -44,8 +44,10 @@ type statusLineInput struct {
 
 func statusInput(status skiff.Status, root string, last *message.Usage) []byte {
 	f := statusLineInput{SessionID: status.ID, Transcript: status.Transcript, Dir: status.Dir, Version: skiff.Version(), Large: status.Context > 200_000}
-	f.Model.ID, f.Model.Name = status.Model.ID, modelName(status.Model.ID)
-	f.Workspace.Dir, f.Workspace.Root = status.Dir, root
+	f.Model.ID = status.Model.ID
+	f.Model.Name = modelName(status.Model.ID)
+	f.Workspace.Dir = status.Dir
+	f.Workspace.Root = root
 	f.Style.Name = "default"
 
 	totals := status.Totals

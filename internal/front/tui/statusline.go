@@ -27,7 +27,7 @@ const (
 type statusLine struct {
 	rows    []string
 	usage   *message.Usage // of the last reply
-	last    string         // what the last run was made from
+	last    string         // the command, mode and input of the last run
 	cancel  context.CancelFunc
 	running sync.Mutex // held while the command runs
 }
@@ -40,7 +40,8 @@ func (s *statusLine) wait() {
 
 // updateStatusLine runs the command again if what it would be told has changed.
 func (a *app) updateStatusLine() {
-	s, setting := &a.statusLine, a.status.StatusLine
+	s := &a.statusLine
+	setting := a.status.StatusLine
 	if setting.Command == "" && s.cancel == nil {
 		return
 	}
@@ -52,12 +53,14 @@ func (a *app) updateStatusLine() {
 }
 
 func (a *app) runStatusLine(setting skiff.StatusLine, input []byte, delay time.Duration) {
-	s, dir := &a.statusLine, a.status.Dir
+	s := &a.statusLine
+	dir := a.status.Dir
 	if s.cancel != nil {
 		s.cancel()
 	}
 	if setting.Command == "" {
-		s.rows, s.cancel = nil, nil
+		s.rows = nil
+		s.cancel = nil
 		return
 	}
 	ctx, cancel := context.WithCancel(a.ctx)
@@ -102,7 +105,8 @@ func runStatusCommand(ctx context.Context, env environ.Env, dir, command string,
 	if err != nil {
 		return "", err
 	}
-	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(input), time.Second
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.WaitDelay = time.Second
 	proc.Isolate(cmd)
 	out, err := cmd.StdoutPipe()
 	if err != nil {

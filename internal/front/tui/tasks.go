@@ -51,7 +51,8 @@ func (a *app) showTask(id string) {
 	if !ok {
 		return
 	}
-	title, actions := task.Command, []dialog.Item{{ID: id, Label: stopTask}}
+	title := task.Command
+	actions := []dialog.Item{{ID: id, Label: stopTask}}
 	if task.OutputFile != "" { // a sub-agent has none
 		title = "$ " + title
 		actions = slices.Insert(actions, 0, dialog.Item{ID: id, Label: readOutput})

@@ -43,7 +43,7 @@ type Options struct {
 	// In and Out are the terminal, and Env is the user's environment.
 	In, Out *os.File
 	Env     environ.Env
-	// Now is the clock of what the screen counts, and of how long a new dialog
+	// Now is the clock for the times on the screen, and for how long a new dialog
 	// ignores keys. The default is [time.Now].
 	Now func() time.Time
 }
@@ -51,7 +51,7 @@ type Options struct {
 // ErrNoModel means that no model is set up. The user has been told what to do.
 var ErrNoModel = errors.New("no model is set up")
 
-// Run attends a conversation until the user leaves or ctx ends. Either way it
+// Run shows a conversation until the user leaves or ctx ends. Either way it
 // closes the session, restores the terminal and says how to come back.
 func Run(ctx context.Context, opts Options) (err error) {
 	if opts.Now == nil {
@@ -112,7 +112,7 @@ func (o Options) dir() string {
 }
 
 // needsTrust reports whether there is anything to ask the user before opening.
-// With no model, only a setting that could supply one is worth the question.
+// If there is no model, it asks only about settings that could supply one.
 func (o Options) needsTrust(setup skiff.Setup) bool {
 	return o.Session == nil && slices.ContainsFunc(setup.Withheld, func(line string) bool {
 		key, _, _ := strings.Cut(strings.ToLower(line), ":")

@@ -27,7 +27,7 @@ const (
 	compacting phase = "compacting"
 )
 
-// A turn is what the screen knows of the one that is running.
+// A turn is what the screen knows of the running turn.
 type turn struct {
 	input *message.Input // nil if the end of a task began it
 	draft *editor.Draft  // nil if it was not typed here
@@ -58,10 +58,12 @@ func (t *turn) observe(e message.Event, now time.Time) {
 		if e.Delta.Type == message.BlockStart && e.Delta.Block.IsThinking() {
 			t.phase = thinking
 		} else if e.Delta.Type == message.BlockStart {
-			t.phase, t.answered = writing, true
+			t.phase = writing
+			t.answered = true
 		}
 	case message.RequestRetried:
-		t.retry, t.retryAt = e.Retry, now.Add(e.Retry.Delay)
+		t.retry = e.Retry
+		t.retryAt = now.Add(e.Retry.Delay)
 		if t.phase != compacting {
 			t.phase = requesting
 		}
@@ -78,7 +80,8 @@ func (t *turn) observe(e message.Event, now time.Time) {
 			t.hooks = slices.Delete(t.hooks, i, i+1)
 		}
 	case message.TurnContinued:
-		t.phase, t.retry = requesting, nil
+		t.phase = requesting
+		t.retry = nil
 	case message.MessageAdded:
 		t.noteMessage(e.Message)
 	default:
@@ -94,7 +97,8 @@ func (t *turn) noteMessage(m *message.Message) {
 	case said:
 		t.answered = true
 	case m.Compaction != nil:
-		t.phase, t.retry = requesting, nil
+		t.phase = requesting
+		t.retry = nil
 	case len(m.Content.Calls()) > 0:
 		t.phase = running
 	}
@@ -104,7 +108,8 @@ func (t *turn) awaitsRetry(now time.Time) bool { return t.retry != nil && now.Be
 
 // waitLine names what the turn is waiting for.
 func (t *turn) waitLine(now time.Time) string {
-	doing, trouble := string(t.phase), ""
+	doing := string(t.phase)
+	trouble := ""
 	switch silence := now.Sub(later(t.lastEvent, t.retryAt)); {
 	case t.interrupted:
 		return styled.Faint.Paint("stopping…")

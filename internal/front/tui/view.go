@@ -35,17 +35,18 @@ func (a *app) frame(now time.Time) screen.Frame {
 		above := append(a.activity(width, height-len(middle)-len(below)-1, now), "")
 		above = append(above, a.askerRows(width)...)
 		above = above[min(max(len(above)+len(middle)+len(below)-height, 0), len(above)):]
-		f.Rows, f.Y = slices.Concat(above, middle, below), len(above)
+		f.Rows = slices.Concat(above, middle, below)
+		f.Y = len(above)
 	}
 	if cursor != nil {
 		f.X = cursor.X
-		f.Y = f.Y + cursor.Y
+		f.Y += cursor.Y
 		f.Cursor = true
 	}
 	return f
 }
 
-// dialog returns the one that is on top, or nil.
+// dialog returns the dialog that is on top, or nil.
 func (a *app) dialog() dialog.Dialog {
 	if a.popup == nil && a.guarded != nil {
 		return a.guarded
@@ -65,7 +66,8 @@ func (a *app) askerRows(width int) []string {
 // controls draws what takes the keys: a dialog, the editor, or a dialog that waits
 // above the editor.
 func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
-	d, room := a.dialog(), max(height/2, min(height-1, 8))
+	d := a.dialog()
+	room := max(height/2, min(height-1, 8))
 	if d != nil && (a.popup != nil || a.editor.Empty()) {
 		return d.View(width, height)
 	}
@@ -87,31 +89,31 @@ func (a *app) controls(width, height int) (rows []string, _ *editor.Position) {
 	return rows, &cursor
 }
 
-// activity draws the work in progress, and what waits for it.
+// activity draws the work in progress and the queued input.
 func (a *app) activity(width, height int, now time.Time) (rows []string) {
-	var standing []string
+	var pinned []string
 	if todos := a.status.Todos; a.dialog() == nil && render.Done(todos) < len(todos) {
-		standing = render.OpenTodos(todos, width)
+		pinned = render.OpenTodos(todos, width)
 	}
 	if a.dialog() == nil {
-		standing = append(standing, first(render.Team(a.status.Team, width), height/2)...)
+		pinned = append(pinned, first(render.Team(a.status.Team, width), height/2)...)
 	}
 	if a.turn != nil || a.busy != "" {
-		standing = append(standing, a.queued(width)...)
+		pinned = append(pinned, a.queued(width)...)
 	}
 	switch {
 	case a.guarded != nil:
 	case a.turn != nil:
-		standing = append(standing, a.turn.waitLine(now))
+		pinned = append(pinned, a.turn.waitLine(now))
 	case a.busy != "" && (a.session != nil || len(a.unsent) > 0):
-		standing = append(standing, styled.Faint.Paint("• "+a.busy))
+		pinned = append(pinned, styled.Faint.Paint("• "+a.busy))
 	}
 	if a.guarded == nil {
-		a.printer.SetRoom(height - len(standing) - 1)
+		a.printer.SetRoom(height - len(pinned) - 1)
 		rows = a.printer.Live(now)
 	}
-	if len(standing) > 0 {
-		rows = append(append(rows, ""), standing...)
+	if len(pinned) > 0 {
+		rows = append(append(rows, ""), pinned...)
 	}
 	return rows
 }
@@ -124,7 +126,8 @@ func (a *app) queued(width int) (rows []string) {
 		all = all[over:]
 	}
 	for i, p := range all {
-		verb, text := "next", render.OneLine(p.draft.Shown)
+		verb := "next"
+		text := render.OneLine(p.draft.Shown)
 		if p.later {
 			verb = "then"
 		}

@@ -37,16 +37,16 @@ type Held bool
 type Rejected struct{ Err error }
 
 // Closed is the result of a dialog that was left with nothing chosen. Those that
-// put a [message.Question] never send it.
+// ask a [message.Question] never send it.
 type Closed struct{}
 
-// Answered is the result of a dialog that puts a [message.Question].
+// Answered is the result of a dialog that asks a [message.Question].
 type Answered struct {
 	ID     string // the question's
 	Answer message.Answer
 }
 
-// Ask returns the dialog that puts q: a permission, a plan or choices. It sends
+// Ask returns the dialog that asks q: a permission, a plan or choices. It sends
 // [Answered]. The caller prints a plan first, and again on [PlanEdited].
 func Ask(q message.Question, env environ.Env) Dialog {
 	switch {

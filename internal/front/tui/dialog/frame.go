@@ -17,11 +17,11 @@ const (
 	maxListRows = 12 // however tall the window is
 )
 
-// A frame is what the inline dialogs share: their edge, the sharing out of rows,
-// and the knowledge of when a key counts.
+// A frame is what the inline dialogs share: their left edge, the division of
+// rows between body and list, and the rules for ignoring keys.
 type frame struct {
 	held, sent bool
-	problem    string // until the next key
+	problem    string // an error that shows until the next key
 	pager      *pager // open over the dialog
 
 	bodyTop, bodyPage, listTop int
@@ -42,7 +42,7 @@ type screen struct {
 	preamble int // rows of the body that a small window starts below
 }
 
-// A list is rows of which those from one to another have the focus.
+// A list is the rows of a menu or table. Those in rows[from:to] have the focus.
 type list struct {
 	rows     []string
 	from, to int
@@ -53,16 +53,18 @@ func (*frame) Init() tea.Cmd { return nil }
 
 func (f *frame) FullScreen() bool { return f.pager != nil }
 
-// input deals with what is the frame's own. It reports whether msg is a key or a
+// input handles the frame's own messages. It reports whether msg is a key or a
 // paste for the dialog, and names the key.
 func (f *frame) input(msg tea.Msg) (key string, ok bool) {
 	switch msg := msg.(type) {
 	case Held:
 		f.held = bool(msg)
 	case Rejected:
-		f.sent, f.problem = false, fmt.Sprint(msg.Err)
+		f.sent = false
+		f.problem = fmt.Sprint(msg.Err)
 	case tea.KeyPressMsg:
-		key, ok = msg.String(), true
+		key = msg.String()
+		ok = true
 	case tea.PasteMsg:
 		ok = true
 	}
@@ -75,7 +77,8 @@ func (f *frame) input(msg tea.Msg) (key string, ok bool) {
 		}
 		return "", false
 	case f.bodyPage > 0 && (key == "pgdown" || key == "pgup"):
-		f.bodyTop, f.scrolled = f.bodyTop+direction(key)*f.bodyPage, true
+		f.bodyTop += direction(key) * f.bodyPage
+		f.scrolled = true
 		return "", false
 	}
 	f.problem = ""
@@ -131,12 +134,13 @@ func (f *frame) draw(width, height int, compose func(width int) screen) ([]strin
 	return fit(lines, cursor, width, height)
 }
 
-// heading returns the top row, and moves what it cannot hold further down s.
+// heading returns the top row, and moves what does not fit into s.body and s.keys.
 func (s *screen) heading(width int) (row string, cursor *editor.Position) {
 	rows := styled.Wrap(styled.Bold.Paint(s.title), width)
 	row = rows[0]
 	if len(rows) > 1 {
-		s.body, s.preamble = slices.Concat(rows[1:], s.body), 0
+		s.body = slices.Concat(rows[1:], s.body)
+		s.preamble = 0
 	}
 	if s.query != nil {
 		cursor = new(editor.Position)
@@ -202,7 +206,7 @@ func (f *frame) scrollList(l list, room int) (lines []string) {
 
 func edged(edge, row string) string { return styled.Cyan.Paint(edge) + " " + row }
 
-// fit holds a view to its bounds, however small they are.
+// fit cuts a view to its bounds, however small they are.
 func fit(lines []string, cursor *editor.Position, width, height int) ([]string, *editor.Position) {
 	if width < 1 || height < 1 {
 		return nil, nil

@@ -69,7 +69,7 @@ func (s *secret) View(width, height int) ([]string, *editor.Position) {
 	})
 }
 
-// Wait stands in while something else has to happen. It sends [Closed] on Esc.
+// Wait holds the keyboard while other work runs. It sends [Closed] on Esc.
 func Wait(title string) Dialog { return &wait{title: title} }
 
 type wait struct {

@@ -20,7 +20,7 @@ func marked(text, part string, others []string, reason string, width int) (rows 
 	const continued = "↳ "
 	text = styled.Reveal(text)
 	start, end := 0, 0
-	if shown := styled.Reveal(part); shown != "" && strings.Count(text, shown) == 1 { // of two, either may be meant
+	if shown := styled.Reveal(part); shown != "" && strings.Count(text, shown) == 1 { // a part that occurs twice cannot be pointed at
 		start = strings.Index(text, shown)
 		end = start + len(shown)
 	}
@@ -32,9 +32,11 @@ func marked(text, part string, others []string, reason string, width int) (rows 
 		}
 	}
 	mark(marks[start:end])
-	at, explained := 0, false
+	at := 0
+	explained := false
 	for line := range strings.SplitSeq(text, "\n") {
-		lead, room := "", width
+		lead := ""
+		room := width
 		if styled.Width(line) > width {
 			room = max(width-styled.Width(continued), 1)
 		}
@@ -45,7 +47,8 @@ func marked(text, part string, others []string, reason string, width int) (rows 
 				rows = append(rows, carets(styled.Width(lead+row[:from]), styled.Width(row[from:to]), reason, width)...)
 				explained = true
 			}
-			at, lead = at+len(row), styled.Faint.Paint(continued)
+			at += len(row)
+			lead = styled.Faint.Paint(continued)
 		}
 		at += len("\n")
 	}
@@ -103,7 +106,7 @@ func otherParts(command string, consent message.Decision, dir string, env enviro
 	return parts
 }
 
-// nameOthers says in words what the underlines do.
+// nameOthers lists the underlined parts, for a terminal that shows no underlines.
 func nameOthers(parts []string, width int) []string {
 	const most, cells = 4, 30
 	if len(parts) == 0 {

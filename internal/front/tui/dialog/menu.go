@@ -14,10 +14,10 @@ import (
 type menu struct {
 	options    []option
 	at         int
-	onFirstRow int // how many of the first share a row, if they fit
+	onFirstRow int // how many options share the first row, if they fit
 }
 
-// An option is made of safe lines.
+// An option is an entry of a menu. Its texts must be safe to show.
 type option struct {
 	label  string
 	detail string       // after the label
@@ -56,7 +56,8 @@ func (m *menu) list(width int) (l list) {
 	}
 	first := 0
 	if row := strings.Join(shared, " "); m.onFirstRow > 0 && styled.Width(row) <= width {
-		l, first = list{rows: []string{row}, to: 1}, m.onFirstRow
+		l = list{rows: []string{row}, to: 1}
+		first = m.onFirstRow
 	}
 	for i := first; i < len(m.options); i++ {
 		rows, x := m.rows(i, width)

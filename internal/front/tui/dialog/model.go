@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/front/tui/styled"
-
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/skiff/skiff/internal/front/tui/editor"
+	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -29,11 +28,13 @@ type ModelPicked struct {
 func Model(models []provider.Model, currentName string, effort provider.Effort, contextTokens int) Dialog {
 	m := &model{picker: picker{title: "Model", empty: "there are no models"}, models: models, effort: cmp.Or(effort, autoEffort)}
 	m.result = func(i int) tea.Msg { return ModelPicked{ID: models[i].Name(), Effort: m.effort} }
-	items, current := make([]Item, len(models)), 0
+	items := make([]Item, len(models))
+	current := 0
 	for i, offered := range models {
 		switching := switchCost(offered, contextTokens)
 		if offered.Name() == currentName {
-			switching, current = "in use", i
+			switching = "in use"
+			current = i
 		}
 		items[i] = Item{Label: offered.Name(), Details: []string{styled.Tokens(offered.Window), prices(offered.Price), switching}}
 	}
@@ -45,7 +46,7 @@ func Model(models []provider.Model, currentName string, effort provider.Effort, 
 type model struct {
 	picker
 	models []provider.Model
-	effort provider.Effort // as wanted: a model that lacks it takes its nearest
+	effort provider.Effort // what the user chose; a model that lacks it takes its nearest
 }
 
 func (m *model) Update(msg tea.Msg) tea.Cmd {

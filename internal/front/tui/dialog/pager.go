@@ -91,7 +91,8 @@ func (p *pager) take(msg tea.Msg) (closed bool) {
 	case "end", "G", ">":
 		p.top = pastEnd
 	case "/", "?":
-		p.field, p.backward = new(editor.Line), key == "?"
+		p.field = new(editor.Line)
+		p.backward = key == "?"
 	case "n", "N":
 		p.seek(p.backward != (key == "N"))
 	}

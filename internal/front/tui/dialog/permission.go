@@ -14,7 +14,7 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// alwaysOption is the place in the menu of the answer that lasts, if there is one.
+// alwaysOption is the index of the option that saves rules or changes the mode, if there is one.
 const alwaysOption = 1
 
 // A permission asks whether a call may run.
@@ -24,8 +24,8 @@ type permission struct {
 	subject subject
 	menu    menu
 
-	rules []string     // that the lasting answer saves
-	mode  message.Mode // or that it switches to
+	rules []string     // what alwaysOption saves
+	mode  message.Mode // what alwaysOption switches to
 
 	note   editor.Line
 	noting bool
@@ -94,7 +94,8 @@ func (p *permission) editRules(key string, msg tea.Msg) tea.Cmd {
 			return p.answer(message.Answer{Allow: true, Rules: rules, Save: true})
 		}
 		p.rules = rules
-		p.edits, p.noting = nil, true
+		p.edits = nil
+		p.noting = true
 	default:
 		p.edits[p.editAt].Update(msg)
 	}
@@ -136,7 +137,8 @@ func (p *permission) View(width, height int) ([]string, *editor.Position) {
 			row, x := prompt(styled.Faint.Paint("  note: "), &p.note, width)
 			s.list.rows = slices.Insert(s.list.rows, s.list.to, row)
 			if p.noting {
-				s.list.cursor, s.keys = &editor.Position{X: x, Y: s.list.to}, []string{"enter answers", "tab back", "esc stops"}
+				s.list.cursor = &editor.Position{X: x, Y: s.list.to}
+				s.keys = []string{"enter answers", "tab back", "esc stops"}
 			}
 			s.list.to++
 		}

@@ -25,13 +25,13 @@ func Pick(title string, items []Item) Dialog {
 type picker struct {
 	frame
 	title  string
-	empty  string // shown for want of items
+	empty  string // shown if there are no items
 	result func(item int) tea.Msg
 
 	items   []Item
 	words   []string // what each item is found by
 	query   editor.Line
-	matches []int // of items, the best first
+	matches []int // indexes of items, the best first
 	at      int   // in matches
 }
 
@@ -49,7 +49,10 @@ func (p *picker) offer(items []Item, aliases []string) {
 	p.filter()
 }
 
-func (p *picker) filter() { p.matches, p.at = fuzzy.Rank(p.query.Text(), p.words, 0), 0 }
+func (p *picker) filter() {
+	p.matches = fuzzy.Rank(p.query.Text(), p.words, 0)
+	p.at = 0
+}
 
 func (p *picker) selected() (item int, ok bool) {
 	if len(p.matches) == 0 {

@@ -11,16 +11,16 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A question puts the model's choices, one at a time.
+// A question asks the model's choices, one at a time.
 type question struct {
 	frame
 	id     string
 	forms  []choiceForm
-	chosen []string // empty for a ballot not yet answered
+	chosen []string // empty for a form not yet answered
 	at     int
 }
 
-// A choiceForm is one choice, with what the user has made of it so far.
+// A choiceForm is one choice, with what the user has ticked and typed so far.
 type choiceForm struct {
 	message.Choice
 	menu   menu // the options, and last the user's own words
@@ -32,7 +32,8 @@ func newQuestion(q message.Question) *question {
 	d := &question{id: q.ID, forms: make([]choiceForm, len(q.Choices)), chosen: make([]string, len(q.Choices))}
 	for i, choice := range q.Choices {
 		b := &d.forms[i]
-		b.Choice, b.ticked = choice, make([]bool, len(choice.Options))
+		b.Choice = choice
+		b.ticked = make([]bool, len(choice.Options))
 		for _, o := range choice.Options {
 			b.menu.options = append(b.menu.options, option{label: oneLine(o.Label), detail: oneLine(o.Description)})
 		}
@@ -62,7 +63,7 @@ func (q *question) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-// record records an answer and goes on to the next ballot that lacks one.
+// record records an answer and goes on to the next form that lacks one.
 func (q *question) record(answer string) tea.Cmd {
 	if answer == "" {
 		return nil
@@ -77,12 +78,13 @@ func (q *question) record(answer string) tea.Cmd {
 	return q.send(Answered{q.id, message.Answer{Allow: true, Chosen: slices.Clone(q.chosen)}})
 }
 
-// showForm shows another ballot. Ticks changed since one was answered count.
+// showForm moves to another form. If the current one was answered, later ticks update its answer.
 func (q *question) showForm(i int) {
 	if b := &q.forms[q.at]; b.Multiple && q.chosen[q.at] != "" {
 		q.chosen[q.at] = b.answer()
 	}
-	q.at, q.bodyTop = i, 0
+	q.at = i
+	q.bodyTop = 0
 }
 
 // answer returns what is ticked and typed, or else what has the focus.

@@ -55,7 +55,8 @@ func (r *resume) Update(msg tea.Msg) tea.Cmd {
 	case !ok:
 		return nil
 	case key == "tab":
-		r.everywhere, r.empty = !r.everywhere, loadingText
+		r.everywhere = !r.everywhere
+		r.empty = loadingText
 		r.offer(nil, nil)
 		return r.Init()
 	}
@@ -68,7 +69,8 @@ func (r *resume) show(conversations []skiff.Conversation) {
 		aliases []string
 	)
 	for _, c := range conversations {
-		branch, project := brief(c.GitBranch), ""
+		branch := brief(c.GitBranch)
+		project := ""
 		if r.everywhere {
 			project = brief(filepath.Base(c.Dir))
 		}
@@ -77,7 +79,8 @@ func (r *resume) show(conversations []skiff.Conversation) {
 		}})
 		aliases = append(aliases, branch+" "+project)
 	}
-	r.empty, r.result = "there are no conversations", func(i int) tea.Msg { return Resumed{conversations[i]} }
+	r.empty = "there are no conversations"
+	r.result = func(i int) tea.Msg { return Resumed{conversations[i]} }
 	r.offer(items, aliases)
 }
 

@@ -79,7 +79,8 @@ func (r *rewind) Init() tea.Cmd {
 
 func (r *rewind) Update(msg tea.Msg) tea.Cmd {
 	if msg, ok := msg.(previewed); ok && msg.to == r {
-		r.previews[msg.turn], r.busy = &msg, false
+		r.previews[msg.turn] = &msg
+		r.busy = false
 		if msg.turn == r.at && r.waiting != "" {
 			return r.act(r.waiting, false)
 		}
@@ -193,7 +194,7 @@ func changeSummary(changes message.Changes) string {
 	}
 }
 
-// diffs is the whole of a preview.
+// diffs draws a preview in full, for the pager.
 func diffs(changes message.Changes, width int) (lines []string) {
 	for _, item := range changes.LeftOut {
 		lines = append(lines, styled.Magenta.Wrap("cannot restore "+revealLine(item), width)...)

@@ -86,7 +86,8 @@ func (s *search) highlight(row string, number int) string {
 			out.WriteString(off)
 		}
 		out.WriteString(piece)
-		row, lit = row[len(piece):], wanted
+		row = row[len(piece):]
+		lit = wanted
 		if row == "" && lit {
 			out.WriteString(off)
 		}

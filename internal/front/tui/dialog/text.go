@@ -10,11 +10,11 @@ import (
 
 const (
 	gap           = "   "
-	maxHintColumn = 72  // a hint strays no further from what it is about
+	maxHintColumn = 72  // keeps a hint near its row in a wide window
 	maxLabel      = 400 // bytes, which is more than a row shows
 )
 
-// clamp returns the nearest to n from 0 to most, or 0 if there is none.
+// clamp limits n to the range from 0 to most. It returns 0 if most is negative.
 func clamp(n, most int) int { return max(min(n, most), 0) }
 
 // oneLine makes untrusted text a safe line.
@@ -26,7 +26,7 @@ func brief(text string) string { return oneLine(plain.Clip(strings.TrimSpace(tex
 // revealLine makes untrusted text a safe line that hides nothing.
 func revealLine(text string) string { return styled.Reveal(strings.ReplaceAll(text, "\n", `\n`)) }
 
-// clip keeps at most n rows, and n is at least 1. An ellipsis tells of the rest.
+// clip keeps at most n rows, and n is at least 1. An ellipsis marks a cut.
 func clip(rows []string, n, width int) []string {
 	if len(rows) <= n {
 		return rows
@@ -58,7 +58,7 @@ func legend(keys []string, width int) (rows []string) {
 	return rows
 }
 
-// A cachedRows is rows that depend on the width, and keeps those last asked for.
+// A cachedRows renders rows for a width, and keeps them until the width changes.
 type cachedRows struct {
 	render func(width int) []string
 	width  int
@@ -67,7 +67,8 @@ type cachedRows struct {
 
 func (f *cachedRows) at(width int) []string {
 	if width != f.width {
-		f.width, f.rows = width, f.render(width)
+		f.width = width
+		f.rows = f.render(width)
 	}
 	return f.rows
 }

@@ -76,7 +76,8 @@ func numbered(hunks []Hunk) []line {
 				before++
 				after++
 			default:
-				l.number, l.text = 0, strings.TrimPrefix(l.text, " ")
+				l.number = 0
+				l.text = strings.TrimPrefix(l.text, " ")
 			}
 			lines = append(lines, l)
 		}
@@ -93,7 +94,8 @@ func pair(lines []line) {
 		switch l := &lines[i]; l.sign {
 		case '-':
 			if adding {
-				removed, adding = nil, false
+				removed = nil
+				adding = false
 			}
 			removed = append(removed, l)
 		case '+':
@@ -134,7 +136,8 @@ func (l line) rows(digits, width int) []string {
 	}
 	rows := styled.Break(l.painted(style), width-digits-len(" + "))
 	for i, row := range rows {
-		rows[i], label = label+" "+sign+" "+row, number
+		rows[i] = label + " " + sign + " " + row
+		label = number
 	}
 	return rows
 }

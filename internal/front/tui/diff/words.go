@@ -27,12 +27,14 @@ func (l line) painted(style styled.Style) string {
 	}
 	words := word().FindAllString(text, -1)
 	var out strings.Builder
-	at, kept := 0, ""
+	at := 0
+	kept := ""
 	for _, change := range changes(words, word().FindAllString(visible(l.partner), -1), l.sign) {
 		same := strings.Join(words[at:change.Start], "")
 		out.WriteString(style.Paint(same))
 		out.WriteString(style.With(styled.Reverse).Paint(strings.Join(words[change.Start:change.End], "")))
-		at, kept = change.End, kept+same
+		at = change.End
+		kept += same
 	}
 	rest := strings.Join(words[at:], "")
 	if 3*len(strings.TrimSpace(kept+rest)) < min(len(strings.TrimSpace(text)), len(strings.TrimSpace(l.partner))) {
@@ -42,7 +44,7 @@ func (l line) painted(style styled.Style) string {
 }
 
 // changes returns the ranges of words that partner lacks. It always compares old
-// with new, so that both lines of a pair tell the same story.
+// with new, so that both lines of a pair mark matching words.
 func changes(words, partner []string, sign byte) []lcs.Diff {
 	if sign == '-' {
 		return lcs.DiffLines(words, partner)

@@ -67,7 +67,8 @@ func (s *state) slice(from, to int) (p fragment) {
 	}
 	for _, t := range s.tokens[s.tokenFrom(from):s.tokenFrom(to)] {
 		plainUpTo(t.start)
-		p, from = append(p, t.piece), t.end
+		p = append(p, t.piece)
+		from = t.end
 	}
 	plainUpTo(to)
 	return p
@@ -97,7 +98,7 @@ func (b *buffer) undo() {
 	}
 }
 
-// edit is splice as one step of undo.
+// edit does a splice as one step of undo.
 func (b *buffer) edit(from, to int, p fragment) {
 	b.checkpoint()
 	b.splice(from, to, p)
@@ -114,7 +115,8 @@ func (b *buffer) load(e entry) {
 func (b *buffer) splice(from, to int, p fragment) {
 	tokens := slices.Clone(b.tokens[:b.tokenFrom(from)])
 	later := b.tokens[b.tokenFrom(to):]
-	texts, end := []string{b.text[:from]}, from
+	texts := []string{b.text[:from]}
+	end := from
 	for _, part := range p {
 		text := part.text
 		if part.isToken() {
@@ -122,7 +124,8 @@ func (b *buffer) splice(from, to int, p fragment) {
 			text = part.label(n)
 			tokens = append(tokens, token{part, end, end + len(text), n})
 		}
-		texts, end = append(texts, text), end+len(text)
+		texts = append(texts, text)
+		end += len(text)
 	}
 	for _, t := range later {
 		t.start, t.end = t.start+end-to, t.end+end-to

@@ -34,11 +34,14 @@ func readClipboard(env environ.Env) ([]byte, error) {
 	var remedy string
 	switch {
 	case env.Get("WAYLAND_DISPLAY") != "":
-		args, remedy = []string{"wl-paste", "--no-newline", "--type", "image"}, "install wl-clipboard"
+		args = []string{"wl-paste", "--no-newline", "--type", "image"}
+		remedy = "install wl-clipboard"
 	case runtime.GOOS == "darwin":
-		args, remedy = []string{"osascript", "-e", "the clipboard as «class PNGf»"}, "add /usr/bin to PATH"
+		args = []string{"osascript", "-e", "the clipboard as «class PNGf»"}
+		remedy = "add /usr/bin to PATH"
 	case env.Get("DISPLAY") != "":
-		args, remedy = []string{"xclip", "-selection", "clipboard", "-target", "image/png", "-out"}, "install xclip"
+		args = []string{"xclip", "-selection", "clipboard", "-target", "image/png", "-out"}
+		remedy = "install xclip"
 	default:
 		return nil, errors.New("there is no desktop here to have a clipboard; paste the image's path instead")
 	}

@@ -142,7 +142,8 @@ func (e *Editor) Take() Draft {
 		}
 	}
 	e.Clear()
-	e.buf.undos, e.ghost = nil, ""
+	e.buf.undos = nil
+	e.ghost = ""
 	e.files.expire() // the turn may well change them
 	e.save(taken)
 	return d

@@ -33,7 +33,7 @@ func projectFiles(ctx context.Context, env environ.Env, dir string) (names []str
 // no ignore rules to follow, it leaves out hidden and dependency folders.
 func walk(ctx context.Context, root string) (names []string) {
 	for queue := []string{""}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
-		entries, _ := os.ReadDir(filepath.Join(root, queue[0])) // what cannot be read cannot be offered
+		entries, _ := os.ReadDir(filepath.Join(root, queue[0])) // a folder that cannot be read is skipped
 		for _, entry := range entries {
 			switch name := entry.Name(); {
 			case len(names)+len(queue) > maxWalked:

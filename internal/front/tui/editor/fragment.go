@@ -74,7 +74,7 @@ func refold(text string, tokens fragment) (p, unplaced fragment) {
 	return p, unplaced
 }
 
-// An entry is a whole draft, put aside.
+// An entry is a whole draft, as history and the stash keep it.
 type entry struct {
 	fragment
 	shell bool

@@ -82,5 +82,6 @@ func (h *history) leave(current entry) {
 		h.add(h.edited[back])
 	}
 	h.add(current)
-	h.back, h.edited = 0, nil
+	h.back = 0
+	h.edited = nil
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/skiff/skiff/internal/base/safefile"
 )
 
 // A file that reaches twice these limits is cut back to them.
@@ -66,7 +68,8 @@ func (f historyFile) load() ([]entry, error) {
 
 // newest returns the last lines of data that are within the limits, each once.
 func newest(data []byte) (lines [][]byte) {
-	seen, size := map[string]bool{}, 0
+	seen := map[string]bool{}
+	size := 0
 	for _, line := range slices.Backward(slices.Collect(bytes.Lines(data))) {
 		if seen[string(line)] || size+len(line) > maxHistoryBytes {
 			continue
@@ -138,9 +141,5 @@ func (f historyFile) trim() error {
 	if err != nil {
 		return err
 	}
-	next := string(f) + ".new"
-	if err := os.WriteFile(next, bytes.Join(newest(data), nil), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(next, string(f))
+	return safefile.Replace(string(f), bytes.Join(newest(data), nil), 0o600)
 }

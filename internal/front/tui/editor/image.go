@@ -27,7 +27,8 @@ type imagesRead struct {
 func (e *Editor) imagesRead(msg imagesRead) {
 	b := &e.buf
 	from, to := b.plainAround(msg.at)
-	switch e.notice = ""; {
+	e.notice = ""
+	switch {
 	case msg.err != nil:
 		e.notice = "no image attached: " + msg.err.Error()
 	case msg.paths == "":

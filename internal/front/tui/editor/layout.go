@@ -25,8 +25,8 @@ type cell struct {
 	style      styled.Style
 }
 
-// grapheme returns the first cell of text. What a terminal would obey or hide
-// gets a stand-in, so that the text stays exact and all of it can be seen.
+// grapheme returns the first cell of text. A character that a terminal would act on
+// or hide gets a placeholder, so that the text stays exact and all of it can be seen.
 func grapheme(text string) cell {
 	switch c := text[0]; {
 	case c == '\n':
@@ -54,7 +54,8 @@ func visible(text string, width int) string {
 			c.shown, c.width = " ", 1
 		}
 		line.WriteString(c.shown)
-		text, used = text[c.end:], used+c.width
+		text = text[c.end:]
+		used += c.width
 	}
 	return styled.Cut(line.String(), width)
 }
@@ -74,7 +75,8 @@ func (b *buffer) cells(from int) iter.Seq[cell] {
 				c = grapheme(b.text[at:tokens[0].start])
 			default:
 				label := b.text[at:tokens[0].end]
-				c, tokens = cell{end: len(label), shown: label, width: len(label), style: styled.Cyan}, tokens[1:]
+				c = cell{end: len(label), shown: label, width: len(label), style: styled.Cyan}
+				tokens = tokens[1:]
 			}
 			c.start, c.end = at, at+c.end
 			if c.width > b.width {
@@ -91,7 +93,8 @@ func (b *buffer) cells(from int) iter.Seq[cell] {
 func (b *buffer) setWidth(width int) {
 	width = max(width, 1)
 	if width != b.width {
-		b.width, b.starts = width, nil
+		b.width = width
+		b.starts = nil
 	}
 }
 
@@ -122,9 +125,11 @@ func (b *buffer) layOut() bool {
 // rowEnd wraps after the last space that fits. It breaks a word that fills the
 // row, and before any wide cell, since Chinese and Japanese have no spaces.
 func (b *buffer) rowEnd(start int) int {
-	used, word := 0, start
+	used := 0
+	word := start
 	for c := range b.cells(start) {
-		switch used += c.width; {
+		used += c.width
+		switch {
 		case used > b.width && word > start && c.width == 1:
 			return word
 		case used > b.width:
@@ -200,7 +205,8 @@ func (b *buffer) moveRow(by int) bool {
 		return false
 	}
 	if b.last != movedRow {
-		b.goal, b.last = at.X, movedRow
+		b.goal = at.X
+		b.last = movedRow
 	}
 	for column, c := range b.row(at.Y + by) {
 		if column <= b.goal {

@@ -36,7 +36,8 @@ func (l *Line) View(width int) (line string, cursor int) {
 		if cursor+c.width+under.width > width {
 			break
 		}
-		from, cursor = c.start, cursor+c.width
+		from = c.start
+		cursor += c.width
 	}
 	var shown strings.Builder
 	used := 0

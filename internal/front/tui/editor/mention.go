@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	listTime  = 10 * time.Second // what is found by then is the list
+	listTime  = 10 * time.Second // a listing keeps what it has found by then
 	freshTime = 5 * time.Second
 )
 
@@ -83,7 +83,7 @@ func (e *Editor) filesRanked(msg filesRanked) tea.Cmd {
 	return e.rankFiles()
 }
 
-// rankFilesNow is for a key that chooses, which must not take a stale answer.
+// rankFilesNow ranks without a command, so that Tab and Enter never choose from a stale list.
 func (e *Editor) rankFilesNow() {
 	if e.files.names != nil {
 		e.menu.show(e.opts.mentions(e.menu.query, e.files.names, e.modified()))
@@ -95,7 +95,8 @@ func (m *menu) show(items []item) {
 	if m.selected > 0 {
 		m.selected = max(0, slices.Index(items, m.items[m.selected]))
 	}
-	m.items, m.current = items, true
+	m.items = items
+	m.current = true
 }
 
 func (e *Editor) modified() (names []string) {

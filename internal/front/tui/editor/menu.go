@@ -45,7 +45,8 @@ func (m *menu) choosing() bool { return m != nil && len(m.items) > 0 }
 func (b *buffer) word() (word string, start int, ok bool) {
 	from, _ := b.plainAround(b.cursor)
 	for start = b.cursor; start > from; start-- {
-		c, escaped := b.text[start-1], start > 1 && b.text[start-2] == '\\'
+		c := b.text[start-1]
+		escaped := start > 1 && b.text[start-2] == '\\'
 		if c == '\n' || c == '\t' || c == ' ' && !escaped {
 			break
 		}
@@ -58,7 +59,8 @@ func (b *buffer) word() (word string, start int, ok bool) {
 
 // suggest opens, updates or closes the menu after an edit.
 func (e *Editor) suggest() tea.Cmd {
-	b, old := &e.buf, e.menu
+	b := &e.buf
+	old := e.menu
 	e.menu = nil
 	switch word, start, ok := b.word(); {
 	case !ok || b.shell:
@@ -141,14 +143,15 @@ func (e *Editor) accept(text string) {
 }
 
 func (m *menu) view(width, height int) (lines []string) {
-	room, column := width-2*len(indent), 0
+	room := width - 2*len(indent)
+	column := 0
 	from, to := window(len(m.items), m.selected, height)
 	for _, it := range m.items {
 		column = max(column, styled.Width(visible(it.label, room/2)))
 	}
 	for i := from; i < to; i++ {
 		label := visible(m.items[i].label, maxWordSize)
-		for m.kind != commandMenu && styled.Width(label) > room { // a path's end says most
+		for m.kind != commandMenu && styled.Width(label) > room { // the end of a path matters most, so drop its first folders
 			_, rest, ok := strings.Cut(strings.TrimPrefix(label, "…/"), "/")
 			if !ok || rest == "" {
 				break

@@ -16,12 +16,14 @@ func (e *Editor) paste(msg tea.PasteMsg) tea.Cmd {
 		e.search.edit(msg)
 		return nil
 	}
-	b, text := &e.buf, unixLines(msg.Content)
+	b := &e.buf
+	text := unixLines(msg.Content)
 	if text == "" {
 		return nil
 	}
 	e.menu = nil
-	at, folded := b.cursor, piece{text: text, folded: true}
+	at := b.cursor
+	folded := piece{text: text, folded: true}
 	switch i := slices.IndexFunc(b.tokens, func(t token) bool { return t.piece == folded }); {
 	case i >= 0:
 		b.edit(b.tokens[i].start, b.tokens[i].end, literal(text))

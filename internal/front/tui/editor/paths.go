@@ -18,9 +18,10 @@ func (o *Options) paths(typed string) (found []string) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(o.Dir, dir)
 	}
-	entries, _ := os.ReadDir(dir) // half a path often names nothing
+	entries, _ := os.ReadDir(dir) // a half-typed path often names no folder
 	for _, entry := range entries {
-		name, isDir := entry.Name(), entry.IsDir()
+		name := entry.Name()
+		isDir := entry.IsDir()
 		// No backslash makes a line break safe in a shell's word.
 		if !strings.HasPrefix(name, base) || base == "" && name[0] == '.' || strings.Contains(name, "\n") {
 			continue

@@ -83,7 +83,10 @@ func (b *buffer) press(key tea.KeyPressMsg) (handled bool) {
 	return true
 }
 
-func (b *buffer) moveTo(at int) { b.cursor, b.last = at, other }
+func (b *buffer) moveTo(at int) {
+	b.cursor = at
+	b.last = other
+}
 
 func (b *buffer) write(text string) {
 	if b.last != typed || text == " " {
@@ -124,7 +127,8 @@ func (b *buffer) kill(from, to int) {
 func (b *buffer) yankOver(from int) {
 	if len(b.kills) > 0 {
 		b.edit(from, b.cursor, b.kills[len(b.kills)-1])
-		b.yank, b.last = from, yanked
+		b.yank = from
+		b.last = yanked
 	}
 }
 

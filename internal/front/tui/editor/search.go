@@ -52,7 +52,8 @@ func (s *search) filter() {
 }
 
 func (s *search) choose(i int) {
-	s.selected, s.preview = max(0, min(i, len(s.matches)-1)), buffer{}
+	s.selected = max(0, min(i, len(s.matches)-1))
+	s.preview = buffer{}
 	if len(s.matches) > 0 {
 		s.preview.load(s.matches[s.selected].entry)
 		s.preview.moveTo(0)

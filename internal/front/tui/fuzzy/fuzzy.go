@@ -86,7 +86,8 @@ func bestAlignment(word, candidate string, from int) (best int, found bool) {
 			break
 		}
 		if !found || points > best {
-			best, found = points, true
+			best = points
+			found = true
 		}
 		from = next
 	}
@@ -115,7 +116,8 @@ func align(word, candidate string, from int) (points, next int, ok bool) {
 		if before, _ := utf8.DecodeLastRuneInString(candidate[:at]); startsWord(before, r) {
 			points += wordStart
 		}
-		end, word = at+n, word[size:]
+		end = at + n
+		word = word[size:]
 		if word == "" {
 			return points, next, true
 		}

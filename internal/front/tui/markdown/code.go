@@ -34,7 +34,8 @@ func (d *document) addFenced(line string) bool {
 	line, within := d.code.unmargined(line)
 	text := strings.Trim(line, blanks)
 	if !within || indentOf(line) < codeIndent && len(text) >= len(d.code.fence) && leading(text, d.code.fence[:1]) == text {
-		d.code, d.gap = code{}, true
+		d.code = code{}
+		d.gap = true
 		return within
 	}
 	if d.code.lines.lexer != nil && d.lexed < maxLexed {

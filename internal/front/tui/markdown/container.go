@@ -21,7 +21,8 @@ type container struct {
 
 // opening returns the container that line starts, if any, and what follows its mark.
 func opening(line string) (c container, rest string, ok bool) {
-	indent, text := indentOf(line), strings.TrimLeft(line, blanks)
+	indent := indentOf(line)
+	text := strings.TrimLeft(line, blanks)
 	if indent >= codeIndent || isRule(text) {
 		return c, "", false
 	}

@@ -24,7 +24,7 @@ type document struct {
 	gap     bool // an empty line is due before the next
 }
 
-// clone returns a copy, without the output, that can go its own way.
+// clone returns a copy, without the output, that can be changed independently.
 func (d *document) clone() document {
 	c := *d
 	c.out = nil
@@ -62,7 +62,7 @@ func (d *document) add(line string) {
 		d.separate()
 		d.nest = append(d.nest, opened)
 		rest = after
-		depth = depth + 1
+		depth++
 		if strings.Trim(rest, blanks) == "" {
 			return
 		}

@@ -38,7 +38,8 @@ func lexerFor(language string) chroma.Lexer {
 	if language == "" {
 		return nil
 	}
-	known, language := lexersByName(), strings.ToLower(language)
+	known := lexersByName()
+	language = strings.ToLower(language)
 	return cmp.Or(known[language], known[strings.TrimPrefix(path.Ext(language), ".")])
 }
 
@@ -74,8 +75,8 @@ type lineHighlighter struct {
 	context string
 }
 
-// probe follows each line. It closes what a lexer only knows once closed, and the
-// kind of its x tells whether anything was open.
+// probe is lexed after each line. It closes any open string or comment, which a lexer
+// recognises only once closed. The kind of token of its x tells whether one was open.
 const probe = "\nx */ --> ` \"\"\"\n"
 
 func (h *lineHighlighter) next(line string) string {

@@ -14,7 +14,7 @@ import (
 	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
-// inlineParser takes any text for a paragraph.
+// inlineParser parses any text as one paragraph, since blocks are found by [document].
 var inlineParser = sync.OnceValue(func() parser.Parser {
 	return parser.New(
 		parser.WithDefaultParsers(false),
@@ -123,7 +123,7 @@ func (p *painter) styled(text string) {
 	p.out.WriteString(text)
 }
 
-// flush disarms the text again, since entities in it have now been decoded.
+// flush makes the text safe again, since entities in it have now been decoded.
 func (p *painter) flush() {
 	p.out.WriteString(p.style.Paint(styled.SafeLine(p.run.String())))
 	p.run.Reset()

@@ -40,7 +40,8 @@ func leading(text, set string) string { return text[:len(text)-len(strings.TrimL
 // listMark returns the "-" or "12." that starts text, if one does.
 func listMark(text string) string {
 	const maxDigits = 9
-	n, marks := len(leading(text, "0123456789")), "-+*"
+	n := len(leading(text, "0123456789"))
+	marks := "-+*"
 	if n > 0 {
 		marks = ".)"
 	}

@@ -9,8 +9,8 @@ import (
 // maxHeld is how many lines wait for a mark to be closed.
 const maxHeld = 8
 
-// prose is the part of a paragraph that is not yet put out. The last line always
-// is, since the next may make a heading or a table of it.
+// prose is the part of a paragraph that is not yet put out. The last line is always
+// held back, since the next may make a heading or a table of it.
 type prose struct {
 	text    string
 	carried string // the styled, unfilled row that text goes on from
@@ -27,7 +27,7 @@ func (d *document) addProse(line string) {
 		d.prose.text += "\n" + line
 		return
 	}
-	d.prose.text = strings.TrimSuffix(d.prose.text, `\`) // it asks for the break that it gets anyway
+	d.prose.text = strings.TrimSuffix(d.prose.text, `\`) // a backslash asks for a line break, which is kept anyway
 	d.closeProse()
 	d.prose.text = line
 }
@@ -44,7 +44,8 @@ func (d *document) extend(piece string) {
 	rows := d.proseRows()
 	last := len(rows) - 1
 	if len(rows[last]) > maxPiece+d.width*16 { // marks of no width never fill a row
-		rows, last = append(rows, ""), last+1
+		rows = append(rows, "")
+		last++
 	}
 	for _, row := range rows[:last] {
 		d.put(row)

@@ -41,7 +41,8 @@ func Render(text string, width int) []string {
 func (s *Stream) SetWidth(width int) {
 	width = max(width, 1)
 	if width != s.doc.width {
-		s.doc.width, s.fresh = width, false
+		s.doc.width = width
+		s.fresh = false
 	}
 }
 
@@ -88,7 +89,8 @@ func (s *Stream) Live() []string {
 	case !draft.undecided(text):
 		draft.add(text)
 	}
-	s.live, s.fresh = nil, true
+	s.live = nil
+	s.fresh = true
 	for _, line := range draft.finish() {
 		s.live = append(s.live, styled.Break(styled.ExpandTabs(line), draft.width)...)
 	}

@@ -77,7 +77,8 @@ func (d *document) renderCells(row []string, style styled.Style) []string {
 func (d *document) closeTable() {
 	if d.table.header != nil {
 		d.putRows()
-		d.table, d.gap = table{}, true
+		d.table = table{}
+		d.gap = true
 	}
 }
 
@@ -128,7 +129,8 @@ func (d *document) putGrid(withHeader bool) {
 func (t *table) aligned(row []string) string {
 	padded := make([]string, len(row))
 	for i, cell := range row {
-		spare, left := t.widths[i]-styled.Width(cell), 0
+		spare := t.widths[i] - styled.Width(cell)
+		left := 0
 		if align := t.aligns[i]; strings.HasSuffix(align, ":") {
 			left = spare
 			if strings.HasPrefix(align, ":") {

@@ -21,7 +21,7 @@ const (
 	minSubject = 8 // cells
 )
 
-// A call is one that has no result yet.
+// A call is a tool call that has no result yet.
 type call struct {
 	id, name string
 	input    string // JSON, or the start of it
@@ -43,11 +43,12 @@ func (c call) unwrapped() call {
 	return c
 }
 
-// find returns an open call, or nil. Word of a dormant one wakes them all.
+// find returns an open call, or nil. Finding an unfinished call of a replay reopens them all.
 func (p *Printer) find(id string) *call {
 	named := func(c *call) bool { return c.id == id }
 	if slices.ContainsFunc(p.unfinished, named) {
-		p.calls, p.unfinished = append(p.unfinished, p.calls...), nil
+		p.calls = append(p.unfinished, p.calls...)
+		p.unfinished = nil
 	}
 	if i := slices.IndexFunc(p.calls, named); i >= 0 {
 		return p.calls[i]
@@ -76,11 +77,11 @@ func (p *Printer) StartNextCall(now time.Time) {
 		return
 	}
 	first := p.calls[0]
-	if first.progress == "" { // or it has been running beside others
+	if first.progress == "" { // with progress, it has been running beside others
 		first.began = now
 	}
 	if first.name != "Read" {
-		p.flushReads() // now, since a dialog for this call would hide what is live
+		p.flushReads() // a dialog for this call would hide the live rows
 	}
 }
 
@@ -93,7 +94,8 @@ func (p *Printer) Progress(progress *message.Progress, now time.Time) {
 	if c.began.IsZero() {
 		c.began = now
 	}
-	c.progress, c.lines = progress.Text, progress.Lines
+	c.progress = progress.Text
+	c.lines = progress.Lines
 	if c.name != "Bash" && c.name != userShell { // a sub-agent's calls name their files in full
 		c.progress = strings.ReplaceAll(progress.Text, " "+p.dir+string(filepath.Separator), " ")
 	}
@@ -128,7 +130,7 @@ func (p *Printer) running(c *call, now time.Time) []string {
 	return append([]string{p.row(styled.Cyan, c, styled.Faint.Paint(status))}, tail...)
 }
 
-// row is a call on one line. The subject gives way to the status.
+// row draws a call on one line. The subject is cut to make room for the status.
 func (p *Printer) row(style styled.Style, c *call, status string) string {
 	verb, subject := p.describe(c.unwrapped())
 	return p.labelled(style, verb, subject, status)

@@ -35,7 +35,8 @@ func (p *Printer) changeRows(c *call, o outcome) []string {
 
 // fileRows shows one of the files of a call that can change several.
 func (p *Printer) fileRows(file message.FileEffect) []string {
-	verb, subject := "edit", p.Path(file.Path)
+	verb := "edit"
+	subject := p.Path(file.Path)
 	switch {
 	case file.Created:
 		verb = "write"

@@ -24,7 +24,7 @@ func Duration(d time.Duration) string {
 	}
 }
 
-// Dollars returns a cost in cents. One that is unknown or tiny never reads as nothing.
+// Dollars formats a cost to the cent. An unknown or tiny cost never shows as $0.00.
 func Dollars(c message.Cost) string {
 	switch {
 	case c.Unknown:

@@ -32,7 +32,7 @@ const (
 	notes
 )
 
-// A Printer writes one conversation down. Every line that it returns is safe to show.
+// A Printer turns one conversation into lines. Every line that it returns is safe to show.
 type Printer struct {
 	dir   string
 	width int
@@ -41,21 +41,21 @@ type Printer struct {
 
 	finished   []string
 	section    section
-	compacted  bool   // in this turn
-	lastTotals string // the changes and cost on the last receipt
+	compacted  bool   // the conversation was compacted in this turn
+	lastTotals string // the changes and cost that the last turn ended with
 
 	stream   *markdown.Stream
 	opening  bool   // the stream's next line starts a section
 	streamed bool   // the reply's text has come as deltas
-	printed  bool   // and some of it is finished
+	printed  bool   // some of the reply's text is in the scrollback
 	thought  string // the end of the open thinking block
 	block    message.BlockType
 	draft    []draftBlock // the reply so far, which no log has yet
 
-	calls      []*call  // those that have no result
-	unfinished []*call  // those that had none in a replay: they run if their question is put again
-	reads      []string // the files of a row that may yet grow
-	summary    string   // of the calls, until all have their rows
+	calls      []*call  // calls that have no result yet
+	unfinished []*call  // calls that a replay left open, which run if their question is asked again
+	reads      []string // files of consecutive reads, which share a row
+	summary    string   // the summary of the calls, held until all have their rows
 	patches    map[string][]diff.Hunk
 }
 
@@ -96,7 +96,8 @@ func (p *Printer) Live(now time.Time) (rows []string) {
 	open := p.section
 	add := func(next section, apart bool, more []string) {
 		if len(more) > 0 && (apart || next != open) {
-			rows, open = append(rows, ""), next
+			rows = append(rows, "")
+			open = next
 		}
 		rows = append(rows, more...)
 	}
@@ -117,7 +118,8 @@ func (p *Printer) Transcript() func(messages []message.Message, width int) []str
 	draft := p.draftContent()
 	return func(messages []message.Message, width int) []string {
 		whole := NewPrinter(dir, width)
-		whole.full, whole.patches = true, patches
+		whole.full = true
+		whole.patches = patches
 		whole.replay(messages)
 		if len(draft) > 0 && !isLogged(draft, messages) {
 			whole.reply(message.Message{Content: draft}, time.Time{})
@@ -154,7 +156,8 @@ func (p *Printer) replay(messages []message.Message) {
 // Input writes what the user said.
 func (p *Printer) Input(in message.Input, now time.Time) {
 	p.Flush()
-	mark, text := styled.Cyan.With(styled.Bold).Paint(">"), in.Content.Text()
+	mark := styled.Cyan.With(styled.Bold).Paint(">")
+	text := in.Content.Text()
 	if in.Shell {
 		mark = styled.Magenta.With(styled.Bold).Paint("!")
 		p.calls = append(p.calls, &call{id: in.ID, name: userShell, began: now})
@@ -181,7 +184,7 @@ func (p *Printer) Echo(line string) {
 	p.start(prompts, styled.Cyan.With(styled.Bold).Paint(">")+" "+styled.Bold.Paint(OneLine(line)))
 }
 
-// Message writes a logged message, but for the user's own words: see [Printer.Input].
+// Message writes a logged message. The user's own words are left to [Printer.Input].
 func (p *Printer) Message(m message.Message, response json.RawMessage, now time.Time) {
 	switch {
 	case m.Kind == message.Assistant:
@@ -299,5 +302,6 @@ func (p *Printer) start(kind section, lines ...string) {
 	if p.section != nothing {
 		p.finished = append(p.finished, "")
 	}
-	p.finished, p.section = append(p.finished, lines...), kind
+	p.finished = append(p.finished, lines...)
+	p.section = kind
 }

@@ -52,7 +52,8 @@ func (p *Printer) Delta(d *message.Delta) {
 		p.streamed = true
 	case message.BlockStart:
 		p.endText()
-		p.thought, p.block = "", d.Block.Type
+		p.thought = ""
+		p.block = d.Block.Type
 		if p.block == message.ToolUseBlock {
 			p.calls = append(p.calls, &call{id: d.Block.CallID, name: d.Block.Name})
 		} else {
@@ -101,7 +102,8 @@ func (p *Printer) addProse(lines []string) {
 	default:
 		p.add(prose, lines...)
 	}
-	p.opening, p.printed = false, true
+	p.opening = false
+	p.printed = true
 }
 
 func (p *Printer) endText() {

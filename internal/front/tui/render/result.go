@@ -150,7 +150,8 @@ func cutVerdict(text string) (verdict string, output []string) {
 }
 
 func (p *Printer) commandRows(c *call, o outcome) (rows []string) {
-	style, output := styled.Faint, split(o.text)
+	style := styled.Faint
+	output := split(o.text)
 	var facts []string
 	if o.failed {
 		verdict, rest := cutVerdict(o.text)

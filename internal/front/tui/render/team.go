@@ -45,7 +45,7 @@ func TeamTasks(team message.Team) (todos []message.Todo) {
 	return todos
 }
 
-// TrackSubagentCalls notes the calls that a sub-agent makes for one of the model's own.
+// TrackSubagentCalls records a sub-agent's calls under the call that started it, for [Printer.Asker].
 func (p *Printer) TrackSubagentCalls(parent string, m *message.Message) {
 	if c := p.find(parent); c != nil {
 		for _, b := range m.Content.Calls() {

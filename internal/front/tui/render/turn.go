@@ -17,14 +17,15 @@ func Stopped(r *message.Result) bool {
 	return r.Ending == message.AbortedStreaming || r.Ending == message.AbortedTools
 }
 
-// EndTurn ends a turn: with a command's answer, or else with what the turn came to.
+// EndTurn writes a command's answer, or else how the turn ended and what it cost.
 func (p *Printer) EndTurn(in *message.Input, r *message.Result) {
 	p.Flush()
-	verdict, shell := "done", in != nil && in.Shell
+	verdict := "done"
+	shell := in != nil && in.Shell
 	switch {
 	case Stopped(r):
 		verdict = "stopped"
-	case r.Ending == message.HookStopped && r.Failure != nil: // the user's own set-up at work, and no fault
+	case r.Ending == message.HookStopped && r.Failure != nil: // the user's own hook stopped it, which is no error
 		verdict = "stopped"
 		p.add(notes, p.wrap(styled.Magenta, "", r.Failure.Text)...)
 	case r.Ending == message.Crashed && r.Failure != nil:
@@ -34,7 +35,7 @@ func (p *Printer) EndTurn(in *message.Input, r *message.Result) {
 	case r.Failure != nil:
 		verdict = "failed"
 		p.Warn(r.Failure.Text)
-	case r.Rounds == 0 && !p.compacted: // or it would be said twice
+	case r.Rounds == 0 && !p.compacted: // a compaction has been announced already
 		p.Text(r.Text)
 	}
 	p.compacted = false
@@ -85,7 +86,7 @@ func Diff(changes message.Changes, width int) (rows []string) {
 	return rows
 }
 
-// LastLine writes a last remark, unless it would only repeat the last receipt. Its
+// LastLine writes the line shown on exit, unless it only repeats the last turn's totals. Its
 // last part is never broken, so that a command there can be copied.
 func (p *Printer) LastLine(text string) {
 	text = OneLine(text)
@@ -99,5 +100,5 @@ func (p *Printer) LastLine(text string) {
 	p.start(notes, styled.Faint.Paint(text))
 }
 
-// Marker writes a line that shows where the conversation took another way.
+// Marker writes a line that shows where the conversation was rewound.
 func (p *Printer) Marker(text string) { p.start(notes, p.wrap(styled.Magenta, "", "── "+text)...) }

@@ -36,7 +36,8 @@ func (s *Screen) Paint(finished []string, f Frame) {
 	}
 	width, height := s.Size()
 	f = f.fit(width-1, height)
-	old, resized := s.shown, width != s.width || height != s.height
+	old := s.shown
+	resized := width != s.width || height != s.height
 	s.held = append(s.held, finished...)
 	if !resized && (f.Alternate || len(s.held) == 0) && f.equal(old) {
 		return
@@ -76,7 +77,7 @@ func (s *Screen) Paint(finished []string, f Frame) {
 	s.height = height
 }
 
-// rowsAboveCursor is the way back to the top of the live area, at a width that may
+// rowsAboveCursor counts the rows up to the top of the live area, at a width that may
 // have changed since it was painted.
 func (s *Screen) rowsAboveCursor(width int) (rows int) {
 	if width >= s.width || !s.reflows() {

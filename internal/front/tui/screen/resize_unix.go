@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// Resizes returns a channel that is told when the window changes size.
+// Resizes returns a channel that delivers when the window changes size.
 func Resizes() (_ <-chan os.Signal, stop func()) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGWINCH)

@@ -27,7 +27,7 @@ const (
 	modesOff = popKeys + ansi.ResetModifyOtherKeys + ansi.ResetModeFocusEvent + ansi.ResetModeBracketedPaste + ansi.ShowCursor + "\x1b]2;\a" + popTitle
 )
 
-// A Screen is a terminal. It is for one goroutine.
+// A Screen is a terminal. It is not safe for concurrent use.
 type Screen struct {
 	in, out *os.File
 	w       io.Writer

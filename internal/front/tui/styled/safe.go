@@ -53,11 +53,13 @@ func Reveal(text string) string {
 		default:
 			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		}
-		last, text = r, text[size:]
+		last = r
+		text = text[size:]
 	}
 	return ExpandTabs(out.String())
 }
 
+// unseen reports whether a terminal would act on r or hide it.
 func unseen(r rune) bool {
 	return unicode.IsControl(r) || reorders(r) || unicode.In(r, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point)
 }

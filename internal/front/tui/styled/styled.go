@@ -1,4 +1,4 @@
-// Package styled is the terminal's styles, and the measuring of styled text.
+// Package styled paints, measures and wraps text for the terminal.
 //
 // It uses only the terminal's own palette and never a background colour, so it
 // suits light and dark themes alike without asking which is in use.

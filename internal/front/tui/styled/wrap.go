@@ -74,7 +74,8 @@ func (c cursor) rowEnd(width int, byWord bool) cursor {
 			break
 		}
 		at.rest = at.rest[len(grapheme):]
-		used, afterWide = used+cells, cells > 1
+		used += cells
+		afterWide = cells > 1
 		if !space {
 			fits = at
 		}
