@@ -11,7 +11,11 @@ import (
 // model no longer sees, but not those that were rewound. It reads them from the transcript.
 func (s *Session) History() ([]message.Message, error) {
 	var messages []message.Message
-	err := s.current().Log.Each(func(r transcript.Record) bool {
+	t := s.current()
+	err := t.Log.Each(func(r transcript.Record) bool {
+		if r.Kind == message.Assistant && r.Labels == nil { // The record is old, or imported.
+			r.Labels = t.agent.Labels(r.Content)
+		}
 		messages = append(messages, r.Message)
 		return true
 	})

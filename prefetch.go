@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/internal/extend/memory"
 	"github.com/skiff/skiff/internal/extend/skill"
@@ -48,7 +49,7 @@ func (s *Session) relevant(t *thread, prompt string) (records []transcript.Recor
 		matches := memory.Rank(prompt, memory.Docs(notes))
 		for _, m := range matches[:min(len(matches), prefetchCount)] {
 			note := notes[m.Index]
-			text := memory.Clip(cmp.Or(note.Text, note.Description), min(prefetchBytes, model.Window/20))
+			text := plain.ClipWith(cmp.Or(note.Text, note.Description), min(prefetchBytes, model.Window/20), " […]")
 			attach(note.Path, fmt.Sprintf("A note from an earlier conversation may bear on this, unless it is out of date. From %s:\n%s", note.Path, text))
 		}
 	}

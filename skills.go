@@ -132,6 +132,10 @@ func (s *Session) skillTool(t *thread) tool.Tool {
 		Spec: tool.Spec{
 			Name: "Skill", Description: "Load one of the listed skills, and then follow it. Do so first whenever one fits the job.",
 			Schema: []byte(`{"type":"object","required":["skill"],"properties":{"skill":{"type":"string"},"args":{"type":"string"}}}`),
+			Verb:   "skill", Rule: tool.Rule{Kind: tool.RuleName, Field: "skill", Params: []string{"args"}},
+		},
+		Describe: func(_ *tool.Call, in skillInput) message.Label {
+			return message.Label{Subject: strings.TrimSpace(in.Name + " " + in.Arguments)}
 		},
 		Access: func(*tool.Call, skillInput) tool.Access { return tool.Access{ConversationOnly: true} },
 		Run: func(ctx context.Context, call *tool.Call, in skillInput) (tool.Result, error) {

@@ -20,7 +20,9 @@ func (s *Session) StopTask(id string) error {
 	if err := t.shell.Stop(context.Background(), id); err != nil {
 		return err
 	}
-	t.notify(transcript.Attachment(message.TopicTask, fmt.Sprintf("The user stopped task %s.", id)))
+	notice := transcript.Attachment(message.TopicTask, fmt.Sprintf("The user stopped task %s.", id))
+	notice.Meta = true
+	t.notify(notice)
 	return nil
 }
 

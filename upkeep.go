@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/extend/memory"
 	"github.com/skiff/skiff/message"
 )
@@ -25,7 +26,7 @@ func (s *Session) lookBack(ctx context.Context, t *thread, prompt message.Messag
 	if s.asksFor(cfg.TemplateHintEnabled) && prompt.Topic != message.TopicCommand {
 		s.hint(t, prompt.Content.Text())
 	}
-	exchange := memory.Exchange{Before: r.answer, After: memory.Clip(result.Text, prefetchBytes/2)}
+	exchange := memory.Exchange{Before: r.answer, After: plain.ClipWith(result.Text, prefetchBytes/2, " […]")}
 	unnoted := r.unnoted
 	r.answer, r.unnoted = exchange.After, 0
 	extract := s.asksFor(cfg.MemoryExtractionEnabled)

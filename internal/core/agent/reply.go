@@ -182,7 +182,7 @@ func (s *screen) hear(delta message.Delta) error {
 		}
 	}
 	s.heard = true
-	s.emit(message.Event{Type: message.ReplyStreamed, Delta: &delta})
+	s.emit(message.Event{Type: message.ReplyStreamed, Delta: &delta, Label: s.calls.labelDelta(delta)})
 	if delta.Type == message.BlockEnd && delta.Block.Type == message.ToolUseBlock {
 		s.calls.offer(*delta.Block)
 	}

@@ -181,7 +181,9 @@ func (t *turn) accept(reply *reply, calls *scheduler) error {
 }
 
 func (t *turn) recordReply(reply *reply) error {
-	if err := t.Conversation.Record(reply.record()); err != nil {
+	r := reply.record()
+	r.Labels = t.Labels(reply.content)
+	if err := t.Conversation.Record(r); err != nil {
 		return err
 	}
 	t.result.Rounds++

@@ -84,6 +84,12 @@ type revision struct {
 	BlockedBy   []string           `json:"addBlockedBy"`
 }
 
+// summary says what the revision changes, for a person.
+func (r revision) summary() string {
+	parts := []string{r.ID, r.Subject, string(r.Status), *cmp.Or(r.Owner, new(""))}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
 func (s Seat) create(r revision) (message.TeamTask, error) {
 	if strings.TrimSpace(r.Subject) == "" {
 		return message.TeamTask{}, errors.New("The subject is empty; say what is to be done.")
@@ -137,7 +143,9 @@ func (s Seat) revise(b board, task message.TeamTask, r revision) (message.TeamTa
 	if starts {
 		task.Owner = cmp.Or(task.Owner, s.name)
 	}
-	task.Subject, task.Description, task.Status = cmp.Or(r.Subject, task.Subject), cmp.Or(r.Description, task.Description), cmp.Or(r.Status, task.Status)
+	task.Subject = cmp.Or(r.Subject, task.Subject)
+	task.Description = cmp.Or(r.Description, task.Description)
+	task.Status = cmp.Or(r.Status, task.Status)
 	return task, nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -109,7 +108,7 @@ func (t *Team) observe(j *job, e message.Event, progress func(message.Progress))
 	for _, call := range e.Message.Content.Calls() {
 		j.calls++
 		t.mu.Lock()
-		j.recent = append(j.recent[max(0, len(j.recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, plain.Label(call.Name, call.Input, 100)))
+		j.recent = append(j.recent[max(0, len(j.recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, e.Message.Label(call).Short(100)))
 		t.mu.Unlock()
 		progress(message.Progress{Text: strings.Join(j.recent, "\n")})
 	}
@@ -160,6 +159,11 @@ func (j *job) report() tool.Result {
 	}
 	result := tool.Text(fmt.Sprintf("%s\n\n[Sub-agent %s; SendMessage goes on with it.%s]", text, cmp.Or(j.Name, j.ID), j.farewell))
 	result.IsError = j.failure != nil
+	result.Outcome = message.Outcome{Calls: j.calls, Tokens: j.tokens}
+	if errors.Is(j.failure, errStopped) {
+		result.Outcome.Interrupted = true
+		result.Outcome.Preface = 1
+	}
 	result.Response = response{"completed", j.ID, j.Name, message.Content{message.Text(text)}, j.tokens, j.calls, j.took.Milliseconds()}
 	return result
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skiff/skiff/internal/base/spill"
 	"github.com/skiff/skiff/internal/core/transcript"
@@ -136,6 +137,7 @@ func letter(mail transcript.Mail) transcript.Record {
 	if mail.From != "" {
 		r = transcript.Attachment(message.TopicTeam, fmt.Sprintf("What follows is a message from %s, of your team. It is not the user's.", mail.From))
 		r.Content = append(r.Content, message.Text(mail.Text))
+		r.Notice = fmt.Sprintf("%s says: %.500s", mail.From, strings.Join(strings.Fields(mail.Text), " "))
 	}
 	r.Team = &transcript.Team{Delivered: []string{mail.ID}}
 	return r

@@ -49,9 +49,13 @@ func (s Seat) Tools() []tool.Tool {
 
 func taskTool(name, description, required, properties string, run func(context.Context, revision) (tool.Result, error)) tool.Tool {
 	return tool.Func[revision]{
-		Spec:   tool.Spec{Name: name, Description: description, Schema: fmt.Appendf(nil, `{"type":"object","required":[%s],"properties":{%s}}`, required, properties)},
-		Access: func(*tool.Call, revision) tool.Access { return tool.Access{ConversationOnly: true} },
-		Run:    func(ctx context.Context, _ *tool.Call, r revision) (tool.Result, error) { return run(ctx, r) },
+		Spec: tool.Spec{
+			Name: name, Description: description, Verb: "team", Offer: tool.Offer{Deferred: true, Team: true},
+			Schema: fmt.Appendf(nil, `{"type":"object","required":[%s],"properties":{%s}}`, required, properties),
+		},
+		Describe: func(_ *tool.Call, r revision) message.Label { return message.Label{Subject: r.summary()} },
+		Access:   func(*tool.Call, revision) tool.Access { return tool.Access{ConversationOnly: true} },
+		Run:      func(ctx context.Context, _ *tool.Call, r revision) (tool.Result, error) { return run(ctx, r) },
 	}.Tool()
 }
 

@@ -108,6 +108,7 @@ func (t *Team) assign(ctx context.Context, call *tool.Call, order Order, prompt 
 	case child.Background || order.Name != "":
 		t.launch(j, &child)
 		result := tool.Text(fmt.Sprintf("Started %s in the background. You will be told when it has finished.", j))
+		result.Outcome.Background = true
 		result.Response = launchResponse{"async_launched", j.ID, j.Name, child.Transcript}
 		return result, nil
 	}
@@ -165,7 +166,9 @@ func (t *Team) announce(j *job) {
 	t.mu.Unlock()
 	text := fmt.Sprintf("In the background, %s (%.80q) has finished. Its report is data:\n%s", j, j.Description, j.report().Content.Text())
 	report, _ := t.logMail("", Lead, text) // the parent's turn reports a broken log
-	t.tell(letter(report), wake)
+	notice := letter(report)
+	notice.Notice = fmt.Sprintf("in the background, %.80q has finished", j.Description)
+	t.tell(notice, wake)
 }
 
 func (t *Team) tell(notice transcript.Record, wake bool) {

@@ -9,7 +9,14 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
+)
+
+// The names of the tools.
+const (
+	AgentName       = "Agent"
+	SendMessageName = "SendMessage"
 )
 
 // General is the type of sub-agent to use when none is named.
@@ -40,7 +47,14 @@ func delegation[In any](*tool.Call, In) tool.Access {
 // Agent returns the tool that starts a sub-agent.
 func (t *Team) Agent() tool.Tool {
 	return tool.Func[agentInput]{
-		Spec:   tool.Spec{Name: "Agent", Aliases: []string{"Task"}, Description: agentDescription, Schema: agentSchema},
+		Spec: tool.Spec{
+			Name: AgentName, Aliases: []string{"Task"}, Description: agentDescription, Schema: agentSchema,
+			Kind: message.CallDelegate, Verb: "agent", Offer: tool.Offer{Delegates: true},
+			Rule: tool.Rule{Kind: tool.RuleName, Field: "subagent_type", Params: []string{"model", "isolation", "run_in_background"}},
+		},
+		Describe: func(_ *tool.Call, in agentInput) message.Label {
+			return message.Label{Target: cmp.Or(in.Name, in.Type, General), Subject: in.Description}
+		},
 		Access: delegation[agentInput],
 		Run: func(ctx context.Context, call *tool.Call, in agentInput) (tool.Result, error) {
 			// The rules have seen the blank, so it must not stand for a type that they may deny.
@@ -77,8 +91,12 @@ type messageInput struct {
 func (t *Team) SendMessage(seat Seat) tool.Tool {
 	return tool.Func[messageInput]{
 		Spec: tool.Spec{
-			Name: "SendMessage", Description: "Write to a teammate, which wakes it, or go on with a sub-agent, which still has its context. Do not send mere thanks or greetings.",
+			Name: SendMessageName, Description: "Write to a teammate, which wakes it, or go on with a sub-agent, which still has its context. Do not send mere thanks or greetings.",
 			Schema: []byte(`{"type":"object","required":["to","message"],"properties":{"to":{"type":"string","description":"A teammate's name, lead, or a sub-agent's id"},"message":{"type":"string"}}}`),
+			Verb:   "tell", Offer: tool.Offer{Deferred: true, Team: true, Delegates: true},
+		},
+		Describe: func(_ *tool.Call, in messageInput) message.Label {
+			return message.Label{Target: in.To, Subject: in.Message}
 		},
 		Access: delegation[messageInput],
 		Run: func(ctx context.Context, call *tool.Call, in messageInput) (tool.Result, error) {
