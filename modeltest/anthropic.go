@@ -26,10 +26,10 @@ type anthropicExchange struct {
 }
 
 func (x *anthropicExchange) accept(req *Request) (r *refusal) {
-	x.prompt, r = x.server.judge(req)
+	x.prompt, r = x.server.validate(req)
 	if r == nil {
 		x.start = time.Now()
-		req.Usage, x.entries = x.server.cache.quote(x.prompt, x.start)
+		req.Usage, x.entries = x.server.cache.lookup(x.prompt, x.start)
 	}
 	return r
 }
@@ -53,10 +53,10 @@ func (x *anthropicExchange) send(st *stream) {
 
 func (*anthropicExchange) fail(w http.ResponseWriter, reply Reply) { writeError(w, reply) }
 
-// judge decodes req.Body into req, and applies every rule of the service.
-func (s *Server) judge(req *Request) (*prompt, *refusal) {
+// validate decodes req.Body into req, and applies every rule of the service.
+func (s *Server) validate(req *Request) (*prompt, *refusal) {
 	if req.Header.Get("X-Api-Key") != s.config.Key && !s.authorizes(req.Header) {
-		return nil, &refusal{status: http.StatusUnauthorized, kind: "authentication_error", text: "invalid x-api-key", blameless: true}
+		return nil, &refusal{status: http.StatusUnauthorized, kind: "authentication_error", text: "invalid x-api-key", expected: true}
 	}
 	if req.Header.Get("Anthropic-Version") == "" {
 		return nil, invalid("anthropic-version", "header is required")
@@ -82,7 +82,7 @@ func (s *Server) judge(req *Request) (*prompt, *refusal) {
 	}
 	if tokens, window := p.tokens(), cmp.Or(s.config.Window, p.model.Window); tokens > window {
 		r := invalid("", "prompt is too long: %d tokens > %d maximum", tokens, window)
-		r.blameless = true
+		r.expected = true
 		return nil, r
 	}
 	return p, nil

@@ -168,14 +168,14 @@ func (b *block) fill(w *wireBlock, data []byte) *refusal {
 }
 
 func checkID(path, id string) *refusal {
-	if !spelledWith(id, "_-") {
+	if !isIdentifier(id, "_-") {
 		return invalid(path, "String should match pattern '^[a-zA-Z0-9_-]+$'")
 	}
 	return nil
 }
 
-// spelledWith reports whether s is one or more ASCII letters, digits and marks.
-func spelledWith(s, marks string) bool {
+// isIdentifier reports whether s is one or more ASCII letters, digits and marks.
+func isIdentifier(s, marks string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(c rune) bool {
 		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
 		return !alphanumeric && !strings.ContainsRune(marks, c)

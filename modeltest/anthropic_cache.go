@@ -108,8 +108,8 @@ type cacheEntry struct {
 	ttl    time.Duration
 }
 
-// quote returns the usage of a prompt, and what to store if it is answered.
-func (c *promptCache) quote(p *prompt, now time.Time) (usage message.Usage, entries []cacheEntry) {
+// lookup returns the usage of a prompt, and what to store if it is answered.
+func (c *promptCache) lookup(p *prompt, now time.Time) (usage message.Usage, entries []cacheEntry) {
 	prefixes := make([]measure, len(p.parts))
 	var whole measure
 	for i, part := range p.parts {

@@ -17,27 +17,27 @@ import (
 // says how many there were. So what remains can only be the latest part of what
 // the model saw: a gap breaks a link, and a restored block is one too many.
 type history struct {
-	content     digest // of the tools, the system prompt and every block but thinking
-	lastThought digest
-	thoughts    uint32
+	content       digest // of the tools, the system prompt and every block but thinking
+	lastThinking  digest
+	thinkingCount uint32
 }
 
-// A seal is the decoded form of a signature. It holds no secret.
-type seal struct {
-	Content, LastThought [12]byte
-	Thoughts             uint32
-	Check                [12]byte // of the fields above and the block's text
+// A signedState is the decoded form of a signature. It holds no secret.
+type signedState struct {
+	Content, LastThinking [12]byte
+	ThinkingCount         uint32
+	Check                 [12]byte // of the fields above and the block's text
 }
 
-func (s seal) signature(text string) string {
+func (s signedState) signature(text string) string {
 	fields, _ := binary.Append(nil, binary.BigEndian, s)
 	fields = fields[:len(fields)-len(s.Check)]
 	check := digestOf(string(fields), text)
 	return base64.StdEncoding.EncodeToString(append(fields, check[:len(s.Check)]...))
 }
 
-// openSeal reports false if the block's signature or text is damaged.
-func openSeal(b *block) (s seal, intact bool) {
+// decodeSignature reports false if the block's signature or text is damaged.
+func decodeSignature(b *block) (s signedState, intact bool) {
 	data, err := base64.StdEncoding.DecodeString(b.Signature)
 	if err == nil {
 		_, err = binary.Decode(data, binary.BigEndian, &s)
@@ -45,22 +45,22 @@ func openSeal(b *block) (s seal, intact bool) {
 	return s, err == nil && s.signature(b.Text) == b.Signature
 }
 
-func (h *history) seal() seal {
-	return seal{Content: [12]byte(h.content[:]), LastThought: [12]byte(h.lastThought[:]), Thoughts: h.thoughts}
+func (h *history) signedState() signedState {
+	return signedState{Content: [12]byte(h.content[:]), LastThinking: [12]byte(h.lastThinking[:]), ThinkingCount: h.thinkingCount}
 }
 
-func (h *history) sign(text string) string { return h.seal().signature(text) }
+func (h *history) sign(text string) string { return h.signedState().signature(text) }
 
-func (h *history) matches(signed seal) bool {
-	now := h.seal()
+func (h *history) matches(signed signedState) bool {
+	now := h.signedState()
 	return now.Content == signed.Content &&
-		(now.Thoughts == 0 || now.LastThought == signed.LastThought && now.Thoughts <= signed.Thoughts)
+		(now.ThinkingCount == 0 || now.LastThinking == signed.LastThinking && now.ThinkingCount <= signed.ThinkingCount)
 }
 
 func (h *history) add(b *block) {
 	if b.IsThinking() {
-		h.lastThought = b.digest
-		h.thoughts++
+		h.lastThinking = b.digest
+		h.thinkingCount++
 	} else {
 		h.content = h.content.then(b.digest)
 	}
@@ -99,7 +99,7 @@ func (p *prompt) checkSignatures() *refusal {
 	}
 	for at, b := range p.blocks() {
 		if b.Type == message.ThinkingBlock {
-			switch signed, intact := openSeal(b); {
+			switch signed, intact := decodeSignature(b); {
 			case !intact:
 				return at.invalid("Invalid `signature` in `thinking` block")
 			case !p.model.bindsThinking || h.matches(signed):

@@ -101,7 +101,7 @@ func (out *output) ending() (wireStop, *wireUsage) {
 	return stop, usage
 }
 
-// anthropicEvents is the [speaker] of the Messages API.
+// anthropicEvents is the [eventWriter] of the Messages API.
 type anthropicEvents struct{ *stream }
 
 func (a anthropicEvents) emit(e event) { a.send(e.Type, e) }

@@ -22,8 +22,8 @@ type tool struct {
 
 	measure
 	ttls []time.Duration
-	// oddKeyword is a keyword of a strict tool's schema that JSON Schema lacks.
-	oddKeyword string
+	// unknownKeyword is a keyword of a strict tool's schema that JSON Schema lacks.
+	unknownKeyword string
 }
 
 func decodeTool(data []byte) (*tool, *refusal) {
@@ -49,7 +49,7 @@ func decodeTool(data []byte) (*tool, *refusal) {
 	if r := decodeStrict(data, t, "name input_schema", optional); r != nil {
 		return nil, r
 	}
-	if len(t.Name) > maxNameLength || !spelledWith(t.Name, "_-") {
+	if len(t.Name) > maxNameLength || !isIdentifier(t.Name, "_-") {
 		return nil, invalid("name", "String should match pattern '^[a-zA-Z0-9_-]{1,64}$'")
 	}
 	if r := t.checkSchema(); r != nil {
@@ -71,18 +71,18 @@ func (t *tool) checkSchema() *refusal {
 	}
 	properties, _ := schema["properties"].(map[string]any)
 	for key := range properties {
-		if len(key) > maxNameLength || !spelledWith(key, "_.-") {
+		if len(key) > maxNameLength || !isIdentifier(key, "_.-") {
 			return invalid("properties", "Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'")
 		}
 	}
 	if t.Strict {
-		t.oddKeyword = oddKeyword(schema)
+		t.unknownKeyword = unknownKeyword(schema)
 	}
 	return nil
 }
 
-// oddKeyword returns the first nonstandard keyword in a schema or a list of them.
-func oddKeyword(schema any) string {
+// unknownKeyword returns the first nonstandard keyword in a schema or a list of them.
+func unknownKeyword(schema any) string {
 	list, _ := schema.([]any)
 	object, _ := schema.(map[string]any)
 	for _, keyword := range slices.Sorted(maps.Keys(object)) {
@@ -107,7 +107,7 @@ func oddKeyword(schema any) string {
 		}
 	}
 	for _, inner := range list {
-		if keyword := oddKeyword(inner); keyword != "" {
+		if keyword := unknownKeyword(inner); keyword != "" {
 			return keyword
 		}
 	}
@@ -121,8 +121,8 @@ func (p *prompt) checkTools() *refusal {
 			return invalid("tools", "Tool names must be unique.")
 		}
 		names[t.Name] = true
-		if t.oddKeyword != "" && p.model.standardSchemas {
-			return invalid("input_schema", "keyword '%s' is not supported in a strict tool", t.oddKeyword).in("tools.%d", i)
+		if t.unknownKeyword != "" && p.model.standardSchemas {
+			return invalid("input_schema", "keyword '%s' is not supported in a strict tool", t.unknownKeyword).in("tools.%d", i)
 		}
 	}
 	if len(p.tools) > 0 && !slices.ContainsFunc(p.tools, func(t *tool) bool { return !t.Deferred }) {

@@ -155,14 +155,14 @@ type chatUsage struct {
 	Cache  cacheDetails `json:"prompt_tokens_details"`
 }
 
-// chatEvents is the [speaker] of Chat Completions.
+// chatEvents is the [eventWriter] of Chat Completions.
 type chatEvents struct {
 	*stream
 	withUsage bool
 	calls     int
 }
 
-func (c *chat) speaker(st *stream) speaker {
+func (c *chat) eventWriter(st *stream) eventWriter {
 	return &chatEvents{stream: st, withUsage: c.Options.Usage}
 }
 

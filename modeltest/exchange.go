@@ -39,7 +39,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, x exchange) {
 	if len(req.Body) <= maxBodyBytes {
 		refused = x.accept(req)
 	}
-	number, step := s.admit(req, refused)
+	number, step := s.nextStep(req, refused)
 	reply := step.answer(req)
 
 	answered := *req
@@ -50,7 +50,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, x exchange) {
 		out = x.compose(reply, req.Usage, number)
 		answered.Usage = out.usage
 	}
-	s.settle(number, answered)
+	s.recordAnswer(number, answered)
 
 	s.sleep(r.Context(), reply.Delay)
 	w.Header().Set("Request-Id", fmt.Sprintf("req_%06d", number))

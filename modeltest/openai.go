@@ -28,7 +28,7 @@ type dialect interface {
 	// read decodes a body, and applies the rules that the other does not share.
 	read(s *Server, body []byte) (*openaiPrompt, *refusal)
 	overflow(tokens, window int) *refusal
-	speaker(*stream) speaker
+	eventWriter(*stream) eventWriter
 }
 
 // An openaiPrompt is a decoded request. Parameters that it does not name are ignored.
@@ -69,7 +69,7 @@ func (x *openaiExchange) accept(req *Request) *refusal {
 	x.model, x.prefixes = p.Model, p.prefixes()
 	if tokens, window := x.whole().tokens, cmp.Or(x.server.config.Window, model.Window); tokens > window {
 		r := x.overflow(tokens, window).coded("context_length_exceeded")
-		r.blameless = true
+		r.expected = true
 		return r
 	}
 	read := x.server.cache.longest(x.prefixes, time.Now()) / cacheStep * cacheStep
@@ -103,7 +103,7 @@ func (x *openaiExchange) compose(reply Reply, usage message.Usage, number int) *
 	return out
 }
 
-func (x *openaiExchange) send(st *stream) { st.play(x.speaker(st)) }
+func (x *openaiExchange) send(st *stream) { st.play(x.eventWriter(st)) }
 
 func (*openaiExchange) fail(w http.ResponseWriter, reply Reply) { writeOpenAIError(w, reply) }
 
@@ -112,7 +112,7 @@ func (s *Server) checkOpenAIKey(header http.Header) *refusal {
 		return nil
 	}
 	r := invalid("", "Incorrect API key provided.").coded("invalid_api_key")
-	r.status, r.blameless = http.StatusUnauthorized, true
+	r.status, r.expected = http.StatusUnauthorized, true
 	return r
 }
 

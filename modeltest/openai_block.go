@@ -39,7 +39,7 @@ func decodeFunction(data []byte, more string) (*tool, *refusal) {
 	if r := decodeStrict(data, &w, "name parameters "+more, "description strict"); r != nil {
 		return nil, r
 	}
-	if len(w.Name) > maxNameLength || !spelledWith(w.Name, "_-") {
+	if len(w.Name) > maxNameLength || !isIdentifier(w.Name, "_-") {
 		return nil, invalid("name", "string does not match pattern '^[a-zA-Z0-9_-]{1,64}$'.")
 	}
 	var schema struct{ Type, OneOf, AnyOf, AllOf any }
@@ -66,7 +66,7 @@ func (f function) call(id string) (message.Block, *refusal) {
 	switch {
 	case id == "" || len(id) > maxCallID:
 		return b, invalid("", "a call's id must have 1 to %d characters, but has %d.", maxCallID, len(id))
-	case !spelledWith(f.Name, "_-"):
+	case !isIdentifier(f.Name, "_-"):
 		return b, invalid("name", "string does not match pattern '^[a-zA-Z0-9_-]+$'.")
 	case b.BadInput != "" || f.Arguments == "": // OpenAI lets this pass, but other servers do not
 		return b, invalid("arguments", "invalid tool call arguments")

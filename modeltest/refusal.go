@@ -13,8 +13,8 @@ type refusal struct {
 	code   string
 	path   string // of the field at fault, such as messages.1.content.0
 	text   string
-	// blameless means that a correct client can meet it too.
-	blameless bool
+	// expected means that a correct client can meet it too.
+	expected bool
 }
 
 func invalid(path, format string, args ...any) *refusal {

@@ -198,8 +198,8 @@ func (w *item) reasoning() (*turn, *refusal) {
 		r.status = http.StatusNotFound
 		return nil, r
 	}
-	sealedID, _, _ := strings.Cut(w.Encrypted, ".")
-	if w.Encrypted != encrypt(cmp.Or(w.ID, sealedID)) {
+	encryptedID, _, _ := strings.Cut(w.Encrypted, ".")
+	if w.Encrypted != encrypt(cmp.Or(w.ID, encryptedID)) {
 		return nil, invalid("", "The encrypted content for item %s could not be verified.", w.ID).coded("invalid_encrypted_content")
 	}
 	var texts []string
@@ -217,6 +217,6 @@ func encrypt(id string) string {
 	return id + "." + hex.EncodeToString(check[:12])
 }
 
-func (p *responses) speaker(st *stream) speaker {
+func (p *responses) eventWriter(st *stream) eventWriter {
 	return &responseEvents{stream: st, tools: p.tools, encrypts: slices.Contains(p.Include, "reasoning.encrypted_content"), items: []json.RawMessage{}}
 }

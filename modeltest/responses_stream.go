@@ -44,7 +44,7 @@ type responseUsage struct {
 	Cache  cacheDetails `json:"input_tokens_details"`
 }
 
-// responseEvents is the [speaker] of the Responses API.
+// responseEvents is the [eventWriter] of the Responses API.
 type responseEvents struct {
 	*stream
 	tools    []*tool

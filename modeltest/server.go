@@ -183,9 +183,9 @@ func (s *Server) authorizes(header http.Header) bool {
 	return s.config.Keyless || header.Get("Authorization") == "Bearer "+s.config.Key
 }
 
-// admit records req and returns its number, from 1, and the step that answers
+// nextStep records req and returns its number, from 1, and the step that answers
 // it: the refusal, if there is one.
-func (s *Server) admit(req *Request, refused *refusal) (int, Step) {
+func (s *Server) nextStep(req *Request, refused *refusal) (int, Step) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.seen++
@@ -197,7 +197,7 @@ func (s *Server) admit(req *Request, refused *refusal) (int, Step) {
 	}
 	switch {
 	case refused != nil:
-		if !refused.blameless {
+		if !refused.expected {
 			s.problems = append(s.problems, fmt.Errorf("modeltest: request %d: %s", s.seen, refused.message()))
 		}
 		return s.seen, refused.reply()
@@ -211,8 +211,8 @@ func (s *Server) admit(req *Request, refused *refusal) (int, Step) {
 	return s.seen, step
 }
 
-// settle replaces the record of a request, as others may be reading the old one.
-func (s *Server) settle(number int, answered Request) {
+// recordAnswer replaces the record of a request, as others may be reading the old one.
+func (s *Server) recordAnswer(number int, answered Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.config.Forget {

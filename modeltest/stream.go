@@ -24,15 +24,15 @@ type stream struct {
 	w      http.ResponseWriter
 }
 
-// A speaker turns the steps of a reply into the events of one protocol.
-type speaker interface {
+// An eventWriter turns the steps of a reply into the events of one protocol.
+type eventWriter interface {
 	begin()
 	block(index int, b message.Block)
 	overloaded()
 	end()
 }
 
-func (st *stream) play(events speaker) {
+func (st *stream) play(events eventWriter) {
 	st.w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 	reach := func(index int) {
 		st.flush()

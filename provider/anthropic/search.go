@@ -33,21 +33,21 @@ func (p *Provider) Search(ctx context.Context, req *provider.SearchRequest) (*pr
 	ask := wire.SearchRequest(req, maxSearchTokens)
 	ask.Thinking.Off = true
 	tool := &searchTool{searchVersion, "web_search", wire.MaxSearches, req.AllowedDomains, req.BlockedDomains}
-	found := findings{seen: map[string]bool{}}
+	found := searchState{seen: map[string]bool{}}
 	if err := p.client.Send(ctx, ask, tool, found.add); err != nil {
-		return found.bill(), wire.UnlessStopped(ctx, err)
+		return found.usageOnly(), wire.UnlessStopped(ctx, err)
 	}
 	switch {
 	case found.searched:
 		return &provider.SearchResult{Text: strings.TrimSpace(found.text.String()), Hits: found.hits, Reply: *found.reply}, nil
 	case found.failure != "":
-		return found.bill(), fmt.Errorf("the service could not search (%.100s); try later, or with other words", found.failure)
+		return found.usageOnly(), fmt.Errorf("the service could not search (%.100s); try later, or with other words", found.failure)
 	}
-	return found.bill(), wire.ErrNoSearch
+	return found.usageOnly(), wire.ErrNoSearch
 }
 
-// findings are what a reply has said of its searches.
-type findings struct {
+// searchState are what a reply has said of its searches.
+type searchState struct {
 	text     strings.Builder
 	hits     []provider.Hit
 	seen     map[string]bool // URLs
@@ -56,7 +56,7 @@ type findings struct {
 	reply    *message.Reply
 }
 
-func (f *findings) add(d message.Delta) bool {
+func (f *searchState) add(d message.Delta) bool {
 	f.reply = cmp.Or(d.Reply, f.reply)
 	switch {
 	case d.Type != message.BlockEnd:
@@ -68,7 +68,7 @@ func (f *findings) add(d message.Delta) bool {
 	return true
 }
 
-func (f *findings) addResult(content gjson.Result) {
+func (f *searchState) addResult(content gjson.Result) {
 	if !content.IsArray() {
 		f.failure = content.Get("error_code").Str
 		return
@@ -83,7 +83,7 @@ func (f *findings) addResult(content gjson.Result) {
 	}
 }
 
-func (f *findings) bill() *provider.SearchResult {
+func (f *searchState) usageOnly() *provider.SearchResult {
 	if f.reply == nil {
 		return nil
 	}

@@ -42,7 +42,7 @@ func newCallSet(out *emitter) callSet {
 	return callSet{out: out, byIndex: map[int]*call{}, byID: map[string]*call{}}
 }
 
-func (s *callSet) absorb(f *fragment) {
+func (s *callSet) addFragment(f *fragment) {
 	c, name := s.candidate(f), f.Function.Name
 	switch {
 	case c == nil:

@@ -59,7 +59,7 @@ type chatDecoder struct {
 	*emitter
 	tools []provider.Tool
 
-	opening opening
+	prefix  prefixScanner
 	prose   *part // the text or thinking that is growing, if any
 	calls   callSet
 	details details
@@ -73,9 +73,9 @@ type chatDecoder struct {
 
 func newChatDecoder(e *emitter, req *provider.Request) *chatDecoder {
 	d := &chatDecoder{emitter: e, tools: req.Tools, calls: newCallSet(e)}
-	d.opening = opening{say: d.say, think: func(text string) { d.think("", text) }, mayCall: len(req.Tools) > 0}
+	d.prefix = prefixScanner{onText: d.onText, onThinking: func(text string) { d.onThinking("", text) }, mayCall: len(req.Tools) > 0}
 	if req.OneCall || len(req.MustCall) > 0 {
-		d.opening.jsonCall = &jsonCall{tools: slices.Concat(req.Tools, req.MustCall), absorb: d.calls.absorb}
+		d.prefix.jsonCall = &jsonCall{tools: slices.Concat(req.Tools, req.MustCall), addFragment: d.calls.addFragment}
 	}
 	return d
 }
@@ -83,7 +83,7 @@ func newChatDecoder(e *emitter, req *provider.Request) *chatDecoder {
 func (d *chatDecoder) decode(data []byte) *fault {
 	if string(data) == "[DONE]" {
 		if !d.started {
-			return broken(wire.ErrEarlyEnd)
+			return connectionFault(wire.ErrEarlyEnd)
 		}
 		return d.endReply()
 	}
@@ -98,7 +98,7 @@ func (d *chatDecoder) decode(data []byte) *fault {
 	case err != nil:
 		return malformed(err)
 	case c.Usage != nil:
-		d.count(c.Usage, gjson.GetBytes(data, "usage"))
+		d.setUsage(c.Usage, gjson.GetBytes(data, "usage"))
 	}
 	if len(c.Choices) == 0 {
 		return nil
@@ -108,8 +108,8 @@ func (d *chatDecoder) decode(data []byte) *fault {
 		return parseFault(choice.Error)
 	}
 	d.start(c.ID, c.Model)
-	d.absorb(&choice.Delta)
-	if d.opening.inventsResult() {
+	d.addDelta(&choice.Delta)
+	if d.prefix.writesPastCall() {
 		return d.endReply()
 	}
 	if choice.Finish != "" {
@@ -131,12 +131,12 @@ func finishReason(given string, choice gjson.Result) string {
 	return given
 }
 
-func (d *chatDecoder) absorb(delta *chunkDelta) {
+func (d *chatDecoder) addDelta(delta *chunkDelta) {
 	// Some servers send the same reasoning under both names.
 	if delta.ReasoningContent != "" {
-		d.think(reasoningContentField, string(delta.ReasoningContent))
+		d.onThinking(reasoningContentField, string(delta.ReasoningContent))
 	} else {
-		d.think(reasoningField, string(delta.Reasoning))
+		d.onThinking(reasoningField, string(delta.Reasoning))
 	}
 	for _, detail := range delta.Details {
 		d.details.add(detail)
@@ -146,33 +146,33 @@ func (d *chatDecoder) absorb(delta *chunkDelta) {
 	}
 	d.signature = cmp.Or(delta.Extra.Google.Signature, d.signature)
 	d.refused = d.refused || delta.Refusal != ""
-	d.opening.write(string(delta.Content) + delta.Refusal)
+	d.prefix.write(string(delta.Content) + delta.Refusal)
 	for i := range delta.Calls {
-		d.opening.release()
+		d.prefix.release()
 		d.endProse()
-		d.calls.absorb(&delta.Calls[i])
+		d.calls.addFragment(&delta.Calls[i])
 	}
 }
 
-func (d *chatDecoder) say(text string) {
+func (d *chatDecoder) onText(text string) {
 	betweenCalls := d.prose == nil && len(d.calls.list) > 0 && strings.TrimSpace(text) == ""
 	if text != "" && !betweenCalls {
-		d.grow(message.TextBlock, text)
+		d.appendProse(message.TextBlock, text)
 	}
 }
 
-// think takes reasoning. That which came in no field is not sent back.
-func (d *chatDecoder) think(field, text string) {
+// onThinking takes reasoning. That which came in no field is not sent back.
+func (d *chatDecoder) onThinking(field, text string) {
 	if text == "" {
 		return
 	}
-	d.grow(message.ThinkingBlock, text)
+	d.appendProse(message.ThinkingBlock, text)
 	if field != "" && d.prose.block.Signature == "" {
-		d.prose.block.Signature = seal{Field: field}.String()
+		d.prose.block.Signature = replayData{Field: field}.String()
 	}
 }
 
-func (d *chatDecoder) grow(kind message.BlockType, text string) {
+func (d *chatDecoder) appendProse(kind message.BlockType, text string) {
 	if d.prose == nil || d.prose.block.Type != kind {
 		d.endProse()
 		d.prose = d.add(kind)
@@ -201,15 +201,15 @@ func (d *chatDecoder) endReply() *fault {
 	case d.refused && stop != message.StopMaxTokens:
 		stop = message.StopRefusal
 	case stop == message.StopRefusal:
-		d.reply.StopDetail = stoppedBy(d.finish)
+		d.reply.StopDetail = refusalDetail(d.finish)
 	}
-	if f, ok := parseTextCall(d.opening.held.String(), d.tools); ok && stop == message.StopEndTurn && d.opening.state == holding {
-		d.calls.absorb(&f)
+	if f, ok := parseTextCall(d.prefix.held.String(), d.tools); ok && stop == message.StopEndTurn && d.prefix.state == holding {
+		d.calls.addFragment(&f)
 	} else {
-		d.opening.release()
+		d.prefix.release()
 	}
 
-	s := seal{Details: d.details.list(), Blocks: d.blocks.signed, Calls: d.calls.end()}
+	s := replayData{Details: d.details.list(), Blocks: d.blocks.signed, Calls: d.calls.end()}
 	if d.finish == "tool_calls" && stop == message.StopEndTurn && len(s.Calls) == 0 {
 		return malformedCall("the reply was to end in a call, and has none")
 	}
@@ -221,7 +221,7 @@ func (d *chatDecoder) endReply() *fault {
 	}
 	// A call that was cut off must stay the last block.
 	if stop != message.StopMaxTokens && len(s.Details)+len(s.Blocks)+len(s.Calls) > 0 {
-		d.addSeal(s)
+		d.addReplayData(s)
 	}
 	d.end(stop)
 	return nil

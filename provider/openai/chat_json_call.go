@@ -17,8 +17,8 @@ const (
 
 // A jsonCall reads a call with which a reply's text opens, as {"name": …, "arguments": …}.
 type jsonCall struct {
-	tools  []provider.Tool
-	absorb func(*fragment)
+	tools       []provider.Tool
+	addFragment func(*fragment)
 
 	arguments nesting
 	trailer   int
@@ -29,34 +29,34 @@ var jsonCallOpening = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // beginCall starts a call, and reports true, if the text that is held has come to its arguments.
-func (o *opening) beginCall() bool {
-	match := jsonCallOpening().FindStringSubmatch(o.held.String())
-	if match == nil || !slices.ContainsFunc(o.jsonCall.tools, func(t provider.Tool) bool { return t.Name == match[1] }) {
+func (s *prefixScanner) beginCall() bool {
+	match := jsonCallOpening().FindStringSubmatch(s.held.String())
+	if match == nil || !slices.ContainsFunc(s.jsonCall.tools, func(t provider.Tool) bool { return t.Name == match[1] }) {
 		return false
 	}
-	o.state = calling
-	o.jsonCall.absorb(&fragment{Function: function{Name: match[1]}})
-	o.writeArguments(o.take()[len(match[0])-len("{"):])
+	s.state = calling
+	s.jsonCall.addFragment(&fragment{Function: function{Name: match[1]}})
+	s.writeArguments(s.take()[len(match[0])-len("{"):])
 	return true
 }
 
 // writeArguments passes on a call's arguments, and drops what follows them.
-func (o *opening) writeArguments(text string) {
-	c := o.jsonCall
+func (s *prefixScanner) writeArguments(text string) {
+	c := s.jsonCall
 	end := 0
-	for ; o.state == calling && end < len(text); end++ {
+	for ; s.state == calling && end < len(text); end++ {
 		c.arguments.scan(text[end : end+1])
 		if c.arguments.closed {
-			o.state = called
+			s.state = called
 		}
 	}
 	if end > 0 {
-		c.absorb(&fragment{Function: function{Arguments: looseJSON(text[:end])}})
+		c.addFragment(&fragment{Function: function{Arguments: looseJSON(text[:end])}})
 	}
 	c.trailer += len(text[end:])
 }
 
-// inventsResult reports whether the model writes on after its call, as if it had run.
-func (o *opening) inventsResult() bool {
-	return o.jsonCall != nil && o.jsonCall.trailer > maxTrailer
+// writesPastCall reports whether the model writes on after its call, as if it had run.
+func (s *prefixScanner) writesPastCall() bool {
+	return s.jsonCall != nil && s.jsonCall.trailer > maxTrailer
 }

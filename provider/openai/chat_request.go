@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// unsigned is what Gemini takes for the signature of a call that it did not make.
-	unsigned = "skip_thought_signature_validator"
+	// skipSignature is what Gemini takes for the signature of a call that it did not make.
+	skipSignature = "skip_thought_signature_validator"
 	// filesFollow is the result of a call that returned nothing but files.
 	filesFollow = "(The result is attached to the next message.)"
-	// bridge stands between results and the user's words, where a reply must.
-	bridge = `{"role":"assistant","content":"I have the results."}`
+	// filler stands between results and the user's words, where a reply must.
+	filler = `{"role":"assistant","content":"I have the results."}`
 )
 
 type chatRequest struct {
@@ -91,7 +91,7 @@ func (e *encoder) encodeChat() ([]byte, error) {
 	// Only a part can be marked, and a message must keep its form when the marker moves on.
 	l.plainText = req.Model.Family != provider.Claude
 	if e.rules.has(replyAfterResults) {
-		l.bridge = bridge
+		l.filler = filler
 	}
 	// Many templates take only one system message, and only at the start.
 	if len(req.System) > 0 {
@@ -144,7 +144,7 @@ func (e *encoder) encodeChatReply(out *lines, content message.Content) {
 		case message.ToolUseBlock:
 			m.Calls = append(m.Calls, chatCall{ID: e.callID(b.CallID), Type: "function", Function: function{b.Name, looseJSON(argumentsOf(b))}})
 		case message.ThinkingBlock:
-			signatures := sealOf(b).Calls
+			signatures := replayDataOf(b).Calls
 			if first := len(m.Calls) - len(signatures); first >= 0 {
 				for i, signature := range signatures {
 					m.Calls[first+i].Extra.Google.Signature = signature
@@ -164,7 +164,7 @@ func (e *encoder) encodeChatReply(out *lines, content message.Content) {
 	}
 	if e.rules.has(needsSignature) && len(m.Calls) > 0 {
 		google := &m.Calls[0].Extra.Google
-		google.Signature = cmp.Or(google.Signature, unsigned)
+		google.Signature = cmp.Or(google.Signature, skipSignature)
 	}
 	out.add(itemLine, m)
 }
@@ -176,7 +176,7 @@ func (e *encoder) addReasoning(m *chatMessage, content message.Content) {
 		if b.Type != message.ThinkingBlock {
 			continue
 		}
-		s := sealOf(b)
+		s := replayDataOf(b)
 		switch s.Field {
 		case reasoningField:
 			m.Reasoning += b.Text

@@ -78,14 +78,16 @@ func (e *emitter) run(ctx context.Context, body io.Reader, d decoder) *fault {
 			return f
 		}
 		if e.parts > wire.MaxBlocks && !e.complete && !e.abandoned {
-			return failed(fmt.Sprintf("the reply has over %d blocks", wire.MaxBlocks))
+			return serverFault(fmt.Sprintf("the reply has over %d blocks", wire.MaxBlocks))
 		}
 		e.flush()
 	}
 	return nil
 }
 
-func malformed(err error) *fault { return failed("the reply has a malformed event: " + err.Error()) }
+func malformed(err error) *fault {
+	return serverFault("the reply has a malformed event: " + err.Error())
+}
 
 func (e *emitter) emit(delta message.Delta) {
 	e.abandoned = e.abandoned || !e.yield(delta)
@@ -107,8 +109,8 @@ func (e *emitter) add(kind message.BlockType) *part {
 	return p
 }
 
-// addSeal adds a thinking block that has only a signature.
-func (e *emitter) addSeal(s seal) {
+// addReplayData adds a thinking block that has only a signature.
+func (e *emitter) addReplayData(s replayData) {
 	p := e.add(message.ThinkingBlock)
 	p.block.Signature, p.done = s.String(), true
 }
@@ -123,7 +125,7 @@ func (e *emitter) flush() {
 		if p.held && !p.done {
 			return
 		}
-		e.show(p)
+		e.emitProgress(p)
 		if !p.done {
 			return
 		}
@@ -139,7 +141,7 @@ func (e *emitter) flush() {
 	}
 }
 
-func (e *emitter) show(p *part) {
+func (e *emitter) emitProgress(p *part) {
 	if !p.started {
 		p.started = true
 		if p.block.Type == message.ToolUseBlock && p.block.CallID == "" {
@@ -154,8 +156,8 @@ func (e *emitter) show(p *part) {
 	}
 }
 
-// count takes the usage object of an event, with the charge that it may state.
-func (e *emitter) count(u *usage, raw gjson.Result) {
+// setUsage takes the usage object of an event, with the charge that it may state.
+func (e *emitter) setUsage(u *usage, raw gjson.Result) {
 	if *u != (usage{}) {
 		e.reply.Usage = u.counts(e.askedForHour)
 	}

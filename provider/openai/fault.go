@@ -27,16 +27,16 @@ type fault struct {
 	billed message.Reply
 }
 
-func broken(err error) *fault { return &fault{Fault: provider.Fault{Err: err}} }
+func connectionFault(err error) *fault { return &fault{Fault: provider.Fault{Err: err}} }
 
-func failed(text string) *fault { return &fault{Fault: provider.Fault{Text: text}} }
+func serverFault(text string) *fault { return &fault{Fault: provider.Fault{Text: text}} }
 
 // parseFault reads an error's body, which may be in an array, may lack its
 // wrapper, and may have a status for its code.
 func parseFault(body []byte) *fault {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body[:min(len(body), wire.PageBytes)], []byte("\ufeff")))
 	if bytes.HasPrefix(body, []byte("<")) {
-		f := failed("the answer is " + wire.DescribePage(body))
+		f := serverFault("the answer is " + wire.DescribePage(body))
 		f.webPage = true
 		return f
 	}
@@ -47,7 +47,7 @@ func parseFault(body []byte) *fault {
 	if inner := e.Get("error"); inner.IsObject() {
 		e = inner
 	}
-	f := failed(describeFault(e, body))
+	f := serverFault(describeFault(e, body))
 	f.Type = cmp.Or(e.Get("metadata.error_type").Str, e.Get("error_type").Str, e.Get("type").Str)
 	f.Code = cmp.Or(e.Get("code").Str, e.Get("innererror.code").Str)
 	// Gemini writes a duration as Go does.
@@ -74,8 +74,8 @@ func describeFault(e gjson.Result, body []byte) string {
 	return text
 }
 
-// refusal describes a response that is not the one wanted.
-func (p *Provider) refusal(res *http.Response, body []byte, wanted string) *provider.Error {
+// responseError describes a response that is not the one wanted.
+func (p *Provider) responseError(res *http.Response, body []byte, wanted string) *provider.Error {
 	f := parseFault(body)
 	f.Header = res.Header
 	noRoute := res.StatusCode == http.StatusNotFound || res.StatusCode == http.StatusMethodNotAllowed

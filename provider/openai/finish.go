@@ -27,7 +27,7 @@ func stopFor(reason string) (message.StopReason, *fault) {
 	case "function_call_filter", "unexpected_tool_call", "too_many_tool_calls":
 		return "", malformedCall("the reply ended as " + reason)
 	case "error", "failed", "abort", "cancelled", "timeout", "network_error", "insufficient_system_resource", "other", "missing_thought_signature":
-		return "", failed("the server gave up on the reply: " + reason)
+		return "", serverFault("the server gave up on the reply: " + reason)
 	}
 	switch {
 	case strings.HasPrefix(name, "malformed"):
@@ -41,13 +41,13 @@ func stopFor(reason string) (message.StopReason, *fault) {
 const malformedCode = "malformed_function_call"
 
 func malformedCall(evidence string) *fault {
-	f := failed("the model wrote a call that the server could not parse: " + evidence)
+	f := serverFault("the model wrote a call that the server could not parse: " + evidence)
 	f.Code = malformedCode
 	return f
 }
 
-// stoppedBy explains a refusal that has no words of its own.
-func stoppedBy(reason string) string {
+// refusalDetail explains a refusal that has no words of its own.
+func refusalDetail(reason string) string {
 	const filtered = "the server's content filter stopped the reply"
 	if reason == "content_filter" {
 		return filtered

@@ -36,8 +36,8 @@ type layout struct {
 	plainText bool
 	// marker, if set, is the cache_control for the end of each cache point.
 	marker []byte
-	// bridge, if set, is a message to put between results and the user's words.
-	bridge string
+	// filler, if set, is a message to put between results and the user's words.
+	filler string
 }
 
 // encodeBody returns head with the conversation added to the list that ends it.
@@ -130,9 +130,9 @@ func (l layout) writeTurn(buf *bytes.Buffer, turn [][]byte) {
 	if len(parts) == 0 {
 		return
 	}
-	if hasItems && l.bridge != "" {
+	if hasItems && l.filler != "" {
 		separate(buf)
-		buf.WriteString(l.bridge)
+		buf.WriteString(l.filler)
 	}
 	separate(buf)
 	buf.WriteString(l.userOpen)

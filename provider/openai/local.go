@@ -11,8 +11,8 @@ import (
 // isLocal reports whether s is a program that users run for themselves.
 func (s Server) isLocal() bool { return s == Ollama || s == LlamaCpp || s == LMStudio }
 
-// native returns an address of the server's own API, which lies beside /v1.
-func (p *Provider) native(path string) *url.URL {
+// nativeURL returns an address of the server's own API, which lies beside /v1.
+func (p *Provider) nativeURL(path string) *url.URL {
 	root := *p.base
 	root.Path = strings.TrimSuffix(strings.TrimSuffix(root.Path, "/v1"), "/") + path
 	return &root
@@ -24,7 +24,7 @@ func (p *Provider) llamaWindow(ctx context.Context, id string) (int, error) {
 			Window float64 `json:"n_ctx"`
 		} `json:"default_generation_settings"`
 	}
-	address := p.native("/props")
+	address := p.nativeURL("/props")
 	query := address.Query()
 	query.Set("model", id)
 	address.RawQuery = query.Encode()
@@ -32,8 +32,8 @@ func (p *Provider) llamaWindow(ctx context.Context, id string) (int, error) {
 	return count(props.Settings.Window), err
 }
 
-// lmStudioOffers returns what is known under each name of a model or an instance.
-func (p *Provider) lmStudioOffers(ctx context.Context) (map[string]offer, error) {
+// lmStudioModels returns what is known under each name of a model or an instance.
+func (p *Provider) lmStudioModels(ctx context.Context) (map[string]listedModel, error) {
 	var library struct {
 		Models []struct {
 			Key       string `json:"key"`
@@ -47,10 +47,10 @@ func (p *Provider) lmStudioOffers(ctx context.Context) (map[string]offer, error)
 			} `json:"loaded_instances"`
 		} `json:"models"`
 	}
-	err := p.probe(ctx, p.native("/api/v1/models"), nil, "models", &library)
-	known := map[string]offer{}
+	err := p.probe(ctx, p.nativeURL("/api/v1/models"), nil, "models", &library)
+	known := map[string]listedModel{}
 	for _, m := range library.Models {
-		o := offer{noChat: strings.HasPrefix(m.Type, "embedding"), loaded: len(m.Instances) > 0}
+		o := listedModel{noChat: strings.HasPrefix(m.Type, "embedding"), loaded: len(m.Instances) > 0}
 		o.Parameters = parseSize(m.Size)
 		for _, instance := range slices.Backward(m.Instances) {
 			o.Window = count(instance.Config.Window)
@@ -64,10 +64,10 @@ func (p *Provider) lmStudioOffers(ctx context.Context) (map[string]offer, error)
 }
 
 // describeLMStudio adds to offers what it can learn.
-func (p *Provider) describeLMStudio(ctx context.Context, offers []offer) {
-	known, _ := p.lmStudioOffers(ctx)
-	for i := range offers {
-		o := &offers[i]
+func (p *Provider) describeLMStudio(ctx context.Context, listing []listedModel) {
+	known, _ := p.lmStudioModels(ctx)
+	for i := range listing {
+		o := &listing[i]
 		k := known[o.ID]
 		o.Window = k.Window
 		o.Parameters = k.Parameters

@@ -24,8 +24,8 @@ const (
 	probeBytes = 8 << 20
 )
 
-// A listed model is an entry of /models, with what various servers add.
-type listed struct {
+// A modelEntry model is an entry of /models, with what various servers add.
+type modelEntry struct {
 	ID    string `json:"id"`
 	Owner string `json:"owned_by"`
 
@@ -52,7 +52,7 @@ type listed struct {
 	} `json:"architecture"`
 }
 
-func (m *listed) model() provider.Model {
+func (m *modelEntry) model() provider.Model {
 	inputs := m.Architecture.Inputs
 	return provider.Model{
 		ID:         m.ID,
@@ -71,8 +71,8 @@ type pricing struct {
 	CacheWrite json.Number `json:"input_cache_write"`
 }
 
-// An offer is a model and what decides its place in a list.
-type offer struct {
+// A listedModel is a model and what decides its place in a list.
+type listedModel struct {
 	provider.Model
 	loaded, noTools, noChat bool
 }
@@ -82,22 +82,22 @@ type offer struct {
 func (p *Provider) Models(ctx context.Context) ([]provider.Model, error) {
 	probing, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	offers, server, err := p.list(probing)
+	listing, server, err := p.list(probing)
 	if err != nil {
 		return nil, wire.UnlessStopped(ctx, err)
 	}
 	switch server {
 	case Ollama:
-		p.describeOllama(probing, offers)
+		p.describeOllama(probing, listing)
 	case LMStudio:
-		p.describeLMStudio(probing, offers)
+		p.describeLMStudio(probing, listing)
 	case LlamaCpp:
-		if len(offers) == 1 && offers[0].Window == 0 { // among several, to ask about one would load it
-			offers[0].Window, _ = p.llamaWindow(probing, offers[0].ID)
+		if len(listing) == 1 && listing[0].Window == 0 { // among several, to ask about one would load it
+			listing[0].Window, _ = p.llamaWindow(probing, listing[0].ID)
 		}
 	}
 	var first, second, last []provider.Model
-	for _, o := range offers {
+	for _, o := range listing {
 		switch {
 		case o.noChat:
 		case o.noTools:
@@ -143,14 +143,14 @@ func (p *Provider) describe(ctx context.Context, id string) (model provider.Mode
 		}
 		return provider.Model{Window: p.server.usualWindow()}, nil
 	case Generic, OpenRouter, LlamaCpp:
-		var offers []offer
-		offers, server, err = p.list(ctx)
-		i := slices.IndexFunc(offers, func(o offer) bool { return o.ID == id })
-		if server == LlamaCpp && len(offers) == 1 { // it answers to any name
+		var listing []listedModel
+		listing, server, err = p.list(ctx)
+		i := slices.IndexFunc(listing, func(o listedModel) bool { return o.ID == id })
+		if server == LlamaCpp && len(listing) == 1 { // it answers to any name
 			i = 0
 		}
 		if i >= 0 {
-			model = offers[i].Model
+			model = listing[i].Model
 		}
 		if model.Window > 0 || isUnreachable(err) {
 			return model, err
@@ -162,8 +162,8 @@ func (p *Provider) describe(ctx context.Context, id string) (model provider.Mode
 	case LlamaCpp:
 		model.Window, err = p.llamaWindow(ctx, id)
 	case LMStudio:
-		var known map[string]offer
-		known, err = p.lmStudioOffers(ctx)
+		var known map[string]listedModel
+		known, err = p.lmStudioModels(ctx)
 		model = known[id].Model
 	}
 	model.Local = server.isLocal()
@@ -171,9 +171,9 @@ func (p *Provider) describe(ctx context.Context, id string) (model provider.Mode
 }
 
 // list also tells which server a Generic one turns out to be.
-func (p *Provider) list(ctx context.Context) (offers []offer, server Server, err error) {
+func (p *Provider) list(ctx context.Context) (listing []listedModel, server Server, err error) {
 	var list struct {
-		Data []listed `json:"data"`
+		Data []modelEntry `json:"data"`
 	}
 	server = p.server
 	if err := p.probe(ctx, p.base.JoinPath("models"), nil, "data", &list); err != nil {
@@ -183,7 +183,7 @@ func (p *Provider) list(ctx context.Context) (offers []offer, server Server, err
 		if server == Generic {
 			server = cmp.Or(map[string]Server{"llamacpp": LlamaCpp, "library": Ollama, "organization_owner": LMStudio}[m.Owner], Generic)
 		}
-		o := offer{Model: m.model(), noChat: !p.chats(m.ID)}
+		o := listedModel{Model: m.model(), noChat: !p.isChatModel(m.ID)}
 		o.Provider = p.name
 		o.Local = server.isLocal()
 		o.Window = cmp.Or(o.Window, p.server.usualWindow())
@@ -194,13 +194,13 @@ func (p *Provider) list(ctx context.Context) (offers []offer, server Server, err
 			o.Price = m.Pricing.price()
 			o.noTools = m.Parameters != nil && !slices.Contains(m.Parameters, "tools")
 		}
-		offers = append(offers, o)
+		listing = append(listing, o)
 	}
-	return offers, server, nil
+	return listing, server, nil
 }
 
-// chats goes by the name, as most lists tell nothing else.
-func (p *Provider) chats(id string) bool {
+// isChatModel goes by the name, as most lists tell nothing else.
+func (p *Provider) isChatModel(id string) bool {
 	others := []string{"embed", "rerank", "whisper"}
 	if p.server == OpenAI || p.server == Gemini {
 		others = append(others, "tts", "transcribe", "audio", "realtime", "-live", "dall-e", "image", "sora", "veo-", "moderation", "davinci", "babbage", "/aqa")
@@ -245,17 +245,17 @@ func (p *Provider) probe(ctx context.Context, address *url.URL, body []byte, key
 func (p *Provider) fetch(ctx context.Context, address *url.URL, body []byte, key string) ([]byte, error) {
 	res, err := p.send(ctx, address, body, nil)
 	if err != nil {
-		return nil, p.classify(broken(err))
+		return nil, p.classify(connectionFault(err))
 	}
 	defer res.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(res.Body, probeBytes))
 	if err != nil {
-		return nil, p.classify(broken(err))
+		return nil, p.classify(connectionFault(err))
 	}
 	answer = bytes.TrimPrefix(answer, []byte("\ufeff"))
 	var object map[string]json.RawMessage
 	if res.StatusCode != http.StatusOK || json.Unmarshal(answer, &object) != nil || object[key] == nil {
-		return nil, p.refusal(res, answer, "a list of models")
+		return nil, p.responseError(res, answer, "a list of models")
 	}
 	return answer, nil
 }

@@ -42,7 +42,7 @@ func (p *Provider) ollamaList(ctx context.Context, path string) (map[string]olla
 	var list struct {
 		Models []ollamaEntry `json:"models"`
 	}
-	err := p.probe(ctx, p.native(path), nil, "models", &list)
+	err := p.probe(ctx, p.nativeURL(path), nil, "models", &list)
 	entries := map[string]ollamaEntry{}
 	for _, entry := range list.Models {
 		entries[ollamaName(entry.Name)] = entry
@@ -51,14 +51,14 @@ func (p *Provider) ollamaList(ctx context.Context, path string) (map[string]olla
 }
 
 // describeOllama adds to offers what it can learn without loading a model.
-func (p *Provider) describeOllama(ctx context.Context, offers []offer) {
+func (p *Provider) describeOllama(ctx context.Context, listing []listedModel) {
 	installed, _ := p.ollamaList(ctx, "/api/tags")
 	running, _ := p.ollamaList(ctx, "/api/ps")
 	var probes sync.WaitGroup
 	defer probes.Wait()
 	slots := make(chan struct{}, maxProbes)
-	for i := range offers {
-		o := &offers[i]
+	for i := range listing {
+		o := &listing[i]
 		entry, loaded := running[ollamaName(o.ID)]
 		o.Window = count(entry.Window)
 		o.loaded = loaded
@@ -75,13 +75,13 @@ func (p *Provider) describeOllama(ctx context.Context, offers []offer) {
 }
 
 // showOllama adds to o what Ollama knows of the model itself.
-func (p *Provider) showOllama(ctx context.Context, o *offer) error {
+func (p *Provider) showOllama(ctx context.Context, o *listedModel) error {
 	var shown struct {
 		Capabilities []string           `json:"capabilities"`
 		RemoteHost   string             `json:"remote_host"`
 		Info         map[string]float64 `json:"model_info"`
 	}
-	if err := p.probe(ctx, p.native("/api/show"), jsonc.Encode(ollamaRequest{o.ID}), "capabilities", &shown); err != nil {
+	if err := p.probe(ctx, p.nativeURL("/api/show"), jsonc.Encode(ollamaRequest{o.ID}), "capabilities", &shown); err != nil {
 		return err
 	}
 	o.Local = o.Local && shown.RemoteHost == ""
@@ -107,7 +107,7 @@ func (p *Provider) showOllama(ctx context.Context, o *offer) error {
 // ollamaModel describes one model. Ollama chooses a window when it loads a model, and
 // then cuts longer prompts in silence. So a model that is not loaded yet is loaded here.
 func (p *Provider) ollamaModel(ctx context.Context, id string) (provider.Model, error) {
-	o := offer{Model: provider.Model{ID: id, Local: !hasCloudTag(id)}}
+	o := listedModel{Model: provider.Model{ID: id, Local: !hasCloudTag(id)}}
 	err := p.showOllama(ctx, &o)
 	if isUnreachable(err) || !o.Local {
 		return o.Model, err
@@ -115,7 +115,7 @@ func (p *Provider) ollamaModel(ctx context.Context, id string) (provider.Model, 
 	running, err := p.ollamaList(ctx, "/api/ps")
 	if _, loaded := running[ollamaName(id)]; !loaded && err == nil {
 		// A request with no prompt only loads the model, which may take minutes.
-		if _, err := p.fetch(ctx, p.native("/api/generate"), jsonc.Encode(ollamaRequest{id}), "done"); err != nil {
+		if _, err := p.fetch(ctx, p.nativeURL("/api/generate"), jsonc.Encode(ollamaRequest{id}), "done"); err != nil {
 			return o.Model, err
 		}
 		running, err = p.ollamaList(ctx, "/api/ps")

@@ -32,7 +32,7 @@ type Provider struct {
 	guard      *transport.Guard
 
 	refusals wire.Refusals
-	demands  demands
+	learnt   learntRules
 }
 
 // New returns a provider. It makes no connection.
@@ -73,7 +73,7 @@ func (p *Provider) Stream(ctx context.Context, req *provider.Request) iter.Seq2[
 
 // exchange gets one reply, sending the request again for as long as the server names
 // a field that it refuses or a rule that it has. With found, the reply is a search.
-func (p *Provider) exchange(ctx context.Context, req *provider.Request, found *findings, yield func(message.Delta) bool) error {
+func (p *Provider) exchange(ctx context.Context, req *provider.Request, found *searchState, yield func(message.Delta) bool) error {
 	var learnt rules
 	return p.refusals.Send(req, yield, func(optional *wire.Optional, yield func(message.Delta) bool) error {
 		for {
@@ -81,10 +81,10 @@ func (p *Provider) exchange(ctx context.Context, req *provider.Request, found *f
 			out := &emitter{yield: yield, reply: message.Reply{Provider: p.name, Model: req.Model.ID}}
 			err := p.attempt(ctx, &encoder{Provider: p, req: req, rules: kept, optional: optional, search: found}, out)
 			if out.started {
-				p.demands.add(req.Model.ID, learnt)
+				p.learnt.add(req.Model.ID, learnt)
 				return err
 			}
-			broken := demanded(err) &^ kept
+			broken := rulesBroken(err) &^ kept
 			if broken == 0 {
 				return err
 			}
@@ -104,11 +104,11 @@ func (p *Provider) attempt(ctx context.Context, e *encoder, out *emitter) error 
 	defer cancel()
 	res, err := p.send(ctx, p.base.JoinPath(path), body, e.header())
 	if err != nil {
-		return p.classify(broken(err))
+		return p.classify(connectionFault(err))
 	}
 	defer res.Body.Close()
 	if !wire.IsStream(res) {
-		return p.refusal(res, wire.ReadPage(res.Body, cancel), "a stream of events")
+		return p.responseError(res, wire.ReadPage(res.Body, cancel), "a stream of events")
 	}
 
 	out.askedForHour = e.optional.Sent(ttlField)

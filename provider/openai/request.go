@@ -29,7 +29,7 @@ type encoder struct {
 	rules    rules
 	optional *wire.Optional
 	// search is set if the request is to search the web.
-	search *findings
+	search *searchState
 	// customCalls holds the ids of the calls that go back as freeform text.
 	customCalls map[string]bool
 }

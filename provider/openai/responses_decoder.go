@@ -16,8 +16,8 @@ type item struct {
 	*part
 	kind, id string
 	// phase is the block after a message, which says its phase if it has one.
-	phase *part
-	clear bool // its reasoning is not a summary
+	phase         *part
+	fullReasoning bool // its reasoning is not a summary
 }
 
 // A responsesDecoder reads the events of one reply.
@@ -30,10 +30,10 @@ type responsesDecoder struct {
 	// limit is the most tokens that were asked for, or 0.
 	limit int
 	// search, if set, is shown every event.
-	search *findings
+	search *searchState
 }
 
-func newResponsesDecoder(e *emitter, limit int, search *findings) *responsesDecoder {
+func newResponsesDecoder(e *emitter, limit int, search *searchState) *responsesDecoder {
 	return &responsesDecoder{emitter: e, limit: limit, search: search, byIndex: map[int]*item{}, byID: map[string]*item{}}
 }
 
@@ -41,7 +41,7 @@ func (*responsesDecoder) endEarly() *fault { return nil }
 
 func (d *responsesDecoder) decode(data []byte) *fault {
 	if string(data) == "[DONE]" {
-		return broken(wire.ErrEarlyEnd)
+		return connectionFault(wire.ErrEarlyEnd)
 	}
 	var e event
 	err := json.Unmarshal(data, &e)
@@ -52,7 +52,7 @@ func (d *responsesDecoder) decode(data []byte) *fault {
 	}
 	ends := kind == "completed" || kind == "incomplete"
 	if ends || kind == "failed" {
-		d.count(&e.Response.Usage, gjson.GetBytes(data, "response.usage"))
+		d.setUsage(&e.Response.Usage, gjson.GetBytes(data, "response.usage"))
 	}
 	switch {
 	case kind == "error" || isSet(e.Error):
@@ -60,7 +60,7 @@ func (d *responsesDecoder) decode(data []byte) *fault {
 	case isSet(e.Response.Error):
 		return parseFault(e.Response.Error)
 	case kind == "failed", kind == "cancelled", e.Response.Status == "failed", e.Response.Status == "cancelled":
-		return failed("the server gave up on the reply")
+		return serverFault("the server gave up on the reply")
 	case err != nil && (handle != nil || ends || kind == ""): // an unknown event may have any shape
 		return malformed(err)
 	case ends:
@@ -82,20 +82,20 @@ func handlerOf(kind string) func(*responsesDecoder, *event) {
 	case "output_item.done":
 		return func(d *responsesDecoder, e *event) { d.finish(e.OutputIndex, &e.Item) }
 	case "output_text.delta":
-		return func(d *responsesDecoder, e *event) { d.grow(e, messageType) }
+		return func(d *responsesDecoder, e *event) { d.appendDelta(e, messageType) }
 	case "refusal.delta":
-		return func(d *responsesDecoder, e *event) { d.grow(e, messageType); d.refused = true }
+		return func(d *responsesDecoder, e *event) { d.appendDelta(e, messageType); d.refused = true }
 	case "function_call_arguments.delta":
-		return func(d *responsesDecoder, e *event) { d.grow(e, callType) }
+		return func(d *responsesDecoder, e *event) { d.appendDelta(e, callType) }
 	case "custom_tool_call_input.delta":
 		return func(d *responsesDecoder, e *event) {
 			e.Delta = looseJSON(escapeJSON(string(e.Delta)))
-			d.grow(e, customCallType)
+			d.appendDelta(e, customCallType)
 		}
 	case "reasoning_summary_text.delta":
-		return func(d *responsesDecoder, e *event) { d.grow(e, reasoningType) }
+		return func(d *responsesDecoder, e *event) { d.appendDelta(e, reasoningType) }
 	case "reasoning_text.delta":
-		return func(d *responsesDecoder, e *event) { d.grow(e, reasoningType).clear = true }
+		return func(d *responsesDecoder, e *event) { d.appendDelta(e, reasoningType).fullReasoning = true }
 	case "reasoning_summary_part.added":
 		return (*responsesDecoder).newParagraph
 	}
@@ -120,8 +120,8 @@ func (d *responsesDecoder) find(kind string, index *int, ids ...string) *item {
 // begin returns nil for a type of item that skiff did not ask for.
 func (d *responsesDecoder) begin(index *int, sent *outputItem) *item {
 	// llama.cpp ends its items only with the reply, which would hold up the rest.
-	if last := d.last; index == nil && last != nil && !last.done && (last.kind == messageType || last.clear) {
-		last.settle(&outputItem{})
+	if last := d.last; index == nil && last != nil && !last.done && (last.kind == messageType || last.fullReasoning) {
+		last.endWith(&outputItem{})
 	}
 	it := &item{kind: sent.Type, id: sent.ID}
 	switch sent.Type {
@@ -156,13 +156,13 @@ func (d *responsesDecoder) begin(index *int, sent *outputItem) *item {
 
 func (it *item) setPhase(phase string) {
 	if phase != "" {
-		it.phase.block.Signature = seal{Phase: phase}.String()
+		it.phase.block.Signature = replayData{Phase: phase}.String()
 		it.phase.dropped = false
 		it.phase.done = true
 	}
 }
 
-func (d *responsesDecoder) grow(e *event, kind string) *item {
+func (d *responsesDecoder) appendDelta(e *event, kind string) *item {
 	it := d.find(kind, e.OutputIndex, e.ItemID)
 	if it == nil && d.last != nil && d.last.kind == kind && !d.last.done {
 		it = d.last
@@ -189,12 +189,12 @@ func (d *responsesDecoder) finish(index *int, sent *outputItem) {
 		it = d.begin(index, sent)
 	}
 	if it != nil && !it.done {
-		it.settle(sent)
+		it.endWith(sent)
 	}
 }
 
-// settle ends an item, with whatever of sent its deltas left out.
-func (it *item) settle(sent *outputItem) {
+// endWith ends an item, with whatever of sent its deltas left out.
+func (it *item) endWith(sent *outputItem) {
 	whole := string(sent.Content)
 	switch it.kind {
 	case messageType:
@@ -212,12 +212,12 @@ func (it *item) settle(sent *outputItem) {
 		for _, part := range sent.Summary {
 			summary = append(summary, part.Text)
 		}
-		it.clear = it.clear || whole != ""
+		it.fullReasoning = it.fullReasoning || whole != ""
 		whole = cmp.Or(whole, strings.Join(summary, paragraph))
 		// An item with neither is only a reference to what the server did not store.
-		if sent.Encrypted != "" || it.clear {
-			s := seal{Reasoning: &reasoningItem{ID: cmp.Or(sent.ID, it.id), Summary: sent.Summary, Encrypted: sent.Encrypted}}
-			if it.clear {
+		if sent.Encrypted != "" || it.fullReasoning {
+			s := replayData{Reasoning: &reasoningItem{ID: cmp.Or(sent.ID, it.id), Summary: sent.Summary, Encrypted: sent.Encrypted}}
+			if it.fullReasoning {
 				s.Field = reasoningTextField
 			}
 			it.block.Signature = s.String()
@@ -235,7 +235,7 @@ func (it *item) settle(sent *outputItem) {
 func (d *responsesDecoder) endReply(e *event) *fault {
 	r := &e.Response
 	streamed := d.last != nil
-	var late []seal
+	var late []replayData
 	for i := range r.Output {
 		sent := &r.Output[i]
 		if !streamed {
@@ -245,9 +245,9 @@ func (d *responsesDecoder) endReply(e *event) *fault {
 		switch it := d.find(sent.Type, nil, sent.ID, sent.CallID); {
 		case it == nil:
 		case !it.done:
-			it.settle(sent)
+			it.endWith(sent)
 		case sent.Encrypted != "" && it.block.Signature == "": // as LiteLLM does with Claude's thinking
-			late = append(late, seal{Late: true, Reasoning: &reasoningItem{ID: sent.ID, Summary: sent.Summary, Encrypted: sent.Encrypted}})
+			late = append(late, replayData{Late: true, Reasoning: &reasoningItem{ID: sent.ID, Summary: sent.Summary, Encrypted: sent.Encrypted}})
 		}
 	}
 	reason := cmp.Or(r.Vendor.Reason, r.Incomplete.Reason)
@@ -256,7 +256,7 @@ func (d *responsesDecoder) endReply(e *event) *fault {
 	case failure != nil:
 		return failure
 	case stop == message.StopRefusal:
-		d.reply.StopDetail = stoppedBy(reason)
+		d.reply.StopDetail = refusalDetail(reason)
 	case stop == message.StopWindowFull:
 	case e.Type == "response.incomplete" || r.Status == "incomplete":
 		stop = message.StopMaxTokens
@@ -267,7 +267,7 @@ func (d *responsesDecoder) endReply(e *event) *fault {
 	}
 	if stop != message.StopMaxTokens { // a call that was cut off must stay the last block
 		for _, s := range late {
-			d.addSeal(s)
+			d.addReplayData(s)
 		}
 	}
 	d.end(stop)

@@ -203,7 +203,7 @@ func (e *encoder) encodeOutput(out *lines, content message.Content) {
 		end--
 	}
 	for _, b := range content[end:] {
-		if s := sealOf(b); s.Late && end > 0 {
+		if s := replayDataOf(b); s.Late && end > 0 {
 			addReasoningItem(out, s, b.Text)
 		}
 	}
@@ -212,7 +212,7 @@ func (e *encoder) encodeOutput(out *lines, content message.Content) {
 		case message.TextBlock:
 			m := messageItem{Type: messageType, Role: "assistant", Content: []outputPart{{textPart: textPart{"output_text", b.Text}}}}
 			if i+1 < len(content) {
-				m.Phase = sealOf(content[i+1]).Phase
+				m.Phase = replayDataOf(content[i+1]).Phase
 			}
 			out.add(itemLine, m)
 		case message.ToolUseBlock:
@@ -222,14 +222,14 @@ func (e *encoder) encodeOutput(out *lines, content message.Content) {
 				out.add(itemLine, callItem{callType, e.callID(b.CallID), b.Name, argumentsOf(b)})
 			}
 		case message.ThinkingBlock:
-			if s := sealOf(b); !s.Late {
+			if s := replayDataOf(b); !s.Late {
 				addReasoningItem(out, s, b.Text)
 			}
 		}
 	}
 }
 
-func addReasoningItem(out *lines, s seal, text string) {
+func addReasoningItem(out *lines, s replayData, text string) {
 	if s.Reasoning == nil {
 		return
 	}

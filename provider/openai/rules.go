@@ -37,7 +37,7 @@ func (r rules) has(rule rules) bool { return r&rule != 0 }
 // rulesFor returns the rules that are known before a request: the server's, those
 // that come with the model, and those that the server has named.
 func (p *Provider) rulesFor(model provider.Model) rules {
-	r := p.quirks.rules | p.demands.of(model.ID)
+	r := p.quirks.rules | p.learnt.of(model.ID)
 	if model.NoImages {
 		r |= noImages
 	}
@@ -62,19 +62,19 @@ func (p *Provider) rulesFor(model provider.Model) rules {
 // Mistral's tokenizer checks the rules, on whatever server it runs.
 var mistralName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(mi|code|dev|mini|magi)stral|[mp]ixtral`) })
 
-// A demand is how servers say that a request broke a rule.
-type demand struct {
+// A ruleError is how servers say that a request broke a rule.
+type ruleError struct {
 	rules   rules
 	pattern *regexp.Regexp
 }
 
-var knownDemands = sync.OnceValue(func() []demand {
-	of := func(r rules, pattern string) demand { return demand{r, regexp.MustCompile("(?i)" + pattern)} }
+var ruleErrors = sync.OnceValue(func() []ruleError {
+	of := func(r rules, pattern string) ruleError { return ruleError{r, regexp.MustCompile("(?i)" + pattern)} }
 	const (
 		pastReasoning = `(messages|assistant).{0,80}\b(reasoning(_content|_details)?|thinking_blocks)\b`
 		refused       = `(unsupported|not permitted|not allowed|extra_forbidden|unknown (name|parameter|field))`
 	)
-	return []demand{
+	return []ruleError{
 		of(mistralRules, `with a length of 9|alphanumeric strings with length 9|role 'user' after role 'tool'|roles must alternate`),
 		of(maxCompletionTokens, `use 'max_completion_tokens' instead`),
 		of(needsReasoning, `reasoning_content\W* (is missing|in the thinking mode must be passed back)|missing \W?reasoning_content`),
@@ -85,11 +85,11 @@ var knownDemands = sync.OnceValue(func() []demand {
 	}
 })
 
-// demanded returns the rules that err says were broken.
-func demanded(err error) (r rules) {
+// rulesBroken returns the rules that err says were broken.
+func rulesBroken(err error) (r rules) {
 	// A server that checks them in the model's template may give any status.
 	if e, ok := errors.AsType[*provider.Error](err); ok && e.Err == nil {
-		for _, d := range knownDemands() {
+		for _, d := range ruleErrors() {
 			if d.pattern.MatchString(e.Detail) {
 				r |= d.rules
 			}
@@ -98,19 +98,19 @@ func demanded(err error) (r rules) {
 	return r
 }
 
-// demands remembers the rules that a server has named, by the model's id.
-type demands struct {
+// learntRules remembers the rules that a server has named, by the model's id.
+type learntRules struct {
 	mu      sync.Mutex
 	byModel map[string]rules
 }
 
-func (d *demands) of(model string) rules {
+func (d *learntRules) of(model string) rules {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.byModel[model]
 }
 
-func (d *demands) add(model string, r rules) {
+func (d *learntRules) add(model string, r rules) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.byModel == nil {

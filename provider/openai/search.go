@@ -34,7 +34,7 @@ func (p *Provider) Search(ctx context.Context, req *provider.SearchRequest) (*pr
 		return nil, errors.New("only GPT models over Responses can search here, so fetch a page instead")
 	}
 	ask := wire.SearchRequest(req, maxSearchTokens)
-	found := &findings{filters: searchFilters{req.AllowedDomains, req.BlockedDomains}}
+	found := &searchState{filters: searchFilters{req.AllowedDomains, req.BlockedDomains}}
 	err := p.exchange(ctx, ask, found, found.add)
 	found.reply.Usage.WebSearches = found.searches
 	result := &provider.SearchResult{Reply: found.reply}
@@ -51,18 +51,18 @@ func (p *Provider) Search(ctx context.Context, req *provider.SearchRequest) (*pr
 	return result, nil
 }
 
-// findings are what a reply has said of its searches.
-type findings struct {
+// searchState are what a reply has said of its searches.
+type searchState struct {
 	filters searchFilters
 
-	reply            message.Reply
-	text             strings.Builder
-	cited, consulted []provider.Hit
-	searches         int  // which are billed, unlike the pages that it opens
-	worked           bool // at least one use of the tool did
+	reply          message.Reply
+	text           strings.Builder
+	cited, sources []provider.Hit
+	searches       int  // which are billed, unlike the pages that it opens
+	worked         bool // at least one use of the tool did
 }
 
-func (f *findings) add(d message.Delta) bool {
+func (f *searchState) add(d message.Delta) bool {
 	if d.Reply != nil {
 		f.reply = *d.Reply
 	}
@@ -73,7 +73,7 @@ func (f *findings) add(d message.Delta) bool {
 }
 
 // read takes any event of the reply.
-func (f *findings) read(event gjson.Result) {
+func (f *searchState) read(event gjson.Result) {
 	if event.Get("type").Str != "response.output_item.done" {
 		return
 	}
@@ -83,7 +83,7 @@ func (f *findings) read(event gjson.Result) {
 		if action := item.Get("action.type").Str; action == "search" || action == "" {
 			f.searches++
 		}
-		f.consulted = appendHits(f.consulted, item.Get("action.sources"))
+		f.sources = appendHits(f.sources, item.Get("action.sources"))
 	}
 	for _, part := range item.Get("content").Array() {
 		f.cited = appendHits(f.cited, part.Get("annotations"))
@@ -99,9 +99,9 @@ func appendHits(hits []provider.Hit, list gjson.Result) []provider.Hit {
 
 // hits returns each page once, those that the text cites first. The service's filter
 // lets some blocked pages through.
-func (f *findings) hits() (hits []provider.Hit) {
+func (f *searchState) hits() (hits []provider.Hit) {
 	seen := map[string]bool{}
-	for _, hit := range slices.Concat(f.cited, f.consulted) {
+	for _, hit := range slices.Concat(f.cited, f.sources) {
 		hit.URL = strings.TrimSuffix(strings.TrimSuffix(hit.URL, "?utm_source=openai"), "&utm_source=openai")
 		page, err := url.Parse(hit.URL)
 		if err != nil || page.Host == "" || seen[hit.URL] || isWithin(page.Hostname(), f.filters.Blocked) {

@@ -12,9 +12,9 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A seal is the signature of a thinking block: all that must go back to the
+// A replayData is the signature of a thinking block: all that must go back to the
 // server and has no other place in a conversation.
-type seal struct {
+type replayData struct {
 	// Field is the name under which the block's text came.
 	Field string `json:"field,omitempty"`
 
@@ -34,12 +34,12 @@ type seal struct {
 	Calls []string `json:"calls,omitempty"`
 }
 
-func (s seal) String() string { return string(jsonc.Encode(s)) }
+func (s replayData) String() string { return string(jsonc.Encode(s)) }
 
-// sealOf returns the zero seal for a block that something else signed.
-func sealOf(b message.Block) (s seal) {
+// replayDataOf returns the zero seal for a block that something else signed.
+func replayDataOf(b message.Block) (s replayData) {
 	if json.Unmarshal([]byte(b.Signature), &s) != nil {
-		return seal{}
+		return replayData{}
 	}
 	return s
 }

@@ -51,8 +51,8 @@ type Options struct {
 // A Store holds the checkpoints of one project. It is safe for concurrent use.
 type Store struct {
 	opts Options
-	// credit is how many more bytes may be written before the limit is checked.
-	credit atomic.Int64
+	// bytesUntilCheck is how many more bytes may be written before the limit is checked.
+	bytesUntilCheck atomic.Int64
 }
 
 // New returns a store. It does no I/O.
@@ -66,7 +66,7 @@ func New(opts Options) *Store {
 func (s *Store) Changes(ctx context.Context, id string) (message.Changes, error) {
 	rec, err := s.load(turnKey(id))
 	if err == nil && rec.Open {
-		err = s.shared(ctx, func() error { return s.settle(ctx, turnKey(id), rec) })
+		err = s.shared(ctx, func() error { return s.finishOpenTurn(ctx, turnKey(id), rec) })
 	}
 	if err != nil {
 		return message.Changes{}, err
@@ -81,8 +81,8 @@ func (s *Store) root() (root string, inGit bool) {
 	return cmp.Or(root, dir), inGit
 }
 
-// namer returns a function that shortens a path in the project for the user.
-func (s *Store) namer() func(path string) string {
+// shortener returns a function that shortens a path in the project for the user.
+func (s *Store) shortener() func(path string) string {
 	dir := fspath.Real(s.opts.Dir)
 	root, _ := s.root()
 	return func(path string) string {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 )
 
-// settle works out the changes of a turn that never ended, as far as anyone can.
-func (s *Store) settle(ctx context.Context, key string, rec *record) error {
+// finishOpenTurn works out the changes of a turn that never ended, as far as anyone can.
+func (s *Store) finishOpenTurn(ctx context.Context, key string, rec *record) error {
 	var before *tree
 	if rec.Scanned {
 		before = readTree(s.path(treesDir, key))
@@ -25,12 +25,12 @@ func (s *Store) settle(ctx context.Context, key string, rec *record) error {
 func (s *Store) compare(ctx context.Context, rec *record, before *tree) error {
 	c := comparison{root: string(rec.Root), seen: map[rawPath]bool{}, omitted: omissions{}}
 	for _, written := range rec.Changes {
-		written.After, _ = look(string(written.Path))
+		written.After, _ = inspect(string(written.Path))
 		c.add(written)
 	}
 	if before != nil {
 		after, err := s.scan(ctx, c.root, before.reread(s.path(latestFile)))
-		if cause, ok := errors.AsType[unscannable](err); ok {
+		if cause, ok := errors.AsType[scanError](err); ok {
 			after = &tree{Head: before.Head} // known files can still be looked at, one by one
 			rec.LeftOut = append(rec.LeftOut, "files that commands created: "+cause.Error())
 		} else if err != nil {
@@ -52,13 +52,13 @@ func (s *Store) compare(ctx context.Context, rec *record, before *tree) error {
 			c.omitted.add(lost, string(ch.Path))
 			continue
 		}
-		_, now := look(string(ch.Path))
+		_, now := inspect(string(ch.Path))
 		ch.Added, ch.Removed = countLines(old, now)
 		ch.Before.Blob, ch.After.Blob = "", ""
 		rec.Changes = append(rec.Changes, ch)
 	}
 	sortChanges(rec.Changes)
-	rec.LeftOut = append(rec.LeftOut, c.omitted.lines(s.namer())...)
+	rec.LeftOut = append(rec.LeftOut, c.omitted.lines(s.shortener())...)
 	return ctx.Err()
 }
 
@@ -102,7 +102,7 @@ func (c *comparison) addTrees(before, after *tree) {
 		}
 		now, known := after.lookup(e.Name)
 		if !known {
-			now, _ = look(e.path(c.root))
+			now, _ = inspect(e.path(c.root))
 		}
 		if !now.equal(e.State) && (now.Kind != nothing || !e.isPlaceholder()) {
 			c.add(change{Path: rawPath(e.path(c.root)), Before: e.State, After: now, ByShell: true})
@@ -129,7 +129,7 @@ func (c *comparison) addSkipped(e entry, other *tree) {
 	}
 	if e.State.Kind == folder {
 		c.omitted.add(e.State.Skip, path+"/")
-	} else if twin, _ := other.find(e.Name); twin.Stamp != e.Stamp {
+	} else if counterpart, _ := other.find(e.Name); counterpart.Stamp != e.Stamp {
 		c.omitted.add(e.State.Skip, path)
 	}
 }

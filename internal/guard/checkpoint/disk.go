@@ -58,12 +58,12 @@ func (s *Store) write(path string, data []byte) error {
 		os.Remove(f.Name())
 		return fmt.Errorf("save a checkpoint: %w", err)
 	}
-	s.credit.Add(-onDisk(int64(len(data))))
+	s.bytesUntilCheck.Add(-onDisk(int64(len(data))))
 	return nil
 }
 
-// keep stores the content of a state, if it has any.
-func (s *Store) keep(st state, data []byte) error {
+// saveContent stores the content of a state, if it has any.
+func (s *Store) saveContent(st state, data []byte) error {
 	if st.Sum == "" {
 		return nil
 	}
@@ -117,7 +117,7 @@ func (s *Store) fetch(ctx context.Context, root string, changes []change) (err e
 		if sum(data) != states[i].Sum {
 			data = withCRLF(data)
 		}
-		err = s.keep(states[i], data)
+		err = s.saveContent(states[i], data)
 		return err == nil
 	})
 	return errors.Join(err, ctx.Err())

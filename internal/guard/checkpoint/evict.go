@@ -22,7 +22,7 @@ func onDisk(size int64) int64 {
 // oldest turns first. The newest turn and those that may be running stay. What
 // fails, or finds the store in use, is tried again after a later turn.
 func (s *Store) evict() {
-	if s.credit.Load() > 0 {
+	if s.bytesUntilCheck.Load() > 0 {
 		return
 	}
 	lock := flock.New(s.path(lockFile))
@@ -45,7 +45,7 @@ func (s *Store) evict() {
 		used = u.kept
 	}
 	// Other processes write too, so look again long before the room is spent.
-	s.credit.Store((s.opts.Limit - used) / 8)
+	s.bytesUntilCheck.Store((s.opts.Limit - used) / 8)
 }
 
 func (s *Store) sizes(dir string) map[string]int64 {

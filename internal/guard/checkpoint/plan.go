@@ -21,18 +21,18 @@ func (s *Store) Preview(ctx context.Context, ids []string) (message.Changes, err
 			return err
 		}
 		preview.LeftOut = p.leftOut
-		name, room := s.namer(), maxAllDiffs
+		name, budget := s.shortener(), maxAllDiffs
 		for _, step := range p.sorted() {
 			if !step.listed() {
 				continue
 			}
-			_, now := look(string(step.Path))
+			_, now := inspect(string(step.Path))
 			then, _ := s.content(step.After)
 			step.Added, step.Removed = countLines(now, then)
 			file := step.report(name)
 			file.Edited = p.edited[step.Path]
-			file.Diff = unified(file.Path, now, then, min(room, maxFileDiff))
-			room -= len(file.Diff)
+			file.Diff = unified(file.Path, now, then, min(budget, maxFileDiff))
+			budget -= len(file.Diff)
 			preview.Files = append(preview.Files, file)
 		}
 		return ctx.Err()
@@ -64,7 +64,7 @@ func (s *Store) plan(ctx context.Context, ids []string) (*plan, error) {
 	for _, id := range ids {
 		rec, err := s.load(turnKey(id))
 		if err == nil && rec.Open {
-			err = s.settle(ctx, turnKey(id), rec)
+			err = s.finishOpenTurn(ctx, turnKey(id), rec)
 		}
 		if err != nil {
 			return nil, err
@@ -75,7 +75,7 @@ func (s *Store) plan(ctx context.Context, ids []string) (*plan, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		now, _ := look(string(path))
+		now, _ := inspect(string(path))
 		p.edited[path] = p.edited[path] || !now.equal(step.Before)
 		step.Before = now
 		p.steps[path] = step
@@ -89,7 +89,7 @@ func (s *Store) plan(ctx context.Context, ids []string) (*plan, error) {
 	maps.DeleteFunc(p.steps, func(_ rawPath, step change) bool { return step.Before.equal(step.After) })
 	p.keepOccupiedFolders()
 	p.addParents()
-	p.leftOut = append(p.leftOut, p.omitted.lines(s.namer())...)
+	p.leftOut = append(p.leftOut, p.omitted.lines(s.shortener())...)
 	return p, nil
 }
 
@@ -123,8 +123,8 @@ func (p *plan) separateSpellings() {
 		}
 	}
 	for path, step := range p.steps {
-		twin, ok := removed[strings.ToLower(string(path))]
-		if ok && step.After.Kind != nothing && stampOf(string(twin)) == stampOf(string(path)) {
+		counterpart, ok := removed[strings.ToLower(string(path))]
+		if ok && step.After.Kind != nothing && stampOf(string(counterpart)) == stampOf(string(path)) {
 			step.Before = state{}
 			p.steps[path] = step
 		}
@@ -165,7 +165,7 @@ func (p *plan) provideFolder(dir string) bool {
 	if step, ok := p.steps[rawPath(dir)]; ok {
 		return step.After.Kind == folder
 	}
-	if now, _ := look(dir); now.Kind != nothing {
+	if now, _ := inspect(dir); now.Kind != nothing {
 		return now.Kind == folder
 	}
 	if dir == filepath.Dir(dir) || !p.provideFolder(filepath.Dir(dir)) {

@@ -58,12 +58,12 @@ func (s *Store) prepare(ctx context.Context, ids []string) (*record, error) {
 		var data []byte
 		if step.Before.Kind != nothing {
 			var now state
-			now, data = look(string(step.Path))
+			now, data = inspect(string(step.Path))
 			if !now.equal(step.Before) {
 				return nil, fmt.Errorf("%s is still being changed; stop what writes to it and rewind again", step.Path)
 			}
 		}
-		if err := errors.Join(ctx.Err(), s.keep(step.Before, data)); err != nil {
+		if err := errors.Join(ctx.Err(), s.saveContent(step.Before, data)); err != nil {
 			return nil, err
 		}
 		then, _ := s.content(step.After)
@@ -85,7 +85,7 @@ func withoutFailures(steps []change, failed []failure) (done []change) {
 	}
 	for _, step := range steps {
 		if bad[step.Path] {
-			step.After, _ = look(string(step.Path))
+			step.After, _ = inspect(string(step.Path))
 		}
 		if !step.Before.equal(step.After) {
 			done = append(done, step)
@@ -104,7 +104,7 @@ func (s *Store) apply(steps []change) (failed []failure) {
 		}
 		path := string(step.Path)
 		err := fmt.Errorf("the folder of %s is missing, or has become a link", path)
-		if direct(path) {
+		if hasRealFolder(path) {
 			err = do(path)
 		}
 		if err != nil {
@@ -124,7 +124,7 @@ func (s *Store) apply(steps []change) (failed []failure) {
 	}
 	for _, step := range steps {
 		if step.After.listed() {
-			try(step, func(path string) error { return s.place(path, step.After) })
+			try(step, func(path string) error { return s.restoreFile(path, step.After) })
 		} else if step.After.Kind == folder && step.Before.Kind != folder {
 			try(step, func(path string) error { return os.Mkdir(path, 0o700) })
 		}
@@ -137,9 +137,9 @@ func (s *Store) apply(steps []change) (failed []failure) {
 	return failed
 }
 
-// place puts a file or link at path by renaming, so that it is never half
+// restoreFile puts a file or link at path by renaming, so that it is never half
 // written and nothing is written through a link.
-func (s *Store) place(path string, st state) error {
+func (s *Store) restoreFile(path string, st state) error {
 	data, ok := s.content(st)
 	if !ok {
 		return fmt.Errorf("%s: %s", path, lost)

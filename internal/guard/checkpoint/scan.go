@@ -17,11 +17,11 @@ import (
 	"github.com/skiff/skiff/internal/base/git"
 )
 
-// An unscannable is a fault of the repository, not of the store: a turn goes on
+// A scanError is a fault of the repository, not of the store: a turn goes on
 // without covering its commands.
-type unscannable struct{ error }
+type scanError struct{ error }
 
-func (u unscannable) note() string { return "changes made by commands: " + u.Error() }
+func (u scanError) note() string { return "changes made by commands: " + u.Error() }
 
 // scan returns the repository as it is now, with all its content safe. It reads
 // only the files that have changed since last.
@@ -42,13 +42,13 @@ func (s *Store) scan(ctx context.Context, root string, last *tree) (*tree, error
 		// Without the blobs, files are copied.
 		wg.Go(func() { sc.blobs, _ = git.Tree(ctx, s.opts.Env, root, head) })
 	}
-	err := sc.learnSkips(ctx)
+	err := sc.findSkips(ctx)
 	wg.Wait()
 	if err == nil {
 		err = sc.walk(ctx, ".", true)
 	}
 	if err != nil {
-		return nil, cmp.Or[error](ctx.Err(), unscannable{err})
+		return nil, cmp.Or[error](ctx.Err(), scanError{err})
 	}
 	if err := sc.capture(ctx); err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ type scanner struct {
 	copied     atomic.Int64 // bytes of next that the store holds
 }
 
-func (sc *scanner) learnSkips(ctx context.Context) error {
+func (sc *scanner) findSkips(ctx context.Context) error {
 	opts := sc.store.opts
 	names, err := git.IgnoredNames(ctx, opts.Env, sc.root)
 	sc.skips = map[string]reason{}
@@ -157,7 +157,7 @@ func (sc *scanner) capture(ctx context.Context) error {
 	slices.SortFunc(sc.unread, func(a, b int) int { return cmp.Compare(entries[a].Stamp.Size, entries[b].Stamp.Size) })
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	each(len(sc.unread), func(i int) bool {
+	inParallel(len(sc.unread), func(i int) bool {
 		if err := sc.captureFile(&entries[sc.unread[i]]); err != nil {
 			fail(err)
 		}
@@ -167,8 +167,8 @@ func (sc *scanner) capture(ctx context.Context) error {
 }
 
 func (sc *scanner) captureFile(e *entry) error {
-	room, blob := sc.store.opts.Limit/2, sc.blobs[e.Name]
-	if blob == "" && sc.copied.Load() > room {
+	budget, blob := sc.store.opts.Limit/2, sc.blobs[e.Name]
+	if blob == "" && sc.copied.Load() > budget {
 		e.State = state{Kind: file, Skip: noRoom}
 		return nil
 	}
@@ -177,10 +177,10 @@ func (sc *scanner) captureFile(e *entry) error {
 	case e.State.Sum == "":
 	case inBlob(blob, data):
 		e.State.Blob = blob
-	case sc.copied.Add(onDisk(int64(len(data)))) > room:
+	case sc.copied.Add(onDisk(int64(len(data)))) > budget:
 		e.State = state{Kind: file, Skip: noRoom}
 	default:
-		return sc.store.keep(e.State, data)
+		return sc.store.saveContent(e.State, data)
 	}
 	return nil
 }

@@ -58,16 +58,16 @@ func sum(data []byte) string {
 	return hex.EncodeToString(digest[:])
 }
 
-// look returns the state and content of path. What lies beyond a link is not there.
-func look(path string) (state, []byte) {
-	if _, err := os.Lstat(path); err == nil && !direct(path) {
+// inspect returns the state and content of path. What lies beyond a link is not there.
+func inspect(path string) (state, []byte) {
+	if _, err := os.Lstat(path); err == nil && !hasRealFolder(path) {
 		return state{}, nil
 	}
 	return read(path)
 }
 
-// direct reports whether the folder of path exists, and no link leads to it.
-func direct(path string) bool {
+// hasRealFolder reports whether the folder of path exists, and no link leads to it.
+func hasRealFolder(path string) bool {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
 	return err == nil && dir == filepath.Dir(path)
 }

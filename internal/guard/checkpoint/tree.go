@@ -62,7 +62,7 @@ func (t *tree) lookup(name string) (state, bool) {
 // current reports whether nothing has changed. A new file changes its folder.
 func (t *tree) current(root string) bool {
 	var stale atomic.Bool
-	each(len(t.Entries), func(i int) bool {
+	inParallel(len(t.Entries), func(i int) bool {
 		e := &t.Entries[i]
 		if e.State.Skip != excluded && (e.Fresh || stampOf(root+"/"+e.Name) != e.Stamp) {
 			stale.Store(true)
@@ -95,9 +95,9 @@ func (t *tree) reread(path string) *tree {
 	return t
 }
 
-// each calls do with the numbers below n, in order but on several goroutines,
+// inParallel calls do with the numbers below n, in order but on several goroutines,
 // each of which stops when do returns false.
-func each(n int, do func(i int) bool) {
+func inParallel(n int, do func(i int) bool) {
 	const batch, maxWorkers = 32, 8
 	var (
 		next atomic.Int64

@@ -18,12 +18,12 @@ type Turn struct {
 	key   string
 	busy  chan struct{} // a lock that a context can stop waiting for
 
-	rec       *record // nil until something may change
-	inGit     bool
-	tree      *tree // from before the first command
-	commanded bool
-	covered   map[string]bool // the paths in rec
-	ended     bool
+	rec            *record // nil until something may change
+	inGit          bool
+	tree           *tree // from before the first command
+	coversCommands bool
+	covered        map[string]bool // the paths in rec
+	ended          bool
 }
 
 // Begin starts a turn, whose id must be new. It does no work: a turn that only
@@ -58,7 +58,7 @@ func (t *Turn) Before(ctx context.Context, writes []string, command bool) error 
 			paths = append(paths, path)
 		}
 	}
-	command = command && !t.commanded
+	command = command && !t.coversCommands
 	if t.ended || len(paths) == 0 && !command {
 		return nil
 	}
@@ -93,37 +93,37 @@ func (t *Turn) cover(ctx context.Context, paths []string, command bool) error {
 	}
 	t.rec = &rec
 	if command {
-		t.tree, t.commanded = scanned, true
+		t.tree, t.coversCommands = scanned, true
 	}
 	return nil
 }
 
 // coverFile adds a file to rec, with the folders that writing it would make.
 func (t *Turn) coverFile(rec *record, path string) error {
-	before, data := t.earlier(path)
+	before, data := t.stateBeforeTurn(path)
 	rec.Changes = append(rec.Changes, change{Path: rawPath(path), Before: before})
 	for dir := range fspath.Upward(filepath.Dir(path)) {
 		if _, err := os.Lstat(dir); err == nil {
 			break
 		}
-		before, _ := t.earlier(dir)
+		before, _ := t.stateBeforeTurn(dir)
 		rec.Changes = append(rec.Changes, change{Path: rawPath(dir), Before: before})
 	}
 	if data == nil {
 		return nil
 	}
-	return t.store.keep(before, data)
+	return t.store.saveContent(before, data)
 }
 
-// earlier returns the state of path before the turn, which a command may have
+// stateBeforeTurn returns the state of path before the turn, which a command may have
 // changed already, and its content unless that is safe.
-func (t *Turn) earlier(path string) (state, []byte) {
+func (t *Turn) stateBeforeTurn(path string) (state, []byte) {
 	if name, ok := fspath.Below(path, string(t.rec.Root)); ok && t.tree != nil {
 		if st, known := t.tree.lookup(name); known {
 			return st, nil
 		}
 	}
-	return look(path)
+	return inspect(path)
 }
 
 func (t *Turn) coverCommands(ctx context.Context, rec *record) (*tree, error) {
@@ -133,7 +133,7 @@ func (t *Turn) coverCommands(ctx context.Context, rec *record) (*tree, error) {
 	}
 	s := t.store
 	scanned, err := s.scan(ctx, string(rec.Root), readTree(s.path(latestFile)))
-	if cause, ok := errors.AsType[unscannable](err); ok {
+	if cause, ok := errors.AsType[scanError](err); ok {
 		rec.LeftOut = []string{cause.note()}
 		return nil, nil
 	}

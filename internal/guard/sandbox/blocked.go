@@ -14,9 +14,9 @@ const (
 	maxLine     = 1 << 10
 )
 
-// A witness gathers what a cell has blocked. The proxy tells it of hosts. The
+// A blockLog gathers what a cell has blocked. The proxy tells it of hosts. The
 // kernel tells only the command, so the rest is read from the output.
-type witness struct {
+type blockLog struct {
 	hidden []string
 
 	mu       sync.Mutex
@@ -35,7 +35,7 @@ const (
 
 // Write shows the cell the command's output.
 func (c *Cell) Write(p []byte) (int, error) {
-	w := &c.witness
+	w := &c.blockLog
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for part := range bytes.Lines(p) {
@@ -49,8 +49,8 @@ func (c *Cell) Write(p []byte) (int, error) {
 
 // Blocked returns a sentence for each thing that the command has been refused.
 func (c *Cell) Blocked(failed bool) []string {
-	c.mend()
-	w := &c.witness
+	c.restoreLinks()
+	w := &c.blockLog
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.readLine()
@@ -60,22 +60,22 @@ func (c *Cell) Blocked(failed bool) []string {
 	return slices.Clone(w.findings)
 }
 
-func (w *witness) refused(host, why string) { w.found(fmt.Sprintf("the host %.200q: %s.", host, why)) }
+func (w *blockLog) refused(host, why string) { w.found(fmt.Sprintf("the host %.200q: %s.", host, why)) }
 
-func (w *witness) found(text string) {
+func (w *blockLog) found(text string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	note(&w.findings, text, text)
+	addUnique(&w.findings, text, text)
 }
 
-// note adds text to a list, unless one there ends in the same way.
-func note(list *[]string, text, ending string) {
+// addUnique adds text to a list, unless one there ends in the same way.
+func addUnique(list *[]string, text, ending string) {
 	if len(*list) < maxFindings && !slices.ContainsFunc(*list, func(old string) bool { return strings.HasSuffix(old, ending) }) {
 		*list = append(*list, text)
 	}
 }
 
-func (w *witness) readLine() {
+func (w *blockLog) readLine() {
 	raw := bytes.TrimSpace(w.line)
 	w.line = w.line[:0]
 	line := strings.ToLower(string(raw))
@@ -83,7 +83,7 @@ func (w *witness) readLine() {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) })
 	}
 	quote := func(list *[]string, what, advice string) {
-		note(list, fmt.Sprintf("%s, going by %.200q. %s", what, raw, advice), advice)
+		addUnique(list, fmt.Sprintf("%s, going by %.200q. %s", what, raw, advice), advice)
 	}
 	switch {
 	case says("read-only file system"):
@@ -91,7 +91,7 @@ func (w *witness) readLine() {
 	case says("permission denied", "operation not permitted"):
 		if i := slices.IndexFunc(w.hidden, func(path string) bool { return bytes.Contains(raw, []byte(filepath.Base(path))) }); i >= 0 {
 			text := fmt.Sprintf("the path %q, which the user has denied.", w.hidden[i])
-			note(&w.findings, text, text)
+			addUnique(&w.findings, text, text)
 		} else if says("sock", "unix", "connect", "listen") {
 			quote(&w.hints, "a socket", aboutSockets)
 		} else {

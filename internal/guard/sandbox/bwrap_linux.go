@@ -17,7 +17,7 @@ import (
 	"github.com/skiff/skiff/internal/base/fspath"
 )
 
-type walls struct {
+type confinement struct {
 	bwrap  string
 	mounts []string          // arguments for it
 	links  map[string]string // the text of each link on the way to a guarded path
@@ -46,7 +46,7 @@ func probe(ctx context.Context, env environ.Env) error {
 	if err != nil {
 		return err
 	}
-	c := &Cell{walls: walls{bwrap: bwrap, mounts: []string{"--ro-bind", "/", "/", "--proc", "/proc", "--perms", "0111", "--tmpfs", "/dev"}}}
+	c := &Cell{confinement: confinement{bwrap: bwrap, mounts: []string{"--ro-bind", "/", "/", "--proc", "/proc", "--perms", "0111", "--tmpfs", "/dev"}}}
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
 	var out strings.Builder
 	cmd.Dir, cmd.Stderr = "/", &out
@@ -66,19 +66,19 @@ func (c *Cell) build(ctx context.Context, j *janitor) (err error) {
 		c.layout.shown = append(c.layout.shown, fspath.Real(c.opts.Helper))
 	}
 	j.start(c.opts.Helper, c.scratch)
-	blanks, err := makeBlanks(c.scratch)
+	empty, err := makeEmptyFiles(c.scratch)
 	if err != nil {
 		return err
 	}
 	held := &placeholders{janitor: j, locks: map[string]*os.File{}}
 	c.onRelease(held.release)
-	c.onRelease(c.mend)
+	c.onRelease(c.restoreLinks)
 
 	zones, sources := c.layout.zones(), map[string]string{}
 	c.links = map[string]string{}
 	for _, g := range c.layout.guards {
-		way := fspath.Follow(g.path)
-		target, links := way.Target, way.Links()
+		route := fspath.Follow(g.path)
+		target, links := route.Target, route.Links()
 		for _, link := range links {
 			if zones.at(link) == writable {
 				c.links[link], _ = os.Readlink(link)
@@ -91,14 +91,14 @@ func (c *Cell) build(ctx context.Context, j *janitor) (err error) {
 		if err != nil {
 			return err
 		}
-		zones[path], sources[path] = readable, blanks.cover(path, g.kind)
+		zones[path], sources[path] = readable, empty.cover(path, g.kind)
 	}
-	c.mount(zones, sources, blanks)
+	c.mount(zones, sources, empty)
 	return nil
 }
 
 // mount turns zones into arguments. A read-only zone shows its source, if it has one.
-func (c *Cell) mount(z zones, sources map[string]string, b blanks) {
+func (c *Cell) mount(z zones, sources map[string]string, b emptyFiles) {
 	add := func(args ...string) { c.mounts = append(c.mounts, args...) }
 	add("--ro-bind", "/", "/")
 	// A folder with a mount on it cannot be renamed, even once that mount is
@@ -136,10 +136,10 @@ func (c *Cell) mount(z zones, sources map[string]string, b blanks) {
 }
 
 // wrap gives bwrap and the helper no environment: with LD_PRELOAD in it, an
-// earlier command's code would run before the walls are up.
+// earlier command's code would run before the command is confined.
 func (c *Cell) wrap(cmd *exec.Cmd) error {
-	hand := func(file *os.File) string {
-		c.handed = append(c.handed, file)
+	inherit := func(file *os.File) string {
+		c.extraFiles = append(c.extraFiles, file)
 		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 		return strconv.Itoa(2 + len(cmd.ExtraFiles))
 	}
@@ -162,12 +162,12 @@ func (c *Cell) wrap(cmd *exec.Cmd) error {
 		if err != nil {
 			return err
 		}
-		channelFD := hand(channel)
-		orders, err := orders{Command: command, Env: env, LimitSockets: byPath, Sockets: c.layout.sockets}.file()
+		channelFD := inherit(channel)
+		request, err := execRequest{Command: command, Env: env, LimitSockets: byPath, Sockets: c.layout.sockets}.file()
 		if err != nil {
 			return err
 		}
-		command = []string{fspath.Real(c.opts.Helper), HelperCommand, "enter", hand(orders), channelFD}
+		command = []string{fspath.Real(c.opts.Helper), HelperCommand, "enter", inherit(request), channelFD}
 	}
 
 	filter, err := seccompFilter(byPath)
@@ -178,13 +178,13 @@ func (c *Cell) wrap(cmd *exec.Cmd) error {
 	if err != nil {
 		return err
 	}
-	args = append(args, "--seccomp", hand(filterFile))
+	args = append(args, "--seccomp", inherit(filterFile))
 	argsFile, err := memoryFile([]byte(strings.Join(args, "\x00") + "\x00"))
 	if err != nil {
 		return err
 	}
 	cmd.Path, cmd.Env = c.bwrap, []string{}
-	cmd.Args = append([]string{c.bwrap, "--args", hand(argsFile), "--"}, command...)
+	cmd.Args = append([]string{c.bwrap, "--args", inherit(argsFile), "--"}, command...)
 	return nil
 }
 
@@ -201,9 +201,9 @@ func memoryFile(content []byte) (*os.File, error) {
 	return file, nil
 }
 
-// mend puts back the guarded links that were changed, as no mount can hold one.
+// restoreLinks puts back the guarded links that were changed, as no mount can hold one.
 // What took a link's place is moved aside.
-func (c *Cell) mend() {
+func (c *Cell) restoreLinks() {
 	for link, text := range c.links {
 		if now, _ := os.Readlink(link); now == text {
 			continue
@@ -214,6 +214,6 @@ func (c *Cell) mend() {
 		}
 		_ = os.Rename(link, aside)
 		_ = os.Symlink(text, link)
-		c.witness.found(fmt.Sprintf("a change to the protected link %q, which has been put back.", link))
+		c.blockLog.found(fmt.Sprintf("a change to the protected link %q, which has been put back.", link))
 	}
 }

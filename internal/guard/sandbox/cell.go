@@ -15,16 +15,16 @@ import (
 
 // A Cell confines one command, from its start until its last process ends.
 type Cell struct {
-	opts    Options
-	scratch string
-	layout  *layout
-	proxy   *proxy
-	witness witness
-	vars    map[string]string
-	walls   // what differs between systems
+	opts        Options
+	scratch     string
+	layout      *layout
+	proxy       *proxy
+	blockLog    blockLog
+	vars        map[string]string
+	confinement // what differs between systems
 
-	handed   []*os.File // for the command to inherit
-	cleanups []func()
+	extraFiles []*os.File // for the command to inherit
+	cleanups   []func()
 }
 
 // Open prepares a cell, which the caller must release. A read-only cell can
@@ -55,11 +55,11 @@ func (c *Cell) open(ctx context.Context, s *Sandbox, readOnly bool) (err error) 
 	if ctx.Err() != nil {
 		return context.Cause(ctx) // the lists of denied paths may be cut short
 	}
-	c.witness.hidden = c.layout.hidden
+	c.blockLog.hidden = c.layout.hidden
 	c.vars = cacheVars(c.opts, cache)
 	c.vars["TMPDIR"] = temp
 	c.vars["TMPPREFIX"] = filepath.Join(temp, "zsh")
-	c.proxy = newProxy(s.options, s.dial, c.witness.refused)
+	c.proxy = newProxy(s.options, s.dial, c.blockLog.refused)
 	c.onRelease(c.proxy.close)
 	return c.build(ctx, &s.janitor)
 }
@@ -70,7 +70,7 @@ func (c *Cell) Env(env environ.Env) environ.Env { return env.With(c.vars) }
 
 // Start rewrites cmd to run in the cell, and passes it to start.
 func (c *Cell) Start(cmd *exec.Cmd, start func(*exec.Cmd) error) error {
-	defer c.closeHanded()
+	defer c.closeExtraFiles()
 	if err := c.wrap(cmd); err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (c *Cell) Start(cmd *exec.Cmd, start func(*exec.Cmd) error) error {
 
 // Release frees the cell, once none of its processes is left.
 func (c *Cell) Release() {
-	c.closeHanded()
+	c.closeExtraFiles()
 	for _, cleanup := range slices.Backward(c.cleanups) {
 		cleanup()
 	}
@@ -88,9 +88,9 @@ func (c *Cell) Release() {
 
 func (c *Cell) onRelease(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
 
-func (c *Cell) closeHanded() {
-	for _, file := range c.handed {
+func (c *Cell) closeExtraFiles() {
+	for _, file := range c.extraFiles {
 		file.Close()
 	}
-	c.handed = nil
+	c.extraFiles = nil
 }

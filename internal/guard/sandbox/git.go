@@ -9,9 +9,9 @@ import (
 	"github.com/skiff/skiff/internal/base/git"
 )
 
-// admitRepository lets git work in the repository that holds dir, which may
+// allowRepository lets git work in the repository that holds dir, which may
 // keep its files elsewhere: above dir, or where a .git file points.
-func (l *layout) admitRepository(o Options, dir string) {
+func (l *layout) allowRepository(o Options, dir string) {
 	dotGit := filepath.Join(dir, ".git")
 	top, gitDir := findRepository(dir)
 	switch {
@@ -58,12 +58,12 @@ func (l *layout) guardGitDir(dir string, members bool) {
 	for _, name := range []string{"modules", "worktrees"} {
 		l.guards = append(l.guards, guard{filepath.Join(dir, name), gitFolder})
 		if members {
-			l.admitMembers(filepath.Join(dir, name))
+			l.allowMembers(filepath.Join(dir, name))
 		}
 	}
 }
 
-func (l *layout) admitMembers(dir string) {
+func (l *layout) allowMembers(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		switch path := filepath.Join(dir, entry.Name()); {
@@ -72,7 +72,7 @@ func (l *layout) admitMembers(dir string) {
 			l.reopen(path)
 			l.guardGitDir(path, true)
 		default:
-			l.admitMembers(path) // a submodule's name may hold slashes
+			l.allowMembers(path) // a submodule's name may hold slashes
 		}
 	}
 }

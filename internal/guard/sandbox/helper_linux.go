@@ -45,15 +45,15 @@ func inherited(number string) *os.File {
 	return os.NewFile(uintptr(fd), "inherited")
 }
 
-// orders tell the helper in a cell what to become. They travel as gob, which
+// execRequest tell the helper in a cell what to become. They travel as gob, which
 // unlike JSON keeps bytes that are not UTF-8.
-type orders struct {
+type execRequest struct {
 	Command, Env []string
 	LimitSockets bool
 	Sockets      []string
 }
 
-func (o orders) file() (*os.File, error) {
+func (o execRequest) file() (*os.File, error) {
 	var buf bytes.Buffer
 	if err := gob.NewEncoder(&buf).Encode(o); err != nil {
 		return nil, err
@@ -64,9 +64,9 @@ func (o orders) file() (*os.File, error) {
 // enter runs first in a cell. It opens the proxy's port there and sends the
 // listener out, so that nothing need stay behind to relay. Then it becomes the
 // command.
-func enter(ordersFile, channel *os.File) error {
-	var o orders
-	if err := gob.NewDecoder(ordersFile).Decode(&o); err != nil {
+func enter(requestFile, channel *os.File) error {
+	var o execRequest
+	if err := gob.NewDecoder(requestFile).Decode(&o); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp4", proxyAddress)

@@ -9,5 +9,5 @@ func RunHelper([]string) int { return 2 }
 
 type janitor struct{}
 
-func (*janitor) close() {}
-func (*Cell) mend()     {}
+func (*janitor) close()     {}
+func (*Cell) restoreLinks() {}

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// lastRites is how long commands may outlive a skiff that was killed.
-const lastRites = 2 * time.Second
+// gracePeriod is how long commands may outlive a skiff that was killed.
+const gracePeriod = 2 * time.Second
 
 // A janitor knows where placeholders may be. It tells a helper process too,
 // which clears up if this one dies: the kernel then closes the pipe between them.
@@ -85,7 +85,7 @@ func runJanitor(scratch string, pipe *os.File) error {
 	if err != nil {
 		return err
 	}
-	time.Sleep(lastRites)
+	time.Sleep(gracePeriod)
 	sweep(strings.FieldsFunc(string(list), func(r rune) bool { return r == 0 }))
 	removeTree(scratch)
 	return nil

@@ -104,8 +104,8 @@ func realPaths(paths []string) (targets []string) {
 func (o *Options) granted(paths []string) (targets []string) {
 	open := slices.Concat(o.Dirs, realPaths(paths))
 	for _, path := range paths {
-		way := fspath.Follow(path)
-		target, links := way.Target, way.Links()
+		route := fspath.Follow(path)
+		target, links := route.Target, route.Links()
 		planted := slices.ContainsFunc(links, func(link string) bool { return fspath.Within(link, open...) })
 		if !planted && fspath.Exists(target) && !slices.Contains(targets, target) {
 			targets = append(targets, target)
@@ -141,7 +141,7 @@ func (l *layout) guardTop(o Options, dir string) {
 		l.guards = append(l.guards, guard{filepath.Join(dir, name), workFile})
 	}
 	l.reopen(filepath.Join(dir, ".claude", "worktrees"))
-	l.admitRepository(o, dir)
+	l.allowRepository(o, dir)
 }
 
 // guardExisting guards the protected paths that it finds under root.

@@ -170,11 +170,11 @@ func sweepFolder(folder string, paths []string) {
 	}
 }
 
-// blanks are what a command sees in place of placeholders and hidden files.
-type blanks struct{ file, folder, unreadable string }
+// emptyFiles are what a command sees in place of placeholders and hidden files.
+type emptyFiles struct{ file, folder, unreadable string }
 
-func makeBlanks(scratch string) (blanks, error) {
-	b := blanks{filepath.Join(scratch, "file"), filepath.Join(scratch, "folder"), filepath.Join(scratch, "unreadable")}
+func makeEmptyFiles(scratch string) (emptyFiles, error) {
+	b := emptyFiles{filepath.Join(scratch, "file"), filepath.Join(scratch, "folder"), filepath.Join(scratch, "unreadable")}
 	if fspath.Exists(b.unreadable) {
 		return b, nil
 	}
@@ -192,7 +192,7 @@ func makeBlanks(scratch string) (blanks, error) {
 }
 
 // cover returns what to show at a guarded path, or "" for the path itself.
-func (b blanks) cover(path string, k kind) string {
+func (b emptyFiles) cover(path string, k kind) string {
 	switch {
 	case k != workFile && k != workFolder || !isPlaceholder(path):
 		return ""

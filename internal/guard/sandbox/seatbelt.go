@@ -41,8 +41,8 @@ func seatbeltProfile(l *layout, o Options, proxyPort int) string {
 	zones := l.zones()
 	var fixed []string
 	for _, g := range l.guards {
-		way := fspath.Follow(g.path)
-		target, links := way.Target, way.Links()
+		route := fspath.Follow(g.path)
+		target, links := route.Target, route.Links()
 		fixed = append(append(fixed, links...), target)
 		if zones.at(target) == writable {
 			zones[target] = readable

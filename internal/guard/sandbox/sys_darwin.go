@@ -12,7 +12,7 @@ import (
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
-type walls struct{ profile string }
+type confinement struct{ profile string }
 
 func probe(ctx context.Context, _ environ.Env) error {
 	cmd := exec.CommandContext(ctx, sandboxExec, "-p", seatbeltProfile(&layout{}, Options{}, 1), "/usr/bin/true")

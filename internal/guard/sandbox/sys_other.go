@@ -12,7 +12,7 @@ import (
 
 var errUnsupported = errors.New("there is a sandbox only on Linux and macOS; on Windows, use WSL 2")
 
-type walls struct{}
+type confinement struct{}
 
 func probe(context.Context, environ.Env) error      { return errUnsupported }
 func (*Cell) build(context.Context, *janitor) error { return errUnsupported }

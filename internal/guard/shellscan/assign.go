@@ -24,9 +24,9 @@ func isHarmless(assignment string) bool {
 		RUST_BACKTRACE RUST_LOG CARGO_TERM_COLOR PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE`)
 }
 
-// isScratch reports whether a variable is of the kind that only the command
+// isLocalVariable reports whether a variable is of the kind that only the command
 // itself would look at, as long as it is not exported.
-func isScratch(name string) bool {
+func isLocalVariable(name string) bool {
 	lower := name == strings.ToLower(name)
 	return lower && !strings.HasSuffix(name, "path") && !strings.HasSuffix(name, "_proxy") && !strings.HasPrefix(name, "npm_") &&
 		!match.Among(name, "argv aliases galiases saliases commands functions histchars nameddirs options")
@@ -85,6 +85,6 @@ func (a *analysis) declare(c *syntax.DeclClause, at folders) {
 	if harmless {
 		step.Effect = Reads
 	}
-	step.spell(words, true)
+	step.addSpelling(words, true)
 	a.add(step)
 }

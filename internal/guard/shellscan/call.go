@@ -21,10 +21,10 @@ func (a *analysis) call(step Step, c *syntax.CallExpr, at folders) outcome {
 	for _, as := range c.Assigns {
 		w := a.assignment(as, at)
 		assigned = append(assigned, w)
-		harmless = harmless && (isHarmless(w.text) || len(words) == 0 && isScratch(as.Name.Value))
+		harmless = harmless && (isHarmless(w.text) || len(words) == 0 && isLocalVariable(as.Name.Value))
 	}
 	if len(assigned) > 0 {
-		step.spell(slices.Concat(assigned, words), true)
+		step.addSpelling(slices.Concat(assigned, words), true)
 	}
 	if len(words) == 0 {
 		step.ordered = true
@@ -34,7 +34,7 @@ func (a *analysis) call(step Step, c *syntax.CallExpr, at folders) outcome {
 		a.add(step)
 		return either(at)
 	}
-	return a.run(&invocation{analysis: a, step: step, at: at, faithful: harmless, piped: piped}, words)
+	return a.run(&invocation{analysis: a, step: step, at: at, equivalent: harmless, piped: piped}, words)
 }
 
 // An invocation is a simple command on its way to being a step.
@@ -45,10 +45,10 @@ type invocation struct {
 	name string
 	args []word
 
-	faithful bool // nothing left out so far alters what the program does
-	wrapped  bool // it may not be the shell that runs it
-	piped    bool // its input is a pipe
-	appended bool // xargs gives it more arguments
+	equivalent bool // nothing left out so far alters what the program does
+	wrapped    bool // it may not be the shell that runs it
+	piped      bool // its input is a pipe
+	appended   bool // xargs gives it more arguments
 }
 
 // run strips a command's wrappers and adds its step, then those that it runs.
@@ -56,7 +56,7 @@ func (a *analysis) run(c *invocation, words []word) outcome {
 	defer func(depth int) { a.depth = depth }(a.depth)
 	for words != nil {
 		a.depth++
-		if !a.afford(len(words)) {
+		if !a.spend(len(words)) {
 			a.add(c.step)
 			return either(anywhere())
 		}
@@ -78,7 +78,7 @@ func (a *analysis) run(c *invocation, words []word) outcome {
 	default:
 		c.step.Effect = c.effect()
 	}
-	if !c.faithful || c.appended && c.name != "echo" {
+	if !c.equivalent || c.appended && c.name != "echo" {
 		c.step.Effect = Runs
 		for i := range c.step.Files {
 			c.step.Files[i].Filter = nil // more flags may come from xargs or the environment
@@ -99,7 +99,7 @@ func (a *analysis) run(c *invocation, words []word) outcome {
 // begin takes the first word as the program, and notes the ways to spell it.
 func (c *invocation) begin(words []word) {
 	program := words[0]
-	c.step.spell(words, c.faithful)
+	c.step.addSpelling(words, c.equivalent)
 	if !program.known() || program.text == More || isGlob(program.written) {
 		c.step.Doubt, c.step.Blind = "the program is not known in advance", true
 	} else if strings.ContainsAny(program.text, " \t\n=") {
@@ -110,13 +110,13 @@ func (c *invocation) begin(words []word) {
 	c.name, c.args = strings.ToLower(name), words[1:]
 	if c.name != program.text {
 		c.wrapped = true
-		c.faithful = c.faithful && c.name == name && match.Among(dir, "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/")
-		c.step.spell(slices.Concat([]word{literal(c.name)}, c.args), c.faithful)
+		c.equivalent = c.equivalent && c.name == name && match.Among(dir, "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/")
+		c.step.addSpelling(slices.Concat([]word{literal(c.name)}, c.args), c.equivalent)
 	}
 }
 
-// spell notes one form of a step. Consent to a faithful one covers the step.
-func (s *Step) spell(words []word, faithful bool) {
+// addSpelling notes one form of a step. Consent to a faithful one covers the step.
+func (s *Step) addSpelling(words []word, equivalent bool) {
 	var written, expanded []string
 	for _, w := range words {
 		if w.written != "" || !w.matched {
@@ -129,7 +129,7 @@ func (s *Step) spell(words []word, faithful bool) {
 	}
 	forms := slices.Compact([]string{strings.Join(written, " "), strings.Join(expanded, " ")})
 	s.Guises = append(s.Guises, forms...)
-	if faithful {
+	if equivalent {
 		s.Words, s.Spellings = written, append(s.Spellings, forms...)
 	}
 }

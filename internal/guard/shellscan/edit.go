@@ -45,16 +45,16 @@ func (c *invocation) edit() Effect {
 	}
 	args := u.parse(c.args)
 	if c.name == "tee" {
-		args.operands = slices.DeleteFunc(args.operands, isSink)
+		args.operands = slices.DeleteFunc(args.operands, isOutputDevice)
 	}
 	c.uses(use, args.operands...)
-	return editsIf(args.ok && !c.hasLooseGlob())
+	return editsIf(args.ok && !c.globMayBeFlag())
 }
 
 // transfer handles a program whose last operand is where the others go.
 func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 	args := u.parse(c.args)
-	ok := args.ok && !c.hasLooseGlob()
+	ok := args.ok && !c.globMayBeFlag()
 	for _, dir := range args.values("--target-directory") {
 		args.operands = append(args.operands, literal(dir))
 	}
@@ -67,7 +67,7 @@ func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 		sources, target = args.operands[1:], args.operands[0]
 	}
 	c.uses(sourceUse, sources...)
-	var arrivals []string
+	var newLinks []string
 	for _, dir := range c.at {
 		into := fspath.IsFolder(join(dir, target.text))
 		for _, source := range sources {
@@ -87,13 +87,13 @@ func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 				// Merging one folder into another writes files that no word names.
 				ok = ok && (!fspath.IsFolder(from) || !fspath.IsFolder(to))
 				if to != "" && (c.name == "ln" || isLink(from) || c.mayHoldLink(from)) {
-					arrivals = append(arrivals, filepath.Clean(to))
+					newLinks = append(newLinks, filepath.Clean(to))
 				}
 			}
 		}
 	}
-	c.arrivals = append(c.arrivals, arrivals...)
-	c.afford(len(c.arrivals) * len(c.arrivals) / 100)
+	c.newLinks = append(c.newLinks, newLinks...)
+	c.spend(len(c.newLinks) * len(c.newLinks) / 100)
 	return editsIf(ok && !target.matched && !slices.ContainsFunc(sources, endsInDot))
 }
 
@@ -113,8 +113,8 @@ func (a *analysis) mayHoldLink(path string) (found bool) {
 		return false
 	}
 	_ = fs.WalkDir(os.DirFS(path), ".", func(_ string, entry fs.DirEntry, err error) error {
-		a.looked++
-		found = err != nil || a.looked > maxWork || entry.Type()&fs.ModeSymlink != 0
+		a.entriesVisited++
+		found = err != nil || a.entriesVisited > maxWork || entry.Type()&fs.ModeSymlink != 0
 		if found {
 			return fs.SkipAll
 		}

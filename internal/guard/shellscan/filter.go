@@ -29,19 +29,19 @@ func (f *Filter) Skips(path string, isDir bool) bool {
 	case f.withoutHidden && strings.HasPrefix(name, ".") && !mayBeUnignored(path):
 		return true
 	case isDir:
-		return fitsAny(f.dirs, name)
+		return matchesAny(f.dirs, name)
 	}
-	return fitsAny(f.files, name) || f.only != nil && !fitsAny(f.only, name)
+	return matchesAny(f.files, name) || f.only != nil && !matchesAny(f.only, name)
 }
 
-func fitsAny(patterns []string, name string) bool {
+func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		end, open := strings.CutPrefix(pattern, "*")
 		return name == end || open && strings.HasSuffix(name, end)
 	})
 }
 
-func isFancy(pattern string) bool {
+func isComplexPattern(pattern string) bool {
 	end := strings.TrimPrefix(pattern, "*")
 	return end == "" || strings.ContainsAny(end, `*?[]{}\/!# `+Unknown)
 }
@@ -49,11 +49,11 @@ func isFancy(pattern string) bool {
 func grepFilter(args arguments) *Filter {
 	included := args.values("--include")
 	excluded := args.values("--exclude")
-	f := &Filter{dirs: slices.DeleteFunc(args.values("--exclude-dir"), isFancy)}
+	f := &Filter{dirs: slices.DeleteFunc(args.values("--exclude-dir"), isComplexPattern)}
 	// Given both kinds, grep goes by their order.
 	if included == nil {
-		f.files = slices.DeleteFunc(excluded, isFancy)
-	} else if excluded == nil && !slices.ContainsFunc(included, isFancy) {
+		f.files = slices.DeleteFunc(excluded, isComplexPattern)
+	} else if excluded == nil && !slices.ContainsFunc(included, isComplexPattern) {
 		f.only = included
 	}
 	return f
@@ -63,7 +63,7 @@ func (c *invocation) ripgrepFilter(args arguments) *Filter {
 	// A glob or a type that names a hidden file brings it in.
 	wanted := slices.DeleteFunc(args.values("-g --glob"), func(glob string) bool { return strings.HasPrefix(glob, "!") })
 	switch {
-	case args.has("--iglob") || slices.ContainsFunc(wanted, isFancy):
+	case args.has("--iglob") || slices.ContainsFunc(wanted, isComplexPattern):
 		return nil
 	case len(wanted) > 0:
 		return &Filter{only: wanted}

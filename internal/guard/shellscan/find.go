@@ -14,12 +14,12 @@ func (c *invocation) find() Effect {
 	for len(rest) > 0 && match.Among(rest[0].text, "-H -L -P -E") {
 		rest = rest[1:]
 	}
-	ok := len(rest) == len(c.args) && !c.hasLooseGlob()
+	ok := len(rest) == len(c.args) && !c.globMayBeFlag()
 	end := slices.IndexFunc(rest, func(w word) bool { return strings.HasPrefix(w.text, "-") || match.Among(w.text, "( !") })
 	if end < 0 {
 		end = len(rest)
 	}
-	roots, rest := orHere(rest[:end]), rest[end:]
+	roots, rest := orCurrentDir(rest[:end]), rest[end:]
 	c.uses(Read, roots...)
 	for ; len(rest) > 0; rest = rest[1:] {
 		switch primary := rest[0].text; {
@@ -41,7 +41,7 @@ func (c *invocation) find() Effect {
 			ok = false
 		}
 	}
-	if c.appended || c.hasLooseGlob() {
+	if c.appended || c.globMayBeFlag() {
 		c.step.Doubt = "it may be given -exec or -delete"
 	}
 	return readsIf(ok)
@@ -69,7 +69,7 @@ func (c *invocation) findCommands() func() folders {
 				at = anywhere()
 			}
 			if end > 0 {
-				c.spawn(fill(rest[:end], "{}"), at)
+				c.spawn(maskPlaceholder(rest[:end], "{}"), at)
 			}
 			rest = rest[end:]
 		}

@@ -107,7 +107,7 @@ func outputs(words []word, short, long string) (files []word) {
 		if !attached && i+1 < len(words) {
 			w = words[i+1]
 		}
-		if !isSink(w) {
+		if !isOutputDevice(w) {
 			files = append(files, w)
 		}
 	}

@@ -62,7 +62,7 @@ func (a *analysis) cd(step *Step, args []word, at folders) outcome {
 		target = args[0]
 	}
 	step.ordered = true
-	if len(args) > 1 || target.wild || target.text == "" || strings.ContainsAny(target.text[:1], "-+") {
+	if len(args) > 1 || target.unexpanded || target.text == "" || strings.ContainsAny(target.text[:1], "-+") {
 		return either(anywhere())
 	}
 	step.Effect = Reads
@@ -93,17 +93,17 @@ func (a *analysis) cd(step *Step, args []word, at folders) outcome {
 // locate is join, less the paths through which an earlier step may have put a link.
 func (a *analysis) locate(dir, name string) string {
 	path := join(dir, name)
-	for _, arrival := range a.arrivals {
-		if strings.HasPrefix(filepath.Clean(path)+"/", arrival+"/") || strings.HasPrefix(path, arrival+"/") {
+	for _, link := range a.newLinks {
+		if strings.HasPrefix(filepath.Clean(path)+"/", link+"/") || strings.HasPrefix(path, link+"/") {
 			return ""
 		}
 	}
 	return path
 }
 
-// isSink reports whether output sent to a word reaches no file. Removing or
+// isOutputDevice reports whether output sent to a word reaches no file. Removing or
 // replacing one is another matter.
-func isSink(w word) bool { return match.Among(w.text, "/dev/null /dev/stdout /dev/stderr") }
+func isOutputDevice(w word) bool { return match.Among(w.text, "/dev/null /dev/stdout /dev/stderr") }
 
 // files returns what a word may name.
 func (a *analysis) files(w word, use Use, at folders) []File {
@@ -113,7 +113,7 @@ func (a *analysis) files(w word, use Use, at folders) []File {
 	var files []File
 	for _, dir := range at {
 		f := File{Use: use, Sweep: w.sweep}
-		if !w.wild {
+		if !w.unexpanded {
 			f.Path = a.locate(dir, w.text)
 		}
 		if f.Path == "" {

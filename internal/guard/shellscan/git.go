@@ -14,7 +14,7 @@ func (c *invocation) git() Effect {
 	if len(global.operands) == 0 {
 		return readsIf(len(c.args) == 1 && global.has("--version"))
 	}
-	ok := c.gitOptions(global) && global.ok && !c.hasLooseGlob()
+	ok := c.gitOptions(global) && global.ok && !c.globMayBeFlag()
 	subcommand, rest := global.operands[0].text, global.operands[1:]
 	if match.Among(subcommand, "stash worktree remote reflog") && len(rest) > 0 && !strings.HasPrefix(rest[0].text, "-") {
 		subcommand, rest = subcommand+" "+rest[0].text, rest[1:]
@@ -38,7 +38,7 @@ func (c *invocation) git() Effect {
 			args.operands = args.operands[1:]
 		}
 		// A lone operand is a key to show if it has a dot, and else a verb such as edit.
-		ok = ok && len(args.operands) == 1 && !isUnsure(args.operands[0]) && strings.Contains(args.operands[0].text, ".")
+		ok = ok && len(args.operands) == 1 && !isUncertain(args.operands[0]) && strings.Contains(args.operands[0].text, ".")
 	case "grep":
 		if !args.has("-e") {
 			args.takeProgram()
@@ -70,13 +70,13 @@ func (c *invocation) gitOptions(global arguments) (harmless bool) {
 			}
 			c.at = moved
 		case match.Among(f.name, "-c --config-env") && strings.HasPrefix(strings.ToLower(f.value), "alias."):
-			c.unseen()
+			c.markBlind()
 		}
 	}
 	if len(global.flags) > 0 {
 		// Consent to a subcommand here is not consent to it in another folder.
 		stays := slices.EqualFunc(start, c.at, func(from, to string) bool { return to == from || from != "" && to == from+"/" })
-		c.step.spell(slices.Concat([]word{literal("git")}, global.operands), harmless && stays && c.faithful)
+		c.step.addSpelling(slices.Concat([]word{literal("git")}, global.operands), harmless && stays && c.equivalent)
 	}
 	return harmless
 }

@@ -17,8 +17,8 @@ var plainGlob = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func isGlob(pattern string) bool {
-	open := indexBare(pattern, "[")
-	return indexBare(pattern, "*?") >= 0 || open >= 0 && indexBare(pattern[open:], "]") >= 0
+	open := indexUnescaped(pattern, "[")
+	return indexUnescaped(pattern, "*?") >= 0 || open >= 0 && indexUnescaped(pattern[open:], "]") >= 0
 }
 
 // glob returns at least one word: all that a pattern may match, or else itself.
@@ -28,10 +28,10 @@ func (a *analysis) glob(pattern string, at folders) []word {
 		return []word{w}
 	}
 	w.sweep = path.Base(pattern) == "*"
-	w.wild = a.start == "" || !path.IsAbs(pattern) && !at.known() ||
+	w.unexpanded = a.start == "" || !path.IsAbs(pattern) && !at.known() ||
 		strings.Contains(pattern, "***") || !plainGlob().MatchString(pattern)
-	w.loose = (w.wild || a.changed) && strings.ContainsAny(pattern[:1], "*?[-")
-	if w.wild {
+	w.mayBeFlag = (w.unexpanded || a.changed) && strings.ContainsAny(pattern[:1], "*?[-")
+	if w.unexpanded {
 		return []word{w}
 	}
 	var names []string
@@ -57,7 +57,7 @@ func (a *analysis) match(found []string, dir, prefix string, segments []string) 
 	if isGlob(segment) {
 		names = nil
 		entries, _ := os.ReadDir(join(dir, prefix+".")) // a shell skips what it cannot list
-		if !a.afford(len(entries) + 1) {
+		if !a.spend(len(entries) + 1) {
 			return found
 		}
 		if matchesName(segment, "..") {

@@ -38,8 +38,8 @@ func unescape(pattern string) string {
 	return b.String()
 }
 
-// indexBare returns where in a pattern the first of chars stands unescaped, or -1.
-func indexBare(pattern, chars string) int {
+// indexUnescaped returns where in a pattern the first of chars stands unescaped, or -1.
+func indexUnescaped(pattern, chars string) int {
 	for i := 0; i < len(pattern); i++ {
 		if pattern[i] == '\\' {
 			i++
@@ -50,9 +50,9 @@ func indexBare(pattern, chars string) int {
 	return -1
 }
 
-func splitBare(pattern, separator string) []string {
+func splitUnescaped(pattern, separator string) []string {
 	var pieces []string
-	for i := indexBare(pattern, separator); i >= 0; i = indexBare(pattern, separator) {
+	for i := indexUnescaped(pattern, separator); i >= 0; i = indexUnescaped(pattern, separator) {
 		pieces, pattern = append(pieces, pattern[:i]), pattern[i+1:]
 	}
 	return append(pieces, pattern)
@@ -65,19 +65,19 @@ const maxAlternatives = 256
 func expandBraces(pattern string) []string {
 	heads := []string{""}
 	for {
-		open := indexBare(pattern, "{")
-		if open < 0 || indexBare(pattern[open:], "}") < 0 {
+		open := indexUnescaped(pattern, "{")
+		if open < 0 || indexUnescaped(pattern[open:], "}") < 0 {
 			break
 		}
-		end := open + indexBare(pattern[open:], "}")
+		end := open + indexUnescaped(pattern[open:], "}")
 		body, rest := pattern[open+1:end], pattern[end+1:]
-		items := splitBare(body, ",")
+		items := splitUnescaped(body, ",")
 		if len(items) == 1 {
 			items[0] = "{" + body + "}"
 		}
-		comma := indexBare(rest, ",")
-		reopens := len(items) == 1 && comma >= 0 && indexBare(rest[comma:], "}") >= 0
-		if reopens || indexBare(body, "{") >= 0 || len(items) == 1 && strings.Contains(body, "..") ||
+		comma := indexUnescaped(rest, ",")
+		reopens := len(items) == 1 && comma >= 0 && indexUnescaped(rest[comma:], "}") >= 0
+		if reopens || indexUnescaped(body, "{") >= 0 || len(items) == 1 && strings.Contains(body, "..") ||
 			len(heads)*len(items) > maxAlternatives || len(heads[0]) > MaxLength {
 			pattern = pattern[:open] + Unknown
 			break

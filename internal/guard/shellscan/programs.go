@@ -43,7 +43,7 @@ func (c *invocation) effect() Effect {
 	case "date":
 		return readsIf(c.all(func(arg string) bool { return strings.HasPrefix(arg, "+") || match.Among(arg, "-u -R -I -Iseconds") }))
 	case "printf":
-		return readsIf(len(c.args) > 0 && !c.args[0].loose && textFormat().MatchString(c.args[0].text))
+		return readsIf(len(c.args) > 0 && !c.args[0].mayBeFlag && textFormat().MatchString(c.args[0].text))
 	case "test", "[":
 		return c.test()
 	case "sort":
@@ -146,12 +146,12 @@ func (c *invocation) parseArgs(u usage) arguments {
 // parseStrictly is parseArgs for a program that some flag makes write or run things.
 func (c *invocation) parseStrictly(u usage) arguments {
 	args := c.parseArgs(u)
-	args.ok = args.ok && !c.hasLooseGlob()
+	args.ok = args.ok && !c.globMayBeFlag()
 	return args
 }
 
-func (c *invocation) hasLooseGlob() bool {
-	return slices.ContainsFunc(c.args, func(w word) bool { return w.loose })
+func (c *invocation) globMayBeFlag() bool {
+	return slices.ContainsFunc(c.args, func(w word) bool { return w.mayBeFlag })
 }
 
 // takeProgram removes the first operand, which is a pattern or a script.
@@ -160,7 +160,7 @@ func (a *arguments) takeProgram() string {
 		return ""
 	}
 	first := a.operands[0]
-	if first.matched || first.wild {
+	if first.matched || first.unexpanded {
 		a.ok = false
 	} else {
 		a.operands = a.operands[1:]
@@ -169,7 +169,7 @@ func (a *arguments) takeProgram() string {
 }
 
 func (c *invocation) test() Effect {
-	ok := !c.hasLooseGlob()
+	ok := !c.globMayBeFlag()
 	for i, w := range c.args {
 		switch {
 		case match.Among(w.text, "-e -f -d -s -r -w -x -L -h") && i+1 < len(c.args):
@@ -195,7 +195,7 @@ func (c *invocation) uniq() Effect {
 	use := Read
 	for _, w := range args.operands {
 		c.uses(use, w)
-		use, args.ok = Write, args.ok && !w.wild
+		use, args.ok = Write, args.ok && !w.unexpanded
 	}
 	return readsIf(args.ok && len(args.operands) <= 1)
 }
@@ -217,7 +217,7 @@ func (c *invocation) grep() Effect {
 		args.takeProgram()
 	}
 	if args.has("-r --recursive") || !args.ok {
-		c.searches(args, grepFilter(args), orHere(args.operands))
+		c.searches(args, grepFilter(args), orCurrentDir(args.operands))
 	} else {
 		c.uses(Read, args.operands...)
 	}
@@ -236,31 +236,31 @@ func (c *invocation) ripgrep() Effect {
 	}
 	switch {
 	case args.has("--files"):
-		c.uses(Read, orHere(args.operands)...)
+		c.uses(Read, orCurrentDir(args.operands)...)
 	case c.piped && !args.has("-f --file"):
 		c.searches(args, c.ripgrepFilter(args), args.operands)
 	default:
-		c.searches(args, c.ripgrepFilter(args), orHere(args.operands))
+		c.searches(args, c.ripgrepFilter(args), orCurrentDir(args.operands))
 	}
 	return readsIf(args.ok)
 }
 
-func orHere(operands []word) []word {
+func orCurrentDir(operands []word) []word {
 	if len(operands) == 0 {
 		return []word{literal(".")}
 	}
 	return operands
 }
 
-// jqReachesOut matches a filter that may read other files, or the environment.
-var jqReachesOut = sync.OnceValue(func() *regexp.Regexp {
+// jqReadsElsewhere matches a filter that may read other files, or the environment.
+var jqReadsElsewhere = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(^|[^.\w])(import|include|modulemeta|env|ENV)\b`)
 })
 
 func (c *invocation) jq() Effect {
 	// A variable's name and value are neither flags nor files.
 	for i := 0; i+2 < len(c.args) && strings.HasPrefix(c.args[i].text, "-"); i++ {
-		if match.Among(c.args[i].text, "--arg --argjson") && !slices.ContainsFunc(c.args[i:i+3], isUnsure) {
+		if match.Among(c.args[i].text, "--arg --argjson") && !slices.ContainsFunc(c.args[i:i+3], isUncertain) {
 			c.args = slices.Concat(c.args[:i], c.args[i+3:])
 			i--
 		}
@@ -269,8 +269,8 @@ func (c *invocation) jq() Effect {
 		raw-input raw-output slurp sort-keys tab`})
 	filter := args.takeProgram()
 	c.uses(Read, args.operands...)
-	return readsIf(args.ok && !jqReachesOut().MatchString(filter))
+	return readsIf(args.ok && !jqReadsElsewhere().MatchString(filter))
 }
 
-// isUnsure reports whether a word may turn out to be several, or another.
-func isUnsure(w word) bool { return !w.known() || w.matched || w.wild || w.loose }
+// isUncertain reports whether a word may turn out to be several, or another.
+func isUncertain(w word) bool { return !w.known() || w.matched || w.unexpanded || w.mayBeFlag }

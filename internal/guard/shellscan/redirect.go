@@ -23,7 +23,7 @@ func (a *analysis) redirect(step *Step, r *syntax.Redirect, at folders) {
 		}
 		return
 	case syntax.WordHdoc:
-		a.mention(at, r.Word)
+		a.expandOnly(at, r.Word)
 		return
 	case syntax.DplOut, syntax.DplIn:
 		target := r.Word.Lit()
@@ -32,7 +32,7 @@ func (a *analysis) redirect(step *Step, r *syntax.Redirect, at folders) {
 		}
 		if r.Op == syntax.DplIn || isNumber(strings.TrimSuffix(target, "-")) {
 			a.doubt(r, "it uses a file descriptor that is not known")
-			a.mention(at, r.Word)
+			a.expandOnly(at, r.Word)
 			return
 		}
 	case syntax.RdrIn:
@@ -42,7 +42,7 @@ func (a *analysis) redirect(step *Step, r *syntax.Redirect, at folders) {
 		}
 	}
 	for _, w := range a.words(at, r.Word) {
-		if use == Write && isSink(w) {
+		if use == Write && isOutputDevice(w) {
 			continue
 		}
 		if strings.HasPrefix(w.text, "!") {

@@ -18,14 +18,14 @@ type analysis struct {
 	source      string // the whole command
 	steps       []Step
 
-	depth, work int
-	looked      int      // entries visited in search of links
-	spent       bool     // a limit was passed
-	runner      string   // while in a command that another runs, the outermost one's text
-	piped       bool     // the statement about to be visited reads a pipe
-	changed     bool     // files may no longer be as they are now
-	reassigned  bool     // nor HOME and PWD
-	arrivals    []string // where links may have been put meanwhile
+	depth, work    int
+	entriesVisited int      // entries visited in search of links
+	overLimit      bool     // a limit was passed
+	runner         string   // while in a command that another runs, the outermost one's text
+	piped          bool     // the statement about to be visited reads a pipe
+	changed        bool     // files may no longer be as they are now
+	reassigned     bool     // nor HOME and PWD
+	newLinks       []string // where links may have been put meanwhile
 }
 
 // An outcome is where the shell may be after a command succeeds or fails.
@@ -35,9 +35,9 @@ func either(at folders) outcome { return outcome{at, at} }
 
 func (o outcome) any() folders { return o.ok.or(o.failed) }
 
-// misread matches text on which the parser and the shells may part ways: control
+// ambiguousText matches text on which the parser and the shells may part ways: control
 // characters, and a backslash that ends a comment or splits an operator.
-var misread = sync.OnceValue(func() *regexp.Regexp {
+var ambiguousText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`[\x00\x01\r]|(#.*|[$<>(]|\\)\\\n`)
 })
 
@@ -46,7 +46,7 @@ func (a *analysis) parse(text string, at folders) folders {
 		a.blind(nil, "the command is too long to read")
 		return anywhere()
 	}
-	if strings.ContainsAny(text, "\x00\x01\r\\") && misread().MatchString(text) {
+	if strings.ContainsAny(text, "\x00\x01\r\\") && ambiguousText().MatchString(text) {
 		a.blind(nil, "shells differ on how to read a control character or a line's last backslash")
 	}
 	// A shell runs what comes before a syntax error. Here-documents are only
@@ -93,14 +93,14 @@ func (a *analysis) blind(node syntax.Node, why string) {
 	a.add(Step{Text: a.text(node), Doubt: why, Blind: true})
 }
 
-// afford counts work, and reports whether the limits still hold.
-func (a *analysis) afford(work int) bool {
+// spend counts work, and reports whether the limits still hold.
+func (a *analysis) spend(work int) bool {
 	a.work += work
-	if !a.spent && (a.work > maxWork || a.depth > MaxDepth) {
-		a.spent = true
+	if !a.overLimit && (a.work > maxWork || a.depth > MaxDepth) {
+		a.overLimit = true
 		a.blind(nil, fmt.Sprintf("the command is too large, or nested more than %d deep", MaxDepth))
 	}
-	return !a.spent
+	return !a.overLimit
 }
 
 func (a *analysis) list(stmts []*syntax.Stmt, at folders) outcome {
@@ -114,7 +114,7 @@ func (a *analysis) list(stmts []*syntax.Stmt, at folders) outcome {
 }
 
 func (a *analysis) stmt(s *syntax.Stmt, at folders) outcome {
-	if s == nil || !a.afford(1) {
+	if s == nil || !a.spend(1) {
 		return either(at)
 	}
 	var step Step
@@ -170,9 +170,9 @@ func (a *analysis) compound(cmd syntax.Command, at folders) outcome {
 		a.loopHead(c, at)
 		return a.loop(c.Do, at)
 	case *syntax.CaseClause:
-		a.mention(at, c.Word)
+		a.expandOnly(at, c.Word)
 		for _, item := range c.Items {
-			a.mention(at, item.Patterns...)
+			a.expandOnly(at, item.Patterns...)
 			at = at.or(a.list(item.Stmts, at).any())
 		}
 	case *syntax.DeclClause:
@@ -225,7 +225,7 @@ func (a *analysis) binary(c *syntax.BinaryCmd, at folders) outcome {
 func (a *analysis) loop(body []*syntax.Stmt, at folders) outcome {
 	changed := a.changed
 	reassigned := a.reassigned
-	arrivals := len(a.arrivals)
+	newLinks := len(a.newLinks)
 	seen := at
 	for _, stmt := range body { // any statement may be the last, by break or continue
 		first := len(a.steps)
@@ -235,7 +235,7 @@ func (a *analysis) loop(body []*syntax.Stmt, at folders) outcome {
 			seen = anywhere()
 		}
 	}
-	if a.changed != changed || a.reassigned != reassigned || len(a.arrivals) != arrivals || !seen.known() {
+	if a.changed != changed || a.reassigned != reassigned || len(a.newLinks) != newLinks || !seen.known() {
 		a.list(body, seen)
 	}
 	return either(seen)
@@ -253,14 +253,14 @@ func (a *analysis) loopHead(c *syntax.ForClause, at folders) {
 		return
 	}
 	a.noteAssigned(iter.Name.Value)
-	if !isScratch(iter.Name.Value) || c.Select {
+	if !isLocalVariable(iter.Name.Value) || c.Select {
 		a.doubt(iter, "it sets a variable that programs may heed")
 	}
-	a.mention(at, iter.Items...)
+	a.expandOnly(at, iter.Items...)
 }
 
-// mention visits words that are expanded but reach no program.
-func (a *analysis) mention(at folders, words ...*syntax.Word) {
+// expandOnly visits words that are expanded but reach no program.
+func (a *analysis) expandOnly(at folders, words ...*syntax.Word) {
 	for _, w := range words {
 		if strings.Contains(a.pattern(w, at), Unknown) {
 			a.doubt(w, unknownValue)
@@ -302,7 +302,7 @@ func (a *analysis) search(root syntax.Node, at folders) {
 				a.blind(n, arithmetic)
 			}
 		}
-		return a.afford(1)
+		return a.spend(1)
 	})
 }
 

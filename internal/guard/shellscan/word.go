@@ -9,12 +9,12 @@ import (
 
 // A word is one argument, as a program would get it.
 type word struct {
-	text    string
-	written string // before ~ and globs were expanded; empty for a glob's later matches
-	matched bool   // a glob found it
-	wild    bool   // it is a glob whose matches are not known
-	loose   bool   // it comes of a glob that may yet match a name such as "-o"
-	sweep   bool   // it comes of a glob for all in a folder
+	text       string
+	written    string // before ~ and globs were expanded; empty for a glob's later matches
+	matched    bool   // a glob found it
+	unexpanded bool   // it is a glob whose matches are not known
+	mayBeFlag  bool   // it comes of a glob that may yet match a name such as "-o"
+	sweep      bool   // it comes of a glob for all in a folder
 }
 
 func literal(text string) word { return word{text: text, written: text} }
@@ -63,8 +63,8 @@ func (a *analysis) parts(parts []syntax.WordPart, quoted bool, at folders) strin
 // plain returns literal text as a pattern.
 func (a *analysis) plain(lit *syntax.Lit, next string, quoted bool) string {
 	text := lit.Value
-	for rest := text; indexBare(rest, "$") >= 0; {
-		rest = rest[indexBare(rest, "$")+1:]
+	for rest := text; indexUnescaped(rest, "$") >= 0; {
+		rest = rest[indexUnescaped(rest, "$")+1:]
 		if after := rest + next; after != "" && strings.ContainsAny(after[:1], "=~^+") {
 			a.blind(lit, "zsh would expand what bash leaves alone")
 			return Unknown
@@ -156,7 +156,7 @@ func (a *analysis) words(at folders, nodes ...*syntax.Word) []word {
 	var words []word
 	for _, node := range nodes {
 		for _, pattern := range expandBraces(a.pattern(node, at)) {
-			if !a.afford(1) {
+			if !a.spend(1) {
 				return append(words, literal(Unknown))
 			}
 			found := a.glob(strings.ReplaceAll(a.expandTilde(pattern), quoteMark, ""), at)

@@ -60,7 +60,7 @@ func (w wrapper) command(words []word) (_ arguments, command []word, ok bool) {
 	args := w.parse(words)
 	command = args.operands[min(w.skip, len(args.operands)):]
 	own := words[:len(words)-len(command)]
-	return args, command, args.ok && !slices.ContainsFunc(own, isUnsure)
+	return args, command, args.ok && !slices.ContainsFunc(own, isUncertain)
 }
 
 // More stands for the arguments that xargs adds. It keeps a rule for an exact
@@ -111,14 +111,14 @@ func (c *invocation) inner() func() folders {
 		return c.findCommands()
 	case "source", ".":
 		if len(c.args) == 0 || !isScriptFile(c.args[0]) {
-			return c.unseen()
+			return c.markBlind()
 		}
 	case "alias", "hash", "enable", "emulate", "fc", "let", "mapfile", "readarray", "compgen", "su", "parallel",
 		"declare", "typeset", "local", "export", "readonly", "integer", "float", "autoload", "zmodload":
-		return c.unseen()
+		return c.markBlind()
 	case "read", "unset", "printf", "print", "test", "[", "wait", "getopts":
 		if c.step.Effect != Reads && slices.ContainsFunc(c.args, holdsSubscript) {
-			return c.unseen()
+			return c.markBlind()
 		}
 	}
 	if w, ok := wrapperNamed(c.name); ok && c.step.Effect != Reads {
@@ -136,7 +136,7 @@ func isScriptFile(w word) bool {
 	return w.known() && w.text != "-" && !strings.HasPrefix(w.text, "/dev/") && !strings.HasPrefix(w.text, "/proc/")
 }
 
-func (c *invocation) unseen() func() folders {
+func (c *invocation) markBlind() func() folders {
 	c.step.Doubt, c.step.Blind = runsUnseen, true
 	return nil
 }
@@ -153,7 +153,7 @@ func (c *invocation) wrappedBy(w wrapper) func() folders {
 	}
 	switch {
 	case !ok:
-		return c.unseen()
+		return c.markBlind()
 	case len(command) == 0:
 		return nil
 	case c.name == "watch":
@@ -161,15 +161,15 @@ func (c *invocation) wrappedBy(w wrapper) func() folders {
 	case c.name == "flock" && match.Among(command[0].text, "-c --command"):
 		return c.evaluate(command[1:])
 	case c.name == "xargs" && args.has("-I"):
-		command = fill(command, args.values("-I")[0])
+		command = maskPlaceholder(command, args.values("-I")[0])
 	case c.name == "xargs":
 		command = append(slices.Clip(command), literal(Unknown))
 	}
 	return func() folders { return c.spawn(command, c.at) }
 }
 
-// fill makes a placeholder unknown wherever it stands.
-func fill(words []word, placeholder string) []word {
+// maskPlaceholder makes a placeholder unknown wherever it stands.
+func maskPlaceholder(words []word, placeholder string) []word {
 	words = slices.Clone(words)
 	for i, w := range words {
 		if strings.Contains(w.text, placeholder) {
@@ -180,7 +180,7 @@ func fill(words []word, placeholder string) []word {
 }
 
 func (c *invocation) spawn(command []word, at folders) folders {
-	return c.run(&invocation{analysis: c.analysis, step: Step{Text: c.step.Text}, at: at, faithful: true}, command).any()
+	return c.run(&invocation{analysis: c.analysis, step: Step{Text: c.step.Text}, at: at, equivalent: true}, command).any()
 }
 
 // evaluate treats words as the text of a command.
@@ -188,13 +188,13 @@ func (c *invocation) evaluate(words []word) func() folders {
 	var texts []string
 	for _, w := range words {
 		texts = append(texts, w.text)
-		if !w.known() || w.wild {
-			c.unseen()
+		if !w.known() || w.unexpanded {
+			c.markBlind()
 		}
 	}
 	text := strings.ReplaceAll(strings.Join(texts, " "), Unknown, "${_}")
 	return func() folders {
-		if !c.afford(len(text) / 16) {
+		if !c.spend(len(text) / 16) {
 			return anywhere()
 		}
 		return c.parse(text, c.at)
@@ -207,14 +207,14 @@ func (c *invocation) shell() func() folders {
 	case args.ok && args.has("--version"):
 		return nil
 	case len(args.operands) == 0 || strings.HasPrefix(args.operands[0].text, "+"):
-		return c.unseen()
+		return c.markBlind()
 	case args.has("-c"):
 		if !args.ok {
-			c.unseen()
+			c.markBlind()
 		}
 		return c.evaluate(args.operands[:1])
 	case !args.ok || !isScriptFile(args.operands[0]):
-		return c.unseen()
+		return c.markBlind()
 	}
 	return nil
 }

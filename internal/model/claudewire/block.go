@@ -21,8 +21,8 @@ type openBlock struct {
 	summary, encrypted json.RawMessage
 }
 
-// absorb takes what a delta has for b, and returns any more of its text.
-func (b *openBlock) absorb(d *eventDelta) string {
+// applyDelta takes what a delta has for b, and returns any more of its text.
+func (b *openBlock) applyDelta(d *eventDelta) string {
 	switch kind := b.block.Type; {
 	case d.Type == "text_delta" && kind == message.TextBlock:
 		return d.Text

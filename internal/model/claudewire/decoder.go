@@ -102,7 +102,7 @@ func (d *decoder) handle(kind string, data []byte) error {
 	case "content_block_start":
 		handler = d.startBlock
 	case "content_block_delta":
-		handler = d.growBlock
+		handler = d.appendToBlock
 	case "content_block_stop":
 		handler = func(e *event) error { return d.endBlock(e.Index) }
 	case "message_delta":
@@ -116,7 +116,7 @@ func (d *decoder) handle(kind string, data []byte) error {
 		return errors.New("it is out of order")
 	}
 	var e event
-	if kind != "content_block_delta" || !e.readPiece(data) {
+	if kind != "content_block_delta" || !e.decodeTextDelta(data) {
 		if err := json.Unmarshal(data, &e); err != nil {
 			return err
 		}
@@ -124,9 +124,9 @@ func (d *decoder) handle(kind string, data []byte) error {
 	return handler(&e)
 }
 
-// readPiece is a quicker Unmarshal for nearly all of a reply: more of a block's
+// decodeTextDelta is a quicker Unmarshal for nearly all of a reply: more of a block's
 // text. It reports false, and leaves e alone, for any other event.
-func (e *event) readPiece(data []byte) bool {
+func (e *event) decodeTextDelta(data []byte) bool {
 	if !gjson.ValidBytes(data) {
 		return false
 	}
@@ -191,12 +191,12 @@ func (d *decoder) startBlock(e *event) error {
 	return nil
 }
 
-func (d *decoder) growBlock(e *event) error {
+func (d *decoder) appendToBlock(e *event) error {
 	b := d.open[e.Index]
 	if b == nil {
 		return fmt.Errorf("block %d is not open", e.Index)
 	}
-	d.addText(b, b.absorb(&e.Delta))
+	d.addText(b, b.applyDelta(&e.Delta))
 	return nil
 }
 

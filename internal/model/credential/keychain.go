@@ -48,9 +48,9 @@ const orUseFile = ", or run skiff login --no-keychain"
 var ErrNoKeychain error = &KeychainError{"no keychain can be reached from here", "use the desktop session that has it" + orUseFile}
 
 var (
-	errLocked error = &KeychainError{"the keychain is locked", "unlock it" + orUseFile}
-	errHung   error = &KeychainError{"the keychain did not answer in time", "unlock or restart it" + orUseFile}
-	errNoItem error = &KeychainError{"the keychain no longer has it", "run skiff login again"}
+	errLocked  error = &KeychainError{"the keychain is locked", "unlock it" + orUseFile}
+	errTimeout error = &KeychainError{"the keychain did not answer in time", "unlock or restart it" + orUseFile}
+	errNoItem  error = &KeychainError{"the keychain no longer has it", "run skiff login again"}
 )
 
 // keychainFailure turns any error of a call that was made under ctx into a keychain's.

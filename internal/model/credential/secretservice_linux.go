@@ -126,7 +126,7 @@ func (s secretService) connect(ctx context.Context, use func(*busClient) error) 
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	deadline := time.AfterFunc(s.answerTime, func() { cancel(errHung) })
+	deadline := time.AfterFunc(s.answerTime, func() { cancel(errTimeout) })
 	defer deadline.Stop()
 
 	conn, err := dbus.Connect(address, dbus.WithContext(ctx))

@@ -80,7 +80,7 @@ func (k macKeychain) delete(ctx context.Context, item item) error {
 
 // run drops standard error, where the program may repeat its input.
 func (k macKeychain) run(ctx context.Context, input string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, unlockTime, errHung)
+	ctx, cancel := context.WithTimeoutCause(ctx, unlockTime, errTimeout)
 	defer cancel()
 	cmd, err := k.env.Command(ctx, "/", k.program, args...)
 	if err != nil {

@@ -49,7 +49,7 @@ func (s *TokenSource) Token(ctx context.Context, rejected string) (string, error
 	if err != nil {
 		return "", s.explain(err)
 	}
-	if lasts(current, renewBefore, rejected) {
+	if validFor(current, renewBefore, rejected) {
 		return current.AccessToken, nil
 	}
 	var renewed sdk.Credentials
@@ -61,13 +61,13 @@ func (s *TokenSource) Token(ctx context.Context, rejected string) (string, error
 	switch {
 	case err == nil:
 		return renewed.AccessToken, nil
-	case lasts(current, unusableBefore, rejected):
+	case validFor(current, unusableBefore, rejected):
 		return current.AccessToken, nil
 	}
 	return "", s.explain(err)
 }
 
-func lasts(c sdk.Credentials, d time.Duration, rejected string) bool {
+func validFor(c sdk.Credentials, d time.Duration, rejected string) bool {
 	return c.AccessToken != "" && c.AccessToken != rejected && (c.ExpiresAt == nil || time.Until(*c.ExpiresAt) > d)
 }
 
@@ -104,7 +104,7 @@ func (s *TokenSource) refresh(ctx context.Context, rejected string) (sdk.Credent
 	switch {
 	case err != nil:
 		return stored, err
-	case lasts(stored, renewBefore, rejected): // another skiff had the lock first
+	case validFor(stored, renewBefore, rejected): // another skiff had the lock first
 		return stored, nil
 	case ctx.Err() != nil:
 		return stored, ctx.Err()

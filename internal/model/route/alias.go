@@ -53,13 +53,13 @@ func (r *Router) defaultName() string {
 }
 
 // tierOf returns the tier that an alias means at a provider.
-func (r *Router) tierOf(alias, home string) string {
+func (r *Router) tierOf(alias, providerName string) string {
 	switch alias = strings.ToLower(alias); {
-	case alias == "best" && (r.isMapped("fable") || home == Anthropic && !r.hasGateway()):
+	case alias == "best" && (r.isMapped("fable") || providerName == Anthropic && !r.hasGateway()):
 		return "fable"
 	case alias == "best":
 		return "opus"
-	case isDefault(alias) && isCloud(home) && !r.isMapped("sonnet") && r.isMapped("opus"):
+	case isDefault(alias) && isCloud(providerName) && !r.isMapped("sonnet") && r.isMapped("opus"):
 		return "opus" // It is the one that the account is known to have.
 	case isDefault(alias), alias == "opusplan":
 		return "sonnet"
@@ -68,11 +68,11 @@ func (r *Router) tierOf(alias, home string) string {
 }
 
 // unalias returns "" if the provider has no such model.
-func (r *Router) unalias(alias, home string) string {
-	switch tier := r.tierOf(alias, home); {
-	case servesClaude(home) || r.Only != nil:
-		return cmp.Or(r.pin(tier), r.newestPermitted(tier, home))
-	case home != "openai":
+func (r *Router) unalias(alias, providerName string) string {
+	switch tier := r.tierOf(alias, providerName); {
+	case servesClaude(providerName) || r.Only != nil:
+		return cmp.Or(r.pin(tier), r.newestPermitted(tier, providerName))
+	case providerName != "openai":
 		return ""
 	case tier == "haiku":
 		return "gpt-6-luna"
@@ -92,14 +92,14 @@ func (r *Router) isMapped(tier string) bool {
 // cloud's account enables models one by one, and a gateway that has its own name for
 // main has its own for the rest.
 func (r *Router) mayLack(alias string, main provider.Model) bool {
-	chosen := isCloud(main.Provider) || main.Provider == Anthropic && r.hasGateway() && maker(main.ID) != Anthropic
+	chosen := isCloud(main.Provider) || main.Provider == Anthropic && r.hasGateway() && vendorOf(main.ID) != Anthropic
 	return r.Only == nil && chosen && !r.isMapped(r.tierOf(alias, main.Provider))
 }
 
 // override returns the id that the modelOverrides setting puts in place of one.
-func (r *Router) override(home, name string) string {
+func (r *Router) override(providerName, name string) string {
 	overrides := r.Config.ModelOverrides
-	if len(overrides) == 0 || !servesClaude(home) && home != Azure {
+	if len(overrides) == 0 || !servesClaude(providerName) && providerName != Azure {
 		return name
 	}
 	id, wide := strings.CutSuffix(name, wideSuffix)

@@ -14,8 +14,8 @@ type choice struct {
 	suffix   string // such as BEDROCK
 }
 
-func (c choice) variable() string { return "CLAUDE_CODE_USE_" + c.suffix }
-func (c choice) twin() string     { return "SKIFF_USE_" + c.suffix }
+func (c choice) variable() string      { return "CLAUDE_CODE_USE_" + c.suffix }
+func (c choice) skiffVariable() string { return "SKIFF_USE_" + c.suffix }
 
 // choices returns the variables of env that ask for a provider.
 func choices(env environ.Env) (found []choice) {
@@ -48,7 +48,7 @@ func (r *Router) checkChoices() error {
 	env := r.Config.Env
 	for _, c := range choices(env) {
 		if !slices.ContainsFunc(clouds(), func(known cloud) bool { return known.choice == c.variable() }) {
-			return fmt.Errorf("%s chooses a provider that skiff does not know, so nothing was sent; unset it, or set %s=0", c.spelling, c.twin())
+			return fmt.Errorf("%s chooses a provider that skiff does not know, so nothing was sent; unset it, or set %s=0", c.spelling, c.skiffVariable())
 		}
 		if !env.Bool(c.variable()) {
 			return fmt.Errorf("%s is %.40q; set it to 1 or 0", c.spelling, env.Get(c.variable()))
@@ -65,9 +65,9 @@ func (r *Router) checkWithheldChoices(name string) error {
 	}
 	env := r.Config.Env
 	for _, c := range choices(environ.Env{}.With(r.Config.EnvIfTrusted)) {
-		if !env.Bool(c.variable()) && env.Get(c.twin()) == "" {
+		if !env.Bool(c.variable()) && env.Get(c.skiffVariable()) == "" {
 			return fmt.Errorf("the project chooses its provider with %.60q but is not trusted, so nothing was sent; "+
-				"if you trust its authors, pass --trust, or else set %.60q to use your own", c.spelling, c.twin()+"=0")
+				"if you trust its authors, pass --trust, or else set %.60q to use your own", c.spelling, c.skiffVariable()+"=0")
 		}
 	}
 	return nil

@@ -97,8 +97,8 @@ func urlVariables(name string) []string {
 	}
 }
 
-// home returns the provider of a Claude model whose name names none.
-func (r *Router) home() string {
+// defaultProvider returns the provider of a Claude model whose name names none.
+func (r *Router) defaultProvider() string {
 	if r.Only != nil {
 		return r.Only.Name()
 	}

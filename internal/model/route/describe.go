@@ -13,9 +13,9 @@ import (
 const hourPremium = 2 / 1.25
 
 // describe gathers what the catalogue, the settings and the variables say of a model.
-func (r *Router) describe(home, id string) (provider.Model, error) {
+func (r *Router) describe(providerName, id string) (provider.Model, error) {
 	model := provider.Lookup(id)
-	if own := r.standsFor(home, model.ID); own != model.ID {
+	if own := r.underlyingID(providerName, model.ID); own != model.ID {
 		named := model
 		model = provider.Lookup(own)
 		model.ID = named.ID
@@ -23,18 +23,18 @@ func (r *Router) describe(home, id string) (provider.Model, error) {
 			model.Window = named.Window
 		}
 	}
-	if preset, _ := findPreset(home); preset.Local {
+	if preset, _ := findPreset(providerName); preset.Local {
 		model.Price = &provider.Price{}
 		model.Local = true
-	} else if model.Provider != home && !servesClaude(home) && r.Only == nil {
+	} else if model.Provider != providerName && !servesClaude(providerName) && r.Only == nil {
 		model.Price = nil // a reseller has its own
 	}
-	model.Provider = home
+	model.Provider = providerName
 	model = r.assumeClaude(model)
 	model = r.withListing(model)
 	model = r.withCapabilities(model)
 
-	entry := r.Config.Providers[home].Models[model.ID]
+	entry := r.Config.Providers[providerName].Models[model.ID]
 	if p := entry.Price; p != nil {
 		model.Price = &provider.Price{
 			Input:          p.Input,
@@ -53,10 +53,10 @@ func (r *Router) describe(home, id string) (provider.Model, error) {
 	return r.withSwitches(model)
 }
 
-// standsFor returns the id of the model behind one such as an ARN or a deployment's
+// underlyingID returns the id of the model behind one such as an ARN or a deployment's
 // name, as far as the set-up says. Otherwise it returns id.
-func (r *Router) standsFor(home, id string) string {
-	if !servesClaude(home) && home != Azure {
+func (r *Router) underlyingID(providerName, id string) string {
+	if !servesClaude(providerName) && providerName != Azure {
 		return id
 	}
 	overrides := r.Config.ModelOverrides
@@ -67,7 +67,7 @@ func (r *Router) standsFor(home, id string) string {
 	}
 	// A pin names only a tier, and at a gateway it may well be another vendor's model.
 	named := provider.Lookup(id)
-	onlyClaude := servesClaude(home) && (isCloud(home) || strings.HasPrefix(id, "arn:"))
+	onlyClaude := servesClaude(providerName) && (isCloud(providerName) || strings.HasPrefix(id, "arn:"))
 	if !onlyClaude || named.Price != nil || named.Family != "" && strings.ContainsAny(id, "0123456789") {
 		return id
 	}

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	localPatience  = time.Second
-	hostedPatience = 5 * time.Second
+	localListTime  = time.Second
+	hostedListTime = 5 * time.Second
 )
 
 // ErrNoModel means that nothing is set up and no local server is running.
@@ -30,7 +30,7 @@ func (noModelError) Unwrap() error { return ErrNoModel }
 // Default returns the model to use when none is named: Claude if there are
 // credentials for it, then OpenAI's, then that of a local server.
 func (r *Router) Default(ctx context.Context) (provider.Model, error) {
-	claude, err := r.link(r.home())
+	claude, err := r.connection(r.defaultProvider())
 	if r.defaultName() != "" {
 		return r.firstPermitted()
 	}
@@ -38,7 +38,7 @@ func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 		model, unresolved := r.firstPermitted()
 		return model, cmp.Or(err, unresolved)
 	}
-	if _, err := r.link("openai"); !errors.Is(err, ErrNoKey) && r.checkAllowed("openai") == nil {
+	if _, err := r.connection("openai"); !errors.Is(err, ErrNoKey) && r.checkAllowed("openai") == nil {
 		model, unresolved := r.ResolveBeside("sonnet", provider.Model{Provider: "openai"})
 		return model, cmp.Or(err, unresolved)
 	}
@@ -56,7 +56,7 @@ func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 		if isLocal(name) || !r.isInUse(name) {
 			continue
 		}
-		if _, err := r.link(name); err == nil {
+		if _, err := r.connection(name); err == nil {
 			return provider.Model{}, noModelError{fmt.Errorf("%s is set up, but has no default model; name one with --model %[1]s/ID (skiff models lists them), or run skiff login %[1]s to choose one", name)}
 		}
 	}
@@ -89,9 +89,9 @@ func (r *Router) offer(ctx context.Context, name string) (models []provider.Mode
 	if !r.isInUse(name) || r.checkAllowed(name) != nil {
 		return nil, nil
 	}
-	l, err := r.link(name)
+	conn, err := r.connection(name)
 	if err != nil {
-		if _, configured := r.Config.Providers[name]; !configured && (errors.Is(err, ErrNoKey) || name != r.home()) {
+		if _, configured := r.Config.Providers[name]; !configured && (errors.Is(err, ErrNoKey) || name != r.defaultProvider()) {
 			err = nil // It only lacks a key, or its fault is the home provider's too.
 		}
 		return nil, err
@@ -105,14 +105,14 @@ func (r *Router) offer(ctx context.Context, name string) (models []provider.Mode
 			listed = append(listed, provider.Model{ID: id})
 		}
 	}
-	if lister, ok := l.provider.(provider.Lister); ok && len(listed) == 0 {
-		ctx, cancel := context.WithTimeout(ctx, patience(name))
+	if lister, ok := conn.provider.(provider.Lister); ok && len(listed) == 0 {
+		ctx, cancel := context.WithTimeout(ctx, listTimeout(name))
 		defer cancel()
 		listed, err = lister.Models(ctx)
 	}
-	for _, said := range listed {
-		r.note(name, said, 0)
-		model, _ := r.describe(name, said.ID) // a bad variable is reported when a model is chosen
+	for _, reported := range listed {
+		r.recordProbe(name, reported, 0)
+		model, _ := r.describe(name, reported.ID) // a bad variable is reported when a model is chosen
 		if r.Permits(model) == nil {
 			models = append(models, model)
 		}
@@ -123,7 +123,7 @@ func (r *Router) offer(ctx context.Context, name string) (models []provider.Mode
 // knownIDs returns the ids that a provider is taken to serve without being asked:
 // those that the set-up names, and then the catalogue's of Claude and GPT.
 func (r *Router) knownIDs(name string) (ids []string) {
-	if name == r.home() && r.Only == nil {
+	if name == r.defaultProvider() && r.Only == nil {
 		for _, named := range r.namedModels() {
 			if model, err := r.Resolve(named); err == nil && model.Provider == name {
 				ids = append(ids, model.ID)
@@ -163,9 +163,9 @@ func isLocal(name string) bool {
 	return preset.Local
 }
 
-func patience(name string) time.Duration {
+func listTimeout(name string) time.Duration {
 	if isLocal(name) {
-		return localPatience
+		return localListTime
 	}
-	return hostedPatience
+	return hostedListTime
 }

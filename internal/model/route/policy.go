@@ -60,7 +60,7 @@ func (r *Router) Permits(model provider.Model) error {
 	if available == nil && managed.DeniedModels == nil {
 		return nil
 	}
-	id := r.standsFor(model.Provider, model.ID)
+	id := r.underlyingID(model.Provider, model.ID)
 	listed := func(entries []string, exact bool) bool {
 		return slices.ContainsFunc(entries, func(entry string) bool {
 			return entry == model.ID || entry == model.Name() || covers(entry, id, exact)
@@ -78,9 +78,9 @@ func (r *Router) Permits(model provider.Model) error {
 }
 
 // usualID returns the id of the default model, which an empty list leaves available.
-func (r *Router) usualID(home string) string {
-	tier := r.tierOf("", home)
-	return r.override(home, provider.Lookup(cmp.Or(r.pin(tier), tier)).ID)
+func (r *Router) usualID(providerName string) string {
+	tier := r.tierOf("", providerName)
+	return r.override(providerName, provider.Lookup(cmp.Or(r.pin(tier), tier)).ID)
 }
 
 // covers reports whether an entry, which is a tier or a version of one, includes an
@@ -104,13 +104,13 @@ func covers(entry, id string, exact bool) bool {
 
 // newestPermitted returns the id of a tier's newest model that the settings permit,
 // or else of its newest.
-func (r *Router) newestPermitted(tier, home string) string {
+func (r *Router) newestPermitted(tier, providerName string) string {
 	newest := provider.Lookup(tier).ID
-	if r.Permits(provider.Model{Provider: home, ID: newest}) == nil {
+	if r.Permits(provider.Model{Provider: providerName, ID: newest}) == nil {
 		return newest
 	}
 	for _, model := range provider.Catalogue() {
-		if covers("claude-"+tier, model.ID, false) && r.Permits(provider.Model{Provider: home, ID: model.ID}) == nil {
+		if covers("claude-"+tier, model.ID, false) && r.Permits(provider.Model{Provider: providerName, ID: model.ID}) == nil {
 			return model.ID
 		}
 	}

@@ -13,8 +13,8 @@ const maxProbes = 2
 
 // A probe is what a server has said of a model, and how often it has been asked.
 type probe struct {
-	said  provider.Model // with no Provider until the server has answered
-	tries int
+	reported provider.Model // with no Provider until the server has answered
+	tries    int
 }
 
 // Probe returns model with what its server says of it, unless the catalogue has it
@@ -24,14 +24,14 @@ func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model
 		return model
 	}
 	if r.probed(model).tries < maxProbes {
-		r.ask(ctx, model)
+		r.askServer(ctx, model)
 	}
-	said := r.probed(model).said
-	if said.Provider == "" {
+	reported := r.probed(model).reported
+	if reported.Provider == "" {
 		return model
 	}
 	probed, _ := r.describe(model.Provider, model.ID) // it has been described before
-	if said.Window == 0 {
+	if reported.Window == 0 {
 		probed.Window = model.Window // its name may have had a suffix for that
 	}
 	return probed
@@ -39,75 +39,75 @@ func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model
 
 // withListing returns model with what its server has said of it, which wins over the catalogue.
 func (r *Router) withListing(model provider.Model) provider.Model {
-	said := r.probed(model).said
-	if said.Provider == "" {
+	reported := r.probed(model).reported
+	if reported.Provider == "" {
 		return model
 	}
-	if model.Local && !said.Local { // the server passes it on to a service that bills
+	if model.Local && !reported.Local { // the server passes it on to a service that bills
 		model.Price = nil
 	}
-	model.Local = said.Local
-	model.Price = cmp.Or(said.Price, model.Price)
-	model.Window = cmp.Or(max(said.Window, 0), model.Window)
-	model.MaxOutput = cmp.Or(max(said.MaxOutput, 0), model.MaxOutput)
-	model.Parameters = said.Parameters
-	model.NoImages = model.NoImages || said.NoImages
-	if len(said.Efforts) > 0 {
-		model.Efforts = said.Efforts
+	model.Local = reported.Local
+	model.Price = cmp.Or(reported.Price, model.Price)
+	model.Window = cmp.Or(max(reported.Window, 0), model.Window)
+	model.MaxOutput = cmp.Or(max(reported.MaxOutput, 0), model.MaxOutput)
+	model.Parameters = reported.Parameters
+	model.NoImages = model.NoImages || reported.NoImages
+	if len(reported.Efforts) > 0 {
+		model.Efforts = reported.Efforts
 	}
-	if len(said.Thinking) > 0 {
-		model.Thinking = said.Thinking
+	if len(reported.Thinking) > 0 {
+		model.Thinking = reported.Thinking
 	}
 	return model
 }
 
-func (r *Router) ask(ctx context.Context, model provider.Model) {
-	said, err := r.description(ctx, model)
+func (r *Router) askServer(ctx context.Context, model provider.Model) {
+	reported, err := r.description(ctx, model)
 	fault, _ := errors.AsType[*provider.Error](err)
 	tries := 1
 	switch {
 	case ctx.Err() != nil:
 		return
-	case said.Window > 0:
+	case reported.Window > 0:
 		tries = maxProbes
 	case fault != nil && fault.Kind == provider.Timeout:
 		tries = maxProbes
-	case model.Local || said.Local: // it may yet be started or load the model, and to ask costs nothing
+	case model.Local || reported.Local: // it may yet be started or load the model, and to ask costs nothing
 		tries = 0
 	case err == nil: // it has said all that it knows
 		tries = maxProbes
 	}
 	if err != nil {
-		said = provider.Model{ID: model.ID}
+		reported = provider.Model{ID: model.ID}
 	}
-	r.note(model.Provider, said, tries)
+	r.recordProbe(model.Provider, reported, tries)
 }
 
 // description asks a model's server about it.
 func (r *Router) description(ctx context.Context, model provider.Model) (provider.Model, error) {
-	l, err := r.link(model.Provider)
-	var said provider.Model
-	switch p := l.provider.(type) {
+	conn, err := r.connection(model.Provider)
+	var reported provider.Model
+	switch p := conn.provider.(type) {
 	case provider.Describer:
-		said, err = p.Describe(ctx, model.ID)
-		said.Provider = model.Provider
+		reported, err = p.Describe(ctx, model.ID)
+		reported.Provider = model.Provider
 	case provider.Lister:
-		ctx, cancel := context.WithTimeout(ctx, hostedPatience)
+		ctx, cancel := context.WithTimeout(ctx, hostedListTime)
 		defer cancel()
-		said.Window, err = p.Window(ctx, model.ID)
-		said.Provider = model.Provider
+		reported.Window, err = p.Window(ctx, model.ID)
+		reported.Provider = model.Provider
 	}
-	said.ID = model.ID
-	return said, err
+	reported.ID = model.ID
+	return reported, err
 }
 
-// note keeps what a server has said. A listing does not replace a fuller description.
-func (r *Router) note(name string, said provider.Model, tries int) {
+// recordProbe keeps what a server has said. A listing does not replace a fuller description.
+func (r *Router) recordProbe(name string, reported provider.Model, tries int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	p := r.probes[name+"/"+said.ID]
+	p := r.probes[name+"/"+reported.ID]
 	if p.tries < maxProbes {
-		r.probes[name+"/"+said.ID] = probe{said, p.tries + tries}
+		r.probes[name+"/"+reported.ID] = probe{reported, p.tries + tries}
 	}
 }
 

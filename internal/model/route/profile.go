@@ -14,51 +14,51 @@ const profileVariable = "ANTHROPIC_PROFILE"
 
 // connectAnthropicFromEnv follows the order of Anthropic's SDK: a key, a named profile,
 // then a federated identity. With none of them, the error is [ErrNoKey].
-func (r *Router) connectAnthropicFromEnv() (link, error) {
-	l, err := r.connect(Anthropic, savedKey{})
+func (r *Router) connectAnthropicFromEnv() (connection, error) {
+	conn, err := r.connect(Anthropic, savedKey{})
 	if !errors.Is(err, ErrNoKey) {
-		return l, err
+		return conn, err
 	}
 	if named := variable(r.Config.Env, profileVariable); named != "" {
-		l, err = r.connectProfile(named)
-		l.keySource = profileVariable + " (" + named + ")"
-		return l, err
+		conn, err = r.connectProfile(named)
+		conn.keySource = profileVariable + " (" + named + ")"
+		return conn, err
 	}
 	if federation := credential.FederationFromEnv(r.Config.Env); federation != nil {
-		return r.toProfile(federation)
+		return r.connectWithProfile(federation)
 	}
-	return link{}, err
+	return connection{}, err
 }
 
 // anthropicOverriding names what the environment gives Anthropic, or returns "".
 func (r *Router) anthropicOverriding() string {
-	l, err := r.connectAnthropicFromEnv()
+	conn, err := r.connectAnthropicFromEnv()
 	if errors.Is(err, ErrNoKey) {
 		return ""
 	}
-	return cmp.Or(l.keySource, "the environment")
+	return cmp.Or(conn.keySource, "the environment")
 }
 
 // connectAmbient falls back on the profile that Anthropic's own tools would use.
-func (r *Router) connectAmbient(missing error) (link, error) {
+func (r *Router) connectAmbient(missing error) (connection, error) {
 	name := credential.ActiveProfile(r.Config.Env)
 	if name == "" {
-		return link{}, missing
+		return connection{}, missing
 	}
-	l, err := r.connectProfile(name)
+	conn, err := r.connectProfile(name)
 	if err != nil {
-		return link{}, fmt.Errorf("%w (the profile %s is of no use: %s)", missing, name, err.Error())
+		return connection{}, fmt.Errorf("%w (the profile %s is of no use: %s)", missing, name, err.Error())
 	}
-	l.login.ambient = true
-	return l, nil
+	conn.login.ambient = true
+	return conn, nil
 }
 
-func (r *Router) connectProfile(name string) (link, error) {
+func (r *Router) connectProfile(name string) (connection, error) {
 	profile, err := r.Profile(name)
 	if err != nil {
-		return link{}, err
+		return connection{}, err
 	}
-	return r.toProfile(profile)
+	return r.connectWithProfile(profile)
 }
 
 // Profile returns one of Anthropic's profiles, unless ANTHROPIC_BASE_URL says that text
@@ -75,17 +75,17 @@ func (r *Router) Profile(name string) (*credential.Profile, error) {
 	return profile, nil
 }
 
-func (r *Router) toProfile(profile *credential.Profile) (link, error) {
+func (r *Router) connectWithProfile(profile *credential.Profile) (connection, error) {
 	if err := r.checkProfileAllowed(profile); err != nil {
-		return link{}, err
+		return connection{}, err
 	}
 	// A stand-in for the token lets the provider read its other variables.
 	c, err := anthropic.ConfigFromEnv(r.Config.Env.With(map[string]string{"ANTHROPIC_AUTH_TOKEN": "none"}), "")
 	if err != nil {
-		return link{}, err
+		return connection{}, err
 	}
 	if _, ok := endpoint.ParseURL(profile.BaseURL); !ok {
-		return link{}, fmt.Errorf("the base_url of %s is not a web address; write it as https://host", profile.Source())
+		return connection{}, fmt.Errorf("the base_url of %s is not a web address; write it as https://host", profile.Source())
 	}
 	tokens := &credential.TokenSource{Profile: profile, Client: cmp.Or(r.Client, c.Client), UserAgent: r.UserAgent, Home: r.Config.Home}
 	c.AuthToken = ""
@@ -93,5 +93,5 @@ func (r *Router) toProfile(profile *credential.Profile) (link, error) {
 	c.KeySource = profile.Source()
 	c.BaseURL = profile.BaseURL
 	profile.AddHeaders(c.Header)
-	return r.toAnthropic(c)
+	return r.newAnthropic(c)
 }

@@ -29,7 +29,7 @@ func (r *Router) Resolve(name string) (provider.Model, error) {
 	if isDefault(name) {
 		name = r.defaultName()
 	}
-	return r.ResolveBeside(name, provider.Model{Provider: r.home()})
+	return r.ResolveBeside(name, provider.Model{Provider: r.defaultProvider()})
 }
 
 // ResolveBeside is Resolve for a model that works beside main. Unless the name says
@@ -37,27 +37,27 @@ func (r *Router) Resolve(name string) (provider.Model, error) {
 // means main.
 func (r *Router) ResolveBeside(name string, main provider.Model) (provider.Model, error) {
 	id, wide := cutWide(name)
-	home, id, err := r.place(id, main.Provider)
+	providerName, id, err := r.chooseProvider(id, main.Provider)
 	if err != nil {
 		return main, err
 	}
 	if IsAlias(id) {
 		var pinnedWide bool
-		id, pinnedWide = cutWide(r.unalias(id, home))
+		id, pinnedWide = cutWide(r.unalias(id, providerName))
 		wide = wide || pinnedWide
 		// A model that is not OpenAI's, at another address, has none of OpenAI's beside it.
-		foreign := home == "openai" && r.Config.Env.Get("OPENAI_BASE_URL") != "" && maker(main.ID) != home
-		if (id == "" || foreign) && home == main.Provider && main.ID != "" {
+		foreign := providerName == "openai" && r.Config.Env.Get("OPENAI_BASE_URL") != "" && vendorOf(main.ID) != providerName
+		if (id == "" || foreign) && providerName == main.Provider && main.ID != "" {
 			return main, nil
 		}
 		if id == "" {
-			return main, fmt.Errorf("%s has no aliases; skiff models lists its models", home)
+			return main, fmt.Errorf("%s has no aliases; skiff models lists its models", providerName)
 		}
 	}
 	if wide {
 		id += wideSuffix
 	}
-	return r.describe(r.endpointFor(home, id), r.override(home, id))
+	return r.describe(r.endpointFor(providerName, id), r.override(providerName, id))
 }
 
 // FullName returns a name from which [Router.Restore] gets the very same model.
@@ -71,11 +71,11 @@ func FullName(model provider.Model) string {
 
 // Restore returns the model of a [FullName], whatever a gateway would make of that.
 func (r *Router) Restore(fullName string) (provider.Model, error) {
-	home, id, ok := strings.Cut(fullName, "/")
-	if !ok || !slices.Contains(r.names(), home) {
+	providerName, id, ok := strings.Cut(fullName, "/")
+	if !ok || !slices.Contains(r.names(), providerName) {
 		return r.Resolve(fullName)
 	}
-	return r.describe(home, id)
+	return r.describe(providerName, id)
 }
 
 // Delegate is ResolveBeside for a name that may be another's than the user's: one in
@@ -109,18 +109,18 @@ func (r *Router) Small(main provider.Model, name string) (provider.Model, error)
 	return r.Delegate(name, main)
 }
 
-// place returns the provider that a name chooses, and the name less its PROVIDER/.
+// chooseProvider returns the provider that a name chooses, and the name less its PROVIDER/.
 // The provider in use is current.
-func (r *Router) place(name, current string) (home, id string, err error) {
+func (r *Router) chooseProvider(name, current string) (providerName, id string, err error) {
 	prefix, rest, qualified := strings.Cut(name, "/")
 	names := r.names()
 	i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, prefix) })
 	switch {
-	case r.Only == nil && !IsAlias(name) && r.isRedirected() && r.isClaudeCodes(name):
-		return r.home(), r.lessCloud(name), nil
+	case r.Only == nil && !IsAlias(name) && r.isRedirected() && r.isFromClaudeCode(name):
+		return r.defaultProvider(), r.trimCloudPrefix(name), nil
 	case qualified && i >= 0 && rest == "":
 		return "", "", fmt.Errorf("name a model after %s/; skiff models lists them", names[i])
-	case qualified && i >= 0 && current == Anthropic && r.isGateways(names[i], rest):
+	case qualified && i >= 0 && current == Anthropic && r.isGatewayID(names[i], rest):
 		return Anthropic, name, nil
 	case qualified && i >= 0:
 		return names[i], rest, nil
@@ -129,14 +129,14 @@ func (r *Router) place(name, current string) (home, id string, err error) {
 	case qualified && current == Anthropic && !r.hasGateway():
 		return "", "", fmt.Errorf("unknown provider %q; choose from %s, or add it to the providers setting", prefix, strings.Join(names, ", "))
 	}
-	return r.placeID(name, current), name, nil
+	return r.providerForID(name, current), name, nil
 }
 
-// placeID sends a bare id to its maker, unless the provider in use may serve it too.
-func (r *Router) placeID(id, current string) string {
-	switch own := maker(id); {
+// providerForID sends a bare id to its maker, unless the provider in use may serve it too.
+func (r *Router) providerForID(id, current string) string {
+	switch own := vendorOf(id); {
 	case own == Anthropic && !servesClaude(current):
-		return r.home()
+		return r.defaultProvider()
 	case own == "" || own == Anthropic || r.hasGateway():
 		return current
 	case slices.Contains([]string{Anthropic, "openai", "gemini", "deepseek"}, current):
@@ -145,24 +145,24 @@ func (r *Router) placeID(id, current string) string {
 	return current
 }
 
-// maker returns the provider whose own id this is, or "".
-func maker(id string) string { return provider.Lookup(id).Provider }
+// vendorOf returns the provider whose own id this is, or "".
+func vendorOf(id string) string { return provider.Lookup(id).Provider }
 
 // isRedirected reports whether the variables send Claude Code's requests anywhere but
 // to Anthropic.
-func (r *Router) isRedirected() bool { return r.hasGateway() || isCloud(r.home()) }
+func (r *Router) isRedirected() bool { return r.hasGateway() || isCloud(r.defaultProvider()) }
 
-// lessCloud removes the name of the chosen cloud from the front of a model's.
-func (r *Router) lessCloud(name string) string {
-	if home := r.home(); home != Anthropic {
-		return cmp.Or(strings.TrimPrefix(name, home+"/"), name)
+// trimCloudPrefix removes the name of the chosen cloud from the front of a model's.
+func (r *Router) trimCloudPrefix(name string) string {
+	if providerName := r.defaultProvider(); providerName != Anthropic {
+		return cmp.Or(strings.TrimPrefix(name, providerName+"/"), name)
 	}
 	return name
 }
 
-// isGateways reports whether PROVIDER/ID is rather a gateway's VENDOR/ID, because it
+// isGatewayID reports whether PROVIDER/ID is rather a gateway's VENDOR/ID, because it
 // could not work as the former.
-func (r *Router) isGateways(prefix, id string) bool {
+func (r *Router) isGatewayID(prefix, id string) bool {
 	if r.Only != nil || !r.hasGateway() {
 		return false
 	}
@@ -175,20 +175,20 @@ func (r *Router) isGateways(prefix, id string) bool {
 	if r.Address(prefix) == "" && (prefix == Azure || prefix == Foundry) {
 		return true
 	}
-	_, err := r.link(prefix)
+	_, err := r.connection(prefix)
 	return errors.Is(err, ErrNoKey)
 }
 
 // endpointFor divides the ids between Bedrock and Mantle by their form, when both are on.
-func (r *Router) endpointFor(home, id string) string {
+func (r *Router) endpointFor(providerName, id string) string {
 	mantle, _ := findCloud(Mantle)
 	switch {
-	case home != Bedrock && home != Mantle, r.home() != Bedrock, !mantle.isChosen(r.Config.Env):
-		return home
+	case providerName != Bedrock && providerName != Mantle, r.defaultProvider() != Bedrock, !mantle.isChosen(r.Config.Env):
+		return providerName
 	case strings.Contains(id, ".anthropic."), strings.Contains(id, ":"), strings.Contains(id, "-v1"):
 		return Bedrock
 	case strings.HasPrefix(id, "anthropic."):
 		return Mantle
 	}
-	return home
+	return providerName
 }

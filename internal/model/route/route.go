@@ -36,12 +36,12 @@ type Options struct {
 type Router struct {
 	Options
 
-	mu     sync.Mutex
-	links  map[string]link
-	probes map[string]probe // by the model's name
+	mu          sync.Mutex
+	connections map[string]connection
+	probes      map[string]probe // by the model's name
 }
 
-type link struct {
+type connection struct {
 	provider  provider.Provider
 	keySource string
 	login     login
@@ -49,43 +49,43 @@ type link struct {
 
 // New returns a router. It does no I/O.
 func New(opts Options) *Router {
-	return &Router{Options: opts, links: map[string]link{}, probes: map[string]probe{}}
+	return &Router{Options: opts, connections: map[string]connection{}, probes: map[string]probe{}}
 }
 
 // Provider returns the provider of a model, or says what is missing to use it.
 func (r *Router) Provider(model provider.Model) (provider.Provider, error) {
-	l, err := r.link(model.Provider)
-	return l.provider, err
+	conn, err := r.connection(model.Provider)
+	return conn.provider, err
 }
 
 // KeySource names where a model's credential comes from, if that is known.
 func (r *Router) KeySource(model provider.Model) string {
-	l, _ := r.link(model.Provider)
-	return l.keySource
+	conn, _ := r.connection(model.Provider)
+	return conn.keySource
 }
 
-func (r *Router) link(name string) (link, error) {
+func (r *Router) connection(name string) (connection, error) {
 	if r.Only != nil {
-		return link{provider: r.Only}, nil
+		return connection{provider: r.Only}, nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if l, ok := r.links[name]; ok && !r.loginChanged(name, l) {
-		return l, nil
+	if conn, ok := r.connections[name]; ok && !r.loginChanged(name, conn) {
+		return conn, nil
 	}
 	if err := cmp.Or(r.checkChoices(), r.checkWithheldChoices(name), r.checkAllowed(name)); err != nil {
-		return link{}, err
+		return connection{}, err
 	}
-	l, err := r.connectWithLogin(name)
+	conn, err := r.connectWithLogin(name)
 	if err != nil {
-		return link{}, err
+		return connection{}, err
 	}
-	r.links[name] = l
-	return l, nil
+	r.connections[name] = conn
+	return conn, nil
 }
 
 // connect sets a provider up, with a saved key if there is one.
-func (r *Router) connect(name string, saved savedKey) (link, error) {
+func (r *Router) connect(name string, saved savedKey) (connection, error) {
 	entry := r.Config.Providers[name]
 	changed := entry.URL+entry.KeyVariable+entry.Protocol != "" || len(entry.Headers) > 0
 	preset, isPreset := findPreset(name)
@@ -93,47 +93,47 @@ func (r *Router) connect(name string, saved savedKey) (link, error) {
 	case isCloud(name) && entry.URL != "":
 		return r.connectEntry(name, preset, saved)
 	case changed && (name == Anthropic || isCloud(name)):
-		return link{}, fmt.Errorf("the providers setting can give %s only models; give that entry another name, and choose it with --model NAME/ID", name)
+		return connection{}, fmt.Errorf("the providers setting can give %s only models; give that entry another name, and choose it with --model NAME/ID", name)
 	case open != nil:
 		p, err := open(r.withCommands(r.withSaved(name, saved)))
-		return link{provider: p, keySource: saved.source}, err
+		return connection{provider: p, keySource: saved.source}, err
 	case name == Anthropic:
 		return r.connectAnthropic(saved)
 	case isPreset || entry.URL != "":
 		return r.connectEntry(name, preset, saved)
 	case isCloud(name):
-		return link{}, fmt.Errorf("this program was built without %s; pass it in Options.Providers", name)
+		return connection{}, fmt.Errorf("this program was built without %s; pass it in Options.Providers", name)
 	}
-	return link{}, fmt.Errorf("the provider %q has no url; give it one in the providers setting", name)
+	return connection{}, fmt.Errorf("the provider %q has no url; give it one in the providers setting", name)
 }
 
-func (r *Router) connectAnthropic(saved savedKey) (link, error) {
+func (r *Router) connectAnthropic(saved savedKey) (connection, error) {
 	c, err := anthropic.ConfigFromEnv(r.withSaved(Anthropic, saved), r.Config.APIKeyHelper)
 	if errors.Is(err, anthropic.ErrNoKey) {
-		return link{}, noKeyError{err}
+		return connection{}, noKeyError{err}
 	}
 	if err != nil {
-		return link{}, err
+		return connection{}, err
 	}
 	c.KeySource = cmp.Or(saved.source, c.KeySource)
-	return r.toAnthropic(c)
+	return r.newAnthropic(c)
 }
 
-func (r *Router) toAnthropic(c anthropic.Config) (link, error) {
+func (r *Router) newAnthropic(c anthropic.Config) (connection, error) {
 	c.UserAgent, c.Client = r.UserAgent, cmp.Or(r.Client, c.Client)
 	p, err := anthropic.New(c)
-	return link{provider: p, keySource: c.KeySource}, err
+	return connection{provider: p, keySource: c.KeySource}, err
 }
 
-func (r *Router) toOpenAI(c openai.Config) (link, error) {
+func (r *Router) newOpenAI(c openai.Config) (connection, error) {
 	c.UserAgent, c.Client = r.UserAgent, cmp.Or(r.Client, c.Client)
 	p, err := openai.New(c)
-	return link{provider: p, keySource: c.KeySource}, err
+	return connection{provider: p, keySource: c.KeySource}, err
 }
 
 // connectEntry sets up a preset as an entry of the providers setting changes it.
 // Either may be empty. An entry with an address of its own gets no key but its own.
-func (r *Router) connectEntry(name string, p preset, saved savedKey) (link, error) {
+func (r *Router) connectEntry(name string, p preset, saved savedKey) (connection, error) {
 	env := r.withSaved(name, saved)
 	entry := r.Config.Providers[name]
 	if entry.URL != "" {
@@ -143,7 +143,7 @@ func (r *Router) connectEntry(name string, p preset, saved savedKey) (link, erro
 	p.Protocol = cmp.Or(openai.Protocol(strings.ToLower(entry.Protocol)), p.Protocol, openai.Chat)
 	c, err := p.config(env)
 	if err != nil {
-		return link{}, err
+		return connection{}, err
 	}
 	c.APIKey = cmp.Or(saved.value, c.APIKey)
 	c.KeySource = cmp.Or(saved.source, c.KeySource)
@@ -153,15 +153,15 @@ func (r *Router) connectEntry(name string, p preset, saved savedKey) (link, erro
 	}
 	switch c.Protocol {
 	case openai.Chat, openai.Responses:
-		return r.toOpenAI(c)
+		return r.newOpenAI(c)
 	case Anthropic:
-		return r.toAnthropic(anthropic.Config{
+		return r.newAnthropic(anthropic.Config{
 			APIKey:    cmp.Or(c.APIKey, "none"), // the protocol needs one, which a local server ignores
 			BaseURL:   strings.TrimSuffix(strings.TrimRight(c.BaseURL, "/"), "/v1"),
 			KeySource: c.KeySource, Header: c.Header, Client: c.Client, FirstByteTimeout: c.FirstByteTimeout, IdleTimeout: c.IdleTimeout,
 		})
 	}
-	return link{}, fmt.Errorf("the provider %s has the unknown protocol %q; choose chat, responses or anthropic", name, entry.Protocol)
+	return connection{}, fmt.Errorf("the provider %s has the unknown protocol %q; choose chat, responses or anthropic", name, entry.Protocol)
 }
 
 // names returns the name of every provider.
@@ -197,8 +197,8 @@ func WindowRemedy(model provider.Model) string {
 func (r *Router) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, l := range r.links {
-		if closer, ok := l.provider.(interface{ Close() }); ok {
+	for _, conn := range r.connections {
+		if closer, ok := conn.provider.(interface{ Close() }); ok {
 			closer.Close()
 		}
 	}

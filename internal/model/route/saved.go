@@ -67,12 +67,12 @@ func isKeyHeader(field string) bool {
 
 // loginChanged reports whether the user has logged in or out since a link was made,
 // which they may do in another terminal.
-func (r *Router) loginChanged(name string, l link) bool {
-	if !l.login.consulted {
+func (r *Router) loginChanged(name string, conn connection) bool {
+	if !conn.login.consulted {
 		return false
 	}
 	saved, _, err := r.findLogin(name)
-	return err == nil && saved != l.login.saved
+	return err == nil && saved != conn.login.saved
 }
 
 // findLogin returns the login for the address that a provider has now. If there is none,
@@ -93,54 +93,54 @@ func (r *Router) findLogin(name string) (saved credential.Login, elsewhere strin
 
 // connectWithLogin sets a provider up with the credential that the environment gives
 // it, or else with a saved one. The caller holds r.mu.
-func (r *Router) connectWithLogin(name string) (link, error) {
+func (r *Router) connectWithLogin(name string) (connection, error) {
 	if name == Anthropic {
-		if l, err := r.connectAnthropicFromEnv(); !errors.Is(err, ErrNoKey) {
-			return l, err
+		if conn, err := r.connectAnthropicFromEnv(); !errors.Is(err, ErrNoKey) {
+			return conn, err
 		}
 	} else if r.Overriding(name) != "" {
 		return r.connect(name, savedKey{})
 	}
 	saved, elsewhere, err := r.findLogin(name)
 	if err != nil {
-		return link{}, err
+		return connection{}, err
 	}
-	var l link
+	var conn connection
 	switch {
 	case saved.Profile != "":
-		l, err = r.connectProfile(saved.Profile)
+		conn, err = r.connectProfile(saved.Profile)
 	case saved.Provider != "":
-		l, err = r.connectSaved(saved)
+		conn, err = r.connectSaved(saved)
 	default:
-		l, err = r.connectUnsaved(name, elsewhere)
+		conn, err = r.connectUnsaved(name, elsewhere)
 	}
-	l.login.consulted = true
-	l.login.saved = saved
-	return l, err
+	conn.login.consulted = true
+	conn.login.saved = saved
+	return conn, err
 }
 
-func (r *Router) connectSaved(saved credential.Login) (link, error) {
+func (r *Router) connectSaved(saved credential.Login) (connection, error) {
 	store := r.Store()
 	key, err := store.Key(context.Background(), saved)
 	if err != nil {
-		return link{}, err
+		return connection{}, err
 	}
 	return r.connect(saved.Provider, savedKey{key, "skiff login (" + store.Where(saved) + ")"})
 }
 
 // connectUnsaved sets up a provider that has no login at its present address.
-func (r *Router) connectUnsaved(name, elsewhere string) (link, error) {
-	l, err := r.connect(name, savedKey{})
+func (r *Router) connectUnsaved(name, elsewhere string) (connection, error) {
+	conn, err := r.connect(name, savedKey{})
 	if !errors.Is(err, ErrNoKey) {
-		return l, err
+		return conn, err
 	}
 	if elsewhere != "" {
-		return link{}, fmt.Errorf("%w: that for %s is for %s, not %s; run skiff login %[2]s, or set %[5]s",
+		return connection{}, fmt.Errorf("%w: that for %s is for %s, not %s; run skiff login %[2]s, or set %[5]s",
 			errOtherAddress, name, elsewhere, credential.Canonical(r.Address(name)), r.KeyVariable(name))
 	}
 	missing := fmt.Errorf("%w, or run skiff login %s", err, name)
 	if name == Anthropic {
 		return r.connectAmbient(missing)
 	}
-	return link{}, missing
+	return connection{}, missing
 }

@@ -14,12 +14,12 @@ func (r *Router) Qualify(name, file string) string {
 	if !strings.Contains(name, "/") || r.Only != nil || !r.isRedirected() || r.namesOwnServer(name) || !r.isShared(file) {
 		return name
 	}
-	return r.home() + "/" + r.lessCloud(name)
+	return r.defaultProvider() + "/" + r.trimCloudPrefix(name)
 }
 
-// isClaudeCodes reports whether a name comes from Claude Code's variables or settings,
+// isFromClaudeCode reports whether a name comes from Claude Code's variables or settings,
 // in which it is an id, whatever it begins with.
-func (r *Router) isClaudeCodes(name string) bool {
+func (r *Router) isFromClaudeCode(name string) bool {
 	isName := func(given string) bool {
 		id, _ := cutWide(given)
 		return id == name

@@ -64,7 +64,7 @@ func newClient(env environ.Env, dial DialFunc) (*http.Client, error) {
 		// Without pings, every retry would go down the same dead connection.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
 	}
-	return &http.Client{Transport: &router{plain, secure, roots}, CheckRedirect: refuseRedirect}, nil
+	return &http.Client{Transport: &schemeTransport{plain, secure, roots}, CheckRedirect: refuseRedirect}, nil
 }
 
 const (
@@ -76,13 +76,13 @@ const (
 // would pass on every header that it does not know to be secret.
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
-// A router spares plain HTTP the loading of root certificates.
-type router struct {
+// A schemeTransport spares plain HTTP the loading of root certificates.
+type schemeTransport struct {
 	plain, secure *http.Transport
 	roots         *roots
 }
 
-func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
+func (r *schemeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if proxy, _ := r.plain.Proxy(req); req.URL.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
 		res, err := r.secure.RoundTrip(req)
 		return res, r.roots.explain(err)
@@ -90,7 +90,7 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	return r.plain.RoundTrip(req)
 }
 
-func (r *router) CloseIdleConnections() {
+func (r *schemeTransport) CloseIdleConnections() {
 	r.plain.CloseIdleConnections()
 	r.secure.CloseIdleConnections()
 }
@@ -120,9 +120,9 @@ func checkTunnel(_ context.Context, proxy *url.URL, _ *http.Request, res *http.R
 	cause := fmt.Sprintf("the proxy %s answered %s", proxy.Host, res.Status)
 	switch res.StatusCode {
 	case http.StatusProxyAuthRequired:
-		return deadEnd{cause, "write HTTPS_PROXY as http://user:password@host:port"}
+		return permanentError{cause, "write HTTPS_PROXY as http://user:password@host:port"}
 	case http.StatusForbidden:
-		return deadEnd{cause, "have the proxy allow this host, or add the host to NO_PROXY"}
+		return permanentError{cause, "have the proxy allow this host, or add the host to NO_PROXY"}
 	}
 	return errors.New(cause)
 }

@@ -9,9 +9,9 @@ import (
 var NewClient = newClient
 
 func PublicOnlyWith(dial DialFunc, lookup lookupFunc, named func(string) bool) DialFunc {
-	return fence{dial, lookup, named}.dialPublic
+	return publicDialer{dial, lookup, named}.dialPublic
 }
 
 func PublicClientWith(env environ.Env, dial DialFunc, lookup lookupFunc, named func(string) bool) (*http.Client, error) {
-	return fence{dial, lookup, named}.client(env)
+	return publicDialer{dial, lookup, named}.client(env)
 }

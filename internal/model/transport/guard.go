@@ -28,11 +28,11 @@ const (
 	maxErrorDuration = 5 * time.Second
 )
 
-// A deadEnd is a failure that another attempt would only repeat.
-type deadEnd struct{ cause, remedy string }
+// A permanentError is a failure that another attempt would only repeat.
+type permanentError struct{ cause, remedy string }
 
-func (d deadEnd) Error() string  { return d.cause }
-func (d deadEnd) Remedy() string { return d.remedy }
+func (d permanentError) Error() string  { return d.cause }
+func (d permanentError) Remedy() string { return d.remedy }
 
 // A timeout is a [net.Error] that says which wait ran out.
 type timeout struct {
@@ -69,17 +69,17 @@ func NewGuard(client *http.Client, limits Limits) *Guard {
 // Do is [http.Client.Do] within g's limits.
 func (g *Guard) Do(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
-	alarm := func(what string, after time.Duration) *time.Timer {
+	startTimer := func(what string, after time.Duration) *time.Timer {
 		return time.AfterFunc(after, func() { cancel(timeout{what, after}) })
 	}
 	body := &guardedBody{
-		ctx:    ctx,
-		cancel: cancel,
-		first:  alarm("the service sent no reply in", g.limits.FirstByte),
-		idle:   alarm("the service went silent for", g.limits.Idle),
-		whole:  alarm("the reply had not ended after", max(maxDuration, 2*g.limits.FirstByte)),
-		pause:  g.limits.Idle,
-		left:   maxBody,
+		ctx:       ctx,
+		cancel:    cancel,
+		first:     startTimer("the service sent no reply in", g.limits.FirstByte),
+		idle:      startTimer("the service went silent for", g.limits.Idle),
+		whole:     startTimer("the reply had not ended after", max(maxDuration, 2*g.limits.FirstByte)),
+		idleLimit: g.limits.Idle,
+		left:      maxBody,
 	}
 	body.idle.Stop()
 	context.AfterFunc(ctx, func() {
@@ -96,7 +96,7 @@ func (g *Guard) Do(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%s: %w", req.URL.Host, cmp.Or(context.Cause(ctx), err))
 	}
 	if res.StatusCode >= http.StatusMultipleChoices {
-		body.optional, body.left = true, maxErrorBody
+		body.isErrorBody, body.left = true, maxErrorBody
 		body.whole.Reset(maxErrorDuration)
 	}
 	body.source, res.Body = res.Body, body
@@ -112,10 +112,10 @@ type guardedBody struct {
 	cancel context.CancelCauseFunc
 
 	first, idle, whole *time.Timer
-	pause              time.Duration
+	idleLimit          time.Duration
 	started            bool
 	left               int
-	optional           bool
+	isErrorBody        bool
 }
 
 func (b *guardedBody) Read(p []byte) (int, error) {
@@ -123,7 +123,7 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 	switch {
 	case err == nil || errors.Is(err, io.EOF):
 		return n, err
-	case b.optional:
+	case b.isErrorBody:
 		return n, io.EOF
 	default:
 		return n, cmp.Or(context.Cause(b.ctx), err)
@@ -132,10 +132,10 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 
 func (b *guardedBody) read(p []byte) (int, error) {
 	if b.left == 0 {
-		return 0, deadEnd{fmt.Sprintf("the response is over %d MB", maxBody>>20), "check the base URL"}
+		return 0, permanentError{fmt.Sprintf("the response is over %d MB", maxBody>>20), "check the base URL"}
 	}
 	if b.started {
-		b.idle.Reset(b.pause)
+		b.idle.Reset(b.idleLimit)
 		defer b.idle.Stop()
 	}
 	n, err := b.source.Read(p[:min(len(p), b.left)])

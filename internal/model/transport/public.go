@@ -37,7 +37,7 @@ func (e *PrivateError) Error() string {
 // It resolves a host once and dials the addresses that it checked, so a second
 // answer from a name server cannot lead elsewhere. A nil named names no host.
 func PublicOnly(dial DialFunc, named func(host string) bool) DialFunc {
-	return fence{dial, net.DefaultResolver.LookupNetIP, named}.dialPublic
+	return publicDialer{dial, net.DefaultResolver.LookupNetIP, named}.dialPublic
 }
 
 // PublicClient returns a client for addresses that a model chose. It is like
@@ -50,21 +50,21 @@ func PublicClient(env environ.Env, dial DialFunc, named func(host string) bool) 
 	if dial == nil {
 		dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
 	}
-	return fence{dial, net.DefaultResolver.LookupNetIP, named}.client(env)
+	return publicDialer{dial, net.DefaultResolver.LookupNetIP, named}.client(env)
 }
 
 type lookupFunc = func(ctx context.Context, network, host string) ([]netip.Addr, error)
 
-// A fence keeps connections on the public internet.
-type fence struct {
+// A publicDialer keeps connections on the public internet.
+type publicDialer struct {
 	dial   DialFunc
 	lookup lookupFunc
 	named  func(host string) bool
 }
 
-func (f fence) exempts(host string) bool { return f.named != nil && f.named(host) }
+func (f publicDialer) exempts(host string) bool { return f.named != nil && f.named(host) }
 
-func (f fence) dialPublic(ctx context.Context, network, address string) (net.Conn, error) {
+func (f publicDialer) dialPublic(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (f fence) dialPublic(ctx context.Context, network, address string) (net.Con
 }
 
 // resolve returns one or more addresses, all of them public.
-func (f fence) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
+func (f publicDialer) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	literal, err := netip.ParseAddr(host)
 	addrs := []netip.Addr{literal}
 	if err != nil {
@@ -134,7 +134,7 @@ var reserved = sync.OnceValue(func() []netip.Prefix {
 	}
 })
 
-func (f fence) client(env environ.Env) (*http.Client, error) {
+func (f publicDialer) client(env environ.Env) (*http.Client, error) {
 	proxy, err := proxyFrom(env)
 	if err != nil {
 		return nil, err
@@ -143,17 +143,17 @@ func (f fence) client(env environ.Env) (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &http.Client{Transport: &fencedTransport{f, proxy, roots}, CheckRedirect: refuseRedirect}, nil
+	return &http.Client{Transport: &publicTransport{f, proxy, roots}, CheckRedirect: refuseRedirect}, nil
 }
 
-// A fencedTransport sends each request over a connection of its own.
-type fencedTransport struct {
-	fence
+// A publicTransport sends each request over a connection of its own.
+type publicTransport struct {
+	publicDialer
 	proxy proxyFunc
 	roots *roots
 }
 
-func (t *fencedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t *publicTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	proxy, dial, err := t.route(req)
 	if err != nil {
 		if req.Body != nil {
@@ -173,7 +173,7 @@ func (t *fencedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}).RoundTrip(req)
 }
 
-func (t *fencedTransport) route(req *http.Request) (*url.URL, DialFunc, error) {
+func (t *publicTransport) route(req *http.Request) (*url.URL, DialFunc, error) {
 	proxy, err := t.proxy(req)
 	if err != nil || proxy == nil {
 		return nil, t.dialPublic, err

@@ -26,17 +26,17 @@ func IsStream(res *http.Response) bool {
 }
 
 // ReadPage returns what it can of a body that is not a stream, since the status says
-// enough without it. It calls hangUp to end a read that takes too long.
-func ReadPage(body io.Reader, hangUp func()) []byte {
-	defer time.AfterFunc(pageTime, hangUp).Stop()
+// enough without it. It calls cancel to end a read that takes too long.
+func ReadPage(body io.Reader, cancel func()) []byte {
+	defer time.AfterFunc(pageTime, cancel).Stop()
 	page, _ := io.ReadAll(io.LimitReader(body, PageBytes))
 	return page
 }
 
 // Drain reads a body to its end, without which its connection is not reused. It
-// calls hangUp if that does not come at once.
-func Drain(body io.Reader, hangUp func()) {
-	defer time.AfterFunc(drainTime, hangUp).Stop()
+// calls cancel if that does not come at once.
+func Drain(body io.Reader, cancel func()) {
+	defer time.AfterFunc(drainTime, cancel).Stop()
 	_, _ = io.Copy(io.Discard, body)
 }
 

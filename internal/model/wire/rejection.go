@@ -11,8 +11,8 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-// complaint matches the ways in which servers say that they do not take something.
-var complaint = sync.OnceValue(func() *regexp.Regexp {
+// rejectionPattern matches the ways in which servers say that they do not take something.
+var rejectionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)` + strings.Join([]string{
 		`extra (inputs|fields)|extra_forbidden|extraneous key|additional propert`,
 		`(not|n't) (be |yet |currently )?(support|permit|allow|accept|recogni[sz]|available|enabled|a valid)`,
@@ -35,17 +35,17 @@ var fieldPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // the request, so the name nearest to the complaint is taken.
 func refusedField(err error, sent []field) (name string, ok bool) {
 	e, ok := errors.AsType[*provider.Error](err)
-	if !ok || !blamesRequest(e) {
+	if !ok || !isRejection(e) {
 		return "", false
 	}
-	complaints := complaint().FindAllStringIndex(e.Detail, -1)
+	rejections := rejectionPattern().FindAllStringIndex(e.Detail, -1)
 	nearest := math.MaxInt
 	for _, at := range fieldPath().FindAllStringIndex(e.Detail, -1) {
 		named := innermost(e.Detail[at[0]:at[1]], sent)
 		if named == "" {
 			continue
 		}
-		for _, c := range complaints {
+		for _, c := range rejections {
 			if gap := max(at[0]-c[1], c[0]-at[1]); gap < nearest {
 				nearest = gap
 				name = named
@@ -55,9 +55,9 @@ func refusedField(err error, sent []field) (name string, ok bool) {
 	return name, name != ""
 }
 
-// blamesRequest tells a refusal from a passing fault, after which the next attempt
+// isRejection tells a refusal from a passing fault, after which the next attempt
 // would succeed with or without the field.
-func blamesRequest(e *provider.Error) bool {
+func isRejection(e *provider.Error) bool {
 	return e.Kind == provider.InvalidRequest || e.Kind == provider.ServerError && wrappedRefusal().MatchString(e.Detail)
 }
 
