@@ -160,7 +160,8 @@ func (b *block) fill(w *wireBlock, data []byte) *refusal {
 			return r.in("source")
 		}
 	case "tool_reference":
-		b.Raw, b.references = data, []string{w.ToolName}
+		b.Raw = data
+		b.references = []string{w.ToolName}
 	default:
 		b.Raw = data
 	}

@@ -113,7 +113,7 @@ func (c *promptCache) lookup(p *prompt, now time.Time) (usage message.Usage, ent
 	prefixes := make([]measure, len(p.parts))
 	var whole measure
 	for i, part := range p.parts {
-		whole = measure{whole.digest.then(part.digest), whole.tokens + part.tokens}
+		whole = whole.then(part.measure)
 		prefixes[i] = whole
 	}
 

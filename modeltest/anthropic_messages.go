@@ -79,7 +79,8 @@ func (p *prompt) checkPairing() *refusal {
 }
 
 func (p *prompt) checkImages() *refusal {
-	count, limit := 0, maxImages
+	count := 0
+	limit := maxImages
 	if p.model.Window <= smallWindow {
 		limit = maxImagesSmallWindow
 	}

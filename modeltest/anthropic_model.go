@@ -11,9 +11,13 @@ import (
 
 const minThinkingBudget = 1024
 
-// A model is a catalogue entry, and the habits that only the service need know.
 type model struct {
 	provider.Model
+	traits
+}
+
+// traits are the facts about a model that only the service needs, so the catalogue lacks them.
+type traits struct {
 	minCached       int  // the fewest tokens that it caches
 	bindsThinking   bool // it checks what came before a thinking block
 	forcedTools     bool // it takes tool_choice any and tool
@@ -23,46 +27,38 @@ type model struct {
 }
 
 func lookupModel(id string) model {
-	m := model{Model: provider.Lookup(id), minCached: 512}
-	if m.Price == nil { // not in the catalogue
+	m := model{provider.Lookup(id), traitsOf(id)}
+	if m.Price == nil { // The catalogue lacks it.
 		m.MaxOutput = 128_000
 		m.Thinking = []string{"adaptive", "between_tools", "disabled", "enabled"}
 		m.Efforts = []provider.Effort{provider.EffortLow, provider.EffortMedium, provider.EffortHigh, provider.EffortXHigh, provider.EffortMax}
 	}
+	return m
+}
+
+func traitsOf(id string) traits {
 	undated, _, _ := strings.Cut(id, "-20")
 	switch strings.TrimPrefix(undated, "claude-") {
 	case "haiku-4-5", "opus-4-5":
-		m.minCached = 4096
-		m.forcedTools = true
-		m.prefill = true
+		return traits{minCached: 4096, forcedTools: true, prefill: true}
 	case "sonnet-4-5":
-		m.minCached = 1024
-		m.forcedTools = true
-		m.prefill = true
+		return traits{minCached: 1024, forcedTools: true, prefill: true}
 	case "opus-4-6":
-		m.minCached, m.forcedTools = 4096, true
+		return traits{minCached: 4096, forcedTools: true}
 	case "opus-4-7":
-		m.minCached, m.forcedTools = 2048, true
+		return traits{minCached: 2048, forcedTools: true}
 	case "sonnet-4-6", "sonnet-5":
-		m.minCached, m.forcedTools = 1024, true
+		return traits{minCached: 1024, forcedTools: true}
 	case "opus-4-8":
-		m.minCached = 1024
-		m.forcedTools = true
-		m.systemMessages = true
+		return traits{minCached: 1024, forcedTools: true, systemMessages: true}
 	case "opus-5", "fable-5", "mythos-5":
-		m.forcedTools, m.systemMessages = true, true
+		return traits{minCached: 512, forcedTools: true, systemMessages: true}
 	case "haiku-5-5":
-		m.bindsThinking = true
-		m.systemMessages = true
-		m.forcedTools = true
+		return traits{minCached: 512, forcedTools: true, systemMessages: true, bindsThinking: true}
 	case "fable-5-1", "mythos-5-1", "opus-5-5", "sonnet-5-5":
-		m.bindsThinking, m.systemMessages = true, true
-	default:
-		m.bindsThinking = true
-		m.systemMessages = true
-		m.standardSchemas = true
+		return traits{minCached: 512, systemMessages: true, bindsThinking: true}
 	}
-	return m
+	return traits{minCached: 512, systemMessages: true, bindsThinking: true, standardSchemas: true}
 }
 
 func (p *prompt) checkModel() *refusal {

@@ -73,27 +73,17 @@ func (a *anthropicAPI) decodePrompt(body []byte) (*prompt, *refusal) {
 	p.model = lookupModel(p.Model)
 
 	var r *refusal
-	p.ttls, r = decodeMarker(p.Marker)
-	if r != nil {
+	if p.ttls, r = decodeMarker(p.Marker); r != nil {
 		return nil, r
 	}
-	p.tools = make([]*tool, len(p.RawTools))
-	for i, raw := range p.RawTools {
-		p.tools[i], r = a.tools.decode(raw, decodeTool)
-		if r != nil {
-			return nil, r.in("tools.%d", i)
-		}
+	if p.tools, r = a.tools.decodeAll("tools", p.RawTools, decodeTool); r != nil {
+		return nil, r
 	}
-	p.system, r = decodeContent(p.RawSystem, message.System)
-	if r != nil {
+	if p.system, r = decodeContent(p.RawSystem, message.System); r != nil {
 		return nil, r.in("system")
 	}
-	p.turns = make([]*turn, len(p.RawMessages))
-	for i, raw := range p.RawMessages {
-		p.turns[i], r = a.messages.decode(raw, decodeTurn)
-		if r != nil {
-			return nil, r.in("messages.%d", i)
-		}
+	if p.turns, r = a.messages.decodeAll("messages", p.RawMessages, decodeTurn); r != nil {
+		return nil, r
 	}
 	p.parts = p.layOut()
 	return p, nil

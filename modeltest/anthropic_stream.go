@@ -83,7 +83,8 @@ func encodeUsage(u message.Usage) *wireUsage {
 // opening returns the reply as it stands before any content.
 func (out *output) opening() *wireReply {
 	usage := encodeUsage(out.usage)
-	usage.Output, usage.Server.Searches = min(usage.Output, 1), 0
+	usage.Output = min(usage.Output, 1)
+	usage.Server.Searches = 0
 	return &wireReply{ID: out.id, Type: "message", Role: message.Assistant, Model: out.model, Content: []message.Block{}, Usage: usage}
 }
 
@@ -160,7 +161,7 @@ func blockDeltas(b message.Block) (deltas []blockDelta) {
 
 // sendWhole answers a request that did not ask for a stream.
 func (st *stream) sendWhole() {
-	w, out := st.w, st.output
+	out := st.output
 	for i := 0; out.Before != nil && i <= len(out.Content); i++ {
 		out.Before(i)
 	}
@@ -170,7 +171,7 @@ func (st *stream) sendWhole() {
 	case Stall:
 		st.server.await(st.ctx, nil)
 	case Overloaded:
-		writeError(w, Fail(529, "overloaded_error", "Overloaded"))
+		writeError(st.w, Fail(529, "overloaded_error", "Overloaded"))
 	default:
 		reply := out.opening()
 		reply.wireStop, reply.Usage = out.ending()
@@ -178,7 +179,7 @@ func (st *stream) sendWhole() {
 			b.BadInput = ""
 			reply.Content = append(reply.Content, b)
 		}
-		writeJSON(w, http.StatusOK, reply)
+		writeJSON(st.w, http.StatusOK, reply)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
 // checkEncoding refuses what encoding/json would silently repair.
@@ -98,13 +100,11 @@ func canonical(data []byte, omit ...string) string {
 }
 
 func mustMarshal(v any) []byte {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
+	data, err := jsonc.Marshal(v)
+	if err != nil {
 		panic("modeltest: " + err.Error())
 	}
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
+	return data
 }
 
 // memoBytes is how much JSON a memo stands for before it starts afresh.
@@ -116,6 +116,18 @@ type memo[T any] struct {
 	mu     sync.Mutex
 	values map[digest]T
 	size   int
+}
+
+// decodeAll decodes the list that stands under key in a request.
+func (m *memo[T]) decodeAll(key string, list []json.RawMessage, decode func([]byte) (T, *refusal)) ([]T, *refusal) {
+	values := make([]T, len(list))
+	for i, raw := range list {
+		var r *refusal
+		if values[i], r = m.decode(raw, decode); r != nil {
+			return nil, r.in("%s.%d", key, i)
+		}
+	}
+	return values, nil
 }
 
 func (m *memo[T]) decode(data []byte, decode func([]byte) (T, *refusal)) (T, *refusal) {
@@ -134,7 +146,8 @@ func (m *memo[T]) decode(data []byte, decode func([]byte) (T, *refusal)) (T, *re
 	defer m.mu.Unlock()
 	m.size += len(data)
 	if m.values == nil || m.size > memoBytes {
-		m.values, m.size = map[digest]T{}, len(data)
+		m.values = map[digest]T{}
+		m.size = len(data)
 	}
 	m.values[key] = value
 	return value, nil

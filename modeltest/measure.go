@@ -38,6 +38,11 @@ type measure struct {
 	tokens int
 }
 
+// then returns the measure of m's content followed by that of next.
+func (m measure) then(next measure) measure {
+	return measure{m.digest.then(next.digest), m.tokens + next.tokens}
+}
+
 func tokensIn(text string) int { return (len(text) + bytesPerToken - 1) / bytesPerToken }
 
 func measureJSON(data []byte) measure {
@@ -58,8 +63,7 @@ func measureBlock(role message.Kind, b message.Block) measure {
 	case b.Type == message.ToolResultBlock:
 		m.digest = digestOf(b.CallID, strconv.FormatBool(b.IsError))
 		for _, inner := range b.Content {
-			part := measureBlock(role, inner)
-			m = measure{m.digest.then(part.digest), m.tokens + part.tokens}
+			m = m.then(measureBlock(role, inner))
 		}
 	default:
 		m = measure{digestOf(b.Text, b.Signature), tokensIn(b.Text)}

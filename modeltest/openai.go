@@ -66,7 +66,8 @@ func (x *openaiExchange) accept(req *Request) *refusal {
 	if r := cmp.Or(p.check(model), p.checkGateway(model)); r != nil {
 		return r
 	}
-	x.model, x.prefixes = p.Model, p.prefixes()
+	x.model = p.Model
+	x.prefixes = p.prefixes()
 	if tokens, window := x.whole().tokens, cmp.Or(x.server.config.Window, model.Window); tokens > window {
 		r := x.overflow(tokens, window).coded("context_length_exceeded")
 		r.expected = true
@@ -112,7 +113,8 @@ func (s *Server) checkOpenAIKey(header http.Header) *refusal {
 		return nil
 	}
 	r := invalid("", "Incorrect API key provided.").coded("invalid_api_key")
-	r.status, r.expected = http.StatusUnauthorized, true
+	r.status = http.StatusUnauthorized
+	r.expected = true
 	return r
 }
 
@@ -123,21 +125,11 @@ func (p *openaiPrompt) decodeLists(api *openaiAPI, key string, messages []json.R
 	if len(messages) == 0 {
 		return invalid(key, "Missing required parameter.")
 	}
-	for i, raw := range p.RawTools {
-		t, r := api.tools.decode(raw, decodeTool)
-		if r != nil {
-			return r.in("tools.%d", i)
-		}
-		p.tools = append(p.tools, t)
-	}
-	for i, raw := range messages {
-		t, r := api.messages.decode(raw, decodeTurn)
-		if r != nil {
-			return r.in("%s.%d", key, i)
-		}
-		p.turns = append(p.turns, t)
-	}
-	return nil
+	tools, badTool := api.tools.decodeAll("tools", p.RawTools, decodeTool)
+	turns, badTurn := api.messages.decodeAll(key, messages, decodeTurn)
+	p.tools = tools
+	p.turns = append(p.turns, turns...)
+	return cmp.Or(badTool, badTurn)
 }
 
 func (p *openaiPrompt) describe(req *Request) {
@@ -174,10 +166,7 @@ func (p *openaiPrompt) check(model provider.Model) *refusal {
 // prefixes measures the prompt up to the end of each tool and block.
 func (p *openaiPrompt) prefixes() []measure {
 	prefixes := []measure{{digest: digestOf(p.Model, p.CacheKey, string(p.effort))}}
-	add := func(m measure) {
-		last := prefixes[len(prefixes)-1]
-		prefixes = append(prefixes, measure{last.digest.then(m.digest), last.tokens + m.tokens})
-	}
+	add := func(m measure) { prefixes = append(prefixes, prefixes[len(prefixes)-1].then(m)) }
 	for _, t := range p.tools {
 		add(t.measure)
 	}

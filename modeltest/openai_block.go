@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
 )
 
 const maxCallID = 64 // bytes
@@ -47,11 +48,7 @@ func decodeFunction(data []byte, more string) (*tool, *refusal) {
 		return nil, invalid("parameters", "Invalid schema for function '%s': schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf' at the top level.", w.Name).
 			coded("invalid_function_parameters")
 	}
-	t := &tool{measure: measureJSON(data)}
-	t.Name = w.Name
-	t.Description = w.Description
-	t.Schema = w.Parameters
-	return t, nil
+	return &tool{Tool: provider.Tool{Name: w.Name, Description: w.Description, Schema: w.Parameters}, measure: measureJSON(data)}, nil
 }
 
 // A function is the part of a call that both protocols spell alike.

@@ -13,7 +13,7 @@ type refusal struct {
 	code   string
 	path   string // of the field at fault, such as messages.1.content.0
 	text   string
-	// expected means that a correct client can meet it too.
+	// expected means that a correct client can get it too, so [Server.Close] does not report it.
 	expected bool
 }
 

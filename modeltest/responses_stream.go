@@ -93,7 +93,8 @@ func (r *responseEvents) block(i int, b message.Block) {
 	case b.Type == message.ToolUseBlock:
 		it := item{Type: "function_call", ID: "fc_" + id, Status: "in_progress", CallID: b.CallID, Name: b.Name, Arguments: new("")}
 		r.open(it)
-		it.Status, it.Arguments = "completed", new(argumentsOf(b))
+		it.Status = "completed"
+		it.Arguments = new(argumentsOf(b))
 		at := responseEvent{Index: &i, ItemID: it.ID}
 		r.deltas("function_call_arguments", at, *it.Arguments)
 		at.Arguments = it.Arguments
@@ -118,7 +119,8 @@ func (r *responseEvents) block(i int, b message.Block) {
 		r.open(it)
 		text := textPart{"output_text", b.Text, append([]citation{}, r.cited...)}
 		r.part("content_part", "output_text", responseEvent{Index: &i, ItemID: it.ID, Content: new(0)}, text)
-		it.Status, it.Content = "completed", mustMarshal([]textPart{text})
+		it.Status = "completed"
+		it.Content = mustMarshal([]textPart{text})
 		r.close(it)
 	}
 }

@@ -110,7 +110,8 @@ func (r *keyring) newKey(apiKey, token string) *key {
 	k := &key{header: http.Header{}, credential: r.credential, secret: cmp.Or(apiKey, token)}
 	k.credential.Secrets = slices.Concat(r.credential.Secrets, []string{apiKey, token})
 	if !r.gateway {
-		apiKey, token = "", cmp.Or(apiKey, token)
+		token = k.secret
+		apiKey = ""
 	}
 	if apiKey != "" {
 		k.header.Set("X-Api-Key", apiKey)

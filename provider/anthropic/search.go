@@ -46,7 +46,7 @@ func (p *Provider) Search(ctx context.Context, req *provider.SearchRequest) (*pr
 	return found.usageOnly(), wire.ErrNoSearch
 }
 
-// searchState are what a reply has said of its searches.
+// A searchState collects what a reply says about its searches.
 type searchState struct {
 	text     strings.Builder
 	hits     []provider.Hit

@@ -96,7 +96,7 @@ func (c Config) refresh() cloud.Refresh {
 	return cloud.Refresh{Setting: "awsAuthRefresh", Command: c.AuthRefresh, Env: c.Env}
 }
 
-// authorize comes last, since a signature covers the headers.
+// authorize must be the last change to req, since a signature covers the headers.
 func (p *Provider) authorize(req *http.Request, body []byte, c credential, region string) error {
 	if p.config.Workspace != "" {
 		req.Header.Set("Anthropic-Workspace-Id", p.config.Workspace)

@@ -16,7 +16,7 @@ const statusOverloaded = 529
 func (p *Provider) classify(f provider.Fault, model, region string) *provider.Error {
 	sent := f.Status
 	exception, _, _ := strings.Cut(cmp.Or(f.Header.Get("X-Amzn-Errortype"), f.Type), ":")
-	f.Text = cmp.Or(gjson.Get(f.Text, "Message").Str, f.Text) // AWS's front door writes it so
+	f.Text = cmp.Or(gjson.Get(f.Text, "Message").Str, f.Text) // AWS's own gateway capitalises the key.
 	f.Status = cmp.Or(statusOf(exception, f.Text), sent)
 
 	e := provider.Classify(f)

@@ -14,7 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream/eventstreamapi"
 )
 
-// reframe leaves errors alone, and the server-sent events of some gateways.
+// reframe turns AWS's binary frames into server-sent events. It leaves alone an error,
+// and the events that some gateways send.
 func reframe(res *http.Response) {
 	if id := res.Header.Get("X-Amzn-Requestid"); id != "" {
 		res.Header.Set("Request-Id", id)

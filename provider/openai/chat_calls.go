@@ -25,8 +25,8 @@ type call struct {
 	id        string // as the server gave it
 	signature string
 	nesting   nesting
-	// follows is the whole call, of the same name and index, that this one may
-	// merely repeat.
+	// follows is an earlier, complete call of the same name and index. This one may
+	// only be a repeat of it.
 	follows *call
 }
 
@@ -43,7 +43,8 @@ func newCallSet(out *emitter) callSet {
 }
 
 func (s *callSet) addFragment(f *fragment) {
-	c, name := s.candidate(f), f.Function.Name
+	c := s.candidate(f)
+	name := f.Function.Name
 	switch {
 	case c == nil:
 		c = s.begin(f)
@@ -106,13 +107,14 @@ func (s *callSet) begin(f *fragment) *call {
 	return c
 }
 
-// end drops what was no call after all, and returns the signatures of the rest.
+// end drops empty and repeated calls, and returns the signatures of the rest.
 func (s *callSet) end() (signatures []string) {
 	for _, c := range s.list {
 		arguments := c.text.String()
 		if c.follows == nil {
 			c.dropped = c.block.Name == "" && arguments == ""
-		} else if c.dropped = arguments == "" || c.id == c.follows.id && arguments == c.follows.text.String(); c.dropped {
+		} else if arguments == "" || c.id == c.follows.id && arguments == c.follows.text.String() {
+			c.dropped = true
 			c.follows.signature = cmp.Or(c.follows.signature, c.signature)
 		}
 	}
@@ -140,7 +142,8 @@ func (n *nesting) scan(text string) {
 		case n.quoted:
 			n.escaped = c == '\\'
 		case c == '{':
-			n.depth, n.closed = n.depth+1, false
+			n.depth++
+			n.closed = false
 		case c == '}':
 			n.depth--
 			n.closed = n.depth <= 0

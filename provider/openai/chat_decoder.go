@@ -161,7 +161,7 @@ func (d *chatDecoder) onText(text string) {
 	}
 }
 
-// onThinking takes reasoning. That which came in no field is not sent back.
+// onThinking adds reasoning that came in the named field. With no field, it is not sent back.
 func (d *chatDecoder) onThinking(field, text string) {
 	if text == "" {
 		return
@@ -182,7 +182,8 @@ func (d *chatDecoder) appendProse(kind message.BlockType, text string) {
 
 func (d *chatDecoder) endProse() {
 	if d.prose != nil {
-		d.prose.done, d.prose = true, nil
+		d.prose.done = true
+		d.prose = nil
 	}
 }
 

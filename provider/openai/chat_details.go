@@ -49,7 +49,8 @@ func (d *details) add(raw json.RawMessage) {
 func (d *details) list() []json.RawMessage {
 	if d.fields != nil {
 		d.fields[d.key] = jsonc.Encode(d.text.String())
-		d.whole, d.fields = append(d.whole, jsonc.Encode(d.fields)), nil
+		d.whole = append(d.whole, jsonc.Encode(d.fields))
+		d.fields = nil
 		d.text.Reset()
 	}
 	return d.whole

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	thinkOpen, thinkClose = "<think>", "</think>"
+	thinkOpen  = "<think>"
+	thinkClose = "</think>"
 	// maxUndecided bounds the text that is looked at again with each piece.
 	maxUndecided = 128
 )
@@ -62,7 +63,8 @@ func (s *prefixScanner) decide() {
 	likely, unsure := startsCall(text)
 	switch {
 	case !s.thought && strings.HasPrefix(text, thinkOpen):
-		s.state, s.thought = thinking, true
+		s.state = thinking
+		s.thought = true
 		s.held.Reset()
 		s.writeThought(text[len(thinkOpen):])
 	case s.mayCall && likely:
@@ -75,8 +77,8 @@ func (s *prefixScanner) decide() {
 	}
 }
 
-// hold keeps back text that may be a call. Nothing can cut short what is held, so it
-// gives up on text that runs on.
+// hold keeps back text that may be a call. It releases text that is too long or that
+// loops, because the caller cannot stop a reply that it does not see.
 func (s *prefixScanner) hold() {
 	switch {
 	case s.jsonCall != nil && s.beginCall():
@@ -99,7 +101,7 @@ func (s *prefixScanner) writeThought(text string) {
 	s.onThinking(text)
 }
 
-// release passes on what is held, as it is no call.
+// release passes on the held text, once that is known not to be a call.
 func (s *prefixScanner) release() {
 	if text := s.take(); s.state == thinking {
 		s.onThinking(text)

@@ -16,7 +16,7 @@ const (
 	skipSignature = "skip_thought_signature_validator"
 	// filesFollow is the result of a call that returned nothing but files.
 	filesFollow = "(The result is attached to the next message.)"
-	// filler stands between results and the user's words, where a reply must.
+	// filler goes between tool results and the user's words, for servers that need a reply there.
 	filler = `{"role":"assistant","content":"I have the results."}`
 )
 
@@ -189,7 +189,7 @@ func (e *encoder) addReasoning(m *chatMessage, content message.Content) {
 		}
 	}
 	switch {
-	case len(m.Blocks) > 0: // they hold the same text
+	case len(m.Blocks) > 0: // The blocks hold the same text.
 	case reasoningContent != "", e.server == DeepSeek:
 		m.ReasoningContent = &reasoningContent
 	case e.rules.has(needsReasoning): // Kimi takes an empty one for a missing one

@@ -29,9 +29,9 @@ type part struct {
 	text strings.Builder
 	sent int // bytes of text
 
-	held    bool // it may not start before it is done
+	held    bool // It is not passed on until it is done.
 	done    bool
-	dropped bool // it turned out to be nothing
+	dropped bool // It turned out to be empty, or a repeat.
 	started bool
 }
 
@@ -45,9 +45,9 @@ type emitter struct {
 	reply message.Reply
 
 	queue []*part
-	index int // of the first of queue
+	index int // the block index of queue[0]
 	parts int
-	calls int // that have ended
+	calls int // the number of calls that have ended
 
 	started, complete bool
 	abandoned         bool // yield has returned false
@@ -112,7 +112,8 @@ func (e *emitter) add(kind message.BlockType) *part {
 // addReplayData adds a thinking block that has only a signature.
 func (e *emitter) addReplayData(s replayData) {
 	p := e.add(message.ThinkingBlock)
-	p.block.Signature, p.done = s.String(), true
+	p.block.Signature = s.String()
+	p.done = true
 }
 
 // flush passes on all that no unfinished block precedes.
@@ -164,7 +165,7 @@ func (e *emitter) setUsage(u *usage, raw gjson.Result) {
 	e.reply.Charge = cmp.Or(wire.UsageCharge([]byte(raw.Raw)), e.reply.Charge)
 }
 
-// end completes the reply. Calls mean that it goes on, whatever the server said.
+// end completes the reply. One with calls stops for tool use, even if the server said otherwise.
 func (e *emitter) end(stop message.StopReason) {
 	for _, p := range e.queue {
 		p.done = true
@@ -173,6 +174,7 @@ func (e *emitter) end(stop message.StopReason) {
 	if stop == message.StopEndTurn && e.calls > 0 {
 		stop = message.StopToolUse
 	}
-	e.reply.Stop, e.complete = stop, true
+	e.reply.Stop = stop
+	e.complete = true
 	e.emit(message.Delta{Type: message.ReplyEnd, Reply: new(e.reply)})
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-// A fault is a [provider.Fault] with what only these servers tell.
+// A fault is a [provider.Fault] with the extra facts that these servers give.
 type fault struct {
 	provider.Fault
 	tokens, window int
@@ -85,7 +85,8 @@ func (p *Provider) responseError(res *http.Response, body []byte, wanted string)
 	case res.StatusCode >= http.StatusMultipleChoices:
 		f.Status, f.Text = res.StatusCode, wire.DescribeRedirect(res)
 	case f.webPage, strings.HasPrefix(f.Text, "Unexpected endpoint"): // LM Studio's 404
-		f.Status, noRoute = res.StatusCode, true
+		f.Status = res.StatusCode
+		noRoute = true
 	case !gjson.GetBytes(body, "error").Exists() && gjson.GetBytes(body, "base_resp.status_code").Int() == 0: // MiniMax
 		f.Status, f.Text = res.StatusCode, "the answer is not "+wanted+": "+f.Text
 	}
@@ -118,7 +119,8 @@ func (p *Provider) classify(f *fault) *provider.Error {
 	switch {
 	case p.isDown(f.Err):
 		// Waiting does not start a server.
-		e.Retryable, e.Detail = false, "nothing answers at "+p.base.Host
+		e.Retryable = false
+		e.Detail = "nothing answers at " + p.base.Host
 		e.Remedy = cmp.Or(p.quirks.start, "start the server, or correct the base URL")
 	case e.Kind == provider.Overflow:
 		e.Tokens, e.Window = cmp.Or(f.tokens, e.Tokens), cmp.Or(f.window, e.Window)

@@ -46,7 +46,7 @@ func malformedCall(evidence string) *fault {
 	return f
 }
 
-// refusalDetail explains a refusal that has no words of its own.
+// refusalDetail explains a refusal that came with no text.
 func refusalDetail(reason string) string {
 	const filtered = "the server's content filter stopped the reply"
 	if reason == "content_filter" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -22,7 +23,7 @@ type lines struct{ bytes.Buffer }
 
 func (l *lines) add(letter byte, v any) {
 	l.WriteByte(letter)
-	_ = wire.WriteJSON(&l.Buffer, v) // strings, and JSON that has been parsed
+	_ = jsonc.Write(&l.Buffer, v) // v holds only strings and valid JSON.
 	l.WriteByte('\n')
 }
 
@@ -43,7 +44,7 @@ type layout struct {
 // encodeBody returns head with the conversation added to the list that ends it.
 func (e *encoder) encodeBody(head any, l layout) ([]byte, error) {
 	var buf bytes.Buffer
-	if err := wire.WriteJSON(&buf, head); err != nil {
+	if err := jsonc.Write(&buf, head); err != nil {
 		return nil, err
 	}
 	buf.Truncate(buf.Len() - len("]}"))
@@ -54,7 +55,7 @@ func (e *encoder) encodeBody(head any, l layout) ([]byte, error) {
 	encoded := make([][]byte, len(messages))
 	size := 0
 	for i, m := range messages {
-		encoded[i], _ = m.Encoded(format, l.encode) // which cannot fail
+		encoded[i], _ = m.Encoded(format, l.encode) // Encoding cannot fail.
 		if l.marker != nil && slices.Contains(e.req.CachePoints, i) {
 			encoded[i] = l.mark(encoded[i])
 		}
@@ -66,7 +67,7 @@ func (e *encoder) encodeBody(head any, l layout) ([]byte, error) {
 			end++
 		}
 		turn := encoded[start:end]
-		if len(turn) > 1 && messages[start].Role == message.Assistant { // rare, and so not kept
+		if len(turn) > 1 && messages[start].Role == message.Assistant { // This is rare, so it is not cached.
 			joined := &provider.Message{Role: message.Assistant}
 			for _, m := range messages[start:end] {
 				joined.Content = append(joined.Content, m.Content...)

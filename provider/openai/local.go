@@ -63,7 +63,7 @@ func (p *Provider) lmStudioModels(ctx context.Context) (map[string]listedModel, 
 	return known, err
 }
 
-// describeLMStudio adds to offers what it can learn.
+// describeLMStudio adds to a listing what LM Studio's own API says.
 func (p *Provider) describeLMStudio(ctx context.Context, listing []listedModel) {
 	known, _ := p.lmStudioModels(ctx)
 	for i := range listing {

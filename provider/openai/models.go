@@ -24,7 +24,7 @@ const (
 	probeBytes = 8 << 20
 )
 
-// A modelEntry model is an entry of /models, with what various servers add.
+// A modelEntry is an entry of /models, with what various servers add.
 type modelEntry struct {
 	ID    string `json:"id"`
 	Owner string `json:"owned_by"`
@@ -92,7 +92,7 @@ func (p *Provider) Models(ctx context.Context) ([]provider.Model, error) {
 	case LMStudio:
 		p.describeLMStudio(probing, listing)
 	case LlamaCpp:
-		if len(listing) == 1 && listing[0].Window == 0 { // among several, to ask about one would load it
+		if len(listing) == 1 && listing[0].Window == 0 { // With several models, asking about one would load it.
 			listing[0].Window, _ = p.llamaWindow(probing, listing[0].ID)
 		}
 	}
@@ -137,7 +137,7 @@ func isUnreachable(err error) bool {
 func (p *Provider) describe(ctx context.Context, id string) (model provider.Model, err error) {
 	server := p.server
 	switch server {
-	case OpenAI, DeepSeek, Gemini: // their lists give no limits
+	case OpenAI, DeepSeek, Gemini: // Their lists give no limits.
 		if known := provider.Lookup(id); known.Provider == string(server) {
 			return provider.Model{Window: known.Window}, nil
 		}
@@ -146,7 +146,7 @@ func (p *Provider) describe(ctx context.Context, id string) (model provider.Mode
 		var listing []listedModel
 		listing, server, err = p.list(ctx)
 		i := slices.IndexFunc(listing, func(o listedModel) bool { return o.ID == id })
-		if server == LlamaCpp && len(listing) == 1 { // it answers to any name
+		if server == LlamaCpp && len(listing) == 1 { // llama.cpp serves its one model under any name.
 			i = 0
 		}
 		if i >= 0 {
@@ -170,7 +170,7 @@ func (p *Provider) describe(ctx context.Context, id string) (model provider.Mode
 	return model, err
 }
 
-// list also tells which server a Generic one turns out to be.
+// list returns the server's models, and which server a Generic one turns out to be.
 func (p *Provider) list(ctx context.Context) (listing []listedModel, server Server, err error) {
 	var list struct {
 		Data []modelEntry `json:"data"`
@@ -199,7 +199,7 @@ func (p *Provider) list(ctx context.Context) (listing []listedModel, server Serv
 	return listing, server, nil
 }
 
-// isChatModel goes by the name, as most lists tell nothing else.
+// isChatModel judges by the name, because most lists say nothing else.
 func (p *Provider) isChatModel(id string) bool {
 	others := []string{"embed", "rerank", "whisper"}
 	if p.server == OpenAI || p.server == Gemini {
@@ -233,7 +233,7 @@ func (p *Provider) probe(ctx context.Context, address *url.URL, body []byte, key
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	answer, err := p.fetch(ctx, address, body, key)
-	if e, ok := errors.AsType[*provider.Error](err); ok && e.Kind == provider.Timeout && e.Err != nil { // which no variable raises
+	if e, ok := errors.AsType[*provider.Error](err); ok && e.Kind == provider.Timeout && e.Err != nil { // No variable raises this timeout.
 		e.Detail = p.base.Host + " gave no answer in " + probeTime.String()
 		e.Remedy = "check that the server is well, and its address"
 	}

@@ -50,7 +50,7 @@ func (p *Provider) ollamaList(ctx context.Context, path string) (map[string]olla
 	return entries, err
 }
 
-// describeOllama adds to offers what it can learn without loading a model.
+// describeOllama adds to a listing what it can learn without loading a model.
 func (p *Provider) describeOllama(ctx context.Context, listing []listedModel) {
 	installed, _ := p.ollamaList(ctx, "/api/tags")
 	running, _ := p.ollamaList(ctx, "/api/ps")

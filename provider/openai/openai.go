@@ -102,7 +102,7 @@ func (p *Provider) attempt(ctx context.Context, e *encoder, out *emitter) error 
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	res, err := p.send(ctx, p.base.JoinPath(path), body, e.header())
+	res, err := p.send(ctx, p.base.JoinPath(path), body, e.optional.AddBetas(nil, e.req.Model.Betas))
 	if err != nil {
 		return p.classify(connectionFault(err))
 	}
@@ -128,12 +128,12 @@ func (p *Provider) attempt(ctx context.Context, e *encoder, out *emitter) error 
 	return nil
 }
 
-// send posts body, or gets the address if body is nil. It adds more to the header.
-func (p *Provider) send(ctx context.Context, address *url.URL, body []byte, more http.Header) (*http.Response, error) {
+// send posts body, or gets the address if body is nil.
+func (p *Provider) send(ctx context.Context, address *url.URL, body []byte, betas []string) (*http.Response, error) {
 	method := http.MethodGet
 	header := p.header.Clone()
-	for name, values := range more {
-		header[name] = append(header[name], values...)
+	if len(betas) > 0 {
+		header.Add("Anthropic-Beta", strings.Join(betas, ","))
 	}
 	if body != nil {
 		method = http.MethodPost

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/skiff/skiff/internal/model/wire"
@@ -41,20 +40,6 @@ func (e *encoder) encode() (path string, body []byte, err error) {
 	}
 	body, err = e.encodeResponses()
 	return "responses", body, err
-}
-
-// header returns what the request adds to the provider's own header.
-func (e *encoder) header() http.Header {
-	var betas []string
-	for _, beta := range e.req.Model.Betas {
-		if e.optional.Allow(beta) {
-			betas = append(betas, beta)
-		}
-	}
-	if len(betas) == 0 {
-		return nil
-	}
-	return http.Header{"Anthropic-Beta": {strings.Join(betas, ",")}}
 }
 
 const ttlField = "cache_control.ttl"

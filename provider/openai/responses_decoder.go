@@ -17,7 +17,7 @@ type item struct {
 	kind, id string
 	// phase is the block after a message, which says its phase if it has one.
 	phase         *part
-	fullReasoning bool // its reasoning is not a summary
+	fullReasoning bool // The text is the reasoning itself, not a summary.
 }
 
 // A responsesDecoder reads the events of one reply.
@@ -84,7 +84,10 @@ func handlerOf(kind string) func(*responsesDecoder, *event) {
 	case "output_text.delta":
 		return func(d *responsesDecoder, e *event) { d.appendDelta(e, messageType) }
 	case "refusal.delta":
-		return func(d *responsesDecoder, e *event) { d.appendDelta(e, messageType); d.refused = true }
+		return func(d *responsesDecoder, e *event) {
+			d.appendDelta(e, messageType)
+			d.refused = true
+		}
 	case "function_call_arguments.delta":
 		return func(d *responsesDecoder, e *event) { d.appendDelta(e, callType) }
 	case "custom_tool_call_input.delta":
@@ -193,7 +196,7 @@ func (d *responsesDecoder) finish(index *int, sent *outputItem) {
 	}
 }
 
-// endWith ends an item, with whatever of sent its deltas left out.
+// endWith ends an item, and takes from its final form whatever the deltas left out.
 func (it *item) endWith(sent *outputItem) {
 	whole := string(sent.Content)
 	switch it.kind {
@@ -205,7 +208,8 @@ func (it *item) endWith(sent *outputItem) {
 			whole = customInputOpen + escapeJSON(string(sent.Input)) + customInputClose
 		}
 		if !it.started {
-			it.block.CallID, it.block.Name = cmp.Or(sent.CallID, it.block.CallID), cmp.Or(sent.Name, it.block.Name)
+			it.block.CallID = cmp.Or(sent.CallID, it.block.CallID)
+			it.block.Name = cmp.Or(sent.Name, it.block.Name)
 		}
 	case reasoningType:
 		var summary []string
@@ -226,7 +230,8 @@ func (it *item) endWith(sent *outputItem) {
 	if rest, ok := strings.CutPrefix(whole, it.text.String()); ok {
 		it.text.WriteString(rest)
 	}
-	it.done, it.dropped = true, it.kind != callType && it.text.Len() == 0 && it.block.Signature == ""
+	it.done = true
+	it.dropped = it.kind != callType && it.text.Len() == 0 && it.block.Signature == ""
 	if it.dropped && it.phase != nil {
 		it.phase.dropped = true
 	}

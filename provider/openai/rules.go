@@ -62,7 +62,7 @@ func (p *Provider) rulesFor(model provider.Model) rules {
 // Mistral's tokenizer checks the rules, on whatever server it runs.
 var mistralName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(mi|code|dev|mini|magi)stral|[mp]ixtral`) })
 
-// A ruleError is how servers say that a request broke a rule.
+// A ruleError matches the errors by which servers say that a request broke some rules.
 type ruleError struct {
 	rules   rules
 	pattern *regexp.Regexp

@@ -51,15 +51,15 @@ func (p *Provider) Search(ctx context.Context, req *provider.SearchRequest) (*pr
 	return result, nil
 }
 
-// searchState are what a reply has said of its searches.
+// A searchState collects what a reply says about its searches.
 type searchState struct {
 	filters searchFilters
 
 	reply          message.Reply
 	text           strings.Builder
 	cited, sources []provider.Hit
-	searches       int  // which are billed, unlike the pages that it opens
-	worked         bool // at least one use of the tool did
+	searches       int  // Searches are billed, but opened pages are not.
+	worked         bool // At least one use of the tool succeeded.
 }
 
 func (f *searchState) add(d message.Delta) bool {
@@ -72,7 +72,7 @@ func (f *searchState) add(d message.Delta) bool {
 	return true
 }
 
-// read takes any event of the reply.
+// read notes the searches and the citations in an event, which may be of any type.
 func (f *searchState) read(event gjson.Result) {
 	if event.Get("type").Str != "response.output_item.done" {
 		return

@@ -12,7 +12,7 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A replayData is the signature of a thinking block: all that must go back to the
+// replayData is kept as the signature of a thinking block. It is all that must go back to the
 // server and has no other place in a conversation.
 type replayData struct {
 	// Field is the name under which the block's text came.
@@ -20,7 +20,7 @@ type replayData struct {
 
 	// Reasoning is the item of Responses that the block stands for.
 	Reasoning *reasoningItem `json:"reasoning,omitempty"`
-	// Late means that the item was signed only at the end of the reply, which it began.
+	// Late means that the item came first in the reply, but was signed only at its end.
 	Late bool `json:"late,omitempty"`
 	// Phase is that of the text just before the block.
 	Phase string `json:"phase,omitempty"`
@@ -36,7 +36,7 @@ type replayData struct {
 
 func (s replayData) String() string { return string(jsonc.Encode(s)) }
 
-// replayDataOf returns the zero seal for a block that something else signed.
+// replayDataOf returns the zero value for a block that something else signed.
 func replayDataOf(b message.Block) (s replayData) {
 	if json.Unmarshal([]byte(b.Signature), &s) != nil {
 		return replayData{}
@@ -99,7 +99,7 @@ type usageDetails struct {
 	} `json:"cache_creation_token_details"` // LiteLLM
 }
 
-// counts takes writes to the cache for what was asked for, unless the server tells them apart.
+// counts assumes that cache writes have the lifetime that was asked for, unless the server says otherwise.
 func (u *usage) counts(askedForHour bool) message.Usage {
 	prompt := count(max(u.Input, u.Prompt))
 	read := min(count(max(u.InputDetails.Cached, u.PromptDetails.Cached, u.CacheHits, u.CacheRead)), prompt)

@@ -171,8 +171,8 @@ func (c Config) fromMachine(ctx context.Context) (*account, error) {
 	return a, nil
 }
 
-// A tokenTransport makes up for those of Google's token sources that ignore their
-// context, or turn a passing failure into mere text.
+// A tokenTransport applies a context and records outages, because some of Google's token
+// sources ignore their context, or return a temporary failure as plain text.
 type tokenTransport struct {
 	ctx    context.Context
 	client *http.Client

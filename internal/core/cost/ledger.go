@@ -13,7 +13,8 @@ import (
 // Price fills in the cost of a reply to a request for the given model.
 func Price(reply *message.Reply, requested provider.Model) {
 	if reply.Charge != nil {
-		reply.Cost, reply.Passes = message.Cost{USD: *reply.Charge}, nil
+		reply.Cost = message.Cost{USD: *reply.Charge}
+		reply.Passes = nil
 		return
 	}
 	price := func(id string, usage message.Usage, otherwise provider.Model) message.Cost {
@@ -26,7 +27,8 @@ func Price(reply *message.Reply, requested provider.Model) {
 		reply.Cost = price(reply.Model, reply.Usage, requested)
 		return
 	}
-	reply.Cost, reply.Passes = message.Cost{}, slices.Clone(reply.Passes)
+	reply.Cost = message.Cost{}
+	reply.Passes = slices.Clone(reply.Passes)
 	for i := range reply.Passes {
 		pass := &reply.Passes[i]
 		if pass.Model == "" || pass.Model == reply.Model {
@@ -77,7 +79,7 @@ type Ledger struct {
 // Add enters what a message cost in tokens, money, time and lines.
 func (l *Ledger) Add(m message.Message) {
 	t := &l.totals
-	// Replies and results end stretches of work. Before all else skiff may have been idle.
+	// The time before a reply or a tool result was work. Before any other message skiff may have been idle.
 	if !l.last.IsZero() && (m.Kind == message.Assistant || m.Kind == message.User && m.Effects != nil) {
 		t.WallTime += max(0, m.Time.Sub(l.last))
 	} else if !l.last.IsZero() && m.Reply != nil {

@@ -69,7 +69,7 @@ func shortCommit(id string) string {
 	return fmt.Sprintf("%.7s", id)
 }
 
-// A comparison gathers changes. The first word on a path is the one that counts.
+// A comparison gathers changes. It keeps only the first for each path.
 type comparison struct {
 	root    string
 	seen    map[rawPath]bool
@@ -92,8 +92,8 @@ func (c *comparison) add(ch change) {
 	}
 }
 
-// addTrees takes care that a change in what is ignored never passes for a
-// creation or a deletion.
+// addTrees adds the differences between two scans. A file that only became ignored, or
+// stopped being so, does not count as deleted or created.
 func (c *comparison) addTrees(before, after *tree) {
 	for _, e := range before.Entries {
 		if e.State.Skip != "" {
@@ -120,8 +120,8 @@ func (c *comparison) addTrees(before, after *tree) {
 	}
 }
 
-// addSkipped names what a scan left out, unless the other shows it unchanged.
-// Of a folder that cannot be known.
+// addSkipped notes what a scan left out, unless the other scan shows it unchanged. A
+// folder is always noted, since its content is not known.
 func (c *comparison) addSkipped(e entry, other *tree) {
 	path := e.path(c.root)
 	if e.State.Skip == excluded || c.seen[rawPath(path)] {

@@ -74,7 +74,7 @@ func (s *Store) saveContent(st state, data []byte) error {
 	return s.write(path, data)
 }
 
-// content returns what keep stored, and false if that is missing or damaged.
+// content returns what saveContent stored, and false if that is missing or damaged.
 func (s *Store) content(st state) ([]byte, bool) {
 	if st.Sum == "" {
 		return nil, true
@@ -107,7 +107,8 @@ func (s *Store) fetch(ctx context.Context, root string, changes []change) (err e
 	)
 	for _, c := range changes {
 		if c.Before.Blob != "" {
-			ids, states = append(ids, c.Before.Blob), append(states, c.Before)
+			ids = append(ids, c.Before.Blob)
+			states = append(states, c.Before)
 		}
 	}
 	if len(ids) == 0 {

@@ -44,7 +44,7 @@ func (s *Store) evict() {
 		}
 		used = u.kept
 	}
-	// Other processes write too, so look again long before the room is spent.
+	// Other processes write too, so check again long before the limit is reached.
 	s.bytesUntilCheck.Store((s.opts.Limit - used) / 8)
 }
 
@@ -109,9 +109,10 @@ func (u *usage) sweep() (ok bool) {
 
 // needs returns the size of a turn's own files, and the objects that undo it.
 func (u *usage) needs(key string, rec *record) (size int64, sums map[string]bool) {
-	size, sums = u.turns[key], map[string]bool{}
+	size = u.turns[key]
+	sums = map[string]bool{}
 	if rec.Scanned {
-		size = size + u.trees[key]
+		size += u.trees[key]
 		sums = readTree(u.store.path(treesDir, key)).sums()
 	}
 	for _, c := range rec.Changes {

@@ -21,7 +21,8 @@ func (s *Store) Preview(ctx context.Context, ids []string) (message.Changes, err
 			return err
 		}
 		preview.LeftOut = p.leftOut
-		name, budget := s.shortener(), maxAllDiffs
+		name := s.shortener()
+		budget := maxAllDiffs
 		for _, step := range p.sorted() {
 			if !step.listed() {
 				continue
@@ -103,7 +104,8 @@ func (p *plan) reverse(rec *record) {
 		if rec.Open && c.ByShell || ok && !step.Before.equal(c.Before) {
 			p.edited[c.Path] = true
 		}
-		step.Before, step.ByShell = c.After, step.ByShell && c.ByShell
+		step.Before = c.After
+		step.ByShell = step.ByShell && c.ByShell
 		p.steps[c.Path] = step
 	}
 	for _, line := range rec.LeftOut {

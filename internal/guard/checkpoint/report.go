@@ -20,7 +20,8 @@ const (
 )
 
 func (s *Store) report(rec *record) message.Changes {
-	report, name := message.Changes{LeftOut: rec.LeftOut}, s.shortener()
+	report := message.Changes{LeftOut: rec.LeftOut}
+	name := s.shortener()
 	for _, c := range rec.Changes {
 		if c.listed() {
 			report.Files = append(report.Files, c.report(name))

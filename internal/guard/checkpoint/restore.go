@@ -108,7 +108,8 @@ func (s *Store) apply(steps []change) (failed []failure) {
 			err = do(path)
 		}
 		if err != nil {
-			bad[step.Path], failed = true, append(failed, failure{step.Path, err})
+			bad[step.Path] = true
+			failed = append(failed, failure{step.Path, err})
 		}
 	}
 	for _, step := range steps {

@@ -21,8 +21,6 @@ import (
 // without covering its commands.
 type scanError struct{ error }
 
-func (u scanError) note() string { return "changes made by commands: " + u.Error() }
-
 // scan returns the repository as it is now, with all its content safe. It reads
 // only the files that have changed since last.
 func (s *Store) scan(ctx context.Context, root string, last *tree) (*tree, error) {
@@ -167,13 +165,15 @@ func (sc *scanner) capture(ctx context.Context) error {
 }
 
 func (sc *scanner) captureFile(e *entry) error {
-	budget, blob := sc.store.opts.Limit/2, sc.blobs[e.Name]
+	budget := sc.store.opts.Limit / 2
+	blob := sc.blobs[e.Name]
 	if blob == "" && sc.copied.Load() > budget {
 		e.State = state{Kind: file, Skip: noRoom}
 		return nil
 	}
 	var data []byte
-	switch e.State, data = read(e.path(sc.root)); {
+	e.State, data = read(e.path(sc.root))
+	switch {
 	case e.State.Sum == "":
 	case inBlob(blob, data):
 		e.State.Blob = blob

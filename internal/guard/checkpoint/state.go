@@ -50,7 +50,7 @@ func (s state) equal(other state) bool {
 	return s == other
 }
 
-// listed reports whether the user is told of it: folders go without saying.
+// listed reports whether a report names it. Reports leave folders out.
 func (s state) listed() bool { return s.Kind == file || s.Kind == link }
 
 func sum(data []byte) string {
@@ -58,7 +58,7 @@ func sum(data []byte) string {
 	return hex.EncodeToString(digest[:])
 }
 
-// inspect returns the state and content of path. What lies beyond a link is not there.
+// inspect returns the state and content of path. A path behind a linked folder counts as absent.
 func inspect(path string) (state, []byte) {
 	if _, err := os.Lstat(path); err == nil && !hasRealFolder(path) {
 		return state{}, nil
@@ -72,7 +72,7 @@ func hasRealFolder(path string) bool {
 	return err == nil && dir == filepath.Dir(path)
 }
 
-// read is look for a path whose folder is known to be real.
+// read is [inspect] for a path whose folder is known to be real.
 func read(path string) (state, []byte) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP) {

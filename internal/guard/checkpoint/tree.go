@@ -26,7 +26,7 @@ type entry struct {
 	Name  string // from the root, with slashes
 	State state
 	Stamp stamp
-	Fresh bool // the stamp proves nothing
+	Fresh bool // The file changed too recently for its stamp to be trusted.
 }
 
 func (e entry) path(root string) string { return filepath.Join(root, filepath.FromSlash(e.Name)) }

@@ -93,7 +93,8 @@ func (t *Turn) cover(ctx context.Context, paths []string, command bool) error {
 	}
 	t.rec = &rec
 	if command {
-		t.tree, t.coversCommands = scanned, true
+		t.tree = scanned
+		t.coversCommands = true
 	}
 	return nil
 }
@@ -134,7 +135,7 @@ func (t *Turn) coverCommands(ctx context.Context, rec *record) (*tree, error) {
 	s := t.store
 	scanned, err := s.scan(ctx, string(rec.Root), readTree(s.path(latestFile)))
 	if cause, ok := errors.AsType[scanError](err); ok {
-		rec.LeftOut = []string{cause.note()}
+		rec.LeftOut = []string{"changes made by commands: " + cause.Error()}
 		return nil, nil
 	}
 	if err != nil {
@@ -163,7 +164,8 @@ func (t *Turn) End(ctx context.Context) (message.Changes, error) {
 			if err := s.compare(ctx, &rec, t.tree); err != nil {
 				return err
 			}
-			rec.Open, rec.Scanned = false, false
+			rec.Open = false
+			rec.Scanned = false
 			return s.save(t.key, &rec)
 		})
 		if err != nil {

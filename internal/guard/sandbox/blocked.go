@@ -22,7 +22,7 @@ type blockLog struct {
 	mu       sync.Mutex
 	line     []byte // the unfinished line of output
 	findings []string
-	hints    []string // they count only if the command fails
+	hints    []string // Hints are reported only if the command fails.
 }
 
 const (
@@ -33,7 +33,7 @@ const (
 	aboutSockets = "Unix sockets are closed, unless the user lists them in sandbox.network.allowUnixSockets."
 )
 
-// Write shows the cell the command's output.
+// Write scans the command's output for signs of what was blocked.
 func (c *Cell) Write(p []byte) (int, error) {
 	w := &c.blockLog
 	w.mu.Lock()

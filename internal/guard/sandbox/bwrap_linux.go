@@ -23,8 +23,8 @@ type confinement struct {
 	links  map[string]string // the text of each link on the way to a guarded path
 }
 
-// isolation has no --die-with-parent or --new-session, as the caller ends a
-// command by its session, which has no terminal.
+// isolation returns the flags that every cell has. It leaves out --die-with-parent
+// and --new-session, because the caller ends a command by its session, which has no terminal.
 func isolation() []string {
 	return []string{"--unshare-all", "--unshare-user", "--cap-drop", "ALL"}
 }
@@ -49,7 +49,8 @@ func probe(ctx context.Context, env environ.Env) error {
 	c := &Cell{confinement: confinement{bwrap: bwrap, mounts: []string{"--ro-bind", "/", "/", "--proc", "/proc", "--perms", "0111", "--tmpfs", "/dev"}}}
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
 	var out strings.Builder
-	cmd.Dir, cmd.Stderr = "/", &out
+	cmd.Dir = "/"
+	cmd.Stderr = &out
 	if err := c.Start(cmd, (*exec.Cmd).Run); err != nil {
 		return fmt.Errorf("bubblewrap does not work (%s); it takes version 0.5 or later and user namespaces, which a container, AppArmor or a sysctl may forbid",
 			strings.Join(strings.Fields(err.Error()+" "+out.String()), " "))
@@ -74,24 +75,25 @@ func (c *Cell) build(ctx context.Context, j *janitor) (err error) {
 	c.onRelease(held.release)
 	c.onRelease(c.restoreLinks)
 
-	zones, sources := c.layout.zones(), map[string]string{}
+	zones := c.layout.zones()
+	sources := map[string]string{}
 	c.links = map[string]string{}
 	for _, g := range c.layout.guards {
 		route := fspath.Follow(g.path)
-		target, links := route.Target, route.Links()
-		for _, link := range links {
+		for _, link := range route.Links() {
 			if zones.at(link) == writable {
 				c.links[link], _ = os.Readlink(link)
 			}
 		}
-		if zones.at(target) != writable {
+		if zones.at(route.Target) != writable {
 			continue
 		}
-		path, err := held.hold(ctx, zones, target, g.kind)
+		path, err := held.hold(ctx, zones, route.Target, g.kind)
 		if err != nil {
 			return err
 		}
-		zones[path], sources[path] = readable, empty.cover(path, g.kind)
+		zones[path] = readable
+		sources[path] = empty.cover(path, g.kind)
 	}
 	c.mount(zones, sources, empty)
 	return nil
@@ -136,7 +138,7 @@ func (c *Cell) mount(z zones, sources map[string]string, b emptyFiles) {
 }
 
 // wrap gives bwrap and the helper no environment: with LD_PRELOAD in it, an
-// earlier command's code would run before the command is confined.
+// earlier command's code would run before the sandbox is in place.
 func (c *Cell) wrap(cmd *exec.Cmd) error {
 	inherit := func(file *os.File) string {
 		c.extraFiles = append(c.extraFiles, file)
@@ -183,7 +185,8 @@ func (c *Cell) wrap(cmd *exec.Cmd) error {
 	if err != nil {
 		return err
 	}
-	cmd.Path, cmd.Env = c.bwrap, []string{}
+	cmd.Path = c.bwrap
+	cmd.Env = []string{}
 	cmd.Args = append([]string{c.bwrap, "--args", inherit(argsFile), "--"}, command...)
 	return nil
 }

@@ -40,7 +40,7 @@ func findRepository(dir string) (top, gitDir string) {
 	return "", ""
 }
 
-// isGitDir tells the folder of a repository, submodule or worktree.
+// isGitDir reports whether dir is the git folder of a repository, submodule or worktree.
 func isGitDir(dir string) bool {
 	has := func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
 	return has("commondir") || has("config") && !fspath.IsFolder(filepath.Join(dir, "config")) && (has("HEAD") || has("hooks"))

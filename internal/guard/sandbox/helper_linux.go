@@ -45,7 +45,7 @@ func inherited(number string) *os.File {
 	return os.NewFile(uintptr(fd), "inherited")
 }
 
-// execRequest tell the helper in a cell what to become. They travel as gob, which
+// An execRequest tells the helper in a cell what to run. It is sent as gob, which
 // unlike JSON keeps bytes that are not UTF-8.
 type execRequest struct {
 	Command, Env []string
@@ -81,7 +81,7 @@ func enter(requestFile, channel *os.File) error {
 	if err := unix.Sendmsg(int(channel.Fd()), []byte{0}, unix.UnixRights(int(file.Fd())), nil, 0); err != nil {
 		return os.NewSyscallError("sendmsg", err)
 	}
-	runtime.LockOSThread() // the limit is the thread's
+	runtime.LockOSThread() // Landlock restricts only the calling thread.
 	if o.LimitSockets {
 		if err := limitSockets(o.Sockets); err != nil {
 			return fmt.Errorf("limit Unix sockets: %w", err)

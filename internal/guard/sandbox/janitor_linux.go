@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/skiff/skiff/internal/base/proc"
 )
 
 // gracePeriod is how long commands may outlive a skiff that was killed.
@@ -24,7 +25,7 @@ type janitor struct {
 	pipe  *os.File
 }
 
-// start starts the process if it can. Without it, a later skiff sweeps.
+// start starts the helper process if it can. Without it, a later skiff removes the placeholders.
 func (j *janitor) start(helper, scratch string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -39,9 +40,8 @@ func (j *janitor) start(helper, scratch string) {
 	cmd := &exec.Cmd{
 		Path: helper, Args: []string{helper, HelperCommand, "janitor", scratch, "3"},
 		Dir: "/", Env: []string{}, ExtraFiles: []*os.File{theirs},
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if cmd.Start() != nil {
+	if proc.Start(cmd) != nil {
 		ours.Close()
 		return
 	}

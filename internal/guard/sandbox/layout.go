@@ -105,8 +105,8 @@ func (o *Options) granted(paths []string) (targets []string) {
 	open := slices.Concat(o.Dirs, realPaths(paths))
 	for _, path := range paths {
 		route := fspath.Follow(path)
-		target, links := route.Target, route.Links()
-		planted := slices.ContainsFunc(links, func(link string) bool { return fspath.Within(link, open...) })
+		target := route.Target
+		planted := slices.ContainsFunc(route.Links(), func(link string) bool { return fspath.Within(link, open...) })
 		if !planted && fspath.Exists(target) && !slices.Contains(targets, target) {
 			targets = append(targets, target)
 		}
@@ -151,7 +151,8 @@ func (l *layout) guardExisting(o Options, root string) {
 		first, _, _ := strings.Cut(name, "/")
 		protected[first] = append(protected[first], name)
 	}
-	level, left := []string{root}, searchFolders
+	level := []string{root}
+	left := searchFolders
 	for range searchDepth + 1 {
 		var next []string
 		for _, dir := range level {
@@ -170,7 +171,8 @@ func (l *layout) guardExisting(o Options, root string) {
 						}
 					}
 				case entry.IsDir() && entry.Name() != "node_modules" && left > 0:
-					next, left = append(next, path), left-1
+					next = append(next, path)
+					left--
 				}
 			}
 		}

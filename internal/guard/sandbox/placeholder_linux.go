@@ -91,7 +91,7 @@ func (p *placeholders) release() {
 	}
 }
 
-// unlock does not leave it to Close, as a child that is being started shares the lock.
+// unlock releases the lock before Close, because a child that is being started shares it.
 func unlock(file *os.File) {
 	_ = unix.Flock(int(file.Fd()), unix.LOCK_UN)
 	file.Close()
@@ -130,7 +130,7 @@ func makeCommonDir(path string) error {
 	return os.Link(file.Name(), path)
 }
 
-// isPlaceholder is false of one that has been put to use since.
+// isPlaceholder reports whether path is a placeholder that has not been put to real use.
 func isPlaceholder(path string) bool {
 	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSticky != 0 && filepath.Base(path) == "commondir" {
 		text, _ := safefile.Head(path, len(ownCommonDir)+1)
@@ -156,7 +156,7 @@ func sweepFolder(folder string, paths []string) {
 		return
 	}
 	defer unlock(dir)
-	// Another sweeper soon lets go. A cell does not, and sweeps when it ends.
+	// Another sweeper releases the lock soon. A cell keeps it, but sweeps when it ends.
 	for tries := 0; unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil; tries++ {
 		if tries == 3 {
 			return

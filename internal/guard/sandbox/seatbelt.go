@@ -42,10 +42,9 @@ func seatbeltProfile(l *layout, o Options, proxyPort int) string {
 	var fixed []string
 	for _, g := range l.guards {
 		route := fspath.Follow(g.path)
-		target, links := route.Target, route.Links()
-		fixed = append(append(fixed, links...), target)
-		if zones.at(target) == writable {
-			zones[target] = readable
+		fixed = append(append(fixed, route.Links()...), route.Target)
+		if zones.at(route.Target) == writable {
+			zones[route.Target] = readable
 		}
 	}
 	for _, path := range zones.outsideIn() {

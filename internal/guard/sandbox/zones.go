@@ -19,7 +19,7 @@ const (
 // zones give the access to trees of files. The innermost decides.
 type zones map[string]access
 
-// zones returns those of a layout, short of its guards.
+// zones returns the zones of a layout, before its guards are applied.
 func (l *layout) zones() zones {
 	z := zones{}
 	for _, path := range slices.Concat(l.writable, l.private) {
@@ -55,8 +55,7 @@ func (z zones) at(path string) access {
 // outsideIn lists the zones, each after those that hold it.
 func (z zones) outsideIn() []string { return slices.Sorted(maps.Keys(z)) }
 
-// pins lists the folders that must stay where they are for paths to do so,
-// each before those that hold it.
+// pins lists the writable parents of paths, the innermost first. Renaming one would move a path.
 func (z zones) pins(paths []string) []string {
 	pins := map[string]bool{}
 	for _, path := range paths {

@@ -67,7 +67,7 @@ func hasSubscript(array *syntax.ArrayExpr) bool {
 	return false
 }
 
-// declare visits export and its kin. Exports outlast the command, so they are
+// declare visits export, declare and the like. Exports outlast the command, so they are
 // held to the same standard as assignments before a program.
 func (a *analysis) declare(c *syntax.DeclClause, at folders) {
 	step := Step{Text: a.text(c), ordered: true}

@@ -45,8 +45,8 @@ type invocation struct {
 	name string
 	args []word
 
-	equivalent bool // nothing left out so far alters what the program does
-	wrapped    bool // it may not be the shell that runs it
+	equivalent bool // Nothing that was stripped so far changes what the program does.
+	wrapped    bool // Another program than the shell may be the one that runs it.
 	piped      bool // its input is a pipe
 	appended   bool // xargs gives it more arguments
 }
@@ -101,13 +101,15 @@ func (c *invocation) begin(words []word) {
 	program := words[0]
 	c.step.addSpelling(words, c.equivalent)
 	if !program.known() || program.text == More || isGlob(program.written) {
-		c.step.Doubt, c.step.Blind = "the program is not known in advance", true
+		c.step.Doubt = "the program is not known in advance"
+		c.step.Blind = true
 	} else if strings.ContainsAny(program.text, " \t\n=") {
 		c.step.Doubt = "the program's name could pass for a command"
 	}
 	// Some file systems find a program in any letter case.
 	dir, name := path.Split(program.text)
-	c.name, c.args = strings.ToLower(name), words[1:]
+	c.name = strings.ToLower(name)
+	c.args = words[1:]
 	if c.name != program.text {
 		c.wrapped = true
 		c.equivalent = c.equivalent && c.name == name && match.Among(dir, "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/")
@@ -115,7 +117,7 @@ func (c *invocation) begin(words []word) {
 	}
 }
 
-// addSpelling notes one form of a step. Consent to a faithful one covers the step.
+// addSpelling notes one form of a step. Consent to an equivalent one covers the step.
 func (s *Step) addSpelling(words []word, equivalent bool) {
 	var written, expanded []string
 	for _, w := range words {
@@ -130,7 +132,8 @@ func (s *Step) addSpelling(words []word, equivalent bool) {
 	forms := slices.Compact([]string{strings.Join(written, " "), strings.Join(expanded, " ")})
 	s.Guises = append(s.Guises, forms...)
 	if equivalent {
-		s.Words, s.Spellings = written, append(s.Spellings, forms...)
+		s.Words = written
+		s.Spellings = append(s.Spellings, forms...)
 	}
 }
 

@@ -30,9 +30,11 @@ func (c *invocation) edit() Effect {
 	case "tee":
 		u = usage{short: "a", long: "append"}
 	case "rm":
-		u, use = usage{short: "dfrRv", long: "dir force recursive verbose"}, Remove
+		u = usage{short: "dfrRv", long: "dir force recursive verbose"}
+		use = Remove
 	case "rmdir":
-		u, use = usage{short: "v", long: "ignore-fail-on-non-empty verbose"}, Remove
+		u = usage{short: "v", long: "ignore-fail-on-non-empty verbose"}
+		use = Remove
 	case "cp":
 		return c.transfer(usage{short: "afnprRv", long: "archive force no-clobber recursive verbose"}, Search)
 	case "mv":

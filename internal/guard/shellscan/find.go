@@ -32,10 +32,12 @@ func (c *invocation) find() Effect {
 			rest = rest[1:]
 			c.uses(Read, rest[0])
 		case primary == "-delete":
-			c.step.Doubt, ok = "it deletes what it finds", false
+			c.step.Doubt = "it deletes what it finds"
+			ok = false
 			c.uses(Move, roots...)
 		case len(rest) > 1 && match.Among(primary, "-fprint -fprint0 -fprintf -fls"):
-			c.step.Doubt, ok = "it writes to a file", false
+			c.step.Doubt = "it writes to a file"
+			ok = false
 			c.uses(Write, rest[1])
 		default:
 			ok = false

@@ -73,7 +73,8 @@ func (u usage) parse(words []word) arguments {
 				args.operands = append(args.operands, words...)
 				break
 			}
-			args.operands, words = append(args.operands, w), words[1:]
+			args.operands = append(args.operands, w)
+			words = words[1:]
 			continue
 		}
 		words = words[1:]
@@ -81,7 +82,8 @@ func (u usage) parse(words []word) arguments {
 		if wantsValue && len(words) > 0 {
 			// Which match of a glob comes first depends on the locale.
 			args.ok = args.ok && !words[0].matched && !isLongFlag(words[0])
-			args.flags[len(args.flags)-1].value, words = words[0].text, words[1:]
+			args.flags[len(args.flags)-1].value = words[0].text
+			words = words[1:]
 		}
 		if mark == '<' {
 			args.inputs = append(args.inputs, literal(args.flags[len(args.flags)-1].value))

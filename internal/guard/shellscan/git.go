@@ -59,7 +59,8 @@ func (c *invocation) git() Effect {
 
 // gitOptions follows git's own options, and reports whether they leave a reader harmless.
 func (c *invocation) gitOptions(global arguments) (harmless bool) {
-	harmless, start := true, c.at
+	harmless = true
+	start := c.at
 	for _, f := range global.flags {
 		harmless = harmless && match.Among(f.name, "-C -P --no-pager --no-optional-locks")
 		switch {
@@ -105,7 +106,7 @@ const (
 	gitRefFlags = ` color column contains: format: list merged: no-color no-contains: no-merged: points-at: sort: `
 )
 
-// gitReaderNamed knows the subcommands that can be used only to read.
+// gitReaderNamed returns the usage under which a subcommand only reads.
 func gitReaderNamed(subcommand string) (u usage, ok bool) {
 	switch subcommand {
 	case "status":

@@ -44,7 +44,8 @@ func (a *analysis) glob(pattern string, at folders) []word {
 	slices.Sort(names)
 	var words []word
 	for _, name := range slices.Compact(names) {
-		w.text, w.matched = name, true
+		w.text = name
+		w.matched = true
 		words = append(words, w)
 	}
 	return words

@@ -36,7 +36,8 @@ func literalWords(stmt *syntax.Stmt) (words []string, ok bool) {
 func literalText(parts []syntax.WordPart, quoted bool) (string, bool) {
 	var out strings.Builder
 	for _, part := range parts {
-		text, ok := "", false
+		var text string
+		var ok bool
 		switch p := part.(type) {
 		case *syntax.Lit:
 			text = withoutBackslashes(p.Value, quoted)

@@ -53,7 +53,8 @@ func indexUnescaped(pattern, chars string) int {
 func splitUnescaped(pattern, separator string) []string {
 	var pieces []string
 	for i := indexUnescaped(pattern, separator); i >= 0; i = indexUnescaped(pattern, separator) {
-		pieces, pattern = append(pieces, pattern[:i]), pattern[i+1:]
+		pieces = append(pieces, pattern[:i])
+		pattern = pattern[i+1:]
 	}
 	return append(pieces, pattern)
 }
@@ -88,7 +89,8 @@ func expandBraces(pattern string) []string {
 				longer = append(longer, head+pattern[:open]+item)
 			}
 		}
-		heads, pattern = longer, rest
+		heads = longer
+		pattern = rest
 	}
 	for i := range heads {
 		heads[i] += pattern

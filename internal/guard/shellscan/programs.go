@@ -14,7 +14,7 @@ import (
 const gnu = runtime.GOOS == "linux"
 
 // effect works out what a known program would do, and notes the files that it
-// names. Those are noted even if a flag is not known, for what they are worth.
+// names. It notes them even if a flag is not known.
 func (c *invocation) effect() Effect {
 	if u, ok := readerNamed(c.name); ok {
 		args := c.parseArgs(u)
@@ -68,7 +68,7 @@ func (c *invocation) effect() Effect {
 	return c.edit()
 }
 
-// readerNamed knows the programs whose operands are all files that they read.
+// readerNamed returns the usage of a program whose operands are all files that it reads.
 func readerNamed(name string) (u usage, ok bool) {
 	switch name {
 	case "cat":
@@ -195,7 +195,8 @@ func (c *invocation) uniq() Effect {
 	use := Read
 	for _, w := range args.operands {
 		c.uses(use, w)
-		use, args.ok = Write, args.ok && !w.unexpanded
+		use = Write
+		args.ok = args.ok && !w.unexpanded
 	}
 	return readsIf(args.ok && len(args.operands) <= 1)
 }

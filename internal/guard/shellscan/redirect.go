@@ -36,7 +36,8 @@ func (a *analysis) redirect(step *Step, r *syntax.Redirect, at folders) {
 			return
 		}
 	case syntax.RdrIn:
-		use, a.piped = Read, false
+		use = Read
+		a.piped = false
 		if r.N != nil && r.N.Value != "0" {
 			a.doubt(r, "what is opened for reading can be written through /dev/stdout")
 		}

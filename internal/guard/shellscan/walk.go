@@ -19,13 +19,13 @@ type analysis struct {
 	steps       []Step
 
 	depth, work    int
-	entriesVisited int      // entries visited in search of links
+	entriesVisited int      // counts the work of searching for links
 	overLimit      bool     // a limit was passed
 	runner         string   // while in a command that another runs, the outermost one's text
 	piped          bool     // the statement about to be visited reads a pipe
 	changed        bool     // files may no longer be as they are now
-	reassigned     bool     // nor HOME and PWD
-	newLinks       []string // where links may have been put meanwhile
+	reassigned     bool     // HOME or PWD may have been assigned
+	newLinks       []string // where earlier steps may have put links
 }
 
 // An outcome is where the shell may be after a command succeeds or fails.
@@ -35,7 +35,7 @@ func either(at folders) outcome { return outcome{at, at} }
 
 func (o outcome) any() folders { return o.ok.or(o.failed) }
 
-// ambiguousText matches text on which the parser and the shells may part ways: control
+// ambiguousText matches text that the parser and the shells may read differently: control
 // characters, and a backslash that ends a comment or splits an operator.
 var ambiguousText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`[\x00\x01\r]|(#.*|[$<>(]|\\)\\\n`)

@@ -13,8 +13,8 @@ type word struct {
 	written    string // before ~ and globs were expanded; empty for a glob's later matches
 	matched    bool   // a glob found it
 	unexpanded bool   // it is a glob whose matches are not known
-	mayBeFlag  bool   // it comes of a glob that may yet match a name such as "-o"
-	sweep      bool   // it comes of a glob for all in a folder
+	mayBeFlag  bool   // it comes from a glob that may later match a name such as "-o"
+	sweep      bool   // it comes from a glob for every entry of a folder
 }
 
 func literal(text string) word { return word{text: text, written: text} }

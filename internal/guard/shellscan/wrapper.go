@@ -104,7 +104,8 @@ func (c *invocation) inner() func() folders {
 		c.step.Doubt = runsOthers
 		return c.evaluate(c.args)
 	case "trap":
-		c.step.Doubt, c.at = runsOthers, anywhere()
+		c.step.Doubt = runsOthers
+		c.at = anywhere()
 		args := usage{short: "lp", ordered: true}.parse(c.args)
 		return c.evaluate(args.operands[:min(1, len(args.operands))])
 	case "find":
@@ -137,7 +138,8 @@ func isScriptFile(w word) bool {
 }
 
 func (c *invocation) markBlind() func() folders {
-	c.step.Doubt, c.step.Blind = runsUnseen, true
+	c.step.Doubt = runsUnseen
+	c.step.Blind = true
 	return nil
 }
 

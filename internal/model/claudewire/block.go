@@ -39,7 +39,8 @@ func (b *openBlock) applyDelta(d *eventDelta) string {
 }
 
 func (b *openBlock) finish() (message.Block, error) {
-	block, text := b.block, b.text.String()
+	block := b.block
+	text := b.text.String()
 	switch {
 	case block.Raw != nil:
 		return b.finishRaw()

@@ -3,8 +3,8 @@ package claudewire
 import (
 	"bytes"
 	"cmp"
-	"slices"
 
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/internal/model/wire"
 	"github.com/skiff/skiff/provider"
 )
@@ -56,14 +56,14 @@ func newHead(req *provider.Request, optional *wire.Optional) *requestHead {
 	return head
 }
 
-// streamsEagerly takes a model of no known family for Claude under another name.
+// streamsEagerly assumes that a model of no known family is Claude under another name.
 func streamsEagerly(model provider.Model) bool {
 	return cmp.Or(model.Family, provider.Claude) == provider.Claude && !model.BuffersInput && !model.NoExperiments
 }
 
 // write puts h, with the user's extra fields, into an empty buffer.
 func (h *requestHead) write(buf *bytes.Buffer, extra []byte) error {
-	if err := wire.WriteJSON(buf, h); err != nil || extra == nil {
+	if err := jsonc.Write(buf, h); err != nil || extra == nil {
 		return err
 	}
 	merged, err := wire.AddFields(buf.Bytes(), extra)
@@ -80,10 +80,5 @@ func (h *requestHead) betas(model provider.Model, optional *wire.Optional) (beta
 	if h.Output.TaskBudget.Total > 0 {
 		betas = append(betas, taskBudgetBeta)
 	}
-	for _, beta := range model.Betas {
-		if !slices.Contains(betas, beta) && optional.Allow(beta) {
-			betas = append(betas, beta)
-		}
-	}
-	return betas
+	return optional.AddBetas(betas, model.Betas)
 }

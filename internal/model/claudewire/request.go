@@ -83,7 +83,7 @@ func writeMessages(buf *bytes.Buffer, messages []*provider.Message, cachePoints 
 		}
 		size += len(encoded[i]) + framing
 	}
-	*buf = *bytes.NewBuffer(slices.Grow(buf.Bytes(), size)) // by a quarter, where buf.Grow would double
+	*buf = *bytes.NewBuffer(slices.Grow(buf.Bytes(), size)) // This grows by a quarter, where buf.Grow would double.
 
 	buf.WriteString(`,"messages":[`)
 	var role message.Kind
@@ -128,7 +128,7 @@ func encodeBlocks(m *provider.Message) ([]byte, error) {
 		if i > 0 {
 			buf.WriteString(",")
 		}
-		b.BadInput = "" // ours, and unknown to the service
+		b.BadInput = "" // The service does not know this field.
 		encoded, err := b.MarshalJSON()
 		if err == nil && b.Raw != nil {
 			// A marker that came with the block would be one too many.

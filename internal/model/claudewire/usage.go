@@ -52,7 +52,7 @@ func (u *usage) update(data json.RawMessage) error {
 	case passes > maxPasses:
 		return fmt.Errorf("there are over %d iterations", maxPasses)
 	case passes > 0:
-		u.Iterations = nil // or the new ones would be merged into the old
+		u.Iterations = nil // Otherwise Unmarshal would merge the new ones into the old.
 	}
 	return json.Unmarshal(data, u)
 }

@@ -13,9 +13,8 @@ import (
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/base/textfile"
+	"github.com/skiff/skiff/internal/model/endpoint"
 )
-
-const anthropicAddress = "https://api.anthropic.com"
 
 // A Profile is a way to get short-lived tokens for Anthropic's API: a sign-in that
 // `ant auth login` made, or a federated identity. The SDK's own loader is of no use
@@ -121,7 +120,7 @@ func FederationFromEnv(env environ.Env) *Profile {
 
 func (p *Profile) fillIn() {
 	auth := &p.Authentication
-	p.BaseURL = strings.TrimRight(cmp.Or(p.BaseURL, anthropicAddress), "/")
+	p.BaseURL = strings.TrimRight(cmp.Or(p.BaseURL, endpoint.Anthropic), "/")
 	p.OrganizationID = cmp.Or(p.OrganizationID, p.env.Get("ANTHROPIC_ORGANIZATION_ID"))
 	p.WorkspaceID = cmp.Or(p.WorkspaceID, p.env.Get("ANTHROPIC_WORKSPACE_ID"))
 	auth.FederationRuleID = cmp.Or(auth.FederationRuleID, p.env.Get("ANTHROPIC_FEDERATION_RULE_ID"))

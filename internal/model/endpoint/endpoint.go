@@ -42,8 +42,11 @@ func ParseOpenAIURL(source, address string) (*url.URL, error) {
 	return u, nil
 }
 
-// OpenAI is the base URL of OpenAI's own service.
-const OpenAI = "https://api.openai.com/v1"
+// The base URLs of the vendors' own services.
+const (
+	Anthropic = "https://api.anthropic.com"
+	OpenAI    = "https://api.openai.com/v1"
+)
 
 // IsToken reports whether text holds only characters that a key may have.
 func IsToken(text string) bool {

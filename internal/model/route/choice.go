@@ -8,7 +8,7 @@ import (
 	"github.com/skiff/skiff/internal/base/environ"
 )
 
-// A choice is a CLAUDE_CODE_USE_ variable, or its SKIFF_USE_ twin, that is not off.
+// A choice is a CLAUDE_CODE_USE_ variable, or its SKIFF_USE_ equivalent, that is not off.
 type choice struct {
 	spelling string // as it was set
 	suffix   string // such as BEDROCK

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/endpoint"
 )
 
 // The providers of Claude models, which share ids and aliases.
@@ -15,8 +16,6 @@ const (
 	Mantle       = "mantle"
 	Vertex       = "vertex"
 )
-
-const anthropicURL = "https://api.anthropic.com"
 
 // Azure is Azure OpenAI.
 const Azure = "azure"
@@ -30,7 +29,7 @@ type cloud struct {
 	choice string
 	// keyVariable may hold a key. Without one, the cloud's own credentials are used.
 	keyVariable string
-	// urlVariable moves it. Otherwise placeVariable, if any, says where it is.
+	// urlVariable sets its address. Without that, placeVariable, if any, names its resource.
 	urlVariable, placeVariable string
 }
 
@@ -97,7 +96,7 @@ func urlVariables(name string) []string {
 	}
 }
 
-// defaultProvider returns the provider of a Claude model whose name names none.
+// defaultProvider returns the provider of a Claude model whose name has no PROVIDER/ prefix.
 func (r *Router) defaultProvider() string {
 	if r.Only != nil {
 		return r.Only.Name()
@@ -113,7 +112,7 @@ func (r *Router) defaultProvider() string {
 // hasGateway reports whether Anthropic's requests go to another address, which may
 // serve any id, other vendors' included.
 func (r *Router) hasGateway() bool {
-	return strings.TrimRight(r.Address(Anthropic), "/") != anthropicURL
+	return strings.TrimRight(r.Address(Anthropic), "/") != endpoint.Anthropic
 }
 
 // withCommands returns env with the settings that renew a cloud's credentials, since

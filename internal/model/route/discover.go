@@ -42,7 +42,7 @@ func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 		model, unresolved := r.ResolveBeside("sonnet", provider.Model{Provider: "openai"})
 		return model, cmp.Or(err, unresolved)
 	}
-	served, _ := r.list(ctx, slices.DeleteFunc(r.names(), func(name string) bool { return !isLocal(name) }))
+	served, _ := r.list(ctx, slices.DeleteFunc(r.Names(), func(name string) bool { return !isLocal(name) }))
 	if i := slices.IndexFunc(served, func(model provider.Model) bool { return model.Local }); i >= 0 {
 		return served[i], nil
 	}
@@ -52,7 +52,7 @@ func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 	if len(served) > 0 {
 		return provider.Model{}, noModelError{fmt.Errorf("%s lists only hosted models, which would send your text off this machine, so none is chosen unasked; choose one with --model %s", served[0].Provider, served[0].Name())}
 	}
-	for _, name := range r.names() {
+	for _, name := range r.Names() {
 		if isLocal(name) || !r.isInUse(name) {
 			continue
 		}
@@ -66,7 +66,7 @@ func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 // List returns the models that can be used now. The warnings name providers that
 // are set up and did not answer.
 func (r *Router) List(ctx context.Context) (models []provider.Model, warnings []string) {
-	return r.list(ctx, r.names())
+	return r.list(ctx, r.Names())
 }
 
 func (r *Router) list(ctx context.Context, names []string) (models []provider.Model, warnings []string) {
@@ -74,25 +74,26 @@ func (r *Router) list(ctx context.Context, names []string) (models []provider.Mo
 	errs := make([]error, len(names))
 	var wg sync.WaitGroup
 	for i, name := range names {
-		wg.Go(func() { found[i], errs[i] = r.offer(ctx, name) })
+		wg.Go(func() { found[i], errs[i] = r.Offered(ctx, name) })
 	}
 	wg.Wait()
 	for i, err := range errs {
-		if err != nil && !isLocal(names[i]) { // that one is not running is no news
+		if err != nil && !isLocal(names[i]) { // A local server is often not running.
 			warnings = append(warnings, fmt.Sprintf("cannot list the models of %s: %v", names[i], err))
 		}
 	}
 	return slices.Concat(found...), warnings
 }
 
-func (r *Router) offer(ctx context.Context, name string) (models []provider.Model, err error) {
+// Offered returns the models of one provider.
+func (r *Router) Offered(ctx context.Context, name string) (models []provider.Model, err error) {
 	if !r.isInUse(name) || r.checkAllowed(name) != nil {
 		return nil, nil
 	}
 	conn, err := r.connection(name)
 	if err != nil {
 		if _, configured := r.Config.Providers[name]; !configured && (errors.Is(err, ErrNoKey) || name != r.defaultProvider()) {
-			err = nil // It only lacks a key, or its fault is the home provider's too.
+			err = nil // It only lacks a key, or its fault is the default provider's too.
 		}
 		return nil, err
 	}
@@ -138,8 +139,7 @@ func (r *Router) knownIDs(name string) (ids []string) {
 	return ids
 }
 
-// isInUse tells a provider that the user has asked for, or that skiff may look for,
-// from one that could only be guessed at.
+// isInUse reports whether the user has set a provider up, or skiff may look for it unasked.
 func (r *Router) isInUse(name string) bool {
 	_, configured := r.Config.Providers[name]
 	c, isCloud := findCloud(name)

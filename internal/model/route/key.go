@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/model/endpoint"
 )
 
 // ErrNoKey matches the error of any provider that lacks only a key.
@@ -37,7 +38,7 @@ func (r *Router) KeyVariable(name string) string {
 func (r *Router) Address(name string) string {
 	env := r.Config.Env
 	if name == Anthropic {
-		return cmp.Or(variable(env, "ANTHROPIC_BASE_URL"), anthropicURL)
+		return cmp.Or(variable(env, "ANTHROPIC_BASE_URL"), endpoint.Anthropic)
 	}
 	if url := r.Config.Providers[name].URL; url != "" {
 		return url

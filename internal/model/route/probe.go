@@ -30,9 +30,9 @@ func (r *Router) Probe(ctx context.Context, model provider.Model) provider.Model
 	if reported.Provider == "" {
 		return model
 	}
-	probed, _ := r.describe(model.Provider, model.ID) // it has been described before
+	probed, _ := r.describe(model.Provider, model.ID) // The model has been described before.
 	if reported.Window == 0 {
-		probed.Window = model.Window // its name may have had a suffix for that
+		probed.Window = model.Window // Its name may have had the suffix [1m].
 	}
 	return probed
 }
@@ -72,7 +72,7 @@ func (r *Router) askServer(ctx context.Context, model provider.Model) {
 		tries = maxProbes
 	case fault != nil && fault.Kind == provider.Timeout:
 		tries = maxProbes
-	case model.Local || reported.Local: // it may yet be started or load the model, and to ask costs nothing
+	case model.Local || reported.Local: // A local server may start later, and asking is free.
 		tries = 0
 	case err == nil: // it has said all that it knows
 		tries = maxProbes

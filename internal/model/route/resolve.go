@@ -72,14 +72,14 @@ func FullName(model provider.Model) string {
 // Restore returns the model of a [FullName], whatever a gateway would make of that.
 func (r *Router) Restore(fullName string) (provider.Model, error) {
 	providerName, id, ok := strings.Cut(fullName, "/")
-	if !ok || !slices.Contains(r.names(), providerName) {
+	if !ok || !slices.Contains(r.Names(), providerName) {
 		return r.Resolve(fullName)
 	}
 	return r.describe(providerName, id)
 }
 
-// Delegate is ResolveBeside for a name that may be another's than the user's: one in
-// an agent's or a skill's file, or skiff's own choice. An alias means main wherever
+// Delegate is ResolveBeside for a name that the user may not have chosen: one in an
+// agent's or a skill's file, or skiff's own choice. An alias means main wherever
 // the account may lack its model.
 func (r *Router) Delegate(name string, main provider.Model) (provider.Model, error) {
 	alias, _ := cutWide(name)
@@ -113,7 +113,7 @@ func (r *Router) Small(main provider.Model, name string) (provider.Model, error)
 // The provider in use is current.
 func (r *Router) chooseProvider(name, current string) (providerName, id string, err error) {
 	prefix, rest, qualified := strings.Cut(name, "/")
-	names := r.names()
+	names := r.Names()
 	i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, prefix) })
 	switch {
 	case r.Only == nil && !IsAlias(name) && r.isRedirected() && r.isFromClaudeCode(name):
@@ -132,7 +132,7 @@ func (r *Router) chooseProvider(name, current string) (providerName, id string, 
 	return r.providerForID(name, current), name, nil
 }
 
-// providerForID sends a bare id to its maker, unless the provider in use may serve it too.
+// providerForID sends a bare id to its vendor, unless the provider in use may serve it too.
 func (r *Router) providerForID(id, current string) string {
 	switch own := vendorOf(id); {
 	case own == Anthropic && !servesClaude(current):
@@ -160,8 +160,8 @@ func (r *Router) trimCloudPrefix(name string) string {
 	return name
 }
 
-// isGatewayID reports whether PROVIDER/ID is rather a gateway's VENDOR/ID, because it
-// could not work as the former.
+// isGatewayID reports whether PROVIDER/ID should be sent whole to a gateway, as its
+// VENDOR/ID, because the provider of that name could not serve it.
 func (r *Router) isGatewayID(prefix, id string) bool {
 	if r.Only != nil || !r.hasGateway() {
 		return false

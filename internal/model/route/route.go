@@ -41,6 +41,7 @@ type Router struct {
 	probes      map[string]probe // by the model's name
 }
 
+// A connection is a provider that has been set up, and the source of its credential.
 type connection struct {
 	provider  provider.Provider
 	keySource string
@@ -164,8 +165,8 @@ func (r *Router) connectEntry(name string, p preset, saved savedKey) (connection
 	return connection{}, fmt.Errorf("the provider %s has the unknown protocol %q; choose chat, responses or anthropic", name, entry.Protocol)
 }
 
-// names returns the name of every provider.
-func (r *Router) names() []string {
+// Names returns the name of every provider.
+func (r *Router) Names() []string {
 	if r.Only != nil {
 		return []string{r.Only.Name()}
 	}

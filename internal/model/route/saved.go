@@ -9,22 +9,21 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/model/credential"
-	"github.com/skiff/skiff/provider"
 )
 
-// A login is what a link owes to skiff login.
+// A login records which saved credential a connection was made with.
 type login struct {
 	// consulted means that no variable gave a key, so that a login or a logout matters.
 	consulted bool
 	saved     credential.Login // zero if there was none
-	// ambient means that the link uses a profile which the user never named to skiff.
+	// ambient means that the connection uses a profile which the user never named to skiff.
 	ambient bool
 }
 
 // A savedKey is a key that is in no variable, and where it is kept.
 type savedKey struct{ value, source string }
 
-// errOtherAddress is no [ErrNoKey], so that another provider does not take over unasked.
+// errOtherAddress does not match [ErrNoKey], or another provider would take over unasked.
 var errOtherAddress = errors.New("a saved key goes only to the address that it was saved for")
 
 // NeedsLogin reports whether a login could mend an error.
@@ -35,14 +34,6 @@ func NeedsLogin(err error) bool {
 // Store returns the user's saved logins.
 func (r *Router) Store() *credential.Store {
 	return credential.NewStore(r.Config.Home, r.WithoutKeys(r.Config.Env))
-}
-
-// Names returns the name of every provider.
-func (r *Router) Names() []string { return r.names() }
-
-// Offered returns the models of one provider.
-func (r *Router) Offered(ctx context.Context, name string) ([]provider.Model, error) {
-	return r.offer(ctx, name)
 }
 
 // Overriding names the credential that wins over a provider's saved one, or returns "".
@@ -65,7 +56,7 @@ func isKeyHeader(field string) bool {
 	return slices.Contains([]string{"authorization", "x-api-key", "api-key"}, strings.ToLower(field))
 }
 
-// loginChanged reports whether the user has logged in or out since a link was made,
+// loginChanged reports whether the user has logged in or out since a connection was made,
 // which they may do in another terminal.
 func (r *Router) loginChanged(name string, conn connection) bool {
 	if !conn.login.consulted {

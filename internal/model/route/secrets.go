@@ -22,7 +22,10 @@ func (r *Router) WithoutKeys(env []string) []string {
 		secret = append(secret, entry.KeyVariable)
 		for field, value := range entry.Headers {
 			if holdsKey(field) {
-				os.Expand(value, func(name string) string { secret = append(secret, name); return "" })
+				os.Expand(value, func(name string) string {
+					secret = append(secret, name)
+					return ""
+				})
 			}
 		}
 	}
@@ -32,7 +35,8 @@ func (r *Router) WithoutKeys(env []string) []string {
 	})
 }
 
-// holdsKey goes by a header's name. Another may well hold $USER, which commands need.
+// holdsKey judges by a header's name. Other headers may use variables such as $USER,
+// which commands need.
 func holdsKey(header string) bool {
 	return slices.ContainsFunc([]string{"auth", "key", "token", "secret"}, func(word string) bool { return strings.Contains(strings.ToLower(header), word) })
 }

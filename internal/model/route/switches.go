@@ -97,10 +97,10 @@ func cachingFor(model provider.Model, env environ.Env, ttl string) provider.Cach
 
 // isTier reports whether a model is named for a tier, or stands in for it.
 func isTier(model provider.Model, tier string, env environ.Env) bool {
-	standsIn := func(variable string) bool { return strings.TrimSuffix(env.Get(variable), "[1m]") == model.ID }
+	standsIn := func(variable string) bool { return strings.TrimSuffix(env.Get(variable), wideSuffix) == model.ID }
 	return strings.Contains(strings.ToUpper(model.ID), tier) ||
-		standsIn("ANTHROPIC_DEFAULT_"+tier+"_MODEL") ||
-		tier == "HAIKU" && standsIn("ANTHROPIC_SMALL_FAST_MODEL")
+		standsIn(pinVariable(tier)) ||
+		tier == "HAIKU" && standsIn(smallVariable)
 }
 
 func thinkingFor(model provider.Model, env environ.Env) []string {

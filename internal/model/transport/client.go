@@ -76,7 +76,7 @@ const (
 // would pass on every header that it does not know to be secret.
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
-// A schemeTransport spares plain HTTP the loading of root certificates.
+// A schemeTransport has a transport for each scheme, so that plain HTTP loads no root certificates.
 type schemeTransport struct {
 	plain, secure *http.Transport
 	roots         *roots
@@ -112,7 +112,7 @@ func proxyFrom(env environ.Env) (proxyFunc, error) {
 	return func(req *http.Request) (*url.URL, error) { return choose(req.URL) }, nil
 }
 
-// checkTunnel tells a proxy's refusal from its passing troubles.
+// checkTunnel makes a proxy's refusal a permanent error. Its other failures are retried.
 func checkTunnel(_ context.Context, proxy *url.URL, _ *http.Request, res *http.Response) error {
 	if res.StatusCode == http.StatusOK {
 		return nil

@@ -96,7 +96,8 @@ func (g *Guard) Do(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%s: %w", req.URL.Host, cmp.Or(context.Cause(ctx), err))
 	}
 	if res.StatusCode >= http.StatusMultipleChoices {
-		body.isErrorBody, body.left = true, maxErrorBody
+		body.isErrorBody = true
+		body.left = maxErrorBody
 		body.whole.Reset(maxErrorDuration)
 	}
 	body.source, res.Body = res.Body, body

@@ -109,6 +109,16 @@ func (o *Optional) Allow(name string, aliases ...string) bool {
 	return true
 }
 
+// AddBetas appends to betas those of wanted that are allowed and not there yet.
+func (o *Optional) AddBetas(betas, wanted []string) []string {
+	for _, beta := range wanted {
+		if !slices.Contains(betas, beta) && o.Allow(beta) {
+			betas = append(betas, beta)
+		}
+	}
+	return betas
+}
+
 // Sent reports whether [Optional.Allow] has let a field into the request.
 func (o *Optional) Sent(name string) bool {
 	return o != nil && slices.ContainsFunc(o.sent, func(f field) bool { return f.name == name })

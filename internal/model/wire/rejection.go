@@ -32,7 +32,7 @@ var wrappedRefusal = sync.OnceValue(func() *regexp.Regexp {
 var fieldPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]+([./\[\]]+[\w-]+)*`) })
 
 // refusedField returns the field that err refuses by name. An error may quote much of
-// the request, so the name nearest to the complaint is taken.
+// the request, so the name nearest to the words of rejection is taken.
 func refusedField(err error, sent []field) (name string, ok bool) {
 	e, ok := errors.AsType[*provider.Error](err)
 	if !ok || !isRejection(e) {

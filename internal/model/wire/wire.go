@@ -2,7 +2,6 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,16 +49,4 @@ func ParseInput(text string) (input json.RawMessage, bad string) {
 		return json.RawMessage("{}"), text
 	}
 	return input, ""
-}
-
-// WriteJSON writes v on one line. It leaves <, > and & unescaped, as source code
-// is full of them.
-func WriteJSON(buf *bytes.Buffer, v any) error {
-	enc := json.NewEncoder(buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		return err
-	}
-	buf.Truncate(buf.Len() - len("\n"))
-	return nil
 }
