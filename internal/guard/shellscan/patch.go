@@ -24,12 +24,12 @@ type PatchCommand struct {
 
 const (
 	patchPrograms = patch.Name + " applypatch"
-	patchAdvice   = "Nothing ran. Call the apply_patch tool, or send a command that is only this, with `cd DIR &&` before it at most:\n" +
-		"apply_patch <<'EOF'\n*** Begin Patch\n...\n*** End Patch\nEOF"
+	patchAdvice   = "Nothing ran. Call the " + patch.Name + " tool, or send a command that is only this, with `cd DIR &&` before it at most:\n" +
+		patch.Name + " <<'EOF'\n*** Begin Patch\n...\n*** End Patch\nEOF"
 )
 
 var (
-	errPatchNotAlone = errors.New("apply_patch cannot be combined with other commands, wrappers, variables or redirects. " + patchAdvice)
+	errPatchNotAlone = errors.New(patch.Name + " cannot be combined with other commands, wrappers, variables or redirects. " + patchAdvice)
 	errPatchExpands  = errors.New("The patch must be literal text, but the shell would expand part of it or read it from elsewhere. " + patchAdvice)
 	errPatchSyntax   = errors.New("The shell cannot parse this command; check its quotes and the end of its here-document. " + patchAdvice)
 )

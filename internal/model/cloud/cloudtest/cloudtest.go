@@ -71,7 +71,7 @@ func Hello(id string) *provider.Request {
 	return &provider.Request{
 		Model:      provider.Lookup(id),
 		TaskBudget: 50_000,
-		Tools:      []provider.Tool{{Name: "Read", Description: "Reads.", Schema: []byte(`{"type":"object"}`)}},
+		Tools:      []provider.Tool{{Name: "Lookup", Description: "Looks up.", Schema: []byte(`{"type":"object"}`)}},
 		Messages:   []*provider.Message{{Role: message.User, Content: message.Content{message.Text("Hello")}}},
 	}
 }
@@ -122,7 +122,7 @@ func Write(t *testing.T, path, text string) {
 
 // Converse checks two rounds, with thinking and a call, through the provider of a name.
 func Converse(t *testing.T, name string, connect func(*testing.T, *modeltest.Server) provider.Provider) {
-	s := Model(t, modeltest.Blocks(modeltest.Think("Hm."), modeltest.Call("Read", nil)), modeltest.Say("Two\nlines é"))
+	s := Model(t, modeltest.Blocks(modeltest.Think("Hm."), modeltest.Call("Lookup", nil)), modeltest.Say("Two\nlines é"))
 	p, req := connect(t, s), Hello("sonnet")
 	content, reply, err := Ask(p, req)
 	if err != nil || len(content) != 2 || reply.Provider != name || reply.Usage.Output == 0 {
