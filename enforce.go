@@ -20,7 +20,8 @@ func (s *Session) enforce(t *thread) {
 	others := s.otherDirs(cfg)
 	memories := s.memories(t, cfg)
 	policy := permission.New(permission.Options{
-		Dir: s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
+		Tools: builtInSpecs(),
+		Dir:   s.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(), Rules: rules, Trusted: cfg.IsTrusted,
 		IsOutput: t.isOutput, PlanFile: t.planFile, AutoAllowSandboxed: isOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
 		SavesInDir: cfg.LocalDir != cfg.Root, MemoryDirs: memories.Dirs(), SavedMemory: savesUnasked(cfg, memories),
 		Secrets: credential.Files(cfg.Home, cfg.Env),

@@ -95,7 +95,7 @@ func checkRules(cfg *config.Config, behavior message.Behavior, rules []string) e
 		return errors.New("the managed settings allow no other rules (allowManagedPermissionRulesOnly); allow each call once")
 	}
 	for _, text := range rules {
-		if _, err := permission.ParseRule(text, behavior, permission.Source{Anchor: cfg.Root}); err != nil {
+		if _, err := permission.ParseRule(builtInSpecs(), text, behavior, permission.Source{Anchor: cfg.Root}); err != nil {
 			return fmt.Errorf("the rule %q is not valid: %w", text, err)
 		}
 	}

@@ -40,6 +40,7 @@ type hooks struct {
 func (s *Session) newHookRunner(t *thread, cfg *config.Config) *hook.Runner {
 	top, _ := s.top(t)
 	return hook.New(hook.Options{
+		Tools:      builtInSpecs(),
 		ProjectDir: top.settingsDir, OutputDir: t.outputDir, Env: cfg.Env,
 		Ask: func(ctx context.Context, name, system, text string) (string, error) {
 			model, err := s.router.Small(s.currentModel(), cmp.Or(name, s.currentConfig().SmallModel))

@@ -20,10 +20,11 @@ type Rule struct {
 // gatherRules reads the rules of every source. A bad one is reported, and the
 // rest hold.
 func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permission.Rule) {
+	tools := builtInSpecs()
 	session := permission.Source{Name: "this session", Anchor: cfg.LocalDir}
 	add := func(behavior message.Behavior, texts []string, from permission.Source) {
 		for _, text := range texts {
-			rule, err := permission.ParseRule(text, behavior, from)
+			rule, err := permission.ParseRule(tools, text, behavior, from)
 			if err != nil {
 				s.warn(fmt.Sprintf("%s: ignoring the %s rule %.200q: %v", from.Name, behavior, text, err))
 				continue
@@ -34,7 +35,7 @@ func (s *Session) gatherRules(cfg *config.Config) (listed []Rule, parsed []permi
 			}
 			parsed = append(parsed, rule)
 			for _, anchor := range s.worktreeAnchors(cfg, behavior, from.Anchor) {
-				rule, _ := permission.ParseRule(text, behavior, permission.Source{Name: from.Name, Anchor: anchor})
+				rule, _ := permission.ParseRule(tools, text, behavior, permission.Source{Name: from.Name, Anchor: anchor})
 				parsed = append(parsed, rule)
 			}
 		}
@@ -100,5 +101,5 @@ func (s *Session) worktreeAnchors(cfg *config.Config, behavior message.Behavior,
 // hider returns the test for a file that the rules keep from the model.
 func (s *Session) hider(cfg *config.Config) func(path string) bool {
 	_, rules := s.gatherRules(cfg)
-	return permission.New(permission.Options{Dir: s.opts.Dir, Home: cfg.Env.Home(), Rules: rules}).Hides
+	return permission.New(permission.Options{Dir: s.opts.Dir, Home: cfg.Env.Home(), Rules: rules, Tools: builtInSpecs()}).Hides
 }

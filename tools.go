@@ -14,6 +14,7 @@ import (
 	"github.com/skiff/skiff/internal/tools/file"
 	"github.com/skiff/skiff/internal/tools/recall"
 	"github.com/skiff/skiff/internal/tools/search"
+	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/internal/tools/todo"
 	"github.com/skiff/skiff/internal/tools/web"
 	"github.com/skiff/skiff/message"
@@ -144,4 +145,18 @@ func (s *Session) lacks(name string) bool {
 		return true
 	}
 	return s.opts.lineage != nil && s.opts.Parent.lacks(name)
+}
+
+// builtInSpecs describes the built-in tools that give their rules or aliases a meaning.
+func builtInSpecs() (specs tool.Specs) {
+	sh := &shell.Shell{}
+	for _, t := range []tool.Tool{
+		sh.Bash(), sh.TaskStop(), file.Read(), file.Edit(), file.Write(), file.ApplyPatch(), file.NotebookEdit(),
+		search.Glob(), search.Grep(), web.Fetch(web.FetchOptions{}), (*Session).skillTool(nil, nil),
+	} {
+		specs = append(specs, t.Spec())
+	}
+	delegate := (&subagent.Team{}).Agent().Spec()
+	delegate.Rule = tool.Rule{Kind: tool.RuleName, Field: "subagent_type", Params: []string{"model", "isolation", "run_in_background"}}
+	return append(specs, delegate)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
 // coerce repairs the loose typing of weaker models: "40" for 40, a list sent as
@@ -78,11 +80,9 @@ func allows(schema *jsonschema.Schema, kind string) bool {
 }
 
 func encode(value any, otherwise json.RawMessage) json.RawMessage {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if !json.Valid(otherwise) || enc.Encode(value) != nil {
+	encoded, err := jsonc.Marshal(value)
+	if err != nil || !json.Valid(otherwise) {
 		return otherwise
 	}
-	return bytes.TrimSpace(buf.Bytes())
+	return encoded
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/internal/extend/hook"
 	"github.com/skiff/skiff/internal/guard/permission"
@@ -117,6 +118,9 @@ func (t *turn) unlessDontAsk(d message.Decision) message.Decision {
 }
 
 func (t *turn) seekConsent(ctx context.Context, c *call, d message.Decision) {
+	if c.access.Command != "" {
+		d.Others = permission.OtherParts(d, c.access.Command, cmp.Or(c.access.Dir, t.Dir), environ.Env(t.Env).Home())
+	}
 	answer, err := c.Ask(ctx, message.Question{Consent: &d, Preview: c.preview()})
 	c.asked = err == nil
 	switch {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/tools/file"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -174,7 +175,7 @@ func (t *turn) guide(req *provider.Request) *watch {
 		return w
 	}
 	w.tools = withDone(req.Tools)
-	w.blind = offers(req, "Read") && g.lapses == 0 && !slices.ContainsFunc(req.Messages, hasCall)
+	w.blind = offers(req, file.ReadName) && g.lapses == 0 && !slices.ContainsFunc(req.Messages, hasCall)
 	return w
 }
 

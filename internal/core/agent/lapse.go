@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/skiff/skiff/internal/tools/file"
+	"github.com/skiff/skiff/internal/tools/shell"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -45,7 +47,7 @@ func (t *turn) vet(req *provider.Request, reply *reply) lapse {
 	}
 	if len(calls) == 0 {
 		// A server that answers a demand with prose cannot enforce one.
-		if len(req.MustCall) == 0 && g.isUnfinished() && offers(req, "Edit") {
+		if len(req.MustCall) == 0 && g.isUnfinished() && offers(req, file.EditName) {
 			return stoppedEarly
 		}
 		return 0
@@ -53,7 +55,7 @@ func (t *turn) vet(req *provider.Request, reply *reply) lapse {
 	if calls[0].Name == doneName && !offers(req, doneName) {
 		return calledDone
 	}
-	if !offers(req, "Read") { // A program has some other use for the model.
+	if !offers(req, file.ReadName) { // A program has some other use for the model.
 		return 0
 	}
 	if g.lapses < maxDoubts && slices.Contains(g.made, signature(calls[0])) {
@@ -123,7 +125,7 @@ func (t *turn) correct(ctx context.Context, lapse lapse, req *provider.Request, 
 		g.talkative = true
 		g.demand = withDone(req.Tools)
 	case guessed:
-		g.demand = only(req.Tools, "Read", "Bash")
+		g.demand = only(req.Tools, file.ReadName, shell.BashName)
 		if !g.wanted {
 			g.demand = withDone(g.demand)
 		}
@@ -139,10 +141,10 @@ func (t *turn) correct(ctx context.Context, lapse lapse, req *provider.Request, 
 		return message.GuidedRetry, t.tell(fmt.Sprintf("You have made that %s call already, and nothing has changed since. Take another step, or call %s.", name, doneName))
 	case editedTest:
 		g.testEdits++
-		g.demand = only(req.Tools, "Read", "Bash")
+		g.demand = only(req.Tools, file.ReadName, shell.BashName)
 		return message.GuidedRetry, t.tell("Do not change a test unless the user asked for that. A failing test shows a bug in the code that it calls: Read that source file.")
 	case editedUnread:
-		g.demand = only(req.Tools, "Read")
+		g.demand = only(req.Tools, file.ReadName)
 	}
 	return message.GuidedRetry, nil
 }

@@ -1,5 +1,7 @@
 package transcript
 
+import "github.com/skiff/skiff/message"
+
 // A Turn marks the record with which a turn begins. The turn's checkpoint has
 // that record's id.
 type Turn struct {
@@ -50,6 +52,11 @@ func (l *Log) Each(yield func(Record) bool) error {
 		place++
 		return place < len(onBranch) && (!onBranch[place] || yield(r))
 	})
+}
+
+// EachMessage is [Log.Each] for a reader that needs only messages and their [ShortID].
+func (l *Log) EachMessage(yield func(id string, m message.Message) bool) error {
+	return l.Each(func(r Record) bool { return yield(ShortID(r.ID), r.Message) })
 }
 
 // Last returns the id of the newest record.

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
+
+	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
 // An Identity is what every row says about its conversation.
@@ -149,11 +150,10 @@ func (l *Log) write(r row) error {
 	if l.midLine {
 		line.WriteByte('\n')
 	}
-	enc := json.NewEncoder(&line)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(r); err != nil {
+	if err := jsonc.Write(&line, r); err != nil {
 		return fmt.Errorf("encode a %s record: %w", r.Type, err)
 	}
+	line.WriteByte('\n')
 	n, err := l.file.Write(line.Bytes())
 	if n > 0 {
 		l.size += int64(n)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
@@ -66,14 +65,14 @@ func (w *Window) Shares() []Share {
 
 // LargestResults returns the n results that take most room, each named for its call.
 func (w *Window) LargestResults(n int) (largest []Share) {
-	calls := map[string]message.Block{}
+	labels := map[string]message.Label{}
 	for _, e := range w.entries {
 		for _, call := range e.message.Content.Calls() {
-			calls[call.CallID] = call
+			labels[call.CallID] = message.Message{Labels: e.labels}.Label(call)
 		}
 		if e.part == Results && e.tokens >= leastStubbedTokens {
-			call := calls[e.message.Content[0].CallID]
-			largest = append(largest, Share{Part(plain.Label(call.Name, call.Input, 40)), w.meter.scale(e.tokens)})
+			label := labels[e.message.Content[0].CallID]
+			largest = append(largest, Share{Part(label.Short(40)), w.meter.scale(e.tokens)})
 		}
 	}
 	slices.SortStableFunc(largest, func(a, b Share) int { return cmp.Compare(b.Tokens, a.Tokens) })

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/base/spill"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
@@ -58,7 +58,7 @@ func (w *Window) isSuperseded(i int) bool {
 		return false
 	}
 	for _, old := range w.entries[i+1 : end] {
-		if old.read() == nil && !old.setTodos() || !slices.ContainsFunc(w.entries[end:], old.givesWayTo) {
+		if old.read() == nil && !old.setsTodos || !slices.ContainsFunc(w.entries[end:], old.givesWayTo) {
 			return false
 		}
 	}
@@ -68,17 +68,14 @@ func (w *Window) isSuperseded(i int) bool {
 // standsFor reports whether a later read of the same text only points back to e.
 func (e *entry) standsFor(later entry) bool {
 	shown := e.read()
-	return shown != nil && later.effects != nil && later.effects.File != nil &&
-		*later.effects.File == message.FileEffect{Path: shown.Path, Hash: shown.Hash}
+	return shown != nil && later.file != nil && *later.file == message.FileEffect{Path: shown.Path, Hash: shown.Hash}
 }
-
-func (e *entry) setTodos() bool { return e.effects != nil && e.effects.Todos != nil }
 
 func (e *entry) givesWayTo(later entry) bool {
 	if old, again := e.read(), later.read(); old != nil && again != nil {
 		return old.Path == again.Path && again.FirstLine <= old.FirstLine && again.LastLine >= old.LastLine
 	}
-	return e.setTodos() && later.setTodos()
+	return e.setsTodos && later.setsTodos
 }
 
 func (e *entry) resultStub() transcript.Stub {
@@ -94,7 +91,7 @@ func (e *entry) inputStubs() (stubs []transcript.Stub) {
 		for name, value := range fields {
 			var text string
 			if len(value) >= bulkyInput && json.Unmarshal(value, &text) == nil {
-				fields[name], _ = json.Marshal(spill.Head(text, keptOfInput) + "[The rest was sent, and later cleared here. " + recallHint(e.id) + "]")
+				fields[name], _ = json.Marshal(plain.Head(text, keptOfInput) + "[The rest was sent, and later cleared here. " + recallHint(e.id) + "]")
 			}
 		}
 		if input, _ := json.Marshal(fields); len(input) < len(call.Input) {
@@ -136,7 +133,7 @@ func ends(text string, limit int, id string) string {
 	if len(text) <= limit {
 		return text + note
 	}
-	return spill.Head(text, limit/2) + note + spill.Tail(text, limit/2)
+	return plain.Head(text, limit/2) + note + plain.Tail(text, limit/2)
 }
 
 // DropMedia plans to put a note in the place of every image and document, or of

@@ -34,8 +34,10 @@ type entry struct {
 	message *provider.Message
 	tokens  int
 
-	effects *message.Effects
-	stubbed bool
+	labels    map[string]message.Label // of a reply's calls
+	file      *message.FileEffect      // what a result read, if it changed nothing
+	setsTodos bool
+	stubbed   bool
 
 	// origin is the provider of a reply with blocks that only it can read, and
 	// portable is that reply without them.
@@ -90,7 +92,7 @@ func (w *Window) addReply(r transcript.Record) {
 	}
 	w.calls.open(content)
 	w.earlierTail = ""
-	e := entry{id: r.ID, part: Replies}
+	e := entry{id: r.ID, part: Replies, labels: r.Labels}
 	if r.Reply != nil {
 		w.meter.measure(r.Reply.Usage.Prompt())
 		e.origin = r.Reply.Provider
@@ -104,7 +106,7 @@ func (w *Window) addUser(r transcript.Record) {
 		if block.Type != message.ToolResultBlock {
 			rest = append(rest, block)
 		} else if id, ok := w.calls.close(block.CallID); ok {
-			w.add(entry{id: r.ID, part: Results, effects: r.Effects}, cleanResult(id, block))
+			w.add(resultEntry(r), cleanResult(id, block))
 		}
 	}
 	rest = cleanUser(rest)
@@ -121,6 +123,19 @@ func (w *Window) addUser(r transcript.Record) {
 	}
 	w.answerOpenCalls()
 	w.add(entry{id: r.ID, part: part}, rest...)
+}
+
+// resultEntry keeps only those effects that pruning needs, since a diff can be large.
+func resultEntry(r transcript.Record) entry {
+	e := entry{id: r.ID, part: Results}
+	if r.Effects == nil {
+		return e
+	}
+	e.setsTodos = r.Effects.Todos != nil
+	if file := r.Effects.File; file != nil && !file.Changed {
+		e.file = file
+	}
+	return e
 }
 
 func (w *Window) answerOpenCalls() {
@@ -169,8 +184,8 @@ func (w *Window) Showing(file *message.FileEffect) (id string, ok bool) {
 
 // read returns the range of a file that a result showed, or nil.
 func (e *entry) read() *message.FileEffect {
-	if e.effects == nil || e.effects.File == nil || e.effects.File.Changed || e.effects.File.FirstLine == 0 {
+	if e.file == nil || e.file.FirstLine == 0 {
 		return nil
 	}
-	return e.effects.File
+	return e.file
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/tool"
 )
 
 // A Source is hooks from outside the settings: a plugin's, a skill's or an agent's.
@@ -48,6 +49,7 @@ type Listing struct {
 // A table is the hooks in force. It does not change.
 type table struct {
 	env      environ.Env
+	tools    tool.Specs
 	live     map[Event][]*handler // the lowest precedence first
 	listings []Listing
 	warnings []string
@@ -56,7 +58,7 @@ type table struct {
 // Configure replaces the hooks with those of the settings and of more. It
 // returns a line for each one that is broken, every time it is called.
 func (r *Runner) Configure(cfg *config.Config, more []Source) (warnings []string) {
-	t := &table{env: r.opts.Env.With(cfg.Settings.Env), live: map[Event][]*handler{}}
+	t := &table{env: r.opts.Env.With(cfg.Settings.Env), tools: r.opts.Tools, live: map[Event][]*handler{}}
 	managedLock, otherLock := locks(cfg)
 	sources := make([]Source, len(cfg.Layers))
 	for i, l := range cfg.Layers {
@@ -117,7 +119,7 @@ func (t *table) add(h *handler, matcher, lock string) {
 		note = cmp.Or(lock, "never fires")
 	}
 	if note == "" {
-		if err := h.prepare(matcher); err != nil {
+		if err := h.prepare(matcher, t.tools); err != nil {
 			note = brief(err.Error())
 			t.warnings = append(t.warnings, fmt.Sprintf("%s is skipped: %s", h, note))
 		} else {

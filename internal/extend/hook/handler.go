@@ -13,6 +13,7 @@ import (
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/guard/permission"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 // The types of handler.
@@ -46,19 +47,22 @@ func newHandler(event Event, spec config.HookHandler, source Source) *handler {
 }
 
 // prepare makes the handler ready to run, or says what is wrong with it.
-func (h *handler) prepare(matcher string) (err error) {
+func (h *handler) prepare(matcher string, tools tool.Specs) (err error) {
 	if err := h.validate(); err != nil {
 		return err
 	}
 	if !h.event.hasSubject() {
 		matcher = ""
 	}
-	if h.matches, err = parseMatcher(matcher, h.event.aboutCall()); err != nil {
+	if !h.event.aboutCall() {
+		tools = nil
+	}
+	if h.matches, err = parseMatcher(matcher, tools); err != nil {
 		return err
 	}
 	if h.If != "" {
 		// Unlike deny rules, ask rules do not take Read(p) to cover edits.
-		rule, err := permission.ParseRule(h.If, message.Ask, permission.Source{Name: h.source.Name, Anchor: h.source.anchor})
+		rule, err := permission.ParseRule(tools, h.If, message.Ask, permission.Source{Name: h.source.Name, Anchor: h.source.anchor})
 		if err != nil {
 			return fmt.Errorf(`"if" has a bad %w`, err)
 		}

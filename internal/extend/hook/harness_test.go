@@ -19,6 +19,11 @@ import (
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/extend/hook"
+	"github.com/skiff/skiff/internal/tools/file"
+	"github.com/skiff/skiff/internal/tools/search"
+	"github.com/skiff/skiff/internal/tools/shell"
+	"github.com/skiff/skiff/internal/tools/web"
+	"github.com/skiff/skiff/tool"
 )
 
 type stopClock struct{ *testing.M }
@@ -42,6 +47,7 @@ func newProject(t *testing.T, opts hook.Options) *project {
 	check(t, err)
 	opts.ProjectDir, opts.OutputDir = dir, filepath.Join(dir, "output")
 	opts.Env = append(opts.Env, environ.Env{"PATH=/usr/bin:/bin", "HOME=" + dir + "/home", "TMPDIR=" + dir}...)
+	opts.Tools = builtIn()
 	p := &project{hook.New(opts), t, dir}
 	t.Cleanup(p.Close)
 	return p
@@ -135,4 +141,19 @@ func mentions(t *testing.T, lines []string, texts ...string) {
 			t.Errorf("got %q, want %q in it", lines[i], text)
 		}
 	}
+}
+
+// builtIn describes the tools that matchers and conditions name.
+func builtIn() tool.Specs {
+	sh := &shell.Shell{}
+	specs := tool.Specs{
+		{Name: "Agent", Aliases: []string{"Task"}, Rule: tool.Rule{Kind: tool.RuleName, Field: "subagent_type", Params: []string{"model", "isolation", "run_in_background"}}},
+	}
+	for _, t := range []tool.Tool{
+		sh.Bash(), sh.TaskStop(), file.Read(), file.Edit(), file.Write(), file.ApplyPatch(), file.NotebookEdit(),
+		search.Glob(), search.Grep(), web.Fetch(web.FetchOptions{}),
+	} {
+		specs = append(specs, t.Spec())
+	}
+	return specs
 }

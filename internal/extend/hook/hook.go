@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/tool"
 )
 
 const (
@@ -24,6 +25,7 @@ type Options struct {
 	ProjectDir string
 	OutputDir  string      // for text that is too long for the model
 	Env        environ.Env // the settings' variables go on top
+	Tools      tool.Specs  // all the built-in ones
 
 	// Ask puts a prompt hook's question to a model; "" leaves the choice to it.
 	Ask func(ctx context.Context, model, system, text string) (string, error)
@@ -92,7 +94,7 @@ func (r *Runner) Run(ctx context.Context, in Input) Outcome {
 // a lower file cannot shorten a higher one's timeout.
 func (r *Runner) choose(t *table, in Input) (chosen []*handler) {
 	for _, h := range slices.Backward(t.live[in.Event]) {
-		if !h.takes(in) || slices.ContainsFunc(chosen, h.duplicates) || !h.applies(in, t.env.Home()) {
+		if !h.takes(in) || slices.ContainsFunc(chosen, h.duplicates) || !h.applies(in, t) {
 			continue
 		}
 		if h.Once {

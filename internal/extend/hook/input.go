@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -66,20 +65,19 @@ func (in Input) subject() string {
 }
 
 // withAbsolutePaths spells the paths in file tools' input as the tools read them.
-func (in Input) withAbsolutePaths(env environ.Env, dir string) Input {
+func (in Input) withAbsolutePaths(t *table, dir string) Input {
 	in.Calls = slices.Clone(in.Calls)
 	for i, call := range in.Calls {
-		in.Calls[i] = call.withAbsolutePaths(env, dir)
+		in.Calls[i] = call.withAbsolutePaths(t, dir)
 	}
-	if !slices.Contains([]string{"Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Glob", "Grep"}, in.Tool) {
+	spec, _ := t.tools.Find(in.Tool)
+	if spec.Name != in.Tool || spec.Rule.Kind != tool.RuleRead && spec.Rule.Kind != tool.RuleEdit {
 		return in
 	}
-	for _, key := range []string{"file_path", "path", "notebook_path"} {
-		if path := gjson.GetBytes(in.ToolInput, key).Str; path != "" {
-			abs := (&tool.Call{Dir: dir}).Abs(env.ExpandHome(path))
-			if changed, err := sjson.SetRawBytes(in.ToolInput, key, jsonc.Encode(abs)); err == nil {
-				in.ToolInput = changed
-			}
+	if path := gjson.GetBytes(in.ToolInput, spec.Rule.Field).Str; path != "" {
+		abs := (&tool.Call{Dir: dir}).Abs(t.env.ExpandHome(path))
+		if changed, err := sjson.SetRawBytes(in.ToolInput, spec.Rule.Field, jsonc.Encode(abs)); err == nil {
+			in.ToolInput = changed
 		}
 	}
 	return in

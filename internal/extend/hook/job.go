@@ -51,7 +51,7 @@ func (r *Runner) newJob(t *table, in Input) *job {
 		env: t.env.With(map[string]string{
 			"CLAUDE_PROJECT_DIR": r.opts.ProjectDir, "CLAUDE_CODE_SESSION_ID": in.SessionID, "CLAUDECODE": "1",
 		}),
-		payload: append(jsonc.Encode(in.withAbsolutePaths(t.env, in.Dir).wire()), '\n'),
+		payload: append(jsonc.Encode(in.withAbsolutePaths(t, in.Dir).wire()), '\n'),
 	}
 }
 

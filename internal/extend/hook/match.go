@@ -10,15 +10,14 @@ import (
 
 	"github.com/skiff/skiff/internal/guard/permission"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 const matchTime = 200 * time.Millisecond
 
-// The Agent tool was once called Task.
-const agentTool, formerAgentTool = "Agent", "Task"
-
-// parseMatcher reads a list of exact names, or else a JavaScript regular expression.
-func parseMatcher(text string, ofTools bool) (matches func(subject string) bool, err error) {
+// parseMatcher reads a list of exact names, or else a JavaScript regular expression. It
+// takes an alias of one of the tools for that tool, if it spells the alias out.
+func parseMatcher(text string, tools tool.Specs) (matches func(subject string) bool, err error) {
 	switch text = strings.TrimSpace(text); {
 	case text == "" || text == "*":
 		return func(string) bool { return true }, nil
@@ -29,11 +28,14 @@ func parseMatcher(text string, ofTools bool) (matches func(subject string) bool,
 			return nil, err
 		}
 	}
-	if !ofTools || !strings.Contains(text, formerAgentTool) {
-		return matches, nil
+	var byAlias []string
+	for _, spec := range tools {
+		if slices.ContainsFunc(spec.Aliases, func(alias string) bool { return strings.Contains(text, alias) && matches(alias) }) {
+			byAlias = append(byAlias, spec.Name)
+		}
 	}
 	byName := matches
-	return func(tool string) bool { return byName(tool) || tool == agentTool && byName(formerAgentTool) }, nil
+	return func(subject string) bool { return byName(subject) || slices.Contains(byAlias, subject) }, nil
 }
 
 func isPatternSyntax(r rune) bool {
@@ -69,7 +71,7 @@ func (h *handler) takes(in Input) bool {
 }
 
 // applies reports whether the handler's `if` covers a call, or may do so.
-func (h *handler) applies(in Input, home string) bool {
+func (h *handler) applies(in Input, t *table) bool {
 	if h.condition == nil {
 		return true
 	}
@@ -78,7 +80,7 @@ func (h *handler) applies(in Input, home string) bool {
 		call.Within = []permission.Call{{Tool: in.PartOf}}
 	}
 	decide := func(rules ...permission.Rule) message.Decision {
-		policy := permission.New(permission.Options{Dir: in.Dir, Home: home, Rules: rules})
+		policy := permission.New(permission.Options{Dir: in.Dir, Home: t.env.Home(), Rules: rules, Tools: t.tools})
 		return policy.Decide(message.ModeBypass, call)
 	}
 	// A question that names no rule, yet comes only with it, is a check given up.

@@ -13,9 +13,9 @@ import (
 )
 
 func (h *hearing) command(access tool.Access) {
-	h.restrictKind(bashTool, "")
+	h.restrictKind(tool.RuleCommand, "")
 	whole := strings.TrimSpace(access.Command)
-	h.blanket = cmp.Or(h.blanket, h.allow.bare(bashTool), first(h.allow.commands, func(r *Rule) bool {
+	h.blanket = cmp.Or(h.blanket, h.allow.whole[tool.RuleCommand], first(h.allow.commands, func(r *Rule) bool {
 		return whole != "" && r.command.whole == whole
 	}))
 	h.confined = access.Sandboxed && h.opts.AutoAllowSandboxed && h.mode != message.ModePlan
@@ -128,9 +128,9 @@ func (h *hearing) restrictOperand(o operand, dir string) {
 		h.insist(planForbids, o.part)
 	}
 	if o.Redirect != "" && o.Use >= shellscan.Write {
-		h.restrictKind(editTool, o.part)
+		h.restrictKind(tool.RuleEdit, o.part)
 	} else if o.Redirect != "" {
-		h.restrictKind(readTool, o.part)
+		h.restrictKind(tool.RuleRead, o.part)
 	}
 	if o.Path == "" {
 		if r := h.pathRestrictions(o.Use).some(); r != nil {
@@ -200,7 +200,7 @@ func (h *hearing) needStep(step *shellscan.Step, operands []operand) {
 			ask.Reason = reason
 			// A Read rule for a folder would give away all below it.
 			if step.Effect == shellscan.Reads && !slices.ContainsFunc(unread, fspath.IsFolder) {
-				ask.Rules = h.suggestPaths("Read", unread)
+				ask.Rules = h.suggestPaths(tool.RuleRead, unread)
 			}
 		case step.Effect == shellscan.Reads:
 			h.permit("it only reads what needs no consent")
@@ -217,7 +217,7 @@ func (h *hearing) needStep(step *shellscan.Step, operands []operand) {
 		return
 	}
 	if ask.Rules == nil {
-		ask.Rules = suggestCommand(step)
+		ask.Rules = h.suggestCommand(step)
 	}
 	h.need(ask)
 }
@@ -239,4 +239,27 @@ func (h *hearing) strays(operands []operand) (reason string, unread []string) {
 		}
 	}
 	return reason, unread
+}
+
+// OtherParts returns [message.Decision.Others] for a command that starts in dir.
+func OtherParts(d message.Decision, command, dir, home string) (parts []string) {
+	if d.Part == "" || len(d.Rules) == 1 { // A single rule that settles it all speaks for itself.
+		return nil
+	}
+	add := func(part string) {
+		if !strings.Contains(d.Part, part) && !slices.Contains(parts, part) {
+			parts = append(parts, part)
+		}
+	}
+	for _, step := range shellscan.Analyze(command, dir, home) {
+		if step.Effect != shellscan.Reads || step.Doubt != "" {
+			add(step.Text)
+		}
+		for _, file := range step.Files {
+			if file.Use >= shellscan.Write || file.Path == "" || !fspath.Within(fspath.Real(file.Path), fspath.Real(dir)) {
+				add(cmp.Or(file.Redirect, step.Text))
+			}
+		}
+	}
+	return parts
 }

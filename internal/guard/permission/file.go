@@ -10,11 +10,12 @@ import (
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/guard/shellscan"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 func (h *hearing) toolRead(path string) {
 	way := fspath.Follow(path)
-	h.restrictKind(readTool, path)
+	h.restrictKind(tool.RuleRead, path)
 	h.restrictRead(way, path)
 	// A tool that searches leaves out what is denied, but cannot ask midway.
 	h.restrictBelow(way, h.ask.reads(), nil, path)
@@ -23,14 +24,14 @@ func (h *hearing) toolRead(path string) {
 
 func (h *hearing) toolWrite(path string) {
 	way := fspath.Follow(path)
-	h.restrictKind(editTool, path)
+	h.restrictKind(tool.RuleEdit, path)
 	h.restrictWrite(way, path)
 	h.needWrite(way, path)
 }
 
-// restrictKind applies the bare rules of the tool that stands for a kind of access.
-func (h *hearing) restrictKind(tool, part string) {
-	h.restrict(part, func(s *ruleSet) *Rule { return s.bare(tool) })
+// restrictKind applies the bare rules that cover all of a kind of access.
+func (h *hearing) restrictKind(kind tool.RuleKind, part string) {
+	h.restrict(part, func(s *ruleSet) *Rule { return s.whole[kind] })
 }
 
 func (h *hearing) restrictRead(way fspath.Route, part string) {
@@ -114,12 +115,12 @@ func (p *Policy) claims(way fspath.Route) []string {
 
 // unclaimed returns the names on a route that are neither free nor allowed by a
 // rule, and a rule that allowed one of the others.
-func (h *hearing) unclaimed(way fspath.Route, tool string, rules pathRules, free func(string) bool) (left []string, by *Rule) {
+func (h *hearing) unclaimed(way fspath.Route, kind tool.RuleKind, rules pathRules, free func(string) bool) (left []string, by *Rule) {
 	for _, name := range h.claims(way) {
 		if free(name) {
 			continue
 		}
-		if r := cmp.Or(rules.match(name), h.allow.bare(tool)); r != nil {
+		if r := cmp.Or(rules.match(name), h.allow.whole[kind]); r != nil {
 			by = r
 		} else {
 			left = append(left, name)
@@ -133,13 +134,13 @@ func (h *hearing) unreadable(way fspath.Route) (left []string, by *Rule) {
 	if h.isPlan(way) || h.opts.IsOutput != nil && h.opts.IsOutput(way.Target) {
 		return nil, nil
 	}
-	return h.unclaimed(way, readTool, h.allow.reads(), func(name string) bool { return h.isWorking(name) || h.isInMemory(way) })
+	return h.unclaimed(way, tool.RuleRead, h.allow.reads(), func(name string) bool { return h.isWorking(name) || h.isInMemory(way) })
 }
 
 func (h *hearing) needRead(way fspath.Route, part string) {
 	switch left, by := h.unreadable(way); {
 	case len(left) > 0:
-		h.need(message.Decision{Reason: left[0] + " is outside the working folders", Part: part, Rules: h.suggestPaths("Read", left)})
+		h.need(message.Decision{Reason: left[0] + " is outside the working folders", Part: part, Rules: h.suggestPaths(tool.RuleRead, left)})
 	case by != nil:
 		h.find(by.decision(part))
 	default:
@@ -156,14 +157,14 @@ func (h *hearing) needWrite(way fspath.Route, part string) {
 		h.insist(planForbids, part)
 		return
 	}
-	left, by := h.unclaimed(way, editTool, h.allow.edits(), func(name string) bool {
+	left, by := h.unclaimed(way, tool.RuleEdit, h.allow.edits(), func(name string) bool {
 		return h.mode == message.ModeAcceptEdits && h.isWorking(name)
 	})
 	switch outside := h.outside(left); {
 	case outside != "":
-		h.need(message.Decision{Reason: outside + " is outside the working folders", Part: part, Rules: h.suggestPaths("Edit", left)})
+		h.need(message.Decision{Reason: outside + " is outside the working folders", Part: part, Rules: h.suggestPaths(tool.RuleEdit, left)})
 	case len(left) > 0:
-		h.need(message.Decision{Reason: "no rule allows changing this file", Part: part, Rules: h.suggestPaths("Edit", left), Mode: message.ModeAcceptEdits})
+		h.need(message.Decision{Reason: "no rule allows changing this file", Part: part, Rules: h.suggestPaths(tool.RuleEdit, left), Mode: message.ModeAcceptEdits})
 	case by != nil:
 		h.find(by.decision(part))
 	default:

@@ -8,6 +8,10 @@ import (
 	"testing"
 
 	"github.com/skiff/skiff/internal/guard/permission"
+	"github.com/skiff/skiff/internal/tools/file"
+	"github.com/skiff/skiff/internal/tools/search"
+	"github.com/skiff/skiff/internal/tools/shell"
+	"github.com/skiff/skiff/internal/tools/web"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -55,13 +59,14 @@ func (w world) make(entries ...string) {
 func (w world) policy(rules ...string) *permission.Policy {
 	w.tb.Helper()
 	opts := permission.Options{
-		Dir: w.dir, Added: []string{w.root + "/added"}, Home: w.home, Own: []string{w.root + "/state"},
+		Tools: builtIn(),
+		Dir:   w.dir, Added: []string{w.root + "/added"}, Home: w.home, Own: []string{w.root + "/state"},
 		PlanFile: w.root + "/state/plans/p.md", AutoAllowSandboxed: true, Trusted: func() bool { return w.trusted },
 		IsOutput: func(path string) bool { return path == w.root+"/state/output.txt" },
 	}
 	for _, line := range rules {
 		behavior, text, _ := strings.Cut(strings.ReplaceAll(line, "ROOT", w.root), " ")
-		rule, err := permission.ParseRule(text, message.Behavior(behavior), permission.Source{Name: "settings.json", Anchor: w.anchor})
+		rule, err := permission.ParseRule(opts.Tools, text, message.Behavior(behavior), permission.Source{Name: "settings.json", Anchor: w.anchor})
 		if err != nil {
 			w.tb.Fatal(err)
 		}
@@ -129,4 +134,20 @@ func (s scene) check(t *testing.T) {
 			}
 		}
 	}
+}
+
+// builtIn describes the tools that the rules name.
+func builtIn() tool.Specs {
+	sh := &shell.Shell{}
+	specs := tool.Specs{
+		{Name: "Agent", Aliases: []string{"Task"}, Rule: tool.Rule{Kind: tool.RuleName, Field: "subagent_type", Params: []string{"model", "isolation", "run_in_background"}}},
+		{Name: "Skill", Rule: tool.Rule{Kind: tool.RuleName, Field: "skill", Params: []string{"args"}}},
+	}
+	for _, t := range []tool.Tool{
+		sh.Bash(), sh.TaskStop(), file.Read(), file.Edit(), file.Write(), file.ApplyPatch(), file.NotebookEdit(),
+		search.Glob(), search.Grep(), web.Fetch(web.FetchOptions{}),
+	} {
+		specs = append(specs, t.Spec())
+	}
+	return specs
 }

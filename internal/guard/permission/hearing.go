@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 const uncovered = "no rule covers this"
@@ -123,12 +124,12 @@ func (h *hearing) host(host string) {
 		if r := s.forHost(host); r != nil {
 			return r
 		}
-		return s.bare(fetchTool)
+		return s.whole[tool.RuleDomain]
 	}
 	h.restrict(host, match)
 	if r := match(&h.allow); r != nil {
 		h.find(r.decision(host))
 		return
 	}
-	h.need(message.Decision{Reason: "no rule covers this host", Part: host, Rules: suggestHost(host)})
+	h.need(message.Decision{Reason: "no rule covers this host", Part: host, Rules: h.suggestHost(host)})
 }

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/skiff/skiff/internal/base/fspath"
-	"github.com/skiff/skiff/internal/base/patch"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -25,6 +24,8 @@ type Options struct {
 	// Own are further protected folders, those of skiff's own settings.
 	Own   []string
 	Rules []Rule
+	// Tools are all the built-in tools, as they were given to [ParseRule].
+	Tools tool.Specs
 	// Secrets are the files and folders that hold skiff's credentials. No call may
 	// read or write them.
 	Secrets []string
@@ -56,7 +57,9 @@ type Policy struct {
 // A ruleSet holds the rules of one behavior, by what they look at.
 type ruleSet struct {
 	tools, commands, domains []*Rule
-	reads, edits             func() pathRules
+	// whole holds, for each kind of access, the bare rule that covers all of it.
+	whole        map[tool.RuleKind]*Rule
+	reads, edits func() pathRules
 }
 
 // New returns the policy for some options.
@@ -70,7 +73,7 @@ func New(opts Options) *Policy {
 }
 
 func (p *Policy) collect(b message.Behavior) ruleSet {
-	var s ruleSet
+	s := ruleSet{whole: map[tool.RuleKind]*Rule{}}
 	var reads, edits []*Rule
 	for i := range p.opts.Rules {
 		r := &p.opts.Rules[i]
@@ -91,6 +94,11 @@ func (p *Policy) collect(b message.Behavior) ruleSet {
 			reads = append(reads, r)
 		}
 	}
+	for _, spec := range p.opts.Tools {
+		if spec.Rule.Primary {
+			s.whole[spec.Rule.Kind] = s.bare(spec.Name)
+		}
+	}
 	s.reads = sync.OnceValue(func() pathRules { return p.anchor(reads) })
 	s.edits = sync.OnceValue(func() pathRules { return p.anchor(edits) })
 	return s
@@ -104,8 +112,9 @@ func first(rules []*Rule, matches func(*Rule) bool) *Rule {
 }
 
 // bare returns the rule that covers every call of a tool, if there is one.
-func (s *ruleSet) bare(tool string) *Rule {
-	return first(s.tools, func(r *Rule) bool { return r.bare && r.tool.Matches(tool) })
+func (s *ruleSet) bare(name string) *Rule {
+	name = strings.ToLower(name)
+	return first(s.tools, func(r *Rule) bool { return r.bare && r.tool.Matches(name) })
 }
 
 // A Call is one use of a tool.
@@ -151,16 +160,18 @@ func (p *Policy) Decide(mode message.Mode, c Call) message.Decision {
 	}
 	// A tool that is not read-only does more than the reading that it declares.
 	if (len(access.Reads) == 0 || !access.ReadOnly) && len(access.Writes) == 0 && access.Domain == "" && access.Command == "" {
-		h.need(message.Decision{Reason: uncovered, Rules: suggestTool(c.Tool)})
+		h.need(message.Decision{Reason: uncovered, Rules: p.suggestTool(c.Tool)})
 	}
 	return h.decision
 }
 
 // Removes reports whether a rule denies every call of a tool.
-func (p *Policy) Removes(toolName string) bool {
-	name := strings.ToLower(toolName)
-	// Without Edit a patch could update no file.
-	return p.deny.bare(name) != nil || name == patch.Name && p.deny.bare(editTool) != nil
+func (p *Policy) Removes(name string) bool {
+	if p.deny.bare(name) != nil {
+		return true
+	}
+	spec, _ := p.opts.Tools.Find(name)
+	return len(spec.Offer.Replaces) > 0 && p.deny.bare(spec.Offer.Replaces[0]) != nil
 }
 
 // Hides reports whether a Read rule denies a path, or what it leads to.

@@ -100,7 +100,7 @@ func TestBadRulesNameTheRemedy(t *testing.T) {
 		"Bash(ls": `end with ")"`, "": "tool's name", "Bash()": "empty", "git push": "tool's name", "mcp__*": "mcp__server__", "Read([a)": "glob",
 		"Read(!a)": "negated", "WebFetch(a.com)": "domain:", "WebFetch(domain:https://a.com)": "host alone", "WebSearch(x)": "no specifier", "Bash(:*)": "name a command",
 	} {
-		_, err := permission.ParseRule(text, message.Allow, permission.Source{})
+		_, err := permission.ParseRule(builtIn(), text, message.Allow, permission.Source{})
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), text) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
@@ -132,14 +132,14 @@ func FuzzParseRule(f *testing.F) {
 	}
 	w := newWorld(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		rule, err := permission.ParseRule(text, message.Deny, permission.Source{})
+		rule, err := permission.ParseRule(builtIn(), text, message.Deny, permission.Source{})
 		if err != nil {
 			return
 		}
 		if rule.String() != text {
 			t.Errorf("got %q", rule)
 		}
-		p := permission.New(permission.Options{Dir: w.dir, Home: w.home, Rules: []permission.Rule{rule}})
+		p := permission.New(permission.Options{Tools: builtIn(), Dir: w.dir, Home: w.home, Rules: []permission.Rule{rule}})
 		for _, call := range (list{"go test $X", "Write a.go", "Fetch a.com", "Tool Agent {}"}) {
 			if d := p.Decide(message.ModeDefault, w.call(call)); d.Behavior == message.Allow {
 				t.Errorf("a deny rule allowed %q", call)

@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/base/match"
-	"github.com/skiff/skiff/internal/base/patch"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 // A Source is where a rule was written.
@@ -35,29 +35,26 @@ type Rule struct {
 	domain  string
 	field   string // of the input
 	value   match.Wildcard
+	anyCase bool // the field holds a name, which its tool finds in any letter case
 }
 
 // String returns the rule as it was written.
 func (r Rule) String() string { return r.text }
 
-// The tools whose rules govern every call that has their kind of access.
-const (
-	bashTool  = "bash"
-	readTool  = "read"
-	editTool  = "edit"
-	fetchTool = "webfetch"
-)
+// formerEditTool is a tool that Claude Code once had. Settings still hold rules for it.
+const formerEditTool = "multiedit"
 
-// ParseRule reads a rule of the form Tool or Tool(specifier).
-func ParseRule(text string, b message.Behavior, from Source) (Rule, error) {
+// ParseRule reads a rule of the form Tool or Tool(specifier). The built-in tools
+// say what their specifiers mean.
+func ParseRule(tools tool.Specs, text string, b message.Behavior, from Source) (Rule, error) {
 	r := Rule{text: text, behavior: b, from: from}
-	if err := r.parse(strings.TrimSpace(text)); err != nil {
+	if err := r.parse(tools, strings.TrimSpace(text)); err != nil {
 		return Rule{}, fmt.Errorf("rule %q: %w", text, err)
 	}
 	return r, nil
 }
 
-func (r *Rule) parse(text string) error {
+func (r *Rule) parse(tools tool.Specs, text string) error {
 	if r.behavior != message.Allow && r.behavior != message.Ask && r.behavior != message.Deny {
 		return fmt.Errorf("%q is not a behavior; use allow, ask or deny", r.behavior)
 	}
@@ -73,11 +70,11 @@ func (r *Rule) parse(text string) error {
 	case hasSpec && spec == "":
 		return errors.New("its parentheses are empty; fill them, or drop them to cover every call")
 	}
-	switch name { // former names
-	case "task":
-		name = "agent"
-	case "killshell":
-		name = "taskstop"
+	named, known := tools.Find(name)
+	if known {
+		name = strings.ToLower(named.Name)
+	} else if name == formerEditTool {
+		named.Rule.Kind = tool.RuleEdit
 	}
 	server, isMCP := strings.CutPrefix(name, "mcp__")
 	server, _, hasTool := strings.Cut(server, "__")
@@ -92,37 +89,36 @@ func (r *Rule) parse(text string) error {
 	if r.bare {
 		return nil
 	}
-	return r.parseSpec(name, spec)
+	return r.parseSpec(named.Rule, spec)
 }
 
-func (r *Rule) parseSpec(name, spec string) (err error) {
+func (r *Rule) parseSpec(syntax tool.Rule, spec string) (err error) {
 	field, value, hasField := strings.Cut(spec, ":")
 	field, value = strings.TrimSpace(field), strings.TrimSpace(value)
-	if hasField && isName(field) && !strings.HasPrefix(value, "//") && r.behavior != message.Allow && (name != bashTool || value != "*") {
+	if hasField && isName(field) && !strings.HasPrefix(value, "//") && r.behavior != message.Allow && (syntax.Kind != tool.RuleCommand || value != "*") {
 		r.field, r.value = field, match.Stars(value)
 	}
-	switch name {
-	case bashTool:
+	switch syntax.Kind {
+	case tool.RuleCommand:
 		r.command, err = parseCommandPattern(spec)
-	case readTool, "grep", "glob":
+	case tool.RuleRead:
 		r.path, err = parsePathPattern(spec, r.behavior, false)
-	case editTool, "write", "multiedit", "notebookedit", patch.Name:
+	case tool.RuleEdit:
 		r.path, err = parsePathPattern(spec, r.behavior, true)
-	case fetchTool:
+	case tool.RuleDomain:
 		if hasField && strings.EqualFold(field, "domain") {
 			r.field = ""
 			r.domain, err = parseDomain(value)
 		} else if r.field == "" {
 			err = errors.New("it must name a host, as in WebFetch(domain:example.com)")
 		}
-	case "agent", "skill":
-		// A skill's name may hold a colon, but no input has a plugin's name for a field.
-		if name == "agent" && !slices.Contains([]string{"subagent_type", "model", "isolation", "run_in_background"}, r.field) {
-			r.field, r.value = "subagent_type", match.Stars(strings.ToLower(spec))
-		} else if name == "skill" && r.field != "skill" && r.field != "args" {
-			spec = strings.TrimSuffix(strings.TrimPrefix(spec, "/"), " *")
-			r.field, r.value = "skill", match.Stars(strings.ToLower(spec))
+	case tool.RuleName:
+		// A plugin's skill or agent has a colon in its name, which is then no field.
+		if r.field != syntax.Field && !slices.Contains(syntax.Params, r.field) {
+			r.field = syntax.Field
+			r.value = match.Stars(strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(spec, "/"), " *")))
 		}
+		r.anyCase = r.field == syntax.Field
 	default:
 		if r.field == "" {
 			err = errors.New("this tool takes no specifier, other than parameter:value in a deny or ask rule; drop the parentheses")
@@ -138,8 +134,8 @@ func isName(s string) bool {
 }
 
 // names reports whether the rule covers a call of a tool, whatever that touches.
-func (r *Rule) names(tool string, input []byte) bool {
-	if !r.tool.Matches(tool) {
+func (r *Rule) names(name string, input []byte) bool {
+	if !r.tool.Matches(name) {
 		return false
 	}
 	if r.bare {
@@ -151,10 +147,11 @@ func (r *Rule) names(tool string, input []byte) bool {
 		if strings.EqualFold(key.Str, r.field) {
 			text := value.String()
 			matches := r.value.Matches(text)
-			if r.field == "skill" || r.field == "subagent_type" { // which are found in any letter case
+			if r.anyCase {
 				matches = matches || r.value.Matches(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(text), "/")))
 			}
-			some, all = some || matches, all && matches
+			some = some || matches
+			all = all && matches
 		}
 		return true
 	})

@@ -3,6 +3,7 @@ package permission
 import (
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 // secretRules deny reading [Options.Secrets], even before they exist, as a login may come
@@ -11,7 +12,7 @@ import (
 func (p *Policy) secretRules() (rules pathRules) {
 	for _, path := range p.opts.Secrets {
 		r := &Rule{
-			text: "Read(/" + path + ")", behavior: message.Deny, from: Source{Name: "skiff's own rules"},
+			text: p.ruleText(tool.RuleRead, "/"+path), behavior: message.Deny, from: Source{Name: "skiff's own rules"},
 			path: &pathPattern{glob: "."},
 		}
 		rules = append(rules, p.anchorAt(r, path)...)

@@ -13,7 +13,7 @@ import (
 func TestASecretIsGuardedBeforeItExists(t *testing.T) {
 	dir := t.TempDir()
 	keys := filepath.Join(dir, "keys.json")
-	p := permission.New(permission.Options{Dir: dir, Secrets: []string{keys}})
+	p := permission.New(permission.Options{Tools: builtIn(), Dir: dir, Secrets: []string{keys}})
 	wantDenied := func(access tool.Access) {
 		t.Helper()
 		if d := p.Decide(message.ModeBypass, permission.Call{Access: access}); d.Behavior != message.Deny {

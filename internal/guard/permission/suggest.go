@@ -12,6 +12,7 @@ import (
 	"github.com/skiff/skiff/internal/base/git"
 	"github.com/skiff/skiff/internal/base/match"
 	"github.com/skiff/skiff/internal/guard/shellscan"
+	"github.com/skiff/skiff/tool"
 )
 
 // Limits on what is offered for saving; more would not be read before agreeing.
@@ -20,25 +21,31 @@ const (
 	maxSuggestions = 5   // paths
 )
 
-func suggestTool(name string) []string {
+// ruleText spells a rule that covers some access of a kind.
+func (p *Policy) ruleText(kind tool.RuleKind, specifier string) string {
+	return p.opts.Tools.Primary(kind) + "(" + specifier + ")"
+}
+
+func (p *Policy) suggestTool(name string) []string {
 	// A bare rule for a server or for the shell would cover far more than the call.
 	isServer := strings.HasPrefix(name, "mcp__") && strings.Count(name, "__") == 1
-	if !isName(name) || isServer || match.Among(strings.ToLower(name), "bash read edit write webfetch") {
+	spec, _ := p.opts.Tools.Find(name)
+	if !isName(name) || isServer || spec.Rule.Kind != "" && spec.Rule.Kind != tool.RuleName {
 		return nil
 	}
 	return []string{name}
 }
 
-func suggestHost(host string) []string {
+func (p *Policy) suggestHost(host string) []string {
 	host, err := parseDomain(host)
 	if err != nil || strings.Contains(host, "*") {
 		return nil
 	}
-	return []string{"WebFetch(domain:" + host + ")"}
+	return []string{p.ruleText(tool.RuleDomain, "domain:"+host)}
 }
 
 // suggestPaths returns rules for saving at the project's root, which hold from any subfolder.
-func (p *Policy) suggestPaths(tool string, paths []string) (rules []string) {
+func (p *Policy) suggestPaths(kind tool.RuleKind, paths []string) (rules []string) {
 	escaper := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 	var root string
 	if !p.opts.SavesInDir {
@@ -56,7 +63,7 @@ func (p *Policy) suggestPaths(tool string, paths []string) (rules []string) {
 		if fspath.IsFolder(path) {
 			spec = strings.TrimSuffix(spec, "/") + "/**"
 		}
-		rule := tool + "(" + spec + ")"
+		rule := p.ruleText(kind, spec)
 		if !slices.Contains(rules, rule) {
 			rules = append(rules, rule)
 		}
@@ -69,7 +76,7 @@ func (p *Policy) suggestPaths(tool string, paths []string) (rules []string) {
 
 // suggestCommand returns a rule for a program's subcommand, if it has those, or
 // else for the exact command.
-func suggestCommand(step *shellscan.Step) []string {
+func (p *Policy) suggestCommand(step *shellscan.Step) []string {
 	words, tail := step.Words, ""
 	// A reader asks because of what it reads, so any other argument should ask again.
 	if n := subcommandLength(words); n > 0 && step.Effect != shellscan.Reads {
@@ -90,7 +97,7 @@ func suggestCommand(step *shellscan.Step) []string {
 	if err != nil || len(spec) > maxSuggested || !isPrintable(spec) || !pattern.matches(step.Spellings) {
 		return nil
 	}
-	return []string{"Bash(" + spec + ")"}
+	return []string{p.ruleText(tool.RuleCommand, spec)}
 }
 
 const interpreters = `sh bash zsh dash ksh fish python node deno bun ruby perl php lua awk osascript pwsh

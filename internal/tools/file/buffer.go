@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -54,8 +55,8 @@ func (d *document) preferBuffer(ctx context.Context, editor tool.Editor) {
 	// A mark or line ending that the editor hides is for it to put back.
 	d.editor = editor
 	d.data = []byte(text)
-	d.charset = charsetOf(d.data)
-	d.text = text[len(d.charset.mark):]
+	d.charset = textfile.CharsetOf(d.data)
+	d.text = text[len(d.charset.Mark):]
 }
 
 // saveBuffer gives the editor the new content, unless the user has typed meanwhile.

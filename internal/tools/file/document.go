@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -15,7 +16,7 @@ import (
 type document struct {
 	*handle
 	data    []byte
-	charset charset
+	charset textfile.Charset
 	text    string // data decoded, less its mark; it encodes back to the same bytes
 	legacy  bool   // neither UTF-8 nor marked, so the encoding is unknown
 
@@ -42,10 +43,10 @@ func (d *document) load() (err error) {
 	if isBinary(d.data) {
 		return fmt.Errorf("%s is a binary file. Change it with Bash.", d.path)
 	}
-	d.charset = charsetOf(d.data)
-	d.legacy = d.charset.mark == "" && !utf8.Valid(d.data)
-	d.text, err = d.charset.decode(d.data)
-	if again, _ := d.charset.encode(d.text); err != nil || !bytes.Equal(again, d.data) {
+	d.charset = textfile.CharsetOf(d.data)
+	d.legacy = d.charset.Mark == "" && !utf8.Valid(d.data)
+	d.text, err = d.charset.Decode(d.data)
+	if again, _ := d.charset.Encode(d.text); err != nil || !bytes.Equal(again, d.data) {
 		return fmt.Errorf("%s is damaged UTF-16 or UTF-32, and saving it would lose bytes. Repair it with Bash.", d.path)
 	}
 	return nil
@@ -71,8 +72,8 @@ func (d *document) accept(text string) (string, error) {
 		return "", fmt.Errorf("%s is in an encoding other than UTF-8, so only ASCII can be matched or added. "+
 			"Leave the other characters alone, or convert the file with iconv if the user agrees.", d.path)
 	}
-	if d.charset.mark != "" {
-		text = strings.TrimPrefix(text, byteOrderMark)
+	if d.charset.Mark != "" {
+		text = strings.TrimPrefix(text, textfile.ByteOrderMark)
 	}
 	return text, nil
 }

@@ -64,7 +64,7 @@ func showNearest(text, old string) string {
 func showLine(out *strings.Builder, number int, line string) {
 	line = printable(strings.TrimRight(line, "\r\n"))
 	if len(line) > maxShownBytes {
-		line = clip(line, maxShownBytes) + "…"
+		line = plain.Head(line, maxShownBytes) + "…"
 	}
 	fmt.Fprintf(out, "\n%d\t%s", number, line)
 }

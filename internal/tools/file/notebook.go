@@ -11,6 +11,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/media"
 	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -65,9 +66,9 @@ func (r *reading) notebook() (tool.Result, error) {
 		return tool.Result{}, err
 	}
 	var book notebookFile
-	text, err := charsetOf(data).decode(data)
+	text, err := textfile.CharsetOf(data).Decode(data)
 	if err != nil || json.Unmarshal([]byte(text), &book) != nil || len(book.Cells) == 0 {
-		return r.text(bytes.NewReader(data), charsetOf(data))
+		return r.text(bytes.NewReader(data), textfile.CharsetOf(data))
 	}
 	if r.Offset > len(book.Cells) {
 		return tool.Result{}, fmt.Errorf("The notebook has only %s, and offset counts cells. Give a lower one.", plain.Count(len(book.Cells), "cell"))

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -173,18 +174,14 @@ func (n notebookText) insert(i int, in notebookEditInput) (text, summary string,
 
 // fill gives a cell a type and a source, and only the members that the type allows.
 func (n notebookText) fill(c, kind, source string) (string, error) {
-	var lines bytes.Buffer
-	encoder := json.NewEncoder(&lines)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(slices.AppendSeq([]string{}, strings.Lines(source)))
-
+	lines, err := jsonc.Marshal(slices.AppendSeq([]string{}, strings.Lines(source)))
 	code := kind == "code"
 	for _, m := range []struct {
 		key, value string
 		allowed    bool
 	}{
 		{"cell_type", strconv.Quote(kind), true},
-		{"source", lines.String(), true},
+		{"source", string(lines), true},
 		{"execution_count", "null", code},
 		{"outputs", "[]", code},
 		{"attachments", "", !code},

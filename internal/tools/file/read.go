@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/base/media"
+	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -104,9 +105,9 @@ func runRead(ctx context.Context, call *tool.Call, in readInput) (tool.Result, e
 		return r.notebook()
 	}
 	if text, ok := h.buffer(ctx, call.Editor); ok {
-		return r.text(strings.NewReader(text), charsetOf([]byte(text)))
+		return r.text(strings.NewReader(text), textfile.CharsetOf([]byte(text)))
 	}
-	return r.text(r.content, charsetOf(head))
+	return r.text(r.content, textfile.CharsetOf(head))
 }
 
 // readUpTo returns the whole content, or one byte more than limit.

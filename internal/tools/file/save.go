@@ -18,7 +18,7 @@ const longestSave = 5 * time.Second
 
 // save makes text the file's content, and returns the content's hash.
 func (d *document) save(ctx context.Context, text string) (hash string, err error) {
-	data, err := d.charset.encode(text)
+	data, err := d.charset.Encode(text)
 	if err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package file
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -37,12 +39,12 @@ type page struct {
 // text shows one page of content. It holds no more than that in memory, and
 // reads on to the end, for the hash and the number of lines, only in a file that
 // is small enough to be changed.
-func (r *reading) text(content io.Reader, c charset) (tool.Result, error) {
+func (r *reading) text(content io.Reader, c textfile.Charset) (tool.Result, error) {
 	hash, small := sha256.New(), r.file.info.Size() <= maxWholeBytes
 	if small {
 		content = io.TeeReader(content, hash)
 	}
-	if _, err := io.CopyN(io.Discard, content, int64(len(c.mark))); err != nil {
+	if _, err := io.CopyN(io.Discard, content, int64(len(c.Mark))); err != nil {
 		return tool.Result{}, err
 	}
 	lines := lineReader{r: bufio.NewReaderSize(c.NewDecoder().Reader(content), 64<<10)}
@@ -89,7 +91,7 @@ func (r *reading) fill(lines *lineReader) *page {
 		line := printable(string(lines.head))
 		cut := len(line) > width
 		if cut {
-			line = fmt.Sprintf("%s… [cut from %d bytes]", clip(line, width), lines.size)
+			line = fmt.Sprintf("%s… [cut from %d bytes]", plain.Head(line, width), lines.size)
 		}
 		row := fmt.Sprintf("%d\t%s\n", lines.count, line)
 		if p.numbered.Len()+len(row) > r.room {
@@ -159,14 +161,12 @@ func (l *lineReader) skip(lines int, bytes int64) {
 // printable returns text as valid UTF-8.
 func printable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
-// clip returns the whole characters in the first n bytes of text.
-func clip(text string, n int) string { return strings.ToValidUTF8(text[:min(n, len(text))], "") }
-
 // shorten returns text, cut with a note if it is over n bytes.
-func shorten(text string, n int) string {
-	const note = "… [cut]"
-	if len(text) <= n {
-		return text
-	}
-	return clip(text, n-len(note)) + note
+func shorten(text string, n int) string { return plain.ClipWith(text, n, "… [cut]") }
+
+// headBytes is how much of a file decides what it is.
+const headBytes = 8 << 10
+
+func isBinary(data []byte) bool {
+	return textfile.CharsetOf(data).Mark == "" && bytes.IndexByte(data[:min(len(data), headBytes)], 0) >= 0
 }

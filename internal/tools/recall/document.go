@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/base/spill"
-	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 )
 
@@ -27,16 +26,16 @@ type document struct {
 }
 
 // newDocument notes in tools the name behind each call, for its result's title.
-func newDocument(r transcript.Record, tools map[string]string) *document {
-	d := &document{id: transcript.ShortID(r.ID), source: "notice"}
+func newDocument(id string, m message.Message, tools map[string]string) *document {
+	d := &document{id: id, source: "notice"}
 	switch {
-	case r.Kind == message.Assistant:
+	case m.Kind == message.Assistant:
 		d.source = "you"
-	case r.Kind == message.User && !r.Meta:
+	case m.Kind == message.User && !m.Meta:
 		d.source = "the user"
 	}
 	var texts []string
-	for _, b := range r.Content {
+	for _, b := range m.Content {
 		content := message.Content{b}
 		switch b.Type {
 		case message.ToolUseBlock:
@@ -82,7 +81,7 @@ func (d *document) title() string { return fmt.Sprintf("[id %s, %s]", d.id, d.so
 func (d *document) lines() (lines []string) {
 	for line := range strings.Lines(cmp.Or(d.text, "(no text)")) {
 		for len(line) > maxLine {
-			piece := cmp.Or(spill.Head(line, maxLine), line[:maxLine])
+			piece := cmp.Or(plain.Head(line, maxLine), line[:maxLine])
 			lines, line = append(lines, piece), line[len(piece):]
 		}
 		lines = append(lines, line)

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -37,7 +36,8 @@ type input struct {
 
 // A Log is a transcript that can be read back.
 type Log interface {
-	Each(yield func(transcript.Record) bool) error
+	// EachMessage yields each message with the id by which the model knows it.
+	EachMessage(yield func(id string, m message.Message) bool) error
 }
 
 // Tool returns the Recall tool.
@@ -108,8 +108,8 @@ func page(ctx context.Context, log Log, in input, room int) (tool.Result, error)
 // eachDocument visits the records that the model has seen.
 func eachDocument(ctx context.Context, log Log, visit func(*document) bool) error {
 	tools := map[string]string{} // by the id of the call
-	err := log.Each(func(r transcript.Record) bool {
-		return ctx.Err() == nil && (r.Kind == message.System || visit(newDocument(r, tools)))
+	err := log.EachMessage(func(id string, m message.Message) bool {
+		return ctx.Err() == nil && (m.Kind == message.System || visit(newDocument(id, m, tools)))
 	})
 	if err != nil {
 		return fmt.Errorf("The transcript cannot be read: %w", err)

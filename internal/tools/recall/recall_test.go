@@ -29,9 +29,9 @@ type log struct {
 
 func newLog(t *testing.T) *log { return &log{t: t, resultCap: tool.DefaultResultCap} }
 
-func (l *log) Each(yield func(transcript.Record) bool) error {
+func (l *log) EachMessage(yield func(string, message.Message) bool) error {
 	for _, r := range l.records {
-		if !yield(r) {
+		if !yield(transcript.ShortID(r.ID), r.Message) {
 			break
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 const (
@@ -45,7 +47,7 @@ func (p *page) add(entry string, apart bool) bool {
 	}
 	if p.entries == 0 {
 		// The first entry always goes in, or paging could never get past it.
-		entry = strings.ToValidUTF8(entry[:min(len(entry), max(p.room, 0))], "")
+		entry = plain.Head(entry, p.room)
 		apart = false
 	}
 	p.room -= len(entry) + 1

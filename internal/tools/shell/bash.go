@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/base/spill"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -187,7 +187,7 @@ func (r *report) result(limit int) tool.Result {
 	} else {
 		text += r.notes
 	}
-	result := tool.Text(spill.Head(strings.ToValidUTF8(text, "?"), limit))
+	result := tool.Text(plain.Head(strings.ToValidUTF8(text, "?"), limit))
 	result.IsError = r.failure != ""
 	result.Response = r.response
 	result.Outcome = r.outcome

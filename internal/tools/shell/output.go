@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/base/spill"
 	"github.com/skiff/skiff/message"
 )
@@ -77,7 +78,7 @@ func (o *output) tail() string {
 }
 
 func (o *output) tailLocked() string {
-	return spill.Tail(o.text.Tail(tailSize)+o.cleaner.pending(), tailSize)
+	return plain.Tail(o.text.Tail(tailSize)+o.cleaner.pending(), tailSize)
 }
 
 // lines counts what has been printed, with a last line that has no end.

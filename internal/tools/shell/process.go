@@ -18,6 +18,8 @@ const (
 	// childGrace is how long a call waits for children that outlive the shell,
 	// as that of `> >(tee log)` briefly does.
 	childGrace = 100 * time.Millisecond
+	// termGrace is how long processes get to clean up before they are killed.
+	termGrace = time.Second
 	// pipeSize is the most that a pipe holds.
 	pipeSize = 64 << 10
 	// maxState is the longest report of folder and exports that is read.
@@ -28,7 +30,7 @@ const (
 type process struct {
 	place
 	cmd                  *exec.Cmd
-	session              session
+	session              proc.Session
 	watcher              *proc.Watcher
 	input, output, state *os.File
 }
@@ -67,7 +69,7 @@ func startProcess(prog program, at place, w *proc.Watcher) (*process, error) {
 		closeAll(input, output, state)
 		return nil, fmt.Errorf("The shell could not start in %s: %w", at.dir, err)
 	}
-	return &process{place: at, cmd: cmd, session: session(cmd.Process.Pid), watcher: w, input: input, output: output, state: state}, nil
+	return &process{place: at, cmd: cmd, session: proc.Session(cmd.Process.Pid), watcher: w, input: input, output: output, state: state}, nil
 }
 
 // run hands the shell its command, and reports whether it was still there to take it.
@@ -99,7 +101,7 @@ func (p *process) wait(ctx context.Context, out io.Writer) exit {
 
 	ended := make(chan struct{})
 	keep := context.AfterFunc(ctx, func() {
-		p.session.end()
+		p.session.End(termGrace)
 		close(ended)
 	})
 	_ = p.cmd.Wait() // the status is in ProcessState
@@ -116,10 +118,10 @@ func (p *process) wait(ctx context.Context, out io.Writer) exit {
 
 	e.code, e.state = exitCode(p.cmd.ProcessState), string(state)
 	// Searching for processes is slow, so it takes a sign that there are some.
-	if e.held || stateHeld || p.session.leaderGroupExists() {
+	if e.held || stateHeld || p.session.LeaderGroupExists() {
 		grace, cancel := context.WithDeadline(context.Background(), deadline)
 		defer cancel()
-		e.children = !p.session.await(grace, childGrace)
+		e.children = !p.session.Await(grace, childGrace)
 	}
 	return e
 }
@@ -131,8 +133,8 @@ func (p *process) linger(ctx context.Context, e exit, out io.Writer) {
 		defer close(drained)
 		drain(p.output, out)
 	}()
-	if e.children && !p.session.await(ctx, time.Second) {
-		p.session.end()
+	if e.children && !p.session.Await(ctx, time.Second) {
+		p.session.End(termGrace)
 	}
 	p.watcher.Remove(p.cmd.Process.Pid)
 

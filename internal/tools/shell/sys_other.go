@@ -2,15 +2,9 @@
 
 package shell
 
-import (
-	"os"
-	"syscall"
-)
+import "os"
 
-// As no session starts, nothing calls these.
+// No shell starts on these systems, so nothing calls these functions.
 
-func (session) groups() map[int]bool              { return nil }
-func (session) leaderGroupExists() bool           { return false }
-func (session) signal(syscall.Signal)             {}
 func exitCode(state *os.ProcessState) int         { return state.ExitCode() }
 func readNow(*os.File, []byte) (n int, open bool) { return 0, false }

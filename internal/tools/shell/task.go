@@ -40,6 +40,15 @@ func (t Task) Notice() string {
 	return text
 }
 
+// Summary returns what a person is told about the task.
+func (t Task) Summary() string {
+	text := fmt.Sprintf("in the background, %.80q ended with exit code %d", cmp.Or(t.Description, t.Command), t.ExitCode)
+	if t.LeftRunning {
+		text += " and left processes running"
+	}
+	return strings.TrimSpace(text + " " + t.Blocked)
+}
+
 func taskFile(call *tool.Call) string { return filepath.Join(call.OutputDir, call.ID+".output") }
 
 func newTask(call *tool.Call, in Input, outputFile string) Task {
