@@ -169,6 +169,9 @@ func TestEveryFieldOfARecordIsInASample(t *testing.T) {
 		t.Fatal("no samples")
 	}
 	delete(set, "message.Reply.Charge") // It is stored as the reply's cost.
+	for _, field := range []string{"Message.Labels", "Message.Call", "Message.Notice", "Effects.Answers", "FileEffect.ChangedAt"} {
+		delete(set, "message."+field) // No release has stored these yet.
+	}
 	for _, field := range slices.Sorted(maps.Keys(set)) {
 		if !set[field] {
 			t.Errorf("no sample has %s", field)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -144,4 +145,18 @@ func (t *boxedTool) check(input json.RawMessage) (json.RawMessage, error) {
 		return nil, fmt.Errorf("The input does not fit the schema of %s, so nothing ran: %.600s. Correct it and call again.", t.spec.Name, problem)
 	}
 	return input, nil
+}
+
+// WithGrammars returns the tools of a request with their grammars, which no log holds.
+func (b *Toolbox) WithGrammars(offered []provider.Tool) []provider.Tool {
+	for _, t := range b.tools {
+		if t.spec.Grammar == "" {
+			continue
+		}
+		if i := slices.IndexFunc(offered, func(o provider.Tool) bool { return o.Name == t.spec.Name }); i >= 0 {
+			offered = slices.Clone(offered)
+			offered[i].Grammar = t.spec.Grammar
+		}
+	}
+	return offered
 }
