@@ -152,11 +152,9 @@ func builtInSpecs() (specs tool.Specs) {
 	sh := &shell.Shell{}
 	for _, t := range []tool.Tool{
 		sh.Bash(), sh.TaskStop(), file.Read(), file.Edit(), file.Write(), file.ApplyPatch(), file.NotebookEdit(),
-		search.Glob(), search.Grep(), web.Fetch(web.FetchOptions{}), (*Session).skillTool(nil, nil),
+		search.Glob(), search.Grep(), web.Fetch(web.FetchOptions{}), (*Session).skillTool(nil, nil), (&subagent.Team{}).Agent(),
 	} {
 		specs = append(specs, t.Spec())
 	}
-	delegate := (&subagent.Team{}).Agent().Spec()
-	delegate.Rule = tool.Rule{Kind: tool.RuleName, Field: "subagent_type", Params: []string{"model", "isolation", "run_in_background"}}
-	return append(specs, delegate)
+	return specs
 }
