@@ -49,6 +49,7 @@ func TestWriteSample(t *testing.T) {
 	sampleOptions(*p)
 	samplePatch(*p)
 	sampleSmallModel(*p)
+	sampleCalls(*p)
 
 	var rest txtar.Archive
 	keep := func(path string, entry fs.DirEntry, err error) error {
@@ -158,6 +159,35 @@ func samplePatch(p project) {
 	p.write("e", "e\n")
 	patch := patchCall("*** Add File: added\n+new", "*** Update File: c\n*** Move to: d\n-c\n+d", deleteE)
 	p.run("Patch it.", blocks(patch), say("Patched.")).completed()
+}
+
+// sampleCalls has the labels and outcomes that the other conversations lack.
+func sampleCalls(p project) {
+	p.Attended = true
+	question := `{"questions":[{"question":"Which?","header":"Pick","options":[{"label":"A","description":"a"},{"label":"B","description":"b"}]}]}`
+	c := p.open(blocks(delegate("critic", "Read a.")), blocks(read("a")), say("Read."), blocks(
+		bash("exit 3"),
+		call("Bash", input{"command": "sleep 60", "timeout": 1}),
+		call("Bash", input{"command": "sleep 60", "run_in_background": true, "dangerouslyDisableSandbox": true}),
+		call("Grep", input{"pattern": "old", "path": "db"}),
+		call("CallTool", input{"name": "NotebookEdit", "input": `{"notebook_path":"n.ipynb","cell_id":"1","edit_mode":"delete"}`}),
+		call("AskUserQuestion", question),
+		call("WebFetch", input{"url": "https://example.invalid/"}),
+		bash("touch never"),
+	))
+	c.ask("Try them all.", func(e message.Event) {
+		if e.Type != message.QuestionAsked {
+			return
+		}
+		answer := message.Answer{Interrupt: true}
+		if e.Question.Choices != nil {
+			answer = message.Answer{Allow: true, Chosen: []string{"A"}}
+		}
+		if err := c.Answer(e.Question.ID, answer); err != nil {
+			p.t.Error(err)
+		}
+	})
+	c.close()
 }
 
 // tinyProvider serves a small model, and states what each reply cost.

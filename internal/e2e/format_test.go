@@ -169,9 +169,6 @@ func TestEveryFieldOfARecordIsInASample(t *testing.T) {
 		t.Fatal("no samples")
 	}
 	delete(set, "message.Reply.Charge") // It is stored as the reply's cost.
-	for _, field := range []string{"Message.Labels", "Message.Call", "Message.Notice", "Effects.Answers", "FileEffect.ChangedAt"} {
-		delete(set, "message."+field) // No release has stored these yet.
-	}
 	for _, field := range slices.Sorted(maps.Keys(set)) {
 		if !set[field] {
 			t.Errorf("no sample has %s", field)
@@ -186,6 +183,10 @@ func noteFields(v reflect.Value, set map[string]bool) {
 	case v.Kind() == reflect.Slice:
 		for i := range v.Len() {
 			noteFields(v.Index(i), set)
+		}
+	case v.Kind() == reflect.Map:
+		for _, value := range v.Seq2() {
+			noteFields(value, set)
 		}
 	case v.Kind() == reflect.Struct:
 		for field, value := range v.Fields() {
