@@ -154,7 +154,7 @@ func Load(opts Options) (*Config, error) {
 		c.Warnings = append(c.Warnings, "skiff does not run proxyAuthHelper; put the proxy's user and password in HTTPS_PROXY")
 	}
 	if opts.Env.Bool("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST") {
-		c.yieldToHost()
+		c.keepHostProvider()
 	}
 	c.Env = opts.Env.With(c.Settings.Env)
 	c.keepManagedProvider()

@@ -96,14 +96,14 @@ func (f file) anchor(workDir string) string {
 	switch {
 	case f.path == "", f.scope == Managed:
 		return workDir
-	case f.isProjects():
+	case f.isFromProject():
 		return filepath.Dir(filepath.Dir(f.path))
 	}
 	return filepath.Dir(f.path)
 }
 
-// isProjects reports whether f may have come with the project. A local file can
+// isFromProject reports whether f may have come with the project. A local file can
 // be committed like any other.
-func (f file) isProjects() bool { return f.scope == Project || f.scope == Local }
+func (f file) isFromProject() bool { return f.scope == Project || f.scope == Local }
 
 func (f file) same(other file) bool { return fspath.Same(f.path, other.path) }

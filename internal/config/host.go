@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// yieldToHost takes out of the settings what would change the provider that the
+// keepHostProvider takes out of the settings what would change the provider that the
 // program which started skiff has chosen.
-func (c *Config) yieldToHost() {
+func (c *Config) keepHostProvider() {
 	isChoice := func(name, _ string) bool { return choosesProvider(name) }
 	maps.DeleteFunc(c.Settings.Env, isChoice)
 	maps.DeleteFunc(c.EnvIfTrusted, isChoice)

@@ -22,13 +22,13 @@ const (
 	maxRecordKB = 256 << 10
 )
 
-// A record is what the user has said of projects. It lies in skiff's home, where
+// A trustRecord is what the user has said of projects. It lies in skiff's home, where
 // no project can write.
-type record struct {
-	Projects map[string]consent `json:"projects"` // by root, with links resolved
+type trustRecord struct {
+	Projects map[string]projectTrust `json:"projects"` // by root, with links resolved
 }
 
-type consent struct {
+type projectTrust struct {
 	Trusted bool `json:"trusted,omitempty"`
 	// Rules are those allow rules of the local file that the user saved.
 	Rules []string `json:"savedRules,omitempty"`
@@ -41,11 +41,11 @@ func (c *Config) IsTrusted() bool { return c.trusted != nil && c.trusted() }
 // SaveTrust records that the user trusts the project, for every later [Load].
 func (c *Config) SaveTrust() error {
 	return c.locked(func() error {
-		r, err := c.readRecord()
+		r, err := c.readTrust()
 		if err != nil {
 			return err
 		}
-		return c.writeRecord(r, func(given *consent) { given.Trusted = true })
+		return c.writeTrust(r, func(project *projectTrust) { project.Trusted = true })
 	})
 }
 
@@ -55,34 +55,34 @@ func (c *Config) applyTrust(opts Options, docs []*document) {
 		c.trusted = func() bool { return true }
 		return
 	}
-	recorded := sync.OnceValues(func() (consent, error) {
-		r, err := c.readRecord()
+	recorded := sync.OnceValues(func() (projectTrust, error) {
+		r, err := c.readTrust()
 		return r.Projects[fspath.Resolve(c.Root)], err
 	})
 	c.trusted = sync.OnceValue(func() bool {
-		given, _ := recorded()
-		return given.Trusted || c.trustedByClaude()
+		project, _ := recorded()
+		return project.Trusted || c.trustedByClaude()
 	})
 
-	s := sieve{noted: map[string]bool{}, saved: func() []string {
-		given, _ := recorded()
-		return given.Rules
+	filter := trustFilter{noted: map[string]bool{}, saved: func() []string {
+		project, _ := recorded()
+		return project.Rules
 	}}
 	kept := slices.Clone(docs)
 	for i, doc := range docs {
-		if doc.isProjects() {
-			kept[i] = s.sift(doc)
+		if doc.isFromProject() {
+			kept[i] = filter.filter(doc)
 		}
 	}
 	if c.Uses(Project) {
-		s.noteServers(slices.Compact([]string{c.Root, opts.Dir}))
+		filter.noteServers(slices.Compact([]string{c.Root, opts.Dir}))
 	}
-	if len(s.withheld) == 0 || c.IsTrusted() {
+	if len(filter.withheld) == 0 || c.IsTrusted() {
 		return
 	}
 	c.EnvIfTrusted = mergeOf(docs, User, Project, Local, Flag, Managed).Env
 	copy(docs, kept)
-	c.Withheld = s.withheld
+	c.Withheld = filter.withheld
 	if _, err := recorded(); err != nil {
 		c.Warnings = append(c.Warnings, err.Error())
 	}
@@ -108,8 +108,8 @@ func (c *Config) trustedByClaude() bool {
 	})
 }
 
-func (c *Config) readRecord() (record, error) {
-	var r record
+func (c *Config) readTrust() (trustRecord, error) {
+	var r trustRecord
 	if c.Home == "" {
 		return r, nil
 	}
@@ -122,20 +122,20 @@ func (c *Config) readRecord() (record, error) {
 		err = errors.New("not the JSON that skiff wrote; correct the file or delete it")
 	}
 	if err != nil {
-		return record{}, fmt.Errorf("cannot read the trusted projects in %s: %w", path, err)
+		return trustRecord{}, fmt.Errorf("cannot read the trusted projects in %s: %w", path, err)
 	}
 	return r, nil
 }
 
-// writeRecord saves r with a change to the project's entry.
-func (c *Config) writeRecord(r record, change func(*consent)) error {
+// writeTrust saves r with a change to the project's entry.
+func (c *Config) writeTrust(r trustRecord, change func(*projectTrust)) error {
 	if r.Projects == nil {
-		r.Projects = map[string]consent{}
+		r.Projects = map[string]projectTrust{}
 	}
 	root := fspath.Resolve(c.Root)
-	given := r.Projects[root]
-	change(&given)
-	r.Projects[root] = given
+	project := r.Projects[root]
+	change(&project)
+	r.Projects[root] = project
 
 	path := filepath.Join(c.Home, recordName)
 	data, _ := json.MarshalIndent(r, "", "  ") // it is all strings and booleans

@@ -15,7 +15,7 @@ import (
 // SaveRules adds allow rules to the project's local settings, and returns the
 // file's path. They hold from the next [Load], even if the project is not trusted.
 func (c *Config) SaveRules(rules []string) (path string, err error) {
-	to := c.shelf(message.ToLocalSettings)
+	to := c.destination(message.ToLocalSettings)
 	return to.paths[0], c.save(to, newChange(message.AddRules, string(message.Allow), rules))
 }
 
@@ -30,19 +30,19 @@ func (c *Config) SaveUpdate(u message.Update) error {
 	case message.AddDirectories, message.RemoveDirectories:
 		key = "additionalDirectories"
 	}
-	return c.save(c.shelf(u.Destination), newChange(u.Type, key, values))
+	return c.save(c.destination(u.Destination), newChange(u.Type, key, values))
 }
 
-// A shelf is the files of one scope that skiff may write. The first takes what is
+// A destination is the files of one scope that skiff may write. The first takes what is
 // added; all give up what is removed.
-type shelf struct {
+type destination struct {
 	scope Scope
 	paths []string
 }
 
-func (c *Config) shelf(to message.Destination) shelf {
+func (c *Config) destination(to message.Destination) destination {
 	if to == message.ToUserSettings {
-		return shelf{User, []string{filepath.Join(c.Home, sharedName)}}
+		return destination{User, []string{filepath.Join(c.Home, sharedName)}}
 	}
 	scope := Local
 	dirs := ProjectDirs(c.LocalDir)
@@ -55,9 +55,9 @@ func (c *Config) shelf(to message.Destination) shelf {
 	claudes := filepath.Join(dirs[0], name)
 	own := filepath.Join(dirs[1], name)
 	if !fspath.IsFolder(dirs[0]) || fspath.Same(dirs[0], c.ClaudeDir) {
-		return shelf{scope, []string{own}}
+		return destination{scope, []string{own}}
 	}
-	return shelf{scope, []string{claudes, own}}
+	return destination{scope, []string{claudes, own}}
 }
 
 // A change is an update to one key under "permissions".
@@ -88,7 +88,7 @@ func (ch change) drops(value string) bool {
 	return ch.removes() && named || ch.how == message.ReplaceRules && !named
 }
 
-// apply makes the change in one file of a shelf.
+// apply makes the change in one file of a destination.
 func (ch change) apply(e *editor, first bool) error {
 	keys := []string{"permissions", ch.key}
 	if ch.how != message.SetMode {
@@ -106,7 +106,7 @@ func (ch change) apply(e *editor, first bool) error {
 	return e.put(quote(ch.values[0]), keys...)
 }
 
-func (c *Config) save(to shelf, ch change) error {
+func (c *Config) save(to destination, ch change) error {
 	switch {
 	case len(ch.values) == 0 && ch.how != message.ReplaceRules:
 		return nil
@@ -114,10 +114,10 @@ func (c *Config) save(to shelf, ch change) error {
 		return errors.New("cannot save a rule: only those in the managed settings count; ask your administrator to change them")
 	}
 	return c.locked(func() (err error) {
-		var r record
-		consents := to.scope == Local && ch.key == "allow"
-		if consents {
-			if r, err = c.readRecord(); err != nil {
+		var r trustRecord
+		recordsRules := to.scope == Local && ch.key == "allow"
+		if recordsRules {
+			if r, err = c.readTrust(); err != nil {
 				return err
 			}
 		}
@@ -129,12 +129,12 @@ func (c *Config) save(to shelf, ch change) error {
 				return fmt.Errorf("cannot save permissions in %s: %w", printable(path), err)
 			}
 		}
-		if !consents {
+		if !recordsRules {
 			return c.checkGone(to, ch)
 		}
-		err = c.writeRecord(r, func(given *consent) {
-			all := slices.DeleteFunc(append(given.Rules, ch.values...), ch.drops)
-			given.Rules = slices.Compact(slices.Sorted(slices.Values(all)))
+		err = c.writeTrust(r, func(project *projectTrust) {
+			all := slices.DeleteFunc(append(project.Rules, ch.values...), ch.drops)
+			project.Rules = slices.Compact(slices.Sorted(slices.Values(all)))
 		})
 		return errors.Join(err, c.checkGone(to, ch))
 	})
@@ -142,7 +142,7 @@ func (c *Config) save(to shelf, ch change) error {
 
 // checkGone names what a change should have removed, and still holds: it is in
 // Claude Code's own file, or under a key that a file repeats.
-func (c *Config) checkGone(from shelf, ch change) error {
+func (c *Config) checkGone(from destination, ch change) error {
 	if !ch.removes() && ch.how != message.ReplaceRules {
 		return nil
 	}

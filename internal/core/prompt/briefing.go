@@ -27,13 +27,13 @@ func News(before, after *transcript.Briefing) string {
 		}
 	}
 	say(before.Date != after.Date && after.Date != "", "Today's date is "+after.Date+".", "")
-	say(before.Dir != after.Dir, "The working folder is now "+inert(after.Dir)+".", "")
+	say(before.Dir != after.Dir, "The working folder is now "+escape(after.Dir)+".", "")
 	say(!slices.Equal(before.OtherDirs, after.OtherDirs), otherDirs(after.OtherDirs), "There are no other working folders now.")
 	say(before.Language != after.Language, language(after.Language), "Reply in the language that the user writes in.")
 	say(before.Sandboxed != after.Sandboxed, sandboxed(after.Sandboxed), "Commands no longer run in a sandbox.")
 	for _, old := range before.Sections {
 		gone := !slices.ContainsFunc(after.Sections, func(s transcript.Section) bool { return s.Name == old.Name })
-		say(gone, "What you were told of the "+inert(old.Name)+" no longer holds.", "")
+		say(gone, "What you were told of the "+escape(old.Name)+" no longer holds.", "")
 	}
 	for _, section := range after.Sections {
 		say(!slices.Contains(before.Sections, section), section.Text, "")
@@ -45,14 +45,14 @@ func News(before, after *transcript.Briefing) string {
 
 // Recap is the whole of a briefing, for a model that has lost the earlier ones.
 func Recap(briefing *transcript.Briefing) string {
-	return "The working folder is " + inert(briefing.Dir) + ". " + News(nil, briefing)
+	return "The working folder is " + escape(briefing.Dir) + ". " + News(nil, briefing)
 }
 
 func otherDirs(dirs []string) string {
 	if len(dirs) == 0 {
 		return ""
 	}
-	return "You may also work in: " + inert(strings.Join(dirs, ", "))
+	return "You may also work in: " + escape(strings.Join(dirs, ", "))
 }
 
 func sandboxed(on bool) string {
@@ -66,7 +66,7 @@ func planMode(file string) string {
 	if file == "" {
 		return ""
 	}
-	return "Plan mode is on. Change nothing but the plan file, " + inert(file) + ", and run only commands that read. " +
+	return "Plan mode is on. Change nothing but the plan file, " + escape(file) + ", and run only commands that read. " +
 		"Study the project, settle what is unclear, and write a short plan: what will change, where, and how you will check it. " +
 		"Then put it to the user with ExitPlanMode or, if you lack that tool, as your answer."
 }
@@ -77,7 +77,7 @@ func language(name string) string {
 	if name == "" {
 		return ""
 	}
-	return fmt.Sprintf("Reply in this language, leaving code and names as they are: %s.", inert(name))
+	return fmt.Sprintf("Reply in this language, leaving code and names as they are: %s.", escape(name))
 }
 
 // introduce presents instruction files in the first message. With no files it
@@ -125,5 +125,5 @@ func textByPath(files []File) map[string]string {
 }
 
 func title(f File) string {
-	return fmt.Sprintf("%s (%s instructions)", inert(f.Path), f.Scope)
+	return fmt.Sprintf("%s (%s instructions)", escape(f.Path), f.Scope)
 }

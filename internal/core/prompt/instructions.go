@@ -40,7 +40,7 @@ func Instructions(cfg *config.Config, place Place) Found {
 	l.file(openFolder(cfg.ManagedDir).find("CLAUDE.md"), origin{scope: config.Managed})
 	if cfg.Uses(config.User) {
 		for _, dir := range cfg.UserDirs() {
-			l.setUp(openFolder(dir), "CLAUDE.md", origin{scope: config.User}, unconfined)
+			l.configFolder(openFolder(dir), "CLAUDE.md", origin{scope: config.User}, unconfined)
 		}
 	}
 
@@ -74,8 +74,8 @@ func (l *loader) level(at level, name string, wanted ruleFilter) {
 	if l.cfg.Uses(config.Project) {
 		from := at.origin(config.Project)
 		l.file(at.find(name), from)
-		for _, setUp := range at.setUps {
-			l.setUp(setUp, name, from, wanted)
+		for _, configFolder := range at.configFolders {
+			l.configFolder(configFolder, name, from, wanted)
 		}
 	}
 	if l.cfg.Uses(config.Local) {
@@ -83,8 +83,8 @@ func (l *loader) level(at level, name string, wanted ruleFilter) {
 	}
 }
 
-// setUp loads a .claude or .skiff folder.
-func (l *loader) setUp(f folder, name string, from origin, wanted ruleFilter) {
+// configFolder loads a .claude or .skiff folder.
+func (l *loader) configFolder(f folder, name string, from origin, wanted ruleFilter) {
 	l.file(f.find(name), from)
 	l.rules(f.find("rules"), from, wanted)
 }
@@ -96,15 +96,15 @@ func (l *loader) hasClaudeFile(at level) bool {
 		return path != "" && l.cfg.Uses(scope) && !l.excluded(path)
 	}
 	shared := func(f folder) bool { return counts(f, "CLAUDE.md", config.Project) }
-	return shared(at.folder) || slices.ContainsFunc(at.setUps, shared) || counts(at.folder, "CLAUDE.local.md", config.Local)
+	return shared(at.folder) || slices.ContainsFunc(at.configFolders, shared) || counts(at.folder, "CLAUDE.local.md", config.Local)
 }
 
 // A level is a folder that may hold instructions.
 type level struct {
 	folder
-	setUps  []folder // its .claude and .skiff, unless they are the user's
-	project string   // what its files may draw on: its repository, else itself
-	foreign bool     // it is an added folder
+	configFolders []folder // its .claude and .skiff, unless they are the user's
+	project       string   // what its files may draw on: its repository, else itself
+	foreign       bool     // it is an added folder
 }
 
 func (at level) origin(scope config.Scope) origin { return origin{scope, at.project, at.foreign} }
@@ -116,7 +116,7 @@ func openLevel(cfg *config.Config, dir string) level {
 			continue
 		}
 		if !fspath.Same(dir, cfg.Env.Home()) && !fspath.Same(path, cfg.ClaudeDir) && !fspath.Same(path, cfg.Home) {
-			at.setUps = append(at.setUps, openFolder(path))
+			at.configFolders = append(at.configFolders, openFolder(path))
 		}
 	}
 	return at

@@ -146,7 +146,7 @@ func (l *loader) imported(path string, from origin, hops int) {
 // locate returns the file that an @name in importer stands for. Most that stand
 // for none are people or packages, and deserve no warning.
 func (l *loader) locate(name, importer string) string {
-	if !l.spend(importer) {
+	if !l.countPath(importer) {
 		return ""
 	}
 	candidates := []string{l.cfg.Env.ExpandHome(name)}
@@ -179,7 +179,7 @@ func (l *loader) read(path string, from origin) (string, bool) {
 		return "", false
 	}
 	if warning := textfile.Garbled(text); warning != "" {
-		l.warn(inert(path) + ", " + warning)
+		l.warn(escape(path) + ", " + warning)
 	}
 	l.bytes += len(text)
 	return text, true
@@ -189,7 +189,7 @@ func (l *loader) read(path string, from origin) (string, bool) {
 func (l *loader) admit(path string, from origin) bool {
 	// An administrator's files cannot be excluded.
 	excluded := func(path string) bool { return from.scope != config.Managed && l.excluded(path) }
-	if excluded(path) || !l.spend(path) {
+	if excluded(path) || !l.countPath(path) {
 		return false
 	}
 	resolved, err := filepath.EvalSymlinks(path)
@@ -204,7 +204,7 @@ func (l *loader) admit(path string, from origin) bool {
 	case outside && from.foreign:
 		l.skip(path, errors.New("it leads outside the added folder; copy it in, or import it from your own ~/.claude/CLAUDE.md"))
 	case outside && !l.cfg.IsTrusted():
-		l.Withheld = append(l.Withheld, "import  "+inert(resolved))
+		l.Withheld = append(l.Withheld, "import  "+escape(resolved))
 		l.skip(path, errors.New("it leads outside the project; copy it in, or pass --trust"))
 	default:
 		l.seen = append(l.seen, info)
@@ -213,12 +213,12 @@ func (l *loader) admit(path string, from origin) bool {
 	return false
 }
 
-// spend counts a path against maxPaths, and reports whether there was room.
-func (l *loader) spend(at string) bool {
+// countPath counts a path against maxPaths, and reports whether there was room.
+func (l *loader) countPath(at string) bool {
 	l.paths++
 	if l.paths == maxPaths+1 {
 		l.Warnings = append(l.Warnings, fmt.Sprintf(
-			"stopped reading instructions at %s: more than %d files and @ imports; remove some, or list them in claudeMdExcludes", inert(at), maxPaths))
+			"stopped reading instructions at %s: more than %d files and @ imports; remove some, or list them in claudeMdExcludes", escape(at), maxPaths))
 	}
 	return l.paths <= maxPaths
 }
@@ -241,7 +241,7 @@ func (l *loader) add(path, text string, from origin) {
 }
 
 func (l *loader) skip(path string, why error) {
-	l.warn(fmt.Sprintf("skipping the instructions in %s: %v", inert(path), why))
+	l.warn(fmt.Sprintf("skipping the instructions in %s: %v", escape(path), why))
 }
 
 func (l *loader) warn(warning string) {

@@ -39,9 +39,9 @@ func Nearby(cfg *config.Config, place Place, file string) Found {
 		return l.Found
 	}
 	for _, at := range above {
-		for _, setUp := range at.setUps {
+		for _, configFolder := range at.configFolders {
 			if cfg.Uses(config.Project) {
-				l.rules(setUp.find("rules"), at.origin(config.Project), matching(file, at.path))
+				l.rules(configFolder.find("rules"), at.origin(config.Project), matching(file, at.path))
 			}
 		}
 	}

@@ -16,7 +16,7 @@ var short string
 
 // Short returns the whole system prompt for a model with a small window.
 func Short(dir string) string {
-	return short + "The working folder is " + inert(dir) + ", on " + runtime.GOOS + "."
+	return short + "The working folder is " + escape(dir) + ", on " + runtime.GOOS + "."
 }
 
 // Fixed returns the part of the system prompt that every conversation shares.

@@ -21,9 +21,9 @@ import (
 // each of its servers: the [Entry.fingerprint] that was approved, true for any, or false.
 const answersKey = "approvedServers"
 
-// judge marks a project's server as refused, approved or neither. A refusal in the
+// applyApproval marks a project's server as refused, approved or neither. A refusal in the
 // settings stands; otherwise the answer that the user gave skiff comes first.
-func (f *finder) judge(s *Server, own, claude record) {
+func (f *finder) applyApproval(s *Server, own, claude userRecord) {
 	named := func(lists ...[]string) bool { return slices.Contains(slices.Concat(lists...), s.Name) }
 	switch cfg, answer := f.Config, own.answers[s.Name]; {
 	case named(cfg.DisabledMcpjsonServers):
@@ -53,7 +53,7 @@ func Remember(ctx context.Context, cfg *config.Config, dir string, s Server, app
 	if approved {
 		answer = strconv.Quote(s.Written.fingerprint())
 	}
-	return editing(ctx, cfg, dir, config.Local, func([]place) error {
+	return withLock(ctx, cfg, dir, config.Local, func([]place) error {
 		answers := place{path: ownFile(cfg), keys: []string{projectsKey, projectKeys(cfg, dir)[0], answersKey}}
 		return answers.set(s.Name, answer)
 	})

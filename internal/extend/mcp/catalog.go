@@ -35,18 +35,18 @@ func (h *Hub) offered() *catalog {
 			continue
 		}
 		prefix := "mcp__" + c.alias + "__"
-		for i, name := range legalNames(prefix, c.offer.tools, func(t serverTool) string { return t.name }, maxName, toolNames) {
-			t := c.offer.tools[i]
+		for i, name := range legalNames(prefix, c.listing.tools, func(t serverTool) string { return t.name }, maxName, toolNames) {
+			t := c.listing.tools[i]
 			t.spec.Name = name
 			all.tools = append(all.tools, &t)
 		}
-		for i, name := range legalNames(prefix, c.offer.prompts, func(p *sdk.Prompt) string { return p.Name }, 2*maxName, promptNames) {
-			all.prompts = append(all.prompts, newPrompt(c, name, c.offer.prompts[i]))
+		for i, name := range legalNames(prefix, c.listing.prompts, func(p *sdk.Prompt) string { return p.Name }, 2*maxName, promptNames) {
+			all.prompts = append(all.prompts, newPrompt(c, name, c.listing.prompts[i]))
 		}
-		if c.offer.instructions != "" {
-			all.instructions = append(all.instructions, Instruction{c.Name, c.offer.instructions})
+		if c.listing.instructions != "" {
+			all.instructions = append(all.instructions, Instruction{c.Name, c.listing.instructions})
 		}
-		resources = resources || c.offer.resources
+		resources = resources || c.listing.resources
 	}
 	if resources {
 		all.tools = append(all.tools, h.resourceTools()...)

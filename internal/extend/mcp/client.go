@@ -20,59 +20,59 @@ type client struct {
 	alias string // its name in those of its tools and prompts
 
 	// The hub's lock guards the rest.
-	off       bool  // begins as Disabled or Unapproved
-	undecided bool  // begins as Unapproved
-	link      *link // nil until it is first enabled
-	offer     offer
-	flights   []*flight // the oldest first
+	off         bool        // begins as Disabled or Unapproved
+	undecided   bool        // begins as Unapproved
+	conn        *connection // nil until it is first enabled
+	listing     listing
+	activeCalls []*activeCall // the oldest first
 }
 
-// current returns the link, which is a new one if the last has ended. The caller
+// current returns the connection, which is a new one if the last has ended. The caller
 // holds the hub's lock.
-func (c *client) current() (*link, error) {
+func (c *client) current() (*connection, error) {
 	switch {
-	case c.hub.life.Err() != nil:
+	case c.hub.lifetime.Err() != nil:
 		return nil, errClosed
 	case c.off:
 		return nil, errDisabled
-	case c.link == nil || c.link.life.Err() != nil:
-		l, last := newLink(c), c.link
-		c.link = l
-		c.hub.running.Go(func() { l.run(last) })
+	case c.conn == nil || c.conn.lifetime.Err() != nil:
+		conn, last := newConnection(c), c.conn
+		c.conn = conn
+		c.hub.running.Go(func() { conn.run(last) })
 	}
-	return c.link, nil
+	return c.conn, nil
 }
 
-// wait waits until the link, if there is one, has listed all or failed.
+// wait waits until the connection, if there is one, has listed all or failed.
 func (c *client) wait(ctx context.Context) {
 	c.hub.mu.Lock()
-	l := c.link
+	conn := c.conn
 	c.hub.mu.Unlock()
-	if l != nil {
+	if conn != nil {
 		select {
-		case <-l.settled:
+		case <-conn.settled:
 		case <-ctx.Done():
 		}
 	}
 }
 
-// connected waits for a link that works.
-func (c *client) connected(ctx context.Context) (*link, error) {
+// connected waits for a connection that works.
+func (c *client) connected(ctx context.Context) (*connection, error) {
 	for {
 		c.hub.mu.Lock()
-		l, err := c.current()
+		conn, err := c.current()
 		c.hub.mu.Unlock()
 		if err != nil {
 			return nil, err
 		}
 		select {
-		case <-l.ready:
-		case <-l.life.Done():
+		case <-conn.ready:
+		case <-conn.lifetime.Done():
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
-		if err := context.Cause(l.life); !errors.Is(err, errReplaced) {
-			return l, err
+		if err := context.Cause(conn.lifetime); !errors.Is(err, errReplaced) {
+			return conn, err
 		}
 	}
 }
@@ -81,12 +81,12 @@ func (c *client) connected(ctx context.Context) (*link, error) {
 // the server cannot have acted on it.
 func (c *client) use(ctx context.Context, request func(context.Context, *sdk.ClientSession) error) error {
 	for again := false; ; again = true {
-		l, err := c.connected(ctx)
+		conn, err := c.connected(ctx)
 		if err != nil {
 			return err
 		}
-		unheard, err := l.send(ctx, request)
-		if !unheard || again {
+		undelivered, err := conn.send(ctx, request)
+		if !undelivered || again {
 			return err
 		}
 	}
@@ -94,19 +94,19 @@ func (c *client) use(ctx context.Context, request func(context.Context, *sdk.Cli
 
 // ask is use for what should be quick, which is all but a tool's call.
 func (c *client) ask(ctx context.Context, request func(context.Context, *sdk.ClientSession) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.hub.connectTime, tooSlow(c.hub.connectTime, "MCP_TIMEOUT"))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.hub.connectTime, timeoutError(c.hub.connectTime, "MCP_TIMEOUT"))
 	defer cancel()
 	return c.explain(c.use(ctx, request))
 }
 
-func tooSlow(limit time.Duration, setting string) error {
+func timeoutError(limit time.Duration, setting string) error {
 	return fmt.Errorf("no answer in %v; if it needs longer, raise %s", limit, setting)
 }
 
-func (c *client) update(change func(*offer)) {
+func (c *client) update(change func(*listing)) {
 	c.hub.mu.Lock()
 	defer c.hub.mu.Unlock()
-	change(&c.offer)
+	change(&c.listing)
 	c.hub.catalog = nil
 }
 
@@ -132,7 +132,7 @@ func (s Server) describe(err error) string {
 	if errors.Is(err, errNeedsAuth) {
 		return fmt.Sprintf("%v; run skiff mcp login %s", errNeedsAuth, s.Name)
 	}
-	if refused, ok := errors.AsType[*webError](err); ok {
+	if refused, ok := errors.AsType[*httpError](err); ok {
 		err = refused // without what the layers above it added
 	}
 	return plain.Clip(plain.Line(s.scrub(plain.Clip(err.Error(), 4*maxErrorBytes))), maxErrorBytes)

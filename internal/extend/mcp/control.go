@@ -25,8 +25,8 @@ func (h *Hub) Reconnect(ctx context.Context, name string) error {
 		return err
 	}
 	h.mu.Lock()
-	if c.link != nil {
-		c.link.end(errReplaced)
+	if c.conn != nil {
+		c.conn.end(errReplaced)
 	}
 	h.mu.Unlock()
 	return c.establish(ctx)
@@ -60,12 +60,12 @@ func (c *client) setEnabled(enabled bool) {
 	c.off = !enabled
 	c.undecided = false
 	c.hub.catalog = nil
-	l := c.link
+	conn := c.conn
 	_, _ = c.current()
 	c.hub.mu.Unlock()
-	if !enabled && l != nil {
-		l.end(errDisabled)
-		<-l.gone
+	if !enabled && conn != nil {
+		conn.end(errDisabled)
+		<-conn.gone
 	}
 }
 

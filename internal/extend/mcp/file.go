@@ -25,15 +25,15 @@ const (
 	maxClaudeBytes = 256 << 20
 )
 
-// A listed is an entry that is yet to be parsed.
-type listed struct {
+// A rawEntry is an entry that is yet to be parsed.
+type rawEntry struct {
 	name, source string
 	entry        gjson.Result
 }
 
-// A record is what a user's own file says of one project.
-type record struct {
-	user, local []listed
+// A userRecord is what a user's own file says of one project.
+type userRecord struct {
+	user, local []rawEntry
 	disabled    []string // servers of any scope
 
 	// The rest is about the servers of the project.
@@ -54,10 +54,10 @@ func projectKeys(cfg *config.Config, dir string) []string {
 	return []string{filepath.ToSlash(fspath.Resolve(cfg.Root)), filepath.ToSlash(cfg.Root), filepath.ToSlash(dir)}
 }
 
-func readOwn(cfg *config.Config, dir string) (record, error) {
+func readOwn(cfg *config.Config, dir string) (userRecord, error) {
 	path := ownFile(cfg)
 	if _, err := os.Lstat(path); cfg.Home == "" || textfile.Missing(err) {
-		return record{}, nil
+		return userRecord{}, nil
 	}
 	text, err := textfile.Read(path, maxFileKB)
 	var root gjson.Result
@@ -65,33 +65,33 @@ func readOwn(cfg *config.Config, dir string) (record, error) {
 		root, err = parseObject(text)
 	}
 	if err != nil {
-		return record{}, fmt.Errorf("cannot read the MCP servers in %s: %w", path, err)
+		return userRecord{}, fmt.Errorf("cannot read the MCP servers in %s: %w", path, err)
 	}
 	return recordOf(root, path, projectKeys(cfg, dir)), nil
 }
 
 // readClaude skims Claude Code's record, which is mostly about other things and
 // can be large.
-func readClaude(cfg *config.Config, dir string) record {
+func readClaude(cfg *config.Config, dir string) userRecord {
 	path := cfg.ClaudeRecord
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxClaudeBytes {
-		return record{}
+		return userRecord{}
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return record{}
+		return userRecord{}
 	}
 	defer f.Close()
 	var text strings.Builder
 	text.Grow(int(info.Size()))
 	if _, err := io.Copy(&text, f); err != nil {
-		return record{}
+		return userRecord{}
 	}
 	return recordOf(gjson.Parse(strings.TrimPrefix(text.String(), "\uFEFF")), path, projectKeys(cfg, dir))
 }
 
-func recordOf(root gjson.Result, source string, keys []string) (r record) {
+func recordOf(root gjson.Result, source string, keys []string) (r userRecord) {
 	r.answers = map[string]gjson.Result{}
 	for key, value := range root.ForEach {
 		switch {
@@ -122,7 +122,7 @@ func names(list gjson.Result) (names []string) {
 	return names
 }
 
-func readServers(path string) (entries []listed, err error) {
+func readServers(path string) (entries []rawEntry, err error) {
 	text, err := textfile.Read(path, maxFileKB)
 	if err == nil {
 		entries, err = parseServers(text, path)
@@ -133,7 +133,7 @@ func readServers(path string) (entries []listed, err error) {
 	return entries, nil
 }
 
-func parseServers(text, source string) ([]listed, error) {
+func parseServers(text, source string) ([]rawEntry, error) {
 	root, err := parseObject(text)
 	if err != nil {
 		return nil, err
@@ -145,11 +145,11 @@ func parseServers(text, source string) ([]listed, error) {
 	return entriesOf(servers, source), nil
 }
 
-func entriesOf(servers gjson.Result, source string) (entries []listed) {
+func entriesOf(servers gjson.Result, source string) (entries []rawEntry) {
 	if servers.IsObject() {
 		for name, entry := range servers.ForEach {
 			// A clone lets go of the rest of the file.
-			entries = append(entries, listed{strings.Clone(name.Str), source, entry})
+			entries = append(entries, rawEntry{strings.Clone(name.Str), source, entry})
 		}
 	}
 	slices.Reverse(entries) // of a repeated name, the last counts

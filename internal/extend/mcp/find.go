@@ -114,7 +114,7 @@ func (f *finder) addFlag(flag string) error {
 		}
 		text, err = textfile.Read(source, maxFileKB)
 	}
-	var entries []listed
+	var entries []rawEntry
 	if err == nil {
 		entries, err = parseServers(text, source)
 	}
@@ -146,7 +146,7 @@ func (f *finder) addScopes() {
 			}
 			for _, l := range entries {
 				if server, ok := f.server(config.Project, l, nil); ok {
-					f.judge(&server, own, claude)
+					f.applyApproval(&server, own, claude)
 					f.keep(server)
 				}
 			}
@@ -160,7 +160,7 @@ func (f *finder) addScopes() {
 	}
 }
 
-func (f *finder) add(scope config.Scope, entries []listed, off []string) {
+func (f *finder) add(scope config.Scope, entries []rawEntry, off []string) {
 	for _, l := range entries {
 		if server, ok := f.server(scope, l, nil); ok {
 			server.Disabled = slices.Contains(off, l.name)
@@ -201,7 +201,7 @@ func (f *finder) addPlugin(plugin Plugin, off []string) {
 	}
 }
 
-func (f *finder) server(scope config.Scope, l listed, vars map[string]string) (Server, bool) {
+func (f *finder) server(scope config.Scope, l rawEntry, vars map[string]string) (Server, bool) {
 	server, err := l.server(scope, f.Config.Env.With(map[string]string{"CLAUDE_PROJECT_DIR": f.Config.Root}).With(vars))
 	if err != nil {
 		f.warn("skipped the MCP server %.80q in %s: %v", l.name, l.source, err)
@@ -209,7 +209,7 @@ func (f *finder) server(scope config.Scope, l listed, vars map[string]string) (S
 	return server, err == nil
 }
 
-func (l listed) server(scope config.Scope, env environ.Env) (Server, error) {
+func (l rawEntry) server(scope config.Scope, env environ.Env) (Server, error) {
 	if l.name == "" {
 		return Server{}, errors.New("it has no name; give it one")
 	}
@@ -220,11 +220,11 @@ func (l listed) server(scope config.Scope, env environ.Env) (Server, error) {
 
 // overlay puts skiff's entries before Claude Code's. A null is how skiff removes
 // an entry from a file that it never writes.
-func overlay(own, claude []listed) []listed {
-	claude = slices.DeleteFunc(slices.Clone(claude), func(l listed) bool { return holds(own, l.name) })
-	return slices.DeleteFunc(slices.Concat(own, claude), func(l listed) bool { return l.entry.Type == gjson.Null })
+func overlay(own, claude []rawEntry) []rawEntry {
+	claude = slices.DeleteFunc(slices.Clone(claude), func(l rawEntry) bool { return holds(own, l.name) })
+	return slices.DeleteFunc(slices.Concat(own, claude), func(l rawEntry) bool { return l.entry.Type == gjson.Null })
 }
 
-func holds(entries []listed, name string) bool {
-	return slices.ContainsFunc(entries, func(l listed) bool { return l.name == name })
+func holds(entries []rawEntry, name string) bool {
+	return slices.ContainsFunc(entries, func(l rawEntry) bool { return l.name == name })
 }

@@ -45,8 +45,8 @@ type field struct {
 	problem  error // with the last answer
 }
 
-// interview puts a server's form to the user, and asks again for what does not fit.
-func interview(ctx context.Context, call *tool.Call, server string, params *sdk.ElicitParams) *sdk.ElicitResult {
+// askForm puts a server's form to the user, and asks again for what does not fit.
+func askForm(ctx context.Context, call *tool.Call, server string, params *sdk.ElicitParams) *sdk.ElicitResult {
 	refuse := &sdk.ElicitResult{Action: declined}
 	fields, ok := fieldsOf(params)
 	if !ok {

@@ -45,9 +45,9 @@ type Hub struct {
 	callTime    time.Duration // zero when the user set none
 	resultCap   int
 
-	life    context.Context
-	end     context.CancelCauseFunc
-	running sync.WaitGroup
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	running  sync.WaitGroup
 
 	setting sync.Mutex // held while servers are replaced
 
@@ -62,7 +62,7 @@ var errClosed = errors.New("skiff is closing")
 // Start connects to the servers in the background.
 func Start(servers []Server, opts Options) *Hub {
 	h := &Hub{opts: opts, settleBy: time.Now().Add(settleTime)}
-	h.life, h.end = context.WithCancelCause(context.Background())
+	h.lifetime, h.end = context.WithCancelCause(context.Background())
 	h.add(servers)
 	return h
 }
@@ -102,14 +102,14 @@ func (h *Hub) readLimits() {
 	h.callTime = callTime
 	h.resultCap = tokens * bytesPerToken
 	for _, err := range []error{errConnect, errCall, errTokens} {
-		if err != nil && h.life.Err() == nil {
+		if err != nil && h.lifetime.Err() == nil {
 			h.running.Go(func() { h.warn(err.Error()) })
 		}
 	}
 }
 
 func (h *Hub) warn(text string) {
-	if h.opts.Warn != nil && h.life.Err() == nil {
+	if h.opts.Warn != nil && h.lifetime.Err() == nil {
 		h.opts.Warn(plain.Line(text))
 	}
 }

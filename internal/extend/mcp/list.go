@@ -22,8 +22,8 @@ const (
 	maxTextBytes = 2048 // of a description, or of instructions
 )
 
-// An offer is what a server had when it was last asked.
-type offer struct {
+// A listing is what a server had when it was last asked.
+type listing struct {
 	tools        []serverTool
 	prompts      []*sdk.Prompt
 	info         *Info
@@ -76,58 +76,58 @@ func byName[T any](items []*T, name func(*T) string) []*T {
 	return slices.CompactFunc(items, func(a, b *T) bool { return name(a) == name(b) })
 }
 
-func (l *link) capabilities() *sdk.ServerCapabilities {
-	return cmp.Or(l.session.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
+func (conn *connection) capabilities() *sdk.ServerCapabilities {
+	return cmp.Or(conn.session.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
 }
 
-func (l *link) listTools() error {
-	ctx, cancel := context.WithTimeout(l.life, l.hub.connectTime)
+func (conn *connection) listTools() error {
+	ctx, cancel := context.WithTimeout(conn.lifetime, conn.hub.connectTime)
 	defer cancel()
 	listed, cut, err := collect(func(cursor string) (page[sdk.Tool], error) {
-		res, err := l.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		res, err := conn.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 		if err != nil {
 			return page[sdk.Tool]{}, err
 		}
 		return page[sdk.Tool]{res.Tools, res.NextCursor, res}, nil
 	})
 	// Some servers have tools without saying so, so all are asked.
-	if err != nil && (l.capabilities().Tools != nil || l.life.Err() != nil) {
+	if err != nil && (conn.capabilities().Tools != nil || conn.lifetime.Err() != nil) {
 		return err
 	}
 	var tools []serverTool
 	for _, t := range byName(listed, func(t *sdk.Tool) string { return t.Name }) {
-		tools = append(tools, newTool(l.client, t))
+		tools = append(tools, newTool(conn.client, t))
 	}
 	var warned bool
-	l.update(func(o *offer) {
-		o.tools, o.resources = tools, l.capabilities().Resources != nil
-		if info := l.session.InitializeResult().ServerInfo; info != nil {
+	conn.update(func(o *listing) {
+		o.tools, o.resources = tools, conn.capabilities().Resources != nil
+		if info := conn.session.InitializeResult().ServerInfo; info != nil {
 			o.info = &Info{label(info.Name), label(info.Version)}
 		}
-		o.instructions = plain.Clip(strings.TrimSpace(l.session.InitializeResult().Instructions), maxTextBytes)
+		o.instructions = plain.Clip(strings.TrimSpace(conn.session.InitializeResult().Instructions), maxTextBytes)
 		warned, o.warned = o.warned, cut
 	})
 	if cut && !warned {
-		l.hub.warn(fmt.Sprintf("MCP server %s: its list of tools is too long, so only the first %d are offered", l.Name, len(tools)))
+		conn.hub.warn(fmt.Sprintf("MCP server %s: its list of tools is too long, so only the first %d are offered", conn.Name, len(tools)))
 	}
 	return nil
 }
 
 // listPrompts leaves the last list standing if it fails.
-func (l *link) listPrompts() {
-	if l.capabilities().Prompts == nil {
+func (conn *connection) listPrompts() {
+	if conn.capabilities().Prompts == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(l.life, l.hub.connectTime)
+	ctx, cancel := context.WithTimeout(conn.lifetime, conn.hub.connectTime)
 	defer cancel()
 	prompts, _, err := collect(func(cursor string) (page[sdk.Prompt], error) {
-		res, err := l.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
+		res, err := conn.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
 		if err != nil {
 			return page[sdk.Prompt]{}, err
 		}
 		return page[sdk.Prompt]{res.Prompts, res.NextCursor, res}, nil
 	})
 	if err == nil {
-		l.update(func(o *offer) { o.prompts = byName(prompts, func(p *sdk.Prompt) string { return p.Name }) })
+		conn.update(func(o *listing) { o.prompts = byName(prompts, func(p *sdk.Prompt) string { return p.Name }) })
 	}
 }

@@ -41,12 +41,12 @@ func login(ctx context.Context, s Server, opts Options, visit func(string)) erro
 	case opts.Home == "":
 		return errors.New("there is no home folder; set HOME or SKIFF_HOME")
 	}
-	w, err := newWeb(ctx, s, opts)
+	w, err := newHTTPTransport(ctx, s, opts)
 	if err != nil {
 		return err
 	}
 	defer w.base.CloseIdleConnections()
-	if w.keeper == nil {
+	if w.tokens == nil {
 		return errors.New("its entry has credentials of its own; remove the Authorization header first")
 	}
 	req, challenge, err := w.challenge(ctx)
@@ -59,12 +59,12 @@ func login(ctx context.Context, s Server, opts Options, visit func(string)) erro
 	}
 	defer back.close()
 
-	var g grant
+	var g oauthGrant
 	cfg := s.OAuth.registration(back.address)
 	cfg.AuthorizationCodeFetcher = back.fetch
 	cfg.Client = &http.Client{Transport: w.base.Transport, CheckRedirect: w.base.CheckRedirect, Timeout: requestTime}
 	cfg.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-		g = grant{c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle, back.resource, token}
+		g = oauthGrant{c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle, back.resource, token}
 		return oauth2.StaticTokenSource(token), nil
 	}
 	handler, err := auth.NewAuthorizationCodeHandler(cfg)
@@ -77,11 +77,11 @@ func login(ctx context.Context, s Server, opts Options, visit func(string)) erro
 		}
 		return err
 	}
-	return w.keeper.locked(ctx, func() error { return w.keeper.save(g) })
+	return w.tokens.locked(ctx, func() error { return w.tokens.save(g) })
 }
 
 // challenge returns the headers with which the server turns a stranger away.
-func (w *web) challenge(ctx context.Context) (*http.Request, http.Header, error) {
+func (w *httpTransport) challenge(ctx context.Context) (*http.Request, http.Header, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	method, ping := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"ping"}`
@@ -158,7 +158,7 @@ func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Length", fmt.Sprint(len(page)))
 	fmt.Fprint(w, page)
 	_ = http.NewResponseController(w).Flush() // the server closes once it has the answer
-	offerTo(c.answers, r.URL.Query())
+	sendLatest(c.answers, r.URL.Query())
 }
 
 func (c *callback) fetch(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {

@@ -127,8 +127,8 @@ func (p *process) exitsWithin(d time.Duration) bool {
 	}
 }
 
-// epitaph says why the output has ended.
-func (p *process) epitaph() error {
+// exitError says why the output has ended.
+func (p *process) exitError() error {
 	if !p.exitsWithin(time.Second) {
 		return errors.New("it closed its output")
 	}

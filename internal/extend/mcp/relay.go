@@ -11,19 +11,19 @@ import (
 
 // A relay carries messages to a server in the host program, which only ever answers.
 type relay struct {
-	server  string
-	opts    Options
-	answers chan jsonrpc.Message
-	life    context.Context
-	end     context.CancelFunc
+	server   string
+	opts     Options
+	answers  chan jsonrpc.Message
+	lifetime context.Context
+	end      context.CancelFunc
 }
 
-func newRelay(wire context.Context, server string, opts Options) (sdk.Transport, error) {
+func newRelay(transportCtx context.Context, server string, opts Options) (sdk.Transport, error) {
 	if opts.Relay == nil {
 		return nil, errors.New(`the type "sdk" needs a program that runs skiff with --input-format stream-json`)
 	}
 	r := &relay{server: server, opts: opts, answers: make(chan jsonrpc.Message)}
-	r.life, r.end = context.WithCancel(wire)
+	r.lifetime, r.end = context.WithCancel(transportCtx)
 	return r, nil
 }
 
@@ -33,7 +33,7 @@ func (r *relay) Read(context.Context) (jsonrpc.Message, error) {
 	select {
 	case answer := <-r.answers:
 		return answer, nil
-	case <-r.life.Done():
+	case <-r.lifetime.Done():
 		return nil, io.EOF
 	}
 }
@@ -42,7 +42,7 @@ func (r *relay) Read(context.Context) (jsonrpc.Message, error) {
 func (r *relay) Write(ctx context.Context, msg jsonrpc.Message) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(r.life, cancel)()
+	defer context.AfterFunc(r.lifetime, cancel)()
 
 	answer, err := r.exchange(ctx, msg)
 	req, ok := msg.(*jsonrpc.Request)

@@ -51,7 +51,7 @@ func (h *Hub) withResources(name string) (clients []*client, err error) {
 	defer h.mu.Unlock()
 	var all []string
 	for _, c := range h.clients {
-		if c.offer.resources && !c.off {
+		if c.listing.resources && !c.off {
 			all = append(all, c.Name)
 			if name == "" || c == named {
 				clients = append(clients, c)

@@ -18,8 +18,8 @@ type place struct {
 	scope   config.Scope
 	path    string
 	keys    []string
-	entries []listed
-	claude  []listed // what Claude Code's record adds to them
+	entries []rawEntry
+	claude  []rawEntry // what Claude Code's record adds to them
 }
 
 func (p place) has(name string) bool { return holds(overlay(p.entries, p.claude), name) }
@@ -79,7 +79,7 @@ func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope
 	if err != nil {
 		return "", fmt.Errorf("cannot add %s: %w", name, err)
 	}
-	err = editing(ctx, cfg, dir, scope, func(found []place) error {
+	err = withLock(ctx, cfg, dir, scope, func(found []place) error {
 		for _, p := range found {
 			if p.has(name) {
 				return fmt.Errorf("there is a server %s in the %s scope already; remove it first", name, p.scope)
@@ -104,7 +104,7 @@ func checkNew(cfg *config.Config, scope config.Scope, raw string) error {
 // Remove takes a server out of a scope, or for "" out of the only one that has
 // it, and returns the file that changed.
 func Remove(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, name string) (path string, err error) {
-	err = editing(ctx, cfg, dir, scope, func(found []place) error {
+	err = withLock(ctx, cfg, dir, scope, func(found []place) error {
 		found = slices.DeleteFunc(found, func(p place) bool { return !p.has(name) })
 		if len(found) == 0 {
 			return fmt.Errorf("there is no MCP server %q to remove; skiff mcp list names them, with their scopes", name)
@@ -122,7 +122,7 @@ func Remove(ctx context.Context, cfg *config.Config, dir string, scope config.Sc
 	return path, err
 }
 
-func editing(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, edit func([]place) error) error {
+func withLock(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, edit func([]place) error) error {
 	if cfg.Home == "" {
 		return errors.New("cannot save servers without a home folder; set HOME or SKIFF_HOME")
 	}

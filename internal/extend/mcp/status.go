@@ -52,19 +52,19 @@ func (c *client) status() Status {
 	if c.undecided {
 		s.Error = "not approved yet"
 	}
-	if c.off || c.link == nil {
+	if c.off || c.conn == nil {
 		return s
 	}
-	s.Info = c.offer.info
-	for _, t := range c.offer.tools {
+	s.Info = c.listing.info
+	for _, t := range c.listing.tools {
 		s.Tools = append(s.Tools, ToolInfo{t.name, t.spec.Description})
 	}
-	switch err := context.Cause(c.link.life); {
+	switch err := context.Cause(c.conn.lifetime); {
 	case errors.Is(err, errNeedsAuth):
 		s.State, s.Error = NeedsAuth, c.describe(err)
 	case err != nil:
 		s.State, s.Error = Failed, c.describe(err)
-	case isClosed(c.link.ready):
+	case isClosed(c.conn.ready):
 		s.State = Connected
 	default:
 		s.State = Pending

@@ -21,8 +21,8 @@ import (
 
 const refreshTime = 10 * time.Second
 
-// A grant is what signing in to a server left.
-type grant struct {
+// An oauthGrant is what signing in to a server left.
+type oauthGrant struct {
 	ClientID     string           `json:"clientId"`
 	ClientSecret string           `json:"clientSecret,omitempty"`
 	TokenURL     string           `json:"tokenUrl"`
@@ -31,31 +31,31 @@ type grant struct {
 	Token        *oauth2.Token    `json:"token"`
 }
 
-// A keeper holds the grant for one address, in a file that every skiff shares.
+// A tokenStore holds the grant for one address, in a file that every skiff shares.
 // A server of the same name at another address gets nothing from it.
-type keeper struct {
+type tokenStore struct {
 	path   string // empty without a home folder
 	client *http.Client
 }
 
-func newKeeper(home, address string, client *http.Client) *keeper {
+func newTokenStore(home, address string, client *http.Client) *tokenStore {
 	if home == "" {
-		return &keeper{}
+		return &tokenStore{}
 	}
-	return &keeper{filepath.Join(home, "mcp-tokens", fmt.Sprintf("%x.json", sha256.Sum256([]byte(address)))), client}
+	return &tokenStore{filepath.Join(home, "mcp-tokens", fmt.Sprintf("%x.json", sha256.Sum256([]byte(address)))), client}
 }
 
 // load returns a grant without a token if there is none to be read.
-func (k *keeper) load() (g grant) {
-	if data, err := os.ReadFile(k.path); err != nil || json.Unmarshal(data, &g) != nil {
-		return grant{}
+func (s *tokenStore) load() (g oauthGrant) {
+	if data, err := os.ReadFile(s.path); err != nil || json.Unmarshal(data, &g) != nil {
+		return oauthGrant{}
 	}
 	return g
 }
 
 // locked runs do while no other skiff changes the grant.
-func (k *keeper) locked(ctx context.Context, do func() error) error {
-	unlock, err := safefile.Lock(ctx, k.path+".lock")
+func (s *tokenStore) locked(ctx context.Context, do func() error) error {
+	unlock, err := safefile.Lock(ctx, s.path+".lock")
 	if err != nil {
 		return err
 	}
@@ -63,10 +63,10 @@ func (k *keeper) locked(ctx context.Context, do func() error) error {
 	return do()
 }
 
-func (k *keeper) save(g grant) error {
+func (s *tokenStore) save(g oauthGrant) error {
 	data, err := json.Marshal(g)
 	if err == nil {
-		err = safefile.Replace(k.path, data, 0o600)
+		err = safefile.Replace(s.path, data, 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save the sign-in: %w", err)
@@ -75,22 +75,22 @@ func (k *keeper) save(g grant) error {
 }
 
 // token returns an access token other than the rejected one, or "".
-func (k *keeper) token(ctx context.Context, rejected string) (token string, err error) {
-	usable := func(g grant) bool { return g.Token.Valid() && g.Token.AccessToken != rejected }
-	switch g := k.load(); {
+func (s *tokenStore) token(ctx context.Context, rejected string) (token string, err error) {
+	usable := func(g oauthGrant) bool { return g.Token.Valid() && g.Token.AccessToken != rejected }
+	switch g := s.load(); {
 	case usable(g):
 		return g.Token.AccessToken, nil
 	case g.Token == nil, g.Token.RefreshToken == "":
 		return "", nil
 	}
 	// A refresh token may work only once, so only one skiff spends it.
-	err = k.locked(ctx, func() error {
-		g := k.load()
+	err = s.locked(ctx, func() error {
+		g := s.load()
 		if g.Token == nil {
 			return nil
 		}
 		if !usable(g) {
-			if err := k.refresh(ctx, &g); err != nil {
+			if err := s.refresh(ctx, &g); err != nil {
 				return err
 			}
 		}
@@ -100,7 +100,7 @@ func (k *keeper) token(ctx context.Context, rejected string) (token string, err 
 	return token, err
 }
 
-func (k *keeper) refresh(ctx context.Context, g *grant) error {
+func (s *tokenStore) refresh(ctx context.Context, g *oauthGrant) error {
 	// To give up halfway would lose the new token along with the old.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTime)
 	defer cancel()
@@ -108,7 +108,7 @@ func (k *keeper) refresh(ctx context.Context, g *grant) error {
 	cfg := clientcredentials.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle, EndpointParams: url.Values{
 		"grant_type": {"refresh_token"}, "refresh_token": {g.Token.RefreshToken}, "resource": {g.Resource},
 	}}
-	fresh, err := cfg.Token(context.WithValue(ctx, oauth2.HTTPClient, k.client))
+	fresh, err := cfg.Token(context.WithValue(ctx, oauth2.HTTPClient, s.client))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.Response.StatusCode <= http.StatusForbidden {
 		return errNeedsAuth
 	} else if err != nil {
@@ -116,5 +116,5 @@ func (k *keeper) refresh(ctx context.Context, g *grant) error {
 	}
 	fresh.RefreshToken = cmp.Or(fresh.RefreshToken, g.Token.RefreshToken)
 	g.Token = fresh
-	return k.save(*g)
+	return s.save(*g)
 }

@@ -66,7 +66,7 @@ func (t *serverTool) Access(*tool.Call) tool.Access { return tool.Access{Concurr
 
 func (t *serverTool) Run(ctx context.Context, call *tool.Call) (tool.Result, error) {
 	var res *sdk.CallToolResult
-	err := t.client.attend(ctx, call, func(ctx context.Context, session *sdk.ClientSession, token string) (err error) {
+	err := t.client.runCall(ctx, call, func(ctx context.Context, session *sdk.ClientSession, token string) (err error) {
 		params := &sdk.CallToolParams{Name: t.name}
 		if len(call.Input) > 0 {
 			params.Arguments = call.Input

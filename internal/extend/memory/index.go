@@ -111,9 +111,9 @@ func (s Store) relist(lines []string, notes []Note) []string {
 	})
 }
 
-// shorten brings an index within its limits. The oldest entries go first, as the
+// fitIndex brings an index within its limits. The oldest entries go first, as the
 // ranking still finds their files. Other text that does not fit is returned as the rest.
-func shorten(lines []string) (kept, rest []string) {
+func fitIndex(lines []string) (kept, rest []string) {
 	count, size := len(lines), len(joinLines(lines))
 	kept = slices.DeleteFunc(lines, func(line string) bool {
 		if count <= maxIndexLines && size <= MaxIndexBytes || fileOf(line) == "" {

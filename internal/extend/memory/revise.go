@@ -61,9 +61,9 @@ func (r Revision) String() string {
 
 var goodName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,59}$`) })
 
-// isOffLimits reports whether a model may neither see nor change a note, as that would
+// isProtected reports whether a model may neither see nor change a note, as that would
 // give away a secret, lose an unreadable character or write outside the folder.
-func (u Upkeep) isOffLimits(n Note) bool {
+func (u Upkeep) isProtected(n Note) bool {
 	text := n.Description + "\n" + n.Text
 	return isLink(n.Path) || textfile.Garbled(text) != "" || holdsSecret(text, u.Env)
 }
@@ -73,9 +73,9 @@ func isLink(path string) bool {
 	return err == nil
 }
 
-// vet returns the part of an answer that may be carried out. A model replaces or drops
+// validate returns the part of an answer that may be carried out. A model replaces or drops
 // only notes that it was shown, and that nobody has changed since.
-func (u Upkeep) vet(a answer, shown []Note) (r Revision) {
+func (u Upkeep) validate(a answer, shown []Note) (r Revision) {
 	current := u.notesIn(u.Dir)
 	find := func(notes []Note, name string) int {
 		return slices.IndexFunc(notes, func(n Note) bool { return strings.EqualFold(n.Name(), strings.TrimSuffix(name, ".md")) })
@@ -99,7 +99,7 @@ func (u Upkeep) vet(a answer, shown []Note) (r Revision) {
 			}
 			if !slices.Contains(shown, old) {
 				note.Text = strings.TrimSpace(old.Text + "\n\n" + note.Text)
-				ok = ok && !u.isOffLimits(old)
+				ok = ok && !u.isProtected(old)
 			}
 		}
 		if ok = ok && find(r.Saved, note.Name()) < 0 && len(note.markdown()) <= maxFileKB<<10; ok {

@@ -34,8 +34,8 @@ const (
 	relatedNotes = 5
 	timeLimit    = 3 * time.Minute
 
-	dreamInterval      = 24 * time.Hour
-	dreamConversations = 5
+	consolidationInterval      = 24 * time.Hour
+	consolidationConversations = 5
 )
 
 // Upkeep has a model revise a store. It holds the store's lock from reading the notes
@@ -78,7 +78,7 @@ func (u Upkeep) Extract(ctx context.Context, exchange Exchange) (r Revision, err
 		for _, m := range Rank(strings.Join(exchange.User, " "), Docs(notes)) {
 			related = append(related, notes[m.Index])
 		}
-		shown := within(slices.DeleteFunc(related[:min(len(related), relatedNotes)], u.isOffLimits), u.Room/4)
+		shown := within(slices.DeleteFunc(related[:min(len(related), relatedNotes)], u.isProtected), u.Room/4)
 		q := question{Index: hide(u.Briefing(min(u.Room/4, MaxIndexBytes), false)), Exchange: Exchange{Before: hide(exchange.Before), After: hide(exchange.After)}}
 		for _, words := range exchange.User {
 			q.Exchange.User = append(q.Exchange.User, hide(words))
@@ -117,11 +117,11 @@ func (u Upkeep) ConsolidateIfDue(ctx context.Context, conversation string) (r Re
 	}
 	err = u.locked(ctx, func(ctx context.Context) error {
 		plan := u.schedule()
-		if len(plan.Conversations) < dreamConversations && !slices.Contains(plan.Conversations, conversation) {
+		if len(plan.Conversations) < consolidationConversations && !slices.Contains(plan.Conversations, conversation) {
 			plan.Conversations = append(plan.Conversations, conversation)
 			err = u.saveSchedule(plan)
 		}
-		if err == nil && len(plan.Conversations) >= dreamConversations && u.Now.Sub(plan.Since) >= dreamInterval {
+		if err == nil && len(plan.Conversations) >= consolidationConversations && u.Now.Sub(plan.Since) >= consolidationInterval {
 			r, err = u.consolidate(ctx)
 		}
 		return err
@@ -130,7 +130,7 @@ func (u Upkeep) ConsolidateIfDue(ctx context.Context, conversation string) (r Re
 }
 
 func (u Upkeep) consolidate(ctx context.Context) (r Revision, err error) {
-	notes := slices.DeleteFunc(u.notesIn(u.Dir), u.isOffLimits)
+	notes := slices.DeleteFunc(u.notesIn(u.Dir), u.isProtected)
 	resume := u.schedule().Next
 	start := max(0, slices.IndexFunc(notes, func(n Note) bool { return n.Name() == resume }))
 	queue := slices.Concat(notes[start:], notes[:start])
@@ -183,7 +183,7 @@ func (u Upkeep) revise(ctx context.Context, prompt string, q question, shown []N
 		return Revision{}, err
 	}
 	a, err := parseAnswer(reply)
-	return u.vet(a, shown), err
+	return u.validate(a, shown), err
 }
 
 func (u Upkeep) locked(ctx context.Context, work func(context.Context) error) error {

@@ -19,14 +19,14 @@ const (
 	overflowName = "more-notes.md"
 )
 
-// apply carries out a revision, and has mend make any other change to the index. A crash
+// apply carries out a revision, and has editIndex make any other change to the index. A crash
 // midway leaves a note twice, never not at all.
-func (s Store) apply(r Revision, mend func(lines []string) []string) error {
+func (s Store) apply(r Revision, editIndex func(lines []string) []string) error {
 	text, err := s.rewritable(indexName)
 	if err != nil {
 		return err
 	}
-	lines := mend(splitLines(text))
+	lines := editIndex(splitLines(text))
 	unlist := func(n Note) {
 		lines = slices.DeleteFunc(lines, func(line string) bool { return fileOf(line) == filepath.Base(n.Path) })
 	}
@@ -46,7 +46,7 @@ func (s Store) apply(r Revision, mend func(lines []string) []string) error {
 		}
 		unlist(n)
 	}
-	lines, rest := shorten(lines)
+	lines, rest := fitIndex(lines)
 	if len(rest) > 0 {
 		earlier, err := s.rewritable(overflowName)
 		if err != nil {

@@ -37,7 +37,7 @@ func (s *Skill) Expand(ctx context.Context, call Call) (string, error) {
 	for i, p := range all {
 		if !p.command {
 			all[i].text = v.prose(p.text)
-		} else if why := s.noShell(call); why != nil {
+		} else if why := s.checkShell(call); why != nil {
 			all[i] = piece{text: fmt.Sprintf("[`%s` was not run: %v]", p.text, why)}
 		} else if all[i].text, err = v.command(p.text); err != nil {
 			return "", fmt.Errorf("/%s: cannot run `%s`: %w", s.Name, plain.Clip(oneLine(p.text), 120), err)
@@ -67,15 +67,15 @@ func (s *Skill) Expand(ctx context.Context, call Call) (string, error) {
 	return out.String(), nil
 }
 
-// noShell says why the skill's commands do not run, or returns nil.
-func (s *Skill) noShell(call Call) error {
+// checkShell says why the skill's commands do not run, or returns nil.
+func (s *Skill) checkShell(call Call) error {
 	switch {
 	case s.from.cfg.DisableSkillShellExecution:
 		return errors.New("disableSkillShellExecution is set")
 	case call.Run == nil:
 		return errors.New("there is no shell here")
 	}
-	return s.from.distrust()
+	return s.from.checkTrust()
 }
 
 // A piece of a skill's body is prose or a shell command.

@@ -41,7 +41,7 @@ func (l *loader) skill(d document) {
 		Env:             map[string]string{"CLAUDE_SKILL_DIR": filepath.Dir(d.path)},
 		named:           d.words("arguments"),
 		from:            d.from,
-		body:            d.later(),
+		body:            d.bodyReader(),
 	}
 	if d.from.plugin != nil {
 		maps.Copy(s.Env, d.from.plugin.Env)
@@ -78,7 +78,7 @@ func (l *loader) agent(d document) {
 		return
 	}
 	a := l.describeAgent(d, name)
-	a.Prompt = d.later()
+	a.Prompt = d.bodyReader()
 	if plugin := d.from.plugin; plugin != nil {
 		read := a.Prompt
 		a.Prompt = func() (string, error) {
@@ -171,7 +171,7 @@ func (l *loader) style(d document) {
 			Name:        name,
 			Description: plain.Clip(oneLine(cmp.Or(d.Text("description"), firstParagraph(d.body))), maxDescriptionBytes),
 			Path:        d.path,
-			Text:        d.later(),
+			Text:        d.bodyReader(),
 			KeepCoding:  l.flag(d, "keep-coding-instructions", false, true),
 		})
 	}

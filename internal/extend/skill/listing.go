@@ -27,7 +27,7 @@ func (c *Catalog) SkillListing(budgetBytes int) string {
 	list := func(count, width int) string {
 		lines := make([]string, 0, count+1)
 		for _, s := range skills[:count] {
-			lines = append(lines, entry(s.Name, s.Description, width)+aside("only for the files", s.Paths))
+			lines = append(lines, entry(s.Name, s.Description, width)+parenthesis("only for the files", s.Paths))
 		}
 		if count < len(skills) {
 			lines = append(lines, fmt.Sprintf("(and %d more)", len(skills)-count))
@@ -50,7 +50,7 @@ func (c *Catalog) SkillListing(budgetBytes int) string {
 func (c *Catalog) AgentListing() string {
 	var lines []string
 	for _, a := range c.Agents {
-		lines = append(lines, entry(a.Name, a.Description, maxDescriptionBytes)+aside("tools", a.Tools))
+		lines = append(lines, entry(a.Name, a.Description, maxDescriptionBytes)+parenthesis("tools", a.Tools))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -62,7 +62,7 @@ func entry(name, description string, width int) string {
 	return "- " + name + ": " + plain.Clip(description, width)
 }
 
-func aside(label string, items []string) string {
+func parenthesis(label string, items []string) string {
 	if len(items) == 0 {
 		return ""
 	}

@@ -183,8 +183,8 @@ func (l *loader) read(from *source, path, name string, use func(document)) {
 	use(document{from, path, name, fields, body})
 }
 
-// later returns a function that reads d's body from the disk again.
-func (d document) later() func() (string, error) {
+// bodyReader returns a function that reads d's body from the disk again.
+func (d document) bodyReader() func() (string, error) {
 	from, path := d.from, d.path
 	return func() (body string, err error) {
 		text, err := from.read(path)
@@ -200,7 +200,7 @@ func (d document) later() func() (string, error) {
 
 // permits reports whether a file may do more than speak, and notes what if not.
 func (l *loader) permits(d document, subject, what string) bool {
-	err := d.from.distrust()
+	err := d.from.checkTrust()
 	switch {
 	case errors.Is(err, errUntrusted):
 		l.Withheld = append(l.Withheld, plain.Clip(oneLine(subject+": "+what), 160))

@@ -18,7 +18,7 @@ var errAsCode = errors.New("an argument stands where it could run as code; give 
 // command fills in a shell command, so that each value reaches the shell as data.
 //
 // It parses the command with a marker in each placeholder's stead, to learn how
-// the shell reads that spot, and quotes the value to suit. The result must then
+// the shell reads that position, and quotes the value to suit. The result must then
 // parse to the same shape.
 func (v *values) command(text string) (string, error) {
 	slots := slices.DeleteFunc(v.slots(text), func(s slot) bool { return s.escaped(text) })
@@ -39,9 +39,9 @@ func (v *values) command(text string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("it is not valid shell (%w); correct the skill", err)
 	}
-	found := survey(marked, marker)
+	found := analyze(marked, marker)
 	for i, s := range slots {
-		at, ok := found.spots[i]
+		at, ok := found.positions[i]
 		if !ok { // in a comment
 			fills[i] = text[s.start:s.end]
 			continue
@@ -94,12 +94,12 @@ func shape(file *syntax.File) string {
 	return out.String()
 }
 
-// A spot is the text that holds a marker, and the nodes around it, the innermost first.
-type spot []syntax.Node
+// A position is the text that holds a marker, and the nodes around it, the innermost first.
+type position []syntax.Node
 
 // A layout is what matters of a marked command.
 type layout struct {
-	spots map[int]spot
+	positions map[int]position
 	// runsText means that the command hands text to a shell, so that no quoting lasts.
 	runsText bool
 	// readsNames means that it may take text for a variable's name, in which the
@@ -107,9 +107,9 @@ type layout struct {
 	readsNames bool
 }
 
-func survey(file *syntax.File, marker string) layout {
-	l := layout{spots: map[int]spot{}}
-	var stack spot
+func analyze(file *syntax.File, marker string) layout {
+	l := layout{positions: map[int]position{}}
+	var stack position
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if node == nil {
 			stack = stack[:len(stack)-1]
@@ -136,8 +136,8 @@ func survey(file *syntax.File, marker string) layout {
 		for _, after := range strings.Split(text, marker)[1:] {
 			number, _, _ := strings.Cut(after, "_")
 			if i, err := strconv.Atoi(number); err == nil {
-				l.spots[i] = slices.Clone(stack)
-				slices.Reverse(l.spots[i])
+				l.positions[i] = slices.Clone(stack)
+				slices.Reverse(l.positions[i])
 			}
 		}
 		return true
@@ -146,7 +146,7 @@ func survey(file *syntax.File, marker string) layout {
 }
 
 // check refuses an argument that no quoting would keep from being code.
-func (l layout) check(at spot, value string) error {
+func (l layout) check(at position, value string) error {
 	if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 		return errors.New("an argument holds a control character; remove it")
 	}
@@ -157,8 +157,8 @@ func (l layout) check(at spot, value string) error {
 	return nil
 }
 
-// isData reports whether every word around the spot is taken as mere text.
-func (at spot) isData() bool {
+// isData reports whether every word around the position is taken as mere text.
+func (at position) isData() bool {
 	for i, node := range at {
 		word, ok := node.(*syntax.Word)
 		if !ok {
@@ -183,8 +183,8 @@ func (at spot) isData() bool {
 	return true
 }
 
-// takesWords reports whether the spot is unquoted, in a list of words.
-func (at spot) takesWords() bool {
+// takesWords reports whether the position is unquoted, in a list of words.
+func (at position) takesWords() bool {
 	_, isLit := at[0].(*syntax.Lit)
 	_, inWord := at[1].(*syntax.Word)
 	switch at[2].(type) {
@@ -194,10 +194,10 @@ func (at spot) takesWords() bool {
 	return false
 }
 
-// quote returns what stands for words at the spot that marker holds.
-func (at spot) quote(words []string, marker string) (string, error) {
+// quote returns what stands for words at the position that marker holds.
+func (at position) quote(words []string, marker string) (string, error) {
 	value := strings.Join(words, " ")
-	if err := at.enclose(value); err != nil {
+	if err := at.checkEnclosure(value); err != nil {
 		return "", err
 	}
 	if quoted, ok := at[0].(*syntax.SglQuoted); ok {
@@ -232,9 +232,9 @@ func (at spot) quote(words []string, marker string) (string, error) {
 	return strings.Join(quoted, " "), nil
 }
 
-// enclose refuses a value that could end a here-document or backquotes around the
-// spot. The shell finds those ends without regard to quotes.
-func (at spot) enclose(value string) error {
+// checkEnclosure refuses a value that could end a here-document or backquotes around the
+// position. The shell finds those ends without regard to quotes.
+func (at position) checkEnclosure(value string) error {
 	inDocument := false
 	for i, node := range at[1:] {
 		switch n := node.(type) {

@@ -54,12 +54,12 @@ func (l *loader) projectSources() (sources []*source) {
 	home, root := fspath.Resolve(cfg.Env.Home()), fspath.Resolve(cfg.Root)
 	seen := []string{fspath.Resolve(cfg.ClaudeDir), fspath.Resolve(cfg.Home)}
 	add := func(dir, project string, added bool) {
-		for _, setUp := range slices.Backward(config.ProjectDirs(dir)) {
-			if dir != home && exists(setUp) && !slices.Contains(seen, fspath.Resolve(setUp)) {
-				from := l.source(setUp)
+		for _, folder := range slices.Backward(config.ProjectDirs(dir)) {
+			if dir != home && exists(folder) && !slices.Contains(seen, fspath.Resolve(folder)) {
+				from := l.source(folder)
 				from.project, from.added = project, added
 				sources = append(sources, from)
-				seen = append(seen, fspath.Resolve(setUp))
+				seen = append(seen, fspath.Resolve(folder))
 			}
 		}
 	}
@@ -91,8 +91,8 @@ func (s *source) places(kind string) []string {
 	return places
 }
 
-// distrust says why the source's files may only speak, or returns nil.
-func (s *source) distrust() error {
+// checkTrust says why the source's files may only speak, or returns nil.
+func (s *source) checkTrust() error {
 	switch {
 	case s.added:
 		return errAdded

@@ -13,36 +13,36 @@ import (
 
 const maxWithheldLine = 160 // characters
 
-// A sieve keeps of a project's settings those that cannot widen what skiff does,
+// A trustFilter keeps of a project's settings those that cannot widen what skiff does,
 // and notes the rest. It works on the text's keys, so that a setting which skiff
 // gains later is withheld until it is listed here.
-type sieve struct {
+type trustFilter struct {
 	saved    func() []string // the allow rules that the user saved
 	withheld []string
 	noted    map[string]bool
 }
 
-func (s *sieve) sift(doc *document) *document {
+func (t *trustFilter) filter(doc *document) *document {
 	kept := *doc
 	kept.root = prune(doc.root, "", func(key string, value *hujson.Value) bool {
-		if harmless(foldKey(key), *value) {
+		if needsNoTrust(foldKey(key), *value) {
 			return true
 		}
 		if list, ok := value.Value.(*hujson.Array); ok && foldKey(key) == "permissions.allow" {
-			value.Value = s.siftRules(list, doc.scope)
+			value.Value = t.filterRules(list, doc.scope)
 			return true
 		}
 		for _, line := range describeSetting(key, *value) {
-			s.note(line)
+			t.note(line)
 		}
 		return false
 	})
 	return &kept
 }
 
-// harmless reports whether a setting is prompt text, or can only tighten.
+// needsNoTrust reports whether a setting is prompt text, or can only tighten.
 // sandbox.enabled is neither: it lets commands run unasked.
-func harmless(key string, value hujson.Value) bool {
+func needsNoTrust(key string, value hujson.Value) bool {
 	switch key {
 	case "$schema", "language", "allowmanagedpermissionrulesonly",
 		"permissions.deny", "permissions.ask",
@@ -58,14 +58,14 @@ func harmless(key string, value hujson.Value) bool {
 	return false
 }
 
-func (s *sieve) siftRules(rules *hujson.Array, scope Scope) *hujson.Array {
+func (t *trustFilter) filterRules(rules *hujson.Array, scope Scope) *hujson.Array {
 	kept := &hujson.Array{}
 	for _, element := range rules.Elements {
 		rule := strings.TrimSpace(decode[string](element))
-		if rule == "" || scope == Local && slices.Contains(s.saved(), rule) {
+		if rule == "" || scope == Local && slices.Contains(t.saved(), rule) {
 			kept.Elements = append(kept.Elements, element) // the merger reports what is no string
 		} else {
-			s.note("allow rule: " + rule)
+			t.note("allow rule: " + rule)
 		}
 	}
 	return kept
@@ -122,28 +122,28 @@ func isCredentialCommand(key string) bool {
 }
 
 // noteServers notes the MCP servers that a project defines in dirs.
-func (s *sieve) noteServers(dirs []string) {
+func (t *trustFilter) noteServers(dirs []string) {
 	for _, f := range present(Project, ".mcp.json", dirs...) {
 		doc, err := f.parse()
 		if err != nil {
-			s.note("MCP servers in .mcp.json")
+			t.note("MCP servers in .mcp.json")
 			continue
 		}
 		servers := decode[struct{ MCPServers map[string]program }](doc.root).MCPServers
 		for _, name := range slices.Sorted(maps.Keys(servers)) {
-			s.note("MCP server " + name + ": " + servers[name].String())
+			t.note("MCP server " + name + ": " + servers[name].String())
 		}
 	}
 }
 
-func (s *sieve) note(line string) {
+func (t *trustFilter) note(line string) {
 	line = strings.Join(strings.Fields(line), " ")
-	if s.noted[line] {
+	if t.noted[line] {
 		return
 	}
-	s.noted[line] = true
+	t.noted[line] = true
 	if runes := []rune(line); len(runes) > maxWithheldLine {
 		line = string(runes[:maxWithheldLine-1]) + "…"
 	}
-	s.withheld = append(s.withheld, printable(line))
+	t.withheld = append(t.withheld, printable(line))
 }

@@ -32,45 +32,45 @@ var (
 	errSessionLost = errors.New("it does not know its own session")
 )
 
-// A webError is why a request did not go through, in words that need no context.
-type webError struct{ error }
+// An httpError is why a request did not go through, in words that need no context.
+type httpError struct{ error }
 
-func (e *webError) Unwrap() error { return e.error }
+func (e *httpError) Unwrap() error { return e.error }
 
-// A web sends one link's requests: with credentials, and to its server alone.
-type web struct {
-	wire    context.Context
-	kind    string
-	url     *url.URL
-	base    *http.Client
-	headers http.Header
-	keeper  *keeper // nil when the entry has credentials of its own
-	pace    *rate.Limiter
-	slots   chan struct{}
+// An httpTransport sends one connection's requests: with credentials, and to its server alone.
+type httpTransport struct {
+	transportCtx context.Context
+	kind         string
+	url          *url.URL
+	base         *http.Client
+	headers      http.Header
+	tokens       *tokenStore // nil when the entry has credentials of its own
+	limiter      *rate.Limiter
+	slots        chan struct{}
 }
 
-// webClient obeys the proxy and authority settings. The client certificate is
+// httpClient obeys the proxy and authority settings. The client certificate is
 // for the model's service only.
-func webClient(env environ.Env) (*http.Client, error) {
+func httpClient(env environ.Env) (*http.Client, error) {
 	return transport.Client(slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name := strings.TrimPrefix(strings.TrimPrefix(entry, "CLAUDE_CODE_"), "SKIFF_")
 		return strings.HasPrefix(name, "CLIENT_CERT=") || strings.HasPrefix(name, "CLIENT_KEY=")
 	}))
 }
 
-func newWeb(wire context.Context, s Server, opts Options) (w *web, err error) {
-	w = &web{wire: wire, kind: s.Type, pace: newPace(), slots: make(chan struct{}, maxRequests)}
+func newHTTPTransport(transportCtx context.Context, s Server, opts Options) (w *httpTransport, err error) {
+	w = &httpTransport{transportCtx: transportCtx, kind: s.Type, limiter: newLimiter(), slots: make(chan struct{}, maxRequests)}
 	if w.url, err = url.Parse(s.URL); err != nil {
 		return nil, err
 	}
-	if w.base, err = webClient(opts.Env); err != nil {
+	if w.base, err = httpClient(opts.Env); err != nil {
 		return nil, err
 	}
-	if w.headers, err = s.headers(wire, opts); err != nil {
+	if w.headers, err = s.headers(transportCtx, opts); err != nil {
 		return nil, err
 	}
 	if w.headers.Get("Authorization") == "" && w.url.User == nil {
-		w.keeper = newKeeper(opts.Home, s.URL, w.base)
+		w.tokens = newTokenStore(opts.Home, s.URL, w.base)
 	}
 	return w, nil
 }
@@ -96,7 +96,7 @@ func (s Server) headers(ctx context.Context, opts Options) (http.Header, error) 
 	defer context.AfterFunc(ctx, p.stop)()
 	var printed map[string]string
 	if json.NewDecoder(io.LimitReader(p.stdout, maxFileKB<<10)).Decode(&printed) != nil {
-		return nil, fmt.Errorf("headersHelper must print a JSON object of headers within %v, but %w", helperTime, p.epitaph())
+		return nil, fmt.Errorf("headersHelper must print a JSON object of headers within %v, but %w", helperTime, p.exitError())
 	}
 	for name, value := range printed {
 		headers.Set(name, value)
@@ -104,7 +104,7 @@ func (s Server) headers(ctx context.Context, opts Options) (http.Header, error) 
 	return headers, nil
 }
 
-func (w *web) transport() sdk.Transport {
+func (w *httpTransport) transport() sdk.Transport {
 	client := &http.Client{Transport: w}
 	if w.kind == SSE {
 		return &sdk.SSEClientTransport{Endpoint: w.url.String(), HTTPClient: client, MaxEventSize: maxMessageBytes}
@@ -113,18 +113,18 @@ func (w *web) transport() sdk.Transport {
 }
 
 // RoundTrip implements [http.RoundTripper].
-func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
+func (w *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL.Scheme != w.url.Scheme || !strings.EqualFold(req.URL.Host, w.url.Host) {
-		return nil, &webError{fmt.Errorf(`it points to %s://%s; if you trust that address, make it the "url"`, req.URL.Scheme, req.URL.Host)}
+		return nil, &httpError{fmt.Errorf(`it points to %s://%s; if you trust that address, make it the "url"`, req.URL.Scheme, req.URL.Host)}
 	}
 	select {
 	case w.slots <- struct{}{}:
 		defer func() { <-w.slots }()
 	default:
-		return nil, &webError{errors.New("it has left too many requests unanswered; reconnect it")}
+		return nil, &httpError{errors.New("it has left too many requests unanswered; reconnect it")}
 	}
 	ctx, cancel := context.WithCancel(req.Context())
-	unhook := context.AfterFunc(w.wire, cancel)
+	unhook := context.AfterFunc(w.transportCtx, cancel)
 	done := func() { unhook(); cancel() }
 
 	// The SDK waits for the optional stream of notifications, whose headers a
@@ -142,22 +142,22 @@ func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 		if optional {
 			return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: req}, nil
 		}
-		return nil, &webError{err}
+		return nil, &httpError{err}
 	}
 	var bounded io.Reader = http.MaxBytesReader(nil, res.Body, maxMessageBytes)
 	if kind, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type")); kind == "text/event-stream" && res.StatusCode == http.StatusOK {
-		bounded = paced{res.Body, w.pace}
+		bounded = throttledReader{res.Body, w.limiter}
 	}
 	res.Body = &body{bounded, res.Body, done}
 	return res, nil
 }
 
 // authorized sends a request, and once more if a fresher token can be had.
-func (w *web) authorized(req *http.Request) (*http.Response, error) {
-	if w.keeper == nil {
+func (w *httpTransport) authorized(req *http.Request) (*http.Response, error) {
+	if w.tokens == nil {
 		return w.send(req, "")
 	}
-	token, err := w.keeper.token(req.Context(), "")
+	token, err := w.tokens.token(req.Context(), "")
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +165,7 @@ func (w *web) authorized(req *http.Request) (*http.Response, error) {
 	if err == nil && res.StatusCode == http.StatusUnauthorized {
 		res.Body.Close()
 		rejected := token
-		if token, err = w.keeper.token(req.Context(), rejected); err != nil {
+		if token, err = w.tokens.token(req.Context(), rejected); err != nil {
 			return nil, err
 		}
 		if token == "" || token == rejected {
@@ -180,7 +180,7 @@ func (w *web) authorized(req *http.Request) (*http.Response, error) {
 	return res, err
 }
 
-func (w *web) send(req *http.Request, token string) (res *http.Response, err error) {
+func (w *httpTransport) send(req *http.Request, token string) (res *http.Response, err error) {
 	req = req.Clone(req.Context())
 	if req.GetBody != nil {
 		if req.Body, err = req.GetBody(); err != nil {

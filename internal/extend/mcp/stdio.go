@@ -26,24 +26,24 @@ var errTooLarge = errors.New("it sent a message of more than 16 MB; ask it for l
 
 // pipes carry messages to and from a process, a line each. Unlike the SDK's own
 // transport they skip other output, and never wait on a server that does not read.
-type pipes struct {
-	process *process
-	broke   func(error)
-	lines   *bufio.Scanner
-	unsent  chan []byte
+type stdioTransport struct {
+	process   *process
+	onFailure func(error)
+	lines     *bufio.Scanner
+	unsent    chan []byte
 
 	closed  chan struct{}
 	closing sync.Once
 	writer  sync.WaitGroup
 }
 
-func newPipes(p *process, broke func(error)) *pipes {
-	lines := bufio.NewScanner(paced{p.stdout, newPace()})
+func newStdioTransport(p *process, onFailure func(error)) *stdioTransport {
+	lines := bufio.NewScanner(throttledReader{p.stdout, newLimiter()})
 	lines.Buffer(nil, maxMessageBytes)
-	return &pipes{process: p, broke: broke, lines: lines, unsent: make(chan []byte, maxUnsent), closed: make(chan struct{})}
+	return &stdioTransport{process: p, onFailure: onFailure, lines: lines, unsent: make(chan []byte, maxUnsent), closed: make(chan struct{})}
 }
 
-func (p *pipes) Connect(context.Context) (sdk.Connection, error) {
+func (p *stdioTransport) Connect(context.Context) (sdk.Connection, error) {
 	p.writer.Go(func() {
 		for {
 			select {
@@ -57,7 +57,7 @@ func (p *pipes) Connect(context.Context) (sdk.Connection, error) {
 	return p, nil
 }
 
-func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
+func (p *stdioTransport) Read(context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
 		// Output that lacks a newline may come before a message.
 		if start := bytes.IndexByte(p.lines.Bytes(), '{'); start >= 0 {
@@ -71,13 +71,13 @@ func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
 	}
 	err := errTooLarge
 	if !errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-		err = p.process.epitaph()
+		err = p.process.exitError()
 	}
-	p.broke(err)
+	p.onFailure(err)
 	return nil, err
 }
 
-func (p *pipes) Write(ctx context.Context, msg jsonrpc.Message) error {
+func (p *stdioTransport) Write(ctx context.Context, msg jsonrpc.Message) error {
 	data, err := jsonrpc.EncodeMessage(msg)
 	if err != nil {
 		return fmt.Errorf("cannot encode a message: %w", err)
@@ -102,28 +102,28 @@ func (p *pipes) Write(ctx context.Context, msg jsonrpc.Message) error {
 	}
 }
 
-func (p *pipes) Close() error {
+func (p *stdioTransport) Close() error {
 	p.closing.Do(func() { close(p.closed) })
 	p.process.stop()
 	p.writer.Wait()
 	return nil
 }
 
-func (*pipes) SessionID() string { return "" }
+func (*stdioTransport) SessionID() string { return "" }
 
 // paced slows a flood of lines to less than can be handled, since the SDK would
 // queue them without limit.
-type paced struct {
+type throttledReader struct {
 	io.ReadCloser
-	pace *rate.Limiter
+	limiter *rate.Limiter
 }
 
-func newPace() *rate.Limiter { return rate.NewLimiter(linesPerSecond, readBytes) }
+func newLimiter() *rate.Limiter { return rate.NewLimiter(linesPerSecond, readBytes) }
 
-func (p paced) Read(buf []byte) (int, error) {
+func (p throttledReader) Read(buf []byte) (int, error) {
 	n, err := p.ReadCloser.Read(buf[:min(len(buf), readBytes)])
 	// Short lines are no messages, and must not make one sleep long.
 	lines := min(bytes.Count(buf[:n], []byte("\n")), n/32+1)
-	time.Sleep(p.pace.ReserveN(time.Now(), lines).Delay())
+	time.Sleep(p.limiter.ReserveN(time.Now(), lines).Delay())
 	return n, err
 }

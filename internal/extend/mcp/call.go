@@ -16,17 +16,17 @@ import (
 )
 
 const (
-	silenceTime   = 10 * time.Minute // ends a call for which the user set no limit
+	idleTime      = 10 * time.Minute // ends a call for which the user set no limit
 	progressPause = 50 * time.Millisecond
 	maxQuestions  = 16 // that one call may have waiting
 )
 
-// A flight is a call under way, as the server's own messages reach it.
-type flight struct {
+// An activeCall is a call under way, as the server's own messages reach it.
+type activeCall struct {
 	token     string
 	progress  chan string // the latest
 	questions chan question
-	landed    chan struct{}
+	done      chan struct{}
 }
 
 type question struct {
@@ -35,21 +35,23 @@ type question struct {
 	answer chan *sdk.ElicitResult
 }
 
-type flightKey struct{}
+type activeCallKey struct{}
 
-// attend makes a request, and meanwhile passes on its progress and questions.
-func (c *client) attend(ctx context.Context, call *tool.Call, request func(ctx context.Context, session *sdk.ClientSession, token string) error) (err error) {
-	f := &flight{rand.Text(), make(chan string, 1), make(chan question, maxQuestions), make(chan struct{})}
-	defer c.track(f)()
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, flightKey{}, f))
+// runCall makes a request, and meanwhile passes on its progress and questions.
+func (c *client) runCall(ctx context.Context, call *tool.Call, request func(ctx context.Context, session *sdk.ClientSession, token string) error) (err error) {
+	active := &activeCall{rand.Text(), make(chan string, 1), make(chan question, maxQuestions), make(chan struct{})}
+	defer c.track(active)()
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, activeCallKey{}, active))
 	go func() {
-		defer close(f.landed)
+		defer close(active.done)
 		defer cancel(nil)
-		err = c.use(ctx, func(ctx context.Context, session *sdk.ClientSession) error { return request(ctx, session, f.token) })
+		err = c.use(ctx, func(ctx context.Context, session *sdk.ClientSession) error {
+			return request(ctx, session, active.token)
+		})
 	}()
 
 	limit, setting := c.callLimit()
-	timer := time.AfterFunc(limit, func() { cancel(tooSlow(limit, setting)) })
+	timer := time.AfterFunc(limit, func() { cancel(timeoutError(limit, setting)) })
 	defer timer.Stop()
 	deadline := time.Now().Add(limit)
 	allow := func(d time.Duration) {
@@ -58,23 +60,23 @@ func (c *client) attend(ctx context.Context, call *tool.Call, request func(ctx c
 	}
 	for {
 		select {
-		case <-f.landed:
+		case <-active.done:
 			return err
-		case latest := <-f.progress:
+		case latest := <-active.progress:
 			if c.Timeout <= 0 && c.hub.callTime == 0 {
 				allow(limit)
 			}
 			call.Progress(message.Progress{Text: latest})
 			select {
-			case <-f.landed:
+			case <-active.done:
 			case <-time.After(progressPause):
 			}
-		case q := <-f.questions:
+		case q := <-active.questions:
 			timer.Stop() // the user's time is not the server's
 			left := time.Until(deadline)
 			asking, stop := context.WithCancel(ctx)
 			unhook := context.AfterFunc(q.ctx, stop)
-			q.answer <- interview(asking, call, c.Name, q.params)
+			q.answer <- askForm(asking, call, c.Name, q.params)
 			unhook()
 			stop()
 			allow(left)
@@ -89,27 +91,27 @@ func (c *client) callLimit() (limit time.Duration, setting string) {
 	case c.hub.callTime > 0:
 		return c.hub.callTime, "MCP_TOOL_TIMEOUT"
 	}
-	return silenceTime, "MCP_TOOL_TIMEOUT"
+	return idleTime, "MCP_TOOL_TIMEOUT"
 }
 
-func (c *client) track(f *flight) (untrack func()) {
+func (c *client) track(active *activeCall) (untrack func()) {
 	c.hub.mu.Lock()
 	defer c.hub.mu.Unlock()
-	c.flights = append(c.flights, f)
+	c.activeCalls = append(c.activeCalls, active)
 	return func() {
 		c.hub.mu.Lock()
 		defer c.hub.mu.Unlock()
-		c.flights = slices.DeleteFunc(c.flights, func(other *flight) bool { return other == f })
+		c.activeCalls = slices.DeleteFunc(c.activeCalls, func(other *activeCall) bool { return other == active })
 	}
 }
 
-// flight returns the newest call that matches, or nil.
-func (c *client) flight(matches func(*flight) bool) *flight {
+// findCall returns the newest call that matches, or nil.
+func (c *client) findCall(matches func(*activeCall) bool) *activeCall {
 	c.hub.mu.Lock()
 	defer c.hub.mu.Unlock()
-	for _, f := range slices.Backward(c.flights) {
-		if matches(f) {
-			return f
+	for _, active := range slices.Backward(c.activeCalls) {
+		if matches(active) {
+			return active
 		}
 	}
 	return nil
@@ -117,35 +119,35 @@ func (c *client) flight(matches func(*flight) bool) *flight {
 
 func (c *client) progress(_ context.Context, req *sdk.ProgressNotificationClientRequest) {
 	p := req.Params
-	f := c.flight(func(f *flight) bool { return p.ProgressToken == f.token })
-	if f == nil {
+	active := c.findCall(func(active *activeCall) bool { return p.ProgressToken == active.token })
+	if active == nil {
 		return
 	}
 	count := fmt.Sprintf("%.10g", p.Progress)
 	if p.Total > 0 {
 		count += fmt.Sprintf("/%.10g", p.Total)
 	}
-	offerTo(f.progress, strings.TrimSpace(count+" "+plain.Clip(p.Message, maxTextBytes)))
+	sendLatest(active.progress, strings.TrimSpace(count+" "+plain.Clip(p.Message, maxTextBytes)))
 }
 
 // elicit hands a server's question to a call, which alone has a way to the user.
 // Older versions of the protocol do not say which call it is about.
 func (c *client) elicit(ctx context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-	own, known := ctx.Value(flightKey{}).(*flight)
-	f := c.flight(func(f *flight) bool { return !known || f == own })
-	if f == nil {
+	own, known := ctx.Value(activeCallKey{}).(*activeCall)
+	active := c.findCall(func(active *activeCall) bool { return !known || active == own })
+	if active == nil {
 		return &sdk.ElicitResult{Action: declined}, nil
 	}
 	q := question{ctx, req.Params, make(chan *sdk.ElicitResult, 1)}
 	select {
-	case f.questions <- q:
+	case active.questions <- q:
 	default:
 		return &sdk.ElicitResult{Action: declined}, nil
 	}
 	select {
 	case result := <-q.answer:
 		return result, nil
-	case <-f.landed:
+	case <-active.done:
 	case <-ctx.Done():
 	}
 	return &sdk.ElicitResult{Action: dismissed}, nil
