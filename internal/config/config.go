@@ -144,7 +144,7 @@ func Load(opts Options) (*Config, error) {
 		layer := Layer{Scope: doc.scope, Path: doc.path, Name: doc.name, Anchor: doc.anchor(opts.Dir)}
 		c.Warnings = append(c.Warnings, newMerger().merge(&layer.Settings, doc)...)
 		c.Layers = append(c.Layers, layer)
-		all.merge(&c.Settings, doc) // its warnings are the layer's again
+		all.merge(&c.Settings, doc) // This would only repeat the layer's warnings.
 	}
 	c.AllowManagedPermissionRulesOnly = managedRulesOnly
 	if c.CustomHeadersHelper != "" {
@@ -225,20 +225,12 @@ func (o Options) Home() string { return o.userDir("SKIFF_HOME", ".skiff") }
 // userDir returns the folder that a variable names, else name in the home folder.
 func (o Options) userDir(variable, name string) string {
 	if dir := o.Env.Get(variable); dir != "" {
-		return o.abs(dir)
+		return o.Env.Abs(o.Dir, dir)
 	}
 	if home := o.Env.Home(); filepath.IsAbs(home) {
 		return filepath.Join(home, name)
 	}
 	return ""
-}
-
-func (o Options) abs(path string) string {
-	path = o.Env.ExpandHome(path)
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(o.Dir, path)
 }
 
 func platformManagedDir() string {

@@ -151,14 +151,8 @@ func (e *editor) unset(unwanted func(name string) bool, keys ...string) error {
 	}
 }
 
-// ensure gives a key an empty object or list, unless it has one already. It makes
-// the objects above the key too.
+// ensure gives a key an empty object or list, unless it has one already.
 func (e *editor) ensure(empty string, keys ...string) error {
-	if len(keys) > 1 {
-		if err := e.ensure("{}", keys[:len(keys)-1]...); err != nil {
-			return err
-		}
-	}
 	switch value, ok := e.find(keys...); {
 	case !ok, value.Value.Kind() == 'n':
 		return e.put(empty, keys...)
@@ -171,7 +165,7 @@ func (e *editor) ensure(empty string, keys ...string) error {
 // find follows keys through objects, in any letter case unless a key is a path. Of a
 // repeated key it takes the last.
 func (e *editor) find(keys ...string) (value hujson.Value, ok bool) {
-	value = e.root
+	value, ok = e.root, true
 	for _, key := range keys {
 		object, isObject := value.Value.(*hujson.Object)
 		if !isObject {
@@ -190,13 +184,16 @@ func (e *editor) find(keys ...string) (value hujson.Value, ok bool) {
 	return value, ok
 }
 
-// put sets a key, whose parent exists, to a JSON text.
+// put sets a key to a JSON text. It makes the objects above the key if need be.
 func (e *editor) put(text string, keys ...string) error {
 	value, ok := e.find(keys...)
 	if ok {
 		return e.setText(e.text[:value.StartOffset] + text + e.text[value.EndOffset:])
 	}
 	last := len(keys) - 1
+	if err := e.ensure("{}", keys[:last]...); err != nil {
+		return err
+	}
 	parent, _ := e.find(keys[:last]...)
 	return e.add(parent, quote(keys[last])+": ", text)
 }

@@ -61,7 +61,7 @@ func (o Options) extra() []file {
 	case strings.HasPrefix(text, "{"), strings.Contains(text, "\n"):
 		return []file{{scope: Flag, inline: text}}
 	}
-	return []file{{scope: Flag, path: o.abs(o.Extra)}}
+	return []file{{scope: Flag, path: o.Env.Abs(o.Dir, o.Extra)}}
 }
 
 func managedFiles(dir string) ([]file, error) {

@@ -15,7 +15,8 @@ func (c *Config) keepHostProvider() {
 }
 
 // keepManagedProvider keeps a SKIFF_ variable, which wins over its CLAUDE_CODE_ twin,
-// from undoing an administrator's word on where text goes. An extra field may be such a word.
+// from overriding the provider that an administrator chose. An extra field in the body of
+// requests can choose one too.
 func (c *Config) keepManagedProvider() {
 	for name := range c.Managed.Env {
 		if !strings.HasPrefix(name, "CLAUDE_CODE_USE_") && name != "CLAUDE_CODE_EXTRA_BODY" {

@@ -137,7 +137,7 @@ func (m *merger) items(dst reflect.Value, src *hujson.Array, key string) {
 		if !ok {
 			continue
 		}
-		encoded, _ := json.Marshal(item.Interface()) // it came from JSON
+		encoded, _ := json.Marshal(item.Interface()) // The item was decoded from JSON.
 		if id := (listItem{key, string(encoded)}); !m.listed[id] {
 			m.listed[id] = true
 			dst.Set(reflect.Append(dst, item))
@@ -145,7 +145,7 @@ func (m *merger) items(dst reflect.Value, src *hujson.Array, key string) {
 	}
 }
 
-// fresh returns src as a new value, which owes nothing to lower files.
+// fresh returns src as a new value, with nothing merged in from lower files.
 func (m *merger) fresh(t reflect.Type, src hujson.Value, key string) (reflect.Value, bool) {
 	listed := m.listed
 	defer func() { m.listed = listed }()

@@ -111,7 +111,7 @@ func resolve(path string) (string, error) {
 func editFile(path string, mode fs.FileMode, change func(*editor) error) error {
 	var data []byte
 	if info, err := os.Stat(path); !textfile.Missing(err) {
-		if data, err = readRegular(path, maxFileKB); err != nil {
+		if data, err = textfile.ReadBytes(path, maxFileKB); err != nil {
 			return err
 		}
 		mode = info.Mode().Perm()
@@ -138,17 +138,4 @@ func editFile(path string, mode fs.FileMode, change func(*editor) error) error {
 		return fmt.Errorf("the file would be larger than %d KB; shorten it", maxFileKB)
 	}
 	return safefile.Replace(path, data, mode)
-}
-
-// readRegular returns the very bytes of a file.
-func readRegular(path string, limitKB int64) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, textfile.Explain(err)
-	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file; put a text file in its place")
-	case info.Size() > limitKB<<10:
-		return nil, fmt.Errorf("larger than %d KB; shorten it", limitKB)
-	}
-	return os.ReadFile(path)
 }

@@ -99,7 +99,7 @@ func (c *Config) untrustedWarning() string {
 }
 
 func (c *Config) trustedByClaude() bool {
-	data, err := readRegular(c.ClaudeRecord, maxRecordKB)
+	data, err := textfile.ReadBytes(c.ClaudeRecord, maxRecordKB)
 	if err != nil {
 		return false
 	}

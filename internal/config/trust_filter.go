@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 const maxWithheldLine = 160 // characters
@@ -142,8 +144,5 @@ func (t *trustFilter) note(line string) {
 		return
 	}
 	t.noted[line] = true
-	if runes := []rune(line); len(runes) > maxWithheldLine {
-		line = string(runes[:maxWithheldLine-1]) + "…"
-	}
-	t.withheld = append(t.withheld, printable(line))
+	t.withheld = append(t.withheld, printable(plain.ClipRunes(line, maxWithheldLine-1)))
 }

@@ -52,12 +52,12 @@ func (c *Config) destination(to message.Destination) destination {
 		dirs = ProjectDirs(c.dir)
 		name = sharedName
 	}
-	claudes := filepath.Join(dirs[0], name)
+	claudeFile := filepath.Join(dirs[0], name)
 	own := filepath.Join(dirs[1], name)
 	if !fspath.IsFolder(dirs[0]) || fspath.Same(dirs[0], c.ClaudeDir) {
 		return destination{scope, []string{own}}
 	}
-	return destination{scope, []string{claudes, own}}
+	return destination{scope, []string{claudeFile, own}}
 }
 
 // A change is an update to one key under "permissions".
@@ -99,9 +99,6 @@ func (ch change) apply(e *editor, first bool) error {
 	}
 	if _, set := e.find(keys...); !first && !set {
 		return nil
-	}
-	if err := e.ensure("{}", "permissions"); err != nil {
-		return err
 	}
 	return e.put(quote(ch.values[0]), keys...)
 }

@@ -3,6 +3,7 @@
 package environ
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,11 +42,7 @@ func (e Env) find(name string) (spelling, value string) {
 
 // Bool reports whether a variable is 1, true, yes or on.
 func (e Env) Bool(name string) bool {
-	switch strings.ToLower(strings.TrimSpace(e.Get(name))) {
-	case "1", "true", "yes", "on":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(e.Get(name))))
 }
 
 // Int returns a variable as a whole number of at least 0, or fallback if it is
@@ -83,12 +80,7 @@ func (e Env) With(vars map[string]string) Env {
 }
 
 // Home returns the user's home folder, or "".
-func (e Env) Home() string {
-	if home := e.Get("HOME"); home != "" {
-		return home
-	}
-	return e.Get("USERPROFILE")
-}
+func (e Env) Home() string { return cmp.Or(e.Get("HOME"), e.Get("USERPROFILE")) }
 
 // ExpandHome replaces a leading ~ with the home folder, if there is one.
 func (e Env) ExpandHome(path string) string {
@@ -96,6 +88,15 @@ func (e Env) ExpandHome(path string) string {
 		return filepath.Join(home, path[1:])
 	}
 	return path
+}
+
+// Abs returns the clean, absolute form of a path that a user gave in dir.
+func (e Env) Abs(dir, path string) string {
+	path = e.ExpandHome(path)
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
 }
 
 // TempDir returns the folder for temporary files.

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,10 +67,7 @@ func addWorktree(ctx context.Context, env environ.Env, dir, name string) (Worktr
 	listed := slices.Contains(strings.Split(list, "\n"), "worktree "+filepath.ToSlash(w.Dir))
 	switch _, err := os.Lstat(w.Dir); {
 	case err == nil && listed:
-		w.Branch = Branch(w.Dir)
-		if w.Branch == "" {
-			w.Branch = "HEAD"
-		}
+		w.Branch = cmp.Or(Branch(w.Dir), "HEAD")
 		return w, nil
 	case err == nil:
 		return w, fmt.Errorf("%s exists and is no worktree; move it, or choose another name", w.Dir)
@@ -114,8 +112,8 @@ func makeWorktreesDir(root string) (string, error) {
 	return filepath.EvalSymlinks(filepath.Join(root, WorktreesDir))
 }
 
-// lockWorktrees makes changes take turns: git fails on meeting a worktree that is
-// half made.
+// lockWorktrees allows one change at a time, since git fails when it meets a worktree
+// that is half made.
 func lockWorktrees(ctx context.Context, parent string) (unlock func(), err error) {
 	lock := flock.New(filepath.Join(parent, ".gitignore"), flock.SetFlag(os.O_RDONLY))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {

@@ -43,16 +43,16 @@ func (w *Watcher) Add(pid int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.sessions = append(w.sessions, pid)
-	w.tell()
+	w.sendList()
 }
 
-// Remove lets go of a session.
+// Remove stops watching a session.
 func (w *Watcher) Remove(pid int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if i := slices.Index(w.sessions, pid); i >= 0 {
 		w.sessions = slices.Delete(w.sessions, i, i+1)
-		w.tell()
+		w.sendList()
 	}
 }
 
@@ -63,8 +63,8 @@ func (w *Watcher) Close() {
 	w.reap()
 }
 
-// tell sends the list, to a new process if a command has killed the old one.
-func (w *Watcher) tell() {
+// sendList sends the list, to a new process if a command has killed the old one.
+func (w *Watcher) sendList() {
 	var line []byte
 	for _, s := range w.sessions {
 		line = append(strconv.AppendInt(line, int64(s), 10), ' ')

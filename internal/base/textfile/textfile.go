@@ -3,6 +3,7 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,25 +18,9 @@ import (
 // at most limitKB kilobytes. Errors give the cause and the remedy, and leave it
 // to the caller to name the file.
 func Read(path string, limitKB int) (string, error) {
-	// Opening a FIFO would otherwise wait for a writer.
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	data, err := ReadBytes(path, limitKB)
 	if err != nil {
-		return "", Explain(err)
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return "", Explain(err)
-	}
-	if !info.Mode().IsRegular() {
-		return "", errors.New("not a regular file; put a text file in its place")
-	}
-	data, err := io.ReadAll(io.LimitReader(f, int64(limitKB)<<10+1))
-	if err != nil {
-		return "", Explain(err)
-	}
-	if len(data) > limitKB<<10 {
-		return "", fmt.Errorf("larger than %d KB; shorten it", limitKB)
+		return "", err
 	}
 	text, err := CharsetOf(data).Decode(data)
 	if err != nil || strings.Contains(text, "\x00") {
@@ -43,6 +28,34 @@ func Read(path string, limitKB int) (string, error) {
 	}
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	return strings.ToValidUTF8(text, "\uFFFD"), nil
+}
+
+// ReadBytes is [Read] for the very bytes of a file.
+func ReadBytes(path string, limitKB int) ([]byte, error) {
+	// Opening a FIFO would otherwise wait for a writer.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, Explain(err)
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, Explain(err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("not a regular file; put a text file in its place")
+	}
+	limit := int64(limitKB) << 10
+	if info.Size() <= limit {
+		data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+		if _, err := data.ReadFrom(io.LimitReader(f, limit+1)); err != nil {
+			return nil, Explain(err)
+		}
+		if int64(data.Len()) <= limit { // The file may have grown.
+			return data.Bytes(), nil
+		}
+	}
+	return nil, fmt.Errorf("larger than %d KB; shorten it", limitKB)
 }
 
 // Explain words an error of the file system as [Read] does.

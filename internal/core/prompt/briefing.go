@@ -18,66 +18,46 @@ func News(before, after *transcript.Briefing) string {
 		before = &transcript.Briefing{Dir: after.Dir} // the system prompt names it
 	}
 	var news []string
-	say := func(changed bool, text, ifEmpty string) {
-		if changed && text == "" {
-			text = ifEmpty
-		}
-		if changed && text != "" {
+	say := func(changed bool, text string) {
+		if changed {
 			news = append(news, text)
 		}
 	}
-	say(before.Date != after.Date && after.Date != "", "Today's date is "+after.Date+".", "")
-	say(before.Dir != after.Dir, "The working folder is now "+escape(after.Dir)+".", "")
-	say(!slices.Equal(before.OtherDirs, after.OtherDirs), otherDirs(after.OtherDirs), "There are no other working folders now.")
-	say(before.Language != after.Language, language(after.Language), "Reply in the language that the user writes in.")
-	say(before.Sandboxed != after.Sandboxed, sandboxed(after.Sandboxed), "Commands no longer run in a sandbox.")
+	sayState := func(changed, on bool, ifOn, ifOff string) {
+		say(changed && on, ifOn)
+		say(changed && !on, ifOff)
+	}
+	say(before.Date != after.Date && after.Date != "", "Today's date is "+after.Date+".")
+	say(before.Dir != after.Dir, "The working folder is now "+escape(after.Dir)+".")
+	sayState(!slices.Equal(before.OtherDirs, after.OtherDirs), len(after.OtherDirs) > 0,
+		"You may also work in: "+escape(strings.Join(after.OtherDirs, ", ")),
+		"There are no other working folders now.")
+	language := strings.TrimSpace(after.Language)
+	sayState(before.Language != after.Language, language != "",
+		"Reply in this language, leaving code and names as they are: "+escape(language)+".",
+		"Reply in the language that the user writes in.")
+	sayState(before.Sandboxed != after.Sandboxed, after.Sandboxed,
+		"Commands run in a sandbox. They can write only in the working folders and $TMPDIR, and reach only the hosts that the user has allowed.",
+		"Commands no longer run in a sandbox.")
 	for _, old := range before.Sections {
 		gone := !slices.ContainsFunc(after.Sections, func(s transcript.Section) bool { return s.Name == old.Name })
-		say(gone, "What you were told of the "+escape(old.Name)+" no longer holds.", "")
+		say(gone, "What you were told of the "+escape(old.Name)+" no longer holds.")
 	}
 	for _, section := range after.Sections {
-		say(!slices.Contains(before.Sections, section), section.Text, "")
+		say(section.Text != "" && !slices.Contains(before.Sections, section), section.Text)
 	}
-	say(true, files, "")
-	say(before.PlanFile != after.PlanFile, planMode(after.PlanFile), "Plan mode is off. You may change things again.")
+	say(files != "", files)
+	sayState(before.PlanFile != after.PlanFile, after.PlanFile != "",
+		"Plan mode is on. Change nothing but the plan file, "+escape(after.PlanFile)+", and run only commands that read. "+
+			"Study the project, settle what is unclear, and write a short plan: what will change, where, and how you will check it. "+
+			"Then put it to the user with ExitPlanMode or, if you lack that tool, as your answer.",
+		"Plan mode is off. You may change things again.")
 	return strings.Join(news, "\n\n")
 }
 
 // Recap is the whole of a briefing, for a model that has lost the earlier ones.
 func Recap(briefing *transcript.Briefing) string {
 	return "The working folder is " + escape(briefing.Dir) + ". " + News(nil, briefing)
-}
-
-func otherDirs(dirs []string) string {
-	if len(dirs) == 0 {
-		return ""
-	}
-	return "You may also work in: " + escape(strings.Join(dirs, ", "))
-}
-
-func sandboxed(on bool) string {
-	if !on {
-		return ""
-	}
-	return "Commands run in a sandbox. They can write only in the working folders and $TMPDIR, and reach only the hosts that the user has allowed."
-}
-
-func planMode(file string) string {
-	if file == "" {
-		return ""
-	}
-	return "Plan mode is on. Change nothing but the plan file, " + escape(file) + ", and run only commands that read. " +
-		"Study the project, settle what is unclear, and write a short plan: what will change, where, and how you will check it. " +
-		"Then put it to the user with ExitPlanMode or, if you lack that tool, as your answer."
-}
-
-// language returns the line for the language setting, or "".
-func language(name string) string {
-	name = strings.TrimSpace(name)
-	if name == "" {
-		return ""
-	}
-	return fmt.Sprintf("Reply in this language, leaving code and names as they are: %s.", escape(name))
 }
 
 // introduce presents instruction files in the first message. With no files it

@@ -39,7 +39,7 @@ type loader struct {
 	Found
 }
 
-// An origin is on whose behalf a file is read.
+// An origin says whose a file is, and where its links and imports may lead.
 type origin struct {
 	scope config.Scope
 	// project, if set, is the folder that links and imports must stay in. A
@@ -80,7 +80,7 @@ func unconfined(patterns []string) bool { return len(patterns) == 0 }
 
 // rules loads the rules at or under path that are wanted.
 func (l *loader) rules(path string, from origin, wanted ruleFilter) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if fspath.IsFolder(path) {
 		l.ruleFolder(path, from, wanted)
 		return
 	}
@@ -91,8 +91,9 @@ func (l *loader) rules(path string, from origin, wanted ruleFilter) {
 		if front, body, _ := frontmatter.Cut(text); wanted(front.List("paths")) {
 			l.markdown(path, body, from, 0)
 		} else {
-			// It takes no room, and may yet be imported.
-			l.seen, l.bytes = l.seen[:len(l.seen)-1], l.bytes-len(text)
+			// An unwanted rule does not count towards the limit, and may yet be imported.
+			l.seen = l.seen[:len(l.seen)-1]
+			l.bytes = l.bytes - len(text)
 		}
 	}
 }
@@ -112,7 +113,7 @@ func (l *loader) ruleFolder(path string, from origin, wanted ruleFilter) {
 	}
 }
 
-// markdown adds a file and then its imports. It was itself imported over hops.
+// markdown adds a file and then its imports. hops counts the imports that led to it.
 func (l *loader) markdown(path, body string, from origin, hops int) {
 	text, imports := scan(body)
 	l.add(path, text, from)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 const (
@@ -83,7 +84,7 @@ func topLevel(dir string) string {
 	}
 	var names, hidden []string
 	for _, entry := range entries {
-		name := escape(clip(entry.Name(), maxNameRunes))
+		name := escape(plain.ClipRunes(entry.Name(), maxNameRunes))
 		if entry.IsDir() {
 			name += "/"
 		}
@@ -111,9 +112,9 @@ func repository(ctx context.Context, env environ.Env, dir string) string {
 	if !ok {
 		return field("Git", "a repository, whose state is unknown")
 	}
-	text := field("Git branch", escape(clip(state.Branch, maxLineRunes))) +
-		field("Main branch", escape(clip(state.MainBranch, maxLineRunes))) +
-		field("Git user", escape(clip(state.User, maxNameRunes)))
+	text := field("Git branch", escape(plain.ClipRunes(state.Branch, maxLineRunes))) +
+		field("Main branch", escape(plain.ClipRunes(state.MainBranch, maxLineRunes))) +
+		field("Git user", escape(plain.ClipRunes(state.User, maxNameRunes)))
 	switch {
 	case state.StatusUnknown:
 		text += field("Git status", "unknown")
@@ -139,7 +140,7 @@ func list(label string, lines []string) string {
 	var b strings.Builder
 	b.WriteString(label + ":\n")
 	for _, line := range lines {
-		b.WriteString("  " + escape(clip(line, maxLineRunes)) + "\n")
+		b.WriteString("  " + escape(plain.ClipRunes(line, maxLineRunes)) + "\n")
 	}
 	return b.String()
 }
@@ -159,11 +160,4 @@ func escape(text string) string {
 		}
 	}
 	return b.String()
-}
-
-func clip(text string, runes int) string {
-	if short := fmt.Sprintf("%.*s", runes, text); len(short) < len(text) {
-		return short + "…"
-	}
-	return text
 }

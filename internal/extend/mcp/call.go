@@ -18,13 +18,13 @@ import (
 const (
 	idleTime      = 10 * time.Minute // ends a call for which the user set no limit
 	progressPause = 50 * time.Millisecond
-	maxQuestions  = 16 // that one call may have waiting
+	maxQuestions  = 16 // how many questions one call may have waiting
 )
 
-// An activeCall is a call under way, as the server's own messages reach it.
+// An activeCall is a running tool call. It receives the server's progress and questions.
 type activeCall struct {
 	token     string
-	progress  chan string // the latest
+	progress  chan string // holds the latest report
 	questions chan question
 	done      chan struct{}
 }
@@ -72,7 +72,7 @@ func (c *client) runCall(ctx context.Context, call *tool.Call, request func(ctx 
 			case <-time.After(progressPause):
 			}
 		case q := <-active.questions:
-			timer.Stop() // the user's time is not the server's
+			timer.Stop() // The time that the user takes does not count against the server.
 			left := time.Until(deadline)
 			asking, stop := context.WithCancel(ctx)
 			unhook := context.AfterFunc(q.ctx, stop)

@@ -28,7 +28,8 @@ func (h *Hub) offered() *catalog {
 	if h.catalog != nil {
 		return h.catalog
 	}
-	all, resources := &catalog{}, false
+	all := &catalog{}
+	resources := false
 	toolNames, promptNames := map[string]bool{}, map[string]bool{}
 	for _, c := range h.clients {
 		if c.off {

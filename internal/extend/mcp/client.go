@@ -20,8 +20,8 @@ type client struct {
 	alias string // its name in those of its tools and prompts
 
 	// The hub's lock guards the rest.
-	off         bool        // begins as Disabled or Unapproved
-	undecided   bool        // begins as Unapproved
+	off         bool        // It is set at first for a Disabled or Unapproved server.
+	undecided   bool        // It is set at first for an Unapproved server.
 	conn        *connection // nil until it is first enabled
 	listing     listing
 	activeCalls []*activeCall // the oldest first
@@ -92,7 +92,7 @@ func (c *client) use(ctx context.Context, request func(context.Context, *sdk.Cli
 	}
 }
 
-// ask is use for what should be quick, which is all but a tool's call.
+// ask is [client.use] with the short time limit of all requests but tool calls.
 func (c *client) ask(ctx context.Context, request func(context.Context, *sdk.ClientSession) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.hub.connectTime, timeoutError(c.hub.connectTime, "MCP_TIMEOUT"))
 	defer cancel()

@@ -29,14 +29,14 @@ var (
 	errDisabled = errors.New("it is disabled; use /mcp enable, or take it out of disabledMcpjsonServers or disabledMcpServers")
 )
 
-// A connection is one connection to a server, or the attempt at one.
+// A connection is one session with a server, or the attempt to open one.
 type connection struct {
 	*client
 	session *sdk.ClientSession // set once ready is closed
 	release func()             // frees what the transport holds
 
-	// lifetime ends, with the reason, when the connection is of no more use. transportCtx ends a
-	// little later, which leaves time to take leave of the server.
+	// lifetime ends, with the reason, when the connection is of no more use. transportCtx
+	// ends a little later, which leaves time to close the session properly.
 	lifetime, transportCtx context.Context
 	end                    context.CancelCauseFunc
 	abort                  context.CancelFunc
@@ -57,7 +57,7 @@ func newConnection(c *client) *connection {
 	return conn
 }
 
-// run is the connection's whole lifetime, which begins when the last one is gone.
+// run waits until the last connection is gone, connects, and keeps the lists up to date.
 func (conn *connection) run(last *connection) {
 	defer close(conn.gone)
 	defer conn.close()
@@ -125,7 +125,7 @@ func (conn *connection) connect(version string) error {
 	return err
 }
 
-// recoverPanics keeps a message that the SDK trips over from ending the process.
+// recoverPanics keeps a message at which the SDK panics from ending the process.
 func recoverPanics(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (result sdk.Result, err error) {
 		defer func() {
@@ -167,7 +167,7 @@ func (conn *connection) followChanges() {
 			return
 		case <-conn.changed:
 		}
-		_ = conn.listTools() // the last list stands
+		_ = conn.listTools() // If this fails, the last list stays in use.
 		conn.listPrompts()
 		select {
 		case <-conn.lifetime.Done():

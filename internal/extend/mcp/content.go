@@ -21,7 +21,7 @@ func text(s string) message.Content {
 	return message.Content{message.Text(strings.ToValidUTF8(s, "\uFFFD"))}
 }
 
-// convert leaves it to [media.Admit] to check images and documents.
+// convert returns a server's content as blocks. [media.Admit] checks images and documents later.
 func convert(part sdk.Content) message.Content {
 	switch part := part.(type) {
 	case *sdk.TextContent:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -122,7 +123,8 @@ func (e Entry) expand(env environ.Env) Entry {
 			return use
 		})
 	}
-	e.Command, e.URL = expand(e.Command), strings.TrimSpace(expand(e.URL))
+	e.Command = expand(e.Command)
+	e.URL = strings.TrimSpace(expand(e.URL))
 	e.OAuth.ClientID, e.OAuth.ClientSecret = expand(e.OAuth.ClientID), expand(e.OAuth.ClientSecret)
 	e.Env, e.Headers = mapValues(e.Env, expand), mapValues(e.Headers, expand)
 	args := e.Args
@@ -134,12 +136,7 @@ func (e Entry) expand(env environ.Env) Entry {
 }
 
 func isSet(env environ.Env, name string) bool {
-	for _, entry := range env {
-		if strings.HasPrefix(entry, name+"=") {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 }
 
 func mapValues(values map[string]Word, change func(string) string) map[string]Word {

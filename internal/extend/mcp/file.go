@@ -148,7 +148,7 @@ func parseServers(text, source string) ([]rawEntry, error) {
 func entriesOf(servers gjson.Result, source string) (entries []rawEntry) {
 	if servers.IsObject() {
 		for name, entry := range servers.ForEach {
-			// A clone lets go of the rest of the file.
+			// The name is cloned, so that it does not keep the whole file in memory.
 			entries = append(entries, rawEntry{strings.Clone(name.Str), source, entry})
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -66,9 +65,11 @@ const pluginScope config.Scope = "plugin"
 func Find(src Sources) (servers []Server, warnings []string, err error) {
 	f := finder{Sources: src, found: map[string]Server{}}
 	for _, flag := range slices.Backward(src.Flags) {
-		if err := f.addFlag(flag); err != nil {
+		entries, err := f.readFlag(flag)
+		if err != nil {
 			return nil, nil, err
 		}
+		f.add(config.Flag, entries, nil)
 	}
 	if src.Chrome {
 		server, err := browser(src.Config)
@@ -103,26 +104,18 @@ func (f *finder) keep(server Server) {
 	}
 }
 
-func (f *finder) addFlag(flag string) error {
-	source := "--mcp-config"
-	text := strings.TrimSpace(strings.TrimPrefix(flag, "\uFEFF"))
-	var err error
+// readFlag returns the entries of one of [Sources.Flags].
+func (f *finder) readFlag(flag string) ([]rawEntry, error) {
+	text := strings.TrimSpace(strings.TrimPrefix(flag, textfile.ByteOrderMark))
 	if !strings.HasPrefix(text, "{") {
-		source = f.Config.Env.ExpandHome(flag)
-		if !filepath.IsAbs(source) {
-			source = filepath.Join(f.Dir, source)
-		}
-		text, err = textfile.Read(source, maxFileKB)
+		return readServers(f.Config.Env.Abs(f.Dir, flag))
 	}
-	var entries []rawEntry
-	if err == nil {
-		entries, err = parseServers(text, source)
-	}
+	source := "--mcp-config"
+	entries, err := parseServers(text, source)
 	if err != nil {
-		return fmt.Errorf("cannot read the MCP servers in %s: %w", source, err)
+		return nil, fmt.Errorf("cannot read the MCP servers in %s: %w", source, err)
 	}
-	f.add(config.Flag, entries, nil)
-	return nil
+	return entries, nil
 }
 
 func (f *finder) addScopes() {

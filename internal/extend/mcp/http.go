@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	maxRequests = 64 // that await their answer's headers
+	maxRequests = 64 // how many requests may be waiting for their response's headers
 	listenTime  = time.Second
 	helperTime  = 10 * time.Second
 )
@@ -198,8 +198,8 @@ func (w *httpTransport) send(req *http.Request, token string) (res *http.Respons
 	return w.base.Transport.RoundTrip(req)
 }
 
-// refusal returns an error, having closed the body, for an answer that the SDK
-// would not make enough of.
+// refusal returns an error, having closed the body, for a response that the SDK
+// would not explain or recover from.
 func refusal(req *http.Request, res *http.Response) (err error) {
 	inSession := req.Header.Get("Mcp-Session-Id") != ""
 	switch code := res.StatusCode; {

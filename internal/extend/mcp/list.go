@@ -22,26 +22,27 @@ const (
 	maxTextBytes = 2048 // of a description, or of instructions
 )
 
-// A listing is what a server had when it was last asked.
+// A listing is what a server offered when it was last asked.
 type listing struct {
 	tools        []serverTool
 	prompts      []*sdk.Prompt
 	info         *Info
 	instructions string
 	resources    bool
-	warned       bool // that a list was cut
+	warned       bool // The user was told that a list was cut.
 }
 
 // A page is part of a list.
 type page[T any] struct {
 	items []*T
 	next  string
-	whole any // the answer, which the SDK may keep
+	whole any // The whole answer counts towards maxListBytes, as the SDK may keep it.
 }
 
 // collect gathers a list. cut reports that it went on past the limits.
 func collect[T any](fetch func(cursor string) (page[T], error)) (items []*T, cut bool, err error) {
-	cursor, size := "", 0
+	cursor := ""
+	size := 0
 	for range maxPages {
 		p, err := fetch(cursor)
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
@@ -60,8 +61,9 @@ func collect[T any](fetch func(cursor string) (page[T], error)) (items []*T, cut
 		if p.next == "" || p.next == cursor {
 			return items, false, nil
 		}
-		encoded, _ := json.Marshal(p.whole) // it was JSON a moment ago
-		cursor, size = p.next, size+len(encoded)
+		encoded, _ := json.Marshal(p.whole) // It was decoded from JSON.
+		cursor = p.next
+		size = size + len(encoded)
 		if size > maxListBytes {
 			break
 		}
@@ -100,7 +102,8 @@ func (conn *connection) listTools() error {
 	}
 	var warned bool
 	conn.update(func(o *listing) {
-		o.tools, o.resources = tools, conn.capabilities().Resources != nil
+		o.tools = tools
+		o.resources = conn.capabilities().Resources != nil
 		if info := conn.session.InitializeResult().ServerInfo; info != nil {
 			o.info = &Info{label(info.Name), label(info.Version)}
 		}
@@ -113,7 +116,7 @@ func (conn *connection) listTools() error {
 	return nil
 }
 
-// listPrompts leaves the last list standing if it fails.
+// listPrompts renews the list of prompts, or keeps the last one if that fails.
 func (conn *connection) listPrompts() {
 	if conn.capabilities().Prompts == nil {
 		return

@@ -80,7 +80,7 @@ func login(ctx context.Context, s Server, opts Options, visit func(string)) erro
 	return w.tokens.locked(ctx, func() error { return w.tokens.save(g) })
 }
 
-// challenge returns the headers with which the server turns a stranger away.
+// challenge returns the headers with which the server refuses a request that has no token.
 func (w *httpTransport) challenge(ctx context.Context) (*http.Request, http.Header, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
@@ -125,7 +125,7 @@ type callback struct {
 	address  string
 	resource string // what the consent is for
 	visit    func(string)
-	state    atomic.Pointer[string] // what a true answer carries
+	state    atomic.Pointer[string] // the OAuth state that a genuine callback carries
 	answers  chan url.Values
 	close    func()
 }

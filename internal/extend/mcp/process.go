@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	eofTime  = 300 * time.Millisecond // for a server to leave once its input ends
-	termTime = 700 * time.Millisecond // and once it is told to
+	eofTime  = 300 * time.Millisecond // how long a server has to exit after its input ends
+	termTime = 700 * time.Millisecond // how long it has after SIGTERM
 
 	stderrBytes = 600
 )
@@ -29,7 +29,7 @@ type process struct {
 	stdin, stdout *os.File
 	stderr        tail
 	exited        chan struct{} // closed when the first process has ended
-	// stop ends them all and waits for that.
+	// stop ends the server and its descendants, and waits for them.
 	stop func()
 }
 
@@ -89,7 +89,8 @@ func command(s Server, opts Options) (*exec.Cmd, error) {
 			return nil, err
 		}
 	}
-	dir, env := cmp.Or(s.Dir, opts.Dir), s.environment(opts)
+	dir := cmp.Or(s.Dir, opts.Dir)
+	env := s.environment(opts)
 	name := env.ExpandHome(s.Command)
 	if !filepath.IsAbs(name) && filepath.Base(name) != name {
 		name = filepath.Join(dir, name)

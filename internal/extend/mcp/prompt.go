@@ -47,7 +47,8 @@ func newPrompt(c *client, name string, p *sdk.Prompt) Prompt {
 			if i == len(wanted)-1 && after != "" {
 				value, after = rest, ""
 			}
-			params.Arguments[a.Name], rest = value, after
+			params.Arguments[a.Name] = value
+			rest = after
 		}
 		content, err := c.getPrompt(ctx, params)
 		if err != nil {
@@ -93,10 +94,11 @@ func (h *Hub) admit(content message.Content) (kept message.Content) {
 	room := max(h.resultCap, maxTextBytes)
 	for _, block := range content {
 		if len(block.Text) > room {
-			kept = append(kept, text(strings.ToValidUTF8(block.Text[:room], "")+"\n[The rest is cut: it is over MAX_MCP_OUTPUT_TOKENS.]")...)
+			kept = append(kept, text(plain.Head(block.Text, room)+"\n[The rest is cut: it is over MAX_MCP_OUTPUT_TOKENS.]")...)
 			break
 		}
-		kept, room = append(kept, block), room-len(block.Text)
+		kept = append(kept, block)
+		room = room - len(block.Text)
 	}
 	return media.Admit(kept)
 }

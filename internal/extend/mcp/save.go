@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,9 +70,7 @@ func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope
 	if name == "" || legal(name) != name {
 		return "", fmt.Errorf("%q cannot name a server; use letters, digits, _ and -", name)
 	}
-	if scope == "" {
-		scope = config.Local
-	}
+	scope = cmp.Or(scope, config.Local)
 	object, err := parseObject(entry)
 	if err == nil {
 		err = checkNew(cfg, scope, object.Raw)

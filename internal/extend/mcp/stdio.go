@@ -24,8 +24,8 @@ const (
 
 var errTooLarge = errors.New("it sent a message of more than 16 MB; ask it for less")
 
-// pipes carry messages to and from a process, a line each. Unlike the SDK's own
-// transport they skip other output, and never wait on a server that does not read.
+// A stdioTransport carries messages to and from a process, a line each. Unlike the SDK's own
+// transport it skips other output, and never waits on a server that does not read.
 type stdioTransport struct {
 	process   *process
 	onFailure func(error)
@@ -48,7 +48,7 @@ func (p *stdioTransport) Connect(context.Context) (sdk.Connection, error) {
 		for {
 			select {
 			case line := <-p.unsent:
-				_, _ = p.process.stdin.Write(line) // Read finds out why
+				_, _ = p.process.stdin.Write(line) // Read reports why the server has gone.
 			case <-p.closed:
 				return
 			}
@@ -86,7 +86,7 @@ func (p *stdioTransport) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if _, isReply := msg.(*jsonrpc.Response); isReply {
 		select {
 		case p.unsent <- data:
-		default: // it asks faster than it reads
+		default: // The server asks faster than it reads, so the reply is dropped.
 		}
 		return nil
 	}
@@ -111,7 +111,7 @@ func (p *stdioTransport) Close() error {
 
 func (*stdioTransport) SessionID() string { return "" }
 
-// paced slows a flood of lines to less than can be handled, since the SDK would
+// A throttledReader slows a flood of lines to less than can be handled, since the SDK would
 // queue them without limit.
 type throttledReader struct {
 	io.ReadCloser
@@ -122,7 +122,7 @@ func newLimiter() *rate.Limiter { return rate.NewLimiter(linesPerSecond, readByt
 
 func (p throttledReader) Read(buf []byte) (int, error) {
 	n, err := p.ReadCloser.Read(buf[:min(len(buf), readBytes)])
-	// Short lines are no messages, and must not make one sleep long.
+	// A very short line cannot be a message, so a run of them must not cause a long sleep.
 	lines := min(bytes.Count(buf[:n], []byte("\n")), n/32+1)
 	time.Sleep(p.limiter.ReserveN(time.Now(), lines).Delay())
 	return n, err

@@ -21,7 +21,7 @@ import (
 
 const refreshTime = 10 * time.Second
 
-// An oauthGrant is what signing in to a server left.
+// An oauthGrant is the result of a sign-in: the token, and what it takes to refresh it.
 type oauthGrant struct {
 	ClientID     string           `json:"clientId"`
 	ClientSecret string           `json:"clientSecret,omitempty"`

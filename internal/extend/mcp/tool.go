@@ -21,9 +21,9 @@ const maxSchemaBytes = 32 << 10
 // A serverTool is a tool that a server runs.
 type serverTool struct {
 	client   *client
-	name     string // the server's own for it
+	name     string // the server's own name for the tool
 	spec     tool.Spec
-	readOnly bool // by the server's word
+	readOnly bool // as the server claims
 }
 
 func newTool(c *client, t *sdk.Tool) serverTool {

@@ -83,7 +83,7 @@ var entryPattern = sync.OnceValue(func() *regexp.Regexp {
 // entryFor returns the line that stands for a note in the index.
 func entryFor(n Note) string {
 	summary, _, _ := strings.Cut(cmp.Or(n.Description, n.Text), "\n")
-	return fmt.Sprintf("- [%s](%s): %s", n.Name(), filepath.Base(n.Path), Clip(summary, maxDescription))
+	return fmt.Sprintf("- [%s](%s): %s", n.Name(), filepath.Base(n.Path), clipDescription(summary))
 }
 
 // fileOf returns the topic file that a line of the index stands for, or "".

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 // A Doc is a text to rank. A word counts for more in its title.
@@ -24,7 +26,8 @@ const (
 	maxQueryBytes = 16 << 10
 	titleWeight   = 3
 	// The usual constants of BM25.
-	saturation, lengthWeight = 1.2, 0.75
+	saturation   = 1.2
+	lengthWeight = 0.75
 
 	stopWords = "a about after again all also am an and any are as at be been before but by can could did do does don for from get go had has have " +
 		"he her here his how i if in into is it its just let like make me more my need no not now of ok on one or our out please s she should so " +
@@ -41,9 +44,10 @@ func Rank(query string, docs []Doc) (matches []Match) {
 	if len(docs) == 0 {
 		return nil
 	}
-	terms := termsOf(Clip(query, maxQueryBytes))
+	terms := termsOf(plain.Head(query, maxQueryBytes))
 	hits, lengths := make([][]hit, len(docs)), make([]float64, len(docs))
-	holders, total := make([]int, len(terms)), 0.0 // how many docs have each term
+	holders := make([]int, len(terms))
+	total := 0.0 // how many docs have each term
 	for i, doc := range docs {
 		hits[i], lengths[i] = doc.scan(terms)
 		total += lengths[i]

@@ -17,7 +17,11 @@ import (
 	"github.com/skiff/skiff/internal/base/textfile"
 )
 
-const maxDescription = 160
+// clipDescription fits a note's description to its line in the index.
+func clipDescription(text string) string {
+	const maxBytes, mark = 160, " […]"
+	return plain.ClipWith(text, maxBytes+len(mark), mark)
+}
 
 // ErrNoAnswer says that a model's reply could not be used.
 var ErrNoAnswer = errors.New("the small model did not answer in JSON; try again, or set smallModel to another")
@@ -87,13 +91,14 @@ func (u Upkeep) validate(a answer, shown []Note) (r Revision) {
 		note := Note{Path: filepath.Join(u.Dir, name+".md"), Text: strings.TrimSpace(plain.Text(d.Text))}
 		note.Description = strings.TrimSpace(plain.Line(cmp.Or(d.Description, note.Text)))
 		ok := note.Text != "" && !holdsSecret(d.Name+"\n"+note.Description+"\n"+note.Text, u.Env)
-		note.Description = Clip(note.Description, maxDescription)
+		note.Description = clipDescription(note.Description)
 		if i := max(find(current, d.Name), find(current, name)); i < 0 {
 			// A file that is there but is no note is hidden or damaged.
 			ok = ok && goodName().MatchString(name) && !strings.EqualFold(name+".md", indexName) && !fspath.Exists(note.Path)
 		} else {
 			old := current[i]
-			note.Path, wanted = old.Path, append(wanted, old)
+			note.Path = old.Path
+			wanted = append(wanted, old)
 			if note == old {
 				continue
 			}

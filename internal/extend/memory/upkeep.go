@@ -29,7 +29,8 @@ var (
 )
 
 const (
-	lockName, scheduleName = ".lock", ".schedule.json"
+	lockName     = ".lock"
+	scheduleName = ".schedule.json"
 
 	relatedNotes = 5
 	timeLimit    = 3 * time.Minute
@@ -53,12 +54,12 @@ type Upkeep struct {
 
 // An Exchange is the words of a turn, without its calls and their output.
 type Exchange struct {
-	Before string   `json:"assistant_before,omitempty"` // what a correction may be of
+	Before string   `json:"assistant_before,omitempty"` // the reply that the user may be correcting
 	User   []string `json:"user"`
 	After  string   `json:"assistant_after,omitempty"`
 }
 
-// IsWorthNoting spares a request for "yes" or "go on".
+// IsWorthNoting reports whether the user said enough to be worth a request, unlike "yes" or "go on".
 func (e Exchange) IsWorthNoting() bool { return len(termsOf(strings.Join(e.User, " "))) > 1 }
 
 // A question is all that the model is shown.
@@ -134,7 +135,8 @@ func (u Upkeep) consolidate(ctx context.Context) (r Revision, err error) {
 	resume := u.schedule().Next
 	start := max(0, slices.IndexFunc(notes, func(n Note) bool { return n.Name() == resume }))
 	queue := slices.Concat(notes[start:], notes[:start])
-	shown, next := within(queue, u.Room), schedule{Since: u.Now}
+	shown := within(queue, u.Room)
+	next := schedule{Since: u.Now}
 	if i := slices.IndexFunc(queue, func(n Note) bool { return len(n.Text) < u.Room/2 && !slices.Contains(shown, n) }); i >= 0 {
 		next.Next = queue[i].Name()
 	}
@@ -154,7 +156,7 @@ func (u Upkeep) consolidate(ctx context.Context) (r Revision, err error) {
 // within returns those of the notes that fit in room bytes. None is ever cut, as the
 // model may rewrite it.
 func within(notes []Note, room int) []Note {
-	const framing = 80 // of each, as JSON
+	const framing = 80 // the bytes of JSON around each note
 	return slices.DeleteFunc(slices.Clone(notes), func(n Note) bool {
 		size := framing + len(n.Name()) + len(n.Description) + len(n.Text)
 		if size <= room {
@@ -166,7 +168,7 @@ func within(notes []Note, room int) []Note {
 }
 
 func (u Upkeep) revise(ctx context.Context, prompt string, q question, shown []Note) (Revision, error) {
-	if _, err := u.rewritable(indexName); err != nil { // before anything is spent
+	if _, err := u.rewritable(indexName); err != nil { // This is checked first, so that no request is wasted.
 		return Revision{}, err
 	}
 	q.Today = u.Now.Format(time.DateOnly)

@@ -20,7 +20,7 @@ const (
 )
 
 // apply carries out a revision, and has editIndex make any other change to the index. A crash
-// midway leaves a note twice, never not at all.
+// midway may leave a note twice, but never loses one.
 func (s Store) apply(r Revision, editIndex func(lines []string) []string) error {
 	text, err := s.rewritable(indexName)
 	if err != nil {
@@ -62,7 +62,8 @@ func (s Store) apply(r Revision, editIndex func(lines []string) []string) error 
 	return s.replace(filepath.Join(s.Dir, indexName), joinLines(lines))
 }
 
-// rewritable returns the text of a file, which need not exist, or why to write it back would do harm.
+// rewritable returns the text of a file, which need not exist, or an error if
+// writing it back would do harm.
 func (s Store) rewritable(name string) (string, error) {
 	path := filepath.Join(s.Dir, name)
 	switch text, err := textfile.Read(path, maxFileKB); {

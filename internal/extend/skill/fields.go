@@ -147,7 +147,8 @@ func (l *loader) ownServers(d document, what string) json.RawMessage {
 		l.warn(d.path, "ignoring mcpServers: "+err.Error())
 		return nil
 	}
-	items, servers := []json.RawMessage{}, map[string]json.RawMessage{}
+	items := []json.RawMessage{}
+	servers := map[string]json.RawMessage{}
 	if json.Unmarshal(value, &items) != nil {
 		items = append(items, value)
 	}

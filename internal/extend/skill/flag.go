@@ -24,13 +24,15 @@ func (l *loader) flagAgents() error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(agents)) {
 		d := document{from: l.source(""), path: "--agents", Fields: frontmatter.FromJSON(agents[key])}
-		name, prompt := d.from.qualify(key), d.Text("prompt")
+		name := d.from.qualify(key)
+		prompt := d.Text("prompt")
 		if name == "" || prompt == "" || d.Text("description") == "" {
 			return fmt.Errorf("--agents: %.40q needs a name, a description and a prompt; write it like %s", key, example)
 		}
 		if l.claim("agent", name) {
 			a := l.describeAgent(d, name)
-			a.Path, a.Prompt = "", fixed(prompt)
+			a.Path = ""
+			a.Prompt = fixed(prompt)
 			l.Catalog.Agents = append(l.Catalog.Agents, a)
 		}
 	}

@@ -198,7 +198,7 @@ func (d document) bodyReader() func() (string, error) {
 	}
 }
 
-// permits reports whether a file may do more than speak, and notes what if not.
+// permits reports whether a file may supply more than text. If not, it notes what is withheld.
 func (l *loader) permits(d document, subject, what string) bool {
 	err := d.from.checkTrust()
 	switch {

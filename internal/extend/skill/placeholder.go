@@ -36,7 +36,8 @@ func (v *values) slots(text string) (slots []slot) {
 		at += i + 1
 		if s, size := v.slot(text[at:]); size > 0 {
 			s.start, s.end = at-1, at+size
-			slots, at = append(slots, s), s.end
+			slots = append(slots, s)
+			at = s.end
 		}
 	}
 }

@@ -30,14 +30,11 @@ type manifest struct {
 // Only a trusted project's settings can enable one.
 func (l *loader) plugins() (sources []*source, err error) {
 	for _, given := range l.PluginDirs {
-		dir := l.Config.Env.ExpandHome(given)
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(l.Dir, dir)
-		}
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		dir := l.Config.Env.Abs(l.Dir, given)
+		if !fspath.IsFolder(dir) {
 			return nil, fmt.Errorf("--plugin-dir: %q is not a folder; give the one that holds the plugin's skills, commands or .claude-plugin", given)
 		}
-		sources = append(sources, l.plugin(filepath.Clean(dir), filepath.Base(dir)+"@inline"))
+		sources = append(sources, l.plugin(dir, filepath.Base(dir)+"@inline"))
 	}
 	var installs map[string][]install
 	for _, id := range slices.Sorted(maps.Keys(l.Config.EnabledPlugins)) {

@@ -28,7 +28,8 @@ func (v *values) command(text string) (string, error) {
 	if len(text) > maxCommandBytes {
 		return "", fmt.Errorf("it is over %d KB; move it to a script", maxCommandBytes>>10)
 	}
-	marker, fills := "SLOT", make([]string, len(slots))
+	marker := "SLOT"
+	fills := make([]string, len(slots))
 	for strings.Contains(strings.ReplaceAll(text, "\\\n", ""), marker) {
 		marker += "X"
 	}

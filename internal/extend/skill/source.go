@@ -91,7 +91,7 @@ func (s *source) places(kind string) []string {
 	return places
 }
 
-// checkTrust says why the source's files may only speak, or returns nil.
+// checkTrust returns an error if the source's files may supply only text, and no commands or rules.
 func (s *source) checkTrust() error {
 	switch {
 	case s.added:
