@@ -313,3 +313,15 @@ func TestElicitation(t *testing.T) {
 		})
 	}
 }
+
+func TestAToolDescribesItself(t *testing.T) {
+	t.Parallel()
+	echo := start(t, mcp.Options{}, inProcess("s", newServer(nil))).tool("mcp__s__echo")
+	call := newCall(`{"n": 1, "text": "hello"}`)
+	if got := tool.Describe(echo, call); got.Verb != "mcp" || got.Target != "s echo" || got.Subject != "hello" {
+		t.Errorf("the label is %+v", got)
+	}
+	if result, err := echo.Run(t.Context(), call); err != nil || result.Outcome.Summary != "1 line" {
+		t.Errorf("the outcome is %+v, %v", result.Outcome, err)
+	}
+}

@@ -31,6 +31,7 @@ func newTool(c *client, t *sdk.Tool) serverTool {
 		Description: plain.Clip(cmp.Or(strings.TrimSpace(t.Description), t.Title, t.Name), maxTextBytes),
 		Schema:      boundedSchema(t.InputSchema),
 		ResultCap:   c.hub.resultCap,
+		Verb:        "mcp",
 	}}
 }
 
@@ -61,6 +62,13 @@ func boundedSchema(schema any) json.RawMessage {
 
 func (t *serverTool) Spec() tool.Spec { return t.spec }
 
+// Describe implements [tool.Describer].
+func (t *serverTool) Describe(call *tool.Call) message.Label {
+	label := message.DefaultLabel(t.spec.Name, call.Input)
+	label.Target = t.client.alias + " " + t.name
+	return label
+}
+
 // Access takes the server's hint for the order of calls, but not for permission.
 func (t *serverTool) Access(*tool.Call) tool.Access { return tool.Access{Concurrent: t.readOnly} }
 
@@ -89,7 +97,11 @@ func (t *serverTool) Run(ctx context.Context, call *tool.Call) (tool.Result, err
 	if len(content) == 0 {
 		content = text("(no content)")
 	}
-	return tool.Result{Content: content, IsError: res.IsError, Response: content}, nil
+	result := tool.Result{Content: content, IsError: res.IsError, Response: content}
+	if said := strings.TrimRight(content.Text(), "\n"); said != "" && !res.IsError {
+		result.Outcome.Summary = plain.Count(1+strings.Count(said, "\n"), "line")
+	}
+	return result, nil
 }
 
 // repeats reports whether content already says what a value does.
