@@ -119,11 +119,3 @@ func (s Store) read(path string) string {
 func (s Store) skip(path string, why error) {
 	s.Warn(fmt.Sprintf("skipping the memory %s: %v", path, why))
 }
-
-// Clip cuts text to about so many bytes, and marks the cut.
-func Clip(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:bytes], "") + " […]"
-}
