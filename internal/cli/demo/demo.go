@@ -3,10 +3,8 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +16,7 @@ import (
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/front/tui"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/modeltest"
@@ -57,7 +56,7 @@ func Run(ctx context.Context, out io.Writer, tempDir, path string) error {
 				return err
 			}
 			if event.Type == message.MessageAdded {
-				show(out, event.Message)
+				show(out, event.Message, session.Status().Dir)
 			}
 		}
 		_, err := fmt.Fprintf(out, closing, `skiff -p "`+prompt+`" --allowedTools Bash Edit Write`)
@@ -136,19 +135,13 @@ func script(p pace) []modeltest.Step {
 	}
 }
 
-func show(out io.Writer, m *message.Message) {
+func show(out io.Writer, m *message.Message, dir string) {
 	for _, block := range m.Content {
 		switch {
 		case block.Type == message.TextBlock && m.Kind == message.Assistant:
 			fmt.Fprintf(out, "\n%s\n", block.Text)
 		case block.Type == message.ToolUseBlock:
-			var in struct {
-				Command string `json:"command"`
-				Pattern string `json:"pattern"`
-				Path    string `json:"file_path"`
-			}
-			_ = json.Unmarshal(block.Input, &in) // the script wrote it
-			fmt.Fprintf(out, "  %s(%s)\n", block.Name, cmp.Or(in.Command, in.Pattern, in.Path))
+			fmt.Fprintf(out, "  %s(%s)\n", block.Name, front.Subject(m.Label(block), dir))
 		case block.Type == message.ToolResultBlock:
 			text := strings.TrimRight(plain.Text(block.Content.Text()), "\n")
 			fmt.Fprintf(out, "    └ %s\n", strings.ReplaceAll(text, "\n", "\n      "))

@@ -325,3 +325,31 @@ func TestAPatchIsShownFileByFile(t *testing.T) {
 	e.hears("completed", `"oldText":"saved\nunsaved\n"`, `"newText":"saved\nedited\n"`, "Deleted b", `"newText":"new\n"`)
 	equal(t, p.read("a")+p.read("b")+p.read("c"), "saved\nedited\nnew\n")
 }
+
+func TestAnEditIsShownTheSameLiveAndInReplay(t *testing.T) {
+	p := newProject(t,
+		modeltest.Use("Read", args{"file_path": "a"}),
+		modeltest.Use("Edit", args{"file_path": "a", "old_string": "three", "new_string": "3"}),
+		modeltest.Say("Done"))
+	p.opts.Session.Mode = message.ModeAcceptEdits
+	p.write("a", "one\ntwo\nthree\n")
+	calls := func(e *editor) (updates []string) {
+		e.hears("agent_message_chunk", "Done")
+		for line := range strings.Lines(e.heard()) {
+			if strings.Contains(line, `"tool_call`) {
+				updates = append(updates, line)
+			}
+		}
+		return updates
+	}
+	e := p.connect(nil)
+	id := e.open()
+	e.say(id, "go")
+	e.hears("completed", `"oldText":"one\ntwo\nthree\n"`, `"newText":"one\ntwo\n3\n"`, `"line":3`)
+	live := calls(e)
+	e.leave()
+
+	e = p.connect(nil)
+	check(t, e.load(id))
+	equal(t, strings.Join(calls(e), ""), strings.Join(live, ""))
+}

@@ -36,8 +36,9 @@ type conversation struct {
 	messageID  sdk.MessageId             // of the text that is being sent
 	blocks     map[int]message.BlockType // of the reply that is streaming
 	replyCalls []string                  // the ids of its calls
+	label      message.Label             // of its latest call
 	textSent   bool                      // some of its text has been sent
-	calls      map[string]call           // those without a result
+	calls      map[string]toolCall       // those without a result
 	questions  map[string]context.CancelFunc
 }
 
@@ -46,7 +47,7 @@ func newConversation(a *agent, id sdk.SessionId, session front.Session) *convers
 	c := &conversation{
 		agent: a, id: id, session: session, dir: status.Dir,
 		modes: modes(a.MayBypass || status.Mode == message.ModeBypass), models: session.Models(),
-		done: make(chan struct{}), blocks: map[int]message.BlockType{}, calls: map[string]call{}, questions: map[string]context.CancelFunc{},
+		done: make(chan struct{}), blocks: map[int]message.BlockType{}, calls: map[string]toolCall{}, questions: map[string]context.CancelFunc{},
 	}
 	c.start = sync.OnceFunc(func() { go c.relay() })
 	return c
@@ -66,16 +67,21 @@ func (c *conversation) relay() {
 func (c *conversation) observe(ctx context.Context, e message.Event) {
 	switch e.Type {
 	case message.ReplyStreamed:
-		c.stream(e.Delta)
+		c.stream(e.Delta, e.Label)
 	case message.ReplyWithdrawn:
-		c.withdrawCalls(c.replyCalls...)
+		for _, id := range c.replyCalls {
+			c.finishCall(message.Block{CallID: id, IsError: true, Content: message.Content{message.Text("Withdrawn.")}}, new(message.Effects))
+		}
 		if c.textSent { // the protocol cannot take text back
 			c.say("\n\n*That reply broke off, and is withdrawn.*\n\n")
 		}
-	case message.MessageAdded, message.SubagentSpoke:
-		c.followCalls(e)
+	case message.MessageAdded:
+		c.showCalls(e.Message)
+		c.showTodos(e.Message)
+	case message.SubagentSpoke:
+		c.showCalls(e.Message)
 	case message.CallProgressed:
-		c.progress(e.Progress)
+		c.showProgress(e.Progress)
 	case message.QuestionAsked:
 		c.ask(ctx, *e.Question)
 	case message.QuestionClosed:
@@ -98,7 +104,10 @@ func (c *conversation) observe(ctx context.Context, e message.Event) {
 	}
 }
 
-func (c *conversation) stream(d *message.Delta) {
+func (c *conversation) stream(d *message.Delta, label *message.Label) {
+	if label != nil {
+		c.label = *label
+	}
 	switch {
 	case d.Type == message.ReplyStart:
 		c.replyCalls = nil
@@ -113,7 +122,7 @@ func (c *conversation) stream(d *message.Delta) {
 		c.send(sdk.UpdateAgentThoughtText(d.Text))
 	case d.Type == message.BlockEnd && d.Block.Type == message.ToolUseBlock:
 		c.replyCalls = append(c.replyCalls, d.Block.CallID)
-		c.begin(*d.Block)
+		c.startCall(c.newCall(d.Block.CallID, d.Block.Input, c.label))
 	}
 }
 
@@ -170,7 +179,8 @@ func (c *conversation) replay() error {
 				c.sendText(sdk.MessageId(m.ID), b.Text)
 			}
 		}
-		c.followCalls(message.Event{Message: &m})
+		c.showCalls(&m)
+		c.showTodos(&m)
 	}
 	return err
 }

@@ -10,12 +10,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/skiff/skiff"
-	"github.com/skiff/skiff/internal/base/textfile"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/message"
 )
-
-// maxPreviewKB is the most that is read of a file to show what would replace it.
-const maxPreviewKB = 1024
 
 // An option is one answer that the user can pick.
 type option struct {
@@ -26,33 +23,29 @@ type option struct {
 
 // ask puts a question to the user as a request for permission, and does not wait.
 func (c *conversation) ask(ctx context.Context, q message.Question) {
-	b := message.Block{CallID: q.CallID, Name: q.Tool, Input: q.Input}
-	c.begin(b)
-	k := c.describe(b) // a hook may have changed the input
-	if q.PartOf != "" {
-		k = c.asPart(k)
-	}
+	call := c.newCall(q.CallID, q.Input, q.Label)
+	c.startCall(call)
 	ctx, c.questions[q.ID] = context.WithCancel(ctx)
 	c.asking.Go(func() {
 		var answer message.Answer
 		switch {
 		case q.Consent != nil:
-			answer = c.requestPermission(ctx, k, slices.Concat(k.preview(), verbatim(q.Consent.Reason)), consentOptions(q))
+			answer = c.askConsent(ctx, call, q)
 		case q.Plan != nil:
-			k.title = "Carry out this plan?"
-			answer = c.requestPermission(ctx, k, markdown(q.Plan.Text), []option{
+			call.title = "Carry out this plan?"
+			answer = c.requestPermission(ctx, call, markdown(q.Plan.Text), []option{
 				{"Yes, and accept edits", sdk.PermissionOptionKindAllowAlways, message.Answer{Allow: true, Mode: message.ModeAcceptEdits}},
 				{"Yes, and ask before edits", sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true, Mode: message.ModeDefault}},
 				{"No, keep planning", sdk.PermissionOptionKindRejectOnce, message.Answer{Reason: "Ask them what to change."}},
 			})
 		default:
-			answer = c.askChoices(ctx, k, q.Choices)
+			answer = c.askChoices(ctx, call, q.Choices)
 		}
-		if ctx.Err() != nil { // it has been withdrawn, or stays open for the next run
+		if ctx.Err() != nil { // The question was withdrawn, or stays open for the next run.
 			return
 		}
 		if answer.Allow {
-			c.send(sdk.UpdateToolCall(k.id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
+			c.send(sdk.UpdateToolCall(call.id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
 		}
 		if err := c.session.Answer(q.ID, answer); err != nil && !errors.Is(err, skiff.ErrNoQuestion) {
 			c.warn("allowed only this once: " + err.Error())
@@ -61,19 +54,28 @@ func (c *conversation) ask(ctx context.Context, q message.Question) {
 	})
 }
 
-// preview is the proposal, with the text that Write would replace.
-func (k call) preview() []sdk.ToolCallContent {
-	content := k.proposal()
-	if k.name != "Write" {
-		return content
+// askConsent shows the change that a call would make. It names the removal or the move
+// of a file for what it is, since a patch asks for those as it would to write the file.
+func (c *conversation) askConsent(ctx context.Context, call toolCall, q message.Question) message.Answer {
+	content := call.proposal()
+	if p := q.Preview; p != nil && p.Action != message.FileEdit && content != nil {
+		content[0].Diff.OldText = p.Before
+		content = append(content, verbatim(p.Caveat)...)
+		switch path := front.Paths(c.dir, p.Path); p.Action {
+		case message.FileMoveIn:
+			call.kind = sdk.ToolKindMove
+			call.title = escapeTitle("Move " + front.Paths(c.dir, p.Other) + " to " + path)
+		case message.FileMoveOut:
+			call.kind = sdk.ToolKindMove
+			call.title = escapeTitle("Remove " + path + ", which moves to " + front.Paths(c.dir, p.Other))
+			content = nil
+		case message.FileDelete:
+			call.kind = sdk.ToolKindDelete
+			call.title = escapeTitle("Delete " + path)
+		default:
+		}
 	}
-	switch before, err := textfile.Read(k.path, maxPreviewKB); {
-	case err == nil:
-		content[0].Diff.OldText = &before
-	case !textfile.Missing(err):
-		content = append(content, verbatim("This replaces a file that cannot be shown.")...)
-	}
-	return content
+	return c.requestPermission(ctx, call, slices.Concat(content, verbatim(q.Consent.Reason)), consentOptions(q))
 }
 
 func consentOptions(q message.Question) []option {
@@ -89,10 +91,10 @@ func consentOptions(q message.Question) []option {
 
 // askChoices asks for each choice in turn. One that takes several answers is asked
 // again, with the options that are left, until the user is done.
-func (c *conversation) askChoices(ctx context.Context, k call, choices []message.Choice) message.Answer {
+func (c *conversation) askChoices(ctx context.Context, call toolCall, choices []message.Choice) message.Answer {
 	all := message.Answer{Allow: true}
 	for _, choice := range choices {
-		k.title = choice.Question
+		call.title = choice.Question
 		var chosen []string
 		for more := true; more; {
 			var options []option
@@ -107,7 +109,7 @@ func (c *conversation) askChoices(ctx context.Context, k call, choices []message
 			if len(chosen) > 0 {
 				last = option{"That is all", sdk.PermissionOptionKindAllowOnce, message.Answer{Allow: true}}
 			}
-			answer := c.requestPermission(ctx, k, markdown(details.String()), append(options, last))
+			answer := c.requestPermission(ctx, call, markdown(details.String()), append(options, last))
 			if !answer.Allow {
 				return answer
 			}
@@ -120,9 +122,9 @@ func (c *conversation) askChoices(ctx context.Context, k call, choices []message
 }
 
 // requestPermission returns the answer that the user picks. Anything else is a refusal.
-func (c *conversation) requestPermission(ctx context.Context, k call, content []sdk.ToolCallContent, options []option) message.Answer {
+func (c *conversation) requestPermission(ctx context.Context, call toolCall, content []sdk.ToolCallContent, options []option) message.Answer {
 	request := sdk.RequestPermissionRequest{SessionId: c.id, ToolCall: sdk.ToolCallUpdate{
-		ToolCallId: k.id, Title: sdk.PatchSet(k.title), Kind: sdk.PatchSet(k.kind), RawInput: sdk.PatchSet(k.input), Content: sdk.PatchSet(content),
+		ToolCallId: call.id, Title: sdk.PatchSet(call.title), Kind: sdk.PatchSet(call.kind), RawInput: sdk.PatchSet(call.input), Content: sdk.PatchSet(content),
 	}}
 	for i, o := range options {
 		request.Options = append(request.Options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(strconv.Itoa(i)), Name: o.label, Kind: o.kind})

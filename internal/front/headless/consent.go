@@ -78,8 +78,8 @@ func newConsentRequest(q message.Question) consentRequest {
 		}
 	case q.Plan != nil:
 		request.Input, _ = json.Marshal(map[string]string{"plan": q.Plan.Text, "planFilePath": q.Plan.File})
-	case q.Tool != "AskUserQuestion": // a server's form, for which hosts have no other screen
-		request.Tool = "AskUserQuestion"
+	case q.Tool != questionTool: // a server's form, for which hosts have no other screen
+		request.Tool = questionTool
 		request.Input, _ = json.Marshal(map[string][]message.Choice{"questions": q.Choices})
 	}
 	return request

@@ -10,6 +10,13 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
+// The SDKs' protocol fixes these names of tools, whatever skiff calls its own.
+const (
+	questionTool    = "AskUserQuestion"
+	agentTool       = "Agent"
+	listedAgentTool = "Task" // what the init message calls agentTool
+)
+
 type envelope struct {
 	Type      string `json:"type"`
 	Subtype   string `json:"subtype,omitempty"`
@@ -59,8 +66,8 @@ func (p *protocol) commands() []message.Command {
 
 func (p *protocol) initMessage() initMessage {
 	status := p.session.Status()
-	if i := slices.Index(status.Tools, "Agent"); i >= 0 {
-		status.Tools[i] = "Task" // as clients know it here
+	if i := slices.Index(status.Tools, agentTool); i >= 0 {
+		status.Tools[i] = listedAgentTool
 	}
 	out := initMessage{
 		envelope: p.envelope("system", "init"), Cwd: status.Dir, Model: status.Model.ID, PermissionMode: status.Mode,

@@ -110,7 +110,7 @@ func activityAfter(event message.Event) (activity string, ok bool) {
 		return "summarising the conversation", true
 	case message.MessageAdded:
 		if calls := event.Message.Content.Calls(); len(calls) > 0 {
-			return "running " + plain.Label(calls[0].Name, calls[0].Input, labelWidth), true
+			return "running " + event.Message.Label(calls[0]).Short(labelWidth), true
 		}
 	case message.ReplyStreamed:
 		if event.Delta.Type == message.BlockStart {

@@ -378,7 +378,7 @@ func TestFollowingLogs(t *testing.T) {
 		c := d.attach(j)
 		check(t, c.Answer(d.question(c), message.Answer{Allow: true}))
 	})
-	want := "> count\n> to twelve\n• Bash {\"command\":\"touch a; seq 12\"}\n  1\n  2\n  3\n  4\n  5\n  6\n  7\n  8\n  9\n  10\n  … 2 more\nAll done.\n"
+	want := "> count\n> to twelve\n• Bash touch a; seq 12\n  1\n  2\n  3\n  4\n  5\n  6\n  7\n  8\n  9\n  10\n  … 2 more\nAll done.\n"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/base/patch"
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/message"
 )
 
@@ -26,7 +26,7 @@ const (
 // goes on until the work is over, and calls waiting whenever the job begins to wait.
 // It returns the job as it then stands.
 func (j Job) Print(out io.Writer, follow bool, waiting func()) (Job, error) {
-	t := &tail{path: j.Transcript}
+	t := &tail{path: j.Transcript, dir: j.Dir}
 	defer func() { t.file.Close() }()
 	for announced := false; ; time.Sleep(followInterval) {
 		if err := t.print(out); err != nil {
@@ -48,7 +48,7 @@ func (j Job) Print(out io.Writer, follow bool, waiting func()) (Job, error) {
 
 // A tail reads a transcript that may be growing, or not exist yet.
 type tail struct {
-	path       string
+	path, dir  string
 	file       *os.File
 	lines      *bufio.Reader
 	line, part []byte // what is left of a whole line; the start of one that is being written
@@ -65,7 +65,7 @@ func (t *tail) print(out io.Writer) (err error) {
 	var failed error
 	if err == nil {
 		_, err = transcript.Read(t, func(r transcript.Record) bool {
-			_, failed = io.WriteString(out, plain.Text(render(r)))
+			_, failed = io.WriteString(out, plain.Text(render(r, t.dir)))
 			return failed == nil
 		})
 	}
@@ -91,7 +91,7 @@ func (t *tail) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func render(r transcript.Record) string {
+func render(r transcript.Record, dir string) string {
 	if in, ok := r.Input(); ok && in.Shell {
 		return "! " + in.Content.Text() + "\n" + excerpt(r.Content[2].Text)
 	} else if ok {
@@ -108,10 +108,8 @@ func render(r transcript.Record) string {
 		switch {
 		case block.Type == message.TextBlock && r.Kind == message.Assistant:
 			b.WriteString(plain.Text(block.Text) + "\n") // an open escape must not take the rest
-		case block.Type == message.ToolUseBlock && block.Name == patch.Name:
-			b.WriteString("• " + cut(block.Name+" "+strings.Join(patch.PathsIn(block.Input), ", ")) + "\n")
 		case block.Type == message.ToolUseBlock:
-			b.WriteString("• " + cut(block.Name+" "+string(block.Input)) + "\n")
+			b.WriteString("• " + clip(describeCall(block, r.Label(block), dir)) + "\n")
 		case block.Type == message.ToolResultBlock:
 			b.WriteString(excerpt(block.Content.Text()))
 			for _, file := range r.Effects.AllFiles() {
@@ -124,6 +122,14 @@ func render(r transcript.Record) string {
 	return b.String()
 }
 
+// describeCall gives the whole input of a call whose kind is not known, as in an old record.
+func describeCall(call message.Block, label message.Label, dir string) string {
+	if label.Kind == "" {
+		return call.Name + " " + string(call.Input)
+	}
+	return strings.TrimSpace(label.Tool + " " + strings.ReplaceAll(front.Subject(label, dir), "\n", `\n`))
+}
+
 // unwrap returns a notice without the tags of [transcript.Reminder].
 func unwrap(notice message.Content) string {
 	return strings.NewReplacer("<system-reminder>\n", "", "\n</system-reminder>", "").Replace(notice.Text())
@@ -133,7 +139,7 @@ func excerpt(text string) string {
 	var b strings.Builder
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	for _, line := range lines[:min(len(lines), shownLines)] {
-		b.WriteString("  " + cut(line) + "\n")
+		b.WriteString("  " + clip(line) + "\n")
 	}
 	if more := len(lines) - shownLines; more > 0 {
 		fmt.Fprintf(&b, "  … %d more\n", more)
@@ -141,10 +147,4 @@ func excerpt(text string) string {
 	return b.String()
 }
 
-func cut(line string) string {
-	line = plain.Text(line)
-	if short := fmt.Sprintf("%.*s", shownColumns, line); short != line {
-		return short + "…"
-	}
-	return line
-}
+func clip(line string) string { return plain.ClipRunes(plain.Text(line), shownColumns) }
