@@ -23,8 +23,8 @@ func newACPCommand() *cobra.Command {
 				ctx, stop := watchSignals(cmd.Context())
 				defer stop()
 				ignoreBrokenPipes()
-				attended := untilHangUp(ctx, os.Stdout, io.EOF) // to close either pipe is how an editor leaves
-				err := acp.Serve(attended, acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
+				connected := untilHangUp(ctx, os.Stdout, io.EOF) // An editor leaves by closing either pipe.
+				err := acp.Serve(connected, acp.Options{Session: opts, MayBypass: f.output.MayBypass}, os.Stdin, os.Stdout)
 				return unlessSignalled(ctx, err)
 			})
 		},
@@ -35,7 +35,8 @@ func newACPCommand() *cobra.Command {
 		"print", "bg", "output-format", "verbose", "include-partial-messages", "json-schema", "input-format", "replay-user-messages", "permission-prompt-tool", "permission-prompts",
 		"continue", "resume", "resume-session-at", "fork-session", "session-id", "name", "worktree", "dump-system-prompt", "version",
 	}
-	all, own := pflag.NewFlagSet("", pflag.ContinueOnError), cmd.Flags()
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	own := cmd.Flags()
 	f.define(all)
 	own.SortFlags = false
 	own.SetNormalizeFunc(all.GetNormalizeFunc())

@@ -13,29 +13,31 @@ import (
 // takes every word up to the next flag, a few may go without a value, and a long
 // one may have one dash. With -p, a command's name is a prompt like any other.
 func normalize(root *cobra.Command, args []string) []string {
-	cmd, rest := root, args
+	cmd := root
+	rest := args
 	if !slices.Contains(args, "-p") && !slices.Contains(args, "--print") {
 		for len(rest) > 0 && subcommand(cmd, rest[0]) != nil {
-			cmd, rest = subcommand(cmd, rest[0]), rest[1:]
+			cmd = subcommand(cmd, rest[0])
+			rest = rest[1:]
 		}
 	}
-	if cmd.Flags().Lookup("allowedTools") == nil { // only a command with the access flags has such forms
+	if cmd.Flags().Lookup("allowedTools") == nil { // Only commands with the access flags have such forms.
 		return args
 	}
 	return slices.Concat(args[:len(args)-len(rest)], normalizeFlags(cmd.Flags(), rest))
 }
 
 func normalizeFlags(set *pflag.FlagSet, args []string) []string {
-	flags, words := []string{}, []string{"--"}
+	var flags, words []string
 	for len(args) > 0 {
 		arg := args[0]
 		args = args[1:]
 		if name, _, _ := strings.Cut(arg, "="); isFlag(arg) && set.Lookup(name[1:]) != nil {
-			arg = "-" + arg // else -print would be -p -r int
+			arg = "-" + arg // Otherwise -print would be read as -p -r int.
 		}
 		switch flag := valueFlag(set, arg); {
 		case arg == "--":
-			words, args = append(words, args...), nil
+			return slices.Concat(flags, []string{"--"}, words, args)
 		case !isFlag(arg):
 			words = append(words, arg)
 		case flag == nil:
@@ -43,19 +45,20 @@ func normalizeFlags(set *pflag.FlagSet, args []string) []string {
 		case slices.Contains([]string{"resume", "worktree", "debug"}, flag.Name) && (len(args) == 0 || isFlag(args[0])):
 			flags = append(flags, joinValue(arg, flag, "")...)
 		case len(args) == 0:
-			return append(flags, arg) // the library says what is missing
+			return append(flags, arg) // The flag library reports the missing value.
 		default:
-			flags, args = append(flags, joinValue(arg, flag, args[0])...), args[1:]
-			for flag.Value.Type() == listType && len(args) > 0 && !isFlag(args[0]) && args[0] != "-" {
-				flags, args = append(flags, joinValue(arg, flag, args[0])...), args[1:]
+			for more := true; more; {
+				flags = append(flags, joinValue(arg, flag, args[0])...)
+				args = args[1:]
+				more = flag.Value.Type() == listType && len(args) > 0 && !isFlag(args[0]) && args[0] != "-"
 			}
 		}
 	}
-	return append(flags, words...)
+	return slices.Concat(flags, []string{"--"}, words)
 }
 
-// joinValue joins the flag that ends arg to its value, which the search for a
-// subcommand could otherwise take for one.
+// joinValue joins the last flag in arg to its value, so that the value cannot be taken
+// for a subcommand.
 func joinValue(arg string, flag *pflag.Flag, value string) []string {
 	joined := "--" + flag.Name + "=" + value
 	if len(arg) > 2 && arg[1] != '-' {
@@ -104,9 +107,9 @@ func (l *toolList) String() string { return strings.Join(*l, ",") }
 
 func (l *toolList) Set(value string) error {
 	if *l == nil {
-		*l = toolList{} // an empty value counts
+		*l = toolList{} // An empty list differs from none.
 	}
-	depth, start := 0, 0
+	var depth, start int
 	for i, r := range value + "," {
 		switch {
 		case r == '(':

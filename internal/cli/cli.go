@@ -70,7 +70,7 @@ func newRootCommand(args []string) *cobra.Command {
 	root.AddCommand(newLoginCommand(), newLogoutCommand())
 	root.AddCommand(newJobCommands()...)
 
-	// The library would add its own too late for them to be told from a prompt.
+	// Cobra would add its own commands too late for normalize to tell them from a prompt.
 	root.InitDefaultHelpFlag()
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()

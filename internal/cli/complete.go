@@ -14,10 +14,10 @@ func isCompletionRequest(args []string) bool {
 	return len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd)
 }
 
-// addCompletions gives the flags of cmd, and of the commands below it, their values.
+// addCompletions lists the values of the flags of cmd and of its subcommands.
 func addCompletions(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		flag.Usage = strings.ReplaceAll(flag.Usage, "`", "") // those mark the value's name, for the help
+		flag.Usage = strings.ReplaceAll(flag.Usage, "`", "") // Backquotes only mark the value's name for the help.
 		if values := strings.Fields(flagValues(flag.Name)); len(values) > 0 {
 			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 		}

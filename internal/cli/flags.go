@@ -74,8 +74,21 @@ func (f *flags) define(set *pflag.FlagSet) {
 		return nil
 	})
 	set.StringVar(&f.debugFile, "debug-file", "", "write a trace, which holds no keys, to a `file`")
-	// Not cobra's own: a template would keep the linker from dropping unused methods.
+	// Cobra's version flag uses a template, which keeps the linker from dropping unused methods.
 	set.BoolVarP(&f.version, "version", "v", false, "print the version")
+}
+
+// optionNames gives the flag for each field of [skiff.Options], for the library's errors.
+func optionNames() map[string]string {
+	return map[string]string{
+		"Model": "--model", "FallbackModels": "--fallback-model", "Effort": "--effort", "Schema": "--json-schema", "Logger": "--debug-file",
+		"Mode": "--permission-mode", "AllowedTools": "--allowedTools", "DisallowedTools": "--disallowedTools", "BuiltInTools": "--tools",
+		"AddDirs": "--add-dir", "Sandbox": "--sandbox", "Trust": "--trust", "Bare": "--bare", "Settings": "--settings", "SettingSources": "--setting-sources",
+		"MCPConfig": "--mcp-config", "StrictMCPConfig": "--strict-mcp-config", "Chrome": "--chrome", "PluginDirs": "--plugin-dir", "Agent": "--agent", "Agents": "--agents",
+		"MaxTurns": "--max-turns", "MaxBudgetUSD": "--max-budget-usd", "TokenBudget": "--token-budget", "TaskBudget": "--task-budget",
+		"Resume": "--resume", "Continue": "--continue", "Fork": "--fork-session", "SessionID": "--session-id", "Name": "--name",
+		"Worktree": "--worktree", "Ephemeral": "--no-session-persistence", "SystemPrompt": "--system-prompt", "AppendSystemPrompt": "--append-system-prompt",
+	}
 }
 
 // defineHost defines the flags for a program that drives skiff.
@@ -86,8 +99,8 @@ func (f *flags) defineHost(set *pflag.FlagSet) {
 	set.StringVar(&f.prompts, "permission-prompts", "host", "`who` is asked: host, or none to deny in spite of a prompt tool")
 	set.BoolVar(&f.output.MayBypass, "allow-dangerously-skip-permissions", false, "let the host change to bypass mode")
 
-	// The SDKs may pass these, of which only --resume-session-at does anything here.
-	// Where going on without one would change what the host meant, check refuses it.
+	// The SDKs may pass these flags. Most have no effect, and check refuses those that
+	// cannot be ignored without changing what the host meant.
 	hidden := pflag.NewFlagSet("", pflag.ContinueOnError)
 	hidden.Bool("await-initialize", false, "")
 	hidden.Bool("include-hook-events", false, "")
@@ -103,10 +116,16 @@ func (f *flags) defineHost(set *pflag.FlagSet) {
 	set.AddFlagSet(hidden)
 }
 
+func (f *flags) defineSettings(set *pflag.FlagSet) {
+	set.BoolVar(&f.session.Trust, "trust", false, "let the project's own settings hold for this run")
+	set.StringVar(&f.session.Settings, "settings", "", "further settings: a `file`, or JSON")
+}
+
 // defineAccess defines the flags that bear on settings and permissions, which
 // the commands that explain those share.
 func (f *flags) defineAccess(set *pflag.FlagSet) {
-	f.set, set.SortFlags = set, false
+	f.set = set
+	set.SortFlags = false
 	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.Replace(name, "allowed-tools", "allowedTools", 1))
 	})
@@ -118,8 +137,7 @@ func (f *flags) defineAccess(set *pflag.FlagSet) {
 	set.StringVar((*string)(&o.Mode), "permission-mode", "", "`mode`: default, acceptEdits, plan, dontAsk, auto or bypassPermissions")
 	set.BoolVar(&f.bypass, "dangerously-skip-permissions", false, "the same as --permission-mode bypassPermissions")
 	set.BoolVar(&o.Sandbox, "sandbox", false, "confine commands, and run them unasked")
-	set.BoolVar(&o.Trust, "trust", false, "let the project's own settings hold for this run")
-	set.StringVar(&o.Settings, "settings", "", "further settings: a `file`, or JSON")
+	f.defineSettings(set)
 	set.StringSliceVar(&o.SettingSources, "setting-sources", nil, "which `sources` to read, of user,project,local")
 	set.Var((*pathList)(&o.MCPConfig), "mcp-config", "further MCP servers: `files`, or JSON")
 	set.BoolVar(&o.StrictMCPConfig, "strict-mcp-config", false, "use no other MCP servers")

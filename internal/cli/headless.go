@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/google/uuid"
+	"golang.org/x/term"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/environ"
@@ -47,7 +49,7 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	ctx, stop := watchSignals(ctx)
 	defer stop()
 	ignoreBrokenPipes()
-	if output.Format != headless.Text { // a program reads it
+	if output.Format != headless.Text { // Stop the work if the program that reads it exits.
 		ctx = untilHangUp(ctx, os.Stdout, errHostGone)
 	}
 	var result *message.Result
@@ -60,10 +62,25 @@ func runHeadless(ctx context.Context, f *flags, opts skiff.Options, words []stri
 	if err == nil && result != nil && result.Failure != nil {
 		err = exitCode(1)
 	}
-	if errors.Is(err, syscall.EPIPE) && output.Format == headless.Text { // as with | head, which needs no message
+	if errors.Is(err, syscall.EPIPE) && output.Format == headless.Text { // A pipe into head ends so, and needs no message.
 		err = signalled + exitCode(syscall.SIGPIPE)
 	}
 	return unlessSignalled(ctx, err)
+}
+
+// progressWidth returns a function that gives the columns for a line of progress on
+// standard error, or nil if no person would see one there.
+func progressWidth(f *flags) func() int {
+	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" || f.debug {
+		return nil
+	}
+	return func() int {
+		if !isForeground(os.Stderr) { // The line would overwrite the shell's prompt.
+			return 0
+		}
+		width, _, _ := term.GetSize(int(os.Stderr.Fd()))
+		return cmp.Or(width, 80) // Some terminals do not know their size.
+	}
 }
 
 // untilHangUp returns a context that ends when the reader of out has gone, so that skiff

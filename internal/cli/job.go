@@ -22,7 +22,7 @@ import (
 const listedFor = 7 * 24 * time.Hour
 
 func jobStore() job.Store {
-	dir, _ := os.Getwd() // only a relative SKIFF_HOME needs it
+	dir, _ := os.Getwd() // Only a relative SKIFF_HOME needs it.
 	return job.Store(config.Options{Dir: dir, Env: os.Environ()}.Home())
 }
 
@@ -85,11 +85,12 @@ func listJobs(asJSON bool) error {
 
 func printJob(j job.Job, follow bool) error {
 	j, err := j.Print(os.Stdout, follow, func() { warn("the job waits for an answer; give it with skiff attach " + j.ShortID()) })
-	switch way := "; go on with skiff --resume " + j.ShortID(); j.State {
+	remedy := "; go on with skiff --resume " + j.ShortID()
+	switch j.State {
 	case job.Failed:
-		warn("the job failed: " + j.Failure + way)
+		warn("the job failed: " + j.Failure + remedy)
 	case job.Stopped:
-		warn("the job was stopped" + way)
+		warn("the job was stopped" + remedy)
 	default:
 	}
 	return err
@@ -119,14 +120,14 @@ func attachJob(ctx context.Context, j job.Job) error {
 	defer stop()
 	client, err := j.Attach(ctx)
 	if err == nil {
-		err = tui.Run(ctx, tui.Options{Start: skiff.Options{Env: os.Environ(), Providers: cloudProviders()}, Session: client, Job: j.ShortID(), In: os.Stdin, Out: os.Stdout, Env: os.Environ()})
+		err = tui.Run(ctx, tui.Options{Start: skiff.Options{Env: os.Environ(), Providers: cloudProviders(), OptionNames: optionNames()}, Session: client, Job: j.ShortID(), In: os.Stdin, Out: os.Stdout, Env: os.Environ()})
 	}
 	return unlessSignalled(ctx, err)
 }
 
 // parseFlags reads the root command's flags, as [normalize] leaves them.
 func parseFlags(args []string) (*flags, error) {
-	f, set := new(flags), pflag.NewFlagSet("skiff", pflag.ContinueOnError)
-	f.define(set)
-	return f, set.Parse(args)
+	f := new(flags)
+	f.define(pflag.NewFlagSet("skiff", pflag.ContinueOnError))
+	return f, f.set.Parse(args)
 }

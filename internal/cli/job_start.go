@@ -13,18 +13,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/base/jsonc"
+	"github.com/skiff/skiff/internal/base/proc"
 	"github.com/skiff/skiff/internal/front/headless"
 	"github.com/skiff/skiff/internal/front/job"
 )
 
-// A daemonInput is what a daemon reads on standard input. As arguments, it would be on show
-// to the whole machine for as long as the job lives.
+// A daemonInput is what a daemon reads on standard input. Arguments would be visible
+// to every user of the machine for as long as the job lives.
 type daemonInput struct {
 	Args   []string `json:"args"`
 	Prompt string   `json:"prompt"`
 }
 
-// launchJob starts a daemon, and passes on what it says until it has begun: warnings,
+// launchJob starts a daemon, and copies its output until it has begun: warnings,
 // and then its id or an error.
 func launchJob(f *flags, args, words []string) error {
 	switch {
@@ -41,16 +43,16 @@ func launchJob(f *flags, args, words []string) error {
 	} else if err != nil && !errors.Is(err, errNoPrompt) {
 		return err
 	}
-	input, _ := json.Marshal(daemonInput{normalizeFlags(f.set, args), prompt}) // it is all strings
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("cannot start the job: %w", err)
 	}
 	daemon := exec.Command(self, "daemon")
-	daemon.Stdin, daemon.Stderr = bytes.NewReader(input), os.Stderr
+	daemon.Stdin = bytes.NewReader(jsonc.Encode(daemonInput{normalizeFlags(f.set, args), prompt}))
+	daemon.Stderr = os.Stderr
 	stdout, err := daemon.StdoutPipe()
 	if err == nil {
-		err = startDetached(daemon)
+		err = proc.Start(daemon) // Its own session keeps it from the terminal's signals.
 	}
 	if err != nil {
 		return fmt.Errorf("cannot start the job: %w", err)
@@ -69,16 +71,16 @@ func newDaemonCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "daemon", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var o daemonInput
-			if isTerminal(os.Stdin) || json.NewDecoder(os.Stdin).Decode(&o) != nil {
+			var input daemonInput
+			if isTerminal(os.Stdin) || json.NewDecoder(os.Stdin).Decode(&input) != nil {
 				return errors.New(`this is the process of a background job; start one with skiff --bg "prompt"`)
 			}
-			f, err := parseFlags(o.Args)
+			f, err := parseFlags(input.Args)
 			if err != nil {
 				return err
 			}
 			release := holdInheritedFiles()
-			return f.withOptions(func(opts skiff.Options) error { return serveJob(cmd.Context(), opts, o.Prompt, release) })
+			return f.withOptions(func(opts skiff.Options) error { return serveJob(cmd.Context(), opts, input.Prompt, release) })
 		},
 	}
 }
@@ -86,7 +88,7 @@ func newDaemonCommand() *cobra.Command {
 func serveJob(ctx context.Context, opts skiff.Options, prompt string, releaseFiles func(stderr string) error) error {
 	ctx, stop := watchSignals(ctx)
 	defer stop()
-	ignoreBrokenPipes() // the launcher may be gone already
+	ignoreBrokenPipes() // The launcher may have gone already.
 	daemon, err := job.Start(ctx, jobStore(), opts, prompt)
 	if err != nil {
 		return err

@@ -33,8 +33,8 @@ func (u lineUser) Say(text string) { fmt.Fprintln(u.out, plain.Line(text)) }
 
 func (u lineUser) Visit(address string) { fmt.Fprintln(u.out, "  "+plain.Line(address)) }
 
-// Choose takes a number or a label. It shows only an answer that is one, since a user
-// in a hurry pastes the key here.
+// Choose takes a number or a label. It echoes nothing else, since a user in a hurry may
+// paste the key here.
 func (u lineUser) Choose(ctx context.Context, question string, options []login.Option) (int, error) {
 	rows := tabwriter.NewWriter(u.out, 0, 0, 2, ' ', 0)
 	for i, option := range options {
@@ -128,25 +128,5 @@ func (u lineUser) edit(visible func(typed string) bool) (string, error) {
 			_, _ = u.out.Write(typed[shown:])
 			shown++
 		}
-	}
-}
-
-// await gives up on a read when ctx ends. A read of standard input cannot be called off,
-// so the process must then exit.
-func await(ctx context.Context, read func() (string, error)) (string, error) {
-	type result struct {
-		text string
-		err  error
-	}
-	done := make(chan result, 1)
-	go func() {
-		text, err := read()
-		done <- result{text, err}
-	}()
-	select {
-	case r := <-done:
-		return r.text, r.err
-	case <-ctx.Done():
-		return "", ctx.Err()
 	}
 }

@@ -38,8 +38,7 @@ func newLoginCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&opts.NoKeychain, "no-keychain", false, "keep the key in a file that only you can read")
 	cmd.Flags().StringVar(&opts.Profile, "profile", "", "use the profile of this `name`, which ant auth login made")
 	cmd.Flags().StringVar(&f.session.Model, "model", "", "start with this `model` of the provider's from now on")
-	cmd.Flags().StringVar(&f.session.Settings, "settings", "", "further settings: a `file`, or JSON")
-	cmd.Flags().BoolVar(&f.session.Trust, "trust", false, "let the project's own settings hold for this run")
+	f.defineSettings(cmd.Flags())
 	return cmd
 }
 

@@ -37,7 +37,7 @@ func newMCPCommand() *cobra.Command {
 	return cmd
 }
 
-// sub returns a subcommand that takes so many words.
+// sub returns a subcommand that takes the given number of arguments.
 func (m *mcpCommands) sub(use, short string, words int, run func(ctx context.Context, args []string) error) *cobra.Command {
 	return &cobra.Command{
 		Use:   use,
@@ -117,7 +117,8 @@ func (m *mcpCommands) get(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	entry, status := s.Written.Masked(), m.try(ctx, s)[0]
+	entry := s.Written.Masked()
+	status := m.try(ctx, s)[0]
 	t := newTable()
 	t.row("Name", s.Name)
 	t.row("Scope", fmt.Sprintf("%s (%s)", s.Scope, s.Source))

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/extend/mcp"
 )
@@ -34,13 +34,7 @@ func (m *mcpCommands) addCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var text strings.Builder
-		enc := json.NewEncoder(&text)
-		enc.SetEscapeHTML(false)
-		if err := enc.Encode(entry); err != nil {
-			return err
-		}
-		return m.add(ctx, scope, args[0], text.String())
+		return m.add(ctx, scope, args[0], string(jsonc.Encode(entry)))
 	})
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.Example = `  skiff mcp add files -e ROOT=/srv -- npx -y some-server
@@ -70,7 +64,8 @@ func (f entryFlags) entry(target string, args []string) (e mcp.Entry, err error)
 		if len(args)+len(f.env) > 0 {
 			return e, errors.New("a server at a URL takes no arguments or --env; use --header")
 		}
-		e.URL, e.OAuth = target, f.oauth
+		e.URL = target
+		e.OAuth = f.oauth
 		e.Headers, err = splitPairs(f.headers, ":", `write each --header as "Name: value"`)
 		for name, value := range e.Headers {
 			e.Headers[name] = mcp.Word(strings.TrimSpace(string(value)))

@@ -29,8 +29,8 @@ import (
 // lastExportTime is how long a collector may hold up the exit.
 const lastExportTime = 1500 * time.Millisecond
 
-// startMetrics has the sessions that are made from opts counted, if the OTEL_
-// variables ask for that. No fault of it stops the work.
+// startMetrics exports the metrics of sessions that are made from opts, if the OTEL_
+// variables ask for that. A failure is only a warning.
 func startMetrics(opts *skiff.Options) (stop func()) {
 	env := userEnv(opts)
 	endpoint, err := metricsEndpoint(env)
@@ -56,7 +56,7 @@ func userEnv(opts *skiff.Options) environ.Env {
 		sources = append(sources, string(config.User))
 	}
 	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Sources: sources, Bare: opts.Bare, Holding: "OTEL_"})
-	if err != nil { // the session reports it
+	if err != nil { // The session reports it.
 		return nil
 	}
 	return cfg.Env
@@ -89,7 +89,7 @@ func metricsEndpoint(env environ.Env) (string, error) {
 }
 
 func exportMetrics(opts *skiff.Options, env environ.Env, endpoint string) (stop func(), err error) {
-	for _, entry := range env { // the SDK reads the process's own; commands get opts.Env
+	for _, entry := range env { // The SDK reads the process's environment. Commands get opts.Env.
 		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "OTEL_") {
 			err = cmp.Or(err, os.Setenv(name, value))
 		}
@@ -99,7 +99,7 @@ func exportMetrics(opts *skiff.Options, env environ.Env, endpoint string) (stop 
 	exporter, exporterErr := otlpmetrichttp.New(ctx, otlpmetrichttp.WithEndpointURL(endpoint))
 	about, aboutErr := resource.New(ctx, resource.WithAttributes(
 		attribute.String("service.name", "skiff"), attribute.String("service.version", skiff.Version()),
-		attribute.String("service.instance.id", uuid.NewString()), // else two runs would write to one series
+		attribute.String("service.instance.id", uuid.NewString()), // Without it, two runs would write to one series.
 	), resource.WithFromEnv())
 	if aboutErr != nil {
 		warn("some of OTEL_RESOURCE_ATTRIBUTES is left out; give it as NAME=VALUE,NAME=VALUE")
@@ -125,7 +125,7 @@ func exportMetrics(opts *skiff.Options, env environ.Env, endpoint string) (stop 
 	}, err
 }
 
-// otelLogSink words what the SDK logs as it reads its variables.
+// otelLogSink turns into warnings what the SDK logs as it reads its variables.
 type otelLogSink struct{}
 
 func (otelLogSink) Error(err error, step string, pairs ...any) {

@@ -16,7 +16,7 @@ import (
 	"github.com/skiff/skiff/provider/vertex"
 )
 
-// cloudProviders are linked here, so that a program that embeds skiff need not link them.
+// cloudProviders links the clouds into the command, so that the library need not.
 func cloudProviders() map[string]func(env []string) (provider.Provider, error) {
 	return map[string]func([]string) (provider.Provider, error){
 		route.Bedrock:      bedrock.FromEnv,
@@ -63,8 +63,7 @@ func newModelsCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON list")
-	cmd.Flags().StringVar(&f.session.Settings, "settings", "", "further settings: a `file`, or JSON")
-	cmd.Flags().BoolVar(&f.session.Trust, "trust", false, "let the project's own settings hold for this run")
+	f.defineSettings(cmd.Flags())
 	return cmd
 }
 

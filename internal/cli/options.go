@@ -20,8 +20,10 @@ const maxFlagFileKB = 1024
 // accessOptions returns what the process and the flags of defineAccess ask of a session.
 func (f *flags) accessOptions() (o skiff.Options, err error) {
 	o = f.session
-	o.Env, o.Providers = os.Environ(), cloudProviders()
-	o.SandboxHelper, _ = os.Executable() // without it the sandbox only has no network
+	o.Env = os.Environ()
+	o.Providers = cloudProviders()
+	o.OptionNames = optionNames()
+	o.SandboxHelper, _ = os.Executable() // Without it, the sandbox has no network but still works.
 	if f.bypass {
 		o.Mode = message.ModeBypass
 	}
@@ -107,9 +109,10 @@ func (f *flags) check() error {
 	return nil
 }
 
-// promptText returns the text of a flag or of its -file twin, or nil for neither.
+// promptText returns the text of a flag or of its -file form, or nil for neither.
 func (f *flags) promptText(name string) (*string, error) {
-	text, file := f.set.Lookup(name), f.set.Lookup(name+"-file")
+	text := f.set.Lookup(name)
+	file := f.set.Lookup(name + "-file")
 	switch {
 	case text.Changed && file.Changed:
 		return nil, fmt.Errorf("--%s and --%[1]s-file say the same thing; use one", name)

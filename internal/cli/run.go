@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"strings"
@@ -45,12 +44,14 @@ func (f *flags) withOptions(use func(skiff.Options) error) error {
 		return err
 	}
 	returnToWorktree(&opts, string(jobStore()))
-	trace, err := f.openTrace()
-	if err != nil {
-		return err
-	}
-	if trace != nil {
-		defer trace.Close()
+	if f.debug || f.debugFile != "" {
+		trace := os.Stderr
+		if f.debugFile != "" { // O_NONBLOCK keeps a FIFO from waiting for a reader.
+			if trace, err = os.OpenFile(f.debugFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600); err != nil {
+				return fmt.Errorf("cannot write the --debug-file: %w; name a file in a folder that you can write", err)
+			}
+			defer trace.Close()
+		}
 		opts.Logger = slog.New(slog.NewTextHandler(trace, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		opts.Logger.Debug("start", "version", skiff.Version(), "dir", opts.Dir)
 	}
@@ -70,22 +71,3 @@ func dumpSystemPrompt(ctx context.Context, opts skiff.Options) error {
 	_, err = fmt.Println(text)
 	return err
 }
-
-// openTrace returns where the debug trace goes, or nil.
-func (f *flags) openTrace() (io.WriteCloser, error) {
-	switch {
-	case f.debugFile != "":
-		file, err := os.OpenFile(f.debugFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o600) // a FIFO must not wait for a reader
-		if err != nil {
-			return nil, fmt.Errorf("cannot write the --debug-file: %w; name a file in a folder that you can write", err)
-		}
-		return file, nil
-	case f.debug:
-		return keepOpen{os.Stderr}, nil
-	}
-	return nil, nil
-}
-
-type keepOpen struct{ io.Writer }
-
-func (keepOpen) Close() error { return nil }

@@ -10,14 +10,15 @@ import (
 	"github.com/skiff/skiff/internal/front/headless"
 )
 
-// watchSignals returns a context that a signal to stop ends. Its cause is then
-// [headless.ErrInterrupted] for Ctrl+C, and else the [exitCode]. After one signal
+// watchSignals returns a context that ends on a signal to stop. Its cause is
+// [headless.ErrInterrupted] for Ctrl+C, and otherwise an [exitCode]. After one signal
 // the next has its usual effect, so that a stuck process can still be ended.
 func watchSignals(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	signals, done := make(chan os.Signal, 1), make(chan struct{})
+	signals := make(chan os.Signal, 1)
+	done := make(chan struct{})
 	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) { // as under nohup
+		if !signal.Ignored(sig) { // nohup ignores SIGHUP on purpose.
 			signal.Notify(signals, sig)
 		}
 	}
@@ -52,6 +53,6 @@ func unlessSignalled(ctx context.Context, err error) error {
 	return err
 }
 
-// ignoreBrokenPipes makes a write that nobody reads fail, where it would kill skiff
+// ignoreBrokenPipes makes a write that nobody reads fail. SIGPIPE would kill skiff
 // before its hooks had run and its commands and servers were ended.
 func ignoreBrokenPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 const (
@@ -59,22 +59,32 @@ func readPipe(stdin io.Reader, needed bool) (string, error) {
 	case len(data) > maxPipedMB<<20:
 		return "", fmt.Errorf("the piped input is over %d MB; save it to a file and name that in the prompt", maxPipedMB)
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(data), err
+	return textfile.CharsetOf(data).Decode(data)
 }
 
-// hasInput reports whether a pipe has data, or ends, in time. If not, the pipe must
-// be left alone: a read of standard input cannot be called off.
+// hasInput reports whether a pipe has data, or ends, in time. If it does not, the pipe
+// must not be read again, because the first read is still waiting.
 func hasInput(pipe *bufio.Reader) bool {
-	ready := make(chan struct{})
+	ctx, cancel := context.WithTimeout(context.Background(), pipeTimeout)
+	defer cancel()
+	_, err := await(ctx, func() ([]byte, error) { return pipe.Peek(1) })
+	return !errors.Is(err, context.DeadlineExceeded) // The next read meets any other error again.
+}
+
+// await gives up on a read when ctx ends. A read of standard input cannot be cancelled,
+// so it is left running.
+func await[T any](ctx context.Context, read func() (T, error)) (zero T, _ error) {
+	var value T
+	done := make(chan error, 1)
 	go func() {
-		defer close(ready)
-		_, _ = pipe.Peek(1) // the next read meets any error again
+		var err error
+		value, err = read()
+		done <- err
 	}()
 	select {
-	case <-ready:
-		return true
-	case <-time.After(pipeTimeout):
-		return false
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
 	}
 }

@@ -16,7 +16,7 @@ func isSubstitution(value string) bool {
 	return path.Dir(value) == "/dev/fd" || path.Dir(value) == "/proc/self/fd"
 }
 
-// readSubstitution is [textfile.Read] for a pipe, which that refuses.
+// readSubstitution is [textfile.Read] for a pipe, which that function refuses.
 func readSubstitution(name string, limitKB int) (string, error) {
 	pipe, err := os.Open(name)
 	if err != nil {
@@ -30,7 +30,7 @@ func readSubstitution(name string, limitKB int) (string, error) {
 	case err == nil && len(data) == 0:
 		err = errors.New("nothing came; check the command in <(…)")
 	}
-	return strings.TrimPrefix(string(data), "\uFEFF"), err
+	return strings.TrimPrefix(string(data), textfile.ByteOrderMark), err
 }
 
 // substitutedJSON turns a substitution into the JSON itself, since a session may read

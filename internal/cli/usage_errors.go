@@ -11,14 +11,15 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// checkPrompt refuses words that were most likely meant as a command, for which the
-// user would otherwise pay as a prompt. With -p, --bg or -- there is no doubt.
+// checkPrompt refuses words that were most likely meant as a command, which the user
+// would otherwise pay for as a prompt. With -p, --bg or -- there is no doubt.
 func checkPrompt(root *cobra.Command, f *flags, args, words []string) error {
 	if len(words) == 0 || f.print || f.background || f.version || slices.Contains(args, "--") {
 		return nil
 	}
 	const orElse = "or put -- before it if it is a prompt"
-	word, short := strings.ToLower(words[0]), len(words) <= 2
+	word := strings.ToLower(words[0])
+	short := len(words) <= 2
 	commands := commandNames(root)
 	if slices.Contains(commands, words[0]) {
 		return fmt.Errorf("%s is a command; put it before the flags, %s", word, orElse)
@@ -58,11 +59,11 @@ func commandNames(parent *cobra.Command) (names []string) {
 	return names
 }
 
-// nearest returns a name that typed is but for letter case and one slip, or "".
+// nearest returns a name that differs from typed by letter case and one typo at most, or "".
 func nearest(typed string, names []string) string {
 	for _, name := range names {
 		a, b := strings.ToLower(typed), strings.ToLower(name)
-		if a != b && len(b) < 3 { // most short words are one slip apart
+		if a != b && len(b) < 3 { // Most short words are one typo apart.
 			continue
 		}
 		for a != "" && b != "" && a[0] == b[0] {
@@ -99,7 +100,7 @@ func group(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// checkTopic refuses help on what is no command.
+// checkTopic refuses to give help on a command that does not exist.
 func checkTopic(help *cobra.Command, args []string) error {
 	if cmd, _, _ := help.Root().Find(args); len(args) > 0 && !cmd.HasParent() {
 		return fmt.Errorf(`there is no command %q; see skiff help, and put a prompt that starts with "help" in quotes`, args[0])

@@ -33,22 +33,22 @@ func returnToWorktree(opts *skiff.Options, home string) {
 			continue
 		}
 		store := transcript.Store{Home: home, Dir: filepath.Join(parent, tree.Name())}
-		path, began := store.ByID(opts.Resume)
-		if began {
-			began = path == store.Path(transcript.ID(path))
-		} else if _, began = store.ByName(opts.Resume); began {
+		var beganThere bool
+		if path, ok := store.ByID(opts.Resume); ok {
+			beganThere = path == store.Path(transcript.ID(path))
+		} else if _, ok := store.ByName(opts.Resume); ok { // The same name in this folder goes first.
 			_, taken := transcript.Store{Home: home, Dir: opts.Dir}.ByName(opts.Resume)
-			began = !taken
+			beganThere = !taken
 		}
-		if began {
+		if beganThere {
 			opts.Worktree = new(tree.Name())
 			return
 		}
 	}
 }
 
-// watchWorktree names the worktree that the options ask for, if they do not. The
-// function that it returns says where the work is, if the worktree was kept.
+// watchWorktree names the worktree if the options ask for one with no name. The
+// function that it returns tells the user where the work is, if the worktree was kept.
 func watchWorktree(opts *skiff.Options) (report func(outcome error)) {
 	if opts.Worktree == nil {
 		return func(error) {}

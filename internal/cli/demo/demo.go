@@ -77,7 +77,7 @@ func Watch(ctx context.Context, in, out *os.File, tempDir string, env environ.En
 	})
 }
 
-// withSession sets up the project, the model and a session, for as long as play takes.
+// withSession sets up the project, the model and a session, for as long as use runs.
 func withSession(tempDir, path string, p pace, use func(*skiff.Session) error) (err error) {
 	dir, err := os.MkdirTemp(tempDir, "skiff-demo-")
 	if err != nil {

@@ -97,7 +97,7 @@ func (r *report) setup(setup skiff.Setup) {
 	for _, withheld := range setup.Withheld {
 		r.add(note, "trust", "off until you pass --trust: %s", withheld)
 	}
-	if setup.KeyProblem != "" { // then Model may only be a stand-in
+	if setup.KeyProblem != "" { // Model may then be only a placeholder.
 		r.add(fail, "model", "%s", setup.KeyProblem)
 		return
 	}

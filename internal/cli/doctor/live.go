@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/skiff/skiff"
@@ -53,31 +52,20 @@ func (r *report) streaming(t skiff.Trial) {
 }
 
 func (r *report) call(t skiff.Trial) {
-	i := slices.IndexFunc(t.Content, func(b message.Block) bool { return b.Type == message.ToolUseBlock })
-	switch {
+	switch calls := t.Content.Calls(); {
 	case t.Called:
 		r.add(ok, "tool call", "made, with a valid input")
 	case t.Reply.Stop == message.StopMaxTokens:
 		r.add(fail, "tool call", "none before the reply was cut off; lower the effort, or use another model")
 	case t.Reply.Stop == message.StopRefusal:
 		r.add(fail, "tool call", "none, since the service refused to answer; use another model")
-	case i >= 0:
-		call := t.Content[i]
+	case len(calls) > 0:
+		call := calls[0]
 		made := call.Name + " " + cmp.Or(call.BadInput, string(call.Input))
 		r.add(fail, "tool call", "malformed: %s; use a model that is trained to call tools", plain.Clip(made, 80))
 	default:
-		r.add(fail, "tool call", "none; the model said %q; use one that calls tools, and check that the server passes them on", plain.Clip(said(t.Content), 80))
+		r.add(fail, "tool call", "none; the model said %q; use one that calls tools, and check that the server passes them on", plain.Clip(t.Content.Text(), 80))
 	}
-}
-
-func said(content message.Content) string {
-	var text strings.Builder
-	for _, block := range content {
-		if block.Type == message.TextBlock {
-			text.WriteString(block.Text)
-		}
-	}
-	return text.String()
 }
 
 func (r *report) thinking(t skiff.Trial) {

@@ -52,12 +52,12 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	a := &agent{Options: opts, ctx: ctx, conversations: map[sdk.SessionId]*conversation{}}
 	a.transport = &transport{ctx: ctx, lines: make(chan []byte), onSessionID: a.onSessionID}
 
-	// Closing this cancels the prompts, which would refuse a question that should stay
-	// open. So it comes last.
+	// The pipe is closed last, because that cancels the prompts, which would refuse a
+	// question that should stay open.
 	pipeReader, pipeWriter := io.Pipe()
 	defer pipeReader.Close()
 	a.conn = sdk.NewAgentSideConnection(a, a.transport, pipeReader)
-	a.conn.SetLogger(slog.New(slog.DiscardHandler)) // it would log the user's text
+	a.conn.SetLogger(slog.New(slog.DiscardHandler)) // The library would log the user's text.
 	go func() { stop(a.transport.receive(in, pipeWriter)) }()
 	go func() { stop(a.transport.send(out)) }()
 	<-ctx.Done()

@@ -6,7 +6,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-// buffers is the editor as the file tools see it.
+// buffers gives the file tools the editor's text of a file.
 type buffers struct {
 	agent *agent
 	id    sdk.SessionId

@@ -34,7 +34,7 @@ func (c *conversation) modeState() *sdk.SessionModeState {
 	return &sdk.SessionModeState{AvailableModes: c.modes, CurrentModeId: sdk.SessionModeId(c.session.Status().Mode)}
 }
 
-// configOptions repeats the modes, as an editor that shows options ignores those.
+// configOptions repeats the modes, because an editor that shows options ignores the list of modes.
 func (c *conversation) configOptions() []sdk.SessionConfigOption {
 	var modes, models sdk.SessionConfigSelectOptionsUngrouped
 	for _, mode := range c.modes {

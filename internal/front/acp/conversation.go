@@ -23,7 +23,7 @@ type conversation struct {
 	dir     string
 	modes   []sdk.SessionMode
 	models  []provider.Model
-	notices bool // the editor has a place for them
+	notices bool // the editor can show notices
 
 	start     func()        // begins to relay events, once
 	done      chan struct{} // closed after the last event

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/base64"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// input parts what the user typed from what the editor attached. A resource that
+// input separates what the user typed from what the editor attached. A resource that
 // stands within a sentence leaves its address there.
 func input(prompt []sdk.ContentBlock) (in message.Input, err error) {
 	var words, mentions strings.Builder
@@ -35,10 +36,8 @@ func input(prompt []sdk.ContentBlock) (in message.Input, err error) {
 			r := b.Resource.Resource.TextResourceContents
 			attach(r.Uri, "From the editor, the text of ", message.Text(r.Text))
 		case b.Resource != nil && b.Resource.Resource.BlobResourceContents != nil:
-			r, mediaType := b.Resource.Resource.BlobResourceContents, ""
-			if r.MimeType != nil {
-				mediaType = *r.MimeType
-			}
+			r := b.Resource.Resource.BlobResourceContents
+			mediaType := *cmp.Or(r.MimeType, new(""))
 			attach(r.Uri, "From the editor, the content of ", decode(mediaType, r.Blob))
 		default:
 			return in, invalid("a prompt may hold only text, images and resources; leave out the rest")
@@ -50,7 +49,8 @@ func input(prompt []sdk.ContentBlock) (in message.Input, err error) {
 	if text := strings.TrimSpace(words.String()); text != "" {
 		in.Content = message.Content{message.Text(text)}
 	}
-	in.ID, in.Content = uuid.NewString(), append(in.Content, images...)
+	in.Content = append(in.Content, images...)
+	in.ID = uuid.NewString()
 	return in, nil
 }
 

@@ -12,7 +12,7 @@ import (
 // An openRequest is an editor's request for a conversation, new or stored.
 type openRequest struct {
 	id        sdk.SessionId
-	from      sdk.SessionId // the stored one; with another id, that goes on in a copy
+	from      sdk.SessionId // the stored conversation, which is forked if id differs
 	dir       string
 	otherDirs []string
 	servers   []sdk.McpServer
@@ -35,7 +35,7 @@ func (a *agent) open(o openRequest) (*conversation, error) {
 	if client.Fs.ReadTextFile && client.Fs.WriteTextFile {
 		opts.Editor = buffers{a, o.id}
 	}
-	if err := a.close(o.id); err != nil { // an editor may load one that it has open
+	if err := a.close(o.id); err != nil { // An editor may load a conversation that is open.
 		return nil, requestError(err)
 	}
 	session, err := skiff.New(opts)
@@ -87,9 +87,11 @@ func (o openRequest) complete(opts skiff.Options) (skiff.Options, error) {
 		opts.Resume = string(o.from)
 		opts.Fork = o.from != ""
 	}
-	opts.Dir, opts.AddDirs, opts.Attended = o.dir, slices.Concat(opts.AddDirs, o.otherDirs), true
+	opts.Dir = o.dir
+	opts.AddDirs = slices.Concat(opts.AddDirs, o.otherDirs)
+	opts.Attended = true
 	config, err := mcpConfig(o.servers)
-	opts.MCPConfig = slices.Concat([]string{config}, opts.MCPConfig) // a flag's come later, and win
+	opts.MCPConfig = slices.Concat([]string{config}, opts.MCPConfig) // The flags' servers come later, and so win.
 	return opts, err
 }
 

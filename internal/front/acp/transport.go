@@ -14,6 +14,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
+
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 const (
@@ -29,10 +31,10 @@ const (
 type transport struct {
 	ctx   context.Context
 	lines chan []byte
-	// onSessionID is called once the editor is sure to hear of a new conversation.
+	// onSessionID is called once the id of a new conversation is on its way to the editor.
 	onSessionID func(sdk.SessionId)
 	// oversized has the prompts and buffers that are too long for the library, as JSON, by
-	// the ticket that it gets in their place.
+	// the placeholder that it gets in their place.
 	oversized sync.Map
 }
 
@@ -68,7 +70,7 @@ func (t *transport) receive(in io.Reader, library io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if err := t.forward(bytes.TrimPrefix(line, []byte("\uFEFF")), library); err != nil {
+		if err := t.forward(bytes.TrimPrefix(line, []byte(textfile.ByteOrderMark)), library); err != nil {
 			return err
 		}
 	}
@@ -98,7 +100,7 @@ func (t *transport) forward(line []byte, library io.Writer) error {
 	case len(bytes.TrimSpace(line)) == 0:
 		return nil
 	case len(line) > maxLineMB<<20 && method == "":
-		return refuse(library, codeInvalid, tooLong) // a request of skiff's waits for it
+		return refuse(library, codeInvalid, tooLong) // It is a response, for which a request of skiff's waits.
 	case len(line) > maxLineMB<<20:
 		return refuse(t, codeInvalid, tooLong)
 	case !json.Valid(line) || !m.IsObject():
@@ -110,11 +112,13 @@ func (t *transport) forward(line []byte, library io.Writer) error {
 	return err
 }
 
-// setAside returns a line with a ticket in the place of its prompt or buffer, if it has one.
+// setAside returns a line with a placeholder in the place of its prompt or buffer, if it has one.
 func (t *transport) setAside(line []byte) []byte {
-	path, form := "result.content", `%q`
+	path := "result.content"
+	form := `%q`
 	if gjson.GetBytes(line, "method").Str == sdk.AgentMethodSessionPrompt {
-		path, form = "params.prompt", `[{"type":"text","text":%q}]`
+		path = "params.prompt"
+		form = `[{"type":"text","text":%q}]`
 	}
 	bulk := gjson.GetBytes(line, path)
 	if !bulk.Exists() || len(line)-len(bulk.Raw) > maxLineMB<<20 {
@@ -125,7 +129,7 @@ func (t *transport) setAside(line []byte) []byte {
 	return slices.Concat(line[:bulk.Index], fmt.Appendf(nil, form, placeholder), line[bulk.Index+len(bulk.Raw):])
 }
 
-// resolve sets value to what the editor sent, if text is a ticket.
+// resolve sets value to what the editor sent, if text is a placeholder.
 func (t *transport) resolve(text string, value any) error {
 	if bulk, ok := t.oversized.LoadAndDelete(text); ok {
 		return json.Unmarshal([]byte(bulk.(string)), value)

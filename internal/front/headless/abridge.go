@@ -49,7 +49,7 @@ func shorten(value any, most int) any {
 	switch v := value.(type) {
 	case string:
 		if len(v) > most {
-			return plain.Clip(v, most-len(note)) + note
+			return plain.ClipWith(v, most, "…"+note)
 		}
 	case []any:
 		v = v[:min(len(v), most/8)]
@@ -59,7 +59,7 @@ func shorten(value any, most int) any {
 		return v
 	case map[string]any:
 		source, _ := v["source"].(map[string]any)
-		if data, _ := source["data"].(string); len(data) > most { // part of an image is no image
+		if data, _ := source["data"].(string); len(data) > most { // Part of an image is of no use.
 			return message.Text(note)
 		}
 		for name := range v {

@@ -21,14 +21,11 @@ type hookRequest struct {
 // hook returns the function that has the host run one of its callbacks.
 func (c *connection) hook(id string) func(context.Context, json.RawMessage) (json.RawMessage, error) {
 	return func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
-		var request hookRequest
-		_ = json.Unmarshal(input, &request) // for the id of the call, if there is one
-		request.Subtype = "hook_callback"
-		request.CallbackID = id
-		request.Input = input
+		request := hookRequest{Subtype: "hook_callback", CallbackID: id, Input: input, CallID: gjson.GetBytes(input, "tool_use_id").Str}
 		if response := gjson.GetBytes(input, "tool_response"); c.out.maxLine > 0 && response.Index > 0 {
 			// The rest stays whole, as the hook may be there to judge it.
-			before, after := input[:response.Index], input[response.Index+len(response.Raw):]
+			before := input[:response.Index]
+			after := input[response.Index+len(response.Raw):]
 			request.Input = slices.Concat(before, abridge([]byte(response.Raw), c.out.maxLine-len(before)-len(after)-envelopeBytes), after)
 		}
 		output, err := c.call(ctx, request)

@@ -13,11 +13,12 @@ import (
 	"sync/atomic"
 
 	"github.com/skiff/skiff/internal/base/queue"
+	"github.com/skiff/skiff/internal/base/textfile"
 )
 
 const maxLineMB = 128
 
-// A line is one that the host sends.
+// A line is a message from the host.
 type line struct {
 	Type      string            `json:"type"`
 	RequestID string            `json:"request_id"`
@@ -60,13 +61,13 @@ type connection struct {
 	lines *queue.Queue[line]
 
 	ended chan struct{} // closed with the input
-	err   error         // why that ended, if not by itself
+	err   error         // why the input ended, unless it was closed
 
 	count   atomic.Int64
 	pending sync.Map // the channel for each request's response, by id
 }
 
-// listen reads until the input ends. A read cannot be called off, so nothing waits for that.
+// listen reads until the input ends. A read cannot be cancelled, so nothing waits for the reader.
 func listen(in io.Reader, out *output) *connection {
 	c := &connection{out: out, lines: queue.New[line](0), ended: make(chan struct{})}
 	go func() {
@@ -82,11 +83,12 @@ func (c *connection) read(in io.Reader) error {
 	scanner.Buffer(nil, maxLineMB<<20)
 	scanner.Split(splitLines())
 	for n := 1; scanner.Scan(); n++ {
-		text := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\uFEFF")))
-		var l line
+		text := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte(textfile.ByteOrderMark)))
 		if len(text) == 0 {
 			continue
-		} else if err := json.Unmarshal(text, &l); err != nil && l.Type == "" {
+		}
+		var l line
+		if err := json.Unmarshal(text, &l); err != nil && l.Type == "" {
 			return fmt.Errorf("line %d of the input is no message: %w; send one JSON object a line", n, err)
 		}
 		if l.Type != "control_response" {

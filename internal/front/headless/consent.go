@@ -58,7 +58,7 @@ func (r *relay) openQuestion(q message.Question) {
 		if err != nil {
 			v = consentResponse{Message: fmt.Sprintf("Permission could not be had: %v.", err)}
 		}
-		_ = r.session.Answer(q.ID, r.answer(q, v)) // it may have been withdrawn meanwhile
+		_ = r.session.Answer(q.ID, r.answer(q, v)) // The question may have been withdrawn meanwhile.
 	}()
 }
 
@@ -78,7 +78,7 @@ func newConsentRequest(q message.Question) consentRequest {
 		}
 	case q.Plan != nil:
 		request.Input, _ = json.Marshal(map[string]string{"plan": q.Plan.Text, "planFilePath": q.Plan.File})
-	case q.Tool != questionTool: // a server's form, for which hosts have no other screen
+	case q.Tool != questionTool: // Hosts have no other way to show an MCP server's form.
 		request.Tool = questionTool
 		request.Input, _ = json.Marshal(map[string][]message.Choice{"questions": q.Choices})
 	}
@@ -108,7 +108,7 @@ func (r *relay) answer(q message.Question, v consentResponse) message.Answer {
 	return answer
 }
 
-// stringList are a list of them, or one.
+// A stringList is a list of strings in JSON, or a single string.
 type stringList []string
 
 func (l *stringList) UnmarshalJSON(data []byte) error {
@@ -119,7 +119,7 @@ func (l *stringList) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &(*l)[0])
 }
 
-// isChange tells a new input from the old one spelt anew, and from none.
+// isChange reports whether after is an input, and differs from before in more than its form.
 func isChange(before, after json.RawMessage) bool {
 	var old, updated map[string]any
 	return cmp.Or(json.Unmarshal(before, &old), json.Unmarshal(after, &updated)) == nil && len(updated) > 0 && !reflect.DeepEqual(old, updated)

@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/message"
 )
 
-// A controlRequest is any of the host's but initialize.
+// A controlRequest is any request of the host's other than initialize.
 type controlRequest struct {
 	Subtype   string          `json:"subtype"`
 	DropQueue bool            `json:"cancel_queued"`
@@ -28,7 +29,7 @@ type controlRequest struct {
 
 func subtypeOf(l line) string {
 	var request struct{ Subtype string }
-	_ = json.Unmarshal(l.Request, &request) // then it has none
+	_ = json.Unmarshal(l.Request, &request) // A malformed request has no subtype.
 	return request.Subtype
 }
 
@@ -133,13 +134,11 @@ func (h *host) rewindFiles(r controlRequest) rewindResponse {
 	if err != nil {
 		return rewindResponse{Error: err.Error()}
 	}
-	out, root := rewindResponse{CanRewind: true}, h.session.Setup().Root
+	out := rewindResponse{CanRewind: true}
+	root := h.session.Setup().Root
 	out.Insertions, out.Deletions = changes.Lines()
 	for _, file := range changes.Files {
-		if !filepath.IsAbs(file.Path) {
-			file.Path = filepath.Join(root, file.Path)
-		}
-		out.Files = append(out.Files, file.Path)
+		out.Files = append(out.Files, filepath.Clean(fspath.From(root, file.Path)))
 	}
 	return out
 }
@@ -169,7 +168,7 @@ func (h *host) contextUsage() contextResponse {
 	out := contextResponse{Max: model.Window, RawMax: model.Window, Model: model.ID}
 	for _, share := range h.session.Shares(h.ctx) {
 		out.Categories = append(out.Categories, category{share, "used"})
-		out.Total = out.Total + share.Tokens
+		out.Total += share.Tokens
 	}
 	out.Categories = append(out.Categories, category{skiff.Share{Name: "free", Tokens: max(0, out.Max-out.Total)}, "free"})
 	out.Percentage = 100 * out.Total / out.Max

@@ -40,7 +40,7 @@ type Options struct {
 
 	// PromptTool answers questions: [Stdio], or a tool of an MCP server.
 	PromptTool string
-	// MayBypass lets it, and the host, change to bypass mode.
+	// MayBypass lets the prompt tool and the host change to bypass mode.
 	MayBypass bool
 
 	Stdout, Stderr io.Writer
@@ -58,7 +58,7 @@ type Options struct {
 var ErrInterrupted = errors.New("interrupted")
 
 // Run puts a prompt to a session and writes what comes of it. If ctx ends it
-// stops the turn and, but for [ErrInterrupted], writes nothing more.
+// stops the turn and, unless the cause is [ErrInterrupted], writes nothing more.
 func Run(ctx context.Context, start skiff.Options, prompt string, opts Options) (result *message.Result, err error) {
 	start.Attended = opts.PromptTool != ""
 	var progress *progress

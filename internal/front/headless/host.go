@@ -12,17 +12,17 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A host is the program at the other end of the wire.
+// A host is the program at the other end of the connection.
 type host struct {
 	*relay
 	conn           *connection
-	initialize     *initializeRequest // until it has been answered
+	initialize     *initializeRequest // nil once it has been answered
 	firstModel     string
 	seen           map[string]bool // the ids of its messages
-	pendingContent message.Content // for its next prompt
+	pendingContent message.Content // messages with shouldQuery false, which join the next prompt
 
 	asyncRequests sync.WaitGroup // the requests that are answered out of order
-	cancels       sync.Map       // what withdraws each, by id
+	cancels       sync.Map       // the function that cancels each of them, by id
 }
 
 func (h *host) dispatch() {
@@ -57,7 +57,7 @@ func (h *host) handle(l line) {
 	}
 }
 
-// handleUserMessage passes on a message, or keeps one that is to start no turn for the next that does.
+// handleUserMessage sends a prompt. A message that is to start no turn joins the next prompt.
 func (h *host) handleUserMessage(l line) error {
 	contents := make([]message.Content, 1+len(l.Pasted))
 	for i, raw := range append([]json.RawMessage{l.Message.Content}, l.Pasted...) {
@@ -74,7 +74,7 @@ func (h *host) handleUserMessage(l line) error {
 		in.ID = h.NewID()
 	}
 	h.seen[in.ID] = true
-	if _, _, isCommand := h.session.FindCommand(in.Content.Text()); isCommand && !in.Verbatim { // it may ask no model
+	if _, _, isCommand := h.session.FindCommand(in.Content.Text()); isCommand && !in.Verbatim { // A command may not reach the model, so it takes no pending content.
 		return h.submit(in)
 	}
 	in.Attached = slices.Concat(h.pendingContent, in.Attached)
@@ -85,7 +85,7 @@ func (h *host) handleUserMessage(l line) error {
 	return err
 }
 
-// rejectMessage gives a message that no turn can take the result for which the host waits.
+// rejectMessage writes a failed result, since the host waits for one after every prompt.
 func (h *host) rejectMessage(err error) {
 	status := h.session.Status()
 	result := &message.Result{Ending: message.CommandFailed, Failure: &message.Failure{Text: err.Error()}, Totals: status.Totals}

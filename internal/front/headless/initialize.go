@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff"
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/provider"
 )
 
@@ -51,10 +52,11 @@ func (r *initializeRequest) apply(opts *skiff.Options, conn *connection) error {
 	if r.Settings != "" && opts.Settings != "" {
 		return errors.New("both --settings and the initialize request give settings; use one")
 	}
-	if len(r.Aliases) > 0 { // or a command that is meant for another machine would run on this one
+	if len(r.Aliases) > 0 { // To ignore them would run here a command that is meant for another machine.
 		return errors.New("toolAliases is not supported; leave it out, and disallow the tools that it replaces")
 	}
-	opts.Settings, opts.Agents = cmp.Or(string(r.Settings), opts.Settings), cmp.Or(string(r.Agents), opts.Agents)
+	opts.Settings = cmp.Or(string(r.Settings), opts.Settings)
+	opts.Agents = cmp.Or(string(r.Agents), opts.Agents)
 	opts.AppendSystemPrompt = cmp.Or(r.Append, opts.AppendSystemPrompt)
 	opts.Skills = r.Skills
 	if r.SystemPrompt != nil {
@@ -85,8 +87,7 @@ func (r *initializeRequest) apply(opts *skiff.Options, conn *connection) error {
 	}
 	maps.Copy(servers, r.Servers)
 	if len(servers) > 0 {
-		config, _ := json.Marshal(map[string]map[string]json.RawMessage{"mcpServers": servers}) // it has been parsed
-		opts.MCPConfig = append(opts.MCPConfig, string(config))
+		opts.MCPConfig = append(opts.MCPConfig, string(jsonc.Encode(map[string]any{"mcpServers": servers})))
 	}
 	return nil
 }
@@ -126,7 +127,8 @@ type modelInfo struct {
 
 // initializeResponse answers an initialize request. Only one that came first has been applied.
 func (h *host) initializeResponse() initializeResponse {
-	status, applied := h.session.Status(), h.initialize != nil
+	status := h.session.Status()
+	applied := h.initialize != nil
 	h.initialize = nil
 	out := initializeResponse{
 		Style: cmp.Or(status.Style, "default"), Styles: []string{"default"},

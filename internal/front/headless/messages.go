@@ -59,7 +59,7 @@ type plugin struct {
 	Path string `json:"path"`
 }
 
-// commands are those that need no terminal.
+// commands returns the slash commands that need no terminal.
 func (p *protocol) commands() []message.Command {
 	return slices.DeleteFunc(slices.Clone(p.session.Commands()), func(c message.Command) bool { return c.Kind == message.ScreenCommand })
 }
@@ -128,14 +128,20 @@ func (p *protocol) replyBlock(reply *message.Reply, index int, block message.Blo
 
 type userMessage struct {
 	envelope
-	Message struct {
-		Role    message.Kind    `json:"role"`
-		Content message.Content `json:"content"`
-	} `json:"message"`
+	Message         userContent     `json:"message"`
 	ParentToolUseID *string         `json:"parent_tool_use_id"`
 	ToolUseResult   json.RawMessage `json:"tool_use_result,omitempty"`
 	IsSynthetic     bool            `json:"isSynthetic,omitempty"`
 	IsReplay        bool            `json:"isReplay,omitempty"`
+}
+
+type userContent struct {
+	Role    message.Kind    `json:"role"`
+	Content message.Content `json:"content"`
+}
+
+func (p *protocol) userMessage(m *message.Message, response json.RawMessage) userMessage {
+	return userMessage{envelope: p.envelope("user", ""), Message: userContent{m.Kind, m.Content}, ToolUseResult: response, IsSynthetic: m.Meta}
 }
 
 func errorLabel(failure *message.Failure) string { return cmp.Or(failure.Kind, "unknown") }

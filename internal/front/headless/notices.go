@@ -57,7 +57,7 @@ type stateMessage struct {
 	HostOnly bool   `json:"sdk_host_only"`
 }
 
-// showState tells a host that wants to know when it may close the input.
+// showState reports whether work is going on, so that a host knows when it may close the input.
 func (p *protocol) showState(idle bool) {
 	if !p.States || idle != p.shownBusy {
 		return

@@ -15,7 +15,7 @@ type output struct {
 	ctx  context.Context
 	stop context.CancelCauseFunc
 
-	maxLine int // in bytes; 0 if the host reads any
+	maxLine int // in bytes; 0 for no limit
 
 	mu sync.Mutex
 	w  io.Writer
@@ -28,7 +28,7 @@ func newOutput(w io.Writer, maxLine int) *output {
 }
 
 // encode waits for a slow reader, but not once the output has been stopped. A write
-// cannot be called off, so it is then left behind.
+// cannot be cancelled, so it is then left running.
 func (o *output) encode(value any) {
 	written := make(chan struct{})
 	go func() {

@@ -15,10 +15,10 @@ type protocol struct {
 	Options
 	session      *skiff.Session
 	out          *output
-	subagentText bool // the host wants their words too
+	subagentText bool // the host wants sub-agents' text as well as their calls
 
 	sessionID   string
-	input       *message.Input // that began the turn, if one did
+	input       *message.Input // the input that began the turn, if any
 	lastUserID  string         // of the latest prompt or tool result
 	initPending bool
 	summarizing bool
@@ -27,15 +27,11 @@ type protocol struct {
 	stream      stream
 }
 
-func newProtocol(session *skiff.Session, out *output, opts Options) *protocol {
-	return &protocol{Options: opts, session: session, out: out, sessionID: session.Status().ID}
-}
-
 func (p *protocol) write(event message.Event) {
 	if p.Format == Text {
 		return
 	}
-	// A turn first waits for its servers, whose state the message is to show.
+	// The init message shows the state of the MCP servers, so it waits until the turn has waited for them.
 	if p.initPending && event.Type != message.WarningReported {
 		p.initPending = false
 		p.send(p.initMessage())
@@ -49,7 +45,8 @@ func (p *protocol) write(event message.Event) {
 	}
 	switch event.Type {
 	case message.TurnStarted:
-		p.input, p.initPending = event.Input, p.Format == StreamJSON || p.Verbose
+		p.input = event.Input
+		p.initPending = p.Format == StreamJSON || p.Verbose
 	case message.ConversationChanged:
 		p.sessionID = p.session.Status().ID
 		if !p.forking() {
@@ -81,7 +78,7 @@ func (p *protocol) write(event message.Event) {
 	}
 }
 
-// forking reports whether the turn moves to a copy, which has all that a host shows.
+// forking reports whether the turn moves to a copy of the conversation, which needs no reset.
 func (p *protocol) forking() bool {
 	if p.input == nil {
 		return false
@@ -95,17 +92,16 @@ func (p *protocol) added(m *message.Message, response json.RawMessage) {
 		p.lastUserID = m.ID
 	}
 	switch {
-	case m.Kind == message.Assistant && !p.Partial: // else each block went out as it ended
+	case m.Kind == message.Assistant && !p.Partial: // With Partial, each block went out as it ended.
 		for i, block := range m.Content {
 			p.send(p.replyBlock(m.Reply, i, block))
 		}
 	case m.Kind == message.User && (m.Meta || m.Effects != nil || p.Replay):
-		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: response, IsSynthetic: m.Meta}
+		out := p.userMessage(m, response)
 		out.UUID = m.ID
-		out.Message.Role = m.Kind
-		out.Message.Content = m.Content
 		if in, ok := m.Input(); ok {
-			out.Message.Content, out.IsReplay = in.Content, true
+			out.Message.Content = in.Content
+			out.IsReplay = true
 		}
 		p.send(out)
 	case m.Topic == message.TopicCompactBoundary:
@@ -117,8 +113,8 @@ func (p *protocol) added(m *message.Message, response json.RawMessage) {
 func (p *protocol) subagentMessage(event message.Event) {
 	m := event.Message
 	if m.Kind == message.User {
-		out := userMessage{envelope: p.envelope("user", ""), ToolUseResult: event.Response, IsSynthetic: m.Meta, ParentToolUseID: &event.Parent}
-		out.Message.Role, out.Message.Content = m.Kind, m.Content
+		out := p.userMessage(m, event.Response)
+		out.ParentToolUseID = &event.Parent
 		p.send(out)
 		return
 	}
@@ -142,7 +138,7 @@ func (p *protocol) ended(result *message.Result) {
 		p.send(commandOutput{p.envelope("system", "local_command_output"), result.Text})
 	}
 	last := newResultMessage(p.envelope("result", ""), result, status)
-	if len(result.Inputs) == 0 { // a host that awaits the answer to a prompt passes over these
+	if len(result.Inputs) == 0 { // A host that awaits the answer to a prompt skips these.
 		last.Origin.Kind = "task-notification"
 	}
 	if p.Format == StreamJSON {

@@ -22,7 +22,7 @@ var errDone = errors.New("done")
 type relay struct {
 	*protocol
 	ask      asker     // nil if nobody answers
-	progress *progress // nil if nobody watches
+	progress *progress // nil if no terminal shows it
 
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -38,9 +38,10 @@ type relay struct {
 }
 
 func newRelay(session *skiff.Session, out *output, opts Options) *relay {
+	status := session.Status()
 	r := &relay{
-		protocol: newProtocol(session, out, opts), questions: map[string]context.CancelFunc{},
-		activity: front.NewActivity(session.Status().Running),
+		protocol: &protocol{Options: opts, session: session, out: out, sessionID: status.ID}, questions: map[string]context.CancelFunc{},
+		activity: front.NewActivity(status.Running),
 	}
 	r.ctx, r.end = context.WithCancelCause(out.ctx)
 	if opts.PromptTool != "" && opts.PromptTool != Stdio {
@@ -50,7 +51,7 @@ func newRelay(session *skiff.Session, out *output, opts Options) *relay {
 }
 
 // run returns the last result, if there was one. If ctx ends it writes nothing more,
-// but for [ErrInterrupted], which stops the turn.
+// unless the cause is [ErrInterrupted], which only stops the turn.
 func (r *relay) run(ctx context.Context) (*message.Result, error) {
 	defer context.AfterFunc(ctx, func() {
 		if cause := context.Cause(ctx); errors.Is(cause, ErrInterrupted) {
@@ -126,5 +127,8 @@ func (r *relay) withdrawQueued() (ids []string) {
 func (r *relay) interruptAndEnd() {
 	r.withdrawQueued()
 	r.session.Interrupt()
-	r.change(func() { r.inputEnded, r.skipAgents = true, true })
+	r.change(func() {
+		r.inputEnded = true
+		r.skipAgents = true
+	})
 }

@@ -66,7 +66,8 @@ func newResultMessage(e envelope, r *message.Result, status skiff.Status) result
 	case r.Failure == nil:
 		out.Result = &r.Text
 	case isServiceFailure(r.Ending):
-		out.Result, out.APIErrorStatus = &r.Failure.Text, r.Failure.Status
+		out.Result = &r.Failure.Text
+		out.APIErrorStatus = r.Failure.Status
 	default:
 		out.Errors = []string{r.Failure.Text}
 	}
@@ -74,7 +75,8 @@ func newResultMessage(e envelope, r *message.Result, status skiff.Status) result
 		out.NumTurns++ // clients expect the turn that was refused to count
 	}
 	for _, used := range t.Models {
-		model, u := status.Model, used.Usage
+		u := used.Usage
+		model := status.Model
 		if model.ID != used.Model {
 			model = provider.Lookup(used.Model)
 		}

@@ -60,7 +60,8 @@ func rewindTo(ctx context.Context, session *skiff.Session, id string, report fun
 	if err != nil {
 		return err
 	}
-	found, lastUserID := false, ""
+	var found bool
+	var lastUserID string
 	for _, m := range history {
 		_, isPrompt := m.Input()
 		switch {
@@ -73,7 +74,8 @@ func rewindTo(ctx context.Context, session *skiff.Session, id string, report fun
 		case m.Kind == message.Assistant:
 			found = strings.HasPrefix(id, replyPrefix(lastUserID, m.Reply))
 		case m.Kind == message.User:
-			found, lastUserID = found || m.ID == id, m.ID
+			found = found || m.ID == id
+			lastUserID = m.ID
 		}
 	}
 	if !found {

@@ -49,7 +49,7 @@ func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options)
 		return nil, err
 	}
 	defer func() {
-		if err != nil { // else hooks may still ask the host
+		if err != nil { // After a clean end, hooks may still call the host.
 			out.stop(err)
 		}
 		err = errors.Join(err, session.Close())
@@ -62,12 +62,12 @@ func Serve(ctx context.Context, start skiff.Options, in io.Reader, opts Options)
 			return conn.call(ctx, request)
 		}
 	}
-	h.handle(first) // before any event, so that a question left open follows the greeting
+	h.handle(first) // The reply to initialize must come before a question that was left open.
 	go h.dispatch()
 	return h.run(ctx)
 }
 
-// firstLine passes over those that ask for nothing.
+// firstLine returns the first prompt or request.
 func (c *connection) firstLine(ctx context.Context) (line, bool) {
 	for l := range c.lines.All(ctx) {
 		if l.Type == "user" || l.Type == "control_request" {

@@ -8,10 +8,10 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// warn writes a line for a person, apart from the output.
+// warn writes a line to standard error.
 func (o Options) warn(text string) { fmt.Fprintln(o.Stderr, "skiff: "+plain.Line(text)) }
 
-// report tells a person what they would otherwise wonder about.
+// report writes warnings, retries and denials to standard error.
 func (o Options) report(event message.Event) {
 	switch {
 	case event.Type == message.WarningReported:

@@ -7,10 +7,10 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A costMeter is what a job has cost. A session's totals would not do: they are those of
-// one conversation, which whoever is attached can clear or leave for another.
+// A costMeter adds up what a job has cost. A session's totals cover only one
+// conversation, which an attached user can clear or leave for another.
 type costMeter struct {
-	before float64 // this process began
+	before float64 // what the job had cost when this process began
 
 	mu     sync.Mutex
 	ledger cost.Ledger

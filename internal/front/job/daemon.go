@@ -24,13 +24,13 @@ import (
 // continuePrompt is the prompt of a conversation that is resumed with none.
 const continuePrompt = "Go on from where you stopped."
 
-// The causes of a daemon's end, beside that of its context.
+// These end a daemon, as the end of its parent context does.
 var (
 	errFinished = errors.New("finished")
 	errStopped  = errors.New("stopped")
 )
 
-// A Daemon is a job, in its own process.
+// A Daemon runs a job, in the process that was started for it.
 type Daemon struct {
 	session  *skiff.Session
 	cost     *costMeter
@@ -53,7 +53,8 @@ func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) 
 	opts.Attended = true
 	opts.AskServers = true
 	opts.Remembers = true
-	meter, observe := new(costMeter), opts.Observe
+	meter := new(costMeter)
+	observe := opts.Observe
 	opts.Observe = func(e message.Event) {
 		meter.observe(e)
 		if observe != nil {
@@ -94,12 +95,12 @@ func Start(ctx context.Context, store Store, opts skiff.Options, prompt string) 
 	return d, nil
 }
 
-// claim takes the job's folder, and makes the job known.
+// claim locks the job's folder, opens its socket and saves its record.
 func (d *Daemon) claim(ctx context.Context) error {
 	if err := cmp.Or(os.MkdirAll(d.job.folder, 0o700), os.Chmod(d.job.folder, 0o700)); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockTimeout) // those who list jobs hold the lock for a moment
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout) // Listing the jobs holds the lock for a moment.
 	defer cancel()
 	if _, err := d.lock.TryLockContext(ctx, pollInterval); err != nil {
 		return fmt.Errorf("lock %s: %w", d.lock, err)
@@ -114,7 +115,7 @@ func (d *Daemon) claim(ctx context.Context) error {
 
 func (d *Daemon) release() error {
 	if d.listener != nil {
-		_ = d.listener.Close() // it may be closed already
+		_ = d.listener.Close() // It may be closed already.
 		_ = os.Remove(d.job.path(socketFile))
 	}
 	return d.lock.Close()
@@ -141,7 +142,7 @@ func (d *Daemon) ID() string {
 // Warnings returns what the user should know of the set-up.
 func (d *Daemon) Warnings() []string { return d.session.Setup().Warnings }
 
-// CrashFile returns the path to which the process should write its last words.
+// CrashFile returns the path to which the process should write its standard error.
 func (d *Daemon) CrashFile() string { return d.job.path(crashFile) }
 
 // Run serves the job until its work is done and nobody is attached, or it is stopped.
@@ -160,7 +161,7 @@ func (d *Daemon) Run() error {
 	case errors.Is(cause, errStopped):
 		j.State = Stopped
 	default:
-		j.State, j.Failure = Failed, "it was ended: "+cause.Error()
+		j.fail("it was ended: " + cause.Error())
 	}
 	d.mu.Unlock()
 	j.Ended = time.Now()
@@ -193,23 +194,25 @@ func (d *Daemon) change(alter func()) {
 	d.saveOrEnd()
 }
 
-// saveOrEnd ends the daemon, or else brings its record up to date. The caller holds d.mu.
+// saveOrEnd ends a daemon that has finished, or saves its record if that has changed.
+// The caller holds d.mu.
 func (d *Daemon) saveOrEnd() {
 	switch j := d.currentRecord(); {
 	case d.ctx.Err() != nil:
 	case !j.State.Active() && len(d.subscribers) == 0:
 		d.end(errFinished)
-	case j != d.job && j.save() == nil: // a failure is tried again, and is no reason to stop work
+	case j != d.job && j.save() == nil: // A failed save is tried again at the next change.
 		d.job = j
 		if j.State == Waiting {
-			debug.FreeOSMemory() // it may wait for days, and the runtime would take minutes
+			debug.FreeOSMemory() // The job may wait for days, and the runtime takes minutes to do this.
 		}
 	}
 }
 
 // currentRecord returns the record as it should be. The caller holds d.mu.
 func (d *Daemon) currentRecord() Job {
-	j, status := d.job, d.session.Status()
+	j := d.job
+	status := d.session.Status()
 	j.Name = cmp.Or(status.Name, j.Name)
 	j.Transcript = status.Transcript
 	j.CostUSD = d.cost.usd()
@@ -224,7 +227,7 @@ func (d *Daemon) currentRecord() Job {
 	case d.result.Ending == message.AbortedStreaming || d.result.Ending == message.AbortedTools:
 		j.State = Stopped
 	default:
-		j.State, j.Failure = Failed, d.result.Failure.Text
+		j.fail(d.result.Failure.Text)
 	}
 	return j
 }

@@ -1,5 +1,5 @@
 // Package job runs a conversation in a process of its own, and lets other processes
-// find it, read it, attend it and stop it.
+// find it, read it, attach to it and stop it.
 //
 // A job has a folder under skiff's home, with its record, its socket and a lock. It
 // is alive for as long as it holds that lock: a pid or a socket proves nothing.
@@ -33,7 +33,7 @@ const (
 	Stopped State = "stopped"
 )
 
-// Active reports whether more is to come.
+// Active reports whether the job has more work to do.
 func (s State) Active() bool { return s == Running || s == Waiting }
 
 // The files in a job's folder.
@@ -58,10 +58,10 @@ type Summary struct {
 	Started time.Time `json:"started"`
 }
 
-// A Job is the record of one, as it stood when it was read.
+// A Job is a job's record, as it stood when it was read.
 type Job struct {
 	Summary
-	Prompt     string    `json:"prompt"` // its start
+	Prompt     string    `json:"prompt"` // the start of the first prompt
 	Transcript string    `json:"transcript"`
 	Origin     string    `json:"origin"` // the folder that it was started in
 	Worktree   string    `json:"worktree,omitempty"`
@@ -77,16 +77,21 @@ func (j Job) Alive() bool { return j.Ended.IsZero() }
 // ShortID is as much of the id as people are shown.
 func (j Job) ShortID() string { return fmt.Sprintf("%.8s", j.ID) }
 
-// Title is its name, or else the start of its prompt.
+// Title is the job's name, or else the start of its prompt.
 func (j Job) Title() string { return cmp.Or(j.Name, fmt.Sprintf("%.40s", j.Prompt)) }
 
-// conversation is the id of the one that the job was last in. It is the job's own,
-// unless someone who was attached left that for another.
+// conversation returns the id of the conversation that the job was last in. That is
+// the job's own id, unless an attached user moved to another conversation.
 func (j Job) conversation() string {
 	if fspath.Exists(j.Transcript) {
 		return transcript.ID(j.Transcript)
 	}
 	return j.ID
+}
+
+func (j *Job) fail(cause string) {
+	j.State = Failed
+	j.Failure = cause
 }
 
 func (j Job) path(name string) string { return filepath.Join(j.folder, name) }
@@ -114,7 +119,7 @@ func (j Job) ifEnded(do func()) {
 
 func load(folder string) (Job, error) {
 	j := Job{folder: folder}
-	// Held while reading, so that no process can start in between.
+	// Hold the lock while reading, so that no process can start meanwhile.
 	lock := flock.New(j.path(lockFile), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
 	defer lock.Close()
@@ -134,7 +139,7 @@ func load(folder string) (Job, error) {
 			j.Ended = info.ModTime()
 		}
 		if j.State.Active() {
-			j.State, j.Failure = Failed, "its process was killed"
+			j.fail("its process was killed")
 		}
 		if info, err := os.Stat(j.path(crashFile)); err == nil && info.Size() > 0 && j.State == Failed {
 			j.Failure = "its process died; see " + j.path(crashFile)
@@ -143,7 +148,7 @@ func load(folder string) (Job, error) {
 	return j, nil
 }
 
-// A Store is skiff's own folder, as the place of jobs.
+// A Store is the path of skiff's home, which holds the jobs' folders.
 type Store string
 
 func (s Store) folder(id string) string { return filepath.Join(string(s), "jobs", id) }
@@ -167,7 +172,7 @@ func (s Store) List() (jobs []Job) {
 func (s Store) prune() {
 	for _, j := range s.List() {
 		if !j.Alive() && time.Since(j.Ended) > keptFor {
-			j.ifEnded(func() { _ = os.RemoveAll(j.folder) }) // the next job tries again
+			j.ifEnded(func() { _ = os.RemoveAll(j.folder) }) // The next job tries again.
 		}
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-// A liveState is what someone who attaches has missed, and the transcript cannot tell.
+// A liveState is what a client that attaches needs to know, and the transcript lacks.
 type liveState struct {
-	turn        *message.Event // the start of the one that is running
+	turn        *message.Event // the start of the running turn
 	first, last string         // the ids of that turn's first message, and of the newest
 	streamed    []message.Event
 	questions   []message.Event
@@ -37,7 +37,7 @@ func (s *liveState) observe(e message.Event) {
 		s.streamed = nil
 	case message.QuestionAsked:
 		s.questions = append(s.questions, e)
-	case message.QuestionClosed: // copies of the scene share the slice
+	case message.QuestionClosed: // Copies of the state share the slice.
 		s.questions = slices.DeleteFunc(slices.Clone(s.questions), func(asked message.Event) bool { return asked.Question.ID == e.Question.ID })
 	case message.WarningReported:
 		s.warnings = append(s.warnings, e)
@@ -45,7 +45,7 @@ func (s *liveState) observe(e message.Event) {
 	}
 }
 
-// splitHistory splits a history, which may be newer than the scene, into the earlier turns
+// splitHistory splits a history, which may be newer than s, into the earlier turns
 // and the events of the running one. The next live event follows on from those.
 func (s *liveState) splitHistory(history []message.Message) (past []message.Message, events []message.Event) {
 	place := func(id string) int {

@@ -19,7 +19,8 @@ import (
 const (
 	followInterval = 200 * time.Millisecond
 	// How much of a tool's input and result is printed.
-	shownColumns, shownLines = 300, 10
+	shownColumns = 300
+	shownLines   = 10
 )
 
 // Print writes the conversation as text that is safe for a terminal. With follow it
@@ -48,10 +49,11 @@ func (j Job) Print(out io.Writer, follow bool, waiting func()) (Job, error) {
 
 // A tail reads a transcript that may be growing, or not exist yet.
 type tail struct {
-	path, dir  string
-	file       *os.File
-	lines      *bufio.Reader
-	line, part []byte // what is left of a whole line; the start of one that is being written
+	path, dir string
+	file      *os.File
+	lines     *bufio.Reader
+	line      []byte // the unread rest of a whole line
+	part      []byte // the start of a line that is still being written
 }
 
 // print writes the records that have come since it last did.
@@ -84,7 +86,8 @@ func (t *tail) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		t.line, t.part = t.part, nil
+		t.line = t.part
+		t.part = nil
 	}
 	n := copy(p, t.line)
 	t.line = t.line[n:]
@@ -107,7 +110,7 @@ func render(r transcript.Record, dir string) string {
 	for _, block := range r.Content {
 		switch {
 		case block.Type == message.TextBlock && r.Kind == message.Assistant:
-			b.WriteString(plain.Text(block.Text) + "\n") // an open escape must not take the rest
+			b.WriteString(plain.Text(block.Text) + "\n") // An unfinished escape sequence must not swallow what follows.
 		case block.Type == message.ToolUseBlock:
 			b.WriteString("• " + clip(describeCall(block, r.Label(block), dir)) + "\n")
 		case block.Type == message.ToolResultBlock:

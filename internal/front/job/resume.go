@@ -19,7 +19,7 @@ func (s Store) Resume(opts *skiff.Options) error {
 	}
 	all := s.List()
 	found := matching(all, opts.Resume)
-	if len(found) > 0 { // a name in this folder goes first, job or not
+	if len(found) > 0 { // A conversation of this name in this folder goes first, even if it is no job.
 		if path, ok := (transcript.Store{Home: string(s), Dir: opts.Dir}).ByName(opts.Resume); ok {
 			found = matching(all, transcript.ID(path))
 		}
@@ -71,12 +71,15 @@ func (s Store) Foreground(id string, run func() error) error {
 	turns, spent := turnsAndCost(before.Transcript)
 	err := run()
 	j, _ := load(before.folder)
-	if now, usd := turnsAndCost(j.Transcript); now > turns && j.Started.Equal(before.Started) { // else run was a daemon
-		j.State, j.Failure, j.CostUSD, j.Ended = Done, "", max(usd, j.CostUSD+usd-spent), time.Now()
+	if now, usd := turnsAndCost(j.Transcript); now > turns && j.Started.Equal(before.Started) { // A daemon would have saved a record of its own.
+		j.State = Done
+		j.Failure = ""
+		j.CostUSD = max(usd, j.CostUSD+usd-spent)
+		j.Ended = time.Now()
 		if err != nil {
-			j.State, j.Failure = Failed, "it was resumed in the foreground, and did not finish"
+			j.fail("it was resumed in the foreground, and did not finish")
 		}
-		j.ifEnded(func() { _ = j.save() }) // an old row is no reason to fail the run
+		j.ifEnded(func() { _ = j.save() }) // A stale record is no reason to fail the run.
 	}
 	return err
 }

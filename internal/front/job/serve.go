@@ -26,7 +26,7 @@ func (d *Daemon) accept(serving *sync.WaitGroup) {
 		switch conn, err := d.listener.Accept(); {
 		case errors.Is(err, net.ErrClosed):
 			return
-		case err != nil: // out of files, for now
+		case err != nil: // The process is out of file descriptors for now.
 			time.Sleep(pollInterval)
 		default:
 			serving.Go(func() { d.serve(conn) })

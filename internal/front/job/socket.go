@@ -22,7 +22,7 @@ func (j Job) listen() (listener *net.UnixListener, err error) {
 	if err != nil {
 		return nil, err
 	}
-	listener.SetUnlinkOnClose(false) // its address may be gone by then
+	listener.SetUnlinkOnClose(false) // The link in its address may be gone by then.
 	if err := os.Chmod(j.path(socketFile), 0o600); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
@@ -37,13 +37,13 @@ func (j Job) dial(ctx context.Context) (conn net.Conn, err error) {
 	return conn, err
 }
 
-// withAddress reaches a socket whose path is too long through a passing link. The
+// withAddress reaches a socket whose path is too long through a temporary link. The
 // socket itself stays in skiff's home, where no confined command can write.
 func (j Job) withAddress(use func(address string) error) error {
 	if path := j.path(socketFile); len(path) <= maxAddress {
 		return use(path)
 	}
-	short, err := os.MkdirTemp("/tmp", "skiff-") // TMPDIR may be as long as the home
+	short, err := os.MkdirTemp("/tmp", "skiff-") // TMPDIR may be too long as well.
 	if err != nil {
 		return fmt.Errorf("%w; set SKIFF_HOME to a shorter path", err)
 	}

@@ -25,7 +25,7 @@ func (j Job) Stop(ctx context.Context) error {
 	defer lock.Close()
 	stopCtx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
-	// Whoever may not reach the job may not kill it. Other failures may mean that it is ending.
+	// A user who may not reach the job may not kill it. Any other failure may mean that it is ending.
 	err := remote{j}.do(stopCtx, request{Method: "Stop"})
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 		return err
@@ -38,7 +38,7 @@ func (j Job) Stop(ctx context.Context) error {
 	if err != nil || !j.Alive() {
 		return err
 	}
-	process, err := os.FindProcess(j.PID) // the lock vouches for the pid
+	process, err := os.FindProcess(j.PID) // The lock is held, so the pid is still the job's.
 	if err == nil {
 		err = process.Kill()
 	}
@@ -48,6 +48,7 @@ func (j Job) Stop(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot end the job %s: %w; look at the process %d", j.ShortID(), err, j.PID)
 	}
-	j.State, j.Ended = Stopped, time.Now()
+	j.State = Stopped
+	j.Ended = time.Now()
 	return j.save()
 }

@@ -34,7 +34,7 @@ type User interface {
 // An Option is one answer to a question.
 type Option struct{ Label, Detail string }
 
-// Options say whose set-up to change, and settle questions in advance.
+// Options say which set-up to change, and answer some questions in advance.
 type Options struct {
 	// Session is how skiff would start, which decides the providers and their addresses.
 	// Its Model, if set, is to become the user's model setting.
@@ -72,7 +72,7 @@ func newFlow(opts Options, user User) (*flow, error) {
 	return &flow{Options: opts, user: user, config: cfg, router: router, store: router.Store()}, nil
 }
 
-// A Result is what has come of a login.
+// A Result is the outcome of a login.
 type Result struct {
 	Provider string
 	// Model is one of the provider's, or "" if none is known.

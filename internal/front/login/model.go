@@ -12,7 +12,7 @@ import (
 	"github.com/skiff/skiff/internal/model/credential"
 )
 
-// ensureModel sees to it that skiff starts with no flags. It changes the user's model
+// ensureModel makes sure that skiff starts with no flags. It changes the user's model
 // setting if skiff would otherwise not start, or if they agree.
 func (f *flow) ensureModel(ctx context.Context, login credential.Login) (Result, error) {
 	result := Result{Provider: login.Provider, Model: f.namedModel(login.Provider)}
@@ -115,7 +115,7 @@ func (f *flow) mayChange(ctx context.Context, before skiff.Setup, model string) 
 	return err == nil && choice == 0, unlessCancelled(err)
 }
 
-// unlessCancelled is for a question that comes after the login has been saved.
+// unlessCancelled ignores a cancelled question, since the login has been saved by then.
 func unlessCancelled(err error) error {
 	if errors.Is(err, ErrCancelled) {
 		return nil

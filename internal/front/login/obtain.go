@@ -92,7 +92,7 @@ func (f *flow) useProfile(login *credential.Login, name string) error {
 	return err
 }
 
-// readKey asks again after a slip, if there is somebody to ask.
+// readKey asks again after a bad key, if there is somebody to ask.
 func (f *flow) readKey(ctx context.Context, login credential.Login) (string, error) {
 	if page := serviceAt(login.Provider, login.Address).keysPage; page != "" && !f.Scripted {
 		f.user.Say("You can make a key here:")

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/model/endpoint"
 	"github.com/skiff/skiff/internal/model/transport"
@@ -24,7 +25,7 @@ import (
 )
 
 const (
-	signInTime   = 10 * time.Minute // which is how long OpenRouter's code lasts
+	signInTime   = 10 * time.Minute // OpenRouter's code lasts this long.
 	exchangeTime = 30 * time.Second
 	maxAnswer    = 64 << 10
 )
@@ -157,10 +158,7 @@ type exchangeAnswer struct {
 func (s *signIn) exchange(ctx context.Context, code string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, exchangeTime)
 	defer cancel()
-	body, err := json.Marshal(exchangeRequest{code, s.verifier, "S256"})
-	if err != nil {
-		return "", err
-	}
+	body := jsonc.Encode(exchangeRequest{code, s.verifier, "S256"})
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.api.JoinPath("auth/keys").String(), bytes.NewReader(body))
 	if err != nil {
 		return "", err
@@ -172,7 +170,7 @@ func (s *signIn) exchange(ctx context.Context, code string) (string, error) {
 	}
 	defer res.Body.Close()
 	var answer exchangeAnswer
-	_ = json.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(&answer) // an odd answer has no key
+	_ = json.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(&answer) // A malformed answer has no key.
 	if key, err := parseKey(answer.Key); err == nil && res.StatusCode == http.StatusOK {
 		return key, nil
 	}
