@@ -53,7 +53,7 @@ func (m *mcpCommands) sub(use, short string, words int, run func(ctx context.Con
 			if err != nil {
 				return err
 			}
-			if m.cfg, err = config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Trust: m.trust}); err != nil {
+			if m.cfg, err = config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Trust: m.trust, Names: opts.OptionNames}); err != nil {
 				return err
 			}
 			m.dir = opts.Dir

@@ -64,6 +64,7 @@ func newFlow(opts Options, user User) (*flow, error) {
 	s := opts.Session
 	cfg, err := config.Load(config.Options{
 		Dir: s.Dir, Env: s.Env, Sources: s.SettingSources, Extra: s.Settings, Bare: s.Bare, Trust: s.Trust || s.Mode == message.ModeBypass,
+		Names: s.OptionNames,
 	})
 	if err != nil {
 		return nil, err
