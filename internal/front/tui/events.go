@@ -91,11 +91,11 @@ func newInput(e message.Event, t *turn) *message.Input {
 func printEvent(s *render.Printer, e message.Event, now time.Time) {
 	switch e.Type {
 	case message.ReplyStreamed:
-		s.Delta(e.Delta)
+		s.Delta(e.Delta, e.Label)
 	case message.ReplyWithdrawn:
 		s.Withdraw()
 	case message.MessageAdded:
-		s.Message(*e.Message, e.Response, now)
+		s.Message(*e.Message, now)
 	case message.CallProgressed:
 		s.Progress(e.Progress, now)
 	case message.SubagentSpoke:

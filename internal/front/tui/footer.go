@@ -25,7 +25,7 @@ func (a *app) footer(width int, now time.Time) string {
 		advice = ""
 	case a.turn != nil && !a.editor.Empty():
 		advice = "enter steers · tab queues"
-	case a.turn != nil && a.turn.phase == running && a.printer.Running() == "Bash":
+	case a.turn != nil && a.turn.phase == running && a.printer.RunsCommand():
 		advice = "esc stops · ctrl+b backgrounds"
 	case a.turn != nil:
 		advice = "esc stops"

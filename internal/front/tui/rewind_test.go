@@ -96,7 +96,9 @@ func TestAResumedEditKeepsItsLineNumbers(t *testing.T) {
 	term.shows("1 turn")
 	term.press(enter)
 	term.shows("resumed ")
-	term.shows("cart.py  +1 -1\n        7 - old\n        7 + new\n\nthe end")
+	term.until("the diff to be replayed", func() bool {
+		return strings.Count(term.text(), "        6\n        7 - old\n        7 + new\n\nthe end") == 2
+	})
 }
 
 func TestAResumeShowsTheCallThatACrashCutOff(t *testing.T) {

@@ -21,8 +21,12 @@ import (
 	"github.com/skiff/skiff/internal/base/racetest"
 	"github.com/skiff/skiff/internal/front/tui/dialog"
 	"github.com/skiff/skiff/internal/front/tui/styled"
+	"github.com/skiff/skiff/internal/tools/file"
+	"github.com/skiff/skiff/internal/tools/shell"
+	"github.com/skiff/skiff/internal/tools/web"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/tool"
 )
 
 // key returns the press of a named key, or else of a text.
@@ -110,9 +114,24 @@ func wantResult(t *testing.T, d dialog.Dialog, keys string, want tea.Msg) {
 
 func answered(a message.Answer) tea.Msg { return dialog.Answered{ID: "q", Answer: a} }
 
-func consent(dir, tool string, input map[string]any, why message.Decision) dialog.Dialog {
-	raw, _ := json.Marshal(input)
-	return dialog.Ask(message.Question{ID: "q", Tool: tool, Input: raw, Dir: dir, Consent: &why}, environ.Env{"HOME=/home/u"})
+func consent(dir, name string, input map[string]any, why message.Decision) dialog.Dialog {
+	return consentTo(message.Question{ID: "q", Tool: name, Dir: dir, Consent: &why}, input)
+}
+
+// consentTo gives a question its input, and the label and preview that a session would.
+func consentTo(q message.Question, input map[string]any) dialog.Dialog {
+	q.Input, _ = json.Marshal(input)
+	call := &tool.Call{Input: q.Input, Dir: q.Dir, PartOf: q.PartOf}
+	for _, t := range []tool.Tool{new(shell.Shell).Bash(), file.Read(), file.Edit(), file.Write(), web.Fetch(web.FetchOptions{})} {
+		if t.Spec().Name != q.Tool {
+			continue
+		}
+		q.Label = tool.Describe(t, call)
+		if previewer, ok := t.(tool.Previewer); ok {
+			q.Preview = previewer.Preview(call)
+		}
+	}
+	return dialog.Ask(q, environ.Env{"HOME=/home/u"})
 }
 
 func TestViewsStayInBounds(t *testing.T) {

@@ -1,23 +1,19 @@
 package dialog
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/skiff/skiff/internal/base/environ"
-	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/front/tui/styled"
-	"github.com/skiff/skiff/internal/guard/shellscan"
 	"github.com/skiff/skiff/message"
 )
 
 // marked shows the whole of text, and the reason under the part that it is about.
 // Other parts are only underlined. An arrow starts each row that only continues a
 // line, since a line break in a command means something.
-func marked(text, part string, others []string, reason string, width int) (rows []string) {
+func marked(text string, consent message.Decision, reason string, width int) (rows []string) {
 	const continued = "↳ "
+	part := consent.Part
 	text = styled.Reveal(text)
 	start, end := 0, 0
 	if shown := styled.Reveal(part); shown != "" && strings.Count(text, shown) == 1 { // a part that occurs twice cannot be pointed at
@@ -25,8 +21,9 @@ func marked(text, part string, others []string, reason string, width int) (rows 
 		end = start + len(shown)
 	}
 	marks := make([]bool, len(text))
-	for _, other := range others {
-		for at := 0; strings.Contains(text[at:], other); at += len(other) {
+	for _, other := range consent.Others {
+		other = styled.Reveal(other)
+		for at := 0; other != "" && strings.Contains(text[at:], other); at += len(other) {
 			at += strings.Index(text[at:], other)
 			mark(marks[at : at+len(other)])
 		}
@@ -58,7 +55,7 @@ func marked(text, part string, others []string, reason string, width int) (rows 
 	if !explained {
 		rows = append(rows, explain(part, reason, width)...)
 	}
-	return rows
+	return append(rows, nameOthers(consent.Others, width)...)
 }
 
 func mark(bytes []bool) {
@@ -81,31 +78,6 @@ func underlined(row string, marks []bool) (out string) {
 	return out
 }
 
-// otherParts keeps the rest of a compound command from passing for allowed, since a
-// decision names one part only. It returns, ready to show, each that does more than
-// read in dir. A single rule that settles it all speaks for itself.
-func otherParts(command string, consent message.Decision, dir string, env environ.Env) (parts []string) {
-	if consent.Part == "" || len(consent.Rules) == 1 {
-		return nil
-	}
-	add := func(part string) {
-		if shown := styled.Reveal(part); !strings.Contains(consent.Part, part) && !slices.Contains(parts, shown) {
-			parts = append(parts, shown)
-		}
-	}
-	for _, step := range shellscan.Analyze(command, dir, env.Home()) {
-		if step.Effect != shellscan.Reads || step.Doubt != "" {
-			add(step.Text)
-		}
-		for _, file := range step.Files {
-			if file.Use >= shellscan.Write || file.Path == "" || !fspath.Within(fspath.Real(file.Path), fspath.Real(dir)) {
-				add(cmp.Or(file.Redirect, step.Text))
-			}
-		}
-	}
-	return parts
-}
-
 // nameOthers lists the underlined parts, for a terminal that shows no underlines.
 func nameOthers(parts []string, width int) []string {
 	const most, cells = 4, 30
@@ -114,7 +86,7 @@ func nameOthers(parts []string, width int) []string {
 	}
 	var names []string
 	for _, part := range parts[:min(len(parts), most)] {
-		names = append(names, styled.Cut(strings.Join(strings.Fields(part), " "), cells))
+		names = append(names, styled.Cut(strings.Join(strings.Fields(styled.Reveal(part)), " "), cells))
 	}
 	if over := len(parts) - most; over > 0 {
 		names = append(names, fmt.Sprintf("%d more", over))

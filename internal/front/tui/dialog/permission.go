@@ -39,7 +39,7 @@ func newPermission(q message.Question, env environ.Env) *permission {
 	p := &permission{id: q.ID, subject: describe(q, consent, env)}
 	p.menu.options = []option{{label: "Once"}, {label: "Refuse"}}
 	switch {
-	case consent.Mode == message.ModeAcceptEdits && (q.Tool != "Bash" || len(consent.Rules) == 0):
+	case consent.Mode == message.ModeAcceptEdits && (q.Label.Kind != message.CallExecute || len(consent.Rules) == 0):
 		p.mode = consent.Mode
 		p.menu.options = slices.Insert(p.menu.options, alwaysOption, option{label: "Allow edits for this session"})
 	case len(consent.Rules) > 0:

@@ -1,7 +1,6 @@
 package dialog_test
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +17,11 @@ import (
 
 func run(command, part string, rules ...string) dialog.Dialog {
 	return consent("/home/u/shop", "Bash", map[string]any{"command": command}, message.Decision{Reason: "no rule covers this", Part: part, Rules: rules})
+}
+
+// runAll is run for a command that has other parts which need consent.
+func runAll(command, part string, others ...string) dialog.Dialog {
+	return consent("/home/u/shop", "Bash", map[string]any{"command": command}, message.Decision{Reason: "no rule covers this", Part: part, Others: others})
 }
 
 func install() dialog.Dialog {
@@ -42,7 +46,8 @@ func TestPermissionMarksThePart(t *testing.T) {
 │   2 Always here: Bash(npm install *)      e edits rule
 │   3 Refuse
 │ tab adds a note · esc stops`)
-	wantView(t, run("echo 山\x1b[8m\r\u202e # "+strings.Repeat("x", 20)+"\nrm 川", "rm 川"), 40, 12, `
+	echo := "echo 山\x1b[8m\r\u202e # " + strings.Repeat("x", 20)
+	wantView(t, runAll(echo+"\nrm 川", "rm 川", echo), 40, 12, `
 ┌ Run in ~/shop?
 │ echo 山\x1b[8m\r\u202e # xxxxxxxxxxx
 │ ↳ xxxxxxxxx
@@ -56,8 +61,8 @@ func TestPermissionMarksThePart(t *testing.T) {
 	wantShown(t, run(`echo "rm x"; rm x`, "rm x"), "no rule covers this: rm x")
 }
 
-func TestPermissionMarksTheOtherPartsThatDoMoreThanRead(t *testing.T) {
-	d := run("ls && touch a; cat b /etc/x | wc -l >c 2>/dev/null; rm -r y", "touch a")
+func TestPermissionMarksTheOtherParts(t *testing.T) {
+	d := runAll("ls && touch a; cat b /etc/x | wc -l >c 2>/dev/null; rm -r y", "touch a", "cat b /etc/x", ">c", "rm -r y")
 	wantView(t, d, 72, 12, `
 ┌ Run in ~/shop?
 │ ls && touch a; cat b /etc/x | wc -l >c 2>/dev/null; rm -r y
@@ -72,7 +77,7 @@ func TestPermissionMarksTheOtherPartsThatDoMoreThanRead(t *testing.T) {
 			t.Errorf("%q is not underlined in %q", part, rows[1])
 		}
 	}
-	wantShown(t, run("a; b; c; d; e; f; g", "a"), "b · c · d · e · 2 more")
+	wantShown(t, runAll("a; b; c; d; e; f; g", "a", "b", "c", "d", "e", "f", "g"), "b · c · d · e · 2 more")
 }
 
 func TestReadShowsItsPath(t *testing.T) {
@@ -147,7 +152,7 @@ func TestLongCommandScrolls(t *testing.T) {
 	for n := range 30 {
 		lines, rules = append(lines, fmt.Sprintf("step%02d", n)), append(rules, fmt.Sprintf("Bash(rule%02d)", n))
 	}
-	d := run(strings.Join(lines, "\n"), "step29")
+	d := runAll(strings.Join(lines, "\n"), "step29", lines[:29]...)
 	wantView(t, d, 40, 8, `
 ┌ Run in ~/shop?
 │ step00
@@ -239,8 +244,7 @@ func TestAPartOfAPatchSaysWhatItDoes(t *testing.T) {
 		"Move a to b?  +1 -1":         {"file_path": to, "content": "one\n2\n", "moved_from": path},
 		"Remove a, which moves to b?": {"file_path": path, "content": "", "delete": true, "moved_to": to},
 	} {
-		raw, _ := json.Marshal(input)
-		wantShown(t, dialog.Ask(message.Question{Tool: "Write", PartOf: "apply_patch", Input: raw, Dir: dir, Consent: &message.Decision{}}, nil), want, "part of a patch")
+		wantShown(t, consentTo(message.Question{Tool: "Write", PartOf: "apply_patch", Dir: dir, Consent: &message.Decision{}}, input), want, "part of a patch")
 	}
 	// A model cannot pass off a Write as something else.
 	wantShown(t, consent(dir, "Write", map[string]any{"file_path": path, "content": "x", "moved_to": to}, message.Decision{}), "Overwrite a?")

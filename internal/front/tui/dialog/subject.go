@@ -3,9 +3,12 @@ package dialog
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/front/tui/diff"
 	"github.com/skiff/skiff/internal/front/tui/markdown"
 	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
@@ -30,43 +33,29 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 	if consent.Source != "" {
 		reason += " in " + revealLine(fspath.Shorten(consent.Source, q.Dir, env.Home()))
 	}
-	var (
-		s       = subject{pinned: markStyle.Paint(reason)}
-		command struct {
-			Command    string `json:"command"`
-			Background bool   `json:"run_in_background"`
-			Unconfined bool   `json:"dangerouslyDisableSandbox"`
-		}
-		fetch struct {
-			URL string `json:"url"`
-		}
-		read struct {
-			Path string `json:"file_path"`
-		}
-		change fileChange
-	)
-	switch {
-	case q.Tool == "Bash" && json.Unmarshal(q.Input, &command) == nil:
+	s := subject{pinned: markStyle.Paint(reason)}
+	show := func(text string) {
+		s.body.render = func(width int) []string { return marked(text, consent, reason, width) }
+	}
+	switch label := q.Label; {
+	case q.Preview != nil:
+		s.showChange(q, reason, env)
+	case label.Kind == message.CallExecute:
 		s.title = "Run in " + revealLine(fspath.Shorten(q.Dir, "", env.Home()))
-		if command.Background {
+		if label.Background {
 			s.title += ", in the background"
 		}
-		if command.Unconfined {
+		if label.Unconfined {
 			s.title += ", outside the sandbox"
 		}
 		s.title += "?"
-		others := otherParts(command.Command, consent, q.Dir, env)
-		s.body.render = func(width int) []string {
-			return append(marked(command.Command, consent.Part, others, reason, width), nameOthers(others, width)...)
-		}
-	case q.Tool == "WebFetch" && json.Unmarshal(q.Input, &fetch) == nil:
+		show(label.Subject)
+	case label.Kind == message.CallFetch && label.URL != "":
 		s.title = "Fetch this page?"
-		s.body.render = func(width int) []string { return marked(fetch.URL, consent.Part, nil, reason, width) }
-	case q.Tool == "Read" && json.Unmarshal(q.Input, &read) == nil:
+		show(label.URL)
+	case label.Kind == message.CallRead && len(label.Paths) == 1:
 		s.title = "Read this file?"
-		s.body.render = func(width int) []string { return marked(read.Path, consent.Part, nil, reason, width) }
-	case (q.Tool == "Edit" || q.Tool == "Write") && json.Unmarshal(q.Input, &change) == nil:
-		s.title, s.body.render, s.preamble = change.describe(q, reason, env)
+		show(label.Paths[0])
 	default:
 		s.title = "Use " + revealLine(q.Tool) + "?"
 		lines := markdown.Highlight(indented(q.Input), "json")
@@ -78,6 +67,51 @@ func describe(q message.Question, consent message.Decision, env environ.Env) sub
 		}
 	}
 	return s
+}
+
+// showChange sets the title and body from the question's preview of a change to a file.
+func (s *subject) showChange(q message.Question, reason string, env environ.Env) {
+	var notes []string
+	if q.PartOf != "" {
+		notes = append(notes, "This is part of a patch. If you refuse it, no file is changed.")
+	}
+	if q.Preview.Link != "" {
+		notes = append(notes, "It is a link to "+revealLine(q.Preview.Link))
+	}
+	if q.Preview.Caveat != "" {
+		notes = append(notes, oneLine(q.Preview.Caveat))
+	}
+	hunks := diff.ParseUnified(q.Preview.Diff)
+	added, removed := diff.Count(hunks)
+	s.title = fmt.Sprintf("%s?  +%d -%d", action(q.Preview, q.Dir, env), added, removed)
+	s.body.render = func(width int) (rows []string) {
+		for _, note := range notes {
+			rows = append(rows, styled.Italic.Wrap(note, width)...)
+		}
+		return slices.Concat(rows, diff.Render(hunks, width, 0), explain("", reason, width))
+	}
+	if len(notes) == 0 && len(hunks) > 0 {
+		s.preamble = func(width int) int { return len(diff.Render([]diff.Hunk{hunks[0].LeadingContext()}, width, 0)) }
+	}
+}
+
+// action says what a change would do to its file.
+func action(p *message.Preview, dir string, env environ.Env) string {
+	name := func(path string) string { return revealLine(fspath.Shorten(path, dir, env.Home())) }
+	switch p.Action {
+	case message.FileCreate:
+		return "Create " + name(p.Path)
+	case message.FileOverwrite:
+		return "Overwrite " + name(p.Path)
+	case message.FileDelete:
+		return "Delete " + name(p.Path)
+	case message.FileMoveIn:
+		return "Move " + name(p.Other) + " to " + name(p.Path)
+	case message.FileMoveOut:
+		return "Remove " + name(p.Path) + ", which moves to " + name(p.Other)
+	default:
+		return "Edit " + name(p.Path)
+	}
 }
 
 func indented(input json.RawMessage) string {

@@ -10,6 +10,9 @@ import (
 	"github.com/skiff/skiff/internal/front/tui/styled"
 )
 
+// maxFileKB is the most that a dialog reads of a file.
+const maxFileKB = 1024
+
 // Trusted is the result of [Trust].
 type Trusted struct{ Trust bool }
 
@@ -51,7 +54,7 @@ func (t *trust) read() (lines []string) {
 	for _, path := range t.files {
 		lines = append(lines, styled.Bold.Paint(revealLine(path)))
 		if text, err := textfile.Read(path, maxFileKB); err != nil {
-			lines = append(lines, styled.Red.Paint(unreadable(err)))
+			lines = append(lines, styled.Red.Paint("The file cannot be shown ("+oneLine(err.Error())+")."))
 		} else {
 			lines = append(lines, strings.Split(styled.Reveal(strings.TrimSuffix(text, "\n")), "\n")...)
 		}

@@ -3,6 +3,7 @@ package diff
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,10 +13,16 @@ import (
 
 // A Hunk is a run of changed lines with their context.
 type Hunk struct {
-	OldStart int `json:"oldStart"`
-	NewStart int `json:"newStart"`
+	OldStart, NewStart int
 	// Lines each start with " ", "-" or "+", or with `\` for a note on the line before.
-	Lines []string `json:"lines"`
+	Lines []string
+}
+
+// LeadingContext returns the unchanged lines that h starts with.
+func (h Hunk) LeadingContext() Hunk {
+	changed := slices.IndexFunc(h.Lines, func(line string) bool { return !strings.HasPrefix(line, " ") })
+	h.Lines = h.Lines[:max(changed, 0)]
+	return h
 }
 
 // Between returns the hunks that turn before into after.

@@ -1,12 +1,11 @@
 package render
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/styled"
@@ -14,8 +13,6 @@ import (
 )
 
 const (
-	// userShell is the name of the call that a ! line is shown as.
-	userShell  = "!"
 	margin     = "        " // under a row's subject
 	tailRows   = 5
 	minSubject = 8 // cells
@@ -23,24 +20,15 @@ const (
 
 // A call is a tool call that has no result yet.
 type call struct {
-	id, name string
-	input    string // JSON, or the start of it
-	received int    // bytes of an input that is still streaming
+	id       string
+	label    message.Label
+	input    json.RawMessage // nil until it is whole
+	byUser   bool            // it stands for a ! line
+	received int             // bytes of an input that is still streaming
 	began    time.Time
 	progress string
 	lines    int      // that a command has printed
 	inner    []string // the ids of its sub-agent's calls
-}
-
-func (c call) field(name string) string { return gjson.Get(c.input, name).String() }
-
-// unwrapped returns the call that a CallTool stands for, or else c itself.
-func (c call) unwrapped() call {
-	if name := c.field("name"); c.name == "CallTool" && name != "" {
-		// The input may come as a string of JSON, which reads the same.
-		c.name, c.input = name, c.field("input")
-	}
-	return c
 }
 
 // find returns an open call, or nil. Finding an unfinished call of a replay reopens them all.
@@ -57,16 +45,15 @@ func (p *Printer) find(id string) *call {
 }
 
 // expect notes a call whose input is whole.
-func (p *Printer) expect(b message.Block) {
+func (p *Printer) expect(b message.Block, label message.Label) {
 	c := p.find(b.CallID)
 	if c == nil {
 		c = &call{id: b.CallID}
 		p.calls = append(p.calls, c)
 	}
-	c.name = b.Name
-	c.input = string(b.Input)
+	c.label = label
+	c.input = b.Input
 	c.received = 0
-	*c = c.unwrapped()
 }
 
 // StartNextCall starts the clock of the first call that has no result, as when the user
@@ -80,7 +67,7 @@ func (p *Printer) StartNextCall(now time.Time) {
 	if first.progress == "" { // with progress, it has been running beside others
 		first.began = now
 	}
-	if first.name != "Read" {
+	if first.label.Kind != message.CallRead {
 		p.flushReads() // a dialog for this call would hide the live rows
 	}
 }
@@ -96,20 +83,14 @@ func (p *Printer) Progress(progress *message.Progress, now time.Time) {
 	}
 	c.progress = progress.Text
 	c.lines = progress.Lines
-	if c.name != "Bash" && c.name != userShell { // a sub-agent's calls name their files in full
+	if c.label.Kind != message.CallExecute { // a sub-agent's calls name their files in full
 		c.progress = strings.ReplaceAll(progress.Text, " "+p.dir+string(filepath.Separator), " ")
 	}
 }
 
-// Running returns the name of the first tool that has yet to answer, or "".
-func (p *Printer) Running() string {
-	switch {
-	case len(p.calls) == 0:
-		return ""
-	case p.calls[0].name == userShell:
-		return "Bash"
-	}
-	return p.calls[0].name
+// RunsCommand reports whether the first call that has no result is a shell command.
+func (p *Printer) RunsCommand() bool {
+	return len(p.calls) > 0 && p.calls[0].label.Kind == message.CallExecute
 }
 
 func (p *Printer) running(c *call, now time.Time) []string {
@@ -124,7 +105,7 @@ func (p *Printer) running(c *call, now time.Time) []string {
 		status = strings.TrimPrefix(status+", "+plain.Count(c.lines, "line"), ", ")
 	}
 	tail := p.quote(last(split(c.progress), p.tail), 1)
-	if c.name == userShell {
+	if c.byUser {
 		return tail
 	}
 	return append([]string{p.row(styled.Cyan, c, styled.Faint.Paint(status))}, tail...)
@@ -132,8 +113,7 @@ func (p *Printer) running(c *call, now time.Time) []string {
 
 // row draws a call on one line. The subject is cut to make room for the status.
 func (p *Printer) row(style styled.Style, c *call, status string) string {
-	verb, subject := p.describe(c.unwrapped())
-	return p.labelled(style, verb, subject, status)
+	return p.labelled(style, OneLine(c.label.Verb), p.subject(c.label), status)
 }
 
 func (p *Printer) labelled(style styled.Style, verb, subject, status string) string {

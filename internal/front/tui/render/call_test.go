@@ -1,7 +1,6 @@
 package render_test
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -17,45 +16,51 @@ func live(s *render.Printer) string {
 }
 
 func TestRows(t *testing.T) {
-	for _, c := range []struct{ name, input, response, want string }{
-		{
-			"Agent", `{"prompt":"long","description":"Find totals","subagent_type":"Explore"}`,
-			`{"status":"completed","agentId":"a1","totalTokens":12300,"totalToolUseCount":4,"totalDurationMs":65000}`,
-			"  agent Explore: Find totals  4 calls, 12k tokens, 1m 5s",
-		},
-		{"Task", `{"description":"Look"}`, `{"status":"async_launched","agentId":"a1"}`, "  agent general-purpose: Look  in the background"},
-		{"Bash", `{"command":"make serve","run_in_background":true}`, ``, "  run   make serve  in the background"},
-		{"SendMessage", `{"message":"go\non","to":"a1"}`, ``, "  tell  a1: go ↵ on"},
-		{"Skill", `{"skill":"deploy","args":"staging"}`, ``, "  skill deploy staging"},
-		{"ToolSearch", `{"query":"select:A,B"}`, `{"matches":["A","B"]}`, "  tools A, B  2 loaded"},
-		{"NotebookEdit", `{"notebook_path":"/shop/n.ipynb","cell_id":"c1","edit_mode":"delete"}`, ``, "  edit  n.ipynb  cell c1 · delete"},
-		{"mcp__db__run__sql", `{"limit":3,"sql":"select\u001b[2J 1"}`, `{"numFiles":9}`, "  mcp   db run__sql: select 1  1 line"},
-		{"CallTool", `{"name":"mcp__db__ping"}`, ``, "  mcp   db ping  1 line"},
-		{"CallTool", `{"name":"Bash","input":{"command":"ls"}}`, ``, "  run   ls  1 line"},
+	type (
+		label   = message.Label
+		outcome = message.Outcome
+	)
+	for _, c := range []struct {
+		label   label
+		outcome outcome
+		want    string
+	}{
+		{label{Verb: "agent", Target: "Explore", Subject: "Find totals"}, outcome{Calls: 4, Tokens: 12300}, "  agent Explore: Find totals  4 calls, 12k tokens, 1m 5s"},
+		{label{Verb: "agent", Target: "general-purpose", Subject: "Look"}, outcome{Background: true}, "  agent general-purpose: Look  in the background"},
+		{run("make serve"), outcome{Background: true}, "  run   make serve  1m 5s, in the background"},
+		{label{Verb: "tell", Target: "a1", Subject: "go\non"}, outcome{}, "  tell  a1: go ↵ on"},
+		{label{Verb: "tools", Subject: "A, B"}, outcome{Summary: "2 loaded"}, "  tools A, B  2 loaded"},
+		{label{Verb: "grep", Subject: "x", In: "/shop/src"}, outcome{}, "  grep  x in src"},
+		{label{Verb: "fetch", URL: "https://example.test/"}, outcome{}, "  fetch https://example.test/"},
+		{label{Kind: message.CallEdit, Verb: "edit", Paths: []string{"/shop/n.ipynb"}, Detail: "cell c1 · delete"}, outcome{}, "  edit  n.ipynb  cell c1 · delete"},
+		{label{Verb: "mcp", Target: "db run__sql", Subject: "select\x1b[2J 1"}, outcome{Summary: "1 line"}, "  mcp   db run__sql: select 1  1 line"},
+		{label{Verb: "mcp", Target: "db ping"}, outcome{}, "  mcp   db ping"},
 	} {
-		s, messages := render.NewPrinter("/shop", 80), exchange(c.name, c.input, "fine", false)
-		s.Message(messages[0], nil, time.Time{})
-		s.Message(messages[1], json.RawMessage(c.response), time.Time{})
+		messages := exchange(c.label, c.outcome, "fine", false)
+		messages[1].Effects = &message.Effects{Duration: 65 * time.Second}
+		s := render.NewPrinter("/shop", 80)
+		s.Replay(messages)
 		if got := taken(s); got != c.want {
-			t.Errorf("%s %s:\n got %q\nwant %q", c.name, c.input, got, c.want)
+			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
 }
 
-func TestAWrappedCallIsNamedWhileItStreams(t *testing.T) {
+func TestAStreamingCallShowsItsLatestLabel(t *testing.T) {
 	s := render.NewPrinter("/shop", 80)
-	s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.ToolUseBlock, Name: "CallTool"}})
-	s.Delta(&message.Delta{Type: message.BlockText, Text: `{"name":"mcp__db__query","input":{"sql":"select 1",`})
+	s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.ToolUseBlock, Name: "Some"}}, &message.Label{Verb: "call"})
+	s.Delta(&message.Delta{Type: message.BlockText, Text: `{"sql":"select 1",`}, &message.Label{Verb: "mcp", Target: "db query", Subject: "select 1"})
+	s.Delta(&message.Delta{Type: message.BlockText, Text: `"lim`}, nil)
 	if got, want := live(s), "  mcp   db query: select 1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestATailLeavesRoomForItsCall(t *testing.T) {
-	const input = `{"description":"Look","subagent_type":"Explore"}`
+	call := success(message.Label{Verb: "agent", Target: "Explore", Subject: "Look"})[0]
 	s := render.NewPrinter("/shop", 80)
-	s.Message(exchange("Agent", input, "", false)[0], nil, time.Time{})
-	s.Progress(&message.Progress{CallID: input, Text: "1  Glob *\n2  Grep total\n3  Read /shop/a.py"}, time.Time{})
+	s.Message(call, time.Time{})
+	s.Progress(&message.Progress{CallID: call.Content[0].CallID, Text: "1  Glob *\n2  Grep total\n3  Read /shop/a.py"}, time.Time{})
 	s.SetRoom(3)
 	if got, want := live(s), "  agent Explore: Look\n        │ 2  Grep total\n        │ 3  Read a.py"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -64,8 +69,8 @@ func TestATailLeavesRoomForItsCall(t *testing.T) {
 
 func TestReadsAreFinishedBeforeACallThatMayAsk(t *testing.T) {
 	s := render.NewPrinter("/shop", 80)
-	for _, m := range append(exchange("Read", `{"file_path":"a.py"}`, "a", false), exchange("Edit", `{}`, "", false)[0]) {
-		s.Message(m, nil, time.Time{})
+	for _, m := range append(success(read("/shop/a.py")), success(run("make"))[0]) {
+		s.Message(m, time.Time{})
 	}
 	if got, want := taken(s), "  read  a.py"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -98,13 +103,14 @@ func TestParting(t *testing.T) {
 }
 
 func TestABatchSharesItsReadsAndEndsWithItsSummary(t *testing.T) {
-	a, b, grep := exchange("Read", `{"file_path":"a"}`, "", false), exchange("Read", `{"file_path":"b"}`, "", false), exchange("Grep", `{"pattern":"x"}`, "", false)
+	a, b := success(read("/shop/a")), success(read("/shop/b"))
+	grep := success(message.Label{Verb: "grep", Subject: "x"})
 	s := render.NewPrinter("/shop", 80)
 	for _, m := range []message.Message{a[0], b[0], grep[0], a[1], b[1]} {
-		s.Message(m, nil, time.Time{})
+		s.Message(m, time.Time{})
 	}
 	s.Summary("Looked about")
-	s.Message(grep[1], nil, time.Time{})
+	s.Message(grep[1], time.Time{})
 	s.Markdown("So.")
 	s.Summary("Too late")
 	if got, want := taken(s), "  read  a, b\n  grep  x\n  Looked about\n\nSo."; got != want {
@@ -114,7 +120,7 @@ func TestABatchSharesItsReadsAndEndsWithItsSummary(t *testing.T) {
 
 func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
 	s := render.NewPrinter("/shop", 39)
-	s.Replay(exchange("Bash", `{"command":"python -m unittest"}`, "Exit code 1\n1\n2\n10 != 30\n\n-----\nRan 1 test\n\nFAILED\n.\n..", true))
+	s.Replay(exited("python -m unittest", 1, "1\n2\n10 != 30\n\n-----\nRan 1 test\n\nFAILED\n.\n.."))
 	s.Text("/fork   Go on in a copy of the conversation")
 	want := `  run   python -m unitt…  FAILED exit 1
         │ 10 != 30
@@ -132,14 +138,13 @@ func TestANarrowWindowKeepsWhatMatters(t *testing.T) {
 
 func TestAPatchIsShownFileByFile(t *testing.T) {
 	s := render.NewPrinter("/shop", 80)
-	s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.ToolUseBlock, Name: "apply_patch"}})
-	s.Delta(&message.Delta{Type: message.BlockText, Text: `{"input":"*** Begin Patch\n*** Update File: a\n-x\n*** Delete File: b\n"`})
+	s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.ToolUseBlock, Name: "apply_patch"}}, &message.Label{Verb: "patch", Paths: []string{"/shop/a", "/shop/b"}})
 	if got, want := live(s), "  patch a, b"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
 	s = render.NewPrinter("/shop", 80)
-	messages := exchange("Bash", `{"command":"apply_patch"}`, "Applied.", false)
+	messages := success(run("apply_patch"))
 	messages[1].Effects = &message.Effects{Files: []message.FileEffect{
 		{Path: "/shop/a", LinesAdded: 1, LinesRemoved: 1, Diff: "@@ -7,1 +7,1 @@\n-x\n+y\n"},
 		{Path: "/shop/b", Deleted: true, LinesRemoved: 3},

@@ -1,12 +1,7 @@
 package render
 
 import (
-	"encoding/json"
-	"fmt"
 	"math"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/front/tui/diff"
 	"github.com/skiff/skiff/internal/front/tui/styled"
@@ -19,15 +14,14 @@ const (
 	unnumbered = math.MinInt32
 )
 
-func (p *Printer) changeRows(c *call, o outcome) []string {
-	var hunks []diff.Hunk
-	if json.Unmarshal([]byte(gjson.GetBytes(o.response, "structuredPatch").Raw), &hunks) == nil && len(hunks) > 0 {
-		p.patches[c.id] = hunks
-	} else if hunks = p.patches[c.id]; hunks == nil {
-		hunks = hunksOfInput(c, o.text)
+// changeRows shows a call that changed one file.
+func (p *Printer) changeRows(c *call, file message.FileEffect) []string {
+	hunks := diff.ParseUnified(file.Diff)
+	if len(hunks) == 0 {
+		hunks = hunksOfInput(c, file.ChangedAt)
 	}
 	added, removed := diff.Count(hunks)
-	if file := o.effects.File; file != nil && file.Changed {
+	if file.Changed {
 		added, removed = file.LinesAdded, file.LinesRemoved
 	}
 	return append([]string{p.row(styled.Faint, c, Lines(added, removed))}, p.diffRows(hunks)...)
@@ -36,7 +30,7 @@ func (p *Printer) changeRows(c *call, o outcome) []string {
 // fileRows shows one of the files of a call that can change several.
 func (p *Printer) fileRows(file message.FileEffect) []string {
 	verb := "edit"
-	subject := p.Path(file.Path)
+	subject := p.paths(file.Path)
 	switch {
 	case file.Created:
 		verb = "write"
@@ -44,7 +38,7 @@ func (p *Printer) fileRows(file message.FileEffect) []string {
 		verb = "erase"
 	case file.MovedFrom != "":
 		verb = "move"
-		subject = p.Path(file.MovedFrom) + styled.Faint.Paint(" to ") + subject
+		subject = p.paths(file.MovedFrom) + styled.Faint.Paint(" to ") + subject
 	}
 	row := p.labelled(styled.Faint, verb, subject, Lines(file.LinesAdded, file.LinesRemoved))
 	return append([]string{row}, p.diffRows(diff.ParseUnified(file.Diff))...)
@@ -65,19 +59,21 @@ func (p *Printer) diffRows(hunks []diff.Hunk) (rows []string) {
 	return rows
 }
 
-// hunksOfInput stands in for the patch, which the log does not keep. An edit's lines
-// get numbers only if its result says where it was made.
-func hunksOfInput(c *call, result string) []diff.Hunk {
-	if c.name == "Write" {
-		return diff.Between("", c.field("content"))
+// hunksOfInput stands in for a diff that the log lacks. An edit's lines get numbers
+// only if the first changed line is known.
+func hunksOfInput(c *call, changedAt int) []diff.Hunk {
+	before, after := c.label.Texts(c.input)
+	if c.label.OldField == "" {
+		return diff.Between("", after)
 	}
-	first := unnumbered
-	_, place, _ := strings.Cut(result, " at line ")
-	_, _ = fmt.Sscanf(place, "%d.", &first)
-	hunks := diff.Between(c.field("old_string")+"\n", c.field("new_string")+"\n")
+	hunks := diff.Between(before+"\n", after+"\n")
+	shift := unnumbered
+	if changedAt > 0 && len(hunks) > 0 {
+		shift = changedAt - hunks[0].NewStart - len(hunks[0].LeadingContext().Lines)
+	}
 	for i := range hunks {
-		hunks[i].OldStart += first - 1
-		hunks[i].NewStart += first - 1
+		hunks[i].OldStart += shift
+		hunks[i].NewStart += shift
 	}
 	return hunks
 }

@@ -3,14 +3,12 @@
 package render
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
 	"github.com/skiff/skiff/internal/base/plain"
-	"github.com/skiff/skiff/internal/front/tui/diff"
 	"github.com/skiff/skiff/internal/front/tui/markdown"
 	"github.com/skiff/skiff/internal/front/tui/styled"
 	"github.com/skiff/skiff/message"
@@ -19,6 +17,7 @@ import (
 const (
 	maxPromptRows = 20
 	thoughtRows   = 3
+	maxNotice     = 600 // bytes
 )
 
 // A section is a run of lines that a blank line sets off from others.
@@ -56,12 +55,11 @@ type Printer struct {
 	unfinished []*call  // calls that a replay left open, which run if their question is asked again
 	reads      []string // files of consecutive reads, which share a row
 	summary    string   // the summary of the calls, held until all have their rows
-	patches    map[string][]diff.Hunk
 }
 
 // NewPrinter returns a Scribe for a conversation in dir.
 func NewPrinter(dir string, width int) *Printer {
-	return &Printer{dir: dir, width: width, tail: tailRows, stream: markdown.NewStream(width), patches: map[string][]diff.Hunk{}}
+	return &Printer{dir: dir, width: width, tail: tailRows, stream: markdown.NewStream(width)}
 }
 
 // SetWidth changes the width of the lines to come.
@@ -114,12 +112,10 @@ func (p *Printer) Live(now time.Time) (rows []string) {
 // and then what is under way now. It may run on another goroutine.
 func (p *Printer) Transcript() func(messages []message.Message, width int) []string {
 	dir := p.dir
-	patches := maps.Clone(p.patches)
 	draft := p.draftContent()
 	return func(messages []message.Message, width int) []string {
 		whole := NewPrinter(dir, width)
 		whole.full = true
-		whole.patches = patches
 		whole.replay(messages)
 		if len(draft) > 0 && !isLogged(draft, messages) {
 			whole.reply(message.Message{Content: draft}, time.Time{})
@@ -149,7 +145,7 @@ func (p *Printer) replay(messages []message.Message) {
 		if in, ok := m.Input(); ok {
 			p.Input(in, time.Time{})
 		}
-		p.Message(m, nil, time.Time{})
+		p.Message(m, time.Time{})
 	}
 }
 
@@ -160,7 +156,7 @@ func (p *Printer) Input(in message.Input, now time.Time) {
 	text := in.Content.Text()
 	if in.Shell {
 		mark = styled.Magenta.With(styled.Bold).Paint("!")
-		p.calls = append(p.calls, &call{id: in.ID, name: userShell, began: now})
+		p.calls = append(p.calls, &call{id: in.ID, label: message.Label{Kind: message.CallExecute}, byUser: true, began: now})
 	}
 	if !p.full {
 		text = plain.Head(text, (maxPromptRows+1)*p.width*4)
@@ -185,22 +181,23 @@ func (p *Printer) Echo(line string) {
 }
 
 // Message writes a logged message. The user's own words are left to [Printer.Input].
-func (p *Printer) Message(m message.Message, response json.RawMessage, now time.Time) {
+func (p *Printer) Message(m message.Message, now time.Time) {
 	switch {
 	case m.Kind == message.Assistant:
 		p.reply(m, now)
 	case m.Topic == message.TopicShell && len(m.Content) == 3:
-		p.finish(m.ID, outcome{text: m.Content[2].Text, effects: m.Effects}, now)
-	case m.Topic == message.TopicTask && m.Kind == message.Attachment:
-		p.start(notes, p.wrap(styled.Faint, "", taskNotice(m.Content.Text()))...)
-	case m.Topic == message.TopicTeam && len(m.Content) == 2:
-		p.teamMessage(m)
+		p.finish(m.ID, newResult(m, m.Content[2].Text, false), now)
+	case m.Topic == message.TopicTask && m.Kind == message.Attachment, m.Topic == message.TopicTeam && len(m.Content) == 2:
+		if !m.Meta {
+			text := cmp.Or(m.Notice, stripReminderTags(m.Content.Text()))
+			p.start(notes, p.wrap(styled.Faint, "", plain.Clip(OneLine(text), maxNotice))...)
+		}
 	case m.Compaction != nil:
 		p.compaction(m)
 	case m.Kind == message.User:
 		for _, b := range m.Content {
 			if b.Type == message.ToolResultBlock {
-				p.finish(b.CallID, outcome{b.Content.Text(), b.IsError, m.Effects, response}, now)
+				p.finish(b.CallID, newResult(m, b.Content.Text(), b.IsError), now)
 			}
 		}
 	}
@@ -218,23 +215,6 @@ func (p *Printer) compaction(m message.Message) {
 		p.compacted = true
 		p.Note(text + " · ctrl+o shows the summary")
 	}
-}
-
-// taskNotice is what a person needs of a notice about work in the background. What
-// they did themselves needs none.
-func taskNotice(text string) string {
-	text = stripReminderTags(text)
-	if strings.HasPrefix(text, "The user") {
-		return ""
-	}
-	text, _, _ = strings.Cut(text, " Output file: ")
-	text, _, _ = strings.Cut(text, " Its report is data:")
-	_, named, _ := strings.Cut(text, ` ("`)
-	end := strings.LastIndex(named, `") `)
-	if end < 0 {
-		return text
-	}
-	return `in the background, "` + named[:end+1] + strings.TrimSuffix(named[end+2:], ".")
 }
 
 // stripReminderTags returns the text of an attachment without the tags that mark it for the model.

@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,11 +14,33 @@ import (
 	"github.com/skiff/skiff/message"
 )
 
-func exchange(name, input, result string, failed bool) []message.Message {
+// exchange is a call and its result.
+func exchange(label message.Label, outcome message.Outcome, text string, failed bool) []message.Message {
+	id := fmt.Sprint(label)
+	call := message.Block{Type: message.ToolUseBlock, CallID: id, Name: "Some", Input: []byte(`{"old":"a\nb","new":"a\nc"}`)}
+	result := message.Block{Type: message.ToolResultBlock, CallID: id, IsError: failed, Content: message.Content{message.Text(text)}}
 	return []message.Message{
-		{Kind: message.Assistant, Content: message.Content{{Type: message.ToolUseBlock, CallID: input, Name: name, Input: []byte(input)}}},
-		{Kind: message.User, Content: message.Content{{Type: message.ToolResultBlock, CallID: input, IsError: failed, Content: message.Content{message.Text(result)}}}},
+		{Kind: message.Assistant, Content: message.Content{call}, Labels: map[string]message.Label{id: label}},
+		{Kind: message.User, Content: message.Content{result}, Call: &message.Call{Outcome: outcome}},
 	}
+}
+
+func success(label message.Label) []message.Message {
+	return exchange(label, message.Outcome{}, "fine", false)
+}
+
+func run(command string) message.Label {
+	return message.Label{Kind: message.CallExecute, Verb: "run", Subject: command}
+}
+
+func read(path string) message.Label {
+	return message.Label{Kind: message.CallRead, Verb: "read", Paths: []string{path}}
+}
+
+// exited is a command that failed after printing output.
+func exited(command string, code int, output string) []message.Message {
+	outcome := message.Outcome{ExitCode: code, Preface: 1, Lines: strings.Count(output, "\n") + 1}
+	return exchange(run(command), outcome, "a line for the model\n"+output, true)
 }
 
 func taken(s *render.Printer) string { return ansi.Strip(strings.Join(s.Take(), "\n")) }
@@ -29,11 +52,11 @@ func TestReplay(t *testing.T) {
 			{Kind: message.User, Content: message.Content{message.Text("fix it")}},
 			{Kind: message.User, Meta: true, Content: message.Content{message.Text("hidden")}},
 		},
-		exchange("Read", `{"file_path":"/shop/a.py"}`, "a", false),
-		exchange("Read", `{"file_path":"/shop/b\u001b[2J.py"}`, "b", false),
-		exchange("Bash", `{"command":"ls"}`, "a\nb", false),
-		exchange("Bash", `{"command":"make"}`, "Exit code 2\n1\n2\n3\n4\n5\ncause", true),
-		exchange("Bash", `{"command":"rm a"}`, "The user refused this call.", true),
+		success(read("/shop/a.py")),
+		success(read("/shop/b\x1b[2J.py")),
+		exchange(run("ls"), message.Outcome{Lines: 2}, "a\nb", false),
+		exited("make", 2, "1\n2\n3\n4\n5\ncause"),
+		exchange(run("rm a"), message.Outcome{Refused: true, Preface: 1}, "The user refused this call.", true),
 	))
 	want := `> fix it
 
@@ -57,9 +80,9 @@ func TestAWithdrawnReplyIsNotedOnlyIfItWasPrinted(t *testing.T) {
 		"one\n\nhalf a": "one\n\nthe reply above broke off, and was discarded",
 	} {
 		s := render.NewPrinter("/", 60)
-		s.Delta(&message.Delta{Type: message.ReplyStart})
-		s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.TextBlock}})
-		s.Delta(&message.Delta{Type: message.BlockText, Text: text})
+		s.Delta(&message.Delta{Type: message.ReplyStart}, nil)
+		s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: message.TextBlock}}, nil)
+		s.Delta(&message.Delta{Type: message.BlockText, Text: text}, nil)
 		s.Withdraw()
 		if got, live := taken(s), s.Live(time.Time{}); got != want || len(live) > 0 {
 			t.Errorf("after %q: finished %q, live %q; want %q and nothing", text, got, live, want)
@@ -69,10 +92,10 @@ func TestAWithdrawnReplyIsNotedOnlyIfItWasPrinted(t *testing.T) {
 
 func TestTheTranscriptEndsWithWhatIsUnderWay(t *testing.T) {
 	s := render.NewPrinter("/", 60)
-	s.Delta(&message.Delta{Type: message.ReplyStart})
+	s.Delta(&message.Delta{Type: message.ReplyStart}, nil)
 	for _, b := range []message.Block{{Type: message.ThinkingBlock, Text: "hm"}, message.Text("one\n\nhalf")} {
-		s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: b.Type}})
-		s.Delta(&message.Delta{Type: message.BlockText, Text: b.Text})
+		s.Delta(&message.Delta{Type: message.BlockStart, Block: &message.Block{Type: b.Type}}, nil)
+		s.Delta(&message.Delta{Type: message.BlockText, Text: b.Text}, nil)
 	}
 	streaming := s.Transcript()
 	s.Withdraw()
@@ -82,7 +105,7 @@ func TestTheTranscriptEndsWithWhatIsUnderWay(t *testing.T) {
 		"> go\n\nhm\n\none\n\nhalf": streaming([]message.Message{prompt}, 60),
 		"> go\n\none\n\nhalf more":  streaming([]message.Message{prompt, whole}, 60),
 		"> go":                      s.Transcript()([]message.Message{prompt}, 60),
-		"> go\n\n  run   make":      s.Transcript()([]message.Message{prompt, exchange("Bash", `{"command":"make"}`, "", false)[0]}, 60),
+		"> go\n\n  run   make":      s.Transcript()([]message.Message{prompt, success(run("make"))[0]}, 60),
 	} {
 		if diff := cmp.Diff(want, ansi.Strip(strings.Join(got, "\n"))); diff != "" {
 			t.Error(diff)
@@ -98,42 +121,69 @@ func TestALongPathInAnAnswerStaysWhole(t *testing.T) {
 	}
 }
 
-func TestNoticesOfBackgroundWork(t *testing.T) {
-	for notice, want := range map[string]string{
-		`Background task b1 ("make (all)") ended with exit code 2. Output file: /x`: `in the background, "make (all)" ended with exit code 2`,
-		"The user stopped task b1.": "",
-		"Task 2 can start.":         "Task 2 can start.",
-	} {
-		s := render.NewPrinter("/", 60)
-		content := message.Content{message.Text("<system-reminder>\n" + notice + "\n</system-reminder>")}
-		s.Replay([]message.Message{{Kind: message.Attachment, Topic: message.TopicTask, Content: content}})
-		if got := s.Take(); ansi.Strip(strings.Join(got, "\n")) != want || want == "" && len(got) > 0 {
-			t.Errorf("%q gives %q, want %q", notice, got, want)
-		}
-	}
-}
-
 func TestACallLeftOpenShowsOnceItRuns(t *testing.T) {
-	s, build := render.NewPrinter("/", 60), exchange("Bash", `{"command":"make"}`, "Exit code 2\ncause", true)
+	s, build := render.NewPrinter("/", 60), exited("make", 2, "cause")
 	s.Replay(build[:1])
 	if live := s.Live(time.Time{}); len(live) > 0 {
 		t.Errorf("%q shows as running", live)
 	}
-	s.Message(build[1], nil, time.Time{})
+	s.Message(build[1], time.Time{})
 	if got, want := taken(s), "  run   make  FAILED exit 2\n        │ cause"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func TestAReplayedEditHasNoMadeUpLineNumbers(t *testing.T) {
-	for result, want := range map[string]string{
-		"Edited 2 places, the first at line 8.": "8   a\n        9 - b\n        9 + c",
-		"The file has been updated.":            "    a\n          - b\n          + c",
+func TestNoticesOfBackgroundWork(t *testing.T) {
+	content := message.Content{message.Text("<system-reminder>\nTask 2 can start.\n</system-reminder>")}
+	for want, m := range map[string]message.Message{
+		`in the background, "make (all)" ended with exit code 2`: {Notice: `in the background, "make (all)" ended with exit code 2`},
+		"":                  {Meta: true},
+		"Task 2 can start.": {},
 	} {
+		m.Kind = message.Attachment
+		m.Topic = message.TopicTask
+		m.Content = content
 		s := render.NewPrinter("/", 60)
-		s.Replay(exchange("Edit", `{"file_path":"x","old_string":"a\nb","new_string":"a\nc"}`, result, false))
+		s.Replay([]message.Message{m})
+		if got := s.Take(); ansi.Strip(strings.Join(got, "\n")) != want || want == "" && len(got) > 0 {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAnEditWithNoLoggedDiffHasNoMadeUpLineNumbers(t *testing.T) {
+	for changedAt, want := range map[int]string{
+		9: "8   a\n        9 - b\n        9 + c",
+		0: "    a\n          - b\n          + c",
+	} {
+		messages := success(message.Label{Kind: message.CallEdit, Verb: "edit", Paths: []string{"/x"}, OldField: "old", NewField: "new"})
+		messages[1].Effects = &message.Effects{File: &message.FileEffect{ChangedAt: changedAt}}
+		s := render.NewPrinter("/", 60)
+		s.Replay(messages)
 		if got := taken(s); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, want it to end with %q", got, want)
 		}
+	}
+}
+
+func TestTheWordsOfAResultDoNotDecideItsStatus(t *testing.T) {
+	for _, text := range []string{"The user 42 does not exist", "Interrupted by the server", "Exit code 7"} {
+		messages := exchange(message.Label{Verb: "mcp", Target: "db find"}, message.Outcome{}, text, true)
+		s := render.NewPrinter("/", 60)
+		s.Replay(messages)
+		if got, want := taken(s), "  mcp   db find  FAILED\n        │ "+text; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAnOlderRecordShowsItsText(t *testing.T) {
+	messages := exited("make", 2, "cause")
+	messages[0].Labels = nil
+	messages[1].Call = nil
+	s := render.NewPrinter("/", 60)
+	s.Replay(messages)
+	if got, want := taken(s), "  Some  a ↵ b  FAILED\n        │ a line for the model\n        │ cause"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	thinking = styled.Faint + ";" + styled.Italic
-	// maxPeek is how much of a streaming call's input, or of thinking, is kept to show.
+	// maxPeek is how many bytes of a long text are looked at to draw a few rows of it.
 	maxPeek = 2000
 )
 
@@ -44,8 +44,9 @@ func isLogged(draft message.Content, messages []message.Message) bool {
 	return false
 }
 
-// Delta writes the next step of a streamed reply.
-func (p *Printer) Delta(d *message.Delta) {
+// Delta writes the next step of a streamed reply. A label, if there is one, describes
+// the call that is streaming.
+func (p *Printer) Delta(d *message.Delta, label *message.Label) {
 	switch d.Type {
 	case message.ReplyStart:
 		p.forgetReply()
@@ -55,7 +56,7 @@ func (p *Printer) Delta(d *message.Delta) {
 		p.thought = ""
 		p.block = d.Block.Type
 		if p.block == message.ToolUseBlock {
-			p.calls = append(p.calls, &call{id: d.Block.CallID, name: d.Block.Name})
+			p.calls = append(p.calls, &call{id: d.Block.CallID, label: message.DefaultLabel(d.Block.Name, nil)})
 		} else {
 			p.draft = append(p.draft, draftBlock{kind: p.block})
 		}
@@ -65,9 +66,12 @@ func (p *Printer) Delta(d *message.Delta) {
 		p.endText()
 		p.block = ""
 		if d.Block != nil && d.Block.Type == message.ToolUseBlock {
-			p.expect(*d.Block)
+			p.expect(*d.Block, message.DefaultLabel(d.Block.Name, d.Block.Input))
 		}
 	case message.ReplyEnd:
+	}
+	if label != nil && len(p.calls) > 0 {
+		p.calls[len(p.calls)-1].label = *label
 	}
 }
 
@@ -85,11 +89,7 @@ func (p *Printer) appendText(text string) {
 			p.thought = plain.Tail(p.thought, maxPeek)
 		}
 	case p.block == message.ToolUseBlock && len(p.calls) > 0:
-		c := p.calls[len(p.calls)-1]
-		c.received += len(text)
-		if len(c.input) < maxPeek {
-			c.input += text
-		}
+		p.calls[len(p.calls)-1].received += len(text)
 	}
 }
 
@@ -135,7 +135,7 @@ func (p *Printer) reply(m message.Message, now time.Time) {
 	for _, b := range m.Content {
 		switch {
 		case b.Type == message.ToolUseBlock:
-			p.expect(b)
+			p.expect(b, m.Label(b))
 		case b.Type == message.TextBlock && !p.streamed:
 			p.Markdown(b.Text)
 		case b.Type == message.ThinkingBlock && p.full:

@@ -1,13 +1,11 @@
 package render
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/front/tui/styled"
@@ -16,197 +14,164 @@ import (
 
 const (
 	maxShellLines = 100 // of a command that the user ran
-	evidenceRows  = 3   // for one line of a failure
-	// agentStopped begins the result of a sub-agent that the user interrupted.
-	agentStopped = "The sub-agent stopped early: it was interrupted"
+	inBackground  = "in the background"
+	errorRows     = 3 // for one line of a failure
 )
 
-// An outcome is a call's result.
-type outcome struct {
-	text     string
-	failed   bool
-	effects  *message.Effects
-	response json.RawMessage // nil in a stored conversation
+// A result is what the log says of a finished call. A record that is imported or
+// from an earlier release has a zero Outcome, so its text is shown as it is.
+type result struct {
+	message.Outcome
+	message.Effects
+	text   string // without the lines that only repeat the Outcome
+	failed bool
 }
 
-func (p *Printer) finish(id string, o outcome, now time.Time) {
+func newResult(m message.Message, text string, failed bool) result {
+	r := result{text: text, failed: failed}
+	if m.Call != nil {
+		r.Outcome = m.Call.Outcome
+		r.text = r.Output(text)
+	} else {
+		r.Lines = strings.Count(strings.Trim(text, "\n"), "\n") + min(len(text), 1)
+	}
+	if m.Effects != nil {
+		r.Effects = *m.Effects
+	}
+	return r
+}
+
+// finish writes the rows of a call that has its result.
+func (p *Printer) finish(id string, r result, now time.Time) {
 	c := p.find(id)
 	if c == nil {
 		return
 	}
 	p.calls = slices.DeleteFunc(p.calls, func(other *call) bool { return other == c })
 	defer p.StartNextCall(now)
-	if o.effects == nil {
-		o.effects = &message.Effects{}
-	}
-	switch {
-	case c.name == userShell:
-		p.add(calls, p.shellRows(o)...)
-	case len(o.effects.Files) > 0:
-		for _, file := range o.effects.Files {
+	switch kind := c.label.Kind; {
+	case c.byUser:
+		p.add(calls, p.shellRows(r)...)
+	case len(r.Files) > 0:
+		for _, file := range r.Files {
 			p.add(calls, p.fileRows(file)...)
 		}
-	case c.name == "Bash":
-		p.add(calls, p.commandRows(c, o)...)
-	case c.name == "ExitPlanMode" && strings.HasPrefix(o.text, "The user"):
-		if p.full {
-			p.Markdown(c.field("plan"))
+	case kind == message.CallExecute:
+		p.add(calls, p.commandRows(c, r)...)
+	case kind == message.CallPlan && r.Summary != "":
+		if _, plan := c.label.Texts(c.input); p.full {
+			p.Markdown(plan)
 		}
-		verdict, _, _ := strings.Cut(strings.TrimPrefix(o.text, "The user "), ".")
-		verdict, _, _ = strings.Cut(verdict, ",")
-		p.add(calls, label(styled.Faint, "plan")+OneLine(strings.Replace("you "+verdict, "wants", "want", 1)))
-	case o.failed:
-		p.add(calls, p.row(styled.Red, c, failure(o.text)))
-		p.add(calls, p.errorTail(split(o.text))...)
-	case c.name == "Read":
-		if path := p.Path(c.field("file_path")); !slices.Contains(p.reads, path) {
+		p.add(calls, hang(OneLine(c.label.Verb), OneLine(r.Summary), p.width)...)
+	case r.failed:
+		p.add(calls, p.row(styled.Red, c, r.failure()))
+		if p.full || !r.Interrupted { // the user knows why it stopped
+			p.add(calls, p.outputRows(r)...)
+		}
+	case kind == message.CallRead:
+		if path := p.subject(c.label); !slices.Contains(p.reads, path) {
 			p.reads = append(p.reads, path)
 		}
-	case c.name == "Edit" || c.name == "Write":
-		p.add(calls, p.changeRows(c, o)...)
-	case c.name == "AskUserQuestion":
-		for _, line := range split(o.text) {
-			if answer, ok := strings.CutPrefix(line, "- "); ok {
-				p.add(calls, hang("ask", answer, p.width)...)
-			}
+	case kind == message.CallEdit && c.label.NewField != "":
+		p.add(calls, p.changeRows(c, *cmp.Or(r.File, &message.FileEffect{}))...)
+	case len(r.Answers) > 0:
+		for _, chosen := range r.Answers {
+			p.add(calls, hang(OneLine(c.label.Verb), styled.SafeLine(chosen.Question+" → "+chosen.Answer), p.width)...)
 		}
-	case c.name == "TodoWrite":
-		if p.full || Done(o.effects.Todos) == len(o.effects.Todos) {
-			p.add(calls, Todos(o.effects.Todos, p.width)...)
+	case r.Todos != nil:
+		if p.full || Done(r.Todos) == len(r.Todos) {
+			p.add(calls, Todos(r.Todos, p.width)...)
 		}
-	case c.name == "EnterPlanMode":
-		p.add(calls, label(styled.Faint, "plan")+"nothing is changed until you agree to one")
 	default:
-		p.add(calls, p.row(styled.Faint, c, styled.Faint.Paint(tally(c, o))))
-		if p.full {
-			p.add(calls, p.quote(split(o.text), 0)...)
+		p.add(calls, p.row(styled.Faint, c, styled.Faint.Paint(r.summary())))
+		// In an older record, the user's answer is only in the text.
+		if p.full || kind == message.CallAsk || kind == message.CallPlan {
+			p.add(calls, p.outputRows(r)...)
 		}
 	}
 }
 
-// tally is what a call that went well came to, in a few words or none.
-func tally(c *call, o outcome) string {
-	get := func(name string) gjson.Result { return gjson.GetBytes(o.response, name) }
+// summary says what a successful call came to, in a few words or none.
+func (r result) summary() string {
 	switch {
-	case strings.HasPrefix(c.name, "mcp__"): // its response may have any shape
-		if n := len(split(o.text)); n > 0 {
-			return plain.Count(n, "line")
+	case r.Background:
+		return inBackground
+	case r.Tokens > 0:
+		text := plain.Count(r.Calls, "call") + ", " + styled.Tokens(r.Tokens) + " tokens"
+		if r.Duration >= time.Second {
+			text += ", " + Duration(r.Duration)
 		}
-	case get("numFiles").Exists():
-		return plain.Count(int(get("numFiles").Int()), "file")
-	case get("matches").IsArray():
-		return fmt.Sprint(get("matches.#").Int(), " loaded")
-	case get("agentId").Exists() && get("status").Str == "async_launched":
-		return "in the background"
-	case get("agentId").Exists():
-		facts := []string{plain.Count(int(get("totalToolUseCount").Int()), "call"), styled.Tokens(int(get("totalTokens").Int())) + " tokens"}
-		if took := time.Duration(get("totalDurationMs").Int()) * time.Millisecond; took >= time.Second {
-			facts = append(facts, Duration(took))
-		}
-		return strings.Join(facts, ", ")
+		return text
 	}
-	return ""
+	return OneLine(r.Summary)
 }
 
-// failure is the status of a call that failed, or that the user kept from running.
-func failure(text string) string {
+// failure returns the status of a call that failed, or that the user kept from running.
+func (r result) failure() string {
+	failed := styled.Red.With(styled.Bold).Paint("FAILED")
 	switch {
-	case strings.HasPrefix(text, "The user interrupted"), strings.HasPrefix(text, "Interrupted"), strings.HasPrefix(text, agentStopped):
+	case r.Interrupted:
 		return styled.Red.Paint("stopped")
-	case strings.HasPrefix(text, "The user"):
+	case r.Refused:
 		return styled.Red.Paint("refused")
+	case r.TimedOut:
+		return failed + styled.Red.Paint(" timed out")
+	case r.ExitCode != 0:
+		return failed + styled.Red.Paint(fmt.Sprint(" exit ", r.ExitCode))
 	}
-	return styled.Red.With(styled.Bold).Paint("FAILED")
+	return failed
 }
 
-// errorTail is the end of what a failed call said. What the user did needs none.
-func (p *Printer) errorTail(lines []string) []string {
-	switch {
-	case p.full:
+// outputRows quotes the end of a result, or in the pager all of it.
+func (p *Printer) outputRows(r result) []string {
+	lines := split(r.text)
+	if p.full {
 		return p.quote(lines, 0)
-	case len(lines) > 0 && (strings.HasPrefix(lines[0], "The user") || lines[0] == agentStopped):
-		return nil
 	}
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Trim(line, " -=_") == "" }) // blanks and rules say nothing
-	return p.quote(last(lines, tailRows), evidenceRows)
+	return p.quote(last(lines, tailRows), errorRows)
 }
 
-// cutVerdict parts a command's output from the line that says how it failed.
-func cutVerdict(text string) (verdict string, output []string) {
-	output = split(text)
-	if len(output) == 0 {
-		return "", nil
-	}
-	if code, ok := strings.CutPrefix(output[0], "Exit code "); ok {
-		return failure("") + styled.Red.Paint(" exit "+plain.Head(code, 4)), output[1:]
-	}
-	switch {
-	case strings.HasPrefix(text, "Timed out after"):
-		return failure("") + styled.Red.Paint(" timed out"), output[1:]
-	case strings.HasPrefix(text, "Interrupted before"):
-		return failure(text), output[1:]
-	}
-	return "", output
-}
-
-func (p *Printer) commandRows(c *call, o outcome) (rows []string) {
+// commandRows shows a command that the model ran.
+func (p *Printer) commandRows(c *call, r result) []string {
 	style := styled.Faint
-	output := split(o.text)
 	var facts []string
-	if o.failed {
-		verdict, rest := cutVerdict(o.text)
-		if verdict == "" {
-			verdict = failure(o.text)
-		}
+	if r.failed {
 		style = styled.Red
-		output = rest
-		facts = []string{verdict}
+		facts = append(facts, r.failure())
 	}
-	if took := o.effects.Duration; took >= time.Second {
-		facts = append(facts, styled.Faint.Paint(Duration(took)))
+	if r.Duration >= time.Second {
+		facts = append(facts, styled.Faint.Paint(Duration(r.Duration)))
 	}
 	switch {
-	case gjson.GetBytes(o.response, "backgroundTaskId").Exists(), len(o.response) == 0 && !o.failed && c.field("run_in_background") == "true":
-		facts = append(facts, styled.Faint.Paint("in the background"))
-	case !o.failed && o.text != "(no output)" || len(output) > tailRows:
-		facts = append(facts, styled.Faint.Paint(plain.Count(printed(output), "line")))
+	case r.Background, c.label.Background && !r.failed:
+		facts = append(facts, styled.Faint.Paint(inBackground))
+	case r.Lines > tailRows, r.Lines > 0 && !r.failed:
+		facts = append(facts, styled.Faint.Paint(plain.Count(r.Lines, "line")))
 	}
 	for len(facts) > 1 && len(margin)+minSubject+styled.Width("  "+strings.Join(facts, ", ")) > p.width {
 		facts = facts[:len(facts)-1]
 	}
-	rows = []string{p.row(style, c, strings.Join(facts, styled.Faint.Paint(", ")))}
-	if command := c.field("command"); p.full && !strings.Contains(rows[0], command) {
+	rows := []string{p.row(style, c, strings.Join(facts, styled.Faint.Paint(", ")))}
+	if command := c.label.Subject; p.full && !strings.Contains(rows[0], command) {
 		rows = append(rows, p.wrap(styled.Plain, margin, command)...)
 	}
-	if o.failed || p.full {
-		rows = append(rows, p.errorTail(output)...)
+	if r.failed || p.full {
+		rows = append(rows, p.outputRows(r)...)
 	}
 	return rows
 }
 
-// printed counts the lines of a command's output, with those that were cut from it.
-func printed(output []string) int {
-	for _, line := range output {
-		if note, ok := strings.CutPrefix(line, "[Middle cut from "); ok {
-			var bytes, lines int
-			if _, err := fmt.Sscanf(note, "%d bytes, %d lines", &bytes, &lines); err == nil {
-				return lines
-			}
-		}
-	}
-	return len(output)
-}
-
-// shellRows shows the output that the user asked for, as their own shell would.
-func (p *Printer) shellRows(o outcome) (rows []string) {
-	verdict, output := cutVerdict(o.text)
+// shellRows shows the output of a ! line, as the user's own shell would.
+func (p *Printer) shellRows(r result) (rows []string) {
+	output := split(r.text)
 	if over := len(output) - maxShellLines; over > 0 && !p.full {
 		rows = []string{styled.Faint.Paint(fmt.Sprintf("… ctrl+o shows %s before these", plain.Count(over, "line")))}
 		output = output[over:]
 	}
 	rows = append(rows, output...)
-	if verdict != "" {
-		rows = append(rows, verdict)
+	if r.Preface > 0 { // the status takes the place of the line that said how it failed
+		rows = append(rows, r.failure())
 	}
 	return rows
 }

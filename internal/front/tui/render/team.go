@@ -66,14 +66,7 @@ func (p *Printer) Asker(q message.Question, background []message.Task) string {
 	}
 	var job string
 	if i := slices.IndexFunc(p.calls, func(c *call) bool { return slices.Contains(c.inner, q.CallID) }); i >= 0 {
-		_, job = p.describe(*p.calls[i])
+		job = p.subject(p.calls[i].label)
 	}
 	return Join("a sub-agent asks", job)
-}
-
-// teamMessage shows a teammate's message to the lead.
-func (p *Printer) teamMessage(m message.Message) {
-	_, from, _ := strings.Cut(m.Content[0].Text, " from ")
-	from, _, _ = strings.Cut(from, ",")
-	p.start(notes, p.wrap(styled.Faint, "", fmt.Sprintf("%s says: %.500s", from, OneLine(m.Content[1].Text)))...)
 }
