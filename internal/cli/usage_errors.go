@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -110,12 +109,11 @@ func checkTopic(help *cobra.Command, args []string) error {
 
 // explainFlag adds a remedy to the flag library's error.
 func explainFlag(cmd *cobra.Command, err error) error {
-	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok && errors.Is(err, strconv.ErrSyntax) {
-		example := map[string]string{"bool": "true or false", "float64": "a number, such as 2.50"}[bad.GetFlag().Value.Type()]
-		if example == "" {
-			example = "a whole number"
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		examples := map[string]string{"bool": "true or false", "float64": "a number, such as 2.50", "int": "a whole number"}
+		if example := examples[bad.GetFlag().Value.Type()]; example != "" {
+			return fmt.Errorf("--%s cannot be %q; give %s", bad.GetFlag().Name, bad.GetValue(), example)
 		}
-		return fmt.Errorf("--%s cannot be %q; give %s", bad.GetFlag().Name, bad.GetValue(), example)
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
