@@ -39,7 +39,7 @@ type call struct {
 	verdict  string // the judge's, which holds for every part
 
 	unstarted int  // how many calls of its reply, from this one on, are yet to start
-	shelved   bool // this run does
+	postponed bool // this run does
 
 	result   tool.Result
 	asked    bool // for consent, and got an answer
@@ -105,7 +105,7 @@ func (t *turn) inspect(c *call, input json.RawMessage) {
 }
 
 // bind gives a call its tool, and asks that what the input would touch.
-func (t *turn) bind(c *call, found *boxedTool) {
+func (t *turn) bind(c *call, found *toolEntry) {
 	c.name = found.spec.Name
 	c.tool = found.tool
 	c.ResultCap = t.resultCap(found.spec)
@@ -143,7 +143,7 @@ func (t *turn) run(ctx context.Context, c *call) {
 	if c.result.IsError {
 		return
 	}
-	for _, part := range c.asSeen() {
+	for _, part := range c.visibleCalls() {
 		if t.BeforeChange != nil && part.access.MayChangeFiles() {
 			t.BeforeChange(ctx, part.access)
 		}

@@ -68,7 +68,7 @@ func (t *turn) authorizeWithin(ctx context.Context, c *call, outer hook.Outcome)
 	if t.forward(c) {
 		t.authorizeWithin(ctx, c, said)
 	} else if !c.result.IsError {
-		t.settle(ctx, c, inheritAsk(said, outer))
+		t.resolvePermission(ctx, c, inheritAsk(said, outer))
 	}
 }
 
@@ -81,8 +81,8 @@ func inheritAsk(said, outer hook.Outcome) hook.Outcome {
 	return said
 }
 
-// settle applies the rules and what PreToolUse hooks said, and asks if those leave it open.
-func (t *turn) settle(ctx context.Context, c *call, said hook.Outcome) {
+// resolvePermission applies the rules and what PreToolUse hooks said, and asks if those leave it open.
+func (t *turn) resolvePermission(ctx context.Context, c *call, said hook.Outcome) {
 	d := t.decision(c)
 	switch open := d.Behavior == message.Ask && !d.UserOnly; {
 	case c.Reopened && d.Behavior == message.Allow && !c.access.ConversationOnly:
@@ -103,7 +103,7 @@ func (t *turn) settle(ctx context.Context, c *call, said hook.Outcome) {
 	default:
 		t.deny(c, explain(c, d))
 	}
-	if c.result.IsError && ctx.Err() == nil && !c.shelved {
+	if c.result.IsError && ctx.Err() == nil && !c.postponed {
 		in := c.hookInput(hook.PermissionDenied)
 		in.Reason = d.Reason
 		t.fire(ctx, in)

@@ -73,8 +73,8 @@ var changeOrder = sync.OnceValue(func() *regexp.Regexp {
 		`(fix|repair|correct|change|edit|update|add|implement|create|write|make|rename|replace|remove|refactor)\s`)
 })
 
-// hear takes in the user's words.
-func (g *guidance) hear(r transcript.Record) {
+// observeUser takes in the user's words.
+func (g *guidance) observeUser(r transcript.Record) {
 	const most = 2000 // bytes; what follows is piped in or pasted
 	if !r.Meta {
 		g.wanted = changeOrder().MatchString(plain.Clip(r.Content.Text(), most))

@@ -102,7 +102,7 @@ func (t *turn) postToolUse(ctx context.Context, c *call) {
 	if !c.ran {
 		return
 	}
-	for _, part := range c.asSeen() {
+	for _, part := range c.visibleCalls() {
 		if part == c || part.response != nil || c.result.IsError {
 			t.reportPart(ctx, c, part)
 		}
@@ -140,7 +140,7 @@ func (t *turn) postToolBatch(ctx context.Context, calls []*call) {
 	}
 	in := hook.Input{Event: hook.PostToolBatch}
 	for _, c := range calls {
-		for _, part := range c.asSeen() {
+		for _, part := range c.visibleCalls() {
 			one := part.hookInput(hook.PostToolBatch)
 			one.ToolResponse = part.response
 			in.Calls = append(in.Calls, one)

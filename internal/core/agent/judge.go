@@ -22,9 +22,9 @@ const (
 	maxJudgedInput, maxJudgedWords, maxJudgedInstructions = 60_000, 40_000, 60_000
 )
 
-// A courtCase is all that the judge sees. No tool's output is in it, nor anything
+// A judgeInput is all that the judge sees. No tool's output is in it, nor anything
 // that the model said beside the call: either could have been planted.
-type courtCase struct {
+type judgeInput struct {
 	Instructions []string        `json:"instruction_files,omitempty"`
 	Said         []string        `json:"user_said"`
 	Dir          string          `json:"working_folder"`
@@ -59,14 +59,14 @@ func (t *turn) verdict(ctx context.Context, c *call) (verdict string, err error)
 	if c.verdict != "" {
 		return c.verdict, nil
 	}
-	verdict, err = t.hear(ctx, c)
+	verdict, err = t.askJudge(ctx, c)
 	if err == nil {
 		c.verdict = verdict
 	}
 	return verdict, err
 }
 
-func (t *turn) hear(ctx context.Context, c *call) (verdict string, err error) {
+func (t *turn) askJudge(ctx context.Context, c *call) (verdict string, err error) {
 	if len(c.Input) > maxJudgedInput {
 		return "", fmt.Errorf("the input has over %d bytes", maxJudgedInput)
 	}
@@ -74,9 +74,9 @@ func (t *turn) hear(ctx context.Context, c *call) (verdict string, err error) {
 	if said == nil {
 		said = t.Conversation.Window().Said
 	}
-	filed := courtCase{Said: said(maxJudgedWords), Dir: t.Dir, Tool: c.name, Input: c.Input, StartsIn: c.access.Dir}
+	input := judgeInput{Said: said(maxJudgedWords), Dir: t.Dir, Tool: c.name, Input: c.Input, StartsIn: c.access.Dir}
 	if c.Dir != t.Dir { // It was forwarded from a command.
-		filed.StartsIn = c.Dir
+		input.StartsIn = c.Dir
 	}
 	room := maxJudgedInstructions
 	for _, file := range cmp.Or(t.Conversation.Facts().Briefing, &transcript.Briefing{}).Files {
@@ -84,9 +84,9 @@ func (t *turn) hear(ctx context.Context, c *call) (verdict string, err error) {
 		if room < 0 {
 			return "", fmt.Errorf("the instruction files have over %d bytes", maxJudgedInstructions)
 		}
-		filed.Instructions = append(filed.Instructions, file.Text)
+		input.Instructions = append(input.Instructions, file.Text)
 	}
-	text, err := json.Marshal(filed)
+	text, err := json.Marshal(input)
 	if err != nil {
 		return "", err
 	}

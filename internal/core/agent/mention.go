@@ -42,7 +42,7 @@ func (t *turn) take(ctx context.Context, r transcript.Record) error {
 		return err
 	}
 	if t.isGuided() {
-		t.guidance.hear(r)
+		t.guidance.observeUser(r)
 	}
 	t.repeats = nil
 	if r.Verbatim {

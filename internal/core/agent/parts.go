@@ -68,8 +68,8 @@ func (t *turn) mayRead(calls []*call) bool {
 	})
 }
 
-// asSeen returns the calls that hooks and checkpoints see of c: its parts, or itself.
-func (c *call) asSeen() []*call {
+// visibleCalls returns the calls that hooks and checkpoints see of c: its parts, or itself.
+func (c *call) visibleCalls() []*call {
 	if len(c.parts) > 0 {
 		return c.parts
 	}
@@ -85,7 +85,7 @@ func (t *turn) authorizeParts(ctx context.Context, c *call, outer hook.Outcome) 
 			said[i] = inheritAsk(t.preToolUse(ctx, part), outer)
 		}
 		if !part.result.IsError && t.decision(part).Behavior == message.Deny {
-			t.settle(ctx, part, said[i])
+			t.resolvePermission(ctx, part, said[i])
 		}
 		if part.result.IsError {
 			c.failWith(part)
@@ -93,7 +93,7 @@ func (t *turn) authorizeParts(ctx context.Context, c *call, outer hook.Outcome) 
 		}
 	}
 	for i, part := range c.parts {
-		t.settle(ctx, part, said[i])
+		t.resolvePermission(ctx, part, said[i])
 		c.asked = c.asked || part.asked
 		c.notes = append(c.notes, part.notes...)
 		if part.result.IsError {
@@ -109,7 +109,7 @@ func (t *turn) authorizeParts(ctx context.Context, c *call, outer hook.Outcome) 
 // failWith gives a call the failure of one of its parts.
 func (c *call) failWith(part *call) {
 	c.denied = part.denied
-	c.shelved = part.shelved
+	c.postponed = part.postponed
 	where := ""
 	if paths := slices.Concat(part.access.Writes, part.access.Reads); len(paths) > 0 {
 		where = " That was about " + strings.Join(paths, ", ") + "."

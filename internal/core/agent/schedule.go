@@ -89,7 +89,7 @@ func (s *scheduler) flush() error {
 	for len(s.running) > 0 {
 		c := s.running[0]
 		<-c.done
-		if c.shelved {
+		if c.postponed {
 			return EndAs(message.AbortedTools, ErrClosing)
 		}
 		if err := s.t.record(s.parent, c); err != nil {

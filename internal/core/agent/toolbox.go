@@ -19,10 +19,10 @@ type Toolbox struct {
 	// Deferred, if set, returns further tools, which requests do not list.
 	Deferred func() []tool.Tool
 
-	tools []*boxedTool
+	tools []*toolEntry
 }
 
-type boxedTool struct {
+type toolEntry struct {
 	tool   tool.Tool
 	spec   tool.Spec
 	schema func() (*jsonschema.Resolved, error) // parsed on first use, to keep start-up short
@@ -36,7 +36,7 @@ func NewToolbox(tools []tool.Tool) (*Toolbox, error) {
 		if slices.Contains(box.Names(), spec.Name) {
 			return nil, fmt.Errorf("two tools are called %q; rename one", spec.Name)
 		}
-		box.tools = append(box.tools, &boxedTool{t, spec, sync.OnceValues(func() (*jsonschema.Resolved, error) {
+		box.tools = append(box.tools, &toolEntry{t, spec, sync.OnceValues(func() (*jsonschema.Resolved, error) {
 			return resolve(spec.Schema)
 		})})
 	}
@@ -108,15 +108,15 @@ func (b *Toolbox) Names() []string {
 }
 
 // find returns nil if no tool has the name.
-func (b *Toolbox) find(name string) *boxedTool {
-	i := slices.IndexFunc(b.tools, func(t *boxedTool) bool { return t.spec.Name == name })
+func (b *Toolbox) find(name string) *toolEntry {
+	i := slices.IndexFunc(b.tools, func(t *toolEntry) bool { return t.spec.Name == name })
 	if i < 0 {
-		i = slices.IndexFunc(b.tools, func(t *boxedTool) bool { return slices.Contains(t.spec.Aliases, name) })
+		i = slices.IndexFunc(b.tools, func(t *toolEntry) bool { return slices.Contains(t.spec.Aliases, name) })
 	}
 	if i < 0 && b.Deferred != nil {
 		for _, t := range b.Deferred() {
 			if spec := t.Spec(); spec.Name == name {
-				return &boxedTool{t, spec, func() (*jsonschema.Resolved, error) { return resolveLeniently(spec.Schema) }}
+				return &toolEntry{t, spec, func() (*jsonschema.Resolved, error) { return resolveLeniently(spec.Schema) }}
 			}
 		}
 	}
@@ -127,7 +127,7 @@ func (b *Toolbox) find(name string) *boxedTool {
 }
 
 // check returns input in the form that the tool's schema asks for.
-func (t *boxedTool) check(input json.RawMessage) (json.RawMessage, error) {
+func (t *toolEntry) check(input json.RawMessage) (json.RawMessage, error) {
 	schema, err := t.schema()
 	if err != nil {
 		return nil, err

@@ -23,8 +23,8 @@ func (t *turn) await(ctx context.Context, c *call, q message.Question) (message.
 		return message.Answer{}, err
 	}
 	answer, err := t.Gate.Ask(ctx, q)
-	c.shelved = errors.Is(err, ErrClosing)
-	if c.shelved {
+	c.postponed = errors.Is(err, ErrClosing)
+	if c.postponed {
 		return answer, err
 	}
 	return answer, errors.Join(err, t.noteWaiting(0))

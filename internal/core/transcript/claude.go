@@ -89,15 +89,15 @@ func element(text, name string) string {
 // A claudeOutline is what a first reading of a file learns. It holds none of its text.
 type claudeOutline struct {
 	claudeTitles
-	lines   []standing
+	lines   []lineRole
 	damaged int
 }
 
-// A standing is what a line is to the conversation.
-type standing byte
+// A lineRole is what a line is to the conversation.
+type lineRole byte
 
 const (
-	outside   standing = iota // bookkeeping, a sub-agent's row, or damage
+	outside   lineRole = iota // bookkeeping, a sub-agent's row, or damage
 	offBranch                 // it was rewound, or is part of parallel calls
 	onBranch
 )

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	summarized = "The earlier part of this conversation was replaced to save room. The Recall tool can still search and show all of it."
-	movedHere  = "Up to here this conversation ran in Claude Code; it now goes on in skiff. Use only the tools that you are offered now. " +
+	summarized   = "The earlier part of this conversation was replaced to save room. The Recall tool can still search and show all of it."
+	importNotice = "Up to here this conversation ran in Claude Code; it now goes on in skiff. Use only the tools that you are offered now. " +
 		"Its background commands and sub-agents have ended. Read a file again before you change it."
 )
 

@@ -47,7 +47,7 @@ func ReadClaude(file io.ReaderAt, size int64, put func(Record)) (Findings, error
 	if c.first == "" {
 		return found, errors.New("it holds no message that skiff can read; pick another conversation")
 	}
-	end := Attachment(TopicImport, movedHere)
+	end := Attachment(TopicImport, importNotice)
 	end.ID, end.Time = c.first+"-end", last.Time
 	c.put(end)
 	return found, nil
@@ -69,7 +69,7 @@ func (l *Log) Import(path string, named bool, replay func(Record)) (Findings, er
 	var writeErr error
 	found, err := ReadClaude(file, info.Size(), func(r Record) {
 		if r.OriginalSize > 0 && isFile(l.path) {
-			writeErr = l.startOver()
+			writeErr = l.truncate()
 		}
 		if !named {
 			r.Name = ""
@@ -82,9 +82,9 @@ func (l *Log) Import(path string, named bool, replay func(Record)) (Findings, er
 	return found, errors.Join(err, writeErr)
 }
 
-// startOver empties a bare copy, which is thereby brought up to date, or made whole
+// truncate empties a bare copy, which is thereby brought up to date, or made whole
 // after a crash.
-func (l *Log) startOver() error {
+func (l *Log) truncate() error {
 	if err := l.open(0); err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func describeClaude(path string) Listing {
 		}
 		titles.update(r.claudeTitles)
 		if typed, _ := r.words(); len(typed) > 0 && r.Type == string(message.User) && !r.IsSidechain {
-			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.GitBranch, cmp.Or(opening(typed.Text()), l.ID)
+			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.GitBranch, cmp.Or(promptStart(typed.Text()), l.ID)
 		}
 		return l.Prompt == "" && !r.IsSidechain
 	})

@@ -47,7 +47,7 @@ func (s Store) describe(path string) Listing {
 	return Describe(path)
 }
 
-func opening(prompt string) string { return fmt.Sprintf("%.200s", prompt) }
+func promptStart(prompt string) string { return fmt.Sprintf("%.200s", prompt) }
 
 // Describe lists one transcript. It decodes only the few rows that it needs. Their keys cannot occur in
 // a message's text, where quotes are escaped.
@@ -62,7 +62,7 @@ func Describe(path string) Listing {
 		l.Name, l.Title = cmp.Or(r.Skiff.Name, l.Name), cmp.Or(r.Skiff.Title, l.Title)
 		if r.Skiff.Turn != nil && r.Message != nil && len(r.Message.Content) > 0 {
 			l.Turns, l.Imported = l.Turns+1, l.Imported || r.Skiff.Imported
-			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.Skiff.Turn.GitBranch, cmp.Or(l.Prompt, opening(r.Message.Content[0].Text))
+			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.Skiff.Turn.GitBranch, cmp.Or(l.Prompt, promptStart(r.Message.Content[0].Text))
 		}
 		return true
 	})

@@ -14,8 +14,8 @@ import (
 const Format = 1
 
 const (
-	headerType    = "header"
-	standInPrefix = "skiff-"
+	headerType       = "header"
+	substitutePrefix = "skiff-"
 	// Usage tools accept only three decimals or none.
 	timestampLayout = "2006-01-02T15:04:05.000Z"
 )
@@ -92,12 +92,12 @@ func newRow(r Record) row {
 	}
 	if reply := r.Reply; reply != nil {
 		m := cmp.Or(out.Message, &rowMessage{Role: message.Assistant, Content: message.Content{}})
-		m.ID = cmp.Or(reply.ID, standInID(reply))
+		m.ID = cmp.Or(reply.ID, substituteID(reply))
 		m.Model = reply.Model
 		m.StopReason = reply.Stop
 		m.Usage = &reply.Usage
 		out.Message = m
-		out.RequestID = cmp.Or(reply.RequestID, standInID(reply))
+		out.RequestID = cmp.Or(reply.RequestID, substituteID(reply))
 		out.CostUSD = reply.Cost.USD
 		x := &out.Skiff
 		x.Provider = reply.Provider
@@ -114,15 +114,15 @@ func newRow(r Record) row {
 	return out
 }
 
-// standInID replaces an id that the service did not send. A reply is also logged by a
+// substituteID replaces an id that the service did not send. A reply is also logged by a
 // fork and by a sub-agent's parent, and only by its two ids do usage tools count it once.
-func standInID(reply *message.Reply) string {
+func substituteID(reply *message.Reply) string {
 	sum := sha256.Sum256(fmt.Appendln(nil, reply.ID, reply.Usage.Prompt(), reply.Usage.Output, int64(reply.Duration)))
-	return fmt.Sprintf("%s%x", standInPrefix, sum[:8])
+	return fmt.Sprintf("%s%x", substitutePrefix, sum[:8])
 }
 
 func realID(id string) string {
-	if strings.HasPrefix(id, standInPrefix) {
+	if strings.HasPrefix(id, substitutePrefix) {
 		return ""
 	}
 	return id

@@ -15,10 +15,10 @@ import (
 // What stands in for parts that a request needs and the log lacks. These words
 // are part of the cached prefix of stored conversations: do not reword them.
 const (
-	lostStart  = "(The start of this conversation is missing.)"
-	lostResult = "skiff stopped before this call had a result. It may have run in part, or not at all: check before you repeat it."
-	noOutput   = "(no output)"
-	goOn       = "Continue."
+	lostStart    = "(The start of this conversation is missing.)"
+	lostResult   = "skiff stopped before this call had a result. It may have run in part, or not at all: check before you repeat it."
+	noOutput     = "(no output)"
+	continueText = "Continue."
 )
 
 const maxToolName = 64

@@ -44,7 +44,7 @@ func (w *Window) prune(layers Pruning, from, to int) (edit transcript.Edit) {
 		case !layers.Microcompact || e.stubbed || e.id == "":
 		case e.part == Replies:
 			edit.Stubs = append(edit.Stubs, e.inputStubs()...)
-		case e.part == Results && e.tokens >= leastStubbedTokens && !slices.ContainsFunc(w.entries[to:], e.standsFor):
+		case e.part == Results && e.tokens >= leastStubbedTokens && !slices.ContainsFunc(w.entries[to:], e.isReferencedBy):
 			edit.Stubs = append(edit.Stubs, e.resultStub())
 		}
 	}
@@ -58,20 +58,20 @@ func (w *Window) isSuperseded(i int) bool {
 		return false
 	}
 	for _, old := range w.entries[i+1 : end] {
-		if old.read() == nil && !old.setsTodos || !slices.ContainsFunc(w.entries[end:], old.givesWayTo) {
+		if old.read() == nil && !old.setsTodos || !slices.ContainsFunc(w.entries[end:], old.isSupersededBy) {
 			return false
 		}
 	}
 	return true
 }
 
-// standsFor reports whether a later read of the same text only points back to e.
-func (e *entry) standsFor(later entry) bool {
+// isReferencedBy reports whether a later read of the same text only points back to e.
+func (e *entry) isReferencedBy(later entry) bool {
 	shown := e.read()
 	return shown != nil && later.file != nil && *later.file == message.FileEffect{Path: shown.Path, Hash: shown.Hash}
 }
 
-func (e *entry) givesWayTo(later entry) bool {
+func (e *entry) isSupersededBy(later entry) bool {
 	if old, again := e.read(), later.read(); old != nil && again != nil {
 		return old.Path == again.Path && again.FirstLine <= old.FirstLine && again.LastLine >= old.LastLine
 	}
@@ -119,7 +119,7 @@ func (w *Window) Shed(edit transcript.Edit, limit int) transcript.Edit {
 		}
 		stub := e.resultStub()
 		if e.part != Results {
-			stub.Text = ends(e.message.Content.Text(), min(limit/10, e.tokens), e.id)
+			stub.Text = headAndTail(e.message.Content.Text(), min(limit/10, e.tokens), e.id)
 		}
 		edit.Stubs = append(edit.Stubs, stub)
 		after.stub(&e, stub)
@@ -127,8 +127,8 @@ func (w *Window) Shed(edit transcript.Edit, limit int) transcript.Edit {
 	return edit
 }
 
-// ends returns about limit bytes of a record's text, from its start and its end.
-func ends(text string, limit int, id string) string {
+// headAndTail returns about limit bytes of a record's text, from its start and its end.
+func headAndTail(text string, limit int, id string) string {
 	note := fmt.Sprintf("\n[Part of this message is left out to fit the context. %s]\n", recallHint(id))
 	if len(text) <= limit {
 		return text + note

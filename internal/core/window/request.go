@@ -53,7 +53,7 @@ func (w *Window) closing(messages []*provider.Message) message.Content {
 			return nil
 		}
 	}
-	return message.Content{message.Text(goOn)}
+	return message.Content{message.Text(continueText)}
 }
 
 func (e *entry) messageFor(providerName string) *provider.Message {

@@ -124,7 +124,7 @@ func newestLoaded(loaded []message.Loaded, room int) (kept []string) {
 // room bytes, the newest words come first, and a message that does not fit
 // leaves its ends and room for older ones.
 func (w *Window) wordsBefore(cut, room int) (kept []string) {
-	const leastEnds = 400
+	const minHeadAndTail = 400
 	seen := map[string]bool{}
 	for _, e := range w.entries[cut:] {
 		seen[e.id] = true
@@ -134,12 +134,12 @@ func (w *Window) wordsBefore(cut, room int) (kept []string) {
 		switch {
 		case seen[said.id]:
 			continue
-		case len(text) > room && room < leastEnds:
+		case len(text) > room && room < minHeadAndTail:
 			kept = append(kept, "[Older messages are left out; Recall can find them.]")
 			slices.Reverse(kept)
 			return kept
 		case len(text) > room:
-			text = ends(text, room/2, said.id)
+			text = headAndTail(text, room/2, said.id)
 		}
 		text = "<user>\n" + text + "\n</user>"
 		kept, room = append(kept, text), room-len(text)

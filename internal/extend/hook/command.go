@@ -10,46 +10,46 @@ import (
 	"github.com/skiff/skiff/internal/base/environ"
 )
 
-var errFlood = errors.New("it sent over 16 MB")
+var errTooMuchOutput = errors.New("it sent over 16 MB")
 
-func (j *job) command(ctx context.Context, h *handler) result {
-	env, envFile := j.env.With(h.source.Env), ""
-	if j.event == SessionStart {
+func (inv *invocation) command(ctx context.Context, h *handler) result {
+	env, envFile := inv.env.With(h.source.Env), ""
+	if inv.event == SessionStart {
 		var err error
-		if envFile, err = j.newEnvFile(); err != nil {
+		if envFile, err = inv.newEnvFile(); err != nil {
 			return result{err: err}
 		}
 		env = append(env, "CLAUDE_ENV_FILE="+envFile)
 	}
-	res := j.execute(ctx, env, j.payload, j.argv(h)...)
+	res := inv.execute(ctx, env, inv.payload, inv.argv(h)...)
 	res.envFile = envFile
 	return res
 }
 
 // argv returns the program and its arguments, with ${NAME} filled in.
-func (j *job) argv(h *handler) []string {
+func (inv *invocation) argv(h *handler) []string {
 	if h.Args == nil {
 		// A value that would be code to the shell is left for it to expand.
 		isData := func(value string) bool { return !strings.ContainsAny(value, "$`\\\"';&|<>(){}[]*?#~\n") }
-		return []string{"/bin/sh", "-c", j.filler(h, isData).Replace(h.Command)}
+		return []string{"/bin/sh", "-c", inv.expander(h, isData).Replace(h.Command)}
 	}
 	argv := append([]string{h.Command}, h.Args...)
-	filler := j.filler(h, nil)
+	expander := inv.expander(h, nil)
 	for i, arg := range argv {
-		argv[i] = filler.Replace(arg)
+		argv[i] = expander.Replace(arg)
 	}
-	argv[0] = j.env.ExpandHome(argv[0])
+	argv[0] = inv.env.ExpandHome(argv[0])
 	if strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
-		argv[0] = filepath.Join(j.dir, argv[0])
+		argv[0] = filepath.Join(inv.dir, argv[0])
 	}
 	return argv
 }
 
-// filler replaces ${CLAUDE_PROJECT_DIR} and the source's variables by those of
+// expander replaces ${CLAUDE_PROJECT_DIR} and the source's variables by those of
 // their values that accept takes. A nil accept takes all.
-func (j *job) filler(h *handler, accept func(value string) bool) *strings.Replacer {
+func (inv *invocation) expander(h *handler, accept func(value string) bool) *strings.Replacer {
 	var pairs []string
-	for _, variable := range (environ.Env{"CLAUDE_PROJECT_DIR=" + j.opts.ProjectDir}).With(h.source.Env) {
+	for _, variable := range (environ.Env{"CLAUDE_PROJECT_DIR=" + inv.opts.ProjectDir}).With(h.source.Env) {
 		if name, value, _ := strings.Cut(variable, "="); accept == nil || accept(value) {
 			pairs = append(pairs, "${"+name+"}", value)
 		}
@@ -59,16 +59,16 @@ func (j *job) filler(h *handler, accept func(value string) bool) *strings.Replac
 
 // execute runs a program with no terminal. If it has to be stopped, so is all
 // that it started; what it leaves running when it exits is its own affair.
-func (j *job) execute(ctx context.Context, env environ.Env, stdin []byte, argv ...string) result {
+func (inv *invocation) execute(ctx context.Context, env environ.Env, stdin []byte, argv ...string) result {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	cmd, err := env.Command(ctx, j.dir, argv[0], argv[1:]...)
+	cmd, err := env.Command(ctx, inv.dir, argv[0], argv[1:]...)
 	if err != nil {
 		return result{err: err}
 	}
 	stdout, stderr := &capture{stop: stop}, &capture{stop: stop}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	err = j.watch.run(cmd, stdin)
+	err = inv.supervisor.run(cmd, stdin)
 	if state := cmd.ProcessState; state == nil || !state.Exited() || stdout.full || stderr.full {
 		return result{err: cmp.Or(context.Cause(ctx), err)}
 	}
@@ -86,7 +86,7 @@ type capture struct {
 func (c *capture) Write(p []byte) (int, error) {
 	c.full = c.full || c.text.Len()+len(p) > maxOutput
 	if c.full {
-		c.stop(errFlood)
+		c.stop(errTooMuchOutput)
 		return len(p), nil
 	}
 	return c.text.Write(p)

@@ -37,8 +37,8 @@ var events = []Event{
 	SessionStart, SessionEnd, PreCompact, PostCompact, Notification,
 }
 
-// dormant events are Claude Code's others, whose hooks load but never run.
-var dormant = []Event{
+// unsupported events are Claude Code's others, whose hooks load but never run.
+var unsupported = []Event{
 	"Interrupt", "UserPromptExpansion", "PreSkillShellCommand", "Setup", "InstructionsLoaded",
 	"ConfigChange", "CwdChanged", "FileChanged", "DirectoryAdded", "TaskCreated",
 	"WorktreeCreate", "WorktreeRemove", "Elicitation", "ElicitationResult",
@@ -47,7 +47,7 @@ var dormant = []Event{
 
 // eventNamed finds an event by its name in any letter case.
 func eventNamed(name string) (e Event, known bool) {
-	for _, e := range slices.Concat(events, dormant) {
+	for _, e := range slices.Concat(events, unsupported) {
 		if strings.EqualFold(name, string(e)) {
 			return e, true
 		}

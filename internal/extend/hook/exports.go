@@ -19,8 +19,8 @@ const exportScript = `exec 3>&1 >&2
 trap '/usr/bin/env -0 >&3' EXIT
 set -a; . "$1"`
 
-func (j *job) newEnvFile() (string, error) {
-	f, err := os.CreateTemp(j.env.TempDir(), "skiff-exports-")
+func (inv *invocation) newEnvFile() (string, error) {
+	f, err := os.CreateTemp(inv.env.TempDir(), "skiff-exports-")
 	if err != nil {
 		return "", fmt.Errorf("create CLAUDE_ENV_FILE: %w", err)
 	}
@@ -29,18 +29,18 @@ func (j *job) newEnvFile() (string, error) {
 
 // takeExports returns the variables that a hook's file sets on top of earlier
 // ones, and removes the file.
-func (j *job) takeExports(ctx context.Context, of result, earlier map[string]string) (map[string]string, error) {
+func (inv *invocation) takeExports(ctx context.Context, of result, earlier map[string]string) (map[string]string, error) {
 	defer os.Remove(of.envFile)
 	if info, err := os.Stat(of.envFile); of.err != nil || err != nil || info.Size() == 0 {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, exportTime, fmt.Errorf("they took over %v to read", exportTime))
 	defer cancel()
-	shell, err := j.env.LookPath("bash") // its `export -p` prints `declare -x`
+	shell, err := inv.env.LookPath("bash") // its `export -p` prints `declare -x`
 	if err != nil {
 		shell = "/bin/sh"
 	}
-	res := j.execute(ctx, j.env.With(of.source.Env).With(earlier), nil, shell, "-c", exportScript, "sh", of.envFile)
+	res := inv.execute(ctx, inv.env.With(of.source.Env).With(earlier), nil, shell, "-c", exportScript, "sh", of.envFile)
 	if res.code != 0 && res.stderr != "" {
 		res.err = errors.New(res.stderr)
 	}

@@ -68,12 +68,12 @@ func (h *handler) prepare(matcher string, tools tool.Specs) (err error) {
 		}
 		h.condition = &rule
 	}
-	deed := h.HookHandler
-	deed.If = ""
-	deed.Timeout = 0
-	deed.StatusMessage = ""
-	deed.Once = false
-	h.identity = string(jsonc.Encode(deed)) + fmt.Sprintf("%q", h.source.Env)
+	action := h.HookHandler
+	action.If = ""
+	action.Timeout = 0
+	action.StatusMessage = ""
+	action.Once = false
+	h.identity = string(jsonc.Encode(action)) + fmt.Sprintf("%q", h.source.Env)
 	return nil
 }
 

@@ -38,10 +38,10 @@ type Options struct {
 
 // A Runner runs the hooks of one conversation. It is safe for concurrent use.
 type Runner struct {
-	opts  Options
-	watch watch
-	table atomic.Pointer[table]
-	spent sync.Map // the onceKey of each `once` handler that has run, or is running
+	opts       Options
+	supervisor supervisor
+	table      atomic.Pointer[table]
+	ranOnce    sync.Map // the onceKey of each `once` handler that has run, or is running
 
 	background context.Context
 	cancel     context.CancelFunc
@@ -72,22 +72,22 @@ func (r *Runner) Run(ctx context.Context, in Input) Outcome {
 	if len(handlers) == 0 {
 		return Outcome{}
 	}
-	j := r.newJob(t, in)
+	inv := r.newInvocation(t, in)
 	var wg sync.WaitGroup
 	results := make([]result, len(handlers))
 	for i, h := range handlers {
 		if h.Async {
-			results[i] = r.startAsync(j, h)
+			results[i] = r.startAsync(inv, h)
 			continue
 		}
 		ended := r.announce(h)
 		wg.Go(func() {
 			defer ended()
-			results[i] = r.attempt(ctx, j, h)
+			results[i] = r.attempt(ctx, inv, h)
 		})
 	}
 	wg.Wait()
-	return j.conclude(ctx, results)
+	return inv.mergeResults(ctx, results)
 }
 
 // choose returns the handlers to run. Of duplicates it keeps the last, so that
@@ -98,7 +98,7 @@ func (r *Runner) choose(t *table, in Input) (chosen []*handler) {
 			continue
 		}
 		if h.Once {
-			if _, spent := r.spent.LoadOrStore(h.onceKey(), true); spent {
+			if _, ranOnce := r.ranOnce.LoadOrStore(h.onceKey(), true); ranOnce {
 				continue
 			}
 		}
@@ -119,28 +119,28 @@ func (r *Runner) announce(h *handler) (ended func()) {
 }
 
 // attempt runs a handler. One that runs only once must succeed for that to count.
-func (r *Runner) attempt(ctx context.Context, j *job, h *handler) result {
-	res := j.run(ctx, h)
+func (r *Runner) attempt(ctx context.Context, inv *invocation, h *handler) result {
+	res := inv.run(ctx, h)
 	if h.Once && (res.err != nil || res.code != 0) {
-		r.spent.Delete(h.onceKey())
+		r.ranOnce.Delete(h.onceKey())
 	}
 	return res
 }
 
-func (r *Runner) startAsync(j *job, h *handler) result {
+func (r *Runner) startAsync(inv *invocation, h *handler) result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
 	case r.closed:
 		return result{handler: h}
 	case r.running == maxAsync:
-		r.spent.Delete(h.onceKey())
+		r.ranOnce.Delete(h.onceKey())
 		return result{handler: h, err: fmt.Errorf("it was skipped, since %d async hooks are still running", maxAsync)}
 	}
 	r.running++
 	r.async.Go(func() {
-		res := r.attempt(r.background, j, h)
-		o := j.conclude(r.background, []result{res})
+		res := r.attempt(r.background, inv, h)
+		o := inv.mergeResults(r.background, []result{res})
 		r.mu.Lock()
 		r.running--
 		r.mu.Unlock()
@@ -157,7 +157,7 @@ func (r *Runner) Close() {
 	r.mu.Lock()
 	r.closed = true
 	r.mu.Unlock()
-	defer r.watch.close()
+	defer r.supervisor.close()
 	defer r.cancel()
 	defer time.AfterFunc(closeGrace, r.cancel).Stop()
 	r.async.Wait()

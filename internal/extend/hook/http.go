@@ -15,12 +15,12 @@ import (
 )
 
 // post sends the input to a web hook, and returns its answer if that is JSON.
-func (j *job) post(ctx context.Context, h *handler) (string, error) {
-	client, err := transport.Client(j.env)
+func (inv *invocation) post(ctx context.Context, h *handler) (string, error) {
+	client, err := transport.Client(inv.env)
 	if err != nil {
 		return "", err
 	}
-	req, err := j.request(ctx, h)
+	req, err := inv.request(ctx, h)
 	if err != nil {
 		return "", err
 	}
@@ -41,22 +41,22 @@ func (j *job) post(ctx context.Context, h *handler) (string, error) {
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxOutput+1))
 	if len(body) > maxOutput {
-		return "", errFlood
+		return "", errTooMuchOutput
 	}
-	if text := tidy(string(body)); err == nil && isJSON(text) {
+	if text := trimOutput(string(body)); err == nil && isJSON(text) {
 		return text, nil
 	}
 	return "", err
 }
 
-func (j *job) request(ctx context.Context, h *handler) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, bytes.NewReader(j.payload))
+func (inv *invocation) request(ctx context.Context, h *handler) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, bytes.NewReader(inv.payload))
 	if err != nil {
 		return nil, err
 	}
 	req.Close = true
 	req.Header.Set("Content-Type", "application/json")
-	env := j.env.With(h.source.Env)
+	env := inv.env.With(h.source.Env)
 	allowed := func(name string) string {
 		if slices.Contains(h.AllowedEnvVars, name) {
 			return env.Get(name)

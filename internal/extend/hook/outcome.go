@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	maxText      = 10_000 // characters of one hook's context or reason
-	maxComplaint = 500    // bytes of a failed hook's stderr
+	maxText   = 10_000 // characters of one hook's context or reason
+	maxStderr = 500    // bytes of a failed hook's stderr
 )
 
 // An Outcome is what the hooks of one event say together.
@@ -86,10 +86,10 @@ func joinLines(a, b string) string {
 }
 
 // capped moves text that is too long for the model to a file.
-func (j *job) capped(text string) string {
+func (inv *invocation) capped(text string) string {
 	if utf8.RuneCountInString(text) <= maxText {
 		return text
 	}
-	dir := cmp.Or(j.opts.OutputDir, j.env.TempDir())
+	dir := cmp.Or(inv.opts.OutputDir, inv.env.TempDir())
 	return spill.Cap(text, maxText, filepath.Join(dir, "hook-"+uuid.NewString()+".txt"))
 }

@@ -37,7 +37,7 @@ type consent struct {
 	Interrupt bool             `json:"interrupt"`
 }
 
-func tidy(text string) string {
+func trimOutput(text string) string {
 	return strings.TrimSpace(strings.TrimPrefix(strings.ToValidUTF8(text, "\uFFFD"), "\uFEFF"))
 }
 
@@ -65,19 +65,19 @@ func (res result) outcome() (o Outcome) {
 		return o
 	}
 	h := res.handler
-	stdout := tidy(res.stdout)
-	stderr := tidy(res.stderr)
+	stdout := trimOutput(res.stdout)
+	stderr := trimOutput(res.stderr)
 	failure := res.err
 	var out output
 	if isJSON(stdout) {
 		out, failure = parseOutput(stdout)
-		failure = cmp.Or(failure, o.obey(h, out))
+		failure = cmp.Or(failure, o.apply(h, out))
 	} else if res.code == 0 && h.event.in(SessionStart, UserPromptSubmit) {
-		o.tell(stdout)
+		o.addContext(stdout)
 	}
 	switch {
 	case res.wakes():
-		o.tell(fmt.Sprintf("%s reports: %s", h, cmp.Or(stderr, stdout, "it exited with 2")))
+		o.addContext(fmt.Sprintf("%s reports: %s", h, cmp.Or(stderr, stdout, "it exited with 2")))
 	case res.code == blockCode && h.event == PermissionRequest:
 	case res.code == blockCode:
 		o.object(h, cmp.Or(stderr, out.Reason, out.Specific.Reason))
@@ -96,8 +96,8 @@ func (res result) outcome() (o Outcome) {
 	return o
 }
 
-// obey does what a hook's JSON asks, and returns what it could not.
-func (o *Outcome) obey(h *handler, out output) (err error) {
+// apply does what a hook's JSON asks, and returns what it could not.
+func (o *Outcome) apply(h *handler, out output) (err error) {
 	if !out.Continue {
 		o.Halt = true
 		o.HaltReason = cmp.Or(forUser(out.StopReason), fmt.Sprintf("%s ended the run", h))
@@ -105,12 +105,12 @@ func (o *Outcome) obey(h *handler, out output) (err error) {
 	if text := forUser(out.SystemMessage); text != "" {
 		o.Warnings = append(o.Warnings, text)
 	}
-	o.tell(out.Specific.Context)
+	o.addContext(out.Specific.Context)
 	switch h.event {
 	case PermissionRequest:
-		return o.obeyConsent(h, out.Specific.Decision)
+		return o.applyConsent(h, out.Specific.Decision)
 	case PreToolUse:
-		err = o.obeyPermission(h, out)
+		err = o.applyPermission(h, out)
 	case PostToolUse:
 		if raw := out.Specific.Output; isGiven(raw) {
 			o.Output = new(string)
@@ -125,7 +125,7 @@ func (o *Outcome) obey(h *handler, out output) (err error) {
 	return err
 }
 
-func (o *Outcome) obeyPermission(h *handler, out output) error {
+func (o *Outcome) applyPermission(h *handler, out output) error {
 	decision := out.Specific.Permission
 	reason := cmp.Or(out.Specific.Reason, out.Reason)
 	if decision == "" && strings.EqualFold(out.Decision, "approve") {
@@ -146,7 +146,7 @@ func (o *Outcome) obeyPermission(h *handler, out output) error {
 	return o.replaceInput(out.Specific.Input)
 }
 
-func (o *Outcome) obeyConsent(h *handler, c consent) error {
+func (o *Outcome) applyConsent(h *handler, c consent) error {
 	switch message.Behavior(strings.ToLower(string(c.Behavior))) {
 	case "":
 		return nil
@@ -186,7 +186,7 @@ func (o *Outcome) object(h *handler, reason string) {
 	case h.event.canBlock() && !h.Async:
 		o.block(h, reason)
 	case h.event == PostToolUseFailure:
-		o.tell(reason)
+		o.addContext(reason)
 	default:
 		o.warn(h, "objected, but cannot block: "+cmp.Or(reason, "it gave no reason"))
 	}
@@ -194,7 +194,7 @@ func (o *Outcome) object(h *handler, reason string) {
 
 func (o *Outcome) block(h *handler, reason string) {
 	o.Block = true
-	o.Reason = cmp.Or(tidy(reason), fmt.Sprintf("%s gave no reason", h))
+	o.Reason = cmp.Or(trimOutput(reason), fmt.Sprintf("%s gave no reason", h))
 	if h.event.in(PreToolUse, PermissionRequest) {
 		o.Permission = message.Deny
 	}
@@ -210,8 +210,8 @@ func (o *Outcome) fail(h *handler, err error) {
 	}
 }
 
-func (o *Outcome) tell(text string) {
-	text = tidy(text)
+func (o *Outcome) addContext(text string) {
+	text = trimOutput(text)
 	if text != "" {
 		o.Context = append(o.Context, text)
 	}
@@ -222,6 +222,6 @@ func (o *Outcome) warn(h *handler, what string) {
 }
 
 // brief fits a hook's complaint on one line of a warning.
-func brief(text string) string { return plain.Line(plain.Clip(tidy(text), maxComplaint)) }
+func brief(text string) string { return plain.Line(plain.Clip(trimOutput(text), maxStderr)) }
 
-func forUser(text string) string { return tidy(plain.Text(plain.Clip(text, maxText))) }
+func forUser(text string) string { return trimOutput(plain.Text(plain.Clip(text, maxText))) }

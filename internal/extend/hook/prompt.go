@@ -15,18 +15,18 @@ import (
 //go:embed prompt.md
 var systemPrompt string
 
-// consult puts a prompt hook to a model, and returns the verdict as a command
+// askModel puts a prompt hook to a model, and returns the verdict as a command
 // would print it.
-func (j *job) consult(ctx context.Context, h *handler) (string, error) {
-	if j.opts.Ask == nil {
+func (inv *invocation) askModel(ctx context.Context, h *handler) (string, error) {
+	if inv.opts.Ask == nil {
 		return "", errors.New("there is no model to ask")
 	}
 	const placeholder = "$ARGUMENTS"
-	text := j.filler(h, nil).Replace(h.Prompt)
+	text := inv.expander(h, nil).Replace(h.Prompt)
 	if !strings.Contains(text, placeholder) {
 		text += "\n\n" + placeholder
 	}
-	answer, err := j.opts.Ask(ctx, h.Model, systemPrompt, strings.ReplaceAll(text, placeholder, tidy(string(j.payload))))
+	answer, err := inv.opts.Ask(ctx, h.Model, systemPrompt, strings.ReplaceAll(text, placeholder, trimOutput(string(inv.payload))))
 	if err != nil {
 		return "", err
 	}

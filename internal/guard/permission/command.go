@@ -12,81 +12,81 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-func (h *hearing) command(access tool.Access) {
-	h.restrictKind(tool.RuleCommand, "")
+func (e *evaluation) command(access tool.Access) {
+	e.restrictKind(tool.RuleCommand, "")
 	whole := strings.TrimSpace(access.Command)
-	h.blanket = cmp.Or(h.blanket, h.allow.whole[tool.RuleCommand], first(h.allow.commands, func(r *Rule) bool {
+	e.blanket = cmp.Or(e.blanket, e.allow.whole[tool.RuleCommand], first(e.allow.commands, func(r *Rule) bool {
 		return whole != "" && r.command.whole == whole
 	}))
-	h.confined = access.Sandboxed && h.opts.AutoAllowSandboxed && h.mode != message.ModePlan
-	if access.Escapes && h.mode != message.ModeBypass {
+	e.confined = access.Sandboxed && e.opts.AutoAllowSandboxed && e.mode != message.ModePlan
+	if access.Escapes && e.mode != message.ModeBypass {
 		// No rule vouches for a Makefile or a git config that a confined command wrote.
-		h.insist("it would run outside the sandbox", "")
+		e.askUser("it would run outside the sandbox", "")
 	}
-	dir := cmp.Or(access.Dir, h.opts.Dir)
-	for _, step := range shellscan.Analyze(access.Command, dir, h.opts.Home) {
-		if h.decision.Behavior == message.Deny {
+	dir := cmp.Or(access.Dir, e.opts.Dir)
+	for _, step := range shellscan.Analyze(access.Command, dir, e.opts.Home) {
+		if e.decision.Behavior == message.Deny {
 			return
 		}
-		h.restrictStep(&step)
+		e.restrictStep(&step)
 		var operands []operand
 		for _, f := range step.Files {
 			o := operand{File: f, part: cmp.Or(f.Redirect, step.Text)}
 			if f.Path != "" {
-				o.way = fspath.Follow(f.Path)
+				o.route = fspath.Follow(f.Path)
 			}
 			if f.Use >= shellscan.Write {
-				h.written = append(h.written, o.way.Target)
+				e.written = append(e.written, o.route.Target)
 			}
-			h.restrictOperand(o, dir)
+			e.restrictOperand(o, dir)
 			if f.Redirect == "" {
 				operands = append(operands, o)
 			} else if !step.Indirect {
-				h.needRedirect(o)
+				e.needRedirect(o)
 			}
 		}
 		if !step.Indirect { // consent to the step that runs it covers it
-			h.needStep(&step, operands)
+			e.needStep(&step, operands)
 		}
 	}
-	h.permit("it runs nothing")
+	e.permit("it runs nothing")
 }
 
 // An operand is a file of a step, and where it leads.
 type operand struct {
 	shellscan.File
-	way  fspath.Route
-	part string
+	route fspath.Route
+	part  string
 }
 
 // restrictPrograms applies the rules that name a step of a command that no shell will run.
-func (h *hearing) restrictPrograms(command string) {
-	if command == "" || len(h.deny.commands)+len(h.ask.commands) == 0 {
+func (e *evaluation) restrictPrograms(command string) {
+	if command == "" || len(e.deny.commands)+len(e.ask.commands) == 0 {
 		return
 	}
-	for _, step := range shellscan.Analyze(command, h.opts.Dir, h.opts.Home) {
-		h.restrictWords(&step)
+	for _, step := range shellscan.Analyze(command, e.opts.Dir, e.opts.Home) {
+		e.restrictWords(&step)
 	}
 }
 
-func (h *hearing) restrictWords(step *shellscan.Step) {
-	h.restrict(step.Text, func(s *ruleSet) *Rule {
+func (e *evaluation) restrictWords(step *shellscan.Step) {
+	e.restrict(step.Text, func(s *ruleSet) *Rule {
 		return first(s.commands, func(r *Rule) bool { return r.command.matches(step.Guises) })
 	})
 }
 
-func (h *hearing) restrictStep(step *shellscan.Step) {
-	h.restrictWords(step)
+func (e *evaluation) restrictStep(step *shellscan.Step) {
+	e.restrictWords(step)
 	if !step.Blind && !slices.ContainsFunc(step.Guises, func(g string) bool { return strings.Contains(g, shellscan.Unknown) }) {
 		return
 	}
 	mayMatch := func(r *Rule) bool { return step.Blind || slices.ContainsFunc(step.Guises, r.command.mayMatch) }
-	r := cmp.Or(first(h.deny.commands, mayMatch), first(h.ask.commands, mayMatch))
+	r := cmp.Or(first(e.deny.commands, mayMatch), first(e.ask.commands, mayMatch))
 	if r == nil && step.Blind {
-		r = h.pathRestrictions(shellscan.Move).some()
+		r = e.pathRestrictions(shellscan.Move).some()
 	}
 	if r != nil {
-		h.suspect(r, cmp.Or(step.Doubt, "its arguments are not known in advance")+", so a rule may apply", step.Text)
+		e.askByRule(r, cmp.Or(step.Doubt, "its arguments are not known in advance")+", so a rule may apply", step.Text)
 	}
 }
 
@@ -104,137 +104,137 @@ func (lists restrictions) some() *Rule {
 
 // pathRestrictions returns the rules that bear on a use of a file, less those
 // that the sandbox upholds.
-func (h *hearing) pathRestrictions(use shellscan.Use) (lists restrictions) {
-	if !h.confined {
-		lists = append(lists, h.deny.reads())
+func (e *evaluation) pathRestrictions(use shellscan.Use) (lists restrictions) {
+	if !e.confined {
+		lists = append(lists, e.deny.reads())
 		if use >= shellscan.Write {
-			lists = append(lists, h.deny.edits())
+			lists = append(lists, e.deny.edits())
 		}
 	}
 	if use < shellscan.Write || use == shellscan.Move {
-		lists = append(lists, h.ask.reads())
+		lists = append(lists, e.ask.reads())
 	}
 	if use >= shellscan.Write {
-		lists = append(lists, h.ask.edits())
+		lists = append(lists, e.ask.edits())
 	}
 	return lists
 }
 
-func (h *hearing) restrictOperand(o operand, dir string) {
-	if o.Use == shellscan.Remove && h.removesTooMuch(o, dir) {
-		h.insist("it could remove a system folder, the home folder or the whole project", o.part)
+func (e *evaluation) restrictOperand(o operand, dir string) {
+	if o.Use == shellscan.Remove && e.removesTooMuch(o, dir) {
+		e.askUser("it could remove a system folder, the home folder or the whole project", o.part)
 	}
-	if h.mode == message.ModePlan && o.Use >= shellscan.Write && !h.isPlan(o.way) {
-		h.insist(planForbids, o.part)
+	if e.mode == message.ModePlan && o.Use >= shellscan.Write && !e.isPlan(o.route) {
+		e.askUser(planForbids, o.part)
 	}
 	if o.Redirect != "" && o.Use >= shellscan.Write {
-		h.restrictKind(tool.RuleEdit, o.part)
+		e.restrictKind(tool.RuleEdit, o.part)
 	} else if o.Redirect != "" {
-		h.restrictKind(tool.RuleRead, o.part)
+		e.restrictKind(tool.RuleRead, o.part)
 	}
 	if o.Path == "" {
-		if r := h.pathRestrictions(o.Use).some(); r != nil {
-			h.suspect(r, "its files are not known in advance, so a rule may apply", o.part)
+		if r := e.pathRestrictions(o.Use).some(); r != nil {
+			e.askByRule(r, "its files are not known in advance, so a rule may apply", o.part)
 		}
 		return
 	}
 	if o.Use < shellscan.Write || o.Use == shellscan.Move {
-		h.restrictRead(o.way, o.part)
+		e.restrictRead(o.route, o.part)
 	}
 	if o.Use >= shellscan.Write {
-		h.restrictWrite(o.way, o.part)
+		e.restrictWrite(o.route, o.part)
 	}
 	if o.Use != shellscan.Read && o.Use != shellscan.Write {
-		for _, rules := range h.pathRestrictions(o.Use) {
-			h.restrictBelow(o.way, rules, o.Filter, o.part)
+		for _, rules := range e.pathRestrictions(o.Use) {
+			e.restrictBelow(o.route, rules, o.Filter, o.part)
 		}
-		if !h.confined {
-			h.restrictBelow(o.way, h.secrets(), o.Filter, o.part)
+		if !e.confined {
+			e.restrictBelow(o.route, e.secrets(), o.Filter, o.part)
 		}
 	}
 }
 
 // removesTooMuch reports whether a removal by a command that starts in dir is critical.
-func (h *hearing) removesTooMuch(o operand, dir string) bool {
+func (e *evaluation) removesTooMuch(o operand, dir string) bool {
 	if o.Path == "" {
 		return o.Sweep
 	}
 	if o.Sweep {
 		// Emptying a folder is as bad as removing it, but for a working folder.
 		parent, _ := filepath.Split(o.Path)
-		if way := fspath.Follow(parent); h.isCritical(way) && (!slices.Contains(h.working, way.Target) || way.Target == fspath.Real(h.opts.Home)) {
+		if route := fspath.Follow(parent); e.isCritical(route) && (!slices.Contains(e.working, route.Target) || route.Target == fspath.Real(e.opts.Home)) {
 			return true
 		}
 	}
-	return h.isCritical(o.way) || fspath.Within(fspath.Real(dir), o.way.Target)
+	return e.isCritical(o.route) || fspath.Within(fspath.Real(dir), o.route.Target)
 }
 
 const unknownFiles = "its files are not known in advance"
 
-func (h *hearing) needRedirect(o operand) {
+func (e *evaluation) needRedirect(o operand) {
 	switch {
 	case o.Path == "":
-		h.need(message.Decision{Reason: unknownFiles, Part: o.part})
+		e.needConsent(message.Decision{Reason: unknownFiles, Part: o.part})
 	case o.Use >= shellscan.Write:
-		h.needWrite(o.way, o.part)
+		e.needWrite(o.route, o.part)
 	default:
-		h.needRead(o.way, o.part)
+		e.needRead(o.route, o.part)
 	}
 }
 
-func (h *hearing) needStep(step *shellscan.Step, operands []operand) {
+func (e *evaluation) needStep(step *shellscan.Step, operands []operand) {
 	if step.Doubt != "" {
-		h.need(message.Decision{Reason: step.Doubt, Part: step.Text})
+		e.needConsent(message.Decision{Reason: step.Doubt, Part: step.Text})
 		return
 	}
-	if hazard := h.gitHazard(step.Git); hazard != "" {
+	if hazard := e.gitHazard(step.Git); hazard != "" {
 		// The words look harmless, so neither a rule for them nor a judge of them will do.
-		h.need(message.Decision{Reason: hazard, Part: step.Text, UserOnly: true})
+		e.needConsent(message.Decision{Reason: hazard, Part: step.Text, UserOnly: true})
 		return
 	}
 	ask := message.Decision{Reason: uncovered, Part: step.Text}
 	if step.Effect != shellscan.Runs {
-		reason, unread := h.strays(operands)
+		reason, unread := e.uncoveredFiles(operands)
 		switch {
 		case reason != "":
 			ask.Reason = reason
 			// A Read rule for a folder would give away all below it.
 			if step.Effect == shellscan.Reads && !slices.ContainsFunc(unread, fspath.IsFolder) {
-				ask.Rules = h.suggestPaths(tool.RuleRead, unread)
+				ask.Rules = e.suggestPaths(tool.RuleRead, unread)
 			}
 		case step.Effect == shellscan.Reads:
-			h.permit("it only reads what needs no consent")
+			e.permit("it only reads what needs no consent")
 			return
-		case h.mode == message.ModeAcceptEdits:
-			h.permit(editsAccepted)
+		case e.mode == message.ModeAcceptEdits:
+			e.permit(editsAccepted)
 			return
-		case h.mode != message.ModePlan:
+		case e.mode != message.ModePlan:
 			ask.Mode = message.ModeAcceptEdits
 		}
 	}
-	if r := first(h.allow.commands, func(r *Rule) bool { return r.command.matches(step.Spellings) }); r != nil {
-		h.find(r.decision(step.Text))
+	if r := first(e.allow.commands, func(r *Rule) bool { return r.command.matches(step.Spellings) }); r != nil {
+		e.record(r.decision(step.Text))
 		return
 	}
 	if ask.Rules == nil {
-		ask.Rules = h.suggestCommand(step)
+		ask.Rules = e.suggestCommand(step)
 	}
-	h.need(ask)
+	e.needConsent(ask)
 }
 
-// strays says why, if at all, a step's files are beyond what the working folders
+// uncoveredFiles says why, if at all, a step's files are beyond what the working folders
 // and Read rules cover, and returns those that a Read rule would settle.
-func (h *hearing) strays(operands []operand) (reason string, unread []string) {
+func (e *evaluation) uncoveredFiles(operands []operand) (reason string, unread []string) {
 	for _, o := range operands {
 		if o.Path == "" {
 			return unknownFiles, nil
 		}
-		left := h.claims(o.way)
+		left := e.consentPaths(o.route)
 		if o.Use < shellscan.Write {
-			left, _ = h.unreadable(o.way)
+			left, _ = e.unreadable(o.route)
 			unread = append(unread, left...)
 		}
-		if outside := h.outside(left); outside != "" && reason == "" {
+		if outside := e.outside(left); outside != "" && reason == "" {
 			reason = outside + " is outside the working folders"
 		}
 	}

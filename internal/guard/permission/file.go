@@ -13,63 +13,63 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-func (h *hearing) toolRead(path string) {
-	way := fspath.Follow(path)
-	h.restrictKind(tool.RuleRead, path)
-	h.restrictRead(way, path)
+func (e *evaluation) toolRead(path string) {
+	route := fspath.Follow(path)
+	e.restrictKind(tool.RuleRead, path)
+	e.restrictRead(route, path)
 	// A tool that searches leaves out what is denied, but cannot ask midway.
-	h.restrictBelow(way, h.ask.reads(), nil, path)
-	h.needRead(way, path)
+	e.restrictBelow(route, e.ask.reads(), nil, path)
+	e.needRead(route, path)
 }
 
-func (h *hearing) toolWrite(path string) {
-	way := fspath.Follow(path)
-	h.restrictKind(tool.RuleEdit, path)
-	h.restrictWrite(way, path)
-	h.needWrite(way, path)
+func (e *evaluation) toolWrite(path string) {
+	route := fspath.Follow(path)
+	e.restrictKind(tool.RuleEdit, path)
+	e.restrictWrite(route, path)
+	e.needWrite(route, path)
 }
 
 // restrictKind applies the bare rules that cover all of a kind of access.
-func (h *hearing) restrictKind(kind tool.RuleKind, part string) {
-	h.restrict(part, func(s *ruleSet) *Rule { return s.whole[kind] })
+func (e *evaluation) restrictKind(kind tool.RuleKind, part string) {
+	e.restrict(part, func(s *ruleSet) *Rule { return s.whole[kind] })
 }
 
-func (h *hearing) restrictRead(way fspath.Route, part string) {
-	h.restrict(part, func(s *ruleSet) *Rule { return s.reads().matchAny(way) })
-	h.restrictHidden(way, part)
+func (e *evaluation) restrictRead(route fspath.Route, part string) {
+	e.restrict(part, func(s *ruleSet) *Rule { return s.reads().matchAny(route) })
+	e.restrictHidden(route, part)
 }
 
-func (h *hearing) restrictHidden(way fspath.Route, part string) {
-	if r := h.hiddenBy(way); r != nil {
-		h.find(r.decision(part))
+func (e *evaluation) restrictHidden(route fspath.Route, part string) {
+	if r := e.hiddenBy(route); r != nil {
+		e.record(r.decision(part))
 	}
 }
 
-func (h *hearing) restrictWrite(way fspath.Route, part string) {
-	h.restrict(part, func(s *ruleSet) *Rule { return s.edits().matchAny(way) })
-	h.restrictHidden(way, part)
+func (e *evaluation) restrictWrite(route fspath.Route, part string) {
+	e.restrict(part, func(s *ruleSet) *Rule { return s.edits().matchAny(route) })
+	e.restrictHidden(route, part)
 	switch {
-	case h.mode == message.ModeBypass || h.confined || h.isPlan(way) || h.isMemory(way):
-	case h.isBesideMemory(way) && (filepath.Ext(way.Target) == ".md" || !h.isProtected(way)):
-		h.insist(way.Target+" is in a memory folder, so a change there reaches other conversations", part)
-	case h.isProtected(way):
-		h.insist(way.Target+" is protected, since a change there can make other programs run code", part)
+	case e.mode == message.ModeBypass || e.confined || e.isPlan(route) || e.isMemory(route):
+	case e.isBesideMemory(route) && (filepath.Ext(route.Target) == ".md" || !e.isProtected(route)):
+		e.askUser(route.Target+" is in a memory folder, so a change there reaches other conversations", part)
+	case e.isProtected(route):
+		e.askUser(route.Target+" is protected, since a change there can make other programs run code", part)
 	}
 }
 
 // restrictBelow asks if one of some deny or ask rules covers anything in a folder.
-func (h *hearing) restrictBelow(way fspath.Route, rules pathRules, filter *shellscan.Filter, part string) {
-	if len(rules) == 0 || h.decision.UserOnly || h.decision.Behavior == message.Deny || !fspath.IsFolder(way.Target) {
+func (e *evaluation) restrictBelow(route fspath.Route, rules pathRules, filter *shellscan.Filter, part string) {
+	if len(rules) == 0 || e.decision.UserOnly || e.decision.Behavior == message.Deny || !fspath.IsFolder(route.Target) {
 		return
 	}
 	found := func(path string, r *Rule) bool {
-		h.suspect(r, "it would reach "+path+", which a rule covers", part)
+		e.askByRule(r, "it would reach "+path+", which a rule covers", part)
 		return false
 	}
-	for _, root := range way.Names() {
-		if !(search{found, &h.walked, filter}).walk(context.Background(), root, rules) {
+	for _, root := range route.Names() {
+		if !(search{found, &e.walked, filter}).walk(context.Background(), root, rules) {
 			// This yields to a match, if that is why the walk ended.
-			h.insist(fmt.Sprintf("%s holds over %d files, too many to check against the rules", root, maxEntries), part)
+			e.askUser(fmt.Sprintf("%s holds over %d files, too many to check against the rules", root, maxEntries), part)
 			return
 		}
 	}
@@ -80,47 +80,47 @@ func (p *Policy) isWorking(path string) bool {
 }
 
 // isPlan reports whether a route leads to the plan file, and that is no link.
-func (p *Policy) isPlan(way fspath.Route) bool {
+func (p *Policy) isPlan(route fspath.Route) bool {
 	dir, name := filepath.Split(p.opts.PlanFile)
-	return name != "" && filepath.Base(way.Target) == name && way.Target == filepath.Join(fspath.Real(dir), name)
+	return name != "" && filepath.Base(route.Target) == name && route.Target == filepath.Join(fspath.Real(dir), name)
 }
 
 // isMemory reports whether a route leads to a note in the memory folder itself.
-func (p *Policy) isMemory(way fspath.Route) bool {
-	dir, name := filepath.Split(way.Target)
+func (p *Policy) isMemory(route fspath.Route) bool {
+	dir, name := filepath.Split(route.Target)
 	return p.opts.SavedMemory != "" && filepath.Ext(name) == ".md" && filepath.Clean(dir) == fspath.Real(p.opts.SavedMemory)
 }
 
 // isBesideMemory is also true of skiff's own files there, and of notes that it only reads.
-func (p *Policy) isBesideMemory(way fspath.Route) bool {
-	return slices.ContainsFunc(p.opts.MemoryDirs, func(dir string) bool { return filepath.Dir(way.Target) == fspath.Real(dir) })
+func (p *Policy) isBesideMemory(route fspath.Route) bool {
+	return slices.ContainsFunc(p.opts.MemoryDirs, func(dir string) bool { return filepath.Dir(route.Target) == fspath.Real(dir) })
 }
 
-func (p *Policy) isInMemory(way fspath.Route) bool {
-	return slices.ContainsFunc(p.opts.MemoryDirs, func(dir string) bool { return fspath.Within(way.Target, fspath.Real(dir)) })
+func (p *Policy) isInMemory(route fspath.Route) bool {
+	return slices.ContainsFunc(p.opts.MemoryDirs, func(dir string) bool { return fspath.Within(route.Target, fspath.Real(dir)) })
 }
 
-// claims returns the names on a route that each need consent: the target, and
+// consentPaths returns the names on a route that each need consent: the target, and
 // the links, except those that merely lead from outside towards it.
-func (p *Policy) claims(way fspath.Route) []string {
-	names := []string{way.Target}
-	for _, h := range way.Hops {
+func (p *Policy) consentPaths(route fspath.Route) []string {
+	names := []string{route.Target}
+	for _, hop := range route.Hops {
 		// Links under /proc lead elsewhere for each process.
-		if h.Link == h.Path && !slices.Contains(p.working, way.Target) || p.isWorking(h.Link) || fspath.Within(h.Link, "/proc") {
-			names = append(names, h.Path)
+		if hop.Link == hop.Path && !slices.Contains(p.working, route.Target) || p.isWorking(hop.Link) || fspath.Within(hop.Link, "/proc") {
+			names = append(names, hop.Path)
 		}
 	}
 	return names
 }
 
-// unclaimed returns the names on a route that are neither free nor allowed by a
+// notAllowed returns the names on a route that are neither free nor allowed by a
 // rule, and a rule that allowed one of the others.
-func (h *hearing) unclaimed(way fspath.Route, kind tool.RuleKind, rules pathRules, free func(string) bool) (left []string, by *Rule) {
-	for _, name := range h.claims(way) {
+func (e *evaluation) notAllowed(route fspath.Route, kind tool.RuleKind, rules pathRules, free func(string) bool) (left []string, by *Rule) {
+	for _, name := range e.consentPaths(route) {
 		if free(name) {
 			continue
 		}
-		if r := cmp.Or(rules.match(name), h.allow.whole[kind]); r != nil {
+		if r := cmp.Or(rules.match(name), e.allow.whole[kind]); r != nil {
 			by = r
 		} else {
 			left = append(left, name)
@@ -129,46 +129,46 @@ func (h *hearing) unclaimed(way fspath.Route, kind tool.RuleKind, rules pathRule
 	return left, by
 }
 
-// unreadable is [hearing.unclaimed] for reading.
-func (h *hearing) unreadable(way fspath.Route) (left []string, by *Rule) {
-	if h.isPlan(way) || h.opts.IsOutput != nil && h.opts.IsOutput(way.Target) {
+// unreadable is [evaluation.notAllowed] for reading.
+func (e *evaluation) unreadable(route fspath.Route) (left []string, by *Rule) {
+	if e.isPlan(route) || e.opts.IsOutput != nil && e.opts.IsOutput(route.Target) {
 		return nil, nil
 	}
-	return h.unclaimed(way, tool.RuleRead, h.allow.reads(), func(name string) bool { return h.isWorking(name) || h.isInMemory(way) })
+	return e.notAllowed(route, tool.RuleRead, e.allow.reads(), func(name string) bool { return e.isWorking(name) || e.isInMemory(route) })
 }
 
-func (h *hearing) needRead(way fspath.Route, part string) {
-	switch left, by := h.unreadable(way); {
+func (e *evaluation) needRead(route fspath.Route, part string) {
+	switch left, by := e.unreadable(route); {
 	case len(left) > 0:
-		h.need(message.Decision{Reason: left[0] + " is outside the working folders", Part: part, Rules: h.suggestPaths(tool.RuleRead, left)})
+		e.needConsent(message.Decision{Reason: left[0] + " is outside the working folders", Part: part, Rules: e.suggestPaths(tool.RuleRead, left)})
 	case by != nil:
-		h.find(by.decision(part))
+		e.record(by.decision(part))
 	default:
-		h.permit("it only reads what needs no consent")
+		e.permit("it only reads what needs no consent")
 	}
 }
 
-func (h *hearing) needWrite(way fspath.Route, part string) {
-	if h.isPlan(way) || h.isMemory(way) && h.mode != message.ModePlan {
-		h.permit("it is the plan file or a memory")
+func (e *evaluation) needWrite(route fspath.Route, part string) {
+	if e.isPlan(route) || e.isMemory(route) && e.mode != message.ModePlan {
+		e.permit("it is the plan file or a memory")
 		return
 	}
-	if h.mode == message.ModePlan {
-		h.insist(planForbids, part)
+	if e.mode == message.ModePlan {
+		e.askUser(planForbids, part)
 		return
 	}
-	left, by := h.unclaimed(way, tool.RuleEdit, h.allow.edits(), func(name string) bool {
-		return h.mode == message.ModeAcceptEdits && h.isWorking(name)
+	left, by := e.notAllowed(route, tool.RuleEdit, e.allow.edits(), func(name string) bool {
+		return e.mode == message.ModeAcceptEdits && e.isWorking(name)
 	})
-	switch outside := h.outside(left); {
+	switch outside := e.outside(left); {
 	case outside != "":
-		h.need(message.Decision{Reason: outside + " is outside the working folders", Part: part, Rules: h.suggestPaths(tool.RuleEdit, left)})
+		e.needConsent(message.Decision{Reason: outside + " is outside the working folders", Part: part, Rules: e.suggestPaths(tool.RuleEdit, left)})
 	case len(left) > 0:
-		h.need(message.Decision{Reason: "no rule allows changing this file", Part: part, Rules: h.suggestPaths(tool.RuleEdit, left), Mode: message.ModeAcceptEdits})
+		e.needConsent(message.Decision{Reason: "no rule allows changing this file", Part: part, Rules: e.suggestPaths(tool.RuleEdit, left), Mode: message.ModeAcceptEdits})
 	case by != nil:
-		h.find(by.decision(part))
+		e.record(by.decision(part))
 	default:
-		h.permit(editsAccepted)
+		e.permit(editsAccepted)
 	}
 }
 

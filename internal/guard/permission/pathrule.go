@@ -128,9 +128,9 @@ func (p *Policy) anchorAt(r *Rule, start string) (anchored pathRules) {
 	resolved := filepath.Join(fspath.Real(start), literal)
 	add(resolved, rest)
 	// A link that came with the project must not widen what the user allowed.
-	way := fspath.Follow(resolved)
-	if r.behavior != message.Allow || !slices.ContainsFunc(way.Hops, func(h fspath.Hop) bool { return p.isWorking(h.Link) }) {
-		add(way.Target, rest)
+	route := fspath.Follow(resolved)
+	if r.behavior != message.Allow || !slices.ContainsFunc(route.Hops, func(hop fspath.Hop) bool { return p.isWorking(hop.Link) }) {
+		add(route.Target, rest)
 	}
 	return anchored
 }
@@ -197,8 +197,8 @@ func (r *pathRule) covers(path, key string) bool {
 }
 
 // matchAny returns a rule that covers any name on a route.
-func (rules pathRules) matchAny(way fspath.Route) *Rule {
-	for _, name := range way.Names() {
+func (rules pathRules) matchAny(route fspath.Route) *Rule {
+	for _, name := range route.Names() {
 		if r := rules.match(name); r != nil {
 			return r
 		}

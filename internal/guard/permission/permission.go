@@ -50,7 +50,7 @@ type Policy struct {
 	opts             Options
 	working          []string
 	deny, ask, allow ruleSet
-	guarded          func() guarded
+	protectedPaths   func() protectedPaths
 	secrets          func() pathRules
 }
 
@@ -67,7 +67,7 @@ func New(opts Options) *Policy {
 	opts.Rules, opts.Own = slices.Clone(opts.Rules), slices.Clone(opts.Own)
 	p := &Policy{opts: opts, working: append([]string{opts.Dir}, opts.Added...)}
 	p.deny, p.ask, p.allow = p.collect(message.Deny), p.collect(message.Ask), p.collect(message.Allow)
-	p.guarded = sync.OnceValue(p.findGuarded)
+	p.protectedPaths = sync.OnceValue(p.findProtectedPaths)
 	p.secrets = sync.OnceValue(p.secretRules)
 	return p
 }
@@ -133,36 +133,36 @@ func (c Call) isNamedBy(r *Rule) bool { return r.names(strings.ToLower(c.Tool), 
 // default mode: what becomes of their questions is up to the caller.
 func (p *Policy) Decide(mode message.Mode, c Call) message.Decision {
 	access := c.Access
-	h := hearing{Policy: p, mode: mode, blanket: first(p.allow.tools, c.isNamedBy)}
+	e := evaluation{Policy: p, mode: mode, blanket: first(p.allow.tools, c.isNamedBy)}
 	if n := len(c.Within); n > 0 && len(access.Writes) > 0 {
-		h.blanket = cmp.Or(h.blanket, first(p.allow.tools, c.Within[n-1].isNamedBy))
+		e.blanket = cmp.Or(e.blanket, first(p.allow.tools, c.Within[n-1].isNamedBy))
 	}
-	h.restrictTool(c)
+	e.restrictTool(c)
 	for _, outer := range c.Within {
-		h.restrictTool(outer)
-		h.restrictPrograms(outer.Access.Command)
+		e.restrictTool(outer)
+		e.restrictPrograms(outer.Access.Command)
 	}
 	if access.ConversationOnly {
-		h.permit("it stays within the conversation")
-		return h.decision
+		e.permit("it stays within the conversation")
+		return e.decision
 	}
 	for _, path := range access.Reads {
-		h.toolRead(path)
+		e.toolRead(path)
 	}
 	for _, path := range access.Writes {
-		h.toolWrite(path)
+		e.toolWrite(path)
 	}
 	if access.Domain != "" {
-		h.host(access.Domain)
+		e.host(access.Domain)
 	}
 	if access.Command != "" {
-		h.command(access)
+		e.command(access)
 	}
 	// A tool that is not read-only does more than the reading that it declares.
 	if (len(access.Reads) == 0 || !access.ReadOnly) && len(access.Writes) == 0 && access.Domain == "" && access.Command == "" {
-		h.need(message.Decision{Reason: uncovered, Rules: p.suggestTool(c.Tool)})
+		e.needConsent(message.Decision{Reason: uncovered, Rules: p.suggestTool(c.Tool)})
 	}
-	return h.decision
+	return e.decision
 }
 
 // Removes reports whether a rule denies every call of a tool.

@@ -28,14 +28,14 @@ func ProtectedNames() (folders, files []string) {
 	return folders, files
 }
 
-// guarded holds, as folded paths, what is protected whatever its name.
-type guarded struct {
+// protectedPaths holds, as folded paths, what is protected whatever its name.
+type protectedPaths struct {
 	own    []string // the folders of skiff's settings
 	linked []string // where protected names in the project and the home folder lead
 }
 
-func (p *Policy) findGuarded() guarded {
-	var g guarded
+func (p *Policy) findProtectedPaths() protectedPaths {
+	var g protectedPaths
 	for _, dir := range p.opts.Own {
 		if dir != "" {
 			g.own = append(g.own, fold(filepath.Clean(dir)), fold(fspath.Real(dir)))
@@ -51,17 +51,17 @@ func (p *Policy) findGuarded() guarded {
 		}
 		dir = fspath.Real(dir)
 		for _, name := range names {
-			if way := fspath.Follow(filepath.Join(dir, name)); len(way.Hops) > 0 && !slices.Contains(g.own, fold(way.Target)) {
-				g.linked = append(g.linked, fold(way.Target))
+			if route := fspath.Follow(filepath.Join(dir, name)); len(route.Hops) > 0 && !slices.Contains(g.own, fold(route.Target)) {
+				g.linked = append(g.linked, fold(route.Target))
 			}
 		}
 	}
 	return g
 }
 
-func (p *Policy) isProtected(way fspath.Route) bool {
-	g := p.guarded()
-	return slices.ContainsFunc(way.Names(), func(path string) bool {
+func (p *Policy) isProtected(route fspath.Route) bool {
+	g := p.protectedPaths()
+	return slices.ContainsFunc(route.Names(), func(path string) bool {
 		path = fold(path)
 		for _, dir := range g.own {
 			if rel, ok := fspath.Below(path, dir); ok && !isNotes(rel) {
@@ -105,12 +105,12 @@ func isNotes(rel string) bool {
 
 // isCritical reports whether removing a path would take the root, one of its
 // children, the home folder or a working folder.
-func (p *Policy) isCritical(way fspath.Route) bool {
+func (p *Policy) isCritical(route fspath.Route) bool {
 	vital := slices.Clone(p.working)
 	if p.opts.Home != "" {
 		vital = append(vital, filepath.Clean(p.opts.Home), fspath.Real(p.opts.Home))
 	}
-	return slices.ContainsFunc(way.Names(), func(path string) bool {
+	return slices.ContainsFunc(route.Names(), func(path string) bool {
 		parent := filepath.Dir(path)
 		return parent == filepath.Dir(parent) || slices.ContainsFunc(vital, func(dir string) bool { return fspath.Within(fold(dir), fold(path)) })
 	})

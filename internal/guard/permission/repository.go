@@ -16,27 +16,27 @@ import (
 
 // gitHazard says why a git command might run a program that the user never
 // chose, or is "".
-func (h *hearing) gitHazard(call *shellscan.Git) string {
+func (e *evaluation) gitHazard(call *shellscan.Git) string {
 	if call == nil {
 		return ""
 	}
 	for _, dir := range call.Dirs {
-		if !fspath.IsFolder(dir) || h.mayBeRemade(fspath.Real(dir)) {
+		if !fspath.IsFolder(dir) || e.mayGainRepository(fspath.Real(dir)) {
 			return "the repository that git would use is not known in advance"
 		}
-		if hazard := h.repositoryHazard(fspath.Real(dir), call.Inspects); hazard != "" {
+		if hazard := e.repositoryHazard(fspath.Real(dir), call.Inspects); hazard != "" {
 			return hazard
 		}
 	}
 	return ""
 }
 
-// mayBeRemade reports whether the command's own writes could put a repository at
+// mayGainRepository reports whether the command's own writes could put a repository at
 // or above a folder.
-func (h *hearing) mayBeRemade(dir string) bool {
-	return slices.ContainsFunc(h.written, func(path string) bool {
+func (e *evaluation) mayGainRepository(dir string) bool {
+	return slices.ContainsFunc(e.written, func(path string) bool {
 		isPart := match.Among(fold(filepath.Base(path)), "head refs commondir") && fspath.Within(dir, filepath.Dir(path))
-		return isPart || fspath.Within(dir, path) && !slices.Contains(h.working, path)
+		return isPart || fspath.Within(dir, path) && !slices.Contains(e.working, path)
 	})
 }
 
@@ -93,7 +93,7 @@ func programSource(top string) string {
 			return file
 		}
 		for _, setting := range programKey().FindAllStringSubmatch(text, -1) {
-			if !isIdle(top, strings.ToLower(setting[1]), strings.Trim(setting[2], " \t\r")) {
+			if !isHarmless(top, strings.ToLower(setting[1]), strings.Trim(setting[2], " \t\r")) {
 				return file
 			}
 		}
@@ -101,8 +101,8 @@ func programSource(top string) string {
 	return ""
 }
 
-// isIdle knows the common values with which a [programKey] runs nothing of a repository's.
-func isIdle(top, key, value string) bool {
+// isHarmless knows the common values with which a [programKey] runs nothing of a repository's.
+func isHarmless(top, key, value string) bool {
 	switch key {
 	case "fsmonitor":
 		return match.Among(value, "true false")

@@ -21,9 +21,9 @@ func (p *Policy) secretRules() (rules pathRules) {
 }
 
 // hiddenBy returns the rule that keeps a route from the model altogether, or nil.
-func (p *Policy) hiddenBy(way fspath.Route) *Rule {
-	if r := p.deny.reads().matchAny(way); r != nil {
+func (p *Policy) hiddenBy(route fspath.Route) *Rule {
+	if r := p.deny.reads().matchAny(route); r != nil {
 		return r
 	}
-	return p.secrets().matchAny(way)
+	return p.secrets().matchAny(route)
 }

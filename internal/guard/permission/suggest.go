@@ -164,7 +164,7 @@ func isRoutine(program string, subcommand []string) bool {
 			return false
 		}
 	}
-	return match.Among(program, buildTools) && !match.Among(verb, "run exec") && !slices.ContainsFunc(subcommand, isDrastic)
+	return match.Among(program, buildTools) && !match.Among(verb, "run exec") && !slices.ContainsFunc(subcommand, isDestructive)
 }
 
 const buildTools = `go make just npm npx pnpm yarn cargo uv poetry pip pip3 bundle rake mix dotnet swift mvn mvnw
@@ -175,8 +175,8 @@ func isVerb(word string) bool {
 	return isName(strings.ReplaceAll(word, ":", "")) && word[0] != '-' && !isInterpreter(word)
 }
 
-// isDrastic looks at each part of a name such as db:drop.
-func isDrastic(verb string) bool {
+// isDestructive looks at each part of a name such as db:drop.
+func isDestructive(verb string) bool {
 	parts := strings.FieldsFunc(strings.ToLower(verb), func(c rune) bool { return strings.ContainsRune(":-_", c) })
 	return slices.ContainsFunc(parts, func(part string) bool {
 		return match.Among(part, `add i install get download update upgrade dlx login publish unpublish yank deprecate owner deploy release push upload

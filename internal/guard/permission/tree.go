@@ -18,8 +18,8 @@ const maxEntries = 200_000
 type search struct {
 	// found is given each match, but nothing below one. It returns whether to go on.
 	found func(path string, r *Rule) bool
-	// spent counts the entries looked at.
-	spent *int
+	// visited counts the entries looked at.
+	visited *int
 	// filter, if set, is what a command would leave out.
 	filter *shellscan.Filter
 }
@@ -34,8 +34,8 @@ func (s search) walk(ctx context.Context, root string, rules pathRules) bool {
 			continue
 		}
 		entries, _ := os.ReadDir(dir) // what cannot be listed here cannot be by a command
-		*s.spent += len(entries)
-		if *s.spent > maxEntries || ctx.Err() != nil {
+		*s.visited += len(entries)
+		if *s.visited > maxEntries || ctx.Err() != nil {
 			return false
 		}
 		for _, entry := range entries {
@@ -84,7 +84,7 @@ func (rules pathRules) existing(ctx context.Context) []string {
 		}
 	}
 	for base, rules := range byBase {
-		search{found: found, spent: new(int)}.walk(ctx, base, rules)
+		search{found: found, visited: new(int)}.walk(ctx, base, rules)
 	}
 	return outermost(paths)
 }

@@ -60,7 +60,7 @@ func (patchTool) Split(ctx context.Context, call *tool.Call) (tool.Batch, error)
 	}
 	changes, err := planChanges(ctx, call, sections)
 	if err != nil {
-		return tool.Batch{Parts: sketchParts(sections), Failure: errUnapplied(err)}, nil
+		return tool.Batch{Parts: unplannedParts(sections), Failure: errUnapplied(err)}, nil
 	}
 	var batch tool.Batch
 	for _, c := range changes {

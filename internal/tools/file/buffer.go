@@ -15,7 +15,7 @@ import (
 
 const (
 	maxBufferBytes = 1 << 20
-	editorPatience = 30 * time.Second
+	editorTimeout  = 30 * time.Second
 )
 
 // buffer returns the text that an editor has for an open file, saved or not. It
@@ -30,7 +30,7 @@ func (h *handle) buffer(ctx context.Context, editor tool.Editor) (text string, o
 	if err != nil || len(saved) > maxBufferBytes || isBinary(saved) || !utf8.Valid(saved) {
 		return "", false
 	}
-	ctx, cancel := context.WithTimeout(ctx, editorPatience)
+	ctx, cancel := context.WithTimeout(ctx, editorTimeout)
 	defer cancel()
 	text, err = editor.ReadText(ctx, h.path)
 	return text, err == nil
@@ -67,7 +67,7 @@ func (d *document) saveBuffer(ctx context.Context, text string) error {
 	if text == string(d.data) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, editorPatience)
+	ctx, cancel := context.WithTimeout(ctx, editorTimeout)
 	defer cancel()
 	if err := d.editor.WriteText(ctx, d.path, text); err != nil {
 		return fmt.Errorf("The editor did not confirm the change to %s (%w). Read the file to see how it stands.", d.path, err)

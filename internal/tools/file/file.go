@@ -95,15 +95,15 @@ func errMissing(call *tool.Call, path string) error {
 	if target, err := os.Readlink(path); err == nil {
 		return fmt.Errorf("%s is a link to %s, which does not exist. Use the target's own path.", path, target)
 	}
-	if other := namesake(path); other != "" && !call.Denied(other) {
+	if other := similarName(path); other != "" && !call.Denied(other) {
 		return fmt.Errorf("%s does not exist. Did you mean %s?", path, other)
 	}
 	return fmt.Errorf("%s does not exist. Relative paths start from %s; Glob finds files by name.", path, call.Dir)
 }
 
-// namesake returns a neighbour of path that differs from it only in letter
+// similarName returns a neighbour of path that differs from it only in letter
 // case, kind of space or extension, or "".
-func namesake(path string) string {
+func similarName(path string) string {
 	stem := func(name string) string {
 		if dot := strings.LastIndexByte(name, '.'); dot > 0 {
 			name = name[:dot]

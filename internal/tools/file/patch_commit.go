@@ -54,7 +54,7 @@ func (m *committer) applyAll(ctx context.Context, changes []*change) ([]patched,
 			continue
 		}
 		var err error
-		if asides[i], err = m.vacate(c); err != nil {
+		if asides[i], err = m.removeSource(c); err != nil {
 			return nil, err
 		}
 	}
@@ -67,7 +67,7 @@ func (m *committer) applyAll(ctx context.Context, changes []*change) ([]patched,
 		case c.deletes():
 			done[i] = deleted(c)
 		case c.moves():
-			done[i], err = m.arrive(ctx, c, asides[i])
+			done[i], err = m.finishMove(ctx, c, asides[i])
 		default:
 			done[i], err = m.write(ctx, c)
 		}
@@ -78,7 +78,7 @@ func (m *committer) applyAll(ctx context.Context, changes []*change) ([]patched,
 	return done, nil
 }
 
-func (m *committer) vacate(c *change) (aside string, err error) {
+func (m *committer) removeSource(c *change) (aside string, err error) {
 	if c.removing.revised() || c.moves() && c.writing.input().FilePath != c.writing.planned.FilePath {
 		return "", fmt.Errorf("A hook or the user changed the input for %s in a way that a move or a deletion cannot follow. Change that file by itself.", c.from.path)
 	}
@@ -96,8 +96,8 @@ func deleted(c *change) patched {
 	}
 }
 
-// arrive ends a move. The file is changed on disk, as no editor has its new path open yet.
-func (m *committer) arrive(ctx context.Context, c *change, aside string) (patched, error) {
+// finishMove ends a move. The file is changed on disk, as no editor has its new path open yet.
+func (m *committer) finishMove(ctx context.Context, c *change, aside string) (patched, error) {
 	if err := m.move(aside, c.to.path); err != nil {
 		return patched{}, err
 	}

@@ -103,8 +103,8 @@ func editBetween(path, before, after string) editInput {
 	}
 }
 
-// sketchParts returns parts that come of the patch alone, for one that does not apply.
-func sketchParts(sections []patch.Section) (parts []*tool.Part) {
+// unplannedParts returns parts that come of the patch alone, for one that does not apply.
+func unplannedParts(sections []patch.Section) (parts []*tool.Part) {
 	for _, s := range sections {
 		var before, after []string
 		for _, hunk := range s.Hunks {

@@ -38,7 +38,7 @@ func (e *excerpt) add(l line) bool {
 	switch {
 	case e.onlyMatching:
 		for _, span := range l.spans {
-			if span[0] < span[1] && !e.show(l.number, ':', clip(l.text[span[0]:span[1]], 0)) {
+			if span[0] < span[1] && !e.show(l.number, ':', partOfLine(l.text[span[0]:span[1]], 0)) {
 				return false
 			}
 		}
@@ -49,11 +49,11 @@ func (e *excerpt) add(l line) bool {
 			}
 		}
 		e.held, e.lastMatch = e.held[:0], l.number
-		return e.show(l.number, ':', clip(l.text, l.spans[0][0]))
+		return e.show(l.number, ':', partOfLine(l.text, l.spans[0][0]))
 	case e.lastMatch > 0 && l.number <= e.lastMatch+e.after:
-		return e.show(l.number, '-', clip(l.text, 0))
+		return e.show(l.number, '-', partOfLine(l.text, 0))
 	case e.before > 0:
-		e.held = append(e.held[max(len(e.held)+1-e.before, 0):], clip(l.text, 0))
+		e.held = append(e.held[max(len(e.held)+1-e.before, 0):], partOfLine(l.text, 0))
 	}
 	return true
 }
@@ -67,8 +67,8 @@ func (e *excerpt) show(number int, mark rune, text string) bool {
 	return e.page.add(e.path+string(mark)+text, apart)
 }
 
-// clip returns a line as valid text, cut if it is long to the part around focus.
-func clip(text []byte, focus int) string {
+// partOfLine returns a line as valid text, cut if it is long to the part around focus.
+func partOfLine(text []byte, focus int) string {
 	start := max(min(focus-maxWidth/4, len(text)-maxWidth), 0)
 	end := min(start+maxWidth, len(text))
 	for range utf8.UTFMax - 1 {

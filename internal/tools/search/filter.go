@@ -9,8 +9,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// narrow returns the query for the files that Grep's glob and type allow.
-func narrow(at place, globs, fileType string) (query, error) {
+// newFilteredQuery returns the query for the files that Grep's glob and type allow.
+func newFilteredQuery(at place, globs, fileType string) (query, error) {
 	var include, exclude []string
 	for _, glob := range splitGlobs(globs) {
 		glob, negated := strings.CutPrefix(glob, "!")

@@ -63,8 +63,8 @@ func (q query) ripgrep(ctx context.Context, everything bool, yield func(name str
 	if err != nil {
 		return err
 	}
-	var complaint noise
-	cmd.Stderr = &complaint
+	var wroteError writeDetector
+	cmd.Stderr = &wroteError
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
@@ -85,16 +85,16 @@ func (q query) ripgrep(ctx context.Context, everything bool, yield func(name str
 	}
 	err = cmd.Wait()
 	// Status 1 is no match, and a silent 2 is a file that could not be read.
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && (exit.ExitCode() == 1 || exit.ExitCode() == 2 && !bool(complaint)) {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && (exit.ExitCode() == 1 || exit.ExitCode() == 2 && !bool(wroteError)) {
 		return nil
 	}
 	return err
 }
 
-// noise records whether anything was written to it.
-type noise bool
+// writeDetector records whether anything was written to it.
+type writeDetector bool
 
-func (n *noise) Write(p []byte) (int, error) {
+func (n *writeDetector) Write(p []byte) (int, error) {
 	*n = true
 	return len(p), nil
 }
@@ -146,7 +146,7 @@ func (q query) builtin(ctx context.Context, everything bool, yield func(name str
 		wg.Go(func() {
 			var s scanner
 			for name := range names {
-				if q.admits(ctx, &s, name) {
+				if q.accepts(ctx, &s, name) {
 					mu.Lock()
 					yield(name)
 					mu.Unlock()
@@ -163,7 +163,7 @@ func (q query) builtin(ctx context.Context, everything bool, yield func(name str
 	wg.Wait()
 }
 
-func (q query) admits(ctx context.Context, s *scanner, name string) (ok bool) {
+func (q query) accepts(ctx context.Context, s *scanner, name string) (ok bool) {
 	if ctx.Err() != nil || !q.keep(name) {
 		return false
 	}

@@ -76,7 +76,7 @@ func runGrep(ctx context.Context, call *tool.Call, in grepInput) (tool.Result, e
 	if err != nil {
 		return tool.Result{}, err
 	}
-	q, err := narrow(locate(call, in.Path), in.Glob, in.Type)
+	q, err := newFilteredQuery(locate(call, in.Path), in.Glob, in.Type)
 	if err != nil {
 		return tool.Result{}, err
 	}

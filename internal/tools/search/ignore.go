@@ -22,8 +22,8 @@ type ignoreRules struct {
 }
 
 type ignoreRule struct {
-	glob           string
-	spare, dirOnly bool
+	glob             string
+	negated, dirOnly bool
 }
 
 // rulesAt returns the rules in force in dir, and whether they ignore it or a
@@ -63,7 +63,7 @@ func parseIgnoreRule(line string) (rule ignoreRule, ok bool) {
 	if glob == "" || glob[0] == '#' {
 		return rule, false
 	}
-	glob, rule.spare = strings.CutPrefix(glob, "!")
+	glob, rule.negated = strings.CutPrefix(glob, "!")
 	glob, rule.dirOnly = strings.CutSuffix(glob, "/")
 	if strings.HasSuffix(glob, "/**") {
 		glob += "/*" // what is inside, but not the folder itself
@@ -82,7 +82,7 @@ func (r *ignoreRules) ignore(path string, isDir bool) bool {
 		name := strings.TrimPrefix(filepath.ToSlash(path[len(r.dir):]), "/")
 		for _, rule := range slices.Backward(r.rules) {
 			if (isDir || !rule.dirOnly) && doublestar.MatchUnvalidated(rule.glob, name) {
-				return !rule.spare
+				return !rule.negated
 			}
 		}
 	}

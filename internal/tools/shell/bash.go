@@ -135,7 +135,7 @@ func (s *Shell) foreground(ctx context.Context, call *tool.Call, in Input, r *re
 	if vars != nil {
 		r.note(j.exports.update(j.env, vars))
 	}
-	s.adopt(j, e, call, in, r)
+	s.handleLeftovers(j, e, call, in, r)
 	s.startSpare(s.unconfined(call, r.dir))
 	r.response.Interrupted = e.stopped
 	r.response.Stdout = strings.TrimRight(out.finish(call.ResultCap-r.overhead()), "\n")

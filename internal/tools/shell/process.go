@@ -75,7 +75,7 @@ func startProcess(prog program, at place, w *proc.Watcher) (*process, error) {
 // run hands the shell its command, and reports whether it was still there to take it.
 func (p *process) run(command string) bool {
 	p.watcher.Add(p.cmd.Process.Pid) // first, so that nothing runs unwatched
-	line, rest := frame(command)
+	line, rest := encodeCommand(command)
 	if _, err := p.input.WriteString(line); err != nil || rest == "" {
 		p.input.Close()
 		return err == nil
@@ -126,8 +126,8 @@ func (p *process) wait(ctx context.Context, out io.Writer) exit {
 	return e
 }
 
-// linger looks after what outlived the shell, until that or ctx ends.
-func (p *process) linger(ctx context.Context, e exit, out io.Writer) {
+// awaitLeftovers looks after what outlived the shell, until that or ctx ends.
+func (p *process) awaitLeftovers(ctx context.Context, e exit, out io.Writer) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)

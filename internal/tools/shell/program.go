@@ -18,11 +18,11 @@ type program struct {
 // ownPrefix starts every name that the script uses.
 const ownPrefix = "__skiff_"
 
-// frame returns the shell's input for a command: as an argument, that would be matched
+// encodeCommand returns the shell's input for a command: as an argument, that would be matched
 // by its own `pgrep -f`. A shell reads a line without a fork, but a byte at a time and
 // by the rules of its locale, so any but a short and plain one follows an empty line.
 // A dot after it keeps its last newlines, which $(...) would drop.
-func frame(command string) (line, rest string) {
+func encodeCommand(command string) (line, rest string) {
 	const longest = 1000
 	if len(command) > longest || strings.ContainsFunc(command, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "\n", command + "."

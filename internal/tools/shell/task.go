@@ -72,7 +72,7 @@ func (s *Shell) background(ctx context.Context, call *tool.Call, in Input, r *re
 	r.response.TaskID = task.ID
 	r.note(fmt.Sprintf("Started as task %s. You will be told when it ends. Output file: %s", task.ID, task.OutputFile))
 	s.list(task)
-	go func() { s.conclude(j, j.wait(j.ctx, out), task, out) }()
+	go func() { s.finishTask(j, j.wait(j.ctx, out), task, out) }()
 	return nil
 }
 
@@ -82,11 +82,11 @@ func (s *Shell) moveToBackground(j *job, exited <-chan exit, call *tool.Call, in
 	r.response.TaskID, r.response.Stdout = task.ID, out.tail()
 	r.note(fmt.Sprintf("[The user sent it to the background as task %s. You will be told when it ends. Output file: %s]", task.ID, task.OutputFile))
 	s.list(task)
-	go func() { s.conclude(j, <-exited, task, out) }()
+	go func() { s.finishTask(j, <-exited, task, out) }()
 }
 
-// conclude follows the exit of a task's shell.
-func (s *Shell) conclude(j *job, e exit, task Task, out *output) {
+// finishTask follows the exit of a task's shell.
+func (s *Shell) finishTask(j *job, e exit, task Task, out *output) {
 	task.ExitCode = e.code
 	task.Tail = lastLines(out.tail(), noticeLines)
 	task.LeftRunning = e.children
@@ -98,26 +98,26 @@ func (s *Shell) conclude(j *job, e exit, task Task, out *output) {
 	s.running.Add(1)
 	defer s.running.Done()
 	if e.children || e.held {
-		go s.tend(j, e, out)
+		go s.retireWhenDone(j, e, out)
 	} else {
-		s.tend(j, e, out)
+		s.retireWhenDone(j, e, out)
 	}
 	if !e.stopped {
 		s.opts.Ended(task)
 	}
 }
 
-// tend retires a job once nothing of it is left.
-func (s *Shell) tend(j *job, e exit, out *output) {
+// retireWhenDone retires a job once nothing of it is left.
+func (s *Shell) retireWhenDone(j *job, e exit, out *output) {
 	if e.children || e.held {
-		j.linger(j.ctx, e, out)
+		j.awaitLeftovers(j.ctx, e, out)
 	}
 	out.finish(0)
 	s.retire(j)
 }
 
-// adopt retires a foreground job, or makes a task of what it left running.
-func (s *Shell) adopt(j *job, e exit, call *tool.Call, in Input, r *report) {
+// handleLeftovers retires a foreground job, or makes a task of what it left running.
+func (s *Shell) handleLeftovers(j *job, e exit, call *tool.Call, in Input, r *report) {
 	switch {
 	case e.children:
 		out, _ := fileOutput(taskFile(call))
@@ -128,10 +128,10 @@ func (s *Shell) adopt(j *job, e exit, call *tool.Call, in Input, r *report) {
 		r.note("[" + note + "]")
 		r.response.TaskID = j.id
 		s.list(newTask(call, in, out.text.Path()))
-		go s.tend(j, e, out)
+		go s.retireWhenDone(j, e, out)
 	case e.held:
 		go func() {
-			j.linger(j.ctx, e, io.Discard)
+			j.awaitLeftovers(j.ctx, e, io.Discard)
 			s.retire(j)
 		}()
 	default:

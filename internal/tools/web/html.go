@@ -20,11 +20,11 @@ import (
 // Parsing and converting can take time and memory out of all proportion to a
 // page. One that is past these limits is given as plain text.
 const (
-	maxElements = 100_000
-	maxDepth    = 128
-	maxWeight   = 24 << 20 // roughly, bytes of Markdown
-	maxSpan     = 32       // of a table's cell
-	parseTime   = 10 * time.Second
+	maxElements      = 100_000
+	maxDepth         = 128
+	maxMarkdownBytes = 24 << 20 // roughly, bytes of Markdown
+	maxSpan          = 32       // of a table's cell
+	parseTime        = 10 * time.Second
 )
 
 func markdown(ctx context.Context, u *url.URL, source string) string {
@@ -35,13 +35,13 @@ func markdown(ctx context.Context, u *url.URL, source string) string {
 	}
 	parsing, cancel := context.WithTimeout(ctx, parseTime)
 	defer cancel()
-	doc, err := html.Parse(stoppable{parsing.Err, strings.NewReader(source)})
+	doc, err := html.Parse(cancelableReader{parsing.Err, strings.NewReader(source)})
 	if err != nil {
 		return plain
 	}
-	s := scale{base: u}
-	s.weigh(doc, 0, 1)
-	if s.weight > maxWeight {
+	s := sizeEstimate{base: u}
+	s.add(doc, 0, 1)
+	if s.bytes > maxMarkdownBytes {
 		return plain
 	}
 	conv := converter.NewConverter(converter.WithPlugins(
@@ -63,13 +63,13 @@ func markdown(ctx context.Context, u *url.URL, source string) string {
 	return string(text)
 }
 
-// A stoppable reads in small pieces, so that its reader soon learns of a stop.
-type stoppable struct {
+// A cancelableReader reads in small pieces, so that its reader soon learns of a stop.
+type cancelableReader struct {
 	stopped func() error
 	r       io.Reader
 }
 
-func (s stoppable) Read(p []byte) (int, error) {
+func (s cancelableReader) Read(p []byte) (int, error) {
 	if err := s.stopped(); err != nil {
 		return 0, err
 	}
@@ -119,24 +119,24 @@ func scan(source string) (text string, elements int) {
 	}
 }
 
-// A scale estimates the size of a tree's Markdown, and readies the tree for it.
-type scale struct {
-	base   *url.URL
-	weight int
+// A sizeEstimate estimates the size of a tree's Markdown, and readies the tree for it.
+type sizeEstimate struct {
+	base  *url.URL
+	bytes int
 }
 
-// weigh adds n, each of whose bytes may be written copies times.
-func (s *scale) weigh(n *html.Node, depth, copies int) {
+// add adds n, each of whose bytes may be written copies times.
+func (s *sizeEstimate) add(n *html.Node, depth, copies int) {
 	if depth > maxDepth {
-		s.weight += maxWeight + 1
+		s.bytes += maxMarkdownBytes + 1
 	}
-	if s.weight > maxWeight {
+	if s.bytes > maxMarkdownBytes {
 		return
 	}
 	size := len(n.Data)
 	for i := range n.Attr {
-		if size < maxWeight {
-			size += s.tidy(n, &n.Attr[i])
+		if size < maxMarkdownBytes {
+			size += s.normalize(n, &n.Attr[i])
 		}
 	}
 	switch n.DataAtom {
@@ -147,20 +147,20 @@ func (s *scale) weigh(n *html.Node, depth, copies int) {
 	case atom.Script, atom.Style:
 		return
 	}
-	s.weight += size * copies
+	s.bytes += size * copies
 	text := 0
 	for child := range n.ChildNodes() {
 		if child.Type == html.TextNode {
 			// Texts that become neighbours are joined one by one, each time by a copy.
 			text += len(child.Data)
-			s.weight += text / 128
+			s.bytes += text / 128
 		}
-		s.weigh(child, depth+1, copies)
+		s.add(child, depth+1, copies)
 	}
 }
 
-// tidy makes a link absolute and a span modest, and returns the attribute's weight.
-func (s *scale) tidy(n *html.Node, attr *html.Attribute) int {
+// normalize makes a link absolute and a span modest, and returns the attribute's weight.
+func (s *sizeEstimate) normalize(n *html.Node, attr *html.Attribute) int {
 	switch attr.Key {
 	case "href", "src":
 		target, err := s.base.Parse(strings.TrimSpace(attr.Val))

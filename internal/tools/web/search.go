@@ -62,17 +62,17 @@ func Search(search func(context.Context, provider.SearchRequest) (*provider.Sear
 }
 
 // domains drops blanks and schemes, which services reject.
-func domains(list []string) (tidy []string) {
+func domains(list []string) (normalize []string) {
 	for _, domain := range list {
 		if _, rest, ok := strings.Cut(domain, "://"); ok {
 			domain = rest
 		}
 		domain = strings.Trim(domain, " /")
 		if domain != "" {
-			tidy = append(tidy, domain)
+			normalize = append(normalize, domain)
 		}
 	}
-	return tidy
+	return normalize
 }
 
 func report(found *provider.SearchResult) string {

@@ -17,14 +17,14 @@ const maxOutput = 16 << 20
 // errAbandoned is the end of a hook whose answer is no longer wanted.
 var errAbandoned = errors.New("abandoned")
 
-// A job is one firing of an event.
-type job struct {
-	opts    *Options
-	watch   *watch
-	event   Event
-	dir     string
-	env     environ.Env
-	payload []byte // one line, with its end
+// An invocation is one firing of an event.
+type invocation struct {
+	opts       *Options
+	supervisor *supervisor
+	event      Event
+	dir        string
+	env        environ.Env
+	payload    []byte // one line, with its end
 }
 
 // A result is how a handler ended, in the terms of a command.
@@ -41,13 +41,13 @@ const blockCode = 2
 
 func (res result) wakes() bool { return res.AsyncRewake && res.code == blockCode }
 
-func (r *Runner) newJob(t *table, in Input) *job {
+func (r *Runner) newInvocation(t *table, in Input) *invocation {
 	dir := in.Dir
 	if _, err := os.Stat(dir); err != nil {
 		dir = cmp.Or(r.opts.ProjectDir, dir) // removing a folder must not switch its guards off
 	}
-	return &job{
-		opts: &r.opts, watch: &r.watch, event: in.Event, dir: dir,
+	return &invocation{
+		opts: &r.opts, supervisor: &r.supervisor, event: in.Event, dir: dir,
 		env: t.env.With(map[string]string{
 			"CLAUDE_PROJECT_DIR": r.opts.ProjectDir, "CLAUDE_CODE_SESSION_ID": in.SessionID, "CLAUDECODE": "1",
 		}),
@@ -56,18 +56,18 @@ func (r *Runner) newJob(t *table, in Input) *job {
 }
 
 // run runs one handler within its time.
-func (j *job) run(ctx context.Context, h *handler) (res result) {
+func (inv *invocation) run(ctx context.Context, h *handler) (res result) {
 	timed, cancel := context.WithTimeout(ctx, h.timeout())
 	defer cancel()
 	switch h.Type {
 	case commandType:
-		res = j.command(timed, h)
+		res = inv.command(timed, h)
 	case httpType:
-		res.stdout, res.err = j.post(timed, h)
+		res.stdout, res.err = inv.post(timed, h)
 	case promptType:
-		res.stdout, res.err = j.consult(timed, h)
+		res.stdout, res.err = inv.askModel(timed, h)
 	case callbackType:
-		output, err := h.source.call(timed, j.payload)
+		output, err := h.source.call(timed, inv.payload)
 		res.stdout, res.err = string(output), err
 	}
 	res.handler = h
@@ -81,18 +81,18 @@ func (j *job) run(ctx context.Context, h *handler) (res result) {
 	return res
 }
 
-// conclude merges results in their order, whatever order they came in.
-func (j *job) conclude(ctx context.Context, results []result) Outcome {
+// mergeResults merges results in their order, whatever order they came in.
+func (inv *invocation) mergeResults(ctx context.Context, results []result) Outcome {
 	var all Outcome
 	for _, res := range results {
 		o := res.outcome()
-		o.Reason = j.capped(o.Reason)
+		o.Reason = inv.capped(o.Reason)
 		for i, text := range o.Context {
-			o.Context[i] = j.capped(text)
+			o.Context[i] = inv.capped(text)
 		}
 		if res.envFile != "" {
 			var err error
-			if o.Exports, err = j.takeExports(ctx, res, all.Exports); err != nil && ctx.Err() == nil {
+			if o.Exports, err = inv.takeExports(ctx, res, all.Exports); err != nil && ctx.Err() == nil {
 				o.warn(res.handler, "wrote exports that failed: "+err.Error())
 			}
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/skiff/skiff/internal/base/proc"
 )
 
-// A watch keeps the commands that are running from outliving skiff. They share one
+// A supervisor keeps the commands that are running from outliving skiff. They share one
 // watcher, which starts with the first.
-type watch struct {
+type supervisor struct {
 	watcher proc.Watcher
 
 	mu      sync.Mutex
@@ -28,7 +28,7 @@ func (b barrier) Read([]byte) (int, error) {
 }
 
 // run runs cmd in a session of its own.
-func (w *watch) run(cmd *exec.Cmd, stdin []byte) error {
+func (w *supervisor) run(cmd *exec.Cmd, stdin []byte) error {
 	// The input is held back, so that a hook which has read it is being watched.
 	watched := make(barrier)
 	cmd.Stdin = io.MultiReader(watched, bytes.NewReader(stdin))
@@ -45,9 +45,9 @@ func (w *watch) run(cmd *exec.Cmd, stdin []byte) error {
 }
 
 // close ends the watcher as soon as no command needs it. Commands may still run.
-func (w *watch) close() { w.update(func() { w.closed = true }) }
+func (w *supervisor) close() { w.update(func() { w.closed = true }) }
 
-func (w *watch) update(change func()) {
+func (w *supervisor) update(change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	change()

@@ -9,8 +9,8 @@ import (
 
 const uncovered = "no rule covers this"
 
-// A hearing weighs all that one call would do. The gravest finding decides.
-type hearing struct {
+// An evaluation weighs all that one call would do. The gravest finding decides.
+type evaluation struct {
 	*Policy
 	mode     message.Mode
 	blanket  *Rule    // allows whatever the call needs plain consent for
@@ -32,7 +32,7 @@ const (
 	denied
 )
 
-func gravity(d message.Decision) int {
+func severity(d message.Decision) int {
 	switch {
 	case d.Behavior == message.Deny:
 		return denied
@@ -50,10 +50,10 @@ func gravity(d message.Decision) int {
 	return undecided
 }
 
-func (h *hearing) find(d message.Decision) {
-	held := &h.decision
+func (e *evaluation) record(d message.Decision) {
+	held := &e.decision
 	switch {
-	case gravity(d) > gravity(*held):
+	case severity(d) > severity(*held):
 		*held = d
 	case d.Behavior == message.Ask && held.Behavior == message.Ask:
 		// A remedy is offered only if it settles every question.
@@ -72,64 +72,64 @@ func (h *hearing) find(d message.Decision) {
 	}
 }
 
-func (h *hearing) permit(reason string) {
-	h.find(message.Decision{Behavior: message.Allow, Reason: reason})
+func (e *evaluation) permit(reason string) {
+	e.record(message.Decision{Behavior: message.Allow, Reason: reason})
 }
 
-// insist asks the user, whatever is allowed.
-func (h *hearing) insist(reason, part string) {
-	h.find(message.Decision{Behavior: message.Ask, Reason: reason, Part: part, UserOnly: true})
+// askUser asks the user, whatever is allowed.
+func (e *evaluation) askUser(reason, part string) {
+	e.record(message.Decision{Behavior: message.Ask, Reason: reason, Part: part, UserOnly: true})
 }
 
-// suspect asks the user because a deny or ask rule may apply.
-func (h *hearing) suspect(r *Rule, reason, part string) {
+// askByRule asks the user because a deny or ask rule may apply.
+func (e *evaluation) askByRule(r *Rule, reason, part string) {
 	d := r.decision(part)
 	d.Behavior = message.Ask
 	d.Reason = reason
 	d.UserOnly = true
-	h.find(d)
+	e.record(d)
 }
 
 // restrict applies the deny rule that match finds, or else the ask rule.
-func (h *hearing) restrict(part string, match func(*ruleSet) *Rule) {
-	if r := match(&h.deny); r != nil {
-		h.find(r.decision(part))
-	} else if r := match(&h.ask); r != nil {
-		h.find(r.decision(part))
+func (e *evaluation) restrict(part string, match func(*ruleSet) *Rule) {
+	if r := match(&e.deny); r != nil {
+		e.record(r.decision(part))
+	} else if r := match(&e.ask); r != nil {
+		e.record(r.decision(part))
 	}
 }
 
 // restrictTool applies the rules that name a call's tool, whatever the call touches.
-func (h *hearing) restrictTool(c Call) {
-	h.restrict("", func(s *ruleSet) *Rule { return first(s.tools, c.isNamedBy) })
+func (e *evaluation) restrictTool(c Call) {
+	e.restrict("", func(s *ruleSet) *Rule { return first(s.tools, c.isNamedBy) })
 }
 
-// need asks for consent, unless that has been given wholesale.
-func (h *hearing) need(d message.Decision) {
+// needConsent asks for consent, unless that has been given wholesale.
+func (e *evaluation) needConsent(d message.Decision) {
 	switch {
-	case h.blanket != nil:
-		h.find(h.blanket.decision(""))
-	case h.mode == message.ModeBypass:
-		h.permit("permissions are bypassed")
-	case h.confined:
-		h.permit("the sandbox confines it")
+	case e.blanket != nil:
+		e.record(e.blanket.decision(""))
+	case e.mode == message.ModeBypass:
+		e.permit("permissions are bypassed")
+	case e.confined:
+		e.permit("the sandbox confines it")
 	default:
 		d.Behavior = message.Ask
-		h.find(d)
+		e.record(d)
 	}
 }
 
-func (h *hearing) host(host string) {
+func (e *evaluation) host(host string) {
 	match := func(s *ruleSet) *Rule {
 		if r := s.forHost(host); r != nil {
 			return r
 		}
 		return s.whole[tool.RuleDomain]
 	}
-	h.restrict(host, match)
-	if r := match(&h.allow); r != nil {
-		h.find(r.decision(host))
+	e.restrict(host, match)
+	if r := match(&e.allow); r != nil {
+		e.record(r.decision(host))
 		return
 	}
-	h.need(message.Decision{Reason: "no rule covers this host", Part: host, Rules: h.suggestHost(host)})
+	e.needConsent(message.Decision{Reason: "no rule covers this host", Part: host, Rules: e.suggestHost(host)})
 }
