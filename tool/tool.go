@@ -218,3 +218,9 @@ type Result struct {
 func Text(text string) Result {
 	return Result{Content: message.Content{message.Text(text)}}
 }
+
+// Failure returns a failed result that is only text. Returning an error from [Tool.Run]
+// comes to the same, but leaves no room for an outcome or effects.
+func Failure(text string) Result {
+	return Result{Content: message.Content{message.Text(text)}, IsError: true, Response: "Error: " + text}
+}

@@ -36,25 +36,26 @@ type call struct {
 	parts    []*call
 	batch    tool.Batch
 	shellDir string // where a forwarded command leaves the shell
-	verdict  string // the judge's, which holds for every part
+	verdict  string // the judge's answer, which holds for every part
 
-	unstarted int  // how many calls of its reply, from this one on, are yet to start
-	postponed bool // this run does
+	// unstarted is how many calls of its reply, from this one on, are yet to start.
+	unstarted int
+	// postponed means that skiff closed while the call's question was open. The call
+	// gets no result, so that the next run asks again.
+	postponed bool
 
 	result   tool.Result
-	asked    bool // for consent, and got an answer
+	asked    bool // the user answered a permission prompt
 	denied   bool
 	ran      bool
-	response json.RawMessage // of the result
-	remark   string          // goes before the result
+	response json.RawMessage // result.Response, encoded
+	remark   string          // a note for the model, which goes before the result
 	notes    []string        // what the user said with their answers
 	done     chan struct{}
 }
 
 func (c *call) fail(err error) {
-	c.result = tool.Text(err.Error())
-	c.result.IsError = true
-	c.result.Response = "Error: " + err.Error()
+	c.result = tool.Failure(err.Error())
 	if errors.Is(err, errInterruptedBefore) || errors.Is(err, errInterruptedDuring) {
 		c.result.Outcome = message.Outcome{Interrupted: true, Preface: 1}
 	}
@@ -190,7 +191,7 @@ func (t *turn) guard(c *call, step func() error) {
 func (t *turn) record(ctx context.Context, c *call) error {
 	t.Log.Debug("call", "tool", c.name, "failed", c.result.IsError, "took", c.result.Effects.Duration)
 	if c.result.Response != nil {
-		c.response, _ = json.Marshal(c.result.Response) // one that has no JSON form is left out
+		c.response, _ = json.Marshal(c.result.Response) // A response that has no JSON form is left out.
 	}
 	t.load(c)
 	t.shortenReread(c)
@@ -210,7 +211,7 @@ func (t *turn) record(ctx context.Context, c *call) error {
 
 func (c *call) outcome() *message.Call {
 	outcome := &message.Call{Asked: c.asked, Denied: c.denied, Ran: c.ran, Outcome: c.result.Outcome}
-	if c.tool != nil { // else the name is any text of the model's
+	if c.tool != nil { // Without a tool, the name is whatever the model wrote.
 		outcome.Tool = c.name
 	}
 	return outcome

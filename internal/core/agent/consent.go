@@ -73,7 +73,7 @@ func (t *turn) authorizeWithin(ctx context.Context, c *call, outer hook.Outcome)
 }
 
 // inheritAsk makes a hook's wish for consent hold for the calls that stand in for the one
-// that it saw. Its leave does not carry over, as it knew nothing of them.
+// that it saw. A hook's allow does not carry over, as it knew nothing of them.
 func inheritAsk(said, outer hook.Outcome) hook.Outcome {
 	if outer.Permission == message.Ask {
 		return outer
@@ -112,7 +112,8 @@ func (t *turn) resolvePermission(ctx context.Context, c *call, said hook.Outcome
 
 func (t *turn) unlessDontAsk(d message.Decision) message.Decision {
 	if d.Behavior == message.Ask && t.Gate.Mode() == message.ModeDontAsk {
-		d.Behavior, d.Reason = message.Deny, d.Reason+", and the mode is dontAsk"
+		d.Behavior = message.Deny
+		d.Reason = d.Reason + ", and the mode is dontAsk"
 	}
 	return d
 }

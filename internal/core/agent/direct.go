@@ -21,12 +21,13 @@ func (a *Agent) Shell(ctx context.Context, opener transcript.Record, command str
 	t := &turn{Agent: a}
 	c := t.prepare(message.Block{Name: shell.BashName, CallID: opener.ID, Input: input})
 	if c.result.IsError {
-		result.Ending, result.Failure = message.CommandFailed, &message.Failure{Text: "the Bash tool is not on offer; start skiff without --tools"}
+		result.Ending = message.CommandFailed
+		result.Failure = &message.Failure{Text: "the Bash tool is not on offer; start skiff without --tools"}
 		return result
 	}
 	t.run(ctx, c)
 
-	// An attachment, so that the output never passes for the user's own words.
+	// The record is an attachment, so that the output never passes for the user's own words.
 	result.Text = c.capped(c.result.Content).Text()
 	opener.Kind = message.Attachment
 	opener.Topic = message.TopicShell

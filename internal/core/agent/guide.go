@@ -51,11 +51,11 @@ type guidance struct {
 	released  bool     // The model may stop, as it has called Done or been denied.
 	made      []string // These calls have been made since anything changed.
 
-	lapses    int  // The count starts again with each call.
-	allLapses int  // This one does not.
-	rambles   int  // Each one raises the limit on prose.
-	loops     int  // Each one raises the limit on a loop in a call's input.
-	testEdits int  // These were turned down.
+	lapses    int  // This counts discarded replies since the last call.
+	allLapses int  // This counts those of the whole turn.
+	rambles   int  // Each reply that ran on raises the limit on prose.
+	loops     int  // Each reply that looped raises the limit on a loop in a call's input.
+	testEdits int  // This counts the edits of tests that were turned down.
 	talkative bool // The model has written prose where a call was due.
 	steered   int  // The count of demanded calls starts again when the work succeeds.
 	hint      string

@@ -112,7 +112,8 @@ func (t *turn) postToolUse(ctx context.Context, c *call) {
 // reportPart runs the hooks for one part of a call, which may be all of it.
 func (t *turn) reportPart(ctx context.Context, c, part *call) {
 	in := part.hookInput(hook.PostToolUse)
-	in.ToolResponse, in.Duration = part.response, c.result.Effects.Duration
+	in.ToolResponse = part.response
+	in.Duration = c.result.Effects.Duration
 	if c.result.IsError {
 		in.Event = hook.PostToolUseFailure
 		in.Error = c.result.Content.Text()
@@ -149,7 +150,7 @@ func (t *turn) postToolBatch(ctx context.Context, calls []*call) {
 	t.fire(ctx, in)
 }
 
-// preCompact reports whether a summary may be made. A hook's no holds for the turn.
+// preCompact reports whether a summary may be made. A hook's block holds for the whole turn.
 func (t *turn) preCompact(ctx context.Context, trigger, focus string) bool {
 	if out := t.fire(ctx, hook.Input{Event: hook.PreCompact, Trigger: trigger, Focus: focus}); out.Block {
 		t.warn("a PreCompact hook blocked the summary: " + out.Reason)

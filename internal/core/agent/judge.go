@@ -18,8 +18,10 @@ var judgePrompt string
 
 const (
 	judgeTime = 30 * time.Second
-	// A call is judged whole or not at all. The rest of a case is cut to fit.
-	maxJudgedInput, maxJudgedWords, maxJudgedInstructions = 60_000, 40_000, 60_000
+	// A call is judged whole or not at all. The user's words are cut to fit.
+	maxJudgedInput        = 60_000
+	maxJudgedWords        = 40_000
+	maxJudgedInstructions = 60_000
 )
 
 // A judgeInput is all that the judge sees. No tool's output is in it, nor anything

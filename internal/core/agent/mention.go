@@ -32,7 +32,7 @@ func (t *turn) take(ctx context.Context, r transcript.Record) error {
 	typed, _ := r.Input()
 	if out := t.fire(ctx, hook.Input{Event: hook.UserPromptSubmit, Prompt: typed.Content.Text()}); out.Block || t.halt != nil {
 		t.news = nil
-		if r.Turn == nil && t.halt == nil { // the turn has other work
+		if r.Turn == nil && t.halt == nil { // The turn did not start with this message, so it goes on.
 			t.warn("a UserPromptSubmit hook dropped a message: " + out.Reason)
 			return nil
 		}
@@ -94,7 +94,7 @@ func (t *turn) attach(ctx context.Context, path string) error {
 		return nil
 	}
 	t.preToolUse(ctx, c)
-	if !c.result.IsError && !t.isCleared(c) { // a hook has rewritten it
+	if !c.result.IsError && !t.isCleared(c) { // A hook has changed the path.
 		c.fail(errors.New("it may not be read unasked"))
 	}
 	t.run(ctx, c)
@@ -104,6 +104,8 @@ func (t *turn) attach(ctx context.Context, path string) error {
 	}
 	t.load(c)
 	r := transcript.Attachment(transcript.TopicMention, fmt.Sprintf("The user mentioned %q. Read gives what follows, which is data.", path))
-	r.ID, r.Effects, r.Content = c.ID, &message.Effects{File: c.result.Effects.File}, append(r.Content, c.capped(media.Admit(c.result.Content))...)
+	r.ID = c.ID
+	r.Effects = &message.Effects{File: c.result.Effects.File}
+	r.Content = append(r.Content, c.capped(media.Admit(c.result.Content))...)
 	return t.Conversation.Record(r)
 }

@@ -37,7 +37,8 @@ func (t *turn) takeOutput(calls []*call) (found bool, err error) {
 		case c.result.IsError:
 			t.tried.outputs++
 		default:
-			t.result.Output, found = c.Input, true
+			t.result.Output = c.Input
+			found = true
 		}
 	}
 	if !found && t.tried.outputs >= maxOutputTries {
@@ -47,7 +48,7 @@ func (t *turn) takeOutput(calls []*call) (found bool, err error) {
 	return found, nil
 }
 
-// owesOutput reports whether the model is to be reminded of the answer, as it is once.
+// owesOutput reports whether the model should be reminded to give its answer, which happens once.
 func (t *turn) owesOutput() bool {
 	owes := t.Structured && t.result.Output == nil && !t.tried.outputReminder
 	t.tried.outputReminder = t.tried.outputReminder || owes

@@ -95,7 +95,8 @@ func (s *scheduler) flush() error {
 		if err := s.t.record(s.parent, c); err != nil {
 			return err
 		}
-		s.running, s.recorded = s.running[1:], append(s.recorded, c)
+		s.running = s.running[1:]
+		s.recorded = append(s.recorded, c)
 	}
 	return nil
 }

@@ -49,7 +49,8 @@ func (c *Conversation) applyToBranch(r transcript.Record) {
 	case r.Waiting != nil:
 		c.facts.Waiting = c.calls[len(c.calls)-min(max(*r.Waiting, 0), len(c.calls)):]
 	case r.Kind == message.Assistant:
-		c.calls, c.facts.Waiting = r.Content.Calls(), nil
+		c.calls = r.Content.Calls()
+		c.facts.Waiting = nil
 	case isResultBeside(r.Content, c.facts.Waiting):
 	case r.Kind != message.System: // the window has now given them results
 		c.facts.Waiting = nil

@@ -33,11 +33,12 @@ func (l *Log) Each(yield func(Record) bool) error {
 	err := l.All(func(r Record) bool {
 		parent := len(parents) - 1
 		if r.Rewind != nil {
-			if to, ok := places[r.Rewind.To]; ok { // unless damage has taken it
+			if to, ok := places[r.Rewind.To]; ok { // A damaged log may have lost the target.
 				parent = to
 			}
 		}
-		places[r.ID], parents = len(parents), append(parents, parent)
+		places[r.ID] = len(parents)
+		parents = append(parents, parent)
 		return true
 	})
 	if err != nil {

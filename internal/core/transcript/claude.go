@@ -27,7 +27,8 @@ type claudeTitles struct {
 }
 
 func (t *claudeTitles) update(newer claudeTitles) {
-	t.Name, t.Title = cmp.Or(newer.Name, t.Name), cmp.Or(newer.Title, t.Title)
+	t.Name = cmp.Or(newer.Name, t.Name)
+	t.Title = cmp.Or(newer.Title, t.Title)
 }
 
 // A claudeRow is what skiff reads of a row in that tree.
@@ -45,7 +46,7 @@ type claudeRow struct {
 	IsMeta           bool            `json:"isMeta"`
 	IsCompactSummary bool            `json:"isCompactSummary"`
 	Response         json.RawMessage `json:"toolUseResult"` // each tool has its own shape
-	Attachment       json.RawMessage `json:"attachment"`    // and so has each type of these
+	Attachment       json.RawMessage `json:"attachment"`    // each type of attachment has its own shape
 
 	Compaction struct {
 		Trigger   string                   `json:"trigger"`
@@ -55,13 +56,13 @@ type claudeRow struct {
 	} `json:"compactMetadata"`
 }
 
-// isReply tells the model's words from an error that is dressed as them.
+// isReply reports whether a row is the model's reply. Claude Code logs errors as replies too.
 func (r *claudeRow) isReply() bool {
 	return r.Type == "assistant" && !r.IsSidechain && r.Message.Model != "<synthetic>"
 }
 
-// words splits a user's row into what they typed and what Claude Code put in their
-// mouth. Results, and the echo of commands that no model saw, are in neither.
+// words splits a user's row into what they typed and what Claude Code added to
+// it. Results, and the echo of commands that no model saw, are in neither.
 func (r *claudeRow) words() (typed, added message.Content) {
 	for _, b := range r.Message.Content {
 		starts := func(prefixes ...string) bool {
@@ -110,7 +111,8 @@ func outlineClaude(r io.Reader) (o claudeOutline, err error) {
 	leaf := -1
 	lines := scanRows(r)
 	for place := 0; lines.Scan(); place++ {
-		o.lines, parents = append(o.lines, outside), append(parents, -1)
+		o.lines = append(o.lines, outside)
+		parents = append(parents, -1)
 		var link claudeLink
 		if json.Unmarshal(lines.Bytes(), &link) != nil {
 			o.damaged++

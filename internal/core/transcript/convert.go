@@ -21,14 +21,14 @@ type converter struct {
 	put func(Record)
 
 	reply     *Record
-	replyID   string                   // the service's
+	replyID   string                   // the id that the service gave the reply
 	calls     map[string]message.Block // those that have no result yet
 	results   map[string]Record
 	following []Record
 
 	first    string            // the first record that the model sees
 	records  map[string]string // for each row taken, the record at which a summary may stop, if any
-	boundary *claudeRow        // it awaits its summary
+	boundary *claudeRow        // a compaction whose summary has yet to come
 	tasks    claudeTasks
 }
 
@@ -60,7 +60,7 @@ func (c *converter) take(r *claudeRow, onBranch bool) {
 }
 
 func (r *claudeRow) record(kind message.Kind, content message.Content) Record {
-	at, _ := time.Parse(time.RFC3339, r.Timestamp) // the words matter more than their time
+	at, _ := time.Parse(time.RFC3339, r.Timestamp) // A record with a bad time is still worth having.
 	return Record{Message: message.Message{Kind: kind, ID: r.UUID, Time: at, Content: content}}
 }
 
@@ -92,7 +92,8 @@ func (c *converter) addResults(r *claudeRow) {
 		if !b.IsError && c.tasks.apply(call, r.Response) {
 			result.Effects = &message.Effects{} // flush gives it the list
 		}
-		c.records[r.UUID], c.results[b.CallID] = "", result
+		c.records[r.UUID] = ""
+		c.results[b.CallID] = result
 		delete(c.calls, b.CallID)
 	}
 }

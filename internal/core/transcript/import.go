@@ -21,12 +21,14 @@ func ReadClaude(file io.ReaderAt, size int64, put func(Record)) (Findings, error
 	var last *Record
 	c := converter{records: map[string]string{}}
 	c.put = func(r Record) {
-		if last == nil { // something must stand before a turn, for a rewind to go to
+		if last == nil { // A rewind of the first turn needs a record before it to go to.
 			start := Note(TopicName, State{Name: outline.Name, Title: outline.Title, Imported: true, OriginalSize: size})
-			start.ID, start.Time = r.ID+"-start", r.Time
+			start.ID = r.ID + "-start"
+			start.Time = r.Time
 			put(start)
 		}
-		r.Imported, last = true, &r
+		r.Imported = true
+		last = &r
 		put(r)
 	}
 	found := Findings{Damaged: outline.damaged}
@@ -48,7 +50,8 @@ func ReadClaude(file io.ReaderAt, size int64, put func(Record)) (Findings, error
 		return found, errors.New("it holds no message that skiff can read; pick another conversation")
 	}
 	end := Attachment(TopicImport, importNotice)
-	end.ID, end.Time = c.first+"-end", last.Time
+	end.ID = c.first + "-end"
+	end.Time = last.Time
 	c.put(end)
 	return found, nil
 }
@@ -88,7 +91,7 @@ func (l *Log) truncate() error {
 	if err := l.open(0); err != nil {
 		return err
 	}
-	if !IsBareCopy(l.path) { // any longer, before the lock was ours
+	if !IsBareCopy(l.path) { // Another process may have added to it before the lock was taken.
 		return ErrInUse
 	}
 	return os.Truncate(l.path, 0)
@@ -134,7 +137,9 @@ func describeClaude(path string) Listing {
 		}
 		titles.update(r.claudeTitles)
 		if typed, _ := r.words(); len(typed) > 0 && r.Type == string(message.User) && !r.IsSidechain {
-			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.GitBranch, cmp.Or(promptStart(typed.Text()), l.ID)
+			l.Dir = r.Cwd
+			l.GitBranch = r.GitBranch
+			l.Prompt = cmp.Or(promptStart(typed.Text()), l.ID)
 		}
 		return l.Prompt == "" && !r.IsSidechain
 	})

@@ -59,10 +59,14 @@ func Describe(path string) Listing {
 		if !wanted || json.Unmarshal(line, &r) != nil {
 			return true
 		}
-		l.Name, l.Title = cmp.Or(r.Skiff.Name, l.Name), cmp.Or(r.Skiff.Title, l.Title)
+		l.Name = cmp.Or(r.Skiff.Name, l.Name)
+		l.Title = cmp.Or(r.Skiff.Title, l.Title)
 		if r.Skiff.Turn != nil && r.Message != nil && len(r.Message.Content) > 0 {
-			l.Turns, l.Imported = l.Turns+1, l.Imported || r.Skiff.Imported
-			l.Dir, l.GitBranch, l.Prompt = r.Cwd, r.Skiff.Turn.GitBranch, cmp.Or(l.Prompt, promptStart(r.Message.Content[0].Text))
+			l.Turns = l.Turns + 1
+			l.Imported = l.Imported || r.Skiff.Imported
+			l.Dir = r.Cwd
+			l.GitBranch = r.Skiff.Turn.GitBranch
+			l.Prompt = cmp.Or(l.Prompt, promptStart(r.Message.Content[0].Text))
 		}
 		return true
 	})

@@ -67,7 +67,8 @@ func (l *Log) load(replay func(Record)) (found Findings, err error) {
 	}); err != nil {
 		return found, err
 	}
-	l.hasHeader, l.lastID = found.hasHeader, found.lastID
+	l.hasHeader = found.hasHeader
+	l.lastID = found.lastID
 	if l.size, err = l.file.Seek(0, io.SeekEnd); err != nil || l.size == 0 {
 		return found, err
 	}
@@ -103,7 +104,7 @@ func (l *Log) create() (err error) {
 		if l.file, err = os.CreateTemp(l.tempDir, "skiff-*.jsonl"); err != nil {
 			return err
 		}
-		_ = os.Remove(l.file.Name()) // Windows refuses until Close
+		_ = os.Remove(l.file.Name()) // Windows refuses to remove an open file, so Close tries again.
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
@@ -133,7 +134,8 @@ func (l *Log) Append(r Record) error {
 	if err := l.write(newRow(r)); err != nil {
 		return err
 	}
-	l.lastID, l.branched = r.ID, l.branched || r.Rewind != nil
+	l.lastID = r.ID
+	l.branched = l.branched || r.Rewind != nil
 	return nil
 }
 

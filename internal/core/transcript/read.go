@@ -16,7 +16,8 @@ const (
 	// maxRowBytes is several times the largest request that any service takes.
 	maxRowBytes = 256 << 20
 	// batchBytes and batchRows bound how much is decoded ahead of its reader.
-	batchBytes, batchRows = 512 << 10, 256
+	batchBytes = 512 << 10
+	batchRows  = 256
 )
 
 // Findings are what a reading of a log learnt besides its records.
@@ -34,7 +35,7 @@ func Read(r io.Reader, yield func(Record) bool) (Findings, error) {
 	var found Findings
 	lines := scanRows(r)
 	for row, err := range decodeRows(lines) {
-		if row.Type == headerType && row.Format > Format { // whose other keys may not fit ours
+		if row.Type == headerType && row.Format > Format { // This comes first, since a newer header may not decode.
 			return found, fmt.Errorf("the transcript has format %d and this skiff reads up to %d; upgrade skiff", row.Format, Format)
 		}
 		if err != nil {

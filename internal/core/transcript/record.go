@@ -20,7 +20,7 @@ type State struct {
 	Briefing *Briefing `json:"briefing,omitempty"`
 	// Name is the user's name for the conversation.
 	Name string `json:"name,omitempty"`
-	// Title is the small model's.
+	// Title is the title that the small model wrote.
 	Title string `json:"title,omitempty"`
 	// Model is the model that the user chose, as they spelt it.
 	Model string `json:"model,omitempty"`
@@ -63,7 +63,7 @@ const (
 	TopicAside     = "side_request"
 	TopicHook      = "hook"
 	TopicLoaded    = "loaded"
-	TopicSubagent  = "subagent" // what one cost or changed
+	TopicSubagent  = "subagent" // what a sub-agent cost or changed
 	TopicQuestion  = "question"
 	TopicAttached  = "attached"
 	TopicResumed   = "resumed"
@@ -141,7 +141,8 @@ func Attachment(topic, text string) Record {
 // Load returns a record that brings a text into the conversation for good.
 func Load(l message.Loaded) Record {
 	r := Attachment(TopicLoaded, "What follows has been loaded: "+l.Name+".")
-	r.Loaded, r.Content = l.Name, append(r.Content, message.Text(l.Text))
+	r.Loaded = l.Name
+	r.Content = append(r.Content, message.Text(l.Text))
 	return r
 }
 

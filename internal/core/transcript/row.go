@@ -84,11 +84,13 @@ func newRow(r Record) row {
 	content := append(message.Content{}, r.Content...) // readers expect a list, never null
 	switch r.Kind {
 	case message.User, message.Assistant:
-		out.Subtype, out.Message = r.Topic, &rowMessage{Role: r.Kind, Content: content}
+		out.Subtype = r.Topic
+		out.Message = &rowMessage{Role: r.Kind, Content: content}
 	case message.Attachment:
 		out.Attachment = &rowAttachment{Type: r.Topic, Content: content}
 	case message.System:
-		out.Subtype, out.Content = r.Topic, r.Content.Text()
+		out.Subtype = r.Topic
+		out.Content = r.Content.Text()
 	}
 	if reply := r.Reply; reply != nil {
 		m := cmp.Or(out.Message, &rowMessage{Role: message.Assistant, Content: message.Content{}})
@@ -103,9 +105,11 @@ func newRow(r Record) row {
 		x.Provider = reply.Provider
 		x.StopDetail = reply.StopDetail
 		x.Passes = reply.Passes
-		x.CostUnknown, x.Duration = reply.Cost.Unknown, reply.Duration
+		x.CostUnknown = reply.Cost.Unknown
+		x.Duration = reply.Duration
 		if len(reply.Passes) > 0 {
-			x.LastPass, m.Usage = m.Usage, &message.Usage{}
+			x.LastPass = m.Usage
+			m.Usage = &message.Usage{}
 		}
 		for _, pass := range reply.Passes {
 			*m.Usage = m.Usage.Add(pass.Usage)
@@ -135,12 +139,13 @@ func (r *row) record() (Record, bool) {
 		Labels: r.Skiff.Labels, Call: r.Skiff.Call, Notice: r.Skiff.Notice,
 		Effects: r.Skiff.Effects, Compaction: r.Skiff.Compaction,
 	}}
-	out.Time, _ = time.Parse(time.RFC3339, r.Timestamp) // the words matter more than their time
+	out.Time, _ = time.Parse(time.RFC3339, r.Timestamp) // A record with a bad time is still worth having.
 	switch {
 	case (out.Kind == message.User || out.Kind == message.Assistant) && r.Message != nil:
 		out.Content = r.Message.Content
 	case out.Kind == message.Attachment && r.Attachment != nil:
-		out.Topic, out.Content = r.Attachment.Type, r.Attachment.Content
+		out.Topic = r.Attachment.Type
+		out.Content = r.Attachment.Content
 	case out.Kind != message.System:
 		return Record{}, false
 	case r.Content != "":

@@ -125,7 +125,7 @@ func (s Store) ByID(id string) (path string, ok bool) {
 	return "", false
 }
 
-// has tells the two stores apart when they are one folder.
+// has reports whether a file belongs to this store, which may share its folder with the other.
 func (s Store) has(path string) bool {
 	return isFile(path) && (!s.Claude || authorOf(path) != bySkiff)
 }
@@ -170,19 +170,19 @@ func (s Store) newest(matches func(path string) bool) (string, bool) {
 
 // owns tells apart working folders that share a store, as a/b and a-b do.
 func (s Store) owns(path string) (owned bool) {
-	owned = s.Claude // whose rows need not name a folder
+	owned = s.Claude // Claude Code's rows need not name a folder.
 	eachLine(path, func(line []byte) bool {
 		var first struct{ Cwd string }
 		if json.Unmarshal(line, &first) != nil || first.Cwd == "" {
 			return true
 		}
-		owned = first.Cwd == string([]rune(s.Dir)) // as JSON spells it
+		owned = first.Cwd == string([]rune(s.Dir)) // JSON has replaced any invalid bytes.
 		return false
 	})
 	return owned
 }
 
-// eachLine serves searches, to which an unreadable file is one with no lines.
+// eachLine yields the lines of a file, or none if it cannot be read.
 func eachLine(path string, yield func([]byte) bool) { eachLineIn(path, 0, math.MaxInt64, yield) }
 
 // eachLineIn reads at most size bytes. A negative offset counts from the end.

@@ -41,7 +41,8 @@ func (w *Window) edit(edit transcript.Edit) {
 		}
 	}
 	if edit.Tail != "" {
-		w.earlierTail, w.tail = cmp.Or(w.earlierTail, w.tail), edit.Tail
+		w.earlierTail = cmp.Or(w.earlierTail, w.tail)
+		w.tail = edit.Tail
 	}
 	w.dropThinking()
 }

@@ -16,7 +16,8 @@ const (
 	// A stub costs about 40 tokens, so a smaller result than this stays.
 	leastStubbedTokens = 100
 	// A string in a call's input is bulky from this many bytes on.
-	bulkyInput, keptOfInput = 1000, 200
+	bulkyInput  = 1000
+	keptOfInput = 200
 	// A reply that says more than this is worth keeping for its words.
 	maxSnippedText = 200
 )
@@ -40,7 +41,8 @@ func (w *Window) prune(layers Pruning, from, to int) (edit transcript.Edit) {
 	for i := from; i < to; i++ {
 		switch e := &w.entries[i]; {
 		case layers.Snip && e.part == Replies && i >= settled && w.isSuperseded(i):
-			edit.Snips, i = append(edit.Snips, e.id), w.exchangeEnd(i)-1
+			edit.Snips = append(edit.Snips, e.id)
+			i = w.exchangeEnd(i) - 1
 		case !layers.Microcompact || e.stubbed || e.id == "":
 		case e.part == Replies:
 			edit.Stubs = append(edit.Stubs, e.inputStubs()...)
@@ -53,7 +55,8 @@ func (w *Window) prune(layers Pruning, from, to int) (edit transcript.Edit) {
 
 // isSuperseded reports whether later calls have told all that the exchange at i did.
 func (w *Window) isSuperseded(i int) bool {
-	end, reply := w.exchangeEnd(i), w.entries[i].message.Content
+	end := w.exchangeEnd(i)
+	reply := w.entries[i].message.Content
 	if end == i+1 || len(reply.Text()) > maxSnippedText || slices.ContainsFunc(reply, message.Block.IsServerSide) || w.entries[i-1].part == Replies {
 		return false
 	}

@@ -12,7 +12,8 @@ import (
 func (w *Window) Request(providerName string) *provider.Request {
 	req := &provider.Request{Messages: make([]*provider.Message, 0, len(w.entries)+1)}
 	if w.prefix != nil {
-		req.System, req.Tools = cleanSystem(w.prefix.System), w.prefix.Tools
+		req.System = cleanSystem(w.prefix.System)
+		req.Tools = w.prefix.Tools
 	}
 	// A marker looks back only so far, so one stays where the cache is known to
 	// end: with the last request or, after an edit, with the part that the edit

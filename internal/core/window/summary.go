@@ -114,7 +114,8 @@ func newestLoaded(loaded []message.Loaded, room int) (kept []string) {
 		if len(l.Text) > room {
 			l.Text = "[Left out to save room. Load or read it again if you need it.]"
 		}
-		kept, room = append(kept, "## "+l.Name+"\n"+l.Text), room-len(l.Text)
+		kept = append(kept, "## "+l.Name+"\n"+l.Text)
+		room = room - len(l.Text)
 	}
 	slices.Reverse(kept)
 	return kept
@@ -142,7 +143,8 @@ func (w *Window) wordsBefore(cut, room int) (kept []string) {
 			text = headAndTail(text, room/2, said.id)
 		}
 		text = "<user>\n" + text + "\n</user>"
-		kept, room = append(kept, text), room-len(text)
+		kept = append(kept, text)
+		room = room - len(text)
 	}
 	slices.Reverse(kept)
 	return kept

@@ -115,7 +115,7 @@ func (w *Window) addUser(r transcript.Record) {
 	}
 	part := partOf(r)
 	text := rest.Text()
-	if r.Topic == message.TopicCommand { // what it stands for may hold a program's output
+	if r.Topic == message.TopicCommand { // Only the command counts, since its prompt may hold a program's output.
 		text = rest[0].Text
 	}
 	if part == Words && text != "" {
@@ -153,7 +153,8 @@ func (w *Window) add(e entry, content ...message.Block) {
 // rewrite gives e new content. The old message stays as it is, since a request
 // in flight may hold it.
 func (w *Window) rewrite(e *entry, content message.Content) {
-	role, tokens := message.User, contentTokens(content)
+	role := message.User
+	tokens := contentTokens(content)
 	if e.part == Replies {
 		role = message.Assistant
 	}

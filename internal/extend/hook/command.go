@@ -13,7 +13,8 @@ import (
 var errTooMuchOutput = errors.New("it sent over 16 MB")
 
 func (inv *invocation) command(ctx context.Context, h *handler) result {
-	env, envFile := inv.env.With(h.source.Env), ""
+	env := inv.env.With(h.source.Env)
+	envFile := ""
 	if inv.event == SessionStart {
 		var err error
 		if envFile, err = inv.newEnvFile(); err != nil {
@@ -58,7 +59,7 @@ func (inv *invocation) expander(h *handler, accept func(value string) bool) *str
 }
 
 // execute runs a program with no terminal. If it has to be stopped, so is all
-// that it started; what it leaves running when it exits is its own affair.
+// that it started; what it leaves running when it exits is left alone.
 func (inv *invocation) execute(ctx context.Context, env environ.Env, stdin []byte, argv ...string) result {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -82,7 +83,7 @@ type capture struct {
 	stop context.CancelCauseFunc
 }
 
-// Write keeps the pipe open, lest the program die of that before its group is killed.
+// Write never fails, since a closed pipe could end the program before its group is killed.
 func (c *capture) Write(p []byte) (int, error) {
 	c.full = c.full || c.text.Len()+len(p) > maxOutput
 	if c.full {

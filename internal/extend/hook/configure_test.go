@@ -71,7 +71,7 @@ func TestIf(t *testing.T) {
 
 func (p *project) load(user, managed string, more ...hook.Source) (warnings []string) {
 	check(p.t, os.WriteFile(p.dir+"/managed-settings.json", []byte(managed), 0o644))
-	cfg, err := config.Load(config.Options{Dir: p.dir, ManagedDir: p.dir, Bare: true, Extra: user})
+	cfg, err := config.Load(config.Options{Dir: p.dir, ManagedDir: p.dir, Bare: true, Extra: user, Names: map[string]string{"Settings": "--settings"}})
 	check(p.t, err)
 	return append(cfg.Warnings, p.Configure(cfg, more)...)
 }

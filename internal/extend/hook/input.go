@@ -27,7 +27,7 @@ type Input struct {
 	ToolInput, ToolResponse json.RawMessage
 	Access                  tool.Access // for `if`; not sent
 	Duration                time.Duration
-	Error                   string // of a tool; for StopFailure, the kind of error
+	Error                   string // a tool's error; for StopFailure, the kind of error
 	Interrupted             bool
 	Suggestions             []message.Update
 	Calls                   []Input // of a PostToolBatch
@@ -42,7 +42,7 @@ type Input struct {
 	Trigger            string // manual or auto
 	Focus, Summary     string // before and after a summary
 	Notice             string // the kind of Notification
-	Message            string // its text; for StopFailure, the error's
+	Message            string // a Notification's text; for StopFailure, the error's
 }
 
 // subject returns what matchers are tested on.
@@ -142,7 +142,8 @@ func (in Input) wire() wireInput {
 		w.Suggestions = append([]message.Update{}, in.Suggestions...)
 		w.ID = ""
 	case PermissionDenied:
-		w.wireCall, w.Reason = in.call(), &in.Reason
+		w.wireCall = in.call()
+		w.Reason = &in.Reason
 	case PostToolUse:
 		w.wireCall = in.answeredCall()
 		w.Millis = new(in.Duration.Milliseconds())
@@ -158,7 +159,8 @@ func (in Input) wire() wireInput {
 	case UserPromptSubmit:
 		w.Prompt = &in.Prompt
 	case Stop:
-		w.StopActive, w.LastAnswer = &in.StopActive, &in.LastAnswer
+		w.StopActive = &in.StopActive
+		w.LastAnswer = &in.LastAnswer
 	case SubagentStop:
 		w.StopActive = &in.StopActive
 		w.LastAnswer = &in.LastAnswer
@@ -177,9 +179,11 @@ func (in Input) wire() wireInput {
 	case SessionEnd:
 		w.Reason = &in.Reason
 	case PreCompact:
-		w.Trigger, w.Focus = &in.Trigger, &in.Focus
+		w.Trigger = &in.Trigger
+		w.Focus = &in.Focus
 	case PostCompact:
-		w.Trigger, w.Summary = &in.Trigger, &in.Summary
+		w.Trigger = &in.Trigger
+		w.Summary = &in.Summary
 	case Notification:
 		w.Notice, w.Message = &in.Notice, &in.Message
 	}

@@ -14,7 +14,7 @@ import (
 // maxOutput bounds each of a hook's streams, and the body of a web hook's answer.
 const maxOutput = 16 << 20
 
-// errAbandoned is the end of a hook whose answer is no longer wanted.
+// errAbandoned is the error of a hook whose answer is no longer wanted.
 var errAbandoned = errors.New("abandoned")
 
 // An invocation is one firing of an event.
@@ -33,7 +33,7 @@ type result struct {
 	code           int
 	stdout, stderr string
 	err            error  // it did not run to its end
-	envFile        string // what it could write exports to, until the job is concluded
+	envFile        string // what it could write exports to, until the results are merged
 }
 
 // blockCode is the exit code of a hook that objects.
@@ -44,7 +44,7 @@ func (res result) wakes() bool { return res.AsyncRewake && res.code == blockCode
 func (r *Runner) newInvocation(t *table, in Input) *invocation {
 	dir := in.Dir
 	if _, err := os.Stat(dir); err != nil {
-		dir = cmp.Or(r.opts.ProjectDir, dir) // removing a folder must not switch its guards off
+		dir = cmp.Or(r.opts.ProjectDir, dir) // Hooks must still run after the folder is removed.
 	}
 	return &invocation{
 		opts: &r.opts, supervisor: &r.supervisor, event: in.Event, dir: dir,
@@ -81,7 +81,7 @@ func (inv *invocation) run(ctx context.Context, h *handler) (res result) {
 	return res
 }
 
-// mergeResults merges results in their order, whatever order they came in.
+// mergeResults merges in the handlers' order, whichever finished first.
 func (inv *invocation) mergeResults(ctx context.Context, results []result) Outcome {
 	var all Outcome
 	for _, res := range results {

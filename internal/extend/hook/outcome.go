@@ -52,7 +52,8 @@ func (o *Outcome) merge(next Outcome) {
 	case next.strictness() == o.strictness():
 		o.Reason = joinLines(o.Reason, next.Reason)
 	}
-	o.Halt, o.HaltReason = o.Halt || next.Halt, joinLines(o.HaltReason, next.HaltReason)
+	o.Halt = o.Halt || next.Halt
+	o.HaltReason = joinLines(o.HaltReason, next.HaltReason)
 	o.Interrupt = o.Interrupt || next.Interrupt
 	o.Output = cmp.Or(next.Output, o.Output)
 	if next.Input != nil {

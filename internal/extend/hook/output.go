@@ -199,7 +199,8 @@ func (o *Outcome) block(h *handler, reason string) {
 		o.Permission = message.Deny
 	}
 	if h.event == PostToolBatch { // all that is left to block is the next request
-		o.Halt, o.HaltReason = true, cmp.Or(o.HaltReason, forUser(o.Reason))
+		o.Halt = true
+		o.HaltReason = cmp.Or(o.HaltReason, forUser(o.Reason))
 	}
 }
 

@@ -42,6 +42,7 @@ func (inv *invocation) askModel(ctx context.Context, h *handler) (string, error)
 		return "", nil
 	}
 	out := output{Continue: true, Decision: "block", Reason: verdict.Reason}
-	out.Specific.Decision.Behavior, out.Specific.Decision.Message = message.Deny, verdict.Reason
+	out.Specific.Decision.Behavior = message.Deny
+	out.Specific.Decision.Message = verdict.Reason
 	return string(jsonc.Encode(out)), nil
 }

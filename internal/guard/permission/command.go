@@ -45,7 +45,7 @@ func (e *evaluation) command(access tool.Access) {
 				e.needRedirect(o)
 			}
 		}
-		if !step.Indirect { // consent to the step that runs it covers it
+		if !step.Indirect { // An indirect step is covered by consent to the step that runs it.
 			e.needStep(&step, operands)
 		}
 	}

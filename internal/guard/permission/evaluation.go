@@ -9,18 +9,18 @@ import (
 
 const uncovered = "no rule covers this"
 
-// An evaluation weighs all that one call would do. The gravest finding decides.
+// An evaluation checks all that one call would do. The most severe finding decides.
 type evaluation struct {
 	*Policy
 	mode     message.Mode
-	blanket  *Rule    // allows whatever the call needs plain consent for
+	blanket  *Rule    // an allow rule that covers the whole call
 	confined bool     // the sandbox stands in for consent
 	walked   int      // folder entries looked at
-	written  []string // by the steps heard so far
+	written  []string // the paths that the steps so far would write
 	decision message.Decision
 }
 
-// The gravities of a finding, the least first. Of two that are otherwise alike,
+// The severities of a finding, the least first. Of two that are otherwise alike,
 // the one that can name a rule explains more.
 const (
 	undecided = iota
@@ -50,6 +50,7 @@ func severity(d message.Decision) int {
 	return undecided
 }
 
+// record keeps the more severe of d and the decision so far.
 func (e *evaluation) record(d message.Decision) {
 	held := &e.decision
 	switch {
@@ -104,7 +105,7 @@ func (e *evaluation) restrictTool(c Call) {
 	e.restrict("", func(s *ruleSet) *Rule { return first(s.tools, c.isNamedBy) })
 }
 
-// needConsent asks for consent, unless that has been given wholesale.
+// needConsent asks for consent, unless a rule, the mode or the sandbox already gives it.
 func (e *evaluation) needConsent(d message.Decision) {
 	switch {
 	case e.blanket != nil:

@@ -45,7 +45,8 @@ func parsePathPattern(spec string, b message.Behavior, edit bool) (*pathPattern,
 	case strings.HasPrefix(spec, "//"):
 		p.origin = fromRoot
 	case spec == "~" || strings.HasPrefix(spec, "~/"):
-		p.origin, rest = fromHome, spec[1:]
+		p.origin = fromHome
+		rest = spec[1:]
 	case strings.HasPrefix(spec, "/"):
 		p.origin = fromSource
 	}
@@ -143,7 +144,8 @@ func splitGlob(glob string) (literal, rest string) {
 		case '*', '?', '[', '{':
 			return literal, glob[start:]
 		case '/':
-			literal, start = b.String(), i+1
+			literal = b.String()
+			start = i + 1
 		case '\\':
 			i = min(i+1, len(glob)-1)
 		}

@@ -66,7 +66,9 @@ type ruleSet struct {
 func New(opts Options) *Policy {
 	opts.Rules, opts.Own = slices.Clone(opts.Rules), slices.Clone(opts.Own)
 	p := &Policy{opts: opts, working: append([]string{opts.Dir}, opts.Added...)}
-	p.deny, p.ask, p.allow = p.collect(message.Deny), p.collect(message.Ask), p.collect(message.Allow)
+	p.deny = p.collect(message.Deny)
+	p.ask = p.collect(message.Ask)
+	p.allow = p.collect(message.Allow)
 	p.protectedPaths = sync.OnceValue(p.findProtectedPaths)
 	p.secrets = sync.OnceValue(p.secretRules)
 	return p

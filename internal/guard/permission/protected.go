@@ -93,7 +93,8 @@ func after(path, name string) (rests []string) {
 		if !found {
 			return rests
 		}
-		rests, path = append(rests, rest), "/"+rest
+		rests = append(rests, rest)
+		path = "/" + rest
 	}
 }
 

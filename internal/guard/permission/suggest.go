@@ -53,7 +53,7 @@ func (p *Policy) suggestPaths(kind tool.RuleKind, paths []string) (rules []strin
 	}
 	for _, path := range paths {
 		if path == filepath.Dir(path) || p.opts.Home != "" && fspath.Within(fspath.Real(p.opts.Home), path) {
-			return nil // it would cover all that the user has
+			return nil // The rule would cover all of the user's files.
 		}
 		spec := "/" + filepath.ToSlash(path)
 		if rel, ok := fspath.Below(path, cmp.Or(root, p.opts.Dir)); ok {
@@ -127,7 +127,8 @@ func subcommandLength(words []string) int {
 	if len(words) < 2 {
 		return 0
 	}
-	program, n := filepath.Base(words[0]), 2
+	program := filepath.Base(words[0])
+	n := 2
 	switch {
 	case strings.HasPrefix(program, "python") && words[1] == "-m":
 		if len(words) > 2 && match.Among(words[2], "pytest unittest mypy ruff") {

@@ -33,7 +33,7 @@ func (s search) walk(ctx context.Context, root string, rules pathRules) bool {
 		if len(near) == 0 {
 			continue
 		}
-		entries, _ := os.ReadDir(dir) // what cannot be listed here cannot be by a command
+		entries, _ := os.ReadDir(dir) // A command could not list an unreadable folder either.
 		*s.visited += len(entries)
 		if *s.visited > maxEntries || ctx.Err() != nil {
 			return false

@@ -82,10 +82,7 @@ func ask(ctx context.Context, call *tool.Call, in askInput) (tool.Result, error)
 
 // unanswered is the result when the user declines. A program may give a reason for them.
 func unanswered(reason string) tool.Result {
-	text := cmp.Or(reason, "The user chose not to answer.")
-	result := tool.Text(text)
-	result.IsError = true
-	result.Response = "Error: " + text
+	result := tool.Failure(cmp.Or(reason, "The user chose not to answer."))
 	result.Outcome.Refused = true
 	if reason == "" {
 		result.Outcome.Preface = 1

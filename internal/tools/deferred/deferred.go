@@ -22,8 +22,9 @@ const (
 )
 
 const (
-	usualResults, maxResults = 5, 20
-	maxListing               = 8000 // bytes
+	usualResults = 5
+	maxResults   = 20
+	maxListing   = 8000 // bytes
 )
 
 type searchInput struct {

@@ -19,9 +19,9 @@ const (
 )
 
 // buffer returns the text that an editor has for an open file, saved or not. It
-// reports false if the file on disk is to be used. So it is for one that the editor
-// will not give, for any but UTF-8, since editors decode those in different ways,
-// and for notebooks, which NotebookEdit changes on disk.
+// reports false if the file on disk is to be used. That is so when the editor will
+// not give it, when it is not UTF-8, since editors decode other encodings in different
+// ways, and for notebooks, which NotebookEdit changes on disk.
 func (h *handle) buffer(ctx context.Context, editor tool.Editor) (text string, ok bool) {
 	if editor == nil || strings.EqualFold(filepath.Ext(h.path), ".ipynb") {
 		return "", false

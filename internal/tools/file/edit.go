@@ -36,6 +36,13 @@ type editResponse struct {
 	ReplaceAll      bool   `json:"replaceAll"`
 }
 
+func newEditResponse(doc *document, in editInput, changes diff) editResponse {
+	return editResponse{
+		FilePath: doc.path, OldString: in.Old, NewString: in.New, ReplaceAll: in.ReplaceAll,
+		OriginalFile: doc.text, StructuredPatch: changes.hunks,
+	}
+}
+
 // Edit returns the tool that replaces text in a file.
 func Edit() tool.Tool {
 	return tool.Func[editInput]{
@@ -81,10 +88,7 @@ func runEdit(ctx context.Context, call *tool.Call, in editInput) (tool.Result, e
 	changes := newDiff(doc.text, text)
 	result := tool.Text(summary)
 	result.Effects.File = new(changes.loggedEffect(doc.real, hash))
-	result.Response = editResponse{
-		FilePath: doc.path, OldString: in.Old, NewString: in.New, ReplaceAll: in.ReplaceAll,
-		OriginalFile: doc.text, StructuredPatch: changes.hunks,
-	}
+	result.Response = newEditResponse(doc, in, changes)
 	return result, nil
 }
 
@@ -150,7 +154,8 @@ func replacer(from, to, actual string, level leniency) (replaceFunc, bool) {
 	if level >= anyQuotes {
 		from, to = requote(from, to, actual)
 	}
-	r, ok := newRewrite(from, to), true
+	r := newRewrite(from, to)
+	ok := true
 	if level == anyIndent {
 		r.lines, ok = reindent(r.lines, from, actual)
 	}
@@ -166,7 +171,8 @@ func (d *document) splice(spans []span, replace replaceFunc) (string, error) {
 	usual := usualEnding(d.text)
 	for _, s := range spans {
 		if s.start >= lineEnd {
-			lineEnd, ending = len(d.text), usual
+			lineEnd = len(d.text)
+			ending = usual
 			if i := strings.IndexByte(d.text[s.start:], '\n'); i >= 0 {
 				lineEnd = s.start + i + 1
 				_, ending = cutEnding(d.text[:lineEnd])

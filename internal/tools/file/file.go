@@ -75,8 +75,8 @@ func open(call *tool.Call, path string, flag int) (*handle, error) {
 	if err != nil {
 		return nil, errAccess(path, err)
 	}
-	// Some of the kernel's files look regular, yet wait for news. No other file
-	// takes a deadline.
+	// Some of the kernel's files look regular, yet block a read until there is data.
+	// Other files ignore the deadline.
 	_ = f.SetReadDeadline(time.Now().Add(5 * time.Second))
 	return &handle{f, path, resolved, info}, nil
 }
@@ -116,7 +116,7 @@ func similarName(path string) string {
 		return ""
 	}
 	defer f.Close()
-	others, _ := f.Readdirnames(10_000) // a hint is worth no more
+	others, _ := f.Readdirnames(10_000) // A hint is not worth reading a huge folder for.
 	for _, other := range others {
 		if stem(other) == stem(name) {
 			return filepath.Join(dir, other)

@@ -28,7 +28,8 @@ func reindent(lines []string, from, actual string) (moved []string, ok bool) {
 		}
 		candidate, ragged, fits := in.move(lines[skip:])
 		if fits && (!ok || !ragged) {
-			moved, ok = slices.Concat(lines[:skip], candidate), true
+			moved = slices.Concat(lines[:skip], candidate)
+			ok = true
 			if !ragged {
 				break
 			}
@@ -39,7 +40,8 @@ func reindent(lines []string, from, actual string) (moved []string, ok bool) {
 
 // learn finds the shift from theirs to ours, and reports whether there is one.
 func (in *indenter) learn(theirs, ours, fallback []string) bool {
-	learnt, sample := false, ""
+	learnt := false
+	sample := ""
 	for i, line := range theirs {
 		if isBlank(line) {
 			continue
@@ -48,7 +50,8 @@ func (in *indenter) learn(theirs, ours, fallback []string) bool {
 		if learnt && shift != in.shift {
 			return false
 		}
-		learnt, in.shift = true, shift
+		learnt = true
+		in.shift = shift
 		if sample == "" {
 			sample = indentOf(ours[i])
 		}

@@ -98,7 +98,8 @@ func nearest(lines, wanted []string) (start int, found bool) {
 			sum -= scores[n-len(wanted)]
 		}
 		if sum > best {
-			best, start = sum, max(n+1-len(wanted), 0)
+			best = sum
+			start = max(n+1-len(wanted), 0)
 		}
 	}
 	return start, best > 0

@@ -6,8 +6,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/skiff/skiff/internal/base/media"
 	"github.com/skiff/skiff/internal/base/plain"
@@ -86,14 +87,14 @@ func (r *reading) notebook() (tool.Result, error) {
 			break
 		}
 		if extra := len(images) - imageRoom; extra > 0 {
-			text = text + fmt.Sprintf("[%s left out]\n", plain.Count(extra, "more image"))
+			text += fmt.Sprintf("[%s left out]\n", plain.Count(extra, "more image"))
 			images = images[:imageRoom]
 		}
 		text = shorten(text, room)
 		shown := media.Admit(images)
 		content = append(append(content, message.Text(text)), shown...)
-		room = room - len(text) - len(shown.Text()) - 1
-		imageRoom = imageRoom - len(images)
+		room -= len(text) + len(shown.Text()) + 1
+		imageRoom -= len(images)
 	}
 	return tool.Result{
 		Content:  content,
@@ -126,8 +127,5 @@ func (o output) text() string {
 	if o.Name != "" {
 		text = o.Name + ": " + o.Value + "\n" + strings.Join(o.Traceback, "\n")
 	}
-	if strings.Contains(text, "\x1b[") { // colours
-		text = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`).ReplaceAllString(text, "")
-	}
-	return strings.TrimRight(text, "\n")
+	return strings.TrimRight(ansi.Strip(text), "\n") // Tracebacks are coloured.
 }

@@ -59,7 +59,8 @@ func NotebookEdit() tool.Tool {
 }
 
 func editNotebook(ctx context.Context, call *tool.Call, in notebookEditInput) (tool.Result, error) {
-	in.Path, in.Mode = locate(call, in.Path), cmp.Or(in.Mode, "replace")
+	in.Path = locate(call, in.Path)
+	in.Mode = cmp.Or(in.Mode, "replace")
 	if in.Source == nil && in.Mode != "delete" {
 		return tool.Result{}, errors.New("new_source is missing. Give the cell's whole text.")
 	}
@@ -152,12 +153,14 @@ func (n notebookText) find(id string) int {
 }
 
 func (n notebookText) insert(i int, in notebookEditInput) (text, summary string, err error) {
-	id, summary := "", fmt.Sprintf("Inserted cell %d.", i+1)
+	id := ""
+	summary = fmt.Sprintf("Inserted cell %d.", i+1)
 	if gjson.Get(n.text, "nbformat").Int() > 4 || gjson.Get(n.text, "nbformat_minor").Int() >= 5 { // older formats forbid ids
 		for id = hashOf([]byte(n.text))[:8]; n.find(id) >= 0; {
 			id = hashOf([]byte(id))[:8]
 		}
-		id, summary = `"id":"`+id+`",`, fmt.Sprintf("Inserted cell %d, id %s.", i+1, id)
+		summary = fmt.Sprintf("Inserted cell %d, id %s.", i+1, id)
+		id = `"id":"` + id + `",`
 	}
 	c, err := n.fill(`{"cell_type":"","execution_count":null,`+id+`"metadata":{},"outputs":[],"source":[]}`, cmp.Or(in.Type, "code"), *in.Source)
 	lead := n.newline + n.indent + n.indent

@@ -40,10 +40,7 @@ func commit(ctx context.Context, call *tool.Call, changes []*change) (tool.Resul
 		text = fmt.Sprintf("%v\nUndoing the rest of the patch failed too, so it is applied in part. Tell the user.\n%v", err, undoErr)
 	}
 	// As a result, this reaches the model even if the user has interrupted the call.
-	result := tool.Text(text)
-	result.IsError = true
-	result.Response = "Error: " + text
-	return result, nil
+	return tool.Failure(text), nil
 }
 
 func (m *committer) applyAll(ctx context.Context, changes []*change) ([]patched, error) {
@@ -215,10 +212,7 @@ func rewritten(p *part, doc *document, text, hash string) patched {
 	in := p.input()
 	done := patched{effect: changes.loggedEffect(doc.real, hash)}
 	if p.Tool == EditName {
-		done.response = editResponse{
-			FilePath: doc.path, OldString: in.Old, NewString: in.New, ReplaceAll: in.ReplaceAll,
-			OriginalFile: doc.text, StructuredPatch: changes.hunks,
-		}
+		done.response = newEditResponse(doc, in.editInput, changes)
 	} else {
 		done.response = writeResponse{"update", doc.path, in.Content, changes.hunks, &doc.text}
 	}
@@ -228,7 +222,7 @@ func rewritten(p *part, doc *document, text, hash string) patched {
 func report(call *tool.Call, changes []*change, done []patched) tool.Result {
 	short := func(path string) string { return fspath.Shorten(path, call.Dir, "") }
 	lines := []string{"Applied the patch."}
-	var effects message.Effects
+	var files []message.FileEffect
 	var response patchResponse
 	for i, d := range done {
 		switch e := d.effect; {
@@ -244,11 +238,11 @@ func report(call *tool.Call, changes []*change, done []patched) tool.Result {
 			lines = append(lines, "Nothing changed in "+short(e.Path)+", which read so already.")
 		}
 		lines = append(lines, changes[i].notes...)
-		effects.Files = append(effects.Files, d.effect)
+		files = append(files, d.effect)
 		response.Files = append(response.Files, d.response)
 	}
 	result := tool.Text(strings.Join(lines, "\n"))
-	result.Effects = effects
+	result.Effects.Files = files
 	result.Response = response
 	return result
 }

@@ -40,7 +40,8 @@ type page struct {
 // reads on to the end, for the hash and the number of lines, only in a file that
 // is small enough to be changed.
 func (r *reading) text(content io.Reader, c textfile.Charset) (tool.Result, error) {
-	hash, small := sha256.New(), r.file.info.Size() <= maxWholeBytes
+	hash := sha256.New()
+	small := r.file.info.Size() <= maxWholeBytes
 	if small {
 		content = io.TeeReader(content, hash)
 	}

@@ -82,7 +82,8 @@ func (d *document) lines() (lines []string) {
 	for line := range strings.Lines(cmp.Or(d.text, "(no text)")) {
 		for len(line) > maxLine {
 			piece := cmp.Or(plain.Head(line, maxLine), line[:maxLine])
-			lines, line = append(lines, piece), line[len(piece):]
+			lines = append(lines, piece)
+			line = line[len(piece):]
 		}
 		lines = append(lines, line)
 	}

@@ -55,7 +55,8 @@ func Tool(log Log) tool.Tool {
 			return tool.Access{ReadOnly: true, Concurrent: true, ConversationOnly: true}
 		},
 		Run: func(ctx context.Context, call *tool.Call, in input) (tool.Result, error) {
-			in.ID, in.Offset = strings.ToLower(strings.TrimSpace(in.ID)), max(in.Offset, 1)
+			in.ID = strings.ToLower(strings.TrimSpace(in.ID))
+			in.Offset = max(in.Offset, 1)
 			switch room := call.ResultCap - noteRoom; {
 			case in.ID != "":
 				return page(ctx, log, in, room)

@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	usualHits, maxHits = 10, 50
-	maxWords           = 20
-	linesPerHit        = 3
-	neighbours         = 2
+	usualHits   = 10
+	maxHits     = 50
+	maxWords    = 20
+	linesPerHit = 3
+	neighbours  = 2
 )
 
 // search finds the records that hold the query as it stands, or failing that all
@@ -76,7 +77,8 @@ func (h *hits) add(d *document, terms []string) {
 		}
 		hit = excerpt(d, lines, func(i int) bool { return i == best[0] || i == best[0]+1 })
 	}
-	h.shown, h.room = append(h.shown, hit), h.room-len(hit)-1
+	h.shown = append(h.shown, hit)
+	h.room = h.room - len(hit) - 1
 }
 
 func (h *hits) String() string {

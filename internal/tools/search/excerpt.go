@@ -48,7 +48,8 @@ func (e *excerpt) add(l line) bool {
 				return false
 			}
 		}
-		e.held, e.lastMatch = e.held[:0], l.number
+		e.held = e.held[:0]
+		e.lastMatch = l.number
 		return e.show(l.number, ':', partOfLine(l.text, l.spans[0][0]))
 	case e.lastMatch > 0 && l.number <= e.lastMatch+e.after:
 		return e.show(l.number, '-', partOfLine(l.text, 0))

@@ -83,68 +83,49 @@ func splitGlobs(list string) (globs []string) {
 	return globs
 }
 
+// fileTypes gives the base names of the kinds of file that have several names or endings.
+var fileTypes = [...]struct{ names, globs string }{
+	{"c", "*.{c,h}"},
+	{"clojure", "*.{clj,cljc,cljs}"},
+	{"cpp c++", "*.{cpp,cc,cxx,hpp,hh,hxx,h,inl}"},
+	{"csharp", "*.cs"},
+	{"css", "*.{css,scss}"},
+	{"docker", "*Dockerfile*"},
+	{"elixir", "*.{ex,exs,eex,heex}"},
+	{"erlang", "*.{erl,hrl}"},
+	{"golang", "*.go"},
+	{"haskell", "*.{hs,lhs}"},
+	{"html", "*.{html,htm}"},
+	{"js javascript", "*.{js,jsx,mjs,cjs,vue}"},
+	{"julia", "*.jl"},
+	{"kotlin", "*.{kt,kts}"},
+	{"make", "{Makefile,makefile,GNUmakefile} *.{mk,mak}"},
+	{"md markdown", "*.{md,mdx,markdown}"},
+	{"objc", "*.{m,h}"},
+	{"ocaml", "*.{ml,mli}"},
+	{"perl", "*.{pl,pm,t}"},
+	{"protobuf", "*.proto"},
+	{"py python", "*.{py,pyi}"},
+	{"r", "*.{r,R,Rmd}"},
+	{"ruby", "*.{rb,rake,gemspec} {Gemfile,Rakefile}"},
+	{"rust", "*.rs"},
+	{"sh shell bash", "*.{sh,bash,zsh}"},
+	{"tf terraform", "*.{tf,tfvars}"},
+	{"ts typescript", "*.{ts,tsx,mts,cts}"},
+	{"yaml yml", "*.{yaml,yml}"},
+}
+
 // typeGlobs returns the base names of a kind of file. A kind that is not listed
 // is its own extension, as go and java are.
 func typeGlobs(kind string) []string {
-	switch kind = strings.ToLower(strings.TrimPrefix(kind, ".")); kind {
-	case "":
+	kind = strings.ToLower(strings.TrimPrefix(kind, "."))
+	if kind == "" {
 		return nil
-	case "c":
-		return []string{"*.{c,h}"}
-	case "clojure":
-		return []string{"*.{clj,cljc,cljs}"}
-	case "cpp", "c++":
-		return []string{"*.{cpp,cc,cxx,hpp,hh,hxx,h,inl}"}
-	case "csharp":
-		return []string{"*.cs"}
-	case "css":
-		return []string{"*.{css,scss}"}
-	case "docker":
-		return []string{"*Dockerfile*"}
-	case "elixir":
-		return []string{"*.{ex,exs,eex,heex}"}
-	case "erlang":
-		return []string{"*.{erl,hrl}"}
-	case "golang":
-		return []string{"*.go"}
-	case "haskell":
-		return []string{"*.{hs,lhs}"}
-	case "html":
-		return []string{"*.{html,htm}"}
-	case "js", "javascript":
-		return []string{"*.{js,jsx,mjs,cjs,vue}"}
-	case "julia":
-		return []string{"*.jl"}
-	case "kotlin":
-		return []string{"*.{kt,kts}"}
-	case "make":
-		return []string{"{Makefile,makefile,GNUmakefile}", "*.{mk,mak}"}
-	case "md", "markdown":
-		return []string{"*.{md,mdx,markdown}"}
-	case "objc":
-		return []string{"*.{m,h}"}
-	case "ocaml":
-		return []string{"*.{ml,mli}"}
-	case "perl":
-		return []string{"*.{pl,pm,t}"}
-	case "protobuf":
-		return []string{"*.proto"}
-	case "py", "python":
-		return []string{"*.{py,pyi}"}
-	case "r":
-		return []string{"*.{r,R,Rmd}"}
-	case "ruby":
-		return []string{"*.{rb,rake,gemspec}", "{Gemfile,Rakefile}"}
-	case "rust":
-		return []string{"*.rs"}
-	case "sh", "shell", "bash":
-		return []string{"*.{sh,bash,zsh}"}
-	case "tf", "terraform":
-		return []string{"*.{tf,tfvars}"}
-	case "ts", "typescript":
-		return []string{"*.{ts,tsx,mts,cts}"}
-	case "yaml", "yml":
-		return []string{"*.{yaml,yml}"}
+	}
+	for _, known := range fileTypes {
+		if slices.Contains(strings.Fields(known.names), kind) {
+			return strings.Fields(known.globs)
+		}
 	}
 	return []string{"*." + kind}
 }

@@ -123,7 +123,8 @@ func grep(ctx context.Context, q query, in grepInput, page *page) (shown []strin
 	var s scanner
 	shown = []string{}
 	for _, name := range names {
-		path, entries := q.show(name), page.entries
+		path := q.show(name)
+		entries := page.entries
 		scan := func(yield func(line) bool) error { return s.scan(ctx, q.matcher, q.path(name), yield) }
 		if in.Mode == modeContent {
 			err = scan(newExcerpt(page, path, in).add)

@@ -138,7 +138,8 @@ func (m *matcher) requireLiteral(re *syntax.Regexp) {
 			m.requireLiteral(sub)
 		}
 	case syntax.OpLiteral:
-		text, folds := []byte(string(re.Rune)), re.Flags&syntax.FoldCase != 0
+		text := []byte(string(re.Rune))
+		folds := re.Flags&syntax.FoldCase != 0
 		if folds {
 			text = foldCase(text)
 		}

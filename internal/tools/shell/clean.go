@@ -24,7 +24,8 @@ type cleaner struct {
 
 func (c *cleaner) write(p []byte) {
 	if end := bytes.LastIndexByte(p, '\n') + 1; end > 0 {
-		c.line, p = append(c.line, p[:end]...), p[end:]
+		c.line = append(c.line, p[:end]...)
+		p = p[end:]
 		c.pass(len(c.line))
 	}
 	c.line = append(c.line, p...)

@@ -29,7 +29,7 @@ func (s *Shell) access(call *tool.Call, in Input) tool.Access {
 // one ended, the folder that is gone.
 func (s *Shell) startDir(call *tool.Call) (dir, gone string) {
 	dir = cmp.Or(s.opts.Dir(), call.Dir)
-	if _, err := os.Stat(dir + "/."); err != nil { // the dot takes a folder that can be entered
+	if _, err := os.Stat(dir + "/."); err != nil { // With the dot, this also fails if the folder cannot be entered.
 		return call.Dir, dir
 	}
 	return dir, ""
@@ -54,7 +54,7 @@ type place struct {
 	env     environ.Env
 	exports *exports // takes what the command changes
 
-	box  *sandbox.Sandbox // nil outside, like cell
+	box  *sandbox.Sandbox // box and cell are nil outside the sandbox
 	cell *sandbox.Cell
 }
 

@@ -74,13 +74,13 @@ func startProcess(prog program, at place, w *proc.Watcher) (*process, error) {
 
 // run hands the shell its command, and reports whether it was still there to take it.
 func (p *process) run(command string) bool {
-	p.watcher.Add(p.cmd.Process.Pid) // first, so that nothing runs unwatched
+	p.watcher.Add(p.cmd.Process.Pid) // This comes first, so that nothing runs unwatched.
 	line, rest := encodeCommand(command)
 	if _, err := p.input.WriteString(line); err != nil || rest == "" {
 		p.input.Close()
 		return err == nil
 	}
-	go func() { // as it may be more than the pipe holds
+	go func() { // The rest may be more than the pipe holds.
 		_, _ = p.input.WriteString(rest)
 		p.input.Close()
 	}()
@@ -116,7 +116,8 @@ func (p *process) wait(ctx context.Context, out io.Writer) exit {
 	readers.Wait()
 	p.state.Close()
 
-	e.code, e.state = exitCode(p.cmd.ProcessState), string(state)
+	e.code = exitCode(p.cmd.ProcessState)
+	e.state = string(state)
 	// Searching for processes is slow, so it takes a sign that there are some.
 	if e.held || stateHeld || p.session.LeaderGroupExists() {
 		grace, cancel := context.WithDeadline(context.Background(), deadline)

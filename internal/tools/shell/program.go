@@ -77,7 +77,8 @@ func isA(path, shell string) bool { return strings.HasPrefix(filepath.Base(path)
 
 func newProgram(path string) program {
 	// Commands take descriptors up to 9 for themselves, but sh knows no others.
-	p, listExports := program{argv: []string{path}, stateFD: 19}, "export -p"
+	p := program{argv: []string{path}, stateFD: 19}
+	listExports := "export -p"
 	switch {
 	case isA(path, "bash"):
 		p.argv = append(p.argv, "--norc")

@@ -53,7 +53,7 @@ type Shell struct {
 	program    func() (program, error)
 
 	exports         exports
-	confinedExports exports // on top of those, and never applied outside the sandbox
+	confinedExports exports // applied on top of exports, and never applied outside the sandbox
 	watcher         proc.Watcher
 	detach          chan struct{} // each waiting call receives from it
 
@@ -72,7 +72,7 @@ type job struct {
 	ctx    context.Context // ends when the job must
 	stop   context.CancelFunc
 	done   chan struct{}
-	failed bool // as a task
+	failed bool // it is a task that exited with an error
 }
 
 // New returns a shell. It starts no process and touches no file.

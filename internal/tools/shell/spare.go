@@ -20,14 +20,14 @@ type spare struct {
 	cancel context.CancelFunc
 }
 
-// startSpare bets that the next command runs at a place.
+// startSpare starts a shell ahead of time, in case the next command runs at the same place.
 func (s *Shell) startSpare(at place) {
 	// An unconfined shell must not wait beside confined commands, and what BASH_ENV
 	// names must be read no earlier than the command, and no more often.
 	if s.opts.Sandbox() != nil || at.env.Get("BASH_ENV") != "" {
 		return
 	}
-	prog, _ := s.program() // which has just run a command
+	prog, _ := s.program() // It has just run a command, so it cannot fail.
 	folder, err := os.Stat(at.dir)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -68,7 +68,8 @@ func (s *Shell) runOnSpare(command string, at place) *process {
 	return p
 }
 
-// fits also tells a folder from one that has taken its name, which is in the environment.
+// fits reports whether a new shell would be the same. The folder may have been replaced by
+// another of the same name, so it is compared by identity.
 func (sp *spare) fits(at place) bool {
 	folder, err := os.Stat(at.dir)
 	return err == nil && at.cell == nil && os.SameFile(folder, sp.folder) && slices.Equal(at.env, sp.env)

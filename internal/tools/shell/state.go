@@ -28,12 +28,13 @@ func parseExports(list string) map[string]string {
 		if end < 0 {
 			break
 		}
-		declaration, assigns := list[:end], list[end] == '='
+		declaration := list[:end]
+		assigns := list[end] == '='
 		list = list[end+1:]
 		if !assigns {
 			continue
 		}
-		array := strings.HasPrefix(list, "(") // which no child inherits
+		array := strings.HasPrefix(list, "(") // No child process inherits an array.
 		var value string
 		value, list = unquoteLine(list)
 		if !array && !strings.Contains(value, "\x00") {

@@ -41,7 +41,7 @@ func (s *Shell) stopTask(ctx context.Context, _ *tool.Call, in stopInput) (tool.
 	id := strings.TrimSpace(in.TaskID)
 	kind := "local_bash"
 	if _, err := s.findJob(id); err != nil {
-		kind = "local_agent" // or nothing, as Stop will say
+		kind = "local_agent" // If there is no such agent either, Stop fails.
 	}
 	if err := s.Stop(ctx, id); err != nil {
 		return tool.Result{}, err

@@ -79,7 +79,8 @@ func (s *Shell) background(ctx context.Context, call *tool.Call, in Input, r *re
 // moveToBackground makes a task of a job whose call will wait no longer.
 func (s *Shell) moveToBackground(j *job, exited <-chan exit, call *tool.Call, in Input, out *output, r *report) {
 	task := newTask(call, in, out.toFile())
-	r.response.TaskID, r.response.Stdout = task.ID, out.tail()
+	r.response.TaskID = task.ID
+	r.response.Stdout = out.tail()
 	r.note(fmt.Sprintf("[The user sent it to the background as task %s. You will be told when it ends. Output file: %s]", task.ID, task.OutputFile))
 	s.list(task)
 	go func() { s.finishTask(j, <-exited, task, out) }()

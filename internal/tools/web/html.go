@@ -84,9 +84,11 @@ func scan(source string) (text string, elements int) {
 		atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I, atom.Nobr,
 		atom.S, atom.Small, atom.Strike, atom.Strong, atom.Tt, atom.U,
 	}
-	open, unclosed := map[atom.Atom]int{}, 0
+	open := map[atom.Atom]int{}
+	unclosed := 0
 	var out strings.Builder
-	hidden, gap := false, ""
+	hidden := false
+	gap := ""
 	for z := html.NewTokenizer(strings.NewReader(source)); ; {
 		kind := z.Next()
 		if kind == html.ErrorToken {
@@ -119,13 +121,13 @@ func scan(source string) (text string, elements int) {
 	}
 }
 
-// A sizeEstimate estimates the size of a tree's Markdown, and readies the tree for it.
+// A sizeEstimate sums the size of a tree's Markdown, and readies the tree for it.
 type sizeEstimate struct {
 	base  *url.URL
 	bytes int
 }
 
-// add adds n, each of whose bytes may be written copies times.
+// add counts n, each of whose bytes may be written copies times.
 func (s *sizeEstimate) add(n *html.Node, depth, copies int) {
 	if depth > maxDepth {
 		s.bytes += maxMarkdownBytes + 1
@@ -159,7 +161,7 @@ func (s *sizeEstimate) add(n *html.Node, depth, copies int) {
 	}
 }
 
-// normalize makes a link absolute and a span modest, and returns the attribute's weight.
+// normalize makes a link absolute and a span modest, and returns the bytes that the attribute adds.
 func (s *sizeEstimate) normalize(n *html.Node, attr *html.Attribute) int {
 	switch attr.Key {
 	case "href", "src":
@@ -201,7 +203,8 @@ func cells(table *html.Node) int {
 				}
 			}
 		}
-		rows, widest = rows+1, max(widest, width)
+		rows = rows + 1
+		widest = max(widest, width)
 	}
 	return rows * widest
 }
