@@ -163,7 +163,7 @@ func (t *dumbTerminal) handleEvent(e message.Event) {
 	}
 }
 
-// handleLine acts on a line. It returns errLeft if the user asked to exit.
+// handleLine acts on a line. It returns errExit if the user asked to exit.
 func (t *dumbTerminal) handleLine(ctx context.Context, line string) error {
 	command, arguments, found := t.session.FindCommand(line)
 	switch {

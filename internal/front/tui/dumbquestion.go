@@ -15,7 +15,7 @@ import (
 
 const tooEarly = "That was not taken as an answer. Please answer now: "
 
-// An dumbQuestion is a question that a [dumbTerminal] asks, with the answers so far.
+// A dumbQuestion is a question that a [dumbTerminal] asks, with the answers so far.
 type dumbQuestion struct {
 	message.Question
 	chosen  []string

@@ -62,7 +62,7 @@ func (a *app) handleEvent(e message.Event, now time.Time) {
 		a.editor.SetGhost(e.Text)
 	case e.Type == message.ConversationChanged:
 		a.canUndo = false
-	case e.Type == message.WarningReported && a.opts.needsTrust(a.setup) && strings.HasSuffix(e.Warning, "authors, pass --trust"): // the user has just chosen that
+	case e.Type == message.WarningReported && a.repeatsTrustDialog(e.Warning):
 	default:
 		printEvent(a.printer, e, now)
 	}
@@ -72,6 +72,12 @@ func (a *app) handleEvent(e message.Event, now time.Time) {
 			a.statusLine.usage = &e.Message.Reply.Usage
 		}
 	}
+}
+
+// repeatsTrustDialog reports whether a warning names set-up that the user has just
+// chosen to leave off.
+func (a *app) repeatsTrustDialog(warning string) bool {
+	return a.opts.needsTrust(a.setup) && slices.ContainsFunc(a.setup.Withheld, func(item string) bool { return strings.Contains(warning, item) })
 }
 
 // newInput returns the user's input, if e is the first event that carries it.

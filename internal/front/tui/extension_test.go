@@ -168,3 +168,18 @@ func TestListingModelsDoesNotHoldUpTyping(t *testing.T) {
 	list <- struct{}{}
 	term.shows("in use")
 }
+
+func TestDecliningTrustIsNotFollowedByAWarning(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t, modeltest.Say("the end"))
+	term.write(".claude/settings.json", `{"env": {"A": "b"}}`)
+	term.start().shows("Trust it")
+	term.listens()
+	term.press("1")
+	term.shows("setup stays off")
+	term.press("go" + enter)
+	term.shows("the end")
+	if strings.Contains(term.text(), "not trusted") {
+		t.Errorf("the user is warned of their own choice:\n%s", term.text())
+	}
+}

@@ -63,7 +63,7 @@ func (q *question) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-// record records an answer and goes on to the next form that lacks one.
+// record keeps an answer and goes on to the next form that lacks one.
 func (q *question) record(answer string) tea.Cmd {
 	if answer == "" {
 		return nil

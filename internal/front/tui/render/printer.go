@@ -57,7 +57,7 @@ type Printer struct {
 	summary    string   // the summary of the calls, held until all have their rows
 }
 
-// NewPrinter returns a Scribe for a conversation in dir.
+// NewPrinter returns a Printer for a conversation in dir.
 func NewPrinter(dir string, width int) *Printer {
 	return &Printer{dir: dir, width: width, tail: tailRows, stream: markdown.NewStream(width)}
 }
