@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -126,4 +127,58 @@ func TestAQuestionHoldsAllThatIsNeededToDrawIt(t *testing.T) {
 	if diff := cmp.Diff([]string{"./deploy now"}, command.Consent.Others); diff != "" {
 		t.Errorf("the other parts (-want +got):\n%s", diff)
 	}
+}
+
+func TestACallIsLabelledByItsTool(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.Tools = []tool.Tool{echo()}
+	u := p.run("go", blocks(
+		call("Read", input{"file_path": "a.txt", "offset": 7}),
+		call("KillShell", input{"task_id": "t1"}),
+		call("Echo", input{"text": "hello"}),
+		call("CallTool", input{"name": "NotebookEdit", "input": `{"notebook_path":"n.ipynb"}`}),
+		call("Bash", `{"command":"echo runs","COMMAND":"echo decoy"}`),
+	), say("ok")).completed()
+
+	want := []message.Label{
+		{Tool: "Read", Kind: message.CallRead, Verb: "read", Paths: []string{filepath.Join(p.Dir, "a.txt")}, Line: 7},
+		{Tool: "TaskStop", Verb: "stop", Subject: "t1"},
+		{Tool: "Echo", Verb: "Echo", Subject: "hello"},
+		{
+			Tool: "NotebookEdit", Kind: message.CallEdit, Verb: "edit", Paths: []string{filepath.Join(p.Dir, "n.ipynb")},
+			Input: []byte(`{"notebook_path":"n.ipynb"}`),
+		},
+		{Tool: "Bash", Kind: message.CallExecute, Verb: "run", Subject: "echo runs"},
+	}
+	var logged, streamed []message.Label
+	for _, m := range u.logged() {
+		for _, call := range m.Content.Calls() {
+			logged = append(logged, m.Label(call))
+		}
+	}
+	for _, e := range u.of(message.ReplyStreamed) {
+		if e.Label != nil && e.Delta.Type == message.BlockEnd {
+			streamed = append(streamed, *e.Label)
+		}
+	}
+	if diff := cmp.Diff(want, logged); diff != "" {
+		t.Errorf("logged (-want +got):\n%s", diff)
+	}
+	if diff := cmp.Diff(want, streamed); diff != "" {
+		t.Errorf("streamed (-want +got):\n%s", diff)
+	}
+	wantText(t, u.results()[4].Content.Text(), "runs")
+}
+
+func TestACallHasItsSubjectBeforeItsInputEnds(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	u := p.run("go", use("Write", `{"file_path":"a.txt","content":"`+strings.Repeat("x", 5000)+`"}`), say("ok")).completed()
+	for _, e := range u.of(message.ReplyStreamed) {
+		if e.Label != nil && e.Delta.Type == message.BlockText && len(e.Label.Paths) == 1 {
+			return
+		}
+	}
+	t.Error("no label named the file while its content streamed")
 }

@@ -26,12 +26,30 @@ func (a *Agent) label(name string, input json.RawMessage) (label message.Label) 
 	if found == nil {
 		return message.DefaultLabel(name, input)
 	}
+	if hasDuplicateKeys(input) { // The label must show the value that will run.
+		if checked, err := found.check(input); err == nil {
+			input = checked
+		}
+	}
 	defer func() {
 		if recover() != nil { // A fault in a tool must not end the turn.
 			label = message.DefaultLabel(name, input)
 		}
 	}()
 	return tool.Describe(found.tool, &tool.Call{Input: input, Dir: a.Dir, Env: a.Env})
+}
+
+// hasDuplicateKeys reports whether two keys of an object are equal in any letter case.
+func hasDuplicateKeys(input json.RawMessage) bool {
+	seen := map[string]bool{}
+	for key := range gjson.ParseBytes(input).ForEach {
+		folded := strings.ToLower(strings.ToUpper(key.Str))
+		if seen[folded] {
+			return true
+		}
+		seen[folded] = true
+	}
+	return false
 }
 
 // Labels describes the calls of a reply, for [message.Message.Labels].
