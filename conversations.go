@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/core/thread"
 	"github.com/skiff/skiff/internal/core/transcript"
 )
 
@@ -26,9 +27,12 @@ type Conversation struct {
 // of the working folder, or with everywhere those of all folders. Claude Code's are
 // among them, each listed as its copy once it has one.
 func (s *Session) Conversations(everywhere bool) (list []Conversation) {
-	cfg := s.currentConfig()
-	own := transcript.Store{Home: cfg.Home, Dir: s.opts.Dir}.List(everywhere, maxListed)
-	for _, l := range append(own, s.claudeStore(cfg).List(everywhere, maxListed)...) {
+	return listConversations(s.runtime.Config(), s.runtime.Dir, everywhere)
+}
+
+func listConversations(cfg *config.Config, dir string, everywhere bool) (list []Conversation) {
+	own, claude := thread.Stores(cfg, dir)
+	for _, l := range append(own.List(everywhere, maxListed), claude.List(everywhere, maxListed)...) {
 		c := Conversation{ID: l.ID, Dir: l.Dir, GitBranch: l.GitBranch, Title: cmp.Or(l.Name, l.Title, l.Prompt), Turns: l.Turns, Modified: l.Modified}
 		if l.Imported {
 			c.From = "Claude Code"
@@ -48,10 +52,32 @@ func Conversations(opts Options, everywhere bool) ([]Conversation, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
 	}
-	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Bare: true, ManagedDir: opts.ManagedDir})
+	cfg, err := config.Load(config.Options{Dir: opts.Dir, Env: opts.Env, Bare: true, ManagedDir: opts.ManagedDir, Names: opts.OptionNames})
 	if err != nil {
 		return nil, err
 	}
-	unopened := Session{opts: opts, config: cfg}
-	return unopened.Conversations(everywhere), nil
+	return listConversations(cfg, opts.Dir, everywhere), nil
+}
+
+// Resume leaves the conversation, and ends its background commands, for the stored
+// one with the given id or name. One of Claude Code's goes on in a copy.
+func (s *Session) Resume(idOrName string) error {
+	r := s.runtime
+	return s.betweenTurns(func(t *thread.Thread) error {
+		source, err := r.FindStored(idOrName, false)
+		if err != nil {
+			return err
+		}
+		// It is open already, unless an original was asked for by its path.
+		if open := t.Log.Path(); open != "" && transcript.ID(source) == transcript.ID(open) && source != idOrName {
+			return nil
+		}
+		if err := r.Open(thread.Opening{Source: source}); err != nil {
+			return err
+		}
+		if stored := r.Thread().Facts().Model; stored != "" && r.Model == "" {
+			return s.SetModel(stored)
+		}
+		return nil
+	})
 }

@@ -1,8 +1,13 @@
 package skiff
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"time"
 
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/core/thread"
 	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/message"
 )
@@ -11,10 +16,10 @@ import (
 // model no longer sees, but not those that were rewound. It reads them from the transcript.
 func (s *Session) History() ([]message.Message, error) {
 	var messages []message.Message
-	t := s.current()
+	t := s.runtime.Thread()
 	err := t.Log.Each(func(r transcript.Record) bool {
 		if r.Kind == message.Assistant && r.Labels == nil { // The record is old, or imported.
-			r.Labels = t.agent.Labels(r.Content)
+			r.Labels = t.Labels(r.Content)
 		}
 		messages = append(messages, r.Message)
 		return true
@@ -28,11 +33,76 @@ func (s *Session) History() ([]message.Message, error) {
 // Summary returns the latest summary that took the place of the conversation's
 // oldest part, or "".
 func (s *Session) Summary() (text string, err error) {
-	err = s.current().Log.Each(func(r transcript.Record) bool {
+	err = s.runtime.Thread().Log.Each(func(r transcript.Record) bool {
 		if r.Edit != nil && r.Edit.Summary != nil {
 			text = r.Edit.Summary.Text
 		}
 		return true
 	})
 	return text, err
+}
+
+// A Turn is a point that a conversation can go back to.
+type Turn struct {
+	ID   string    `json:"id"`   // that of its first input
+	Time time.Time `json:"time"` // when it began
+	// Input is what the user gave, so that they can give it again.
+	Input   message.Input   `json:"input"`
+	Changes message.Changes `json:"changes"` // what it did to files
+}
+
+// A Rewind says what to put back as it was before a turn.
+type Rewind struct {
+	Turn         string `json:"turn"`                   // a [Turn.ID]
+	Conversation bool   `json:"conversation,omitempty"` // take back that turn and all later ones
+	Files        bool   `json:"files,omitempty"`        // undo their changes to files
+}
+
+// Turns lists the user's turns, the oldest first.
+func (s *Session) Turns(ctx context.Context) (turns []Turn, err error) {
+	t := s.runtime.Thread()
+	err = t.Log.Each(func(r transcript.Record) bool {
+		if input, ok := r.Input(); ok && r.Turn != nil {
+			turns = append(turns, Turn{ID: r.ID, Time: r.Time, Input: input, Changes: t.History().Changes(ctx, r.ID)})
+		}
+		return ctx.Err() == nil
+	})
+	return turns, errors.Join(err, ctx.Err())
+}
+
+// PreviewRewind returns what putting the files back to before a turn would do.
+func (s *Session) PreviewRewind(ctx context.Context, turn string) (message.Changes, error) {
+	return s.runtime.Thread().History().Preview(ctx, turn)
+}
+
+// Rewind goes back to before a turn, and returns what that did to files. Nothing
+// is lost: see [Session.UndoRewind].
+func (s *Session) Rewind(ctx context.Context, r Rewind) (changes message.Changes, err error) {
+	if !r.Conversation && !r.Files {
+		return changes, errors.New("a rewind of neither the conversation nor the files does nothing")
+	}
+	err = s.betweenTurns(func(t *thread.Thread) error {
+		changes, err = t.History().Rewind(ctx, r.Turn, r.Conversation, r.Files)
+		return err
+	})
+	return changes, err
+}
+
+// UndoRewind takes back the last rewind, if no turn has been taken since.
+func (s *Session) UndoRewind(ctx context.Context) (changes message.Changes, err error) {
+	err = s.betweenTurns(func(t *thread.Thread) error {
+		changes, err = t.History().UndoRewind(ctx)
+		return err
+	})
+	return changes, err
+}
+
+// Uncommitted returns how the project's files differ from the last commit, with
+// their diffs. It compares bytes, and so runs none of the repository's filters.
+func (s *Session) Uncommitted(ctx context.Context) (changes message.Changes, err error) {
+	root, ok := git.Root(s.runtime.Dir)
+	if !ok {
+		return changes, errors.New("this folder is in no git repository; /rewind shows what each turn changed")
+	}
+	return git.Uncommitted(ctx, s.runtime.Config().Env, root)
 }

@@ -3,20 +3,35 @@ package skiff
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/skiff/skiff/internal/core/prompt"
+	"github.com/skiff/skiff/internal/extend/mcp"
 	"github.com/skiff/skiff/internal/model/route"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
 )
 
-// preview runs look on a session that needs no credentials and stores nothing.
-func preview(opts Options, look func(*Session) error) error {
-	opts.Ephemeral, opts.preview = true, true
-	s, err := New(opts)
+// inspect opens a session that starts no server, makes no worktree, stores nothing and
+// needs no credentials, and lets look at it. modelErr says why no turn could be taken.
+func inspect(opts Options, look func(s *Session, modelErr error) error) error {
+	opts.Ephemeral = true
+	opts.Worktree = nil
+	s, err := newSession(&opts)
 	if err != nil {
 		return err
 	}
-	return errors.Join(look(s), s.Close())
+	r := s.runtime
+	r.Servers.Connect(nil)
+	if err := s.openFirst(opts); err != nil {
+		return errors.Join(err, s.Close())
+	}
+	modelErr := r.Models.ChooseFirst()
+	if _, err = r.ReadSettings(r.Config()); err == nil {
+		err = look(s, modelErr)
+	}
+	return errors.Join(err, s.Close())
 }
 
 // withoutConversation returns opts less the choice of a stored conversation.
@@ -31,8 +46,8 @@ func withoutConversation(opts Options) Options {
 // SystemPrompt returns the parts of the system prompt that a [Session] with these
 // options would send.
 func SystemPrompt(ctx context.Context, opts Options) (parts []string, err error) {
-	err = preview(opts, func(s *Session) error {
-		parts = slices.DeleteFunc(slices.Clone(s.prefix(ctx, s.thread, s.config).System), func(part string) bool { return part == "" })
+	err = inspect(opts, func(s *Session, _ error) error {
+		parts = slices.DeleteFunc(slices.Clone(s.runtime.Thread().Prefix(ctx).System), func(part string) bool { return part == "" })
 		return nil
 	})
 	return parts, err
@@ -66,40 +81,54 @@ type Setup struct {
 	Warnings []string `json:"warnings,omitempty"` // one line each, for the user
 }
 
+// A Rule is a permission rule in force.
+type Rule struct {
+	Behavior message.Behavior `json:"behavior"`
+	Text     string           `json:"text"`   // as in a settings file
+	Source   string           `json:"source"` // its file or option
+}
+
 // Setup returns what the session works with.
 func (s *Session) Setup() Setup {
-	cfg, t := s.currentConfig(), s.current()
-	found := prompt.Instructions(cfg, s.place(t, cfg))
-	s.warn(found.Warnings...)
+	setup := s.setup()
+	setup.KeySource = s.runtime.Models.KeySource(s.runtime.Models.Chosen())
+	return setup
+}
+
+// setup leaves out the credential, which may be in a locked keychain.
+func (s *Session) setup() Setup {
+	r := s.runtime
+	cfg, policy, found := r.Config(), r.Thread().Guard.Policy(), r.Thread().Instructions()
 	setup := Setup{
-		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld, s.catalog().Withheld), Extensions: s.Extensions(),
-		Sandboxed: t.confined.Load(), Model: s.currentModel().Name(),
+		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld, r.Catalog().Withheld),
+		Memories: policy.Memory.Files(), Extensions: s.Extensions(), Sandboxed: policy.Sandboxed, Model: r.Models.Chosen().Name(),
 	}
-	if s.modelProblem == nil { // else a locked keychain would be asked a second time
-		setup.KeySource = s.router.KeySource(s.currentModel())
+	for _, rule := range policy.Rules {
+		setup.Rules = append(setup.Rules, Rule(rule))
 	}
-	setup.Rules, _ = s.gatherRules(cfg)
-	setup.Memories = s.memories(t, cfg).Files()
 	for _, layer := range cfg.Layers {
 		setup.Settings = append(setup.Settings, layer.Name)
 	}
 	for _, file := range found.Files {
 		setup.Instructions = append(setup.Instructions, file.Path)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	setup.Warnings = slices.Clone(s.warned)
+	setup.Warnings = r.Events.Warnings()
 	return setup
 }
 
 // Inspect reads the set-up that the options lead to. It runs nothing of the
 // project's, and asks no model anything.
 func Inspect(opts Options) (setup Setup, err error) {
-	err = preview(withoutConversation(opts), func(s *Session) error {
-		setup = s.Setup()
-		if s.modelProblem != nil {
-			setup.KeyProblem = s.modelProblem.Error()
-			setup.NeedsLogin = route.NeedsLogin(s.modelProblem)
+	err = inspect(withoutConversation(opts), func(s *Session, modelErr error) error {
+		if modelErr == nil {
+			setup = s.Setup()
+		} else {
+			setup = s.setup()
+			setup.KeyProblem = modelErr.Error()
+			setup.NeedsLogin = route.NeedsLogin(modelErr)
+		}
+		for _, server := range s.runtime.Servers.Configured {
+			setup.Extensions = append(setup.Extensions, Extension{Kind: "server", Name: server.Name, Source: server.Source, Note: "not started"})
 		}
 		return nil
 	})
@@ -110,10 +139,49 @@ func Inspect(opts Options) (setup Setup, err error) {
 // its own settings hold in later sessions. It approves the MCP servers that the
 // project has now, which [Setup.Withheld] lists.
 func Trust(opts Options) error {
-	return preview(withoutConversation(opts), func(s *Session) error {
-		if err := s.config.SaveTrust(); err != nil {
+	return inspect(withoutConversation(opts), func(s *Session, _ error) error {
+		r := s.runtime
+		if err := r.Config().SaveTrust(); err != nil {
 			return err
 		}
-		return s.approvePresentServers()
+		cfg, err := r.Setup.ReadSettings()
+		if err != nil {
+			return err
+		}
+		servers, _, err := mcp.Find(mcp.Sources{Config: cfg, Dir: r.Dir, Ask: true})
+		for _, server := range servers {
+			if server.Unapproved && err == nil {
+				err = mcp.Remember(context.Background(), cfg, r.Dir, server, true)
+			}
+		}
+		return err
 	})
+}
+
+// Explain says what a [Session] with these options would do with a call, which is
+// written like a rule: Bash(git push), Edit(go.mod), WebFetch(https://go.dev).
+// The warnings are those of the settings.
+func Explain(opts Options, call string) (d message.Decision, warnings []string, err error) {
+	name, argument, hasArgument := strings.Cut(strings.TrimSpace(call), "(")
+	argument, closed := strings.CutSuffix(argument, ")")
+	if hasArgument != closed {
+		return d, nil, fmt.Errorf("cannot read the call %q; write it like 'Bash(git push origin)'", call)
+	}
+	opts.Attended = true // Rules may name the tools that only an attended session has.
+	err = inspect(opts, func(s *Session, _ error) (err error) {
+		d, err = s.runtime.Thread().Explain(name, argument)
+		warnings = s.runtime.Events.Warnings()
+		return err
+	})
+	return d, warnings, err
+}
+
+// Models lists the models that a [Session] with these options could use now. The
+// warnings name the providers that are set up and did not answer.
+func Models(ctx context.Context, opts Options) (models []provider.Model, warnings []string, err error) {
+	err = inspect(opts, func(s *Session, _ error) error {
+		models, warnings = s.runtime.Models.List(ctx)
+		return nil
+	})
+	return models, warnings, err
 }

@@ -18,6 +18,14 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/skiff/skiff/internal/base/option"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/core/access"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/setup"
+	"github.com/skiff/skiff/internal/core/thread"
+	"github.com/skiff/skiff/internal/extend/mcp"
+	"github.com/skiff/skiff/internal/model/route"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 	"github.com/skiff/skiff/tool"
@@ -162,9 +170,17 @@ type Options struct {
 	// for concurrent use.
 	Now   func() time.Time
 	NewID func() string
+}
 
-	lineage *lineage // set for a sub-agent
-	preview bool     // no turn will be taken, so no model is needed
+// A Hook is a function that runs at an event, as the hooks of the settings do.
+type Hook struct {
+	// Event and Matcher are as in the settings: "PreToolUse" and "Edit|Write".
+	Event, Matcher string
+	// Timeout ends the context of Run. Zero means the event's usual limit.
+	Timeout time.Duration
+	// Run gets the JSON that a command would read, and returns what it would print,
+	// or nil. At PreToolUse an error blocks the call.
+	Run func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
 }
 
 const leastTaskBudget = 20_000
@@ -202,19 +218,75 @@ func (o *Options) complete() (err error) {
 
 func (o *Options) check() error {
 	resuming := o.Resume != "" || o.Continue
+	name := option.Names(o.OptionNames).Of
 	switch {
 	case !filepath.IsAbs(o.Dir):
 		return fmt.Errorf("the working folder is %q; set Options.Dir to an absolute path", o.Dir)
 	case o.Resume != "" && o.Continue:
-		return errors.New("--resume and --continue each pick a conversation; use one")
+		return fmt.Errorf("%s and %s each pick a conversation; use one", name("Resume"), name("Continue"))
 	case o.Fork && !resuming:
-		return errors.New("--fork-session needs a conversation to copy; add --continue or --resume")
+		return fmt.Errorf("%s needs a conversation to copy; add %s or %s", name("Fork"), name("Continue"), name("Resume"))
 	case o.SessionID != "" && resuming && !o.Fork:
-		return errors.New("a resumed conversation keeps its id; drop --session-id, or add --fork-session")
+		return fmt.Errorf("a resumed conversation keeps its id; drop %s, or add %s", name("SessionID"), name("Fork"))
 	case o.MaxTurns < 0 || o.TokenBudget < 0 || o.MaxBudgetUSD < 0 || math.IsNaN(o.MaxBudgetUSD):
 		return errors.New("a limit on turns, tokens or dollars must be a number above 0; correct it, or leave it out")
 	case o.TaskBudget != 0 && o.TaskBudget < leastTaskBudget:
 		return fmt.Errorf("the task budget is %d; give at least %d tokens", o.TaskBudget, leastTaskBudget)
 	}
+	for _, t := range o.Tools {
+		if err := agent.CheckSpec(t.Spec()); err != nil {
+			return err
+		}
+	}
+	if o.Schema != nil {
+		if err := agent.CheckSpec(agent.OutputTool(o.Schema).Spec()); err != nil {
+			return fmt.Errorf("the schema for the answer cannot be used: %w", err)
+		}
+	}
 	return nil
+}
+
+// forRuntime returns the options that turns read.
+func (o *Options) forRuntime() thread.Options {
+	return thread.Options{
+		Dir: o.Dir, Model: o.Model, FallbackModels: o.FallbackModels, Effort: o.Effort, Thinking: o.Thinking,
+		Tools: o.Tools, BuiltInTools: o.BuiltInTools, Editor: o.Editor, Bare: o.Bare, StrictMCPConfig: o.StrictMCPConfig,
+		Ephemeral: o.Ephemeral, Remembers: o.Touches || o.Remembers, MaxTurns: o.MaxTurns, MaxBudgetUSD: o.MaxBudgetUSD,
+		Names: o.OptionNames, Version: Version(), LogVersion: bareVersion(Version()),
+		Logger: o.Logger, Observe: o.Observe, Now: o.Now, NewID: o.NewID,
+		UserOptions: thread.UserOptions{
+			SystemPrompt: o.SystemPrompt, AppendSystemPrompt: o.AppendSystemPrompt, Schema: o.Schema,
+			Attended: o.Attended, Awake: o.Awake, Touches: o.Touches, TokenBudget: o.TokenBudget, TaskBudget: o.TaskBudget,
+		},
+	}
+}
+
+// forParts returns the options from which a session's parts are made.
+func (o *Options) forParts() thread.Config {
+	parts := thread.Config{
+		Setup: setup.Options{
+			Config: config.Options{
+				Dir: o.Dir, Env: o.Env, Sources: o.SettingSources, Extra: o.Settings, Bare: o.Bare,
+				ManagedDir: o.ManagedDir, Trust: o.Trust, Names: o.OptionNames,
+			},
+			PluginDirs: o.PluginDirs, Agents: o.Agents, Skills: o.Skills,
+		},
+		Access: access.Options{
+			Env: o.Env, Names: o.OptionNames, Mode: o.Mode, Allowed: o.AllowedTools, Disallowed: o.DisallowedTools,
+			Sandbox: o.Sandbox, SandboxHelper: o.SandboxHelper, Ephemeral: o.Ephemeral,
+		},
+		Route:    route.Options{Only: o.Provider, Extra: o.Providers, Client: o.Client, UserAgent: "skiff/" + Version()},
+		Servers:  mcp.Sources{Flags: o.MCPConfig, Chrome: o.Chrome, Ask: o.AskServers},
+		RelayMCP: o.RelayMCP, AddDirs: o.AddDirs, Agent: o.Agent, Worktree: o.Worktree,
+	}
+	for _, t := range o.Tools {
+		parts.Access.OwnTools = append(parts.Access.OwnTools, t.Spec().Name)
+	}
+	for _, h := range o.Hooks {
+		parts.Access.Hooks = append(parts.Access.Hooks, access.Hook(h))
+	}
+	if o.Parent != nil {
+		parts.Access.Parent = o.Parent.runtime.Access
+	}
+	return parts
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/thread"
 	"github.com/skiff/skiff/message"
 )
 
@@ -15,7 +16,7 @@ var ErrNoQuestion = errors.New("that question is not open")
 // An openQuestion waits for its answer.
 type openQuestion struct {
 	message.Question
-	asker  *Session // this session, or a child of it
+	asker  thread.Driver // this session, or a session or sub-agent below it
 	answer chan message.Answer
 }
 
@@ -28,13 +29,13 @@ func (s *Session) Answer(id string, answer message.Answer) error {
 	if q == nil {
 		return ErrNoQuestion
 	}
-	if err := s.grant(answer); err != nil {
+	if err := s.runtime.Access.Grant(answer); err != nil {
 		return err
 	}
 	if answer.Interrupt {
 		defer q.asker.Interrupt()
 	}
-	if answer.Interrupt && q.asker != s {
+	if answer.Interrupt && q.asker != (driver{s}) {
 		defer s.Interrupt()
 	}
 	s.closeQuestion(q)
@@ -42,26 +43,27 @@ func (s *Session) Answer(id string, answer message.Answer) error {
 	return nil
 }
 
-// ask puts a question to whoever attends the session, or in bubble mode its parent.
-func (s *Session) ask(ctx context.Context, asker *Session, question message.Question) (message.Answer, error) {
-	switch mode := s.currentMode(); {
+// Ask puts a question to whoever attends the session, or in bubble mode its parent.
+func (d driver) Ask(ctx context.Context, asker thread.Driver, question message.Question) (message.Answer, error) {
+	s := d.Session
+	switch mode := s.runtime.Access.Mode(); {
 	case mode == message.ModeBubble:
-		return s.opts.Parent.ask(ctx, asker, question)
-	case mode == message.ModeDontAsk || !s.opts.Attended:
+		return driver{s.parent}.Ask(ctx, asker, question)
+	case mode == message.ModeDontAsk || !s.runtime.Attended:
 		return message.Answer{}, agent.ErrUnattended
 	}
-	question.ID = s.opts.NewID()
+	question.ID = s.runtime.NewID()
 	q := &openQuestion{Question: question, asker: asker, answer: make(chan message.Answer, 1)}
 	s.mu.Lock()
 	s.questions = append(s.questions, q)
-	s.events.PutNow(message.Event{Type: message.QuestionAsked, Question: &q.Question})
+	s.runtime.Events.PutNow(message.Event{Type: message.QuestionAsked, Question: &q.Question})
 	s.mu.Unlock()
 	defer s.closeQuestion(q)
 
 	select {
 	case answer := <-q.answer:
 		if answer.Interrupt {
-			<-ctx.Done() // or the next call might start first
+			<-ctx.Done() // Otherwise the next call might start before the interrupt.
 		}
 		return answer, nil
 	case <-s.done:
@@ -92,6 +94,6 @@ func (s *Session) closeQuestion(q *openQuestion) {
 	defer s.mu.Unlock()
 	if i := slices.Index(s.questions, q); i >= 0 {
 		s.questions = slices.Delete(s.questions, i, i+1)
-		s.events.PutNow(message.Event{Type: message.QuestionClosed, Question: &q.Question})
+		s.runtime.Events.PutNow(message.Event{Type: message.QuestionClosed, Question: &q.Question})
 	}
 }

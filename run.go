@@ -14,7 +14,8 @@ import (
 // the error. Ending ctx, or leaving the loop, interrupts the turn.
 func (s *Session) Run(ctx context.Context, prompt string) iter.Seq2[message.Event, error] {
 	return func(yield func(message.Event, error) bool) {
-		id, err := "", ctx.Err()
+		var id string
+		err := ctx.Err()
 		if err == nil {
 			id, err = s.Send(message.Input{Content: message.Content{message.Text(prompt)}})
 		}
@@ -31,15 +32,15 @@ func (s *Session) Run(ctx context.Context, prompt string) iter.Seq2[message.Even
 // not take that end for its own.
 func (s *Session) follow(ctx context.Context, id string, yield func(message.Event, error) bool) {
 	listening := true
-	relay := func(ctx context.Context, untilUnheard bool) (ended bool) {
-		for e := range s.events.All(ctx) {
+	relay := func(ctx context.Context, whileListening bool) (ended bool) {
+		for e := range s.runtime.Events.All(ctx) {
 			var err error
 			ended = e.Type == message.TurnEnded && slices.Contains(e.Result.Inputs, id)
 			if ended {
 				err = e.Result.Err()
 			}
 			listening = listening && yield(e, err)
-			if ended || untilUnheard && !listening {
+			if ended || whileListening && !listening {
 				break
 			}
 		}

@@ -5,16 +5,11 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 
-	"github.com/skiff/skiff/internal/base/git"
-	"github.com/skiff/skiff/internal/base/queue"
-	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/extend/hook"
-	"github.com/skiff/skiff/internal/extend/mcp"
-	"github.com/skiff/skiff/internal/extend/skill"
-	"github.com/skiff/skiff/internal/model/route"
+	"github.com/skiff/skiff/internal/core/thread"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -22,69 +17,43 @@ import (
 // ErrClosed is returned by a [Session] that has been closed.
 var ErrClosed = errors.New("the session is closed")
 
-// maxUnreadEvents is how far a conversation may run ahead of its reader.
-const maxUnreadEvents = 1024
-
 // A Session is one conversation. Its methods are safe for concurrent use, but
 // its events have one reader at a time: [Session.Events] or [Session.Run].
 type Session struct {
-	opts         Options
-	router       *route.Router
-	hub          *mcp.Hub
-	ownHub       *mcp.Hub // for the servers of a sub-agent's file, if it has any
-	servers      []mcp.Server
-	role         *skill.Agent // the agent file that it has taken on, if any
-	loaded       atomic.Pointer[skill.Catalog]
-	settingsDir  string // the working folder, or the one that its worktree is of
-	worktree     *git.Worktree
-	events       *queue.Queue[message.Event]
-	turns        sync.WaitGroup
-	close        func() error
-	done         chan struct{} // closed when the session is
-	hurry        chan struct{}
-	checkSandbox func() error
+	runtime *thread.Runtime
+	parent  *Session // gets the questions in bubble mode
+	turns   sync.WaitGroup
+	close   func() error
+	done    chan struct{} // closed when the session is
 
-	// These keep one change at a time, and are taken before mu.
-	answering, enforcing sync.Mutex
+	answering sync.Mutex // allows one answer at a time, and is taken before mu
 
-	mu           sync.Mutex
-	config       *config.Config
-	thread       *thread
-	model        provider.Model
-	planModel    *provider.Model // what takes over in plan mode, if any
-	choice       string          // the model as the user spelt it, if they chose one
-	effort       provider.Effort
-	effortChosen bool // with SetEffort
-	mode         message.Mode
-	modeBefore   message.Mode
-	granted      map[ruleList][]string // the rules added since it was opened
-	favours      favours
-	skillHooks   []hook.Source
-	addedDirs    []string
-	questions    []*openQuestion
-	inputs       []message.Input    // sent, and not yet taken by a turn
-	taken        []string           // the ids of those that the running turn took
-	interrupt    context.CancelFunc // nil between turns
-	held         bool               // no turn may start
-	modelProblem error              // in a preview, why there is no model
-	turnCount    int
-	warned       []string
-	childDenials []message.Denial // not yet in a result
-	closed       bool
+	mu        sync.Mutex
+	inputs    []message.Input    // sent, and not yet taken by a turn
+	taken     []string           // the ids of the inputs that the running turn took
+	interrupt context.CancelFunc // nil between turns
+	held      bool               // no turn may start
+	turnCount int
+	questions []*openQuestion
+	closed    bool
 }
 
 // New opens a conversation, new or stored. It makes no request, and stores
 // nothing of a new one before its first input. The caller must close it.
 func New(opts Options) (*Session, error) {
-	if err := opts.complete(); err != nil {
+	s, err := newSession(&opts)
+	if err != nil {
 		return nil, err
 	}
-	s := &Session{
-		opts: opts, settingsDir: opts.Dir, granted: map[ruleList][]string{},
-		events: queue.New[message.Event](maxUnreadEvents), done: make(chan struct{}), hurry: make(chan struct{}), modeBefore: message.ModeDefault,
+	r := s.runtime
+	r.Servers.Connect(r.Servers.Configured)
+	if err = s.openFirst(opts); err == nil {
+		err = r.Models.ChooseFirst()
 	}
-	s.close, s.checkSandbox = sync.OnceValue(s.shutDown), sync.OnceValue(s.probeSandbox)
-	if err := s.open(); err != nil {
+	if err == nil {
+		err = r.CheckSettings(r.Config())
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.mu.Lock()
@@ -93,87 +62,89 @@ func New(opts Options) (*Session, error) {
 	return s, nil
 }
 
+// newSession completes opts, and returns a session that has no conversation yet.
+func newSession(opts *Options) (_ *Session, err error) {
+	if err := opts.complete(); err != nil {
+		return nil, err
+	}
+	s := &Session{parent: opts.Parent, done: make(chan struct{})}
+	reason := cmp.Or(opts.EndReason, "other")
+	s.close = sync.OnceValue(func() error { return s.shutDown(reason) })
+	s.runtime, err = thread.NewRuntime(opts.forRuntime(), opts.forParts(), driver{s})
+	return s, err
+}
+
+// openFirst opens the conversation that the options ask for.
+func (s *Session) openFirst(opts Options) error {
+	source, err := s.runtime.FindStored(opts.Resume, opts.Continue)
+	if err != nil {
+		return err
+	}
+	return s.runtime.Open(thread.Opening{Source: source, Fork: opts.Fork, ID: opts.SessionID, Name: opts.Name})
+}
+
 // Events yields what happens in the conversation, in order, until ctx ends or
 // the session is closed. A later call goes on where an earlier one stopped. No
 // event is dropped: a conversation whose events nobody reads comes to a halt.
 func (s *Session) Events(ctx context.Context) iter.Seq[message.Event] {
-	return s.events.All(ctx)
-}
-
-// Interrupt stops the running turn, if there is one. Its open calls get error
-// results, and the model will be told that the user stopped it.
-func (s *Session) Interrupt() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.interrupt != nil {
-		s.interrupt()
-	}
-}
-
-// RetryNow cuts short the wait before a failed request is tried again.
-func (s *Session) RetryNow() {
-	select {
-	case s.hurry <- struct{}{}:
-	default:
-	}
+	return s.runtime.Events.All(ctx)
 }
 
 // Close interrupts the running turn, ends the processes that the conversation
 // started and releases its transcript. Events that are unread can still be read.
 func (s *Session) Close() error { return s.close() }
 
-func (s *Session) shutDown() error {
+func (s *Session) shutDown(reason string) error {
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()
 	s.Interrupt()
 	close(s.done)
-	s.events.Unbound()
+	s.runtime.Events.Unbound() // The turn must be able to end with nobody reading.
 	s.turns.Wait()
-	defer s.events.Close()
-	var err error
-	if t := s.current(); t != nil {
-		s.endHooks(t, cmp.Or(s.opts.EndReason, "other"))
-		err = t.close()
-	}
-	if s.ownHub != nil {
-		s.ownHub.Close()
-	}
-	if s.opts.lineage != nil { // the rest is its parent's
-		return err
-	}
-	if s.hub != nil {
-		s.hub.Close()
-	}
-	if s.router != nil {
-		s.router.Close()
-	}
-	if s.worktree != nil {
-		s.leaveWorktree(*s.worktree)
-	}
-	return err
+	return s.runtime.Close(reason)
 }
 
-func (s *Session) current() *thread {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.thread
+// RetryNow cuts short the wait before a failed request is tried again.
+func (s *Session) RetryNow() { s.runtime.RetryNow() }
+
+// SetMode changes the permission mode, from the next call on.
+func (s *Session) SetMode(mode message.Mode) error { return s.runtime.Access.SetMode(mode) }
+
+// SetModel changes the model, from the next request on. It may be another
+// provider's.
+func (s *Session) SetModel(name string) error { return s.runtime.Models.Choose(name) }
+
+// SetEffort changes the effort, from the next turn on. "auto" is the model's own.
+func (s *Session) SetEffort(effort provider.Effort) error {
+	return s.runtime.Models.SetEffort(string(effort))
 }
 
-func (s *Session) currentConfig() *config.Config {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.config
+// Models lists the models that can be used now, with the one in use. It gives
+// servers a second to answer. [Session.SetModel] takes the Name of any of them.
+func (s *Session) Models() []provider.Model {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	models, _ := s.runtime.Models.List(ctx)
+	current := s.runtime.Models.Chosen()
+	if !slices.ContainsFunc(models, func(m provider.Model) bool { return m.Name() == current.Name() }) {
+		models = slices.Insert(models, 0, current)
+	}
+	return models
 }
 
-func (s *Session) currentMode() message.Mode {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.mode
+// SaveSetting sets a top-level key, such as "model", in the user's own settings
+// file. The value must marshal to JSON.
+func (s *Session) SaveSetting(key string, value any) error {
+	return s.runtime.Config().SaveUserSetting(key, value)
 }
 
-func (s *Session) currentModel() provider.Model {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.model
-}
+// Tasks lists the commands and sub-agents that run in the background.
+func (s *Session) Tasks() []message.Task { return s.runtime.Thread().Tasks() }
+
+// StopTask ends a background command. The model hears of it at its next round.
+func (s *Session) StopTask(id string) error { return s.runtime.Thread().StopTask(id) }
+
+// Background lets the turn go on without waiting for the commands that it is
+// running, which become tasks. It reports whether there were any.
+func (s *Session) Background() bool { return s.runtime.Thread().Background() }

@@ -1,12 +1,14 @@
 package skiff
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/skiff/skiff/internal/config"
-	"github.com/skiff/skiff/internal/core/window"
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -53,28 +55,28 @@ type StatusLine struct {
 
 // Status returns where the conversation stands now.
 func (s *Session) Status() Status {
-	t := s.current()
-	tools := t.agent.Tools.Names()
-	for _, served := range s.hub.Tools() {
-		tools = append(tools, served.Spec().Name)
-	}
-	tools = slices.DeleteFunc(tools, s.withholds(t, s.currentModel()))
-
+	// The queue is read first, so that a status that is not running has the last turn's totals.
+	var status Status
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	t, facts, line := s.thread, s.thread.Facts(), s.config.StatusLine
-	status := Status{
-		ID: t.Log.ID, Name: facts.Name, Title: facts.Title, Dir: s.opts.Dir, Transcript: t.Log.Path(),
-		Model: t.Learnt(s.model), Effort: s.effort, KeySource: s.router.KeySource(s.model), Mode: s.mode, Sandboxed: t.confined.Load(),
-		Tools: tools, Style: s.config.OutputStyle,
-		Running: s.interrupt != nil, Queued: slices.Clone(s.inputs),
-		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos), Team: t.team.Status(),
-		StatusLine: StatusLine{Command: line.Command, Padding: line.Padding, Refresh: time.Duration(line.RefreshInterval * float64(time.Second))},
-	}
+	status.Running = s.interrupt != nil
+	status.Queued = slices.Clone(s.inputs)
 	for _, q := range s.questions {
 		status.Questions = append(status.Questions, q.Question)
 	}
-	return status
+	s.mu.Unlock()
+
+	r := s.runtime
+	t, cfg, model := r.Thread(), r.Config(), r.Models.Chosen()
+	facts := t.Facts()
+	line := cfg.StatusLine
+	return Status{
+		ID: t.Log.ID, Name: facts.Name, Title: facts.Title, Dir: r.Dir, Transcript: t.Log.Path(),
+		Model: t.Learnt(model), Effort: r.Effort(), KeySource: r.Models.KeySource(model), Mode: r.Access.Mode(),
+		Sandboxed: t.Guard.Policy().Sandboxed, Tools: t.OfferedTools(), Style: cfg.OutputStyle,
+		Running: status.Running, Queued: status.Queued, Questions: status.Questions,
+		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos), Team: t.Team(),
+		StatusLine: StatusLine{Command: line.Command, Padding: line.Padding, Refresh: time.Duration(line.RefreshInterval * float64(time.Second))},
+	}
 }
 
 // A Share is the room that one part of the context takes.
@@ -85,17 +87,42 @@ type Share struct {
 
 // Shares estimates what fills the context, the largest part first.
 func (s *Session) Shares(ctx context.Context) (shares []Share) {
-	for _, share := range s.nextWindow(ctx, s.current(), s.currentConfig()).Shares() {
+	for _, share := range s.runtime.Thread().NextWindow(ctx).Shares() {
 		shares = append(shares, Share{string(share.Part), share.Tokens})
 	}
 	return shares
 }
 
-// nextWindow returns what the model would see at the start of a turn.
-func (s *Session) nextWindow(ctx context.Context, t *thread, cfg *config.Config) *window.Window {
-	w := t.Window()
-	for _, r := range s.preamble(ctx, t, cfg) {
-		w.Apply(r)
+// An Extension is a skill, agent, style, plugin, hook or MCP server that is loaded.
+type Extension struct {
+	Kind   string `json:"kind"` // skill, agent, style, plugin, hook or server
+	Name   string `json:"name"`
+	Source string `json:"source,omitempty"` // its file; empty if it is built in
+	// State is a server's, and Note says what else there is to know.
+	State string `json:"state,omitempty"`
+	Note  string `json:"note,omitempty"`
+}
+
+// Extensions lists what is loaded, kind by kind.
+func (s *Session) Extensions() (all []Extension) {
+	catalog := s.runtime.Catalog()
+	for _, x := range catalog.Skills {
+		all = append(all, Extension{Kind: "skill", Name: x.Name, Source: x.Path, Note: x.Description})
 	}
-	return w
+	for _, x := range catalog.Agents {
+		all = append(all, Extension{Kind: "agent", Name: x.Name, Source: x.Path, Note: x.Description})
+	}
+	for _, x := range catalog.Styles {
+		all = append(all, Extension{Kind: "style", Name: x.Name, Source: x.Path, Note: x.Description})
+	}
+	for _, x := range catalog.Plugins {
+		all = append(all, Extension{Kind: "plugin", Name: x.Name, Source: x.Dir})
+	}
+	for _, x := range s.runtime.Thread().Hooks() {
+		all = append(all, Extension{Kind: "hook", Name: strings.TrimSpace(fmt.Sprint(x.Event, " ", x.Matcher)), Source: x.Source, State: x.Note, Note: x.What})
+	}
+	for _, x := range s.runtime.Servers.Status() {
+		all = append(all, Extension{Kind: "server", Name: x.Name, Source: x.Source, State: x.State, Note: cmp.Or(x.Error, plain.Count(len(x.Tools), "tool"))})
+	}
+	return all
 }

@@ -38,20 +38,17 @@ const (
 // thinking of a real turn. It is billed. It holds nothing of the user's or the project's,
 // is not retried, and is not stored.
 func Try(ctx context.Context, opts Options) (trial Trial, err error) {
-	err = preview(withoutConversation(opts), func(s *Session) error {
-		if s.modelProblem != nil {
-			return s.modelProblem
+	err = inspect(withoutConversation(opts), func(s *Session, modelErr error) error {
+		if modelErr != nil {
+			return modelErr
 		}
-		settings, err := s.settings(s.config)
+		r := s.runtime
+		trial.Model = r.Models.Probe(ctx, r.Models.Chosen())
+		service, err := r.Models.Provider(trial.Model)
 		if err != nil {
 			return err
 		}
-		trial.Model = s.router.Probe(ctx, s.model)
-		service, err := s.router.Provider(trial.Model)
-		if err != nil {
-			return err
-		}
-		return trial.run(ctx, service, trialRequest(trial.Model, settings), s.opts.Now)
+		return trial.run(ctx, service, trialRequest(trial.Model, r.Settings()), r.Now)
 	})
 	return trial, err
 }
@@ -70,7 +67,7 @@ func trialRequest(model provider.Model, settings agent.Settings) *provider.Reque
 		Effort:      settings.Effort,
 		Thinking:    settings.Thinking,
 	}
-	if agent.NeedsGuidance(model) { // as it would be made to in a turn
+	if agent.NeedsGuidance(model) { // A turn would force the call too.
 		req.MustCall = req.Tools
 	}
 	return req
@@ -102,7 +99,7 @@ func (t *Trial) run(ctx context.Context, service provider.Provider, req *provide
 	return errors.New("the reply stopped before its end; check the base URL and any proxy")
 }
 
-// isTrialCall does not mark the sum, since it is the call that is on trial.
+// isTrialCall does not check the product, since only the call is being tested.
 func isTrialCall(block message.Block) bool {
 	var input struct{ Result *json.Number }
 	return block.Type == message.ToolUseBlock && block.Name == trialTool && json.Unmarshal(block.Input, &input) == nil && input.Result != nil

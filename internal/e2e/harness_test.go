@@ -46,6 +46,7 @@ func newProject(t *testing.T) *project {
 	p.Env = []string{"HOME=" + p.home, "TMPDIR=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}
 	p.AllowedTools = []string{"Bash", "Edit", "Write"}
 	p.ManagedDir = t.TempDir()
+	p.OptionNames = map[string]string{"Trust": "--trust", "Fork": "--fork-session", "Model": "--model"}
 	return p
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/skiff/skiff/internal/base/option"
 	"github.com/skiff/skiff/internal/core/conversation"
 	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/internal/extend/hook"
@@ -14,16 +15,24 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-// An Agent takes the turns of one conversation, one at a time.
+// An Agent takes the turns of one conversation, one at a time. Only Hooks, Editor, Names
+// and Hurry may be nil.
 type Agent struct {
 	Conversation *conversation.Conversation
-	Providers    func(provider.Model) (provider.Provider, error)
 	Tools        *Toolbox
 	Gate         Gate
-	Log          *slog.Logger
+	Hooks        Hooks
+	Models
+	Mailbox
+	User
+	Sources
 
 	// Attended says that questions may be answered.
 	Attended bool
+	// Hurry cuts short the wait before a retry.
+	Hurry <-chan struct{}
+	Names option.Names
+	Log   *slog.Logger
 
 	// Dir, Env, OutputDir and Editor go into every [tool.Call].
 	Dir       string
@@ -31,33 +40,43 @@ type Agent struct {
 	OutputDir string
 	Editor    tool.Editor
 
-	// Model returns the user's choice, which may change during a turn.
-	Model func() provider.Model
-	// Probe returns a model with what its server says of it, such as its window.
-	Probe func(context.Context, provider.Model) provider.Model
-	// WindowRemedy, if set, says how to raise the window of a model whose server may
-	// cut a prompt in silence. For any other it returns "".
-	WindowRemedy func(provider.Model) string
-	// OverBudget reports whether the user's money is spent.
-	OverBudget func() bool
-	// Inbox takes what has arrived since the last round.
-	Inbox func(context.Context) []transcript.Record
-	// Linger, if set, keeps a turn open while work that it started goes on. It reports
-	// whether the inbox has news of that.
-	Linger func(context.Context) bool
-	// Hurry cuts short the wait before a retry.
-	Hurry <-chan struct{}
-	// BeforeChange, if set, is called before each call that may change files.
-	BeforeChange func(context.Context, tool.Access)
-	Hooks        Hooks // nil means none
-	// Nearby, if set, returns the instructions that reading a file brings in.
-	Nearby func(path string) []message.Loaded
-	// Resource, if set, returns what a mention stands for that is no file.
-	Resource func(ctx context.Context, mention string) (content message.Content, found bool, err error)
-	// UserWords, if set, returns the user's own words for an agent that hears others'.
-	UserWords func(room int) []string
-
 	summaries summaries
+}
+
+// Models chooses the model and finds its provider.
+type Models interface {
+	// Model returns the model for the next request, which may change during a turn.
+	Model() provider.Model
+	Provider(provider.Model) (provider.Provider, error)
+	// Probe returns a model with what its server says of it, such as its window.
+	Probe(context.Context, provider.Model) provider.Model
+}
+
+// A Mailbox holds what arrives while a turn runs.
+type Mailbox interface {
+	// Inbox takes what has arrived since the last round.
+	Inbox(context.Context) []transcript.Record
+	// Linger may keep a turn open while work that it started goes on. It reports whether
+	// the inbox has news of that work.
+	Linger(context.Context) (bool, error)
+}
+
+// A User is the person for whom the agent works, directly or as a sub-agent.
+type User interface {
+	// OverBudget reports whether their money is spent.
+	OverBudget() bool
+	// BeforeChange saves their files before a call that may change them.
+	BeforeChange(context.Context, tool.Access)
+	// UserWords returns the latest that they have said, in up to room bytes.
+	UserWords(room int) []string
+}
+
+// Sources supply the texts that a read or a mention brings into the conversation.
+type Sources interface {
+	// Nearby returns the instructions that apply to a file.
+	Nearby(path string) []message.Loaded
+	// Resource returns what a mention stands for that is not a file.
+	Resource(ctx context.Context, mention string) (content message.Content, found bool, err error)
 }
 
 // Settings hold for one turn. A limit of zero is no limit.

@@ -38,7 +38,7 @@ func (a *Agent) AsideFor(ctx context.Context, topic string, maxTokens int, model
 // Search has the provider search the web, and records the cost.
 func (a *Agent) Search(ctx context.Context, req provider.SearchRequest) (*provider.SearchResult, error) {
 	req.Model = a.Model()
-	p, _ := a.Providers(req.Model)
+	p, _ := a.Provider(req.Model)
 	searcher, ok := p.(provider.Searcher)
 	if !ok || !provider.CanSearch(p, req.Model) {
 		return nil, errors.New("this model's provider has no search, so fetch a page instead")

@@ -145,7 +145,7 @@ func (t *turn) run(ctx context.Context, c *call) {
 		return
 	}
 	for _, part := range c.visibleCalls() {
-		if t.BeforeChange != nil && part.access.MayChangeFiles() {
+		if part.access.MayChangeFiles() {
 			t.BeforeChange(ctx, part.access)
 		}
 	}

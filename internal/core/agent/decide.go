@@ -56,7 +56,7 @@ func (t *turn) resumeCutReply() (message.Transition, error) {
 func (t *turn) resumePause(reply *reply) (message.Transition, error) {
 	t.tried.pauses++
 	if t.tried.pauses > maxPauses {
-		return "", end(message.Repeating, "the service paused its reply %d times in a row; use --continue to go on", t.tried.pauses)
+		return "", end(message.Repeating, "the service paused its reply %d times in a row; use %s to go on", t.tried.pauses, t.Names.Of("Continue"))
 	}
 	if reply.content[len(reply.content)-1].IsServerSide() {
 		return message.PauseTurn, nil
@@ -66,10 +66,10 @@ func (t *turn) resumePause(reply *reply) (message.Transition, error) {
 
 // conclude ends the turn, unless something wants more of the model.
 func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
-	if t.Linger != nil && t.Linger(ctx) {
+	if news, err := t.Linger(ctx); err != nil {
+		return "", err
+	} else if news {
 		return message.TaskReported, nil
-	} else if t.Linger != nil && ctx.Err() != nil {
-		return "", ctx.Err()
 	}
 	if t.owesOutput() {
 		return message.StructuredOutputReminder, t.tell("Now give your answer by calling " + OutputName + ".")

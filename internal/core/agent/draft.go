@@ -104,7 +104,7 @@ func (a *Agent) write(ctx context.Context, req *provider.Request, retries retryP
 	reply, err := a.fetch(ctx, req, retries, deaf{})
 	draft := &transcript.Draft{Through: through}
 	if err == nil {
-		draft.Text, err = summaryIn(reply)
+		draft.Text, err = a.summaryIn(reply)
 	}
 	if err != nil {
 		return cmp.Or(a.bill(reply), err)
@@ -124,12 +124,12 @@ func needsShrinking(fault *provider.Error) bool {
 	return fault.OverWholeLimit()
 }
 
-func summaryIn(reply *reply) (string, error) {
+func (a *Agent) summaryIn(reply *reply) (string, error) {
 	text := reply.content.Text()
 	_, tagged, opened := strings.Cut(text, "<summary>")
 	switch closing := strings.LastIndex(tagged, "</summary>"); {
 	case reply.Stop == message.StopRefusal:
-		return "", refusal(reply)
+		return "", a.refusal(reply)
 	case reply.Stop == message.StopWindowFull:
 		return "", &provider.Error{Kind: provider.Overflow, Detail: "the summary did not fit the window"}
 	case closing >= 0:

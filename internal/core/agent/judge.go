@@ -72,11 +72,7 @@ func (t *turn) askJudge(ctx context.Context, c *call) (verdict string, err error
 	if len(c.Input) > maxJudgedInput {
 		return "", fmt.Errorf("the input has over %d bytes", maxJudgedInput)
 	}
-	said := t.UserWords
-	if said == nil {
-		said = t.Conversation.Window().Said
-	}
-	input := judgeInput{Said: said(maxJudgedWords), Dir: t.Dir, Tool: c.name, Input: c.Input, StartsIn: c.access.Dir}
+	input := judgeInput{Said: t.UserWords(maxJudgedWords), Dir: t.Dir, Tool: c.name, Input: c.Input, StartsIn: c.access.Dir}
 	if c.Dir != t.Dir { // It was forwarded from a command.
 		input.StartsIn = c.Dir
 	}

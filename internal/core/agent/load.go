@@ -11,7 +11,7 @@ import (
 // its own texts, and the instruction files near one that it read.
 func (t *turn) load(c *call) {
 	texts := c.result.Loaded
-	if file := c.result.Effects.File; file != nil && !file.Changed && t.Nearby != nil && len(c.access.Reads) > 0 {
+	if file := c.result.Effects.File; file != nil && !file.Changed && len(c.access.Reads) > 0 {
 		known := t.Conversation.Facts().Loaded
 		texts = append(texts, slices.DeleteFunc(t.Nearby(c.access.Reads[0]), func(l message.Loaded) bool { return slices.Contains(known, l) })...)
 	}

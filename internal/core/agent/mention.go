@@ -70,7 +70,7 @@ func (t *turn) take(ctx context.Context, r transcript.Record) error {
 
 // attachResource adds to the news what a server has under a mentioned name.
 func (t *turn) attachResource(ctx context.Context, name string) {
-	if t.Resource == nil || !strings.Contains(name, ":") {
+	if !strings.Contains(name, ":") {
 		return
 	}
 	content, found, err := t.Resource(ctx, name)

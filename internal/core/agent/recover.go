@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/model/route"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -207,10 +208,10 @@ func (t *turn) learn(fault *provider.Error) error {
 func (t *turn) noticeCutPrompt(reply *reply) {
 	const leastSent = 3000
 	kept, sent := reply.Usage.Prompt(), t.Conversation.Estimate()
-	if t.cutPromptNoticed || kept == 0 || sent < leastSent || kept > sent*55/100 || t.WindowRemedy == nil {
+	if t.cutPromptNoticed || kept == 0 || sent < leastSent || kept > sent*55/100 {
 		return
 	}
-	if remedy := t.WindowRemedy(t.model()); remedy != "" {
+	if remedy := route.WindowRemedy(t.model()); remedy != "" {
 		t.cutPromptNoticed = true
 		t.warn(fmt.Sprintf("the server kept only %d tokens of a prompt of about %d, so the model has lost the rest; %s", kept, sent, remedy))
 	}

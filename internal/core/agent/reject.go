@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/skiff/skiff/internal/model/route"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
 )
@@ -29,7 +30,7 @@ func (t *turn) reject(ctx context.Context, reply *reply) (message.Transition, er
 	}
 	switch reply.Stop {
 	case message.StopRefusal:
-		return "", &ending{message.Refusal, refusal(reply)}
+		return "", &ending{message.Refusal, t.refusal(reply)}
 	case message.StopSchemaFailed:
 		return "", errors.New("the service could not fit the reply to its schema; try again, or try another model")
 	case message.StopWindowFull:
@@ -50,11 +51,11 @@ func (t *turn) reject(ctx context.Context, reply *reply) (message.Transition, er
 	return message.EmptyReplyRetry, t.tell("Your reply was empty. Go on with the work, or give your answer.")
 }
 
-func refusal(reply *reply) error {
+func (a *Agent) refusal(reply *reply) error {
 	return &provider.Error{
 		Kind:   provider.Refusal,
 		Detail: cmp.Or(reply.StopDetail, "the model declined to answer"),
-		Remedy: "reword the request, or try another model with --model",
+		Remedy: "reword the request, or try another model with " + a.Names.Of("Model"),
 	}
 }
 
@@ -78,7 +79,7 @@ func (t *turn) recoverFromCut(ctx context.Context, reply *reply) (message.Transi
 	}
 	model := t.model()
 	return t.recoverFromOverflow(ctx, &provider.Error{
-		Kind: provider.Overflow, Detail: "the prompt fills the server's window", Remedy: t.WindowRemedy(model),
+		Kind: provider.Overflow, Detail: "the prompt fills the server's window", Remedy: route.WindowRemedy(model),
 		Tokens: model.Window, Window: model.Window,
 	})
 }

@@ -34,9 +34,10 @@ type listener interface {
 func (a *Agent) attempt(ctx context.Context, req *provider.Request, l listener) (*reply, error) {
 	began := a.Conversation.Now()
 	r := &reply{}
-	p, err := a.Providers(req.Model)
+	p, err := a.Provider(req.Model)
 	if err == nil {
 		sent := *req
+		sent.Tools = a.Tools.WithGrammars(sent.Tools)
 		sent.Warn = a.warn
 		err = r.collect(ctx, p, &sent, l)
 	}

@@ -69,7 +69,7 @@ func (a *Agent) fetch(ctx context.Context, req *provider.Request, policy retryPo
 	}
 	for {
 		if a.OverBudget() {
-			return &reply{}, end(message.BudgetExhausted, "the budget is spent; use --continue to go on, or raise --max-budget-usd")
+			return &reply{}, end(message.BudgetExhausted, "the budget is spent; use %s to go on, or raise %s", a.Names.Of("Continue"), a.Names.Of("MaxBudgetUSD"))
 		}
 		r, err := a.attempt(ctx, req, l)
 		if err == nil || ctx.Err() != nil {

@@ -67,11 +67,8 @@ func runWithHook(t *testing.T, objections int, script ...modeltest.Step) (o outc
 	prefix := &transcript.Prefix{Tools: []provider.Tool{{Name: "Unused", Schema: []byte(`{"type":"object"}`)}}}
 	check(t, c.Record(transcript.Note(transcript.TopicPrefix, transcript.State{Prefix: prefix})))
 	a := &agent.Agent{
-		Conversation: c, Providers: func(provider.Model) (provider.Provider, error) { return service, nil }, Log: slog.New(slog.DiscardHandler),
-		Model:      func() provider.Model { return provider.Lookup("sonnet") },
-		OverBudget: func() bool { return false },
-		Inbox:      func(context.Context) []transcript.Record { return nil },
-		Hooks:      stopHook{&o, objections},
+		Conversation: c, Tools: &agent.Toolbox{}, Log: slog.New(slog.DiscardHandler), Hooks: stopHook{&o, objections},
+		Models: oneModel{service: service}, Mailbox: quiet{}, User: quiet{},
 	}
 	input := transcript.Record{Message: message.Message{Kind: message.User, Content: message.Content{message.Text("go")}}}
 	o.Result = a.Turn(t.Context(), agent.Settings{Concurrency: 1, Context: agent.Context{Summaries: true}}, input)
@@ -81,6 +78,22 @@ func runWithHook(t *testing.T, objections int, script ...modeltest.Step) (o outc
 	o.requests = server.Requests()
 	return o
 }
+
+// oneModel always chooses the same model.
+type oneModel struct {
+	agent.Models
+	service provider.Provider
+}
+
+func (oneModel) Model() provider.Model                                { return provider.Lookup("sonnet") }
+func (m oneModel) Provider(provider.Model) (provider.Provider, error) { return m.service, nil }
+
+// quiet is a user who says nothing more, and has no budget.
+type quiet struct{ agent.User }
+
+func (quiet) Inbox(context.Context) []transcript.Record { return nil }
+func (quiet) Linger(context.Context) (bool, error)      { return false, nil }
+func (quiet) OverBudget() bool                          { return false }
 
 func check(t *testing.T, err error) {
 	t.Helper()

@@ -56,7 +56,7 @@ func (t *turn) loop(ctx context.Context) error {
 // on, or "" if it is over.
 func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	if t.MaxRounds > 0 && t.result.Rounds >= t.MaxRounds {
-		return "", end(message.MaxTurns, "reached the limit of %d turns; use --continue to go on, or raise --max-turns", t.MaxRounds)
+		return "", end(message.MaxTurns, "reached the limit of %d turns; use %s to go on, or raise %s", t.MaxRounds, t.Names.Of("Continue"), t.Names.Of("MaxTurns"))
 	}
 	if err := t.takeInbox(ctx); err != nil {
 		return "", err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/message"
@@ -22,11 +21,6 @@ const (
 type taskResponse struct {
 	Task  *message.TeamTask  `json:"task,omitempty"`
 	Tasks []message.TeamTask `json:"tasks,omitzero"`
-}
-
-// IsTeamTool reports whether a teammate has a tool whatever its agent file says.
-func IsTeamTool(name string) bool {
-	return slices.Contains([]string{"SendMessage", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList"}, name)
 }
 
 // Tools returns those for the task list, or none for the zero seat.

@@ -59,7 +59,7 @@ type Options struct {
 	// told of its end. It must not block.
 	Changed func(message.Task)
 	Hook    func(context.Context, hook.Input) hook.Outcome
-	Warn    func(string)
+	Warn    func(...string)
 }
 
 // A Team is one conversation's sub-agents. Each is open only while it works, so an idle

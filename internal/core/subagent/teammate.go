@@ -30,8 +30,13 @@ type Seat struct {
 	name string
 }
 
-// Seat returns the place of the [Lead] or of a teammate.
-func (t *Team) Seat(name string) Seat { return Seat{t, name} }
+// Seat returns the place of the [Lead] or of a teammate. A sub-agent with no name has none.
+func (t *Team) Seat(name string) Seat {
+	if name == "" {
+		return Seat{}
+	}
+	return Seat{t, name}
+}
 
 func (t *Team) state() transcript.Team { return t.Conversation.Facts().Team }
 

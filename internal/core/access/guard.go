@@ -1,0 +1,143 @@
+package access
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skiff/skiff/internal/core/setup"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/hook"
+	"github.com/skiff/skiff/internal/extend/memory"
+	"github.com/skiff/skiff/internal/guard/permission"
+	"github.com/skiff/skiff/internal/guard/sandbox"
+	"github.com/skiff/skiff/internal/model/credential"
+	"github.com/skiff/skiff/message"
+)
+
+// A Guard applies an [Access] to one conversation. It is safe for concurrent use.
+type Guard struct {
+	access   *Access
+	planFile string
+	isOutput func(path string) bool
+	sandbox  *sandbox.Sandbox
+
+	deriving sync.Mutex
+	policy   atomic.Pointer[Policy]
+}
+
+// A Policy is all that follows from one snapshot of the set-up and one state of an
+// [Access]. It never changes.
+type Policy struct {
+	*permission.Policy
+	Setup     *setup.Snapshot
+	Rules     []Rule
+	Hooks     []hook.Source // besides those of the settings
+	Memory    memory.Store
+	Sandboxed bool
+
+	version uint64
+}
+
+// Guard returns the guard of a conversation, which may write its plan file and read the
+// files for which isOutput is true. The caller must close it.
+func (a *Access) Guard(planFile string, isOutput func(path string) bool) *Guard {
+	return &Guard{access: a, planFile: planFile, isOutput: isOutput, sandbox: sandbox.New()}
+}
+
+// Close releases the sandbox.
+func (g *Guard) Close() { g.sandbox.Close() }
+
+// Policy returns the policy in force. It derives a new one whenever the set-up or the
+// grants have changed, so that code that changes them has nothing more to do.
+func (g *Guard) Policy() *Policy {
+	if p := g.policy.Load(); g.isCurrent(p) {
+		return p
+	}
+	g.deriving.Lock()
+	defer g.deriving.Unlock()
+	p := g.policy.Load()
+	if !g.isCurrent(p) {
+		p = g.derive()
+		g.policy.Store(p)
+	}
+	return p
+}
+
+func (g *Guard) isCurrent(p *Policy) bool {
+	return p != nil && p.Setup == g.access.opts.Setup.Current() && p.version == g.access.version.Load()
+}
+
+func (g *Guard) derive() *Policy {
+	a := g.access
+	// The version is read first, so that a change made meanwhile outdates the result.
+	p := &Policy{version: a.version.Load(), Setup: a.opts.Setup.Current()}
+	cfg := p.Setup.Config
+	rules := a.gatherRules(p.Setup)
+	others := a.otherDirs(p.Setup)
+	memories := a.memory(p.Setup)
+	p.Rules = rules.listed
+	p.Hooks = a.hookSources(p.Setup)
+	p.Memory = memory.Store{
+		Dir: memories.Own, Borrowed: memories.Borrowed, ReadOnly: a.opts.Ephemeral,
+		Hides: g.Hides, Warn: func(text string) { a.opts.Events.Warn(text) },
+	}
+	opts := permission.Options{
+		Dir: a.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(),
+		Tools: a.opts.Tools, Rules: rules.parsed, Trusted: cfg.IsTrusted,
+		IsOutput: g.isOutput, PlanFile: g.planFile, AutoAllowSandboxed: setup.IsOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
+		SavesInDir: cfg.LocalDir != cfg.Root, MemoryDirs: p.Memory.Dirs(), Secrets: credential.Files(cfg.Home, cfg.Env),
+	}
+	if dir := p.Memory.Writable(); p.Setup.MaySaveUnasked(dir) {
+		opts.SavedMemory = dir
+	}
+	p.Policy = permission.New(opts)
+	p.Sandboxed = g.configureSandbox(p, others)
+	return p
+}
+
+// configureSandbox makes the sandbox follow p, and reports whether commands are to use it.
+func (g *Guard) configureSandbox(p *Policy, otherDirs []string) bool {
+	a, cfg := g.access, p.Setup.Config
+	if !a.WantsSandbox(cfg) {
+		return false
+	}
+	if err := a.checkSandbox(); err != nil {
+		a.opts.Events.Warn(fmt.Sprintf("commands run without a sandbox, and ask as usual: %v", err))
+		return false
+	}
+	opts := sandbox.Options{
+		Settings: cfg.Sandbox, Env: cfg.Env, Dirs: append([]string{a.opts.Dir}, otherDirs...), Own: cfg.UserDirs(),
+		Rules: p.Policy, Helper: a.opts.SandboxHelper,
+	}
+	if !a.opts.Ephemeral {
+		opts.CacheDir = transcript.Store{Home: cfg.Home, Dir: a.opts.Dir}.CacheDir()
+	}
+	opts.ProtectedFolders, opts.ProtectedFiles = permission.ProtectedNames()
+	g.sandbox.Configure(opts)
+	return true
+}
+
+// Sandbox returns the sandbox for a command that starts now, or nil if there is none.
+func (g *Guard) Sandbox() *sandbox.Sandbox {
+	if g.Policy().Sandboxed {
+		return g.sandbox
+	}
+	return nil
+}
+
+// Hides reports whether the model must not see a file.
+func (g *Guard) Hides(path string) bool { return g.Policy().Hides(path) }
+
+// PlanFile returns the file that may be written in plan mode.
+func (g *Guard) PlanFile() string { return g.planFile }
+
+// Decide applies the rules and the mode to a call, and asks nobody.
+func (g *Guard) Decide(c permission.Call) message.Decision {
+	a, policy := g.access, g.Policy()
+	d := policy.Decide(a.EffectiveMode(), c)
+	if a.readOnly && d.Behavior != message.Deny && c.Access.MayChangeFiles() && policy.Decide(message.ModePlan, c).Behavior != message.Allow {
+		return message.Decision{Behavior: message.Deny, Reason: "an agent of type " + a.role.Name + " changes nothing"}
+	}
+	return d
+}

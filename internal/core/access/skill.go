@@ -1,0 +1,35 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/skiff/skiff/internal/extend/hook"
+	"github.com/skiff/skiff/internal/extend/skill"
+)
+
+// skillGrants are the rules that skills have added for the rest of the turn.
+type skillGrants struct{ allow, deny []string }
+
+// UseSkill adds a skill's rules until [Access.EndTurn], and its hooks for good.
+func (a *Access) UseSkill(sk *skill.Skill) {
+	a.change(func() {
+		a.skillGrants.deny = slices.Concat(a.skillGrants.deny, sk.DisallowedTools)
+		if a == a.user { // A sub-agent must not gain what the user's session lacks.
+			a.skillGrants.allow = slices.Concat(a.skillGrants.allow, sk.AllowedTools)
+		}
+		known := slices.ContainsFunc(a.skillHooks, func(source hook.Source) bool { return source.Name == sk.Path })
+		if len(sk.Hooks) > 0 && !known {
+			a.skillHooks = append(a.skillHooks, hook.Source{Name: sk.Path, Hooks: sk.Hooks, Env: sk.Env})
+		}
+	})
+}
+
+// EndTurn drops the rules that skills have added.
+func (a *Access) EndTurn() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.skillGrants.allow)+len(a.skillGrants.deny) > 0 {
+		a.skillGrants = skillGrants{}
+		a.version.Add(1)
+	}
+}

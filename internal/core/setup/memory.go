@@ -1,0 +1,73 @@
+package setup
+
+import (
+	"cmp"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/skill"
+)
+
+// MemoryDirs are the folders of one set of memories. The zero value means no memory.
+type MemoryDirs struct {
+	Own      string // where skiff saves
+	Borrowed string // where Claude Code saves, which skiff only reads
+}
+
+func (s *Snapshot) findMemory() {
+	cfg := s.Config
+	root := git.MainRoot(cfg.Root)
+	s.Memory.Own = transcript.Store{Home: cfg.Home, Dir: root}.MemoryDir()
+	if cfg.ClaudeDir != "" {
+		s.Memory.Borrowed = transcript.Store{Home: cfg.ClaudeDir, Dir: root}.MemoryDir()
+	}
+	for _, layer := range cfg.Layers {
+		dir := cfg.Env.ExpandHome(layer.Settings.AutoMemoryDirectory)
+		switch from := filepath.Dir(layer.Path); {
+		case dir == "":
+		case !filepath.IsAbs(dir):
+			s.Warnings = append(s.Warnings, layer.Name+": ignoring autoMemoryDirectory; start it with / or ~/")
+		case from == cfg.ClaudeDir || filepath.Base(from) == ".claude":
+			s.Memory.Borrowed = filepath.Clean(dir)
+		default:
+			s.Memory.Own = filepath.Clean(dir)
+		}
+	}
+}
+
+// AgentMemory returns the folders that an agent file asks for, if any. It names none
+// inside an untrusted project, where a link could lead anywhere.
+func (s *Snapshot) AgentMemory(role *skill.Agent) MemoryDirs {
+	if !s.keepsMemory || role.Memory == "" {
+		return MemoryDirs{}
+	}
+	cfg := s.Config
+	name := strings.ReplaceAll(url.QueryEscape(role.Name), ".", "%2E")
+	in := func(dir string) string { return filepath.Join(dir, "agent-memory", name) }
+	local := in(s.projectStore())
+	switch claude := filepath.Join(cfg.Root, ".claude"); {
+	case role.Memory == "user":
+		return MemoryDirs{in(cfg.Home), in(cmp.Or(cfg.ClaudeDir, cfg.Home))}
+	case !cfg.IsTrusted():
+		return MemoryDirs{Own: local}
+	case role.Memory == "project":
+		return MemoryDirs{in(filepath.Join(cfg.Root, ".skiff")), in(claude)}
+	default:
+		return MemoryDirs{local, filepath.Join(claude, "agent-memory-local", name)}
+	}
+}
+
+// MaySaveUnasked reports whether the model may write memories in dir without consent.
+// An untrusted project must not reach the work on other projects through a shared folder.
+func (s *Snapshot) MaySaveUnasked(dir string) bool {
+	return dir != "" && (fspath.Within(dir, s.projectStore()) || s.Config.IsTrusted())
+}
+
+// projectStore returns the folder in skiff's home that belongs to this repository.
+func (s *Snapshot) projectStore() string {
+	return filepath.Dir(transcript.Store{Home: s.Config.Home, Dir: git.MainRoot(s.Config.Root)}.MemoryDir())
+}

@@ -1,0 +1,58 @@
+package setup
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/extend/skill"
+)
+
+// A Snapshot is the user's set-up at one moment. It never changes, so it is shared by
+// pointer, and what is derived from it holds for as long as the pointer is the same.
+type Snapshot struct {
+	Config  *config.Config
+	Catalog *skill.Catalog
+	// Dir is the folder whose settings these are. The work may be in a worktree of it.
+	Dir string
+	// OtherDirs are the further working folders that the settings name.
+	OtherDirs []string
+	// Memory is where the repository's memories are.
+	Memory   MemoryDirs
+	Warnings []string
+
+	keepsMemory bool
+}
+
+func newSnapshot(opts config.Options, cfg *config.Config, catalog *skill.Catalog) *Snapshot {
+	s := &Snapshot{Config: cfg, Catalog: catalog, Dir: opts.Dir, Warnings: slices.Clone(cfg.Warnings)}
+	for _, path := range cfg.Permissions.AdditionalDirectories {
+		if dir, err := s.ResolveDir(path, s.Dir); err != nil {
+			s.Warnings = append(s.Warnings, "additionalDirectories: "+err.Error())
+		} else {
+			s.OtherDirs = append(s.OtherDirs, dir)
+		}
+	}
+	s.keepsMemory = !opts.Bare && cfg.Home != "" && IsOn(cfg.AutoMemoryEnabled) && !cfg.Env.Bool("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+	if s.keepsMemory {
+		s.findMemory()
+	}
+	return s
+}
+
+// ResolveDir returns the real path of a folder that the user named, relative to base.
+func (s *Snapshot) ResolveDir(path, base string) (string, error) {
+	path = s.Config.Env.ExpandHome(path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("cannot add %s, which is no folder; check the path", path)
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// IsOn reads a switch that is on unless a settings file turns it off.
+func IsOn(setting *bool) bool { return setting == nil || *setting }

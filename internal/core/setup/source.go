@@ -1,0 +1,92 @@
+// Package setup reads the user's settings, skills and folders into snapshots.
+package setup
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/extend/skill"
+)
+
+// Options say what a [Source] reads.
+type Options struct {
+	Config     config.Options
+	PluginDirs []string
+	Agents     string   // further agent files, as JSON
+	Skills     []string // if not nil, the only skills that the model may load
+	// Check, if set, may refuse settings that have been read again.
+	Check func(*config.Config) error
+}
+
+// A Source holds the latest [Snapshot]. A session and its sub-agents share one.
+type Source struct {
+	opts    Options
+	mu      sync.Mutex // allows one reload at a time
+	current atomic.Pointer[Snapshot]
+}
+
+// Open reads the settings. The catalog is empty until [Source.ReloadCatalog], because
+// which files it may read depends on the permission rules in those settings.
+func Open(opts Options) (*Source, error) {
+	cfg, err := config.Load(opts.Config)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{opts: opts}
+	s.current.Store(newSnapshot(opts.Config, cfg, &skill.Catalog{}))
+	return s, nil
+}
+
+// Current returns the latest snapshot.
+func (s *Source) Current() *Snapshot { return s.current.Load() }
+
+// ReadSettings returns the settings as their files now stand, and changes no snapshot.
+func (s *Source) ReadSettings() (*config.Config, error) { return config.Load(s.opts.Config) }
+
+// ReloadSettings reads the settings again and returns the warnings for the user. If
+// the settings have gone bad, the earlier ones stay in force.
+func (s *Source) ReloadSettings() (warnings []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.Current()
+	cfg, err := s.ReadSettings()
+	if err == nil && s.opts.Check != nil {
+		err = s.opts.Check(cfg)
+	}
+	if err != nil {
+		warnings = []string{fmt.Sprintf("keeping the earlier settings: %v", err)}
+		cfg = old.Config
+	}
+	next := newSnapshot(s.opts.Config, cfg, old.Catalog)
+	s.current.Store(next)
+	return append(warnings, next.Warnings...)
+}
+
+// ReloadCatalog reads the skills, agent files, styles and plugins for work in dir and
+// the other folders. It leaves out the files that hides reports.
+func (s *Source) ReloadCatalog(dir string, others []string, hides func(path string) bool) (warnings []string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := *s.Current()
+	catalog, err := skill.Load(skill.Options{
+		Config: next.Config, Dir: dir, Added: others, PluginDirs: s.opts.PluginDirs, Agents: s.opts.Agents, Hides: hides,
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, sk := range catalog.Skills {
+		sk.ForModel = sk.ForModel && (s.opts.Skills == nil || slices.Contains(s.opts.Skills, sk.Name))
+	}
+	next.Catalog = catalog
+	s.current.Store(&next)
+
+	warnings = slices.Clip(catalog.Warnings)
+	if len(catalog.Withheld) > 0 && len(next.Config.Withheld) == 0 {
+		warnings = append(warnings, fmt.Sprintf("the project is not trusted, so some of its set-up is off (%s); if you trust its authors, pass %s",
+			catalog.Withheld[0], s.opts.Config.Names.Of("Trust")))
+	}
+	return warnings, nil
+}

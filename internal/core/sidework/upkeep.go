@@ -1,0 +1,88 @@
+package sidework
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/extend/memory"
+	"github.com/skiff/skiff/message"
+)
+
+// extractionGrace gives time to save a correction that the user makes just before leaving.
+const extractionGrace = 3 * time.Second
+
+// AfterTurn updates the memories after a turn that took the given number of the user's
+// inputs. typed is its prompt, or "" if that was a command. Unless w is interactive it
+// waits for the work, because the program may exit when the turn ends.
+func (w *Worker) AfterTurn(ctx context.Context, typed string, inputs int, result message.Result) {
+	w.unextracted += inputs
+	if result.Ending != message.Completed {
+		return
+	}
+	cfg := w.config()
+	if w.wants(cfg.TemplateHintEnabled) && typed != "" {
+		w.hint(typed)
+	}
+	exchange := memory.Exchange{Before: w.lastAnswer, After: plain.ClipWith(result.Text, prefetchBytes/2, " […]")}
+	inputs = w.unextracted
+	w.lastAnswer = exchange.After
+	w.unextracted = 0
+	extract := w.wants(cfg.MemoryExtractionEnabled)
+	consolidate := w.wants(cfg.MemoryConsolidationEnabled)
+	if !extract && !consolidate || w.Thread.Memory().Writable() == "" || w.Agent.OverBudget() {
+		return
+	}
+	said := w.Conversation.Window().Said(2 * prefetchBytes)
+	exchange.User = said[max(0, len(said)-inputs):]
+
+	work := func(ctx context.Context) {
+		if extract && exchange.IsWorthNoting() {
+			extended, cancel := withGrace(ctx, extractionGrace)
+			defer cancel()
+			revision, err := w.Upkeep(message.TopicExtraction).Extract(extended, exchange)
+			w.report(ctx, "memory: ", revision, err)
+		}
+		if consolidate && ctx.Err() == nil {
+			revision, err := w.Upkeep(message.TopicConsolidation).ConsolidateIfDue(ctx, w.Conversation.Log.ID)
+			w.report(ctx, "memory tidied: ", revision, err)
+		}
+	}
+	if w.Interactive {
+		w.Go(work)
+	} else {
+		work(ctx)
+	}
+}
+
+// withGrace returns a context that ends a while after ctx does.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return extended, func() {
+		stop()
+		cancel()
+	}
+}
+
+// Upkeep returns the means to revise the memories, at a cost that is billed under topic.
+func (w *Worker) Upkeep(topic string) memory.Upkeep {
+	model := w.Conversation.Learnt(w.Thread.SmallModel())
+	return memory.Upkeep{
+		Store: w.Thread.Memory(), Room: min(100_000, model.Window), Env: w.config().Env, Now: w.Conversation.Now(),
+		Ask: func(ctx context.Context, system, text string) (string, error) {
+			return w.Agent.AsideFor(ctx, topic, min(8000, model.Window/4), model, system, text)
+		},
+	}
+}
+
+func (w *Worker) report(ctx context.Context, label string, revision memory.Revision, err error) {
+	switch {
+	case errors.Is(err, memory.ErrNoAnswer): // Small models often give none, and nothing saved is lost.
+	case err != nil && ctx.Err() == nil:
+		w.Events.Warn("memory was not updated: " + err.Error())
+	case err == nil && revision.String() != "":
+		w.Events.Notify(label + revision.String())
+	}
+}

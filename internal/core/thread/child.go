@@ -1,0 +1,197 @@
+package thread
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/core/event"
+	"github.com/skiff/skiff/internal/core/subagent"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/skill"
+	"github.com/skiff/skiff/message"
+)
+
+// maxDepth is how deeply sub-agents may be nested.
+const maxDepth = 3
+
+// A child is the [Driver] of a sub-agent, which takes a turn for each prompt of its parent's.
+type child struct {
+	parent  *Thread
+	runtime *Runtime
+	cancel  atomic.Pointer[context.CancelFunc] // of the latest turn
+}
+
+// spawn opens a sub-agent. Its errors are written for the model.
+func (t *Thread) spawn(ctx context.Context, order subagent.Order) (subagent.Child, error) {
+	r := t.runtime
+	name := "agent-" + order.ID
+	path := filepath.Join(t.subagentDir, name+".jsonl")
+	if order.Again {
+		stored := transcript.Describe(path)
+		if filepath.Dir(path) != t.subagentDir || stored.Turns == 0 {
+			return subagent.Child{}, fmt.Errorf("There is no sub-agent %.40q. Give the id from its report, or start a new one.", order.ID)
+		}
+		order.Type = stored.Name
+		order.Worktree = filepath.Base(stored.Dir) == name
+	}
+	role := r.Catalog().Agent(order.Type)
+	if role == nil {
+		return subagent.Child{}, fmt.Errorf("There is no type of sub-agent called %.80q. %s", order.Type, r.Catalog().AgentListing())
+	}
+	opts, err := t.childOptions(order, role)
+	if err != nil {
+		return subagent.Child{}, err
+	}
+	leave := func() string { return "" }
+	if order.Worktree || role.Worktree {
+		tree, err := git.AddWorktree(ctx, r.Config().Env, r.Dir, name)
+		if err != nil {
+			return subagent.Child{}, fmt.Errorf("No worktree could be made: %w. Leave isolation out.", err)
+		}
+		opts.Dir = tree.Dir
+		leave = func() string { return r.leaveWorktree(tree) }
+	}
+
+	c := &child{parent: t}
+	c.runtime = r.child(opts, role, c)
+	if err := c.open(order, path); err != nil {
+		err = errors.Join(err, c.runtime.Close(""))
+		leave()
+		return subagent.Child{}, fmt.Errorf("The sub-agent could not start: %w.", err)
+	}
+	return subagent.Child{
+		Run:        c.run,
+		Transcript: path,
+		Background: order.Background || role.Background,
+		Close: func() string {
+			if err := c.runtime.Close(""); err != nil {
+				r.Events.Warn("a sub-agent: " + err.Error())
+			}
+			return leave()
+		},
+	}, nil
+}
+
+func (t *Thread) childOptions(order subagent.Order, role *skill.Agent) (opts Options, err error) {
+	r := t.runtime
+	opts = r.Options
+	opts.UserOptions = UserOptions{}
+	opts.Effort = r.Effort()
+	opts.BuiltInTools = t.prefixOptions().Tools
+	opts.MaxTurns = cmp.Or(role.MaxTurns, r.MaxTurns)
+	opts.Logger = r.Logger.With("agent", order.ID)
+	opts.Model, err = r.Models.forSubagent(order, role)
+	return opts, err
+}
+
+// child returns a sub-agent's runtime, which shares the set-up, providers and servers of r.
+func (r *Runtime) child(opts Options, role *skill.Agent, driver Driver) *Runtime {
+	events := event.NewStream()
+	c := &Runtime{
+		Options: opts, Events: events, Setup: r.Setup, Access: r.Access.Child(role, opts.Dir, events),
+		driver: driver, role: role, builtIns: r.builtIns,
+	}
+	c.Models = &Models{Router: r.Models.Router, runtime: c, choice: opts.Model, secondary: true}
+	c.Servers = &Servers{Hub: r.Servers.Hub, runtime: c}
+	return c
+}
+
+// open opens the sub-agent's thread, whose transcript is at path, beside its parent's.
+func (c *child) open(order subagent.Order, path string) (err error) {
+	r, parent := c.runtime, c.parent
+	if err := r.Servers.connectOwn(); err != nil {
+		return err
+	}
+	t := r.newThread(originStartup)
+	r.thread.Store(t)
+	t.user = parent.user
+	t.depth = parent.depth + 1
+	t.outputDir = parent.outputDir
+	t.stored = parent.stored
+	t.team.Leads = false
+	t.seat = parent.team.Seat(order.Name)
+	t.teammate = order.Name != ""
+	t.parentLacks = parent.tools.lacks
+	t.hooks.subagent = subagentIdentity{id: order.ID, kind: r.role.Name, transcript: path}
+	t.hooks.translate = asSubagentEvent
+
+	var found transcript.Findings
+	identity := transcript.Identity{ID: parent.Log.ID, Dir: r.Dir, Version: r.LogVersion}
+	if _, err := os.Stat(path); !order.Again || err != nil {
+		t.Log = transcript.New(path, identity)
+	} else if t.Log, found, err = transcript.Open(path, identity, t.Replay); err != nil {
+		return err
+	}
+	if err := t.start(found, Opening{Source: path, Name: r.role.Name}); err != nil {
+		return err
+	}
+	t.agent.Env = parent.agent.Env // It has what the parent's hooks exported.
+	if err := r.Models.restore(cmp.Or(r.Model, t.Facts().Model, r.Config().Model)); err != nil {
+		return err
+	}
+	return r.CheckSettings(r.Config())
+}
+
+// run takes a turn and yields its events. The last comes with the turn's failure, if any.
+func (c *child) run(ctx context.Context, prompt string) iter.Seq2[message.Event, error] {
+	r := c.runtime
+	return func(yield func(message.Event, error) bool) {
+		in, err := r.Admit(message.Input{Content: message.Content{message.Text(prompt)}})
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			yield(message.Event{}, err)
+			return
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		c.cancel.Store(&cancel)
+		var turn sync.WaitGroup
+		defer turn.Wait()
+		turn.Go(func() {
+			result := r.Turn(func(t *Thread) (message.Result, error) {
+				r.Servers.Settle(ctx)
+				return t.Prompt(ctx, in, "")
+			})
+			c.parent.denials.add(result.Denials...)
+			r.Events.PutNow(message.Event{Type: message.TurnEnded, Result: &result})
+		})
+
+		// The events must be read to the end even if the caller stops, or the turn would block.
+		listening := true
+		for e := range r.Events.All(context.WithoutCancel(ctx)) {
+			if e.Type == message.TurnEnded {
+				if listening {
+					yield(e, e.Result.Err())
+				}
+				return
+			}
+			if listening && !yield(e, nil) {
+				listening = false
+				cancel()
+			}
+		}
+	}
+}
+
+// TakeInputs returns none, because a sub-agent's prompts each get a turn of their own.
+func (*child) TakeInputs(context.Context) []message.Input { return nil }
+
+// Wake does nothing, because a sub-agent's turn waits for the work that it started.
+func (*child) Wake() {}
+
+func (c *child) Ask(ctx context.Context, asker Driver, q message.Question) (message.Answer, error) {
+	return c.parent.runtime.driver.Ask(ctx, asker, q)
+}
+
+func (c *child) Interrupt() {
+	if cancel := c.cancel.Load(); cancel != nil {
+		(*cancel)()
+	}
+}

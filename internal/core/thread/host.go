@@ -1,0 +1,102 @@
+package thread
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/skiff/skiff/internal/core/access"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/prompt"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/memory"
+	"github.com/skiff/skiff/internal/tools/loadskill"
+	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/provider"
+	"github.com/skiff/skiff/tool"
+)
+
+// A host is a thread as its agent and its side work see it. The methods are documented
+// on the interfaces of those two packages.
+type host struct{ thread *Thread }
+
+func (h host) Inbox(ctx context.Context) []transcript.Record {
+	t := h.thread
+	records := slices.Concat(t.resizePrefix(ctx), t.notices.take(), t.seat.Mail(t.Facts().Team.Delivered), t.roundNews(), t.Side.Prefetched())
+	for _, in := range t.runtime.driver.TakeInputs(ctx) {
+		records = append(records, inputRecords(transcript.Record{}, in)...)
+	}
+	return records
+}
+
+func (h host) Linger(ctx context.Context) (bool, error) {
+	t := h.thread
+	if t.runtime.Awake { // The news will start a turn of its own.
+		return false, nil
+	}
+	for t.team.Await(ctx) {
+		if t.HasNotices() {
+			return true, nil
+		}
+	}
+	return false, ctx.Err()
+}
+
+func (h host) OverBudget() bool {
+	user := h.thread.user
+	budget := user.runtime.MaxBudgetUSD
+	return budget > 0 && user.Totals().Cost.USD-user.spentBefore >= budget
+}
+
+func (h host) BeforeChange(ctx context.Context, a tool.Access) { h.thread.user.history.save(ctx, a) }
+
+func (h host) UserWords(room int) []string { return h.thread.user.Window().Said(room) }
+
+func (h host) Nearby(path string) (loaded []message.Loaded) {
+	t := h.thread
+	facts := t.Facts()
+	if facts.Prefix.Options.Bare {
+		return nil
+	}
+	found := prompt.Nearby(t.runtime.Config(), t.place(), path)
+	t.runtime.Events.Warn(found.Warnings...)
+	for _, file := range found.Files {
+		if !slices.Contains(facts.Briefing.Files, file) {
+			loaded = append(loaded, message.Loaded{Name: fmt.Sprintf("the instruction file %q, which you must follow", file.Path), Text: file.Text})
+		}
+	}
+	return loaded
+}
+
+func (h host) Resource(ctx context.Context, mention string) (message.Content, bool, error) {
+	if r := h.thread.runtime; r.resources {
+		return r.Servers.Resource(ctx, mention)
+	}
+	return nil, false, nil
+}
+
+func (h host) Memory() memory.Store       { return h.thread.Guard.Policy().Memory }
+func (h host) WindowSize() int            { return h.thread.runtime.Models.Chosen().Window }
+func (h host) SmallModel() provider.Model { return *h.thread.runtime.Settings().SmallModel }
+func (h host) OffersSkills() bool         { return h.thread.tools.offer().has(loadskill.Name) }
+
+// A gate is a thread's permissions as its agent and its tools see them.
+type gate struct {
+	*access.Guard
+	thread *Thread
+}
+
+func (g gate) Mode() message.Mode                { return g.thread.runtime.Access.EffectiveMode() }
+func (g gate) Grant(answer message.Answer) error { return g.thread.runtime.Access.Grant(answer) }
+func (g gate) EnterPlanMode()                    { g.thread.runtime.Access.EnterPlanMode() }
+func (g gate) LeavePlanMode()                    { g.thread.runtime.Access.LeavePlanMode() }
+
+func (g gate) Ask(ctx context.Context, q message.Question) (message.Answer, error) {
+	t := g.thread
+	t.NotifyLater(0, "permission_prompt", "skiff needs your answer to use "+q.Tool)
+	if g.Mode() == message.ModeDontAsk {
+		return message.Answer{}, agent.ErrUnattended
+	}
+	q.Agent = t.hooks.subagent.id
+	return t.runtime.driver.Ask(ctx, t.runtime.driver, q)
+}

@@ -1,0 +1,262 @@
+// Package thread wires a conversation to its model, tools, hooks and permissions.
+//
+// A [Thread] is one open conversation. A [Runtime] holds what outlasts it when the user
+// clears, forks or resumes. A sub-agent is a thread too, in a runtime that is built from
+// its parent's values.
+package thread
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+
+	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/core/access"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/event"
+	"github.com/skiff/skiff/internal/core/setup"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/extend/skill"
+	"github.com/skiff/skiff/internal/model/route"
+	"github.com/skiff/skiff/message"
+)
+
+// A Runtime is the parts that a session's threads work with, and the thread that is open.
+type Runtime struct {
+	Options
+	Events  *event.Stream
+	Setup   *setup.Source
+	Access  *access.Access
+	Models  *Models
+	Servers *Servers
+
+	driver   Driver
+	role     *skill.Agent // the agent file that it has taken on, or nil
+	builtIns builtIns
+	hurry    chan struct{}
+	cleanups []func() // release the parts that this runtime made
+	thread   atomic.Pointer[Thread]
+}
+
+// NewRuntime reads the set-up and makes a session's parts. It starts no server, chooses
+// no model and opens no thread. The caller must close it.
+func NewRuntime(opts Options, parts Config, driver Driver) (_ *Runtime, err error) {
+	opts.styled = true
+	opts.checkpoints = true
+	opts.resources = true
+	r := &Runtime{Options: opts, Events: event.NewStream(), driver: driver, builtIns: describeBuiltIns(), hurry: make(chan struct{})}
+	defer func() {
+		if err != nil {
+			r.cleanUp()
+		}
+	}()
+	parts.Access.Events = r.Events
+	if err := r.readSetup(&parts); err != nil {
+		return nil, err
+	}
+	cfg := r.Config()
+	parts.Route.Config = cfg
+	router := route.New(parts.Route)
+	r.cleanups = append(r.cleanups, router.Close)
+	if err := r.grantAccess(parts); err != nil {
+		return nil, err
+	}
+	r.Models = &Models{Router: router, runtime: r, choice: opts.Model}
+	if err := r.reloadCatalog(); err != nil {
+		return nil, err
+	}
+	if name := cmp.Or(parts.Agent, cfg.Agent); name != "" {
+		if r.role = r.Catalog().Agent(name); r.role == nil {
+			return nil, fmt.Errorf("there is no agent called %q; /agents lists them", name)
+		}
+		r.Access.TakeRole(r.role)
+	}
+	return r, r.findServers(parts)
+}
+
+// readSetup reads the settings, and with them settles the first mode in parts.
+func (r *Runtime) readSetup(parts *Config) (err error) {
+	parts.Setup.Check = r.CheckSettings
+	if r.Setup, err = setup.Open(parts.Setup); err != nil {
+		return err
+	}
+	if parts.Access.Mode, err = access.FirstMode(parts.Access, r.Config()); err != nil {
+		return err
+	}
+	if parts.Access.Mode == message.ModeBypass && !parts.Setup.Config.Trust { // Whoever lets everything run trusts the project.
+		parts.Setup.Config.Trust = true
+		if r.Setup, err = setup.Open(parts.Setup); err != nil {
+			return err
+		}
+	}
+	r.Events.Warn(r.Setup.Current().Warnings...)
+	return nil
+}
+
+// grantAccess settles the working folders and the permissions in them. In a worktree the
+// settings stay those of the folder that it was made from, local ones included.
+func (r *Runtime) grantAccess(parts Config) error {
+	opts := parts.Access
+	for _, path := range parts.AddDirs {
+		dir, err := r.Setup.Current().ResolveDir(path, r.Dir)
+		if err != nil {
+			return err
+		}
+		opts.AddedDirs = append(opts.AddedDirs, dir)
+	}
+	if parts.Worktree != nil {
+		tree, err := git.AddWorktree(context.Background(), r.Config().Env, r.Dir, cmp.Or(*parts.Worktree, transcript.ShortID(r.NewID())))
+		if err != nil {
+			return fmt.Errorf("cannot make a worktree: %w", err)
+		}
+		r.Dir = tree.Dir
+		r.cleanups = append(r.cleanups, func() { r.leaveWorktree(tree) })
+	}
+	opts.Setup = r.Setup
+	opts.Tools = r.builtIns.Specs
+	opts.Dir = r.Dir
+	r.Access = access.New(opts)
+	return nil
+}
+
+// leaveWorktree removes a worktree that has no changes, or else tells a model where they are.
+func (r *Runtime) leaveWorktree(tree git.Worktree) (note string) {
+	if removed, _ := tree.RemoveIfUnchanged(context.Background(), r.Config().Env); removed {
+		return ""
+	}
+	return fmt.Sprintf(" Its changes are in the worktree %s, on the branch %s.", tree.Dir, tree.Branch)
+}
+
+// Thread returns the thread that is open.
+func (r *Runtime) Thread() *Thread { return r.thread.Load() }
+
+// Config returns the settings in force.
+func (r *Runtime) Config() *config.Config { return r.Setup.Current().Config }
+
+// Catalog returns the skills, agent files, styles and plugins in force.
+func (r *Runtime) Catalog() *skill.Catalog { return r.Setup.Current().Catalog }
+
+// Reload reads the set-up for a new turn, since the user may edit its files at any time.
+func (r *Runtime) Reload() {
+	r.Events.Warn(r.Setup.ReloadSettings()...)
+	if !r.Thread().started && !r.Attended { // The catalog was read a moment ago.
+		return
+	}
+	if err := r.reloadCatalog(); err != nil {
+		r.Events.Warn(err.Error())
+	}
+}
+
+func (r *Runtime) reloadCatalog() error {
+	warnings, err := r.Setup.ReloadCatalog(r.Dir, r.Access.OtherDirs(), r.Access.Hider())
+	r.Events.Warn(warnings...)
+	return err
+}
+
+// Turn runs do as one turn of the open thread, and completes its result with what the
+// turn cost. A panic ends the turn, and not the program around it.
+func (r *Runtime) Turn(do func(*Thread) (message.Result, error)) (result message.Result) {
+	defer func() {
+		if v := recover(); v != nil {
+			r.Logger.Error("turn panicked", "stack", string(debug.Stack()))
+			text := fmt.Sprintf("skiff crashed: %v; the conversation is safe, and %s would show where", v, r.Names.Of("Logger"))
+			result = message.Result{Ending: message.Crashed, Failure: &message.Failure{Text: text}, Totals: r.Thread().Totals()}
+		}
+		r.Access.EndTurn()
+		r.Models.endTurn()
+		r.Observe(message.Event{Type: message.TurnEnded, Result: new(result)})
+	}()
+	t := r.Thread()
+	began := r.Now()
+	before := t.Totals()
+
+	result, err := do(t)
+	if !r.Awake { // There may be no next turn, so this one's bill must be whole.
+		t.agent.Rest()
+	}
+	if t != r.Thread() { // A command has switched conversations.
+		t = r.Thread()
+		before = t.Totals()
+	}
+	if err = cmp.Or(err, t.recordModel(), t.Sync()); err != nil && result.Ending != message.LogFailed {
+		result.Ending, result.Failure = agent.Outcome(err)
+	}
+
+	result.Denials = slices.Concat(result.Denials, t.denials.take())
+	result.Totals = t.Totals()
+	result.Usage, result.Cost = result.Totals.Since(before)
+	result.Duration = r.Now().Sub(began)
+	result.APITime = result.Totals.APITime - before.APITime
+	r.Logger.Debug("turn", "ending", result.Ending, "rounds", result.Rounds, "cost", result.Cost.String())
+	return result
+}
+
+// RetryNow cuts short the wait before a failed request is tried again.
+func (r *Runtime) RetryNow() {
+	select {
+	case r.hurry <- struct{}{}:
+	default:
+	}
+}
+
+// Close closes the open thread, telling its hooks the reason, and then the parts. No
+// turn may be running.
+func (r *Runtime) Close(reason string) error {
+	r.Events.Unbound()
+	defer r.Events.Close()
+	defer r.cleanUp()
+	if t := r.Thread(); t != nil {
+		t.runEndHooks(reason)
+		return t.close()
+	}
+	return nil
+}
+
+func (r *Runtime) cleanUp() {
+	for _, cleanup := range slices.Backward(r.cleanups) {
+		cleanup()
+	}
+}
+
+// Open makes a conversation the open thread. If another was open, it ends that one and
+// its background work. No other turn may be running.
+func (r *Runtime) Open(how Opening) error {
+	old := r.Thread()
+	if old != nil {
+		old.stopSideWork()
+	}
+	t := r.newThread(how.origin())
+	found, err := t.openLog(how)
+	if err == nil {
+		err = t.start(found, how)
+	}
+	if err == nil && how.Source != "" {
+		err = t.copySubagentLogs()
+	}
+	if err != nil {
+		return errors.Join(err, t.close())
+	}
+	if old == nil {
+		r.thread.Store(t)
+		return nil
+	}
+
+	for _, task := range old.Tasks() {
+		r.Events.Report("leaving the conversation stopped " + Brief(task.Command))
+	}
+	old.team.Close() // Its sub-agents must not spend more once the bill is carried over.
+	t.spentBefore += old.spentBefore - old.Totals().Cost.USD
+	r.thread.Store(t)
+	defer r.Events.PutNow(message.Event{Type: message.ConversationChanged})
+	if how.Cleared {
+		old.runEndHooks("clear")
+	} else {
+		old.runEndHooks("resume")
+	}
+	return old.close()
+}

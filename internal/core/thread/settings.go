@@ -1,0 +1,165 @@
+package thread
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skiff/skiff/internal/config"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/setup"
+	"github.com/skiff/skiff/internal/core/window"
+	"github.com/skiff/skiff/internal/model/route"
+	"github.com/skiff/skiff/provider"
+)
+
+// Settings returns what the options, variables and files ask of a turn that starts now.
+func (r *Runtime) Settings() agent.Settings {
+	settings, _ := r.ReadSettings(r.Config()) // They were checked when they were loaded.
+	_, forSkill := r.Models.efforts()
+	settings.Effort = cmp.Or(forSkill, settings.Effort)
+	return settings
+}
+
+// Effort returns the effort that the user, the options or the settings ask for.
+func (r *Runtime) Effort() provider.Effort {
+	return (&reading{runtime: r, cfg: r.Config()}).effort()
+}
+
+// CheckSettings says why no turn could be taken with cfg, if none could.
+func (r *Runtime) CheckSettings(cfg *config.Config) error {
+	settings, err := r.ReadSettings(cfg)
+	if err != nil {
+		return err
+	}
+	models := settings.Fallbacks
+	if settings.CompactModel != nil {
+		models = append(models, *settings.CompactModel)
+	}
+	for _, model := range models {
+		if err := r.Models.check(model); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReadSettings works out the settings of a turn from cfg. It needs no credentials.
+func (r *Runtime) ReadSettings(cfg *config.Config) (agent.Settings, error) {
+	read := &reading{runtime: r, cfg: cfg}
+	settings := agent.Settings{
+		Effort: read.effort(), Thinking: read.thinking(), Context: read.context(),
+		MaxRounds: r.MaxTurns, TokenBudget: r.TokenBudget, TaskBudget: r.TaskBudget,
+		MaxOutput:   read.number("CLAUDE_CODE_MAX_OUTPUT_TOKENS", 0),
+		MaxRetries:  read.number("CLAUDE_CODE_MAX_RETRIES", 10),
+		Concurrency: max(1, read.number("CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY", 10)),
+		EarlyStart:  setup.IsOn(cfg.EarlyToolStartEnabled),
+		Structured:  r.Schema != nil,
+		Profile:     cfg.Env.Bool("CLAUDE_CODE_PROFILE_QUERY"),
+	}
+	read.checkCacheTTLs()
+	fallbacks := r.FallbackModels
+	if fallbacks == nil {
+		fallbacks = cfg.FallbackModel
+	}
+	for _, name := range fallbacks {
+		settings.Fallbacks = append(settings.Fallbacks, read.model(name))
+	}
+	if cfg.CompactModel != "" {
+		settings.CompactModel = new(read.model(cfg.CompactModel))
+	}
+	small, err := r.Models.Small(r.Models.Chosen(), cfg.SmallModel)
+	settings.SmallModel = new(r.Models.Secondary(small))
+	if err != nil {
+		read.err = cmp.Or(read.err, fmt.Errorf("the smallModel setting: %w", err))
+	}
+	return settings, cmp.Or(read.err, r.Access.RequireSandbox(cfg))
+}
+
+// A reading of the settings keeps the first error that it meets. A bad value in a file
+// is only a warning, because one bad key must not stop the rest.
+type reading struct {
+	runtime *Runtime
+	cfg     *config.Config
+	err     error
+}
+
+func (r *reading) number(variable string, fallback int) int {
+	n, err := r.cfg.Env.Int(variable, fallback)
+	r.err = cmp.Or(r.err, err)
+	return n
+}
+
+func (r *reading) model(name string) provider.Model {
+	models := r.runtime.Models
+	model, err := models.ResolveBeside(name, models.Chosen())
+	r.err = cmp.Or(r.err, err)
+	return model
+}
+
+func (r *reading) thinking() provider.Thinking {
+	switch budget := r.number("MAX_THINKING_TOKENS", -1); {
+	case r.runtime.Thinking != nil:
+		return *r.runtime.Thinking
+	case budget >= 0:
+		return provider.Thinking{Off: budget == 0, Budget: budget}
+	}
+	return provider.Thinking{Off: !setup.IsOn(r.cfg.AlwaysThinkingEnabled)}
+}
+
+func (r *reading) checkCacheTTLs() {
+	main, secondary := route.CacheTTLs(r.cfg)
+	for _, ttl := range []string{main, secondary} {
+		if ttl != "" && ttl != "5m" && ttl != "1h" {
+			r.runtime.Events.Warn(fmt.Sprintf("ignoring the prompt cache TTL %.40q; choose 5m or 1h", ttl))
+		}
+	}
+}
+
+func (r *reading) effort() provider.Effort {
+	if chosen, _ := r.runtime.Models.efforts(); chosen != nil {
+		return *chosen
+	}
+	if role := r.runtime.role; role != nil {
+		if effort, _ := parseEffort(role.Effort); effort != "" {
+			return effort
+		}
+	}
+	if asked := cmp.Or(string(r.runtime.Options.Effort), r.cfg.Env.Get("CLAUDE_CODE_EFFORT_LEVEL")); asked != "" {
+		effort, err := parseEffort(asked)
+		r.err = cmp.Or(r.err, err)
+		return effort
+	}
+	effort, err := parseEffort(r.cfg.EffortLevel)
+	if err != nil {
+		r.runtime.Events.Warn("ignoring the effortLevel setting: " + err.Error())
+	}
+	return effort
+}
+
+func (r *reading) context() agent.Context {
+	cfg := r.cfg
+	policy := strings.ToLower(cfg.ContextPolicy)
+	if policy != "" && policy != "auto" && policy != "keep" {
+		r.runtime.Events.Warn(fmt.Sprintf("ignoring the contextPolicy setting %q; choose auto or keep", cfg.ContextPolicy))
+	}
+	return agent.Context{
+		Policy:    window.Policy{Keep: policy == "keep", Window: r.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW", 0)},
+		Pruning:   window.Pruning{Snip: setup.IsOn(cfg.SnipEnabled), Microcompact: setup.IsOn(cfg.MicrocompactEnabled)},
+		Summaries: setup.IsOn(cfg.AutoCompactEnabled) && !cfg.Env.Bool("DISABLE_AUTO_COMPACT"),
+		Collapse:  setup.IsOn(cfg.CollapseEnabled),
+	}
+}
+
+func parseEffort(name string) (provider.Effort, error) {
+	effort := provider.Effort(strings.ToLower(strings.TrimSpace(name)))
+	if effort == "" || effort == "auto" {
+		return "", nil
+	}
+	levels := []provider.Effort{provider.EffortLow, provider.EffortMedium, provider.EffortHigh, provider.EffortXHigh, provider.EffortMax}
+	if !slices.Contains(levels, effort) {
+		return "", fmt.Errorf("unknown effort %q; choose from low, medium, high, xhigh and max", name)
+	}
+	return effort, nil
+}

@@ -1,0 +1,256 @@
+package thread
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/skiff/skiff/internal/base/plain"
+	"github.com/skiff/skiff/internal/core/access"
+	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/core/conversation"
+	"github.com/skiff/skiff/internal/core/sidework"
+	"github.com/skiff/skiff/internal/core/subagent"
+	"github.com/skiff/skiff/internal/core/transcript"
+	"github.com/skiff/skiff/internal/guard/checkpoint"
+	"github.com/skiff/skiff/internal/tools/shell"
+	"github.com/skiff/skiff/message"
+)
+
+// A Thread is a transcript, and all that lives and ends with it.
+type Thread struct {
+	*conversation.Conversation
+	Guard *access.Guard
+	Side  *sidework.Worker
+
+	runtime *Runtime
+	// user is the thread that the user is in, whose budget, checkpoint and words count
+	// for its sub-agents too. For that thread it points to itself.
+	user        *Thread
+	depth       int  // how many threads are above it
+	teammate    bool // it is in the lead's team, and not the lead
+	parentLacks func(tool string) bool
+
+	agent   *agent.Agent
+	tools   *toolset
+	shell   *shell.Shell
+	hooks   *hooks
+	team    *subagent.Team // its own sub-agents
+	seat    subagent.Seat  // its place in the lead's team, if it has one
+	history *History
+
+	origin  string                 // how it was opened, as hooks are told
+	started bool                   // the hooks for its start have run
+	reopen  atomic.Bool            // it was left at a question that is yet to be asked again
+	turnID  atomic.Pointer[string] // of the latest turn
+
+	outputDir   string
+	subagentDir string  // holds its sub-agents' transcripts
+	stored      string  // the transcript beside which the output files that it names are
+	spentBefore float64 // the dollars on its bill that do not count against the budget
+
+	// pending waits for the first turn, so that merely opening a log does not change it.
+	pending list[transcript.Record]
+	notices list[transcript.Record] // for the model's next round
+	denials list[message.Denial]    // of sub-agents, and not yet in a turn's result
+}
+
+// newThread returns a thread that has no log yet.
+func (r *Runtime) newThread(origin string) *Thread {
+	t := &Thread{runtime: r, origin: origin, parentLacks: func(string) bool { return false }}
+	t.user = t
+	t.Conversation = &conversation.Conversation{Now: r.Now, NewID: r.NewID, Emit: t.emit}
+	t.hooks = &hooks{thread: t}
+	t.team = t.newTeam()
+	t.seat = t.team.Seat(subagent.Lead)
+	t.Side = &sidework.Worker{
+		Conversation: t.Conversation, Thread: host{t}, Setup: r.Setup, Events: r.Events,
+		Interactive: r.Touches, Remembers: r.Remembers,
+	}
+	return t
+}
+
+// start wires a thread whose log has been replayed.
+func (t *Thread) start(found transcript.Findings, how Opening) error {
+	if err := t.FollowBranch(); err != nil {
+		return err
+	}
+	if err := t.wire(); err != nil {
+		return err
+	}
+	facts := t.Facts()
+	if found.Damaged > 0 {
+		t.runtime.Events.Warn(fmt.Sprintf("passed over %s of %s, as a crash or a full disk leaves them; the rest is whole", plain.Count(found.Damaged, "unreadable line"), how.Source))
+		t.pending.add(transcript.Note(transcript.TopicDamage, transcript.State{}))
+	}
+	if facts.ShellDir != "" {
+		t.pending.add(transcript.Attachment(transcript.TopicResumed,
+			"skiff was restarted. Earlier background commands have ended, and exported variables are gone."))
+	}
+	if how.Name != "" && how.Name != facts.Name {
+		t.pending.add(transcript.Note(transcript.TopicName, transcript.State{Name: how.Name}))
+	}
+	t.announceStoppedTeam()
+	t.spentBefore = t.Totals().Cost.USD
+	t.reopen.Store(t.runtime.Attended && len(facts.Waiting) > 0)
+	return nil
+}
+
+// wire gives a thread its guard, hooks, shell, tools and agent.
+func (t *Thread) wire() (err error) {
+	r := t.runtime
+	cfg := r.Config()
+	home := cfg.Home
+	t.subagentDir = subagentDir(t.outputDir)
+	if r.Ephemeral {
+		home = t.outputDir
+		t.subagentDir = filepath.Join(t.outputDir, "subagents")
+	}
+	t.team.OutputDir = t.outputDir
+	t.Guard = r.Access.Guard(filepath.Join(home, "plans", t.Log.ID+".md"), t.isOutput)
+	t.history = &History{thread: t, checkpoints: checkpoint.New(checkpoint.Options{
+		Dir: r.Dir, Env: cfg.Env, Store: transcript.Store{Home: home, Dir: cfg.Root}.CheckpointDir(), Exclude: []string{home},
+	})}
+	t.hooks.start()
+	t.shell, err = shell.New(shell.Options{
+		Env:       cfg.Env,
+		Dir:       func() string { return t.Facts().ShellDir },
+		Ended:     t.taskEnded,
+		StopOther: t.team.Stop,
+		Changed:   t.announceTask,
+		Sandbox:   t.Guard.Sandbox,
+	})
+	if err != nil {
+		return err
+	}
+	if t.tools, err = newToolset(t); err != nil {
+		return err
+	}
+	t.agent = &agent.Agent{
+		Conversation: t.Conversation, Tools: t.tools.Toolbox, Log: r.Logger, Names: r.Names,
+		Models: r.Models, Gate: gate{t.Guard, t}, Hooks: t.hooks, Mailbox: host{t}, User: host{t}, Sources: host{t},
+		Dir: r.Dir, Env: r.commandEnv(), OutputDir: t.outputDir, Editor: r.Editor, Attended: r.Attended, Hurry: r.hurry,
+	}
+	t.Side.Agent = t.agent
+	return nil
+}
+
+// commandEnv returns the environment for the model's commands, which by default lacks
+// skiff's own credentials.
+func (r *Runtime) commandEnv() []string {
+	cfg := r.Config()
+	env := cfg.Env
+	if !cfg.PassKeysToCommands || r.Access.WantsSandbox(cfg) {
+		env = r.Models.WithoutKeys(env)
+	}
+	for _, plugin := range r.Catalog().Plugins {
+		if plugin.BinDir != "" {
+			env = env.With(map[string]string{"PATH": env.Get("PATH") + string(filepath.ListSeparator) + plugin.BinDir})
+		}
+	}
+	return env
+}
+
+// emit passes on an event of the conversation.
+func (t *Thread) emit(e message.Event) {
+	if e.Message == nil || e.Message.Topic != transcript.TopicSubagent { // The observer has heard from the sub-agent itself.
+		t.runtime.Observe(e)
+	}
+	t.runtime.Events.Put(e)
+	if e.Message != nil && e.Message.Kind == message.Assistant {
+		t.Side.SummarizeCalls(e.Message.Content.Calls())
+	}
+}
+
+// notify gives the model a notice at its next round. With wake, a turn is started for it
+// if none is running.
+func (t *Thread) notify(notice transcript.Record, wake bool) {
+	t.notices.add(notice)
+	if wake {
+		t.runtime.driver.Wake()
+	}
+}
+
+// HasNotices reports whether there is news that the model has yet to be given.
+func (t *Thread) HasNotices() bool { return !t.notices.isEmpty() }
+
+// ClaimReopen reports, only once, whether an earlier run stopped at a question.
+func (t *Thread) ClaimReopen() bool { return t.reopen.Swap(false) }
+
+// History returns the means to go back in the conversation.
+func (t *Thread) History() *History { return t.history }
+
+// Tasks lists the commands and sub-agents that run in the background.
+func (t *Thread) Tasks() []message.Task { return append(t.shell.Tasks(), t.team.Tasks()...) }
+
+// Team says which teammate is doing what.
+func (t *Thread) Team() message.Team { return t.team.Status() }
+
+// UserSpoke resets the limit on how long teammates may talk among themselves.
+func (t *Thread) UserSpoke() { t.team.Renew() }
+
+// StopTask ends a background task for the user, and tells the model so.
+func (t *Thread) StopTask(id string) error {
+	if err := t.shell.Stop(context.Background(), id); err != nil {
+		return err
+	}
+	notice := transcript.Attachment(message.TopicTask, fmt.Sprintf("The user stopped task %s.", id))
+	notice.Meta = true
+	t.notices.add(notice)
+	return nil
+}
+
+// Background turns the running commands into tasks, and reports whether there were any.
+func (t *Thread) Background() bool { return t.shell.Detach() }
+
+func (t *Thread) taskEnded(task shell.Task) {
+	notice := transcript.Attachment(message.TopicTask, task.Notice())
+	notice.Notice = task.Summary()
+	t.notify(notice, true)
+}
+
+func (t *Thread) announceTask(task message.Task) {
+	t.runtime.Events.PutNow(message.Event{Type: message.TaskChanged, Task: &task})
+}
+
+// Brief returns text as one short line.
+func Brief(text string) string { return plain.Clip(strings.Join(strings.Fields(text), " "), 70) }
+
+// stopSideWork ends the requests that run in the background.
+func (t *Thread) stopSideWork() {
+	t.Side.Stop()
+	if t.agent != nil {
+		t.agent.Rest()
+	}
+}
+
+// close also copes with a thread that was only partly opened.
+func (t *Thread) close() error {
+	t.team.Close()
+	t.stopSideWork()
+	if t.Guard != nil {
+		defer t.Guard.Close()
+		t.hooks.runner.Close()
+	}
+	if t.shell != nil {
+		t.shell.Close()
+	}
+	if t.Log == nil {
+		return nil
+	}
+	var errs []error
+	// A later run should get the notices, but nothing may come between calls and their results.
+	if len(t.Facts().Waiting) == 0 {
+		for _, notice := range t.notices.take() {
+			errs = append(errs, t.Record(notice))
+		}
+	}
+	if t.Log.Path() == "" {
+		errs = append(errs, os.RemoveAll(t.outputDir))
+	}
+	return errors.Join(append(errs, t.Log.Close())...)
+}
