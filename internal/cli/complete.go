@@ -19,7 +19,7 @@ func addCompletions(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		flag.Usage = strings.ReplaceAll(flag.Usage, "`", "") // Backquotes only mark the value's name for the help.
 		if values := strings.Fields(flagValues(flag.Name)); len(values) > 0 {
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // It fails only for an unknown flag.
 		}
 	})
 	for _, sub := range cmd.Commands() {

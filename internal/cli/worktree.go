@@ -27,7 +27,7 @@ func returnToWorktree(opts *skiff.Options, home string) {
 		return
 	}
 	parent := worktreesOf(opts.Dir)
-	trees, _ := os.ReadDir(parent) // most repositories have none
+	trees, _ := os.ReadDir(parent) // Most repositories have no such folder.
 	for _, tree := range trees {
 		if !tree.IsDir() {
 			continue

@@ -72,7 +72,7 @@ func (c *conversation) observe(ctx context.Context, e message.Event) {
 		for _, id := range c.replyCalls {
 			c.finishCall(message.Block{CallID: id, IsError: true, Content: message.Content{message.Text("Withdrawn.")}}, new(message.Effects))
 		}
-		if c.textSent { // the protocol cannot take text back
+		if c.textSent { // The protocol cannot take text back.
 			c.say("\n\n*That reply broke off, and is withdrawn.*\n\n")
 		}
 	case message.MessageAdded:
@@ -127,7 +127,7 @@ func (c *conversation) stream(d *message.Delta, label *message.Label) {
 }
 
 func (c *conversation) ended(r *message.Result) {
-	if r.Rounds == 0 && r.Text != "" { // a command's answer, which is laid out in columns
+	if r.Rounds == 0 && r.Text != "" { // A slash command's answer is laid out in columns.
 		c.say(fence(r.Text))
 		c.sendConfig()
 	}

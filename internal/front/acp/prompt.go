@@ -54,7 +54,7 @@ func (c *conversation) answer(ctx context.Context, in message.Input) (sdk.StopRe
 			break
 		}
 		c.session.Interrupt()
-		select { // the turn's last updates must come before the answer
+		select { // The turn's last updates must come before the answer.
 		case <-ended:
 		case <-c.done:
 		}
@@ -82,7 +82,7 @@ func stopReason(r *message.Result) (sdk.StopReason, error) {
 func (a *agent) Cancel(_ context.Context, n sdk.CancelNotification) error {
 	c, err := a.find(n.SessionId)
 	if err == nil {
-		c.session.Interrupt() // the turn may be one that no prompt started
+		c.session.Interrupt() // The turn may be one that no prompt started.
 	}
 	return err
 }

@@ -49,7 +49,7 @@ func (c *conversation) ask(ctx context.Context, q message.Question) {
 		}
 		if err := c.session.Answer(q.ID, answer); err != nil && !errors.Is(err, skiff.ErrNoQuestion) {
 			c.warn("allowed only this once: " + err.Error())
-			_ = c.session.Answer(q.ID, message.Answer{Allow: answer.Allow}) // it fails only if the question has gone
+			_ = c.session.Answer(q.ID, message.Answer{Allow: answer.Allow}) // This fails only if the question has gone.
 		}
 	})
 }

@@ -28,7 +28,7 @@ func (a *agent) UnstableForkSession(_ context.Context, r sdk.UnstableForkSession
 	from := r.SessionId
 	if source, err := a.find(from); err == nil {
 		if path := source.session.Status().Transcript; path != "" && !fspath.Exists(path) {
-			from = "" // nothing is stored before the first prompt
+			from = "" // Nothing is stored before the first prompt.
 		}
 	}
 	c, err := a.open(openRequest{id: sdk.SessionId(uuid.NewString()), from: from, dir: r.Cwd, otherDirs: r.AdditionalDirectories, servers: r.McpServers})

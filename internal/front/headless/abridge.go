@@ -63,7 +63,7 @@ func shorten(value any, most int) any {
 			return message.Text(note)
 		}
 		for name := range v {
-			if name != "structured_output" { // a host would take part of it for the whole
+			if name != "structured_output" { // A host would take a part of that for the whole.
 				v[name] = shorten(v[name], most)
 			}
 		}

@@ -101,7 +101,7 @@ func (r *relay) answer(q message.Question, v consentResponse) message.Answer {
 		answer.Input = input
 	}
 	var given struct{ Answers map[string]stringList }
-	_ = json.Unmarshal(input, &given) // the model is told of a choice that has no answer
+	_ = json.Unmarshal(input, &given) // The model is told of any choice that has no answer.
 	for _, choice := range q.Choices {
 		answer.Chosen = append(answer.Chosen, strings.Join(given.Answers[choice.Question], ", "))
 	}

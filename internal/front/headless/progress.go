@@ -72,7 +72,7 @@ func (p *progress) draw() {
 	if p.streamed > 0 {
 		line += " (" + plain.Count(p.streamed, "character") + ")"
 	}
-	fmt.Fprint(p.terminal, ansi.Truncate(line, width-1, "…")) // a line that wraps cannot be erased
+	fmt.Fprint(p.terminal, ansi.Truncate(line, width-1, "…")) // A line that wraps cannot be erased.
 	p.visible = true
 }
 
@@ -93,7 +93,7 @@ func (p *progress) observe(event message.Event) {
 		p.activity = activity
 		p.streamed = 0
 	}
-	if event.Type == message.TurnEnded { // a pager may be about to show the answer
+	if event.Type == message.TurnEnded { // A pager may be about to show the answer.
 		p.erase()
 	}
 }

@@ -27,7 +27,7 @@ type relay struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 
-	questions map[string]context.CancelFunc // those being asked, by id
+	questions map[string]context.CancelFunc // cancels each open question, by id
 	last      *message.Result
 
 	mu         sync.Mutex

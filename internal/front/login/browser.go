@@ -25,6 +25,6 @@ func browser(env environ.Env) string {
 func OpenBrowser(env environ.Env, address string) {
 	cmd, err := env.Command(context.Background(), string(os.PathSeparator), browser(env), address)
 	if err == nil && cmd.Start() == nil {
-		_ = cmd.Process.Release() // the browser stays open
+		_ = cmd.Process.Release() // The browser outlives skiff.
 	}
 }

@@ -130,7 +130,7 @@ func serveCallback(listener net.Listener, path string, codes chan<- string) (sto
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_ = server.Serve(listener) // it ends when it is stopped
+		_ = server.Serve(listener) // It returns an error when it is stopped.
 	}()
 	return func() {
 		// The page may finish, but a browser's spare connection must not hold the login up.
