@@ -26,7 +26,7 @@ const (
 	User    Scope = "user"    // the user's, for every project
 	Project Scope = "project" // shared by all who work on a project
 	Local   Scope = "local"   // the user's, for one project
-	Flag    Scope = "flag"    // given with --settings
+	Flag    Scope = "flag"    // given for one run, in [Options.Extra]
 	Managed Scope = "managed" // an administrator's
 )
 
@@ -35,7 +35,7 @@ type Options struct {
 	Dir        string // the working folder, as an absolute path
 	Env        environ.Env
 	Sources    []string // of user, project and local; nil means all
-	Extra      string   // --settings: a file's path, or JSON
+	Extra      string   // settings for this run: a file's path, or JSON
 	Bare       bool     // use nothing but managed settings and Extra
 	ManagedDir string   // empty means the platform's
 	Trust      bool     // trust the project, for this run only
@@ -80,8 +80,8 @@ type Config struct {
 // [Config.Withheld] and [Settings.AllowManagedPermissionRulesOnly].
 type Layer struct {
 	Scope    Scope
-	Path     string // empty for JSON given with --settings
-	Name     string // for messages: the path, or "--settings"
+	Path     string // empty for JSON given in [Options.Extra]
+	Name     string // for messages: the path, or else the option's name
 	Anchor   string // the folder from which a rule's /path starts
 	Settings Settings
 }

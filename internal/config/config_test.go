@@ -193,7 +193,7 @@ func TestBadValueIsReportedAndTheRestHolds(t *testing.T) {
 		opts.Extra = "{\n" + bad + `, "permissions": {"deny": ["Bash"]}}`
 		cfg := load(t, opts)
 		same(t, cfg.Permissions.Deny, []string{"Bash"})
-		if len(cfg.Warnings) != 1 || !strings.HasPrefix(cfg.Warnings[0], "--settings, line 2: ignoring "+want) {
+		if len(cfg.Warnings) != 1 || !strings.HasPrefix(cfg.Warnings[0], "Options.Settings, line 2: ignoring "+want) {
 			t.Errorf("%s gave %q", bad, cfg.Warnings)
 		}
 	}
@@ -293,7 +293,7 @@ func TestNamesAndAnchors(t *testing.T) {
 		userFile + " home/.claude", "repo/sub/.claude/settings.json repo/sub", localFile + " repo", "x/extra.json x", managedFile + " repo/sub",
 	})
 	opts.Extra = "{}"
-	same(t, describe()[3], "--settings repo/sub")
+	same(t, describe()[3], "Options.Settings repo/sub")
 	same(t, load(t, opts).Root, root+"/repo")
 }
 

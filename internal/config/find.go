@@ -21,6 +21,7 @@ type file struct {
 	scope  Scope
 	path   string
 	inline string
+	option string // what messages call inline
 	// above marks the root's settings, if they give way to others when work starts
 	// in a subfolder. Only their deny and ask rules count.
 	above bool
@@ -59,7 +60,7 @@ func (o Options) extra() []file {
 	case text == "":
 		return nil
 	case strings.HasPrefix(text, "{"), strings.Contains(text, "\n"):
-		return []file{{scope: Flag, inline: text}}
+		return []file{{scope: Flag, inline: text, option: o.Names.Of("Settings")}}
 	}
 	return []file{{scope: Flag, path: o.Env.Abs(o.Dir, o.Extra)}}
 }

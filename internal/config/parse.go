@@ -23,7 +23,7 @@ type document struct {
 }
 
 func (f file) parse() (*document, error) {
-	doc := &document{file: f, name: printable(cmp.Or(f.path, "--settings")), text: f.inline}
+	doc := &document{file: f, name: printable(cmp.Or(f.path, f.option)), text: f.inline}
 	var err error
 	if f.path != "" {
 		doc.text, err = textfile.Read(f.path, maxFileKB)

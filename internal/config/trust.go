@@ -95,7 +95,7 @@ func (c *Config) untrustedWarning() string {
 	if more := len(c.Withheld) - shown; more > 0 {
 		list += fmt.Sprintf("; and %d more", more)
 	}
-	return fmt.Sprintf("the project %s is not trusted, so some of its set-up is off (%s); if you trust its authors, pass --trust", printable(c.Root), list)
+	return fmt.Sprintf("the project %s is not trusted, so some of its set-up is off (%s); if you trust its authors, pass %s", printable(c.Root), list, c.Names.Of("Trust"))
 }
 
 func (c *Config) trustedByClaude() bool {

@@ -39,7 +39,7 @@ func TestUntrustedProjectOnlyTightens(t *testing.T) {
 		"sandbox.enabled: true", "sandbox.autoAllowBashIfSandboxed", "sandbox.filesystem.allowWrite: /", "sandbox.network.allowedDomains: a.test",
 		"allow rule: Edit", "sandbox.enabled: false", "sandbox.failIfUnavailable", "MCP server db: npx db",
 	})
-	if len(cfg.Warnings) != 1 || !strings.Contains(cfg.Warnings[0], "--trust") {
+	if len(cfg.Warnings) != 1 || !strings.Contains(cfg.Warnings[0], "Options.Trust") {
 		t.Errorf("warnings: %q", cfg.Warnings)
 	}
 }

@@ -206,7 +206,7 @@ func (l *loader) admit(path string, from origin) bool {
 		l.skip(path, errors.New("it leads outside the added folder; copy it in, or import it from your own ~/.claude/CLAUDE.md"))
 	case outside && !l.cfg.IsTrusted():
 		l.Withheld = append(l.Withheld, "import  "+escape(resolved))
-		l.skip(path, errors.New("it leads outside the project; copy it in, or pass --trust"))
+		l.skip(path, errors.New("it leads outside the project; copy it in, or pass "+l.cfg.Names.Of("Trust")))
 	default:
 		l.seen = append(l.seen, info)
 		return true

@@ -10,19 +10,20 @@ import (
 	"github.com/skiff/skiff/internal/config"
 )
 
-// browser returns the server of --chrome.
+// browser returns the server that [Sources.Chrome] adds.
 func browser(cfg *config.Config) (Server, error) {
+	option := cfg.Names.Of("Chrome")
 	npx, err := cfg.Env.LookPath("npx")
 	program := findBrowser(cfg.Env)
 	switch {
 	case err != nil && program == "":
-		return Server{}, errors.New("--chrome needs npx and a browser on PATH; install Node.js with npm, and Chromium or Google Chrome")
+		return Server{}, errors.New(option + " needs npx and a browser on PATH; install Node.js with npm, and Chromium or Google Chrome")
 	case err != nil:
-		return Server{}, errors.New("--chrome needs npx on PATH; install Node.js with npm")
+		return Server{}, errors.New(option + " needs npx on PATH; install Node.js with npm")
 	case program == "":
-		return Server{}, errors.New("--chrome needs a browser on PATH; install Chromium or Google Chrome")
+		return Server{}, errors.New(option + " needs a browser on PATH; install Chromium or Google Chrome")
 	case cfg.Home == "":
-		return Server{}, errors.New("--chrome needs a home folder; set HOME or SKIFF_HOME")
+		return Server{}, errors.New(option + " needs a home folder; set HOME or SKIFF_HOME")
 	}
 	// In the project's folder, npx would run the project's own copy of the package.
 	dir := filepath.Join(cfg.Home, "browser")
@@ -35,7 +36,7 @@ func browser(cfg *config.Config) (Server, error) {
 	if os.Geteuid() == 0 { // Chromium does not start as root otherwise
 		entry.Args = append(entry.Args, "--no-sandbox")
 	}
-	return Server{Name: "chrome", Scope: config.Flag, Source: "--chrome", Entry: entry, Written: entry, Dir: dir}, nil
+	return Server{Name: "chrome", Scope: config.Flag, Source: option, Entry: entry, Written: entry, Dir: dir}, nil
 }
 
 func findBrowser(env environ.Env) string {

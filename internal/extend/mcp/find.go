@@ -25,7 +25,7 @@ import (
 type Sources struct {
 	Config *config.Config
 	Dir    string   // the working folder
-	Flags  []string // --mcp-config: files, or JSON
+	Flags  []string // servers for this run: files, or JSON
 	// Strict leaves out all but Flags and Chrome, which adds the browser.
 	Strict, Chrome bool
 	Plugins        []Plugin
@@ -110,7 +110,7 @@ func (f *finder) readFlag(flag string) ([]rawEntry, error) {
 	if !strings.HasPrefix(text, "{") {
 		return readServers(f.Config.Env.Abs(f.Dir, flag))
 	}
-	source := "--mcp-config"
+	source := f.Config.Names.Of("MCPConfig")
 	entries, err := parseServers(text, source)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the MCP servers in %s: %w", source, err)

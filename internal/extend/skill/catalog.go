@@ -16,8 +16,8 @@ type Options struct {
 	Config     *config.Config
 	Dir        string   // the working folder, as an absolute path
 	Added      []string // further working folders
-	PluginDirs []string // --plugin-dir
-	Agents     string   // --agents: JSON
+	PluginDirs []string // plugins for this run
+	Agents     string   // agents for this run, as JSON
 	// Hides, if set, reports whether the model must not see a file.
 	Hides func(path string) bool
 }

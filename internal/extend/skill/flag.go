@@ -12,22 +12,23 @@ import (
 	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
-// flagAgents loads the agents of --agents.
+// flagAgents loads the agents of [Options.Agents].
 func (l *loader) flagAgents() error {
 	const example = `{"reviewer": {"description": "Reviews code", "prompt": "You review code."}}`
 	if strings.TrimSpace(l.Options.Agents) == "" {
 		return nil
 	}
+	option := l.Config.Names.Of("Agents")
 	var agents map[string]map[string]json.RawMessage
 	if err := decodeJSON(l.Options.Agents, &agents); err != nil {
-		return fmt.Errorf("--agents: %w; write it like %s", err, example)
+		return fmt.Errorf("%s: %w; write it like %s", option, err, example)
 	}
 	for _, key := range slices.Sorted(maps.Keys(agents)) {
-		d := document{from: l.source(""), path: "--agents", Fields: frontmatter.FromJSON(agents[key])}
+		d := document{from: l.source(""), path: option, Fields: frontmatter.FromJSON(agents[key])}
 		name := d.from.qualify(key)
 		prompt := d.Text("prompt")
 		if name == "" || prompt == "" || d.Text("description") == "" {
-			return fmt.Errorf("--agents: %.40q needs a name, a description and a prompt; write it like %s", key, example)
+			return fmt.Errorf("%s: %.40q needs a name, a description and a prompt; write it like %s", option, key, example)
 		}
 		if l.claim("agent", name) {
 			a := l.describeAgent(d, name)

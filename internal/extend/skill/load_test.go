@@ -87,7 +87,7 @@ func TestAgents(t *testing.T) {
 	for flag, want := range map[string]string{"{": "not valid JSON", "[]": "unexpected array", `{"a": {"prompt": "p"}}`: `"a" needs`} {
 		m.Agents = flag
 		_, err := m.try()
-		has(t, must("", err), "--agents: "+want, "write it like")
+		has(t, must("", err), "Options.Agents: "+want, "write it like")
 	}
 }
 

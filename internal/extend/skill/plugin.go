@@ -26,13 +26,14 @@ type manifest struct {
 	Hooks, MCPServers, LSPServers          json.RawMessage
 }
 
-// plugins loads those of --plugin-dir, then the installed ones that are enabled.
+// plugins loads those of [Options.PluginDirs], then the installed ones that are enabled.
 // Only a trusted project's settings can enable one.
 func (l *loader) plugins() (sources []*source, err error) {
+	option := l.Config.Names.Of("PluginDirs")
 	for _, given := range l.PluginDirs {
 		dir := l.Config.Env.Abs(l.Dir, given)
 		if !fspath.IsFolder(dir) {
-			return nil, fmt.Errorf("--plugin-dir: %q is not a folder; give the one that holds the plugin's skills, commands or .claude-plugin", given)
+			return nil, fmt.Errorf("%s: %q is not a folder; give the one that holds the plugin's skills, commands or .claude-plugin", option, given)
 		}
 		sources = append(sources, l.plugin(dir, filepath.Base(dir)+"@inline"))
 	}
@@ -46,7 +47,7 @@ func (l *loader) plugins() (sources []*source, err error) {
 		}
 		switch dir := l.choose(installs[id]); {
 		case dir == "":
-			l.skip("the plugin "+id, errors.New("it is enabled but not installed; install it, or pass its folder to --plugin-dir"))
+			l.skip("the plugin "+id, errors.New("it is enabled but not installed; install it, or pass its folder to "+option))
 		case !exists(dir):
 			l.skip("the plugin "+id, fmt.Errorf("%s does not exist; install it again", dir))
 		default:

@@ -44,7 +44,7 @@ func TestAPluginsParts(t *testing.T) {
 
 	m.PluginDirs = []string{"nowhere"}
 	_, err = m.try()
-	has(t, must("", err), `--plugin-dir: "nowhere" is not a folder`)
+	has(t, must("", err), `Options.PluginDirs: "nowhere" is not a folder`)
 }
 
 func TestInstalledPlugins(t *testing.T) {

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,9 +14,9 @@ import (
 )
 
 var (
-	errUntrusted     = errors.New("the project is not trusted; pass --trust")
+	errUntrusted     = errors.New("the project is not trusted")
 	errAdded         = errors.New("trust does not cover an added folder; copy the file to your own .claude folder")
-	errLeavesProject = errors.New("it leads outside the project; copy it in, or pass --trust")
+	errLeavesProject = errors.New("it leads outside the project")
 )
 
 // A source is a .claude or .skiff folder, or a plugin.
@@ -97,7 +98,7 @@ func (s *source) checkTrust() error {
 	case s.added:
 		return errAdded
 	case s.project != "" && !s.cfg.IsTrusted():
-		return errUntrusted
+		return fmt.Errorf("%w; pass %s", errUntrusted, s.cfg.Names.Of("Trust"))
 	}
 	return nil
 }
@@ -109,7 +110,7 @@ func (s *source) confine(path string) error {
 	case s.added:
 		return errors.New("it leads outside the added folder; copy it in")
 	case !s.cfg.IsTrusted():
-		return errLeavesProject
+		return fmt.Errorf("%w; copy it in, or pass %s", errLeavesProject, s.cfg.Names.Of("Trust"))
 	}
 	return nil
 }
