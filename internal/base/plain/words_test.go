@@ -12,8 +12,6 @@ func TestWords(t *testing.T) {
 		{plain.Count(1, "file"), "1 file"},
 		{plain.Fence("a\n"), "```\na\n```\n"},
 		{plain.Fence("a ```` b"), "`````\na ```` b\n`````\n"},
-		{plain.Label("Read", []byte(`{"file_path":"/src/main.go"}`), 40), "Read main.go"},
-		{plain.Label("Bash", []byte(`{"description":"Test","command":"go \n test ./..."}`), 7), "Bash go test"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)

@@ -2,13 +2,11 @@ package prompt
 
 import (
 	_ "embed"
-	"encoding/json"
 	"io/fs"
 	"path"
 	"slices"
 
 	"github.com/skiff/skiff/internal/base/environ"
-	"github.com/skiff/skiff/tool"
 )
 
 //go:embed simple.md
@@ -46,28 +44,4 @@ func testCommand(env environ.Env, dir string) string {
 		}
 	}
 	return ""
-}
-
-// SimpleTool returns one of skiff's tools as a small model is told of it. Such a model
-// fills in every parameter that it is shown, so few of the optional ones are.
-func SimpleTool(spec tool.Spec) tool.Spec {
-	describe := func(description, required, properties string) {
-		spec.Description = description
-		spec.Schema = json.RawMessage(`{"type":"object","required":[` + required + `],"properties":{` + properties + `}}`)
-	}
-	switch spec.Name {
-	case "Bash":
-		describe("Run a shell command.", `"command"`, `"command":{"type":"string"}`)
-	case "Read":
-		describe("Read a file.", `"file_path"`, `"file_path":{"type":"string"},"offset":{"type":"integer"}`)
-	case "Edit":
-		describe("Replace lines in a file that you have read.", `"file_path","old_string","new_string"`, `"file_path":{"type":"string"},`+
-			`"old_string":{"type":"string","description":"The wrong line, copied exactly"},`+
-			`"new_string":{"type":"string","description":"The corrected line"}`)
-	case "Write":
-		describe("Create a file.", `"file_path","content"`, `"file_path":{"type":"string"},"content":{"type":"string"}`)
-	case "Recall":
-		describe("Get back a result that was cleared.", `"id"`, `"id":{"type":"string"}`)
-	}
-	return spec
 }
