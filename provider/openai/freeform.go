@@ -3,8 +3,6 @@ package openai
 import (
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/provider"
@@ -15,7 +13,6 @@ import (
 // input has that text as "input".
 
 const (
-	patchName        = "apply_patch"
 	customCallType   = "custom_tool_call"
 	customResultType = "custom_tool_call_output"
 )
@@ -25,19 +22,6 @@ const (
 	customInputOpen  = `{"input":"`
 	customInputClose = `"}`
 )
-
-const patchGrammar = `start: "*** Begin Patch" LF section+ "*** End Patch" LF?
-section: add | delete | update
-add: "*** Add File: " TEXT LF ("+" TEXT? LF)*
-delete: "*** Delete File: " TEXT LF
-update: "*** Update File: " TEXT LF move? (anchor | line)* last?
-move: "*** Move to: " TEXT LF
-anchor: "@@" TEXT? LF
-line: (" " | "-" | "+") TEXT? LF
-last: "*** End of File" LF
-TEXT: /.+/
-%import common.LF
-`
 
 type grammar struct {
 	Type       string `json:"type"`
@@ -59,21 +43,13 @@ func (e *encoder) takesCustomTools() bool {
 		slices.ContainsFunc(e.req.Tools, hasGrammar) && e.optional.Allow("custom tools", "custom", "format", "grammar", customCallType)
 }
 
-// grammarOf returns "" for a tool whose input must be JSON.
-func grammarOf(t provider.Tool) string {
-	if t.Grammar == "" && t.Name == patchName && gjson.GetBytes(t.Schema, "properties.@keys").Raw == `["input"]` {
-		return patchGrammar
-	}
-	return t.Grammar
-}
-
-func hasGrammar(t provider.Tool) bool { return grammarOf(t) != "" }
+func hasGrammar(t provider.Tool) bool { return t.Grammar != "" }
 
 func customTool(t provider.Tool) responsesTool {
 	return responsesTool{
 		Type:           "custom",
 		toolDefinition: toolDefinition{Name: t.Name, Description: t.Description + paragraph + "Send the input as plain text, not as JSON."},
-		Format:         grammar{"grammar", "lark", grammarOf(t)},
+		Format:         grammar{"grammar", "lark", t.Grammar},
 	}
 }
 

@@ -65,7 +65,7 @@ func TestAPatchTravelsAsPlainText(t *testing.T) {
 	p, s := scripted(t, modeltest.Use("apply_patch", map[string]string{"input": text}), modeltest.Say("Done."))
 	req := hello()
 	req.Model = provider.Lookup("gpt-6.2-sol")
-	req.Tools = append(req.Tools, provider.Tool{Name: "apply_patch", Schema: json.RawMessage(`{"type":"object","properties":{"input":{"type":"string"}}}`)})
+	req.Tools = append(req.Tools, provider.Tool{Name: "apply_patch", Grammar: "start: /.+/", Schema: json.RawMessage(`{"type":"object","properties":{"input":{"type":"string"}}}`)})
 	o := ask(t.Context(), t, p, req).ok(t)
 	patch := o.content.Calls()[0]
 	same(t, gjson.GetBytes(patch.Input, "input").Str, text)
@@ -75,6 +75,7 @@ func TestAPatchTravelsAsPlainText(t *testing.T) {
 	const forms = "[tools.#.type,input.#.type]"
 	body := gjson.ParseBytes(s.Requests()[1].Body)
 	same(t, body.Get("input.1.input").Str, text)
+	same(t, body.Get("tools.1.format.definition").Str, "start: /.+/")
 	sameJSON(t, body.Get(forms), `[["function","custom"],["message","custom_tool_call","custom_tool_call_output"]]`)
 	// Not every server of Responses has custom tools.
 	sameJSON(t, encode(t, responses(openai.Generic), req).Get(forms), `[["function","function"],["message","function_call","function_call_output"]]`)

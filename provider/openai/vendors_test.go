@@ -302,7 +302,7 @@ func TestAReplyThatTheServerGaveUpOnIsNoSuccess(t *testing.T) {
 func TestAPatchGoesAsAFunctionWhereCustomToolsAreRefused(t *testing.T) {
 	req := hello()
 	req.Model = provider.Lookup("gpt-6.2-sol")
-	req.Tools = []provider.Tool{{Name: "apply_patch", Schema: []byte(`{"type":"object","properties":{"input":{"type":"string"}}}`)}}
+	req.Tools = []provider.Tool{{Name: "apply_patch", Grammar: "start: /.+/", Schema: []byte(`{"type":"object","properties":{"input":{"type":"string"}}}`)}}
 	for _, refusal := range []string{
 		`{"error":{"message":"Invalid value: 'custom'. Supported values are: 'function' and 'web_search'.","param":"tools[0].type"}}`,
 		`{"error":{"message":"Custom tools are not supported with this model.","param":"tools"}}`,
