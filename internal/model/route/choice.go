@@ -67,7 +67,7 @@ func (r *Router) checkWithheldChoices(name string) error {
 	for _, c := range choices(environ.Env{}.With(r.Config.EnvIfTrusted)) {
 		if !env.Bool(c.variable()) && env.Get(c.skiffVariable()) == "" {
 			return fmt.Errorf("the project chooses its provider with %.60q but is not trusted, so nothing was sent; "+
-				"if you trust its authors, pass --trust, or else set %.60q to use your own", c.spelling, c.skiffVariable()+"=0")
+				"if you trust its authors, pass %s, or else set %.60q to use your own", c.spelling, r.Config.Names.Of("Trust"), c.skiffVariable()+"=0")
 		}
 	}
 	return nil

@@ -50,14 +50,16 @@ func (r *Router) Default(ctx context.Context) (provider.Model, error) {
 		return r.firstPermitted()
 	}
 	if len(served) > 0 {
-		return provider.Model{}, noModelError{fmt.Errorf("%s lists only hosted models, which would send your text off this machine, so none is chosen unasked; choose one with --model %s", served[0].Provider, served[0].Name())}
+		return provider.Model{}, noModelError{fmt.Errorf("%s lists only hosted models, which would send your text off this machine, so none is chosen unasked; choose one with %s %s",
+			served[0].Provider, r.Config.Names.Of("Model"), served[0].Name())}
 	}
 	for _, name := range r.Names() {
 		if isLocal(name) || !r.isInUse(name) {
 			continue
 		}
 		if _, err := r.connection(name); err == nil {
-			return provider.Model{}, noModelError{fmt.Errorf("%s is set up, but has no default model; name one with --model %[1]s/ID (skiff models lists them), or run skiff login %[1]s to choose one", name)}
+			return provider.Model{}, noModelError{fmt.Errorf("%s is set up, but has no default model; name one with %s %[1]s/ID (skiff models lists them), or run skiff login %[1]s to choose one",
+				name, r.Config.Names.Of("Model"))}
 		}
 	}
 	return provider.Model{}, ErrNoModel

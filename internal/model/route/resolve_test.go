@@ -45,7 +45,8 @@ func (s setup) router(t *testing.T) *route.Router {
 		}
 	}
 	env := append([]string{"HOME=" + home, "ANTHROPIC_API_KEY=a", "SKIFF_DISABLE_LOCAL_DISCOVERY=1"}, strings.Fields(s.env)...)
-	cfg, err := config.Load(config.Options{Dir: filepath.Join(home, "project"), Env: env, ManagedDir: filepath.Join(home, "etc")})
+	flags := map[string]string{"Model": "--model", "Trust": "--trust"}
+	cfg, err := config.Load(config.Options{Dir: filepath.Join(home, "project"), Env: env, Names: flags, ManagedDir: filepath.Join(home, "etc")})
 	if err != nil {
 		t.Fatal(err)
 	}

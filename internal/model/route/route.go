@@ -94,7 +94,7 @@ func (r *Router) connect(name string, saved savedKey) (connection, error) {
 	case isCloud(name) && entry.URL != "":
 		return r.connectEntry(name, preset, saved)
 	case changed && (name == Anthropic || isCloud(name)):
-		return connection{}, fmt.Errorf("the providers setting can give %s only models; give that entry another name, and choose it with --model NAME/ID", name)
+		return connection{}, fmt.Errorf("the providers setting can give %s only models; give that entry another name, and choose it with %s NAME/ID", name, r.Config.Names.Of("Model"))
 	case open != nil:
 		p, err := open(r.withCommands(r.withSaved(name, saved)))
 		return connection{provider: p, keySource: saved.source}, err
