@@ -37,6 +37,8 @@ import (
 
 // A request names a method and holds its arguments.
 type request struct {
+ctx context.Context // cancels the request, if it is not nil
+
 Method string ` + "`json:\"method\"`" + `
 %s}
 
@@ -91,7 +93,6 @@ func TestRemoteMethodsMatchTheInterface(t *testing.T) {
 // argument in a field that is named after its parameter.
 func (g *generator) addMethod(name string, f *ast.FuncType) {
 	method, _ := reflect.TypeFor[front.Session]().MethodByName(name)
-	ctx := "context.Background()"
 	request := fmt.Sprintf("Method: %q", name)
 	var args []string
 	textIsFree := true
@@ -99,7 +100,7 @@ func (g *generator) addMethod(name string, f *ast.FuncType) {
 		for _, param := range group.Names {
 			typ := types.ExprString(group.Type)
 			if typ == "context.Context" {
-				ctx = param.Name
+				request += ", ctx: " + param.Name
 				args = append(args, "ctx")
 				continue
 			}
@@ -121,16 +122,16 @@ func (g *generator) addMethod(name string, f *ast.FuncType) {
 	var stub, answer string
 	switch results := method.Type.NumOut(); {
 	case results == 0:
-		stub = fmt.Sprintf("_ = r.do(%s, %s)", ctx, request)
+		stub = fmt.Sprintf("_ = r.do(%s)", request)
 		answer = "s." + local
 	case method.Type.Out(0) == reflect.TypeFor[error]():
-		stub = fmt.Sprintf("return r.do(%s, %s)", ctx, request)
+		stub = fmt.Sprintf("return r.do(%s)", request)
 		answer = "return nil, s." + local
 	case results == 1:
-		stub = fmt.Sprintf("return get[%s](%s, r, %s)", types.ExprString(f.Results.List[0].Type), ctx, request)
+		stub = fmt.Sprintf("return get[%s](r, %s)", types.ExprString(f.Results.List[0].Type), request)
 		answer = "return s." + local + ", nil"
 	default:
-		stub = fmt.Sprintf("return call[%s](%s, r, %s)", types.ExprString(f.Results.List[0].Type), ctx, request)
+		stub = fmt.Sprintf("return call[%s](r, %s)", types.ExprString(f.Results.List[0].Type), request)
 		answer = "return s." + local
 	}
 	fmt.Fprintf(&g.stubs, "func (r remote) %s%s { %s }\n\n", name, strings.TrimPrefix(types.ExprString(f), "func"), stub)

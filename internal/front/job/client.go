@@ -86,6 +86,6 @@ func (c *client) FindCommand(line string) (_ message.Command, arguments string, 
 	if strings.EqualFold(strings.TrimSpace(line), "/detach") {
 		return detachCommand, "", true
 	}
-	found := get[foundCommand](context.Background(), c.remote, request{Method: "FindCommand", Text: line})
+	found := get[foundCommand](c.remote, request{Method: "FindCommand", Text: line})
 	return found.Command, found.Arguments, found.Found
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,7 +43,8 @@ func unknownMethod(name string) error {
 // A remote calls the methods of a job's session, each on a connection of its own.
 type remote struct{ job Job }
 
-func call[T any](ctx context.Context, r remote, req request) (value T, err error) {
+func call[T any](r remote, req request) (value T, err error) {
+	ctx := cmp.Or(req.ctx, context.Background())
 	conn, err := r.job.dial(ctx)
 	if err != nil {
 		return value, r.job.unreachable(err)
@@ -52,14 +54,14 @@ func call[T any](ctx context.Context, r remote, req request) (value T, err error
 }
 
 // get calls a method that cannot fail.
-func get[T any](ctx context.Context, r remote, req request) T {
-	value, _ := call[T](ctx, r, req)
+func get[T any](r remote, req request) T {
+	value, _ := call[T](r, req)
 	return value
 }
 
 // do calls a method that returns no value.
-func (r remote) do(ctx context.Context, req request) error {
-	_, err := call[struct{}](ctx, r, req)
+func (r remote) do(req request) error {
+	_, err := call[struct{}](r, req)
 	return err
 }
 

@@ -13,6 +13,8 @@ import (
 
 // A request names a method and holds its arguments.
 type request struct {
+	ctx context.Context // cancels the request, if it is not nil
+
 	Method     string         `json:"method"`
 	Answer     message.Answer `json:"answer,omitzero"`
 	Everywhere bool           `json:"everywhere,omitzero"`
@@ -22,105 +24,85 @@ type request struct {
 	Value      any            `json:"value,omitzero"`
 }
 
-func (r remote) Status() skiff.Status {
-	return get[skiff.Status](context.Background(), r, request{Method: "Status"})
-}
+func (r remote) Status() skiff.Status { return get[skiff.Status](r, request{Method: "Status"}) }
 
-func (r remote) Setup() skiff.Setup {
-	return get[skiff.Setup](context.Background(), r, request{Method: "Setup"})
-}
+func (r remote) Setup() skiff.Setup { return get[skiff.Setup](r, request{Method: "Setup"}) }
 
 func (r remote) History() ([]message.Message, error) {
-	return call[[]message.Message](context.Background(), r, request{Method: "History"})
+	return call[[]message.Message](r, request{Method: "History"})
 }
 
-func (r remote) Summary() (string, error) {
-	return call[string](context.Background(), r, request{Method: "Summary"})
-}
+func (r remote) Summary() (string, error) { return call[string](r, request{Method: "Summary"}) }
 
 func (r remote) Send(input message.Input) (id string, err error) {
-	return call[string](context.Background(), r, request{Method: "Send", Input: input})
+	return call[string](r, request{Method: "Send", Input: input})
 }
 
-func (r remote) Withdraw(id string) bool {
-	return get[bool](context.Background(), r, request{Method: "Withdraw", Text: id})
-}
+func (r remote) Withdraw(id string) bool { return get[bool](r, request{Method: "Withdraw", Text: id}) }
 
 func (r remote) Answer(id string, answer message.Answer) error {
-	return r.do(context.Background(), request{Method: "Answer", Text: id, Answer: answer})
+	return r.do(request{Method: "Answer", Text: id, Answer: answer})
 }
 
-func (r remote) Interrupt() { _ = r.do(context.Background(), request{Method: "Interrupt"}) }
+func (r remote) Interrupt() { _ = r.do(request{Method: "Interrupt"}) }
 
-func (r remote) RetryNow() { _ = r.do(context.Background(), request{Method: "RetryNow"}) }
+func (r remote) RetryNow() { _ = r.do(request{Method: "RetryNow"}) }
 
 func (r remote) Commands() []message.Command {
-	return get[[]message.Command](context.Background(), r, request{Method: "Commands"})
+	return get[[]message.Command](r, request{Method: "Commands"})
 }
 
 func (r remote) RunCommand(ctx context.Context, line string) (string, error) {
-	return call[string](ctx, r, request{Method: "RunCommand", Text: line})
+	return call[string](r, request{Method: "RunCommand", ctx: ctx, Text: line})
 }
 
-func (r remote) Models() []provider.Model {
-	return get[[]provider.Model](context.Background(), r, request{Method: "Models"})
-}
+func (r remote) Models() []provider.Model { return get[[]provider.Model](r, request{Method: "Models"}) }
 
-func (r remote) SetModel(name string) error {
-	return r.do(context.Background(), request{Method: "SetModel", Text: name})
-}
+func (r remote) SetModel(name string) error { return r.do(request{Method: "SetModel", Text: name}) }
 
 func (r remote) SetEffort(effort provider.Effort) error {
-	return r.do(context.Background(), request{Method: "SetEffort", Text: string(effort)})
+	return r.do(request{Method: "SetEffort", Text: string(effort)})
 }
 
 func (r remote) SetMode(mode message.Mode) error {
-	return r.do(context.Background(), request{Method: "SetMode", Text: string(mode)})
+	return r.do(request{Method: "SetMode", Text: string(mode)})
 }
 
 func (r remote) SaveSetting(key string, value any) error {
-	return r.do(context.Background(), request{Method: "SaveSetting", Text: key, Value: value})
+	return r.do(request{Method: "SaveSetting", Text: key, Value: value})
 }
 
 func (r remote) Conversations(everywhere bool) []skiff.Conversation {
-	return get[[]skiff.Conversation](context.Background(), r, request{Method: "Conversations", Everywhere: everywhere})
+	return get[[]skiff.Conversation](r, request{Method: "Conversations", Everywhere: everywhere})
 }
 
-func (r remote) Resume(idOrName string) error {
-	return r.do(context.Background(), request{Method: "Resume", Text: idOrName})
-}
+func (r remote) Resume(idOrName string) error { return r.do(request{Method: "Resume", Text: idOrName}) }
 
 func (r remote) Turns(ctx context.Context) ([]skiff.Turn, error) {
-	return call[[]skiff.Turn](ctx, r, request{Method: "Turns"})
+	return call[[]skiff.Turn](r, request{Method: "Turns", ctx: ctx})
 }
 
 func (r remote) PreviewRewind(ctx context.Context, turn string) (message.Changes, error) {
-	return call[message.Changes](ctx, r, request{Method: "PreviewRewind", Text: turn})
+	return call[message.Changes](r, request{Method: "PreviewRewind", ctx: ctx, Text: turn})
 }
 
 func (r remote) Rewind(ctx context.Context, rewind skiff.Rewind) (message.Changes, error) {
-	return call[message.Changes](ctx, r, request{Method: "Rewind", Rewind: rewind})
+	return call[message.Changes](r, request{Method: "Rewind", ctx: ctx, Rewind: rewind})
 }
 
 func (r remote) UndoRewind(ctx context.Context) (message.Changes, error) {
-	return call[message.Changes](ctx, r, request{Method: "UndoRewind"})
+	return call[message.Changes](r, request{Method: "UndoRewind", ctx: ctx})
 }
 
 func (r remote) Uncommitted(ctx context.Context) (message.Changes, error) {
-	return call[message.Changes](ctx, r, request{Method: "Uncommitted"})
+	return call[message.Changes](r, request{Method: "Uncommitted", ctx: ctx})
 }
 
-func (r remote) Tasks() []message.Task {
-	return get[[]message.Task](context.Background(), r, request{Method: "Tasks"})
-}
+func (r remote) Tasks() []message.Task { return get[[]message.Task](r, request{Method: "Tasks"}) }
 
-func (r remote) StopTask(id string) error {
-	return r.do(context.Background(), request{Method: "StopTask", Text: id})
-}
+func (r remote) StopTask(id string) error { return r.do(request{Method: "StopTask", Text: id}) }
 
-func (r remote) Background() bool {
-	return get[bool](context.Background(), r, request{Method: "Background"})
-}
+func (r remote) Background() bool { return get[bool](r, request{Method: "Background"}) }
 
 // dispatch calls the method of s that r names.
 func dispatch(ctx context.Context, s front.Session, r request) (any, error) {

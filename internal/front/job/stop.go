@@ -26,7 +26,7 @@ func (j Job) Stop(ctx context.Context) error {
 	stopCtx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	// A user who may not reach the job may not kill it. Any other failure may mean that it is ending.
-	err := remote{j}.do(stopCtx, request{Method: "Stop"})
+	err := remote{j}.do(request{Method: "Stop", ctx: stopCtx})
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 		return err
 	}

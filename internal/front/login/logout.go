@@ -51,9 +51,11 @@ func (f *flow) chooseSaved(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var names []string
+	var options []Option
 	for _, login := range logins {
 		if !slices.Contains(names, login.Provider) {
 			names = append(names, login.Provider)
+			options = append(options, Option{Label: login.Provider})
 		}
 	}
 	named := func(name string) bool { return strings.EqualFold(name, f.Provider) }
@@ -70,10 +72,6 @@ func (f *flow) chooseSaved(ctx context.Context) (string, error) {
 		return names[0], nil
 	case f.Provider != "" || f.Scripted:
 		return "", fmt.Errorf("name a provider that has a login: %s", strings.Join(names, ", "))
-	}
-	options := make([]Option, len(names))
-	for i, name := range names {
-		options[i].Label = name
 	}
 	choice, err := f.user.Choose(ctx, "Log out of", options)
 	if err != nil {
