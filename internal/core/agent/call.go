@@ -130,11 +130,6 @@ func (t *turn) resultCap(spec tool.Spec) int {
 	return min(cmp.Or(spec.ResultCap, tool.DefaultResultCap), t.model().Window/2)
 }
 
-// MayChange reports whether a call may change files.
-func MayChange(_ string, a tool.Access) bool {
-	return a.MayChangeFiles()
-}
-
 var (
 	errInterruptedBefore = errors.New("The user interrupted you before this call ran.")
 	errInterruptedDuring = errors.New("The user interrupted this call. It may have run in part.")

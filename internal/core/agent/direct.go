@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -22,7 +21,7 @@ func (a *Agent) Shell(ctx context.Context, opener transcript.Record, command str
 	c := t.prepare(message.Block{Name: shell.BashName, CallID: opener.ID, Input: input})
 	if c.result.IsError {
 		result.Ending = message.CommandFailed
-		result.Failure = &message.Failure{Text: "the Bash tool is not on offer; start skiff without --tools"}
+		result.Failure = &message.Failure{Text: "the Bash tool is not on offer; start skiff without " + a.Names.Of("BuiltInTools")}
 		return result
 	}
 	t.run(ctx, c)
@@ -45,11 +44,12 @@ func (a *Agent) Shell(ctx context.Context, opener transcript.Record, command str
 	return result
 }
 
-// Try makes a call on behalf of a command or skill, under the same hooks and
-// permissions as the model's own. Nothing of it is logged.
-func (a *Agent) Try(ctx context.Context, name string, input json.RawMessage) (string, error) {
+// TryCommand runs a shell command on behalf of a slash command or a skill, under the
+// same hooks and permissions as the model's own. Nothing of it is logged.
+func (a *Agent) TryCommand(ctx context.Context, command string) (string, error) {
+	input := jsonc.Encode(shell.Input{Command: command})
 	t := &turn{Agent: a}
-	c := t.prepare(message.Block{Name: name, CallID: a.Conversation.NewID(), Input: input})
+	c := t.prepare(message.Block{Name: shell.BashName, CallID: a.Conversation.NewID(), Input: input})
 	if !c.result.IsError {
 		t.authorize(ctx, c)
 	}
@@ -61,24 +61,9 @@ func (a *Agent) Try(ctx context.Context, name string, input json.RawMessage) (st
 	return text, nil
 }
 
-// TryCommand is Try for a shell command.
-func (a *Agent) TryCommand(ctx context.Context, command string) (string, error) {
-	return a.Try(ctx, shell.BashName, jsonc.Encode(shell.Input{Command: command}))
-}
-
-// Decide says what would become of a call, without asking or running it.
-func (a *Agent) Decide(name string, input json.RawMessage) (message.Decision, error) {
-	t := &turn{Agent: a}
-	c := t.prepare(message.Block{Name: name, Input: input})
-	t.forward(c)
-	if c.result.IsError {
-		return message.Decision{}, errors.New(c.result.Content.Text())
-	}
-	return t.unlessDontAsk(t.decision(c)), nil
-}
-
-// Explain is Decide for a call that is written like a rule, as Name(specifier). A tool
-// that is not at hand, such as a server's, is judged by its name alone.
+// Explain says what would become of a call that is written like a rule, as
+// Name(specifier), without asking or running it. A tool that is not at hand, such as a
+// server's, is judged by its name alone.
 func (a *Agent) Explain(name, specifier string) (message.Decision, error) {
 	t := &turn{Agent: a}
 	found := a.Tools.find(name)

@@ -137,7 +137,7 @@ func (t *turn) steer() error {
 	}
 	g.steered++
 	if g.steered > maxSteered {
-		return end(message.Repeating, "the model's work still fails after %d more calls; use --continue to give it a hint, or try a larger model", maxSteered)
+		return end(message.Repeating, "the model's work still fails after %d more calls; use %s to give it a hint, or try a larger model", maxSteered, t.Names.Of("Continue"))
 	}
 	g.demand = withDone(t.Conversation.Facts().Prefix.Tools)
 	hint := "No file has changed yet. Read the source file, then correct it with Edit. If no change is needed, call " + doneName + "."

@@ -38,7 +38,8 @@ func (t *turn) watchRepeats(calls []*call) error {
 	}
 	switch {
 	case most >= repeatsToStop:
-		return end(message.Repeating, "the model made the same failing %.64q call %d times; use --continue to give it a hint, or try another model", name, most)
+		return end(message.Repeating, "the model made the same failing %.64q call %d times; use %s to give it a hint, or try another model",
+			name, most, t.Names.Of("Continue"))
 	case most >= repeatsToWarn:
 		return t.tell(fmt.Sprintf(
 			"The same %.64q call has now failed %d times with nothing changed. Try another way, or tell the user what blocks you. At %d you are stopped.",

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/skiff/skiff/internal/base/option"
 	"github.com/skiff/skiff/internal/core/cost"
 	"github.com/skiff/skiff/internal/core/transcript"
 	"github.com/skiff/skiff/internal/core/window"
@@ -22,6 +23,7 @@ type Conversation struct {
 	Log   *transcript.Log
 	Now   func() time.Time
 	NewID func() string
+	Names option.Names // for errors
 	// Emit is told of each new message. It may block.
 	Emit func(message.Event)
 
@@ -62,10 +64,13 @@ type Facts struct {
 
 // A LogError is a failure to write the transcript. Nothing may act on a record
 // that is not in the log, so it ends the turn.
-type LogError struct{ Err error }
+type LogError struct {
+	Err   error
+	names option.Names
+}
 
 func (e *LogError) Error() string {
-	return fmt.Sprintf("cannot write the transcript: %v; free some space or fix its permissions, then use --continue", e.Err)
+	return fmt.Sprintf("cannot write the transcript: %v; free some space or fix its permissions, then use %s", e.Err, e.names.Of("Continue"))
 }
 
 func (e *LogError) Unwrap() error { return e.Err }
@@ -82,7 +87,7 @@ func (c *Conversation) RecordResult(r transcript.Record, response json.RawMessag
 	}
 	r.Time = c.Now().UTC().Truncate(time.Millisecond) // as the log keeps it
 	if err := c.Log.Append(r); err != nil {
-		return &LogError{err}
+		return &LogError{err, c.Names}
 	}
 	c.Replay(r)
 	c.Emit(message.Event{Type: message.MessageAdded, Message: &r.Message, Call: r.Call, Response: response})
@@ -92,7 +97,7 @@ func (c *Conversation) RecordResult(r transcript.Record, response json.RawMessag
 // Sync waits until the records would survive a power cut.
 func (c *Conversation) Sync() error {
 	if err := c.Log.Sync(); err != nil {
-		return &LogError{err}
+		return &LogError{err, c.Names}
 	}
 	return nil
 }

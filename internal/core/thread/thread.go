@@ -63,7 +63,7 @@ type Thread struct {
 func (r *Runtime) newThread(origin string) *Thread {
 	t := &Thread{runtime: r, origin: origin, parentLacks: func(string) bool { return false }}
 	t.user = t
-	t.Conversation = &conversation.Conversation{Now: r.Now, NewID: r.NewID, Emit: t.emit}
+	t.Conversation = &conversation.Conversation{Now: r.Now, NewID: r.NewID, Names: r.Names, Emit: t.emit}
 	t.hooks = &hooks{thread: t}
 	t.team = t.newTeam()
 	t.seat = t.team.Seat(subagent.Lead)

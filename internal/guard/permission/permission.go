@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/option"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -42,6 +43,8 @@ type Options struct {
 	SavesInDir bool
 	// Trusted, if set, reports whether the user trusts the project.
 	Trusted func() bool
+	// Names are what reasons call the library's options.
+	Names option.Names
 }
 
 // A Policy is a fixed set of rules and folders. It is safe for concurrent use.

@@ -57,7 +57,7 @@ func (p *Policy) repositoryHazard(dir string, inspects bool) string {
 			case file != "" && !own:
 				return file + " can make git run a program"
 			case file != "" && (p.opts.Trusted == nil || !p.opts.Trusted()):
-				return file + " can make git run a program, and the project is not trusted (see --trust)"
+				return file + " can make git run a program, and the project is not trusted (see " + p.opts.Names.Of("Trust") + ")"
 			}
 		}
 		if own {
