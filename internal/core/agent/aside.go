@@ -13,7 +13,10 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-const asideMaxTokens, asideRetries = 2000, 2
+const (
+	asideMaxTokens = 2000
+	asideRetries   = 2
+)
 
 // Aside puts a small question to a model, apart from the conversation and with no
 // tools. Only its cost is recorded. It may be called at any time.
@@ -28,7 +31,7 @@ func (a *Agent) AsideFor(ctx context.Context, topic string, maxTokens int, model
 		Messages: []*provider.Message{{Role: message.User, Content: message.Content{message.Text(strings.ToValidUTF8(text, "\uFFFD"))}}},
 		Effort:   provider.EffortLow, Thinking: provider.Thinking{Off: true},
 	}
-	reply, err := a.fetch(ctx, req, retryPolicy{maxRetries: asideRetries, background: true}, deaf{})
+	reply, err := a.fetch(ctx, req, retryPolicy{maxRetries: asideRetries, background: true}, nopListener{})
 	if err == nil && reply.Stop != message.StopEndTurn {
 		err = fmt.Errorf("the model stopped early (%.40s)", reply.Stop)
 	}

@@ -35,7 +35,7 @@ func CacheLife(model provider.Model) time.Duration {
 type Context struct {
 	window.Policy
 	window.Pruning
-	// Summaries allows layers 4 and 5, and Collapse the first of them.
+	// Summaries allows a model to summarise, and Collapse to do so ahead of need.
 	Summaries, Collapse bool
 }
 
@@ -46,198 +46,219 @@ type plan struct {
 	fresh bool // the turn waited for its summary
 }
 
-func (t *turn) limits() window.Limits { return t.Context.Limits(t.model().Window) }
+// A compactor keeps the context within the window of the model that a turn uses now.
+type compactor struct {
+	*Agent
+	*Settings
+	model  provider.Model
+	limits window.Limits
+	// preCompact reports whether hooks allow a summary.
+	preCompact func(ctx context.Context, trigger, focus string) bool
+	// summaryUsed gets the text of a summary that has been applied, for hooks.
+	summaryUsed *string
+}
 
-// makeRoom lets the context layers act before a request.
-func (t *turn) makeRoom(ctx context.Context) error {
-	limits, tokens := t.limits(), t.Conversation.Tokens()
+func (t *turn) compactor() compactor {
+	model := t.model()
+	return compactor{
+		Agent: t.Agent, Settings: &t.Settings, model: model, limits: t.Context.Limits(model.Window),
+		preCompact: t.preCompact, summaryUsed: &t.summaryUsed,
+	}
+}
+
+// makeRoom lets the context layers act before a request. midJob says that the model is
+// in the middle of its work, so the context is likely to grow.
+func (c compactor) makeRoom(ctx context.Context, midJob bool) error {
+	tokens := c.Conversation.Tokens()
 	leaving := func(percent int) int { return tokens - tokens*percent/100 }
 	var err error
-	switch cold := t.isCacheCold(); {
-	case tokens >= limits.Blocking:
-		return t.squeeze(ctx, true)
-	case tokens >= limits.Forced:
-		err = t.editPoint(ctx, leaving(worthIfForced))
-	case tokens >= limits.Trigger && cold:
-		err = t.editPoint(ctx, leaving(worthWhenCold))
-	case tokens >= limits.Trigger:
-		err = t.editPoint(ctx, leaving(worthAtTrigger))
-	case cold && !t.Context.Keep:
-		if p := t.prune(limits.Tail); p.after <= leaving(worthWhenCold) {
-			err = t.apply(p)
+	switch cold := c.isCacheCold(); {
+	case tokens >= c.limits.Blocking:
+		return c.forceFit(ctx, true)
+	case tokens >= c.limits.Forced:
+		err = c.editPoint(ctx, leaving(worthIfForced))
+	case tokens >= c.limits.Trigger && cold:
+		err = c.editPoint(ctx, leaving(worthWhenCold))
+	case tokens >= c.limits.Trigger:
+		err = c.editPoint(ctx, leaving(worthAtTrigger))
+	case cold && !c.Context.Keep:
+		if p := c.prune(c.limits.Tail); p.after <= leaving(worthWhenCold) {
+			err = c.apply(p)
 		}
-	case tokens >= limits.Prepare && t.last == message.NextTurn: // a job is under way
-		t.prepareCollapse(ctx)
+	case tokens >= c.limits.Prepare && midJob:
+		c.prepareCollapse(ctx)
 	}
 	return err
 }
 
-func (t *turn) isCacheCold() bool {
-	asked := t.Conversation.Facts().Asked
-	return !asked.IsZero() && t.Conversation.Now().Sub(asked) > CacheLife(t.model())
+func (c compactor) isCacheCold() bool {
+	asked := c.Conversation.Facts().Asked
+	return !asked.IsZero() && c.Conversation.Now().Sub(asked) > CacheLife(c.model)
 }
 
 // editPoint makes the cheapest edit that reaches the target, or comes nearest,
 // provided that it leaves at most atMost tokens.
-func (t *turn) editPoint(ctx context.Context, atMost int) error {
-	limits := t.limits()
-	p, err := t.bestPlan(ctx, limits.Tail, atMost)
+func (c compactor) editPoint(ctx context.Context, atMost int) error {
+	p, err := c.bestPlan(ctx, c.limits.Tail, atMost)
 	if err != nil || p.after > atMost {
 		return err
 	}
-	return t.apply(p)
+	return c.apply(p)
 }
 
 // bestPlan tries the layers from the cheapest on, until one reaches the target.
 // It asks for a summary only if that would leave at most atMost tokens.
-func (t *turn) bestPlan(ctx context.Context, tail, atMost int) (plan, error) {
-	p, target := t.prune(tail), t.limits().Target
-	if p.after <= target || !t.Context.Summaries {
+func (c compactor) bestPlan(ctx context.Context, tail, atMost int) (plan, error) {
+	p := c.prune(tail)
+	target := c.limits.Target
+	if p.after <= target || !c.Context.Summaries {
 		return p, nil
 	}
-	if err := t.summaries.await(ctx, t.Agent); err != nil {
+	if err := c.summaries.await(ctx, c.Agent); err != nil {
 		return p, err
 	}
-	p = t.drain(tail, target)
-	if p.after <= target || !t.wantsSummary(p, tail, atMost) {
+	p = c.planWithoutCall(tail, target)
+	if p.after <= target || !c.wantsSummary(p, tail, atMost) {
 		return p, nil
 	}
-	if made, err := t.summarize(ctx); !made {
+	if made, err := c.summarize(ctx); !made {
 		return p, err
 	}
-	p = t.drain(tail, target)
+	p = c.planWithoutCall(tail, target)
 	p.fresh = true
 	return p, nil
 }
 
-// prune plans with layers 2 and 3.
-func (t *turn) prune(tail int) plan {
-	w := t.Conversation.Window()
-	edit := w.Prune(t.Context.Pruning, tail)
+// prune plans to snip and stub old results.
+func (c compactor) prune(tail int) plan {
+	w := c.Conversation.Window()
+	edit := w.Prune(c.Context.Pruning, tail)
 	return plan{edit: edit, after: w.After(edit)}
 }
 
-// drain plans with all that needs no model call, a summary that is ready included.
-func (t *turn) drain(tail, target int) plan {
-	p, w := t.prune(tail), t.Conversation.Window()
-	if p.after > target && w.Draft() != nil && t.Context.Summaries {
-		if collapsed := t.collapse(w, w.Draft(), tail); collapsed.after < p.after {
+// planWithoutCall plans with pruning, and with a summary if one is ready.
+func (c compactor) planWithoutCall(tail, target int) plan {
+	p := c.prune(tail)
+	w := c.Conversation.Window()
+	if p.after > target && w.Draft() != nil && c.Context.Summaries {
+		if collapsed := c.collapse(w, w.Draft(), tail); collapsed.after < p.after {
 			return collapsed
 		}
 	}
 	return p
 }
 
-func (t *turn) collapse(w *window.Window, draft *transcript.Draft, tail int) plan {
-	facts := t.Conversation.Facts()
-	keep := window.Survivors{Todos: facts.Todos, Changed: facts.Changed, Loaded: facts.Loaded, WordTokens: t.limits().Words}
+func (c compactor) collapse(w *window.Window, draft *transcript.Draft, tail int) plan {
+	facts := c.Conversation.Facts()
+	keep := window.Survivors{Todos: facts.Todos, Changed: facts.Changed, Loaded: facts.Loaded, WordTokens: c.limits.Words}
 	if facts.Briefing != nil {
 		keep.Briefing = prompt.Recap(facts.Briefing)
 	}
-	edit := w.Collapse(draft, keep, t.Context.Pruning, tail)
+	edit := w.Collapse(draft, keep, c.Context.Pruning, tail)
 	return plan{edit: edit, after: w.After(edit)}
 }
 
 // wantsSummary reports whether a new summary would do enough better than p.
-func (t *turn) wantsSummary(p plan, tail, atMost int) bool {
-	if !t.canSummarize() {
+func (c compactor) wantsSummary(p plan, tail, atMost int) bool {
+	if !c.canSummarize() {
 		return false
 	}
-	w, limits := t.Conversation.Window(), t.limits()
-	draft := w.Imagine(limits.Summary)
+	w := c.Conversation.Window()
+	draft := w.Imagine(c.limits.Summary)
 	if held := w.Draft(); held != nil && len(held.Text) > len(draft.Text) {
-		draft.Text = held.Text // this model writes more than it is asked to
+		draft.Text = held.Text // This model writes more than it is asked to.
 	}
-	hoped := t.collapse(w, draft, tail).after
-	return hoped <= atMost && p.after-hoped >= min(limits.Trigger, p.after)*worthASummary/100
+	hoped := c.collapse(w, draft, tail).after
+	return hoped <= atMost && p.after-hoped >= min(c.limits.Trigger, p.after)*worthASummary/100
 }
 
 // prepareCollapse starts a summary in the background, if stubs will not be
 // enough by the time that the context reaches the trigger.
-func (t *turn) prepareCollapse(ctx context.Context) {
-	if !t.Context.Collapse || !t.canSummarize() || t.summaries.prepared {
+func (c compactor) prepareCollapse(ctx context.Context) {
+	if !c.Context.Collapse || !c.canSummarize() || c.summaries.prepared {
 		return
 	}
-	limits := t.limits()
-	toCome := limits.Trigger - t.Conversation.Tokens()
-	tail, target := max(0, limits.Tail-toCome), limits.Target-toCome
-	if p := t.drain(tail, target); p.after > target && t.wantsSummary(p, tail, limits.Trigger-limits.Trigger*worthAtTrigger/100-toCome) && t.preCompact(ctx, "auto", "") {
-		t.summaries.start(t.Agent, t.summaryJob(""))
+	toCome := c.limits.Trigger - c.Conversation.Tokens()
+	tail := max(0, c.limits.Tail-toCome)
+	target := c.limits.Target - toCome
+	atMost := c.limits.Trigger - c.limits.Trigger*worthAtTrigger/100 - toCome
+	if p := c.planWithoutCall(tail, target); p.after > target && c.wantsSummary(p, tail, atMost) && c.preCompact(ctx, "auto", "") {
+		c.summaries.start(c.Agent, c.summaryJob(""))
 	}
 }
 
-// squeeze is for a context that is about to overflow. It gives up the tail, and
-// then the newest results, before it gives up the turn.
-func (t *turn) squeeze(ctx context.Context, maySummarize bool) error {
-	limits := t.limits()
-	forced, blocking := limits.Forced, limits.Blocking
+// forceFit shrinks a context that is about to overflow. It cuts into the tail, and then
+// into the newest results, before it ends the turn.
+func (c compactor) forceFit(ctx context.Context, maySummarize bool) error {
+	forced, blocking := c.limits.Forced, c.limits.Blocking
 	if !maySummarize {
-		forced, blocking = 0, 0 // which no summary can reach
+		forced, blocking = 0, 0 // No summary can reach that size.
 	}
-	p, err := t.bestPlan(ctx, limits.Tail, forced)
-	if err == nil && p.after >= limits.Forced {
+	p, err := c.bestPlan(ctx, c.limits.Tail, forced)
+	if err == nil && p.after >= c.limits.Forced {
 		fresh := p.fresh
-		p, err = t.bestPlan(ctx, 0, blocking)
+		p, err = c.bestPlan(ctx, 0, blocking)
 		p.fresh = p.fresh || fresh
 	}
 	if err != nil {
 		return err
 	}
-	if w := t.Conversation.Window(); p.after >= limits.Blocking && t.Context.Microcompact {
-		p.edit = w.Shed(p.edit, limits.Forced)
+	if w := c.Conversation.Window(); p.after >= c.limits.Blocking && c.Context.Microcompact {
+		p.edit = w.Shed(p.edit, c.limits.Forced)
 		p.after = w.After(p.edit)
-		if p.after >= limits.Forced {
-			p.after = limits.Blocking // the model would only lose each new result unseen
+		if p.after >= c.limits.Forced {
+			p.after = c.limits.Blocking // Otherwise each new result would be cut before the model saw it.
 		} else {
-			t.warn("the newest input or results do not fit the context window; the model sees part, and can recall the rest")
+			c.warn("the newest input or results do not fit the context window; the model sees part, and can recall the rest")
 		}
 	}
-	if p.after >= limits.Blocking {
-		return end(message.BlockingLimit, "%s", t.explainFull())
+	if p.after >= c.limits.Blocking {
+		return end(message.BlockingLimit, "%s", c.explainFull())
 	}
-	return t.apply(p)
+	return c.apply(p)
 }
 
-func (t *turn) explainFull() string {
+func (c compactor) explainFull() string {
 	var largest []string
-	shares := t.Conversation.Window().Shares()
+	shares := c.Conversation.Window().Shares()
 	for _, share := range shares[:min(3, len(shares))] {
 		largest = append(largest, fmt.Sprintf("%s (%d)", share.Part, share.Tokens))
 	}
-	text := fmt.Sprintf("the context is full, at %d of %d tokens, mostly %s", t.Conversation.Tokens(), t.model().Window, strings.Join(largest, ", "))
-	if !t.Context.Summaries {
+	text := fmt.Sprintf("the context is full, at %d of %d tokens, mostly %s", c.Conversation.Tokens(), c.model.Window, strings.Join(largest, ", "))
+	if !c.Context.Summaries {
 		text += ", and summaries are turned off"
-	} else if t.summaries.failures >= maxFailedSummaries {
+	} else if c.summaries.failures >= maxFailedSummaries {
 		text += ", and summaries keep failing"
 	}
 	return text + "; shorten those, use /compact or /clear, or pick a model with a larger window"
 }
 
-func (t *turn) apply(p plan) error { return t.applyAs(p, &message.Compaction{}) }
+func (c compactor) apply(p plan) error { return c.applyAs(p, &message.Compaction{}) }
 
-func (t *turn) applyAs(p plan, c *message.Compaction) error {
-	c.TokensBefore, c.TokensAfter = t.Conversation.Tokens(), p.after
+func (c compactor) applyAs(p plan, report *message.Compaction) error {
+	report.TokensBefore = c.Conversation.Tokens()
+	report.TokensAfter = p.after
 	topic := message.TopicHistoryEdit
 	if len(p.edit.Snips) > 0 {
-		c.Layers = append(c.Layers, message.Snip)
+		report.Layers = append(report.Layers, message.Snip)
 	}
 	if len(p.edit.Stubs) > 0 {
-		c.Layers = append(c.Layers, message.Microcompact)
+		report.Layers = append(report.Layers, message.Microcompact)
 	}
 	if p.edit.Summary != nil {
 		layer := message.Collapse
 		if p.fresh {
 			layer = message.Autocompact
 		}
-		t.summaryUsed = t.Conversation.Window().Draft().Text
+		*c.summaryUsed = c.Conversation.Window().Draft().Text
 		topic = message.TopicCompactBoundary
-		c.Layers = append(c.Layers, layer)
+		report.Layers = append(report.Layers, layer)
 	}
 	// Summaries that cannot get clear of the limit would follow one another.
-	t.summaries.futile = p.after >= t.limits().Forced && (t.summaries.futile || p.edit.Summary != nil)
-	t.summaries.prepared = false
-	t.Log.Debug("edit", "layers", c.Layers, "before", c.TokensBefore, "after", c.TokensAfter)
+	c.summaries.futile = p.after >= c.limits.Forced && (c.summaries.futile || p.edit.Summary != nil)
+	c.summaries.prepared = false
+	c.Log.Debug("edit", "layers", report.Layers, "before", report.TokensBefore, "after", report.TokensAfter)
 	note := transcript.Note(topic, transcript.State{Edit: &p.edit})
-	note.Compaction = c
-	return t.Conversation.Record(note)
+	note.Compaction = report
+	return c.Conversation.Record(note)
 }

@@ -30,7 +30,7 @@ func (t *turn) decide(ctx context.Context, reply *reply, calls []*call) (message
 	case reply.Stop == message.StopMaxTokens:
 		return t.resumeCutReply()
 	case len(calls) > 0:
-		t.tried.once = setback{}
+		t.tried.sinceProgress = attempts{}
 		if t.isGuided() {
 			t.guidance.observe(calls)
 		}
@@ -86,22 +86,22 @@ func (t *turn) conclude(ctx context.Context) (message.Transition, error) {
 		t.warn(fmt.Sprintf("a Stop hook still objects after %d rounds; ending the turn", maxObjections))
 		return "", nil
 	}
-	if t.pace.wantsMore(t.TokenBudget) {
+	if t.progress.wantsMore(t.TokenBudget) {
 		return message.TokenBudgetContinuation, t.tell(fmt.Sprintf(
 			"The user set a budget of %d tokens for this work, and you have written %d. Keep going where more would really help.",
-			t.TokenBudget, t.pace.written))
+			t.TokenBudget, t.progress.written))
 	}
 	return "", nil
 }
 
-// A pace follows the model's output against the user's token budget.
-type pace struct {
+// A tokenProgress follows the model's output against the user's token budget.
+type tokenProgress struct {
 	written   int
 	lastNudge int // what had been written by then
 	idle      int // nudges in a row that added little
 }
 
-func (p *pace) wantsMore(budget int) bool {
+func (p *tokenProgress) wantsMore(budget int) bool {
 	const little, maxIdle = 500, 2
 	if p.lastNudge > 0 && p.written-p.lastNudge < little {
 		p.idle++

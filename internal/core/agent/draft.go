@@ -15,7 +15,7 @@ import (
 
 const (
 	maxSummaryShrinks = 2
-	// Without its tags, less than this many bytes is chatter and no summary.
+	// A reply with no tags counts as a summary only if it has this many bytes.
 	leastUntagged = 300
 )
 
@@ -34,15 +34,15 @@ type writer struct {
 	cheaper bool             // it is the compactModel
 }
 
-func (t *turn) summaryJob(focus string) summaryJob {
-	job := summaryJob{window: t.Conversation.Window(), focus: focus, size: t.limits().Summary, retries: retryPolicy{maxRetries: t.MaxRetries}}
-	if cheaper := t.CompactModel; cheaper != nil && cheaper.Name() != t.model().Name() {
+func (c compactor) summaryJob(focus string) summaryJob {
+	job := summaryJob{window: c.Conversation.Window(), focus: focus, size: c.limits.Summary, retries: retryPolicy{maxRetries: c.MaxRetries}}
+	if cheaper := c.CompactModel; cheaper != nil && cheaper.Name() != c.model.Name() {
 		job.writers = append(job.writers, writer{request: provider.Request{Model: *cheaper}, cheaper: true})
 	}
 	// Any change of model, effort or thinking would lose the cache.
-	same := provider.Request{Model: t.model(), Effort: t.Effort, Thinking: t.Thinking, TaskBudget: t.TaskBudget}
+	same := provider.Request{Model: c.model, Effort: c.Effort, Thinking: c.Thinking, TaskBudget: c.TaskBudget}
 	job.writers = append(job.writers, writer{request: same, cached: true})
-	for _, model := range t.Fallbacks {
+	for _, model := range c.Fallbacks {
 		job.writers = append(job.writers, writer{request: provider.Request{Model: model}})
 	}
 	return job
@@ -75,13 +75,15 @@ func (a *Agent) draftWith(ctx context.Context, job summaryJob, w writer) error {
 	room := model.Window - min(model.Window/10, 16_000)
 	for shrinks := 0; ; shrinks++ {
 		asked, through := job.window.SummaryRequest(model.Provider, job.focus, job.size, room)
-		req, tokens := w.request, min(room, job.window.Tokens())
+		req := w.request
+		tokens := min(room, job.window.Tokens())
 		req.System = asked.System
 		req.Tools = asked.Tools
 		req.Messages = asked.Messages
 		req.MaxTokens = min(model.MaxOutput, usualMaxTokens, max(model.Window-tokens, leastMaxTokens))
 		if w.cached {
-			req.CachePoints, req.CacheKey = asked.CachePoints, a.Conversation.Log.ID
+			req.CachePoints = asked.CachePoints
+			req.CacheKey = a.Conversation.Log.ID
 		}
 		err := a.write(ctx, &req, job.retries, through)
 		fault, ok := errors.AsType[*provider.Error](err)
@@ -101,7 +103,7 @@ func (a *Agent) draftWith(ctx context.Context, job summaryJob, w writer) error {
 
 // write makes one request for a summary, and logs what comes of it.
 func (a *Agent) write(ctx context.Context, req *provider.Request, retries retryPolicy, through string) error {
-	reply, err := a.fetch(ctx, req, retries, deaf{})
+	reply, err := a.fetch(ctx, req, retries, nopListener{})
 	draft := &transcript.Draft{Through: through}
 	if err == nil {
 		draft.Text, err = a.summaryIn(reply)
@@ -148,8 +150,8 @@ func (a *Agent) summaryIn(reply *reply) (string, error) {
 	return text, nil
 }
 
-// deaf is the listener for a reply that no client sees.
-type deaf struct{}
+// nopListener is the listener for a reply that no client sees.
+type nopListener struct{}
 
-func (deaf) hear(message.Delta) error { return nil }
-func (deaf) forget()                  {}
+func (nopListener) receive(message.Delta) error { return nil }
+func (nopListener) withdraw()                   {}

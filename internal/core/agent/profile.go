@@ -41,7 +41,8 @@ type profile struct {
 // profiledRound is [turn.round], and then says where the time went if the user wants that.
 func (t *turn) profiledRound(ctx context.Context) (message.Transition, error) {
 	if t.Profile {
-		now, number := t.Conversation.Now, t.result.Rounds+1
+		now := t.Conversation.Now
+		number := t.result.Rounds + 1
 		t.profile = &profile{now: now, phase: inContext, since: now(), spent: map[phase]time.Duration{}}
 		defer func() {
 			t.emit(message.Event{Type: message.NoticeGiven, Text: fmt.Sprintf("round %d took %s", number, t.profile.report())})
@@ -80,7 +81,7 @@ func (p *profile) report() string {
 	var parts []string
 	for _, name := range []phase{inContext, inEncoding, inFirstByte, inStreaming, inRetries, inHooks, inPermission, inTools, inOther} {
 		if spent, entered := p.spent[name]; entered || name != inRetries {
-			total = total + spent
+			total += spent
 			parts = append(parts, fmt.Sprintf("%s %.1f", name, spent.Seconds()*1000))
 		}
 	}
@@ -103,12 +104,12 @@ type timedListener struct {
 	profile *profile
 }
 
-func (l timedListener) hear(delta message.Delta) error {
+func (l timedListener) receive(delta message.Delta) error {
 	l.profile.enter(inStreaming)
-	return l.listener.hear(delta)
+	return l.listener.receive(delta)
 }
 
-func (l timedListener) forget() {
+func (l timedListener) withdraw() {
 	l.profile.enter(inRetries)
-	l.listener.forget()
+	l.listener.withdraw()
 }

@@ -16,7 +16,7 @@ const maxOverflows = 6
 
 // recoveries are what a turn has tried so far, so that none of them can loop.
 type recoveries struct {
-	once           setback
+	sinceProgress  attempts
 	escalated      bool
 	cutReplies     int
 	pauses         int
@@ -26,9 +26,9 @@ type recoveries struct {
 	affordable     int // the max_tokens that a rate limit or the credit allows, or 0
 }
 
-// A setback holds what is tried once, until the model gets somewhere again. Only
-// a round of tool calls counts for that, or a Stop hook could keep a failure going.
-type setback struct {
+// attempts are the recoveries tried since the model last made progress. Only a round of
+// tool calls counts as progress, or else a Stop hook could keep a failure going.
+type attempts struct {
 	nudged, compacted, thinkingDropped bool
 	overflows, malformed               int
 }
@@ -54,12 +54,12 @@ func (t *turn) recoverFrom(ctx context.Context, err error) (message.Transition, 
 	case provider.MalformedCall:
 		return t.correctCall(fault)
 	case provider.BadSignature:
-		if !t.tried.once.thinkingDropped {
-			t.tried.once.thinkingDropped = true
+		if !t.tried.sinceProgress.thinkingDropped {
+			t.tried.sinceProgress.thinkingDropped = true
 			return t.repair(transcript.Edit{})
 		}
 	case provider.BadImage:
-		// There is one retry, so no image may stay: any could be the one.
+		// The service does not say which image it refused, so all of them go.
 		if edit := w.DropMedia(false); len(edit.Stubs) > 0 {
 			t.warn("removed the images and documents from the conversation, as the service refused one: " + fault.Detail)
 			return t.repair(edit)
@@ -87,8 +87,8 @@ func (t *turn) fallBack(fault *provider.Error) (message.Transition, error) {
 
 // correctCall tells the model of a call that the service threw away.
 func (t *turn) correctCall(fault *provider.Error) (message.Transition, error) {
-	t.tried.once.malformed++
-	if t.tried.once.malformed > maxMalformed {
+	t.tried.sinceProgress.malformed++
+	if t.tried.sinceProgress.malformed > maxMalformed {
 		return "", fault
 	}
 	return message.RepairRetry, t.tell("Your last tool call could not be parsed, so nothing was run. " +
@@ -125,56 +125,43 @@ func (t *turn) recoverFromOverflow(ctx context.Context, fault *provider.Error) (
 // shrink makes the next request smaller than the one that met fault, for which the
 // window was taken to be assumed.
 func (t *turn) shrink(ctx context.Context, fault *provider.Error, assumed int) (message.Transition, error) {
-	limits := t.limits()
+	c := t.compactor()
+	limits := c.limits
 	tokens := t.Conversation.Tokens()
-	tried := &t.tried.once
+	tried := &t.tried.sinceProgress
 	tried.overflows++
 	if tried.overflows > maxOverflows {
 		return "", &ending{message.PromptTooLong, fault}
 	}
-	if t.model().Window < assumed && tokens < limits.Forced { // it was max_tokens that did not fit
+	if t.model().Window < assumed && tokens < limits.Forced { // Only max_tokens was too large.
 		return message.CollapseDrainRetry, nil
 	}
 	for _, tail := range []int{limits.Tail, 0} {
-		if p := t.drain(tail, limits.Target); p.after < min(limits.Forced, tokens) {
-			return message.CollapseDrainRetry, t.apply(p)
+		if p := c.planWithoutCall(tail, limits.Target); p.after < min(limits.Forced, tokens) {
+			return message.CollapseDrainRetry, c.apply(p)
 		}
 	}
 	if !tried.compacted {
 		tried.compacted = true
-		if made, err := t.summarizeAll(ctx); made || err != nil {
+		if made, err := c.summarizeAll(ctx); made || err != nil {
 			return message.ReactiveCompactRetry, err
 		}
 	}
 	if tokens < limits.Blocking {
 		return "", &ending{message.PromptTooLong, fault}
 	}
-	if err := t.squeeze(ctx, false); !isEnding(err, message.BlockingLimit) {
+	if err := c.forceFit(ctx, false); !isEnding(err, message.BlockingLimit) {
 		return message.CollapseDrainRetry, err
 	}
-	return "", &ending{message.PromptTooLong, fmt.Errorf("%s (%w)", t.explainFull(), withoutRemedy(fault))}
+	return "", &ending{message.PromptTooLong, fmt.Errorf("%s (%w)", c.explainFull(), withoutRemedy(fault))}
 }
 
-// summarizeAll replaces all but the last exchange, if that is worth a summary.
-func (t *turn) summarizeAll(ctx context.Context) (made bool, err error) {
-	if err := t.summaries.await(ctx, t.Agent); err != nil {
-		return false, err
-	}
-	if tokens := t.Conversation.Tokens(); !t.wantsSummary(plan{after: tokens}, 0, tokens) {
-		return false, nil
-	}
-	if made, err = t.summarize(ctx); !made {
-		return false, err
-	}
-	return true, t.apply(t.allButLastExchange())
-}
-
-// noteLowering spares later requests the fault that a lower max_tokens got past. An
+// noteLowering keeps the lower max_tokens that got past a fault for later requests. An
 // account's limits may be raised at any time, so they hold only for the turn.
 func (t *turn) noteLowering(fault *provider.Error, maxTokens int) error {
 	if fault.Kind == provider.RateLimit || fault.Kind == provider.Billing {
 		t.tried.affordable = maxTokens
-		t.tried.escalated = true // a reply that is cut off could get no more room
+		t.tried.escalated = true // A reply that is cut off cannot get more room.
 		return nil
 	}
 	return t.learn(fault)
@@ -195,7 +182,8 @@ func (t *turn) learn(fault *provider.Error) error {
 	case fault.Kind == provider.InvalidRequest:
 		limit.MaxOutput = fault.MaxTokens
 	case fault.Window > 0:
-		limit.Window, limit.Assumed = fault.Window, chosen.Window
+		limit.Window = fault.Window
+		limit.Assumed = chosen.Window
 	default:
 		t.guessWindow(max(leastWindow, t.Conversation.Tokens()*8/10))
 		return nil
@@ -207,7 +195,8 @@ func (t *turn) learn(fault *provider.Error) error {
 // as its count of tokens shows. No tokeniser comes out so far below the estimate.
 func (t *turn) noticeCutPrompt(reply *reply) {
 	const leastSent = 3000
-	kept, sent := reply.Usage.Prompt(), t.Conversation.Estimate()
+	kept := reply.Usage.Prompt()
+	sent := t.Conversation.Estimate()
 	if t.cutPromptNoticed || kept == 0 || sent < leastSent || kept > sent*55/100 {
 		return
 	}

@@ -16,13 +16,13 @@ func (t *turn) isUsable(reply *reply, req *provider.Request) bool {
 	switch reply.Stop {
 	case message.StopRefusal, message.StopSchemaFailed, message.StopWindowFull:
 		return false
-	case message.StopMaxTokens: // unless asking again would give it more room
+	case message.StopMaxTokens: // It is usable unless asking again would give it more room.
 		return t.tried.escalated || t.maxTokens(true) <= req.MaxTokens
 	}
 	return !reply.isEmpty()
 }
 
-// reject pays for a reply that is not usable, and says what happens instead.
+// reject bills a reply that is not usable, and says what happens instead.
 func (t *turn) reject(ctx context.Context, reply *reply) (message.Transition, error) {
 	t.result.Stop = reply.Stop
 	if err := t.bill(reply); err != nil {
@@ -42,12 +42,12 @@ func (t *turn) reject(ctx context.Context, reply *reply) (message.Transition, er
 		t.tried.escalated = true
 		return message.MaxOutputTokensEscalate, nil
 	}
-	if t.tried.once.nudged {
+	if t.tried.sinceProgress.nudged {
 		t.warn("the model gave an empty reply twice")
 		t.result.Text = ""
 		return "", nil
 	}
-	t.tried.once.nudged = true
+	t.tried.sinceProgress.nudged = true
 	return message.EmptyReplyRetry, t.tell("Your reply was empty. Go on with the work, or give your answer.")
 }
 
@@ -67,7 +67,7 @@ func (t *turn) mayBeCut(req *provider.Request, reply *reply) bool {
 		return false
 	}
 	kept := reply.Usage.Prompt()
-	nearlyFull := t.limits().Forced
+	nearlyFull := t.compactor().limits.Forced
 	isConversation := slices.ContainsFunc(req.Messages, func(m *provider.Message) bool { return m.Role == message.Assistant })
 	return kept == req.Model.Window || isConversation && kept >= nearlyFull && t.Conversation.Tokens() < nearlyFull
 }

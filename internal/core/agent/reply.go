@@ -24,10 +24,10 @@ type reply struct {
 
 // A listener follows a reply as it streams.
 type listener interface {
-	// hear returns an error to stop the reply.
-	hear(message.Delta) error
-	// forget withdraws all that was heard.
-	forget()
+	// receive returns an error to stop the reply.
+	receive(message.Delta) error
+	// withdraw takes back all that was received.
+	withdraw()
 }
 
 // attempt makes one request. The reply is never nil.
@@ -69,7 +69,7 @@ func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.
 		// A server may ignore the limit. A second call could only guess at the result of the first.
 		if req.OneCall && delta.Type == message.BlockStart && len(r.content.Calls()) > 0 && !delta.Block.IsThinking() {
 			r.Stop = message.StopToolUse
-			return l.hear(message.Delta{Type: message.ReplyEnd, Reply: new(r.Reply)})
+			return l.receive(message.Delta{Type: message.ReplyEnd, Reply: new(r.Reply)})
 		}
 		if delta.Reply != nil {
 			r.Reply = *delta.Reply
@@ -88,9 +88,10 @@ func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.
 			if delta.Block, err = storable(*delta.Block); err != nil {
 				return err
 			}
-			r.content, open = append(r.content, *delta.Block), nil
+			r.content = append(r.content, *delta.Block)
+			open = nil
 		}
-		if err := l.hear(delta); err != nil {
+		if err := l.receive(delta); err != nil {
 			return err
 		}
 		if delta.Type == message.ReplyEnd && r.Stop == "" {
@@ -103,20 +104,22 @@ func (r *reply) collect(ctx context.Context, p provider.Provider, req *provider.
 	return nil
 }
 
-// storable keeps out of the log JSON that could not be read back from it.
+// storable returns a block without any JSON that could not be read back from the log.
 func storable(b message.Block) (*message.Block, error) {
 	if b.Raw != nil && !isShallowObject(b.Raw) {
 		return nil, fmt.Errorf("the service sent a %.40q block that cannot be stored; try again, or try another model", b.Type)
 	}
 	if len(b.Input) > 0 && !isShallowObject(b.Input) {
-		b.Input, b.BadInput = json.RawMessage("{}"), string(b.Input)
+		b.BadInput = string(b.Input)
+		b.Input = json.RawMessage("{}")
 	}
 	return &b, nil
 }
 
 func isShallowObject(raw json.RawMessage) bool {
 	const maxDepth = 100
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(raw) && depth <= maxDepth; i++ {
 		switch c := raw[i]; {
 		case c == '\\':
@@ -168,32 +171,32 @@ func (a *Agent) charge(topic string, reply message.Reply) error {
 	return a.Conversation.Record(note)
 }
 
-// A screen passes a reply on to clients, and its calls to the scheduler.
-type screen struct {
+// A broadcaster passes a reply on to clients, and its calls to the scheduler.
+type broadcaster struct {
 	*Agent
 	calls *scheduler
 	watch *watch // nil for a model that needs none
-	heard bool
+	sent  bool
 }
 
-func (s *screen) hear(delta message.Delta) error {
-	if s.watch != nil {
-		if err := s.watch.check(delta); err != nil {
+func (b *broadcaster) receive(delta message.Delta) error {
+	if b.watch != nil {
+		if err := b.watch.check(delta); err != nil {
 			return err
 		}
 	}
-	s.heard = true
-	s.emit(message.Event{Type: message.ReplyStreamed, Delta: &delta, Label: s.calls.labelDelta(delta)})
+	b.sent = true
+	b.emit(message.Event{Type: message.ReplyStreamed, Delta: &delta, Label: b.calls.labelDelta(delta)})
 	if delta.Type == message.BlockEnd && delta.Block.Type == message.ToolUseBlock {
-		s.calls.offer(*delta.Block)
+		b.calls.offer(*delta.Block)
 	}
 	return nil
 }
 
-func (s *screen) forget() {
-	s.calls.discard()
-	if s.heard {
-		s.heard = false
-		s.emit(message.Event{Type: message.ReplyWithdrawn})
+func (b *broadcaster) withdraw() {
+	b.calls.discard()
+	if b.sent {
+		b.sent = false
+		b.emit(message.Event{Type: message.ReplyWithdrawn})
 	}
 }

@@ -75,7 +75,7 @@ func (a *Agent) fetch(ctx context.Context, req *provider.Request, policy retryPo
 		if err == nil || ctx.Err() != nil {
 			return r, err
 		}
-		l.forget()
+		l.withdraw()
 		failed := a.Conversation.Now()
 		if fault, ok := errors.AsType[*provider.Error](err); ok {
 			r.takeBill(fault, req.Model)
@@ -142,7 +142,7 @@ func (a *Agent) prepareRetry(ctx context.Context, req *provider.Request, policy 
 func (p *retryPolicy) lower(asked int, fault *provider.Error) int {
 	fits := fault.MaxTokens
 	if fault.OverWholeLimit() {
-		if p.counted > 0 && fault.Tokens >= p.counted { // this service counts only the prompt
+		if p.counted > 0 && fault.Tokens >= p.counted { // This service counts only the prompt.
 			return 0
 		}
 		p.counted = fault.Tokens

@@ -72,7 +72,7 @@ func runWithHook(t *testing.T, objections int, script ...modeltest.Step) (o outc
 	}
 	input := transcript.Record{Message: message.Message{Kind: message.User, Content: message.Content{message.Text("go")}}}
 	o.Result = a.Turn(t.Context(), agent.Settings{Concurrency: 1, Context: agent.Context{Summaries: true}}, input)
-	a.Rest()
+	a.StopBackground()
 	check(t, c.Log.Close())
 	check(t, server.Close())
 	o.requests = server.Requests()

@@ -11,19 +11,19 @@ import (
 
 const maxFailedSummaries = 3
 
-// summaries is the state of layers 4 and 5, which lasts from turn to turn.
+// summaries is the state of the attempts to summarise, which lasts from turn to turn.
 type summaries struct {
 	failures int  // in a row
 	futile   bool // the last one left the context nearly full
 	prepared bool // one was started in the background since the last edit
 
-	// The one in the background sends its outcome once.
+	// These are set while a summary is being written in the background.
 	outcome chan error
 	cancel  context.CancelFunc
 }
 
-func (t *turn) canSummarize() bool {
-	return t.Context.Summaries && t.summaries.failures < maxFailedSummaries && !t.summaries.futile
+func (c compactor) canSummarize() bool {
+	return c.Context.Summaries && c.summaries.failures < maxFailedSummaries && !c.summaries.futile
 }
 
 func (s *summaries) start(a *Agent, job summaryJob) {
@@ -60,7 +60,8 @@ func (s *summaries) stop() {
 	if s.outcome != nil {
 		s.cancel()
 		<-s.outcome
-		s.outcome, s.prepared = nil, false
+		s.outcome = nil
+		s.prepared = false
 	}
 }
 
@@ -75,21 +76,21 @@ func (s *summaries) count(a *Agent, err error) {
 	}
 }
 
-// Rest ends the agent's work in the background. No turn may be running.
-func (a *Agent) Rest() { a.summaries.stop() }
+// StopBackground ends the agent's work in the background. No turn may be running.
+func (a *Agent) StopBackground() { a.summaries.stop() }
 
 // summarize gets a summary while the turn waits, and reports whether it did. The
 // error is one that ends the turn, which a failed summary does not.
-func (t *turn) summarize(ctx context.Context) (made bool, err error) {
-	if !t.preCompact(ctx, "auto", "") {
+func (c compactor) summarize(ctx context.Context) (made bool, err error) {
+	if !c.preCompact(ctx, "auto", "") {
 		return false, nil
 	}
-	t.emit(message.Event{Type: message.SummaryAwaited})
-	err = t.draft(ctx, t.summaryJob(""))
+	c.emit(message.Event{Type: message.SummaryAwaited})
+	err = c.draft(ctx, c.summaryJob(""))
 	if _, fatal := errors.AsType[*conversation.LogError](err); fatal || isEnding(err, message.BudgetExhausted) || err != nil && ctx.Err() != nil {
 		return false, err
 	}
-	t.summaries.count(t.Agent, err)
+	c.summaries.count(c.Agent, err)
 	return err == nil, nil
 }
 
@@ -97,8 +98,9 @@ func (t *turn) summarize(ctx context.Context) (made bool, err error) {
 // asked. It returns nil if the conversation is too short to gain by one.
 func (a *Agent) Compact(ctx context.Context, settings Settings, focus string) (*message.Compaction, error) {
 	t := &turn{Agent: a, Settings: settings}
+	c := t.compactor()
 	w := a.Conversation.Window()
-	if atBest := t.collapse(w, w.Imagine(0), 0); atBest.edit.Summary == nil || atBest.after >= w.Tokens() {
+	if atBest := c.collapse(w, w.Imagine(0), 0); atBest.edit.Summary == nil || atBest.after >= w.Tokens() {
 		return nil, nil
 	}
 	if !t.preCompact(ctx, "manual", focus) {
@@ -106,14 +108,14 @@ func (a *Agent) Compact(ctx context.Context, settings Settings, focus string) (*
 	}
 	a.summaries.stop()
 	a.emit(message.Event{Type: message.SummaryAwaited})
-	if err := a.draft(ctx, t.summaryJob(focus)); err != nil && ctx.Err() != nil {
+	if err := a.draft(ctx, c.summaryJob(focus)); err != nil && ctx.Err() != nil {
 		return nil, end(message.AbortedStreaming, "interrupted")
 	} else if err != nil {
 		return nil, fmt.Errorf("no summary was made, and the conversation is as it was: %w", err)
 	}
 	a.summaries.failures = 0
 	compaction := &message.Compaction{Manual: true}
-	if err := t.applyAs(t.allButLastExchange(), compaction); err != nil {
+	if err := c.applyAs(c.allButLastExchange(), compaction); err != nil {
 		return nil, err
 	}
 	t.postCompact(ctx, "manual")
@@ -121,9 +123,23 @@ func (a *Agent) Compact(ctx context.Context, settings Settings, focus string) (*
 }
 
 // allButLastExchange plans to use the summary that has just been made.
-func (t *turn) allButLastExchange() plan {
-	w := t.Conversation.Window()
-	p := t.collapse(w, w.Draft(), 0)
+func (c compactor) allButLastExchange() plan {
+	w := c.Conversation.Window()
+	p := c.collapse(w, w.Draft(), 0)
 	p.fresh = true
 	return p
+}
+
+// summarizeAll replaces all but the last exchange, if that is worth a summary.
+func (c compactor) summarizeAll(ctx context.Context) (made bool, err error) {
+	if err := c.summaries.await(ctx, c.Agent); err != nil {
+		return false, err
+	}
+	if tokens := c.Conversation.Tokens(); !c.wantsSummary(plan{after: tokens}, 0, tokens) {
+		return false, nil
+	}
+	if made, err = c.summarize(ctx); !made {
+		return false, err
+	}
+	return true, c.apply(c.allButLastExchange())
 }

@@ -31,8 +31,8 @@ type turn struct {
 	guidance         guidance
 	news             []transcript.Record // for the model, once the calls have their results
 	halt             error               // a hook has ended the turn
-	summaryUsed      string              // hooks have yet to hear of it
-	pace             pace
+	summaryUsed      string              // a summary that hooks have yet to be told of
+	progress         tokenProgress
 	profile          *profile // of this round, if the user wants one
 }
 
@@ -67,7 +67,7 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	if err := t.steer(); err != nil {
 		return "", err
 	}
-	if err := t.makeRoom(ctx); err != nil {
+	if err := t.compactor().makeRoom(ctx, t.last == message.NextTurn); err != nil {
 		return "", err
 	}
 	t.postCompact(ctx, "auto")
@@ -78,8 +78,8 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	calls := newScheduler(ctx, t)
 	defer calls.discard()
 	req := t.request()
-	screen := &screen{Agent: t.Agent, calls: calls, watch: t.guide(req)}
-	reply, err := t.stream(ctx, req, screen)
+	listener := &broadcaster{Agent: t.Agent, calls: calls, watch: t.guide(req)}
+	reply, err := t.stream(ctx, req, listener)
 	cut, _ := errors.AsType[*lapseError](err)
 	switch {
 	case cut != nil:
@@ -89,14 +89,14 @@ func (t *turn) round(ctx context.Context) (message.Transition, error) {
 	case err != nil:
 		return t.recoverFrom(ctx, err)
 	case t.mayBeCut(req, reply):
-		screen.forget()
+		listener.withdraw()
 		return t.recoverFromCut(ctx, reply)
 	case !t.isUsable(reply, req):
-		screen.forget()
+		listener.withdraw()
 		return t.reject(ctx, reply)
 	}
 	if lapse := t.vet(req, reply); lapse != 0 {
-		screen.forget()
+		listener.withdraw()
 		if err := t.bill(reply); err != nil {
 			return "", err
 		}
@@ -122,7 +122,7 @@ func (t *turn) afterCalls(ctx context.Context, calls []*call) error {
 }
 
 func (t *turn) takeInbox(ctx context.Context) error {
-	if t.last == message.PauseTurn { // the service must get its own reply back last
+	if t.last == message.PauseTurn { // The service's own reply must be the last message.
 		return nil
 	}
 	for _, r := range t.Inbox(ctx) {
@@ -187,7 +187,7 @@ func (t *turn) recordReply(reply *reply) error {
 		return err
 	}
 	t.result.Rounds++
-	t.pace.written += reply.Usage.Output
+	t.progress.written += reply.Usage.Output
 	if t.last != message.MaxOutputTokensRecovery {
 		t.result.Text = ""
 	}

@@ -22,13 +22,18 @@ type runner = func(context.Context, Host, string) (Outcome, error)
 
 // BuiltIn returns the commands that every conversation has.
 func BuiltIn() Registry {
-	const local, instant, prompt, screen = message.LocalCommand, message.InstantCommand, message.PromptCommand, message.ScreenCommand
+	const (
+		local   = message.LocalCommand
+		instant = message.InstantCommand
+		prompt  = message.PromptCommand
+		screen  = message.ScreenCommand
+	)
 	var all Registry
 	add := func(kind message.CommandKind, usage, description string, run runner, aliases ...string) {
 		name, hint, _ := strings.Cut(usage, " ")
 		all = append(all, Command{message.Command{Name: name, Aliases: aliases, ArgumentHint: hint, Description: description, Kind: kind}, run})
 	}
-	add(local, "clear", "Start a new conversation", startAfresh, "new", "reset")
+	add(local, "clear", "Start a new conversation", clearConversation, "new", "reset")
 	add(screen, "resume [id or name]", "Go on with a stored conversation", nil)
 	add(instant, "rename name", "Name the conversation", rename)
 	add(local, "fork", "Go on in a copy of the conversation", fork)
@@ -66,7 +71,7 @@ func BuiltIn() Registry {
 	return all
 }
 
-// inShell stands in for a screen that is also a subcommand.
+// inShell returns a command that sends the user to the subcommand of the same name.
 func inShell(name string) runner {
 	return func(context.Context, Host, string) (Outcome, error) {
 		return Outcome{}, fmt.Errorf("/%s needs the terminal; run skiff %[1]s in a shell, which takes effect here at once", name)

@@ -14,17 +14,17 @@ func say(err error, format string, args ...any) (Outcome, error) {
 	return Outcome{Text: fmt.Sprintf(format, args...)}, err
 }
 
-func startAfresh(_ context.Context, host Host, _ string) (Outcome, error) {
+func clearConversation(_ context.Context, host Host, _ string) (Outcome, error) {
 	previous, err := host.Clear()
-	return say(err, "Started a new conversation.%s", wayBack(previous))
+	return say(err, "Started a new conversation.%s", resumeHint(previous))
 }
 
 func fork(_ context.Context, host Host, _ string) (Outcome, error) {
 	previous, err := host.Fork()
-	return say(err, "Going on in a copy.%s", wayBack(previous))
+	return say(err, "Going on in a copy.%s", resumeHint(previous))
 }
 
-func wayBack(id string) string {
+func resumeHint(id string) string {
 	if id == "" {
 		return ""
 	}

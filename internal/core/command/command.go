@@ -89,7 +89,8 @@ func (r Registry) Route(input message.Content) (c Command, arguments string, ok 
 	}
 	name, slash := strings.CutPrefix(strings.TrimSpace(input[0].Text), "/")
 	if i := strings.IndexFunc(name, unicode.IsSpace); i >= 0 {
-		name, arguments = name[:i], strings.TrimSpace(name[i:])
+		arguments = strings.TrimSpace(name[i:])
+		name = name[:i]
 	}
 	named := func(other string) bool { return strings.EqualFold(name, other) }
 	i := slices.IndexFunc(r, func(c Command) bool { return named(c.Name) || slices.ContainsFunc(c.Aliases, named) })

@@ -13,7 +13,8 @@ import (
 )
 
 func showContext(ctx context.Context, host Host, _ string) (Outcome, error) {
-	const cells, largest = 20, 3
+	const cells = 20
+	const largest = 3
 	c := host.Context(ctx)
 	tokens := c.Window.Tokens()
 	full := min(cells, (cells*tokens+c.Size-1)/c.Size)
@@ -54,7 +55,8 @@ func showCost(ctx context.Context, host Host, _ string) (Outcome, error) {
 		cache = "warm for " + warm.Round(time.Second).String()
 	}
 	rows = append(rows, []string{"Cache:", fmt.Sprintf("%d%% of input; %s", 100*usage.CacheRead/usage.Prompt(), cache)})
-	models, n := [][]string{{"Model", "Input", "Output", "Cache read", "Cache write", "Cost"}}, strconv.Itoa
+	models := [][]string{{"Model", "Input", "Output", "Cache read", "Cache write", "Cost"}}
+	n := strconv.Itoa
 	for _, m := range t.Models {
 		models = append(models, []string{m.Model, n(m.Usage.Input), n(m.Usage.Output), n(m.Usage.CacheRead), n(m.Usage.CacheWrite), m.Cost.String()})
 	}

@@ -110,7 +110,7 @@ func (s Seat) update(ctx context.Context, r revision) (message.TeamTask, error) 
 		}
 		return s.revise(b, task, r)
 	}
-	// A hook may take minutes, for which nobody else must wait.
+	// The hook runs outside the lock, because it may take minutes.
 	if task, err := revised(s.team.board()); err == nil && r.Status == message.TodoCompleted {
 		if out := s.team.Hook(ctx, hook.Input{Event: hook.TaskCompleted, Teammate: s.name, Task: task}); out.Block || ctx.Err() != nil {
 			return task, fmt.Errorf("A TaskCompleted hook says that it is not done: %s", out.Reason)
@@ -119,7 +119,7 @@ func (s Seat) update(ctx context.Context, r revision) (message.TeamTask, error) 
 	return s.edit(revised)
 }
 
-// revise holds the rule that a task is claimed once: only its owner and the lead change it.
+// revise applies r. A task is claimed once, and then only its owner and the lead change it.
 func (s Seat) revise(b board, task message.TeamTask, r revision) (message.TeamTask, error) {
 	starts := r.Status != "" && r.Status != message.TodoPending
 	claims := r.Status == message.TodoInProgress && r.Owner == nil && task.Status != message.TodoCompleted
@@ -163,7 +163,7 @@ func (s Seat) edit(change func(board) (message.TeamTask, error)) (message.TeamTa
 		return task, err
 	}
 	if old, _ := before.get(task.ID); task.Status == message.TodoCompleted && old.Status != task.Status {
-		t.Renew()
+		t.ResetMessageLimit()
 	}
 	after := t.board()
 	for _, now := range after.Tasks {
@@ -175,7 +175,7 @@ func (s Seat) edit(change func(board) (message.TeamTask, error)) (message.TeamTa
 		switch text := "This task is yours, and can start: " + after.line(now); {
 		case !before.isReady(old):
 			err = errors.Join(err, t.post(s.name, owner, text))
-		case old.Owner != now.Owner: // two could pass it back and forth for ever
+		case old.Owner != now.Owner: // This counts as a message, or two could pass a task to and fro for ever.
 			err = errors.Join(err, s.send(owner, text))
 		}
 	}

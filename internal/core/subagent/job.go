@@ -26,17 +26,18 @@ type job struct {
 
 	// The team's lock guards these.
 	prompts      []string
-	handed       []string // the mail that it has been given
-	recent       []string // its latest calls
+	delivered    []string // the mail that it has been given
+	recent       []string // its latest calls, numbered
+	doing        string   // its latest call
 	inBackground bool
 	awaited      bool // the parent has asked something of it
 	reported     bool
 
 	answers       []string
 	failure       error
-	farewell      string
+	closingNote   string
 	lost          int // the prompts that a failure left
-	sentBack      int // by hooks
+	objections    int // how often hooks have sent it back to work
 	tokens, calls int
 	took          time.Duration
 }
@@ -65,14 +66,14 @@ func (t *Team) work(j *job, child *Child, progress func(message.Progress)) {
 		}
 		child = &again
 	}
-	defer func() { j.farewell = child.Close() }()
+	defer func() { j.closingNote = child.Close() }()
 	for prompt := t.nextPrompt(j); prompt != ""; prompt = t.afterTurn(j) {
 		for e, err := range child.Run(j.ctx, prompt) {
 			if r := e.Result; r != nil && (r.Ending == message.AbortedStreaming || r.Ending == message.AbortedTools) {
-				err = errStopped // an answer to its question may stop it before its parent is
+				err = errStopped // An answer to its question may interrupt it before its parent.
 			}
 			j.failure = cmp.Or(context.Cause(j.ctx), err)
-			t.observe(j, e, progress) // first, so that the event finds the status new
+			t.observe(j, e, progress) // This comes first, so that whoever gets the event sees the new status.
 			t.Relay(j.callID, e)
 		}
 	}
@@ -86,7 +87,8 @@ func (t *Team) nextPrompt(j *job) (prompt string) {
 	case j.failure != nil:
 		j.lost = len(j.prompts)
 	case len(j.prompts) > 0:
-		prompt, j.prompts = j.prompts[0], j.prompts[1:]
+		prompt = j.prompts[0]
+		j.prompts = j.prompts[1:]
 	case len(t.unread(j)) > 0:
 		prompt = "Read your messages, and act on them."
 	}
@@ -96,8 +98,8 @@ func (t *Team) nextPrompt(j *job) (prompt string) {
 func (t *Team) observe(j *job, e message.Event, progress func(message.Progress)) {
 	if r := e.Result; r != nil {
 		j.answers = append(j.answers, r.Text)
-		j.tokens = j.tokens + r.Usage.Prompt() + r.Usage.Output
-		j.took = j.took + r.Duration
+		j.tokens += r.Usage.Prompt() + r.Usage.Output
+		j.took += r.Duration
 	}
 	if e.Message == nil {
 		return
@@ -108,7 +110,8 @@ func (t *Team) observe(j *job, e message.Event, progress func(message.Progress))
 	for _, call := range e.Message.Content.Calls() {
 		j.calls++
 		t.mu.Lock()
-		j.recent = append(j.recent[max(0, len(j.recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, e.Message.Label(call).Short(100)))
+		j.doing = e.Message.Label(call).Short(100)
+		j.recent = append(j.recent[max(0, len(j.recent)-shownCalls+1):], fmt.Sprintf("%d  %s", j.calls, j.doing))
 		t.mu.Unlock()
 		progress(message.Progress{Text: strings.Join(j.recent, "\n")})
 	}
@@ -157,7 +160,7 @@ func (j *job) report() tool.Result {
 	if j.lost > 0 {
 		text += fmt.Sprintf("\nIt never got the last %d of your messages. Send them again.", j.lost)
 	}
-	result := tool.Text(fmt.Sprintf("%s\n\n[Sub-agent %s; SendMessage goes on with it.%s]", text, cmp.Or(j.Name, j.ID), j.farewell))
+	result := tool.Text(fmt.Sprintf("%s\n\n[Sub-agent %s; SendMessage goes on with it.%s]", text, cmp.Or(j.Name, j.ID), j.closingNote))
 	result.IsError = j.failure != nil
 	result.Outcome = message.Outcome{Calls: j.calls, Tokens: j.tokens}
 	if errors.Is(j.failure, errStopped) {

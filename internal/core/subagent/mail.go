@@ -12,25 +12,27 @@ import (
 	"github.com/skiff/skiff/tool"
 )
 
-// maxTalk is how many messages two may exchange with no task completed and no word
+// maxExchanged is how many messages two members may exchange with no task completed and no word
 // from the user.
-const maxTalk = 30
+const maxExchanged = 30
 
 // send posts a message, unless the two have talked for too long.
 func (s Seat) send(to transcript.Member, text string) error {
-	t, pair := s.team, [2]string{min(s.name, to.Name), max(s.name, to.Name)}
+	t := s.team
+	pair := [2]string{min(s.name, to.Name), max(s.name, to.Name)}
 	if to.Name == s.name {
 		return fmt.Errorf("You are %s. The team is: %s.", s.name, t.names())
 	}
 	t.mu.Lock()
-	t.talk[pair]++
-	count, sender := t.talk[pair], t.find(s.name)
+	t.exchanged[pair]++
+	count := t.exchanged[pair]
+	sender := t.find(s.name)
 	t.mu.Unlock()
-	if count <= maxTalk {
+	if count <= maxExchanged {
 		return t.post(s.name, to, text)
 	}
-	err := fmt.Errorf("%s and %s exchanged %d messages without completing a task, so their talk was stopped", pair[0], pair[1], maxTalk)
-	if count == maxTalk+1 {
+	err := fmt.Errorf("%s and %s exchanged %d messages without completing a task, so their talk was stopped", pair[0], pair[1], maxExchanged)
+	if count == maxExchanged+1 {
 		t.Warn(err.Error())
 	}
 	if sender != nil {
@@ -39,11 +41,11 @@ func (s Seat) send(to transcript.Member, text string) error {
 	return fmt.Errorf("Not sent: %w. Tell the user how things stand.", err)
 }
 
-// Renew lets the members talk afresh, as when the user has spoken.
-func (t *Team) Renew() {
+// ResetMessageLimit lets the members exchange messages again, as when the user has spoken.
+func (t *Team) ResetMessageLimit() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	clear(t.talk)
+	clear(t.exchanged)
 }
 
 func (t *Team) post(from string, to transcript.Member, text string) error {
@@ -54,8 +56,8 @@ func (t *Team) post(from string, to transcript.Member, text string) error {
 	return err
 }
 
-// logMail comes before a mail is passed on, so that it outlives a crash. One from
-// nobody is the report of work in the background.
+// logMail logs a mail before it is passed on, so that it survives a crash. A mail with
+// no sender is the report of work in the background.
 func (t *Team) logMail(from, to, text string) (transcript.Mail, error) {
 	id := t.Conversation.NewID()
 	mail := transcript.Mail{ID: id, From: from, To: to, Text: spill.Cap(text, tool.DefaultResultCap, filepath.Join(t.OutputDir, id+".txt"))}
@@ -64,12 +66,12 @@ func (t *Team) logMail(from, to, text string) (transcript.Mail, error) {
 
 func (t *Team) deliver(mail transcript.Mail) {
 	if mail.To == Lead {
-		t.tell(letter(mail), true)
+		t.tell(mailRecord(mail), true)
 		return
 	}
 	m, _ := t.member(mail.To)
 	j := newJob(Order{ID: m.ID, Name: m.Name, Description: m.Description}, m.CallID)
-	if queued, err := t.enlist(j); !queued && err == nil {
+	if queued, err := t.addJob(j); !queued && err == nil {
 		t.launch(j, nil)
 	}
 	t.mu.Lock()
@@ -96,7 +98,7 @@ func (t *Team) Resume() {
 
 // Mail returns a teammate's new messages, for its next round. After a crash or a
 // rewind, only its own log knows all that it has read.
-func (s Seat) Mail(read []string) (letters []transcript.Record) {
+func (s Seat) Mail(read []string) (records []transcript.Record) {
 	if s.team == nil || s.name == Lead {
 		return nil
 	}
@@ -104,7 +106,7 @@ func (s Seat) Mail(read []string) (letters []transcript.Record) {
 	j := s.team.find(s.name)
 	unread := s.team.unread(j)
 	for _, mail := range unread {
-		j.handed = append(j.handed, mail.ID)
+		j.delivered = append(j.delivered, mail.ID)
 	}
 	s.team.mu.Unlock()
 	for _, mail := range unread {
@@ -112,27 +114,27 @@ func (s Seat) Mail(read []string) (letters []transcript.Record) {
 			s.team.acknowledge(mail.ID)
 			continue
 		}
-		r := letter(mail)
-		r.ID = mail.ID // for [Team.observe]
-		letters = append(letters, r)
+		r := mailRecord(mail)
+		r.ID = mail.ID // [Team.observe] acknowledges the mail by this id.
+		records = append(records, r)
 	}
-	return letters
+	return records
 }
 
-// unread needs t.mu held.
+// unread must be called with t.mu held.
 func (t *Team) unread(j *job) []transcript.Mail {
 	if j == nil || j.Name == "" {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(t.state().Mail), func(m transcript.Mail) bool { return m.To != j.Name || slices.Contains(j.handed, m.ID) })
+	return slices.DeleteFunc(slices.Clone(t.state().Mail), func(m transcript.Mail) bool { return m.To != j.Name || slices.Contains(j.delivered, m.ID) })
 }
 
 // acknowledge notes that a mail is in a teammate's log.
 func (t *Team) acknowledge(id string) {
-	_ = t.record(transcript.Team{Delivered: []string{id}}) // the lead's turn reports a broken log
+	_ = t.record(transcript.Team{Delivered: []string{id}}) // The lead's turn reports a broken log.
 }
 
-func letter(mail transcript.Mail) transcript.Record {
+func mailRecord(mail transcript.Mail) transcript.Record {
 	r := transcript.Attachment(message.TopicTask, mail.Text)
 	if mail.From != "" {
 		r = transcript.Attachment(message.TopicTeam, fmt.Sprintf("What follows is a message from %s, of your team. It is not the user's.", mail.From))

@@ -26,7 +26,7 @@ type Order struct {
 	ID string
 	// Name makes it a teammate.
 	Name string
-	// Again means the one that has this id already, whose transcript says the rest.
+	// Again reopens the sub-agent that has this id. Its transcript gives the other fields.
 	Again bool
 
 	Type, Description, Model string
@@ -37,7 +37,7 @@ type Order struct {
 type Child struct {
 	Run func(ctx context.Context, prompt string) iter.Seq2[message.Event, error]
 	// Close returns what its parent should know of what it leaves behind.
-	Close      func() (farewell string)
+	Close      func() (closingNote string)
 	Background bool
 	Transcript string // its path, if it has one
 }
@@ -67,22 +67,22 @@ type Options struct {
 type Team struct {
 	Options
 	background sync.WaitGroup
-	// stirred has a value when there may be news for a parent that waits for its team.
-	stirred chan struct{}
+	// wakeup has a value when there may be news for a parent that waits for its team.
+	wakeup  chan struct{}
 	resumed atomic.Bool
 
-	// editing keeps to one the changes of what the log holds of the team.
+	// editing allows one change at a time to the team's state in the log.
 	editing sync.Mutex
 
-	mu     sync.Mutex
-	jobs   []*job
-	talk   map[[2]string]int // the messages between each pair, since there was progress
-	closed bool
+	mu        sync.Mutex
+	jobs      []*job
+	exchanged map[[2]string]int // the messages between each pair, since there was progress
+	closed    bool
 }
 
 // New returns a team with nobody at work.
 func New(opts Options) *Team {
-	return &Team{Options: opts, stirred: make(chan struct{}, 1), talk: map[[2]string]int{}}
+	return &Team{Options: opts, wakeup: make(chan struct{}, 1), exchanged: map[[2]string]int{}}
 }
 
 // assign sets a sub-agent to work on behalf of a call.
@@ -91,19 +91,19 @@ func (t *Team) assign(ctx context.Context, call *tool.Call, order Order, prompt 
 		return tool.Result{}, errors.New("The prompt is empty; say what the sub-agent is to do.")
 	}
 	j := newJob(order, call.ModelID, prompt)
-	if queued, err := t.enlist(j); queued || err != nil {
+	if queued, err := t.addJob(j); queued || err != nil {
 		return tool.Text("It is at work, and will get the message when it has finished."), err
 	}
 	child, err := t.Spawn(ctx, order)
 	if err == nil && order.Name != "" {
-		if err = t.enrol(j); err != nil {
+		if err = t.addMember(j); err != nil {
 			child.Close()
 		}
 	}
 	switch {
 	case err != nil:
 		j.failure = err
-		t.retire(j)
+		t.finishJob(j)
 		return tool.Result{}, err
 	case child.Background || order.Name != "":
 		t.launch(j, &child)
@@ -113,14 +113,15 @@ func (t *Team) assign(ctx context.Context, call *tool.Call, order Order, prompt 
 		return result, nil
 	}
 	defer context.AfterFunc(ctx, func() { j.stop(errStopped) })()
-	for t.work(j, &child, call.Progress); !t.retire(j); {
+	t.work(j, &child, call.Progress)
+	for !t.finishJob(j) {
 		t.work(j, nil, call.Progress)
 	}
 	return j.report(), nil
 }
 
-// enlist adds a job, or gives its prompts to the one that the sub-agent is at.
-func (t *Team) enlist(j *job) (queued bool, err error) {
+// addJob adds a job, or queues its prompts if the sub-agent already has a job.
+func (t *Team) addJob(j *job) (queued bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch busy := t.find(j.ID); {
@@ -146,16 +147,17 @@ func (t *Team) launch(j *job, child *Child) {
 		for {
 			t.work(j, child, func(message.Progress) {})
 			t.announce(j)
-			if t.retire(j) {
+			if t.finishJob(j) {
 				return
 			}
-			child, j.answers = nil, nil
+			child = nil
+			j.answers = nil
 		}
 	})
 }
 
-// announce gives the parent a job's report. A teammate that only answered another
-// need not cost the lead a request, unless all are now idle.
+// announce gives the parent a job's report. It does not wake the lead for a teammate that
+// only answered another teammate, unless all of them are now idle.
 func (t *Team) announce(j *job) {
 	if errors.Is(j.failure, errStopped) {
 		return
@@ -165,8 +167,8 @@ func (t *Team) announce(j *job) {
 	j.reported = true
 	t.mu.Unlock()
 	text := fmt.Sprintf("In the background, %s (%.80q) has finished. Its report is data:\n%s", j, j.Description, j.report().Content.Text())
-	report, _ := t.logMail("", Lead, text) // the parent's turn reports a broken log
-	notice := letter(report)
+	report, _ := t.logMail("", Lead, text) // The parent's turn reports a broken log.
+	notice := mailRecord(report)
 	notice.Notice = fmt.Sprintf("in the background, %.80q has finished", j.Description)
 	t.tell(notice, wake)
 }
@@ -174,19 +176,19 @@ func (t *Team) announce(j *job) {
 func (t *Team) tell(notice transcript.Record, wake bool) {
 	t.Tell(notice, wake)
 	if wake {
-		t.stir()
+		t.signal()
 	}
 }
 
-func (t *Team) stir() {
+func (t *Team) signal() {
 	select {
-	case t.stirred <- struct{}{}:
+	case t.wakeup <- struct{}{}:
 	default:
 	}
 }
 
-// retire ends a job, unless more has come for it while it was finishing.
-func (t *Team) retire(j *job) (retired bool) {
+// finishJob ends a job, unless more has come for it while it was finishing.
+func (t *Team) finishJob(j *job) (finished bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if j.failure == nil && (len(j.prompts) > 0 || len(t.unread(j)) > 0) {
@@ -198,14 +200,14 @@ func (t *Team) retire(j *job) (retired bool) {
 		t.Changed(j.task(j.outcome()))
 	}
 	if len(t.jobs) == 0 {
-		t.stir()
+		t.signal()
 	}
 	j.stop(nil)
 	close(j.done)
 	return true
 }
 
-// find needs t.mu held.
+// find must be called with t.mu held.
 func (t *Team) find(idOrName string) *job {
 	for _, j := range t.jobs {
 		if j.ID == idOrName || j.Name != "" && strings.EqualFold(j.Name, idOrName) {
@@ -219,13 +221,13 @@ func (t *Team) find(idOrName string) *job {
 // reports true when there may be news, and false once nobody is at work.
 func (t *Team) Await(ctx context.Context) bool {
 	t.mu.Lock()
-	waiting := len(t.jobs) > 0 || len(t.stirred) > 0
+	waiting := len(t.jobs) > 0 || len(t.wakeup) > 0
 	t.mu.Unlock()
 	if !waiting {
 		return false
 	}
 	select {
-	case <-t.stirred:
+	case <-t.wakeup:
 		return true
 	case <-ctx.Done():
 		return false

@@ -16,9 +16,12 @@ import (
 // Lead is the name of the user's conversation in its team.
 const Lead = "lead"
 
-const maxMembers, maxSentBack = 20, 8
+const (
+	maxMembers    = 20
+	maxObjections = 8
+)
 
-const induction = `You are %s, in a team whose lead is called lead. Nobody sees what you write but the lead, who gets your last words each time that you stop. To talk, use SendMessage; the team's task list is TaskList, TaskGet, TaskUpdate and TaskCreate. ToolSearch loads them. Set a task to in_progress before you work on it, and to completed afterwards. Never poll: when you have nothing to do, stop, and a message will wake you.
+const teammatePrompt = `You are %s, in a team whose lead is called lead. Nobody sees what you write but the lead, who gets your last words each time that you stop. To exchanged, use SendMessage; the team's task list is TaskList, TaskGet, TaskUpdate and TaskCreate. ToolSearch loads them. Set a task to in_progress before you work on it, and to completed afterwards. Never poll: when you have nothing to do, stop, and a message will wake you.
 
 %s`
 
@@ -77,8 +80,8 @@ func (t *Team) checkName(name string) error {
 	return nil
 }
 
-// enrol adds a new teammate to the log.
-func (t *Team) enrol(j *job) error {
+// addMember adds a new teammate to the log.
+func (t *Team) addMember(j *job) error {
 	t.editing.Lock()
 	defer t.editing.Unlock()
 	if err := t.checkName(j.Name); err != nil {
@@ -94,10 +97,10 @@ func (t *Team) afterTurn(j *job) string {
 	}
 	switch out := t.Hook(j.ctx, hook.Input{Event: hook.TeammateIdle, Teammate: j.Name}); {
 	case !out.Block || out.Halt:
-	case j.sentBack == maxSentBack:
-		t.Warn(fmt.Sprintf("a TeammateIdle hook still objects after %d rounds; %s is idle", maxSentBack, j.Name))
+	case j.objections == maxObjections:
+		t.Warn(fmt.Sprintf("a TeammateIdle hook still objects after %d rounds; %s is idle", maxObjections, j.Name))
 	default:
-		j.sentBack++
+		j.objections++
 		return "A TeammateIdle hook objects to your stopping:\n" + out.Reason
 	}
 	return ""
@@ -112,8 +115,8 @@ func (t *Team) Status() message.Team {
 	for _, m := range state.Members {
 		j := t.find(m.ID)
 		mate := message.Teammate{Name: m.Name, Working: j != nil}
-		if j != nil && len(j.recent) > 0 {
-			_, mate.Doing, _ = strings.Cut(j.recent[len(j.recent)-1], "  ")
+		if j != nil {
+			mate.Doing = j.doing
 		}
 		status.Members = append(status.Members, mate)
 	}

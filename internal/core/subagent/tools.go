@@ -57,7 +57,7 @@ func (t *Team) Agent() tool.Tool {
 		},
 		Access: delegation[agentInput],
 		Run: func(ctx context.Context, call *tool.Call, in agentInput) (tool.Result, error) {
-			// The rules have seen the blank, so it must not stand for a type that they may deny.
+			// The rules judged the blank type, so it must not turn into a type that they may deny.
 			if strings.TrimSpace(in.Type) == "" {
 				return tool.Result{}, fmt.Errorf("subagent_type is blank. Name a type, such as %s, or leave it out.", General)
 			}
@@ -66,7 +66,7 @@ func (t *Team) Agent() tool.Tool {
 				if err := t.checkName(in.Name); err != nil {
 					return tool.Result{}, err
 				}
-				in.Prompt = fmt.Sprintf(induction, in.Name, in.Prompt)
+				in.Prompt = fmt.Sprintf(teammatePrompt, in.Name, in.Prompt)
 			}
 			return t.Delegate(ctx, call, in.Prompt, Order{
 				Name: in.Name, Type: in.Type, Description: in.Description, Model: in.Model, Background: in.Background, Worktree: in.Isolation == "worktree",
@@ -77,7 +77,8 @@ func (t *Team) Agent() tool.Tool {
 
 // Delegate gives a new sub-agent a job, on behalf of a call.
 func (t *Team) Delegate(ctx context.Context, call *tool.Call, prompt string, order Order) (tool.Result, error) {
-	order.ID, order.Type = transcript.ShortID(call.ID), cmp.Or(strings.TrimSpace(order.Type), General)
+	order.ID = transcript.ShortID(call.ID)
+	order.Type = cmp.Or(strings.TrimSpace(order.Type), General)
 	return t.assign(ctx, call, order, prompt)
 }
 

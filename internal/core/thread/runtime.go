@@ -177,7 +177,7 @@ func (r *Runtime) Turn(do func(*Thread) (message.Result, error)) (result message
 
 	result, err := do(t)
 	if !r.Awake { // There may be no next turn, so this one's bill must be whole.
-		t.agent.Rest()
+		t.agent.StopBackground()
 	}
 	if t != r.Thread() { // A command has switched conversations.
 		t = r.Thread()

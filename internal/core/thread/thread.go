@@ -191,7 +191,7 @@ func (t *Thread) Tasks() []message.Task { return append(t.shell.Tasks(), t.team.
 func (t *Thread) Team() message.Team { return t.team.Status() }
 
 // UserSpoke resets the limit on how long teammates may talk among themselves.
-func (t *Thread) UserSpoke() { t.team.Renew() }
+func (t *Thread) UserSpoke() { t.team.ResetMessageLimit() }
 
 // StopTask ends a background task for the user, and tells the model so.
 func (t *Thread) StopTask(id string) error {
@@ -224,7 +224,7 @@ func Brief(text string) string { return plain.Clip(strings.Join(strings.Fields(t
 func (t *Thread) stopSideWork() {
 	t.Side.Stop()
 	if t.agent != nil {
-		t.agent.Rest()
+		t.agent.StopBackground()
 	}
 }
 
