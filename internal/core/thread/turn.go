@@ -123,8 +123,9 @@ func (t *Thread) work(ctx context.Context, id string, do func(opener transcript.
 func (t *Thread) beginTurn(ctx context.Context, id string) []transcript.Record {
 	t.runtime.Models.probeWindow(ctx)
 	t.turnID.Store(&id)
-	t.team.Resume()
-	return slices.Concat(t.preamble(ctx), t.runStartHooks(ctx), t.preloadSkills(ctx), t.notices.take())
+	records := append(t.preamble(ctx), t.runStartHooks(ctx)...)
+	t.team.Resume() // It may start teammates, which need what those hooks exported.
+	return slices.Concat(records, t.preloadSkills(ctx), t.notices.take())
 }
 
 // withCheckpoint runs do as a turn that can be rewound.
