@@ -56,12 +56,12 @@ type StatusLine struct {
 // Status returns where the conversation stands now.
 func (s *Session) Status() Status {
 	// The queue is read first, so that a status that is not running has the last turn's totals.
-	var status Status
 	s.mu.Lock()
-	status.Running = s.interrupt != nil
-	status.Queued = slices.Clone(s.inputs)
+	running := s.interrupt != nil
+	queued := slices.Clone(s.inputs)
+	var questions []message.Question
 	for _, q := range s.questions {
-		status.Questions = append(status.Questions, q.Question)
+		questions = append(questions, q.Question)
 	}
 	s.mu.Unlock()
 
@@ -73,7 +73,7 @@ func (s *Session) Status() Status {
 		ID: t.Log.ID, Name: facts.Name, Title: facts.Title, Dir: r.Dir, Transcript: t.Log.Path(),
 		Model: t.Learnt(model), Effort: r.Effort(), KeySource: r.Models.KeySource(model), Mode: r.Access.Mode(),
 		Sandboxed: t.Guard.Policy().Sandboxed, Tools: t.OfferedTools(), Style: cfg.OutputStyle,
-		Running: status.Running, Queued: status.Queued, Questions: status.Questions,
+		Running: running, Queued: queued, Questions: questions,
 		Context: t.Tokens(), Totals: t.Totals(), Todos: slices.Clone(facts.Todos), Team: t.Team(),
 		StatusLine: StatusLine{Command: line.Command, Padding: line.Padding, Refresh: time.Duration(line.RefreshInterval * float64(time.Second))},
 	}
