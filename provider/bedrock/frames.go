@@ -12,6 +12,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream/eventstreamapi"
+
+	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
 // reframe turns AWS's binary frames into server-sent events. It leaves alone an error,
@@ -86,17 +88,8 @@ func (r *eventReader) translate(frame eventstream.Message) error {
 }
 
 func (r *eventReader) writeError(exception, text string) error {
-	type cause struct {
-		Type    string `json:"type"`
-		Message string `json:"message"`
-	}
-	data, err := json.Marshal(struct {
-		Error cause `json:"error"`
-	}{cause{exception, cmp.Or(text, exception)}})
-	if err != nil {
-		return err
-	}
-	return r.writeEvent(data)
+	cause := map[string]string{"type": exception, "message": cmp.Or(text, exception)}
+	return r.writeEvent(jsonc.Encode(map[string]any{"error": cause}))
 }
 
 // writeEvent gives the event no name, as its data has one.

@@ -7,9 +7,10 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"time"
+
+	"github.com/skiff/skiff/internal/base/jsonc"
 )
 
 const assertionLifetime = 10 * time.Minute
@@ -26,7 +27,7 @@ func signAssertion(file []byte, clientID, tokenURL string) (string, error) {
 	thumbprint := sha256.Sum256(pair.Certificate[0])
 	header := `{"alg":"PS256","typ":"JWT","x5t#S256":"` + encode(thumbprint[:]) + `"}`
 	now := time.Now()
-	claims, err := json.Marshal(struct {
+	claims := jsonc.Encode(struct {
 		Audience  string `json:"aud"`
 		Issuer    string `json:"iss"`
 		Subject   string `json:"sub"`
@@ -34,9 +35,6 @@ func signAssertion(file []byte, clientID, tokenURL string) (string, error) {
 		NotBefore int64  `json:"nbf"`
 		Expires   int64  `json:"exp"`
 	}{tokenURL, clientID, clientID, rand.Text(), now.Unix(), now.Add(assertionLifetime).Unix()})
-	if err != nil {
-		return "", err
-	}
 	signed := encode([]byte(header)) + "." + encode(claims)
 	digest := sha256.Sum256([]byte(signed))
 	signature, err := rsa.SignPSS(rand.Reader, key, crypto.SHA256, digest[:], &rsa.PSSOptions{SaltLength: rsa.PSSSaltLengthEqualsHash})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -98,9 +99,7 @@ func (p *OpenAI) adapterFor(a *account) (*openai.Provider, error) {
 		return p.adapter, nil
 	}
 	header := http.Header{}
-	if p.config.Header != nil {
-		header = p.config.Header.Clone()
-	}
+	maps.Copy(header, p.config.Header)
 	a.Credential.authorize(header, "Api-Key")
 	adapter, err := openai.New(openai.Config{
 		Name: p.Name(), Protocol: openai.Responses, Server: openai.OpenAI, BaseURL: p.config.BaseURL, Header: header,

@@ -32,7 +32,8 @@ type Provider struct {
 	guard      *transport.Guard
 
 	refusals wire.Refusals
-	learnt   learntRules
+	// learnt holds the rules that the server has named in its errors.
+	learnt wire.PerModel[rules]
 }
 
 // New returns a provider. It makes no connection.
@@ -81,7 +82,7 @@ func (p *Provider) exchange(ctx context.Context, req *provider.Request, found *s
 			out := &emitter{yield: yield, reply: message.Reply{Provider: p.name, Model: req.Model.ID}}
 			err := p.attempt(ctx, &encoder{Provider: p, req: req, rules: kept, optional: optional, search: found}, out)
 			if out.started {
-				p.learnt.add(req.Model.ID, learnt)
+				p.learnt.Update(req.Model.ID, func(known rules) rules { return known | learnt })
 				return err
 			}
 			broken := rulesBroken(err) &^ kept

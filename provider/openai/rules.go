@@ -37,7 +37,7 @@ func (r rules) has(rule rules) bool { return r&rule != 0 }
 // rulesFor returns the rules that are known before a request: the server's, those
 // that come with the model, and those that the server has named.
 func (p *Provider) rulesFor(model provider.Model) rules {
-	r := p.quirks.rules | p.learnt.of(model.ID)
+	r := p.quirks.rules | p.learnt.Get(model.ID)
 	if model.NoImages {
 		r |= noImages
 	}
@@ -96,25 +96,4 @@ func rulesBroken(err error) (r rules) {
 		}
 	}
 	return r
-}
-
-// learntRules remembers the rules that a server has named, by the model's id.
-type learntRules struct {
-	mu      sync.Mutex
-	byModel map[string]rules
-}
-
-func (d *learntRules) of(model string) rules {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.byModel[model]
-}
-
-func (d *learntRules) add(model string, r rules) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.byModel == nil {
-		d.byModel = map[string]rules{}
-	}
-	d.byModel[model] |= r
 }

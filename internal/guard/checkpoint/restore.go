@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -31,9 +32,9 @@ func (s *Store) Restore(ctx context.Context, ids []string, as string) (message.C
 		if err := s.save(key, rec); err != nil {
 			return err
 		}
-		if failed := s.apply(rec.Changes); len(failed) > 0 {
+		if failed, cause := s.apply(rec.Changes); cause != nil {
 			err = fmt.Errorf("%d of %d changes could not be undone; nothing is lost, so mend the cause and rewind again: %w",
-				len(failed), len(rec.Changes), failed[0].err)
+				len(failed), len(rec.Changes), cause)
 			rec.Changes = withoutFailures(rec.Changes, failed)
 			err = errors.Join(err, s.save(key, rec))
 		}
@@ -72,19 +73,10 @@ func (s *Store) prepare(ctx context.Context, ids []string) (*record, error) {
 	return rec, nil
 }
 
-type failure struct {
-	path rawPath
-	err  error
-}
-
 // withoutFailures returns the steps as they turned out.
-func withoutFailures(steps []change, failed []failure) (done []change) {
-	bad := map[rawPath]bool{}
-	for _, f := range failed {
-		bad[f.path] = true
-	}
+func withoutFailures(steps []change, failed map[rawPath]bool) (done []change) {
 	for _, step := range steps {
-		if bad[step.Path] {
+		if failed[step.Path] {
 			step.After, _ = inspect(string(step.Path))
 		}
 		if !step.Before.equal(step.After) {
@@ -96,10 +88,10 @@ func withoutFailures(steps []change, failed []failure) (done []change) {
 
 // apply removes from the bottom up, and then builds from the top down. Folders
 // are writable meanwhile, and get their modes last.
-func (s *Store) apply(steps []change) (failed []failure) {
-	bad := map[rawPath]bool{}
+func (s *Store) apply(steps []change) (failed map[rawPath]bool, firstErr error) {
+	failed = map[rawPath]bool{}
 	try := func(step change, do func(path string) error) {
-		if bad[step.Path] {
+		if failed[step.Path] {
 			return
 		}
 		path := string(step.Path)
@@ -108,8 +100,8 @@ func (s *Store) apply(steps []change) (failed []failure) {
 			err = do(path)
 		}
 		if err != nil {
-			bad[step.Path] = true
-			failed = append(failed, failure{step.Path, err})
+			failed[step.Path] = true
+			firstErr = cmp.Or(firstErr, err)
 		}
 	}
 	for _, step := range steps {
@@ -135,7 +127,7 @@ func (s *Store) apply(steps []change) (failed []failure) {
 			try(step, func(path string) error { return os.Chmod(path, step.After.Mode) })
 		}
 	}
-	return failed
+	return failed, firstErr
 }
 
 // restoreFile puts a file or link at path by renaming, so that it is never half

@@ -1,6 +1,7 @@
 package shellscan
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -39,7 +40,7 @@ func (a *analysis) noteAssigned(name string) {
 // assignment returns an assignment as one word.
 func (a *analysis) assignment(as *syntax.Assign, at folders) word {
 	if as.Index != nil || as.Array != nil {
-		if as.Index != nil || hasSubscript(as.Array) {
+		if as.Index != nil || slices.ContainsFunc(as.Array.Elems, hasSubscript) {
 			a.blind(as, arithmetic)
 		}
 		a.search(as, at)
@@ -58,14 +59,7 @@ func (a *analysis) assignment(as *syntax.Assign, at folders) word {
 	return literal(as.Name.Value + "=" + value)
 }
 
-func hasSubscript(array *syntax.ArrayExpr) bool {
-	for _, elem := range array.Elems {
-		if elem.Index != nil {
-			return true
-		}
-	}
-	return false
-}
+func hasSubscript(elem *syntax.ArrayElem) bool { return elem.Index != nil }
 
 // declare visits export, declare and the like. Exports outlast the command, so they are
 // held to the same standard as assignments before a program.

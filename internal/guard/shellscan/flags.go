@@ -17,6 +17,23 @@ type usage struct {
 	ordered bool
 }
 
+// A table describes programs. Names that share a row have "|" between them.
+type table[T any] []struct {
+	names string
+	value T
+}
+
+func (t table[T]) find(name string) (value T, ok bool) {
+	for _, row := range t {
+		for known := range strings.SplitSeq(row.names, "|") {
+			if known == name {
+				return row.value, true
+			}
+		}
+	}
+	return value, false
+}
+
 // arguments are a program's words, sorted out.
 type arguments struct {
 	flags    []flag

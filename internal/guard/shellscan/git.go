@@ -20,7 +20,7 @@ func (c *invocation) git() Effect {
 		subcommand, rest = subcommand+" "+rest[0].text, rest[1:]
 	}
 	c.uses(Write, gitOutputs(subcommand, rest)...)
-	u, known := gitReaderNamed(subcommand)
+	u, known := gitReaders.find(subcommand)
 	if !match.Among(subcommand, "init clone") {
 		c.step.Git = &Git{Dirs: c.at, Inspects: known}
 	}
@@ -106,49 +106,26 @@ const (
 	gitRefFlags = ` color column contains: format: list merged: no-color no-contains: no-merged: points-at: sort: `
 )
 
-// gitReaderNamed returns the usage under which a subcommand only reads.
-func gitReaderNamed(subcommand string) (u usage, ok bool) {
-	switch subcommand {
-	case "status":
-		u = usage{short: "bsvzu?", long: "branch ignored long no-renames porcelain short show-stash untracked-files verbose"}
-	case "diff", "log", "show", "rev-list", "diff-tree", "stash list", "stash show", "reflog", "reflog show":
-		u = usage{short: "#abimprsuwzERn:G:L:S:C?M?U?", long: gitDiffFlags + gitLogFlags}
-	case "shortlog":
-		u = usage{short: "#ens", long: "email numbered summary" + gitLogFlags}
-	case "blame":
-		u = usage{short: "eflnpstwL:C?M?", long: "date line-porcelain porcelain show-email"}
-	case "grep":
-		u = usage{short: "#cEFhHiIlLnoPqvwA:B:C:e:", long: `cached color count extended-regexp files-with-matches fixed-strings
-			heading ignore-case line-number name-only no-color word-regexp`}
-	case "branch":
-		u = usage{short: "alrv", long: "all remotes show-current verbose" + gitRefFlags}
-	case "tag":
-		u = usage{short: "ln?", long: gitRefFlags}
-	case "for-each-ref", "show-ref":
-		u = usage{long: "count: head heads tags verify" + gitRefFlags}
-	case "remote", "remote get-url":
-		u = usage{short: "v", long: "all push verbose"}
-	case "config":
-		u = usage{long: "get get-all global local"}
-	case "rev-parse":
-		u = usage{short: "q", long: `abbrev-ref absolute-git-dir git-common-dir git-dir is-bare-repository is-inside-work-tree
-			quiet short show-cdup show-prefix show-toplevel symbolic-full-name verify`}
-	case "ls-files":
-		u = usage{short: "cdimostuz", long: "cached deleted directory error-unmatch exclude-standard full-name ignored modified others stage"}
-	case "ls-tree":
-		u = usage{short: "dlrtz", long: "full-tree long name-only"}
-	case "cat-file":
-		u = usage{short: "epst"}
-	case "describe":
-		u = usage{long: "abbrev all always contains dirty exact-match long match: tags"}
-	case "merge-base":
-		u = usage{short: "a", long: "all fork-point is-ancestor"}
-	case "check-ignore":
-		u = usage{short: "qv", long: "quiet verbose"}
-	case "worktree list":
-		u = usage{short: "v", long: "porcelain"}
-	default:
-		return u, false
-	}
-	return u, true
+// gitReaders are the subcommands that only read, as long as they keep to these flags.
+var gitReaders = table[usage]{
+	{"status", usage{short: "bsvzu?", long: "branch ignored long no-renames porcelain short show-stash untracked-files verbose"}},
+	{"diff|log|show|rev-list|diff-tree|stash list|stash show|reflog|reflog show", usage{short: "#abimprsuwzERn:G:L:S:C?M?U?", long: gitDiffFlags + gitLogFlags}},
+	{"shortlog", usage{short: "#ens", long: "email numbered summary" + gitLogFlags}},
+	{"blame", usage{short: "eflnpstwL:C?M?", long: "date line-porcelain porcelain show-email"}},
+	{"grep", usage{short: "#cEFhHiIlLnoPqvwA:B:C:e:", long: `cached color count extended-regexp files-with-matches fixed-strings
+			heading ignore-case line-number name-only no-color word-regexp`}},
+	{"branch", usage{short: "alrv", long: "all remotes show-current verbose" + gitRefFlags}},
+	{"tag", usage{short: "ln?", long: gitRefFlags}},
+	{"for-each-ref|show-ref", usage{long: "count: head heads tags verify" + gitRefFlags}},
+	{"remote|remote get-url", usage{short: "v", long: "all push verbose"}},
+	{"config", usage{long: "get get-all global local"}},
+	{"rev-parse", usage{short: "q", long: `abbrev-ref absolute-git-dir git-common-dir git-dir is-bare-repository is-inside-work-tree
+			quiet short show-cdup show-prefix show-toplevel symbolic-full-name verify`}},
+	{"ls-files", usage{short: "cdimostuz", long: "cached deleted directory error-unmatch exclude-standard full-name ignored modified others stage"}},
+	{"ls-tree", usage{short: "dlrtz", long: "full-tree long name-only"}},
+	{"cat-file", usage{short: "epst"}},
+	{"describe", usage{long: "abbrev all always contains dirty exact-match long match: tags"}},
+	{"merge-base", usage{short: "a", long: "all fork-point is-ancestor"}},
+	{"check-ignore", usage{short: "qv", long: "quiet verbose"}},
+	{"worktree list", usage{short: "v", long: "porcelain"}},
 }

@@ -16,7 +16,7 @@ const gnu = runtime.GOOS == "linux"
 // effect works out what a known program would do, and notes the files that it
 // names. It notes them even if a flag is not known.
 func (c *invocation) effect() Effect {
-	if u, ok := readerNamed(c.name); ok {
+	if u, ok := readers.find(c.name); ok {
 		args := c.parseArgs(u)
 		c.uses(Read, args.operands...)
 		if (c.name == "ls" || c.name == "du" || c.name == "tree") && len(args.operands) == 0 {
@@ -68,51 +68,28 @@ func (c *invocation) effect() Effect {
 	return c.edit()
 }
 
-// readerNamed returns the usage of a program whose operands are all files that it reads.
-func readerNamed(name string) (u usage, ok bool) {
-	switch name {
-	case "cat":
-		u = usage{short: "AbeEnstTuv", long: "number number-nonblank show-all show-ends show-tabs squeeze-blank"}
-	case "head", "tail":
-		u = usage{short: "#c:n:fFqrvz", long: "bytes: lines: follow quiet verbose"}
-	case "wc":
-		u = usage{short: "clmwL", long: "bytes chars lines words max-line-length"}
-	case "ls":
-		u = usage{short: "1@aAbBcCdeFfgGhiklmnopqQrRsStuUvxX", long: `all almost-all classify color directory full-time
-			group-directories-first human-readable inode recursive reverse size sort time time-style`}
-	case "tree":
-		u = usage{short: "adfFhiCnprstDL:I:P:", long: "dirsfirst gitignore noreport prune du charset filelimit"}
-	case "du":
-		u = usage{short: "abchkmsxd:", long: "all apparent-size bytes exclude human-readable max-depth summarize total"}
-	case "df":
-		u = usage{short: "hHikPT", long: "human-readable"}
-	case "stat":
-		u = usage{short: "Lftxc:", long: "dereference format printf terse"}
-	case "file":
-		u = usage{short: "bhiIL", long: "brief mime mime-type mime-encoding"}
-	case "realpath", "readlink":
-		u = usage{short: "efmnqs", long: "canonicalize"}
-	case "cut":
-		u = usage{short: "b:c:d:f:nsz", long: "bytes: characters: delimiter: fields: complement output-delimiter"}
-	case "nl":
-		u = usage{short: "b:n:s:v:w:"}
-	case "paste":
-		u = usage{short: "sd:"}
-	case "column":
-		u = usage{short: "txs:c:"}
-	case "comm":
-		u = usage{short: "123i"}
-	case "cmp":
-		u = usage{short: "blsn:", long: "silent quiet verbose"}
-	case "od":
-		u = usage{short: "abcdovxA:j:N:t:"}
-	case "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum":
-		u = usage{short: "bta:", long: "tag"}
-	case "tac", "rev", "cksum":
-	default:
-		return u, false
-	}
-	return u, true
+// readers are the programs whose operands are all files that they read.
+var readers = table[usage]{
+	{"cat", usage{short: "AbeEnstTuv", long: "number number-nonblank show-all show-ends show-tabs squeeze-blank"}},
+	{"head|tail", usage{short: "#c:n:fFqrvz", long: "bytes: lines: follow quiet verbose"}},
+	{"wc", usage{short: "clmwL", long: "bytes chars lines words max-line-length"}},
+	{"ls", usage{short: "1@aAbBcCdeFfgGhiklmnopqQrRsStuUvxX", long: `all almost-all classify color directory full-time
+			group-directories-first human-readable inode recursive reverse size sort time time-style`}},
+	{"tree", usage{short: "adfFhiCnprstDL:I:P:", long: "dirsfirst gitignore noreport prune du charset filelimit"}},
+	{"du", usage{short: "abchkmsxd:", long: "all apparent-size bytes exclude human-readable max-depth summarize total"}},
+	{"df", usage{short: "hHikPT", long: "human-readable"}},
+	{"stat", usage{short: "Lftxc:", long: "dereference format printf terse"}},
+	{"file", usage{short: "bhiIL", long: "brief mime mime-type mime-encoding"}},
+	{"realpath|readlink", usage{short: "efmnqs", long: "canonicalize"}},
+	{"cut", usage{short: "b:c:d:f:nsz", long: "bytes: characters: delimiter: fields: complement output-delimiter"}},
+	{"nl", usage{short: "b:n:s:v:w:"}},
+	{"paste", usage{short: "sd:"}},
+	{"column", usage{short: "txs:c:"}},
+	{"comm", usage{short: "123i"}},
+	{"cmp", usage{short: "blsn:", long: "silent quiet verbose"}},
+	{"od", usage{short: "abcdovxA:j:N:t:"}},
+	{"md5sum|sha1sum|sha256sum|sha512sum|shasum", usage{short: "bta:", long: "tag"}},
+	{"tac|rev|cksum", usage{}},
 }
 
 // textFormat matches a printf format that takes only text. zsh evaluates

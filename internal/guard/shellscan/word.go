@@ -73,10 +73,7 @@ func (a *analysis) plain(lit *syntax.Lit, next string, quoted bool) string {
 	if !quoted {
 		return text
 	}
-	if strings.Contains(text, `\`) {
-		text = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`").Replace(text)
-	}
-	return escape(text)
+	return escape(withoutBackslashes(text, true))
 }
 
 func singleQuoted(q *syntax.SglQuoted) string {

@@ -15,48 +15,28 @@ type wrapper struct {
 	harmless bool
 }
 
-func wrapperNamed(name string) (w wrapper, ok bool) {
-	switch name {
-	case "timeout":
-		w = wrapper{usage{short: "k:s:v", long: "kill-after: signal: foreground preserve-status verbose"}, 1, true}
-	case "nice":
-		w = wrapper{usage{short: "#n:", long: "adjustment:"}, 0, true}
-	case "stdbuf":
-		w = wrapper{usage{short: "i:o:e:", long: "input: output: error:"}, 0, true}
-	case "time":
-		w = wrapper{usage{short: "plvf:", long: "portability verbose format:"}, 0, true}
-	case "command", "builtin", "nohup":
-		w.harmless = true
-	case "xargs":
-		w.usage = usage{short: "0rtxn:I:L:P:s:d:", long: "null no-run-if-empty verbose max-args: max-procs: delimiter:"}
-	case "env":
-		w.usage = usage{short: "i0vu:", long: "ignore-environment null unset:"}
-	case "sudo", "doas":
-		w.usage = usage{short: "AEHPSbknu:g:p:", long: "preserve-env non-interactive set-home user: group:"}
-	case "exec":
-		w.short = "cla:"
-	case "setsid":
-		w.usage = usage{short: "cfw", long: "ctty fork wait"}
-	case "watch":
-		w.usage = usage{short: "bcdegtn:", long: "color differences no-title interval:"}
-	case "flock":
-		w = wrapper{usage: usage{short: "nosuxw:E:", long: "nonblock shared exclusive timeout:"}, skip: 1}
-	case "ionice":
-		w.short = "tc:n:"
-	case "caffeinate":
-		w.short = "dimsut:"
-	case "taskset", "repeat":
-		w = wrapper{usage: usage{short: "c"}, skip: 1}
-	case "busybox", "unbuffer", "noglob", "nocorrect", "-":
-	default:
-		return w, false
-	}
-	w.ordered = true
-	return w, true
+var wrappers = table[wrapper]{
+	{"timeout", wrapper{usage: usage{short: "k:s:v", long: "kill-after: signal: foreground preserve-status verbose"}, skip: 1, harmless: true}},
+	{"nice", wrapper{usage: usage{short: "#n:", long: "adjustment:"}, harmless: true}},
+	{"stdbuf", wrapper{usage: usage{short: "i:o:e:", long: "input: output: error:"}, harmless: true}},
+	{"time", wrapper{usage: usage{short: "plvf:", long: "portability verbose format:"}, harmless: true}},
+	{"command|builtin|nohup", wrapper{harmless: true}},
+	{"xargs", wrapper{usage: usage{short: "0rtxn:I:L:P:s:d:", long: "null no-run-if-empty verbose max-args: max-procs: delimiter:"}}},
+	{"env", wrapper{usage: usage{short: "i0vu:", long: "ignore-environment null unset:"}}},
+	{"sudo|doas", wrapper{usage: usage{short: "AEHPSbknu:g:p:", long: "preserve-env non-interactive set-home user: group:"}}},
+	{"exec", wrapper{usage: usage{short: "cla:"}}},
+	{"setsid", wrapper{usage: usage{short: "cfw", long: "ctty fork wait"}}},
+	{"watch", wrapper{usage: usage{short: "bcdegtn:", long: "color differences no-title interval:"}}},
+	{"flock", wrapper{usage: usage{short: "nosuxw:E:", long: "nonblock shared exclusive timeout:"}, skip: 1}},
+	{"ionice", wrapper{usage: usage{short: "tc:n:"}}},
+	{"caffeinate", wrapper{usage: usage{short: "dimsut:"}}},
+	{"taskset|repeat", wrapper{usage: usage{short: "c"}, skip: 1}},
+	{"busybox|unbuffer|noglob|nocorrect|-", wrapper{}},
 }
 
 // command returns the words of what the wrapper runs, if they can be told.
 func (w wrapper) command(words []word) (_ arguments, command []word, ok bool) {
+	w.ordered = true // What follows the first operand belongs to the command.
 	args := w.parse(words)
 	command = args.operands[min(w.skip, len(args.operands)):]
 	own := words[:len(words)-len(command)]
@@ -69,7 +49,7 @@ const More = "…"
 
 // unwrap returns the command within a harmless wrapper, or nil.
 func (c *invocation) unwrap() []word {
-	w, ok := wrapperNamed(c.name)
+	w, ok := wrappers.find(c.name)
 	if !ok {
 		return nil
 	}
@@ -122,7 +102,7 @@ func (c *invocation) inner() func() folders {
 			return c.markBlind()
 		}
 	}
-	if w, ok := wrapperNamed(c.name); ok && c.step.Effect != Reads {
+	if w, ok := wrappers.find(c.name); ok && c.step.Effect != Reads {
 		return c.wrappedBy(w)
 	}
 	return nil

@@ -74,11 +74,3 @@ func (h *requestHead) write(buf *bytes.Buffer, extra []byte) error {
 	buf.Write(merged)
 	return nil
 }
-
-// betas returns those that h needs, and the user's own.
-func (h *requestHead) betas(model provider.Model, optional *wire.Optional) (betas []string) {
-	if h.Output.TaskBudget.Total > 0 {
-		betas = append(betas, taskBudgetBeta)
-	}
-	return optional.AddBetas(betas, model.Betas)
-}

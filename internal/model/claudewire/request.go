@@ -41,7 +41,10 @@ func encodeRequest(buffer []byte, req *provider.Request, optional *wire.Optional
 		return nil, nil, err
 	}
 	buf.WriteString("}")
-	return buf.Bytes(), head.betas(req.Model, optional), nil
+	if head.Output.TaskBudget.Total > 0 {
+		betas = append(betas, taskBudgetBeta)
+	}
+	return buf.Bytes(), optional.AddBetas(betas, req.Model.Betas), nil
 }
 
 // markerFor returns the field that marks the end of what to cache, or "" for none.

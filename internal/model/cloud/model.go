@@ -16,17 +16,13 @@ func Snapshot(id string) (name, date string, plain bool) {
 	if match := dated().FindStringSubmatch(id); match != nil {
 		return match[1], match[2], true
 	}
-	switch id {
-	case "claude-opus-4-1":
-		date = "20250805"
-	case "claude-sonnet-4-5":
-		date = "20250929"
-	case "claude-haiku-4-5":
-		date = "20251001"
-	case "claude-opus-4-5":
-		date = "20251101"
+	dates := map[string]string{
+		"claude-opus-4-1":   "20250805",
+		"claude-sonnet-4-5": "20250929",
+		"claude-haiku-4-5":  "20251001",
+		"claude-opus-4-5":   "20251101",
 	}
-	return id, date, true
+	return id, dates[id], true
 }
 
 var dated = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+)-(20\d{6})$`) })

@@ -16,6 +16,7 @@ import (
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2/config"
 
+	"github.com/skiff/skiff/internal/base/jsonc"
 	"github.com/skiff/skiff/internal/base/safefile"
 	"github.com/skiff/skiff/internal/base/textfile"
 )
@@ -144,10 +145,7 @@ func (s *TokenSource) requestRefresh(ctx context.Context, token string) (answer 
 	if err := sdk.RequireSecureTokenEndpoint(s.Profile.BaseURL); err != nil {
 		return answer, err
 	}
-	body, err := json.Marshal(refreshRequest{sdk.GrantTypeRefreshToken, token, s.Profile.Authentication.ClientID})
-	if err != nil {
-		return answer, err
-	}
+	body := jsonc.Encode(refreshRequest{sdk.GrantTypeRefreshToken, token, s.Profile.Authentication.ClientID})
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Profile.BaseURL+sdk.TokenEndpoint, bytes.NewReader(body))
 	if err != nil {
 		return answer, err

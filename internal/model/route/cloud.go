@@ -1,6 +1,7 @@
 package route
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/skiff/skiff/internal/base/environ"
@@ -118,16 +119,13 @@ func (r *Router) hasGateway() bool {
 // withCommands returns env with the settings that renew a cloud's credentials, since
 // a provider is made from variables alone.
 func (r *Router) withCommands(env environ.Env) environ.Env {
-	for _, command := range [][2]string{
-		{"SKIFF_AWS_AUTH_REFRESH", r.Config.AWSAuthRefresh},
-		{"SKIFF_AWS_CREDENTIAL_EXPORT", r.Config.AWSCredentialExport},
-		{"SKIFF_GCP_AUTH_REFRESH", r.Config.GCPAuthRefresh},
-	} {
-		if command[1] != "" {
-			env = env.With(map[string]string{command[0]: command[1]})
-		}
+	commands := map[string]string{
+		"SKIFF_AWS_AUTH_REFRESH":      r.Config.AWSAuthRefresh,
+		"SKIFF_AWS_CREDENTIAL_EXPORT": r.Config.AWSCredentialExport,
+		"SKIFF_GCP_AUTH_REFRESH":      r.Config.GCPAuthRefresh,
 	}
-	return env
+	maps.DeleteFunc(commands, func(_, command string) bool { return command == "" })
+	return env.With(commands)
 }
 
 // variable returns a value without the space around it. The name may be empty.

@@ -10,12 +10,33 @@ import (
 	"github.com/skiff/skiff/provider"
 )
 
-// Refusals remembers which optional fields one server has refused, for each model.
-// The zero value is ready, and safe for concurrent use.
-type Refusals struct {
-	mu      sync.Mutex
-	byModel map[string][]string
+// PerModel holds what has been learnt of each model on one server, by its id. The zero
+// value is ready, and safe for concurrent use.
+type PerModel[T any] struct {
+	mu     sync.Mutex
+	values map[string]T
 }
+
+// Get returns the zero value for a model of which nothing is known.
+func (p *PerModel[T]) Get(id string) T {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.values[id]
+}
+
+// Update replaces a model's value with what change makes of it.
+func (p *PerModel[T]) Update(id string, change func(T) T) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.values == nil {
+		p.values = map[string]T{}
+	}
+	p.values[id] = change(p.values[id])
+}
+
+// Refusals remembers which optional fields one server has refused. The zero value is
+// ready, and safe for concurrent use.
+type Refusals struct{ fields PerModel[[]string] }
 
 // An Attempt encodes a request with the optional fields that it is allowed, sends
 // it and yields the reply. It returns nil once yield has returned false.
@@ -27,7 +48,7 @@ type Attempt func(optional *Optional, yield func(message.Delta) bool) error
 // A refusal is remembered only once a reply begins without the field. An error that
 // merely mentions a field therefore costs one request, and changes no later one.
 func (r *Refusals) Send(req *provider.Request, yield func(message.Delta) bool, attempt Attempt) error {
-	dropped := r.known(req.Model.ID)
+	dropped := slices.Clone(r.fields.Get(req.Model.ID))
 	for {
 		optional := &Optional{dropped: dropped}
 		began := false
@@ -49,34 +70,16 @@ func (r *Refusals) Send(req *provider.Request, yield func(message.Delta) bool, a
 	}
 }
 
-func (r *Refusals) known(model string) []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clone(r.byModel[model])
-}
-
 // remember records the refusals, and tells the user of those that are new.
 func (r *Refusals) remember(req *provider.Request, dropped []string) {
-	added := r.add(req.Model.ID, dropped)
+	var added []string
+	r.fields.Update(req.Model.ID, func(known []string) []string {
+		added = slices.DeleteFunc(slices.Clone(dropped), func(name string) bool { return slices.Contains(known, name) })
+		return append(known, added...)
+	})
 	if len(added) > 0 && req.Warn != nil {
 		req.Warn(fmt.Sprintf("leaving out of requests what the server of %s refuses: %s", req.Model.Name(), strings.Join(added, ", ")))
 	}
-}
-
-func (r *Refusals) add(model string, names []string) (added []string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, name := range names {
-		if slices.Contains(r.byModel[model], name) {
-			continue
-		}
-		if r.byModel == nil {
-			r.byModel = map[string][]string{}
-		}
-		r.byModel[model] = append(r.byModel[model], name)
-		added = append(added, name)
-	}
-	return added
 }
 
 // Optional tells an encoder which optional fields may go into one request. A nil
