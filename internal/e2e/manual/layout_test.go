@@ -38,11 +38,14 @@ var layers = []string{
 	"internal/extend",
 	"internal/guard",
 	"internal/model provider/anthropic provider/bedrock provider/foundry provider/openai provider/vertex",
-	"internal/config internal/core/transcript",
+	"internal/config",
 	"internal/base",
 	"provider tool",
 	"message",
 }
+
+// readByFrontEnds are the packages of the core that hold only data and sums.
+var readByFrontEnds = []string{"internal/core/cost", "internal/core/transcript"}
 
 func layerOf(dir string) int {
 	for {
@@ -98,7 +101,7 @@ func TestImportsPointDown(t *testing.T) {
 			if layerOf(imported) < layerOf(dir) {
 				t.Errorf("%s imports %s, which is above it", name, imported)
 			}
-			if frontEnd && layerOf(imported) == layerOf("internal/core") && imported != "internal/core/cost" {
+			if frontEnd && layerOf(imported) == layerOf("internal/core") && !slices.Contains(readByFrontEnds, imported) {
 				t.Errorf("%s imports %s; a front end must go through the public API", name, imported)
 			}
 		}
