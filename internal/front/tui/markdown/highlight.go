@@ -1,15 +1,9 @@
 package markdown
 
 import (
-	"cmp"
-	"maps"
-	"path"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/alecthomas/chroma/v3"
-	"github.com/alecthomas/chroma/v3/lexers"
 
 	"github.com/skiff/skiff/internal/front/tui/styled"
 )
@@ -32,41 +26,6 @@ func Highlight(code, language string) []string {
 	}
 	return strings.Split(paint(code, kinds(lexer, code+"\n")), "\n")
 }
-
-// lexerFor returns the lexer for a language's name, an extension or a file's name, or nil.
-func lexerFor(language string) chroma.Lexer {
-	if language == "" {
-		return nil
-	}
-	known := lexersByName()
-	language = strings.ToLower(language)
-	return cmp.Or(known[language], known[strings.TrimPrefix(path.Ext(language), ".")])
-}
-
-// lexersByName stands in for [lexers.Get], which takes milliseconds to try a name
-// that it does not know against every pattern of every lexer.
-var lexersByName = sync.OnceValue(func() map[string]chroma.Lexer {
-	byFile, byName := map[string]chroma.Lexer{}, map[string]chroma.Lexer{}
-	for _, language := range slices.Backward(strings.Split(languages, ",")) { // the first to claim a name keeps it
-		lexer := lexers.Get(language)
-		for _, pattern := range lexer.Config().Filenames {
-			byFile[strings.ToLower(strings.TrimPrefix(pattern, "*."))] = lexer
-		}
-		for _, name := range append([]string{language}, lexer.Config().Aliases...) {
-			byName[strings.ToLower(name)] = lexer
-		}
-	}
-	maps.Copy(byFile, byName)
-	return byFile
-})
-
-// languages names the lexers that are used. A lexer cannot be interrupted, and
-// some of the rarer ones never return from broken code. Those that call on any
-// other by name, as Markdown's does, are left out for the same reason.
-const languages = "Bash,Bash Session,Batchfile,C,C#,C++,Clojure,CMake,CSS,Dart,Diff,Docker,Elixir,Erlang,Fish," +
-	"Go,GraphQL,Groovy,Haskell,HCL,HTML,INI,Java,JavaScript,JSON,Julia,Kotlin,Lua,Makefile,MySQL,Nix," +
-	"Objective-C,OCaml,Perl,PHP,PowerShell,Protocol Buffer,Python,R,react,Ruby,Rust,Scala,SCSS,SQL,Swift," +
-	"Terraform,TOML,TypeScript,XML,YAML,Zig"
 
 // A lineHighlighter styles code a line at a time. A lexer cannot be resumed, so
 // it is shown again the lines that opened a string or comment that is still open.
