@@ -13,10 +13,19 @@ import (
 	"syscall"
 )
 
+// An Error says why a file cannot be read, and what to do about it.
+type Error struct {
+	Cause  error
+	Remedy string
+}
+
+func (e *Error) Error() string { return e.Cause.Error() + "; " + e.Remedy }
+func (e *Error) Unwrap() error { return e.Cause }
+
 // Read returns a file as UTF-8, with no byte order mark and with \n ending its
 // lines. It refuses, without waiting, anything but a regular file of text of
-// at most limitKB kilobytes. Errors give the cause and the remedy, and leave it
-// to the caller to name the file.
+// at most limitKB kilobytes. It fails with an [*Error], and leaves it to the
+// caller to name the file.
 func Read(path string, limitKB int) (string, error) {
 	data, err := ReadBytes(path, limitKB)
 	if err != nil {
@@ -24,7 +33,7 @@ func Read(path string, limitKB int) (string, error) {
 	}
 	text, err := CharsetOf(data).Decode(data)
 	if err != nil || strings.Contains(text, "\x00") {
-		return "", errors.New("not text; save it as UTF-8")
+		return "", &Error{errors.New("not text"), "save it as UTF-8"}
 	}
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	return strings.ToValidUTF8(text, "\uFFFD"), nil
@@ -43,7 +52,7 @@ func ReadBytes(path string, limitKB int) ([]byte, error) {
 		return nil, Explain(err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file; put a text file in its place")
+		return nil, &Error{errors.New("not a regular file"), "put a text file in its place"}
 	}
 	limit := int64(limitKB) << 10
 	if info.Size() <= limit {
@@ -55,7 +64,7 @@ func ReadBytes(path string, limitKB int) ([]byte, error) {
 			return data.Bytes(), nil
 		}
 	}
-	return nil, fmt.Errorf("larger than %d KB; shorten it", limitKB)
+	return nil, &Error{fmt.Errorf("larger than %d KB", limitKB), "shorten it"}
 }
 
 // Explain words an error of the file system as [Read] does.
@@ -64,9 +73,9 @@ func Explain(err error) error {
 		err = e.Err
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w; make it readable", err)
+		return &Error{err, "make it readable"}
 	}
-	return fmt.Errorf("%w; check the path", err)
+	return &Error{err, "check the path"}
 }
 
 // Missing reports whether err says that there is nothing at a path.

@@ -2,6 +2,7 @@ package file
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -96,6 +97,8 @@ func hunksBetween(before, after string) string {
 }
 
 func unreadable(err error) string {
-	cause, _, _ := strings.Cut(err.Error(), ";") // The remedy is for a file that has to be read.
-	return "The file cannot be shown (" + cause + ")."
+	if e, ok := errors.AsType[*textfile.Error](err); ok {
+		err = e.Cause // The remedy is for a file that has to be read.
+	}
+	return fmt.Sprintf("The file cannot be shown (%v).", err)
 }
