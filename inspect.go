@@ -62,6 +62,8 @@ type Setup struct {
 	Trusted bool   `json:"trusted"` // the project's own settings hold
 	// Withheld lists what is off in the project until the user trusts it.
 	Withheld []string `json:"withheld,omitempty"`
+	// WithholdsModel means that some of that could supply a model or its credentials.
+	WithholdsModel bool `json:"withholds_model,omitempty"`
 
 	Settings     []string    `json:"settings,omitempty"`     // files, the lowest first
 	Instructions []string    `json:"instructions,omitempty"` // likewise
@@ -101,7 +103,8 @@ func (s *Session) setup() Setup {
 	cfg, policy, found := r.Config(), r.Thread().Guard.Policy(), r.Thread().Instructions()
 	setup := Setup{
 		Home: cfg.Home, Root: cfg.Root, Trusted: cfg.IsTrusted(), Withheld: slices.Concat(cfg.Withheld, found.Withheld, r.Catalog().Withheld),
-		Memories: policy.Memory.Files(), Extensions: s.Extensions(), Sandboxed: policy.Sandboxed, Model: r.Models.Chosen().Name(),
+		WithholdsModel: cfg.WithholdsModel, Memories: policy.Memory.Files(), Extensions: s.Extensions(),
+		Sandboxed: policy.Sandboxed, Model: r.Models.Chosen().Name(),
 	}
 	for _, rule := range policy.Rules {
 		setup.Rules = append(setup.Rules, Rule(rule))

@@ -69,6 +69,8 @@ type Config struct {
 	// Withheld has a short, printable line for each thing that trusting the
 	// project would switch on. It is empty for a trusted one.
 	Withheld []string
+	// WithholdsModel means that some of that could supply a model or its credentials.
+	WithholdsModel bool
 	// EnvIfTrusted is what Settings.Env would be, when something is withheld.
 	EnvIfTrusted Vars
 

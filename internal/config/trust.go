@@ -83,6 +83,7 @@ func (c *Config) applyTrust(opts Options, docs []*document) {
 	c.EnvIfTrusted = mergeOf(docs, User, Project, Local, Flag, Managed).Env
 	copy(docs, kept)
 	c.Withheld = filter.withheld
+	c.WithholdsModel = filter.model
 	if _, err := recorded(); err != nil {
 		c.Warnings = append(c.Warnings, err.Error())
 	}

@@ -22,6 +22,7 @@ type trustFilter struct {
 	saved    func() []string // the allow rules that the user saved
 	withheld []string
 	noted    map[string]bool
+	model    bool // some of what is withheld could supply a model
 }
 
 func (t *trustFilter) filter(doc *document) *document {
@@ -36,6 +37,7 @@ func (t *trustFilter) filter(doc *document) *document {
 		}
 		for _, line := range describeSetting(key, *value) {
 			t.note(line)
+			t.model = t.model || maySupplyModel(foldKey(key))
 		}
 		return false
 	})
@@ -58,6 +60,11 @@ func needsNoTrust(key string, value hujson.Value) bool {
 		return value.Value.Kind() == 'f'
 	}
 	return false
+}
+
+// maySupplyModel reports whether a setting can choose a model or give its credentials.
+func maySupplyModel(key string) bool {
+	return slices.Contains([]string{"env", "model", "agent", "apikeyhelper", "providers"}, key)
 }
 
 func (t *trustFilter) filterRules(rules *hujson.Array, scope Scope) *hujson.Array {

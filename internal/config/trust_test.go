@@ -121,3 +121,17 @@ func TestManagedRulesOnly(t *testing.T) {
 	same(t, cfg.AllowManagedPermissionRulesOnly, false)
 	same(t, cfg.Permissions.Deny, []string{"c"})
 }
+
+func TestWithholdsModel(t *testing.T) {
+	for settings, want := range map[string]bool{
+		`{"ENV": {"A": "b"}}`:                        true,
+		`{"apiKeyHelper": "./key.sh"}`:               true,
+		`{"env": {}, "outputStyle": "terse"}`:        false,
+		`{"model: not the setting of that name": 1}`: false,
+	} {
+		_, opts := setUp(t, map[string]string{projectFile: settings})
+		if got := load(t, opts).WithholdsModel; got != want {
+			t.Errorf("%s: WithholdsModel = %v, want %v", settings, got, want)
+		}
+	}
+}

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -114,10 +112,7 @@ func (o Options) dir() string {
 // needsTrust reports whether there is anything to ask the user before opening.
 // If there is no model, it asks only about settings that could supply one.
 func (o Options) needsTrust(setup skiff.Setup) bool {
-	return o.Session == nil && slices.ContainsFunc(setup.Withheld, func(line string) bool {
-		key, _, _ := strings.Cut(strings.ToLower(line), ":")
-		return setup.KeyProblem == "" || slices.Contains([]string{"env", "model", "agent", "apikeyhelper", "providers"}, key)
-	})
+	return o.Session == nil && len(setup.Withheld) > 0 && (setup.KeyProblem == "" || setup.WithholdsModel)
 }
 
 // trust records the user's trust, and returns the set-up that follows from it.
