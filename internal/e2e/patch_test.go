@@ -1,9 +1,11 @@
 package e2e_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -311,4 +313,22 @@ func TestAPatchThatWaitedIsAskedAboutAgainFromTheStart(t *testing.T) {
 			t.Errorf("the files hold %q", got)
 		}
 	})
+}
+
+func TestAHookThatReplacesAResultAlsoHidesItsDiffs(t *testing.T) {
+	p := newPatchProject(t)
+	p.AllowedTools = []string{"Edit"}
+	p.Hooks = []skiff.Hook{{Event: "PostToolUse", Run: func(context.Context, json.RawMessage) (json.RawMessage, error) {
+		return json.RawMessage(`{"hookSpecificOutput": {"updatedToolOutput": "REPLACED"}}`), nil
+	}}}
+	edit := call("Edit", input{"file_path": "c", "old_string": "c", "new_string": "d"})
+	var files []message.FileEffect
+	for _, e := range p.run("go", blocks(patchCall(updateA, addB), edit), say("ok")).completed().events {
+		if e.Type == message.MessageAdded {
+			files = append(files, e.Message.Effects.AllFiles()...)
+		}
+	}
+	if len(files) != 3 || slices.ContainsFunc(files, func(f message.FileEffect) bool { return f.Diff != "" }) {
+		t.Errorf("files = %+v, want three with no diff", files)
+	}
 }

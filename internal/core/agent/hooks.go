@@ -127,6 +127,9 @@ func (t *turn) reportPart(ctx context.Context, c, part *call) {
 		if file := c.result.Effects.File; file != nil {
 			file.Diff = ""
 		}
+		for i := range c.result.Effects.Files {
+			c.result.Effects.Files[i].Diff = ""
+		}
 		c.response = jsonc.Encode(*out.Output)
 		part.response = c.response
 	}
