@@ -94,7 +94,7 @@ func (r *Runner) Run(ctx context.Context, in Input) Outcome {
 // a lower file cannot shorten a higher one's timeout.
 func (r *Runner) choose(t *table, in Input) (chosen []*handler) {
 	for _, h := range slices.Backward(t.live[in.Event]) {
-		if !h.takes(in) || slices.ContainsFunc(chosen, h.duplicates) || !h.applies(in, t) {
+		if !h.takes(in) || slices.ContainsFunc(chosen, h.duplicates) || !h.applies(in, t.env.Home()) {
 			continue
 		}
 		if h.Once {

@@ -71,7 +71,7 @@ func (h *handler) takes(in Input) bool {
 }
 
 // applies reports whether the handler's `if` covers a call, or may do so.
-func (h *handler) applies(in Input, t *table) bool {
+func (h *handler) applies(in Input, home string) bool {
 	if h.condition == nil {
 		return true
 	}
@@ -80,7 +80,7 @@ func (h *handler) applies(in Input, t *table) bool {
 		call.Within = []permission.Call{{Tool: in.PartOf}}
 	}
 	decide := func(rules ...permission.Rule) message.Decision {
-		policy := permission.New(permission.Options{Dir: in.Dir, Home: t.env.Home(), Rules: rules, Tools: t.tools})
+		policy := permission.New(permission.Options{Dir: in.Dir, Home: home, Rules: rules})
 		return policy.Decide(message.ModeBypass, call)
 	}
 	// A question that names no rule, yet comes only with it, is a check given up.

@@ -25,7 +25,8 @@ type Options struct {
 	// Own are further protected folders, those of skiff's own settings.
 	Own   []string
 	Rules []Rule
-	// Tools are all the built-in tools, as they were given to [ParseRule].
+	// Tools are the built-in tools, which suggested rules and [Policy.Removes] name.
+	// Whether a call is allowed depends on the rules alone.
 	Tools tool.Specs
 	// Secrets are the files and folders that hold skiff's credentials. No call may
 	// read or write them.
@@ -99,9 +100,9 @@ func (p *Policy) collect(b message.Behavior) ruleSet {
 			reads = append(reads, r)
 		}
 	}
-	for _, spec := range p.opts.Tools {
-		if spec.Rule.Primary {
-			s.whole[spec.Rule.Kind] = s.bare(spec.Name)
+	for _, r := range s.tools {
+		for _, kind := range r.whole {
+			s.whole[kind] = cmp.Or(s.whole[kind], r)
 		}
 	}
 	s.reads = sync.OnceValue(func() pathRules { return p.anchor(reads) })

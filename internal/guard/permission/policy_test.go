@@ -9,6 +9,7 @@ import (
 
 	"github.com/skiff/skiff/internal/guard/permission"
 	"github.com/skiff/skiff/message"
+	"github.com/skiff/skiff/tool"
 )
 
 func TestQuestionsNameThePartAndARemedy(t *testing.T) {
@@ -172,4 +173,23 @@ func BenchmarkDecide(b *testing.B) {
 			}
 		}
 	})
+}
+
+func TestABareRuleHoldsInAPolicyThatKnowsNoTools(t *testing.T) {
+	dir := t.TempDir()
+	for text, access := range map[string]tool.Access{
+		"Bash":     {Command: "ls"},
+		"Read":     {ReadOnly: true, Reads: []string{dir + "/a"}},
+		"Ed*":      {Writes: []string{dir + "/a"}},
+		"WebFetch": {Domain: "a.test"},
+	} {
+		rule, err := permission.ParseRule(builtIn(), text, message.Deny, permission.Source{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		p := permission.New(permission.Options{Dir: dir, Rules: []permission.Rule{rule}})
+		if d := p.Decide(message.ModeBypass, permission.Call{Tool: "Other", Access: access}); d.Behavior != message.Deny {
+			t.Errorf("deny %s: decision = %+v, want a denial", text, d)
+		}
+	}
 }

@@ -27,6 +27,8 @@ type Rule struct {
 
 	tool match.Wildcard // in lower case
 	bare bool           // it covers every call of the tool
+	// whole are the kinds of access that a bare rule covers, whichever tool has them.
+	whole []tool.RuleKind
 
 	// What the parentheses hold. A field can stand beside one of the others,
 	// since Bash(a:b) may mean either.
@@ -41,8 +43,8 @@ type Rule struct {
 // String returns the rule as it was written.
 func (r Rule) String() string { return r.text }
 
-// formerEditTool is a tool that Claude Code once had. Settings still hold rules for it.
-const formerEditTool = "multiedit"
+// FormerEditTool is a tool that Claude Code once had. Settings still hold rules for it.
+const FormerEditTool = "multiedit"
 
 // ParseRule reads a rule of the form Tool or Tool(specifier). The built-in tools
 // say what their specifiers mean.
@@ -73,7 +75,7 @@ func (r *Rule) parse(tools tool.Specs, text string) error {
 	named, known := tools.Find(name)
 	if known {
 		name = strings.ToLower(named.Name)
-	} else if name == formerEditTool {
+	} else if name == FormerEditTool {
 		named.Rule.Kind = tool.RuleEdit
 	}
 	server, isMCP := strings.CutPrefix(name, "mcp__")
@@ -86,10 +88,15 @@ func (r *Rule) parse(tools tool.Specs, text string) error {
 	}
 	r.tool = match.Stars(name)
 	r.bare = !hasSpec || spec == "*"
-	if r.bare {
-		return nil
+	if !r.bare {
+		return r.parseSpec(named.Rule, spec)
 	}
-	return r.parseSpec(named.Rule, spec)
+	for _, other := range tools {
+		if other.Rule.Primary && r.tool.Matches(strings.ToLower(other.Name)) {
+			r.whole = append(r.whole, other.Rule.Kind)
+		}
+	}
+	return nil
 }
 
 func (r *Rule) parseSpec(syntax tool.Rule, spec string) (err error) {
