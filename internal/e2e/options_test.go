@@ -27,6 +27,16 @@ func TestExplainAnswersForEveryNameInARule(t *testing.T) {
 			t.Errorf("%s: decision = %+v, err = %v, want a denial", name, d, err)
 		}
 	}
+	for rule, call := range map[string]string{
+		"mcp__tracker": "mcp__tracker", "mcp__tracker__close(id:7)": "mcp__tracker__close(id:7)",
+		"Agent(model:opus)": "Agent(model:opus)", "MultiEdit(a)": "MultiEdit(a)", "Ret*": "retired",
+	} {
+		p := newProject(t)
+		p.DisallowedTools = []string{rule}
+		if d, _, err := skiff.Explain(p.Options, call); err != nil || d.Behavior != message.Deny || d.Rule != rule {
+			t.Errorf("%s: decision = %+v, err = %v, want a denial by %s", call, d, err, rule)
+		}
+	}
 	if d, _, err := skiff.Explain(newProject(t).Options, "Bsah(ls)"); err == nil {
 		t.Errorf("a misspelt tool got the decision %+v", d)
 	}

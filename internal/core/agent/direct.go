@@ -2,7 +2,9 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/base/jsonc"
@@ -68,20 +70,10 @@ func (a *Agent) Explain(name, specifier string) (message.Decision, error) {
 	t := &turn{Agent: a}
 	found := a.Tools.find(name)
 	if found == nil {
-		return t.unlessDontAsk(a.Gate.Decide(permission.Call{Tool: name})), nil
+		return t.unlessDontAsk(a.Gate.Decide(permission.Call{Tool: name, Input: sampleInput(tool.Rule{}, specifier)})), nil
 	}
-	rule := found.spec.Rule
 	if replaced := found.spec.Offer.Replaces; len(replaced) > 0 {
 		return a.Explain(replaced[0], specifier) // A patch is judged file by file.
-	}
-	if host, ok := strings.CutPrefix(specifier, "domain:"); ok && rule.Kind == tool.RuleDomain {
-		specifier = "https://" + host
-	}
-	input := map[string]string{}
-	if specifier != "" && rule.Field != "" {
-		input[rule.Field] = specifier
-	} else if field, value, ok := strings.Cut(specifier, ":"); ok {
-		input[strings.TrimSpace(field)] = strings.TrimSpace(value)
 	}
 	schema, err := found.schema()
 	if err != nil {
@@ -89,11 +81,28 @@ func (a *Agent) Explain(name, specifier string) (message.Decision, error) {
 	}
 	// The input lacks all that the rules ignore, so it is not checked.
 	c := t.newCall(message.Block{Name: name})
-	c.Input = coerce(jsonc.Encode(input), schema.Schema())
+	c.Input = coerce(sampleInput(found.spec.Rule, specifier), schema.Schema())
 	t.bind(c, found)
 	t.forward(c)
 	if c.result.IsError {
 		return message.Decision{}, errors.New(c.result.Content.Text())
 	}
 	return t.unlessDontAsk(t.decision(c)), nil
+}
+
+// sampleInput returns the input of the call that a rule's specifier stands for.
+func sampleInput(rule tool.Rule, specifier string) json.RawMessage {
+	input := map[string]string{}
+	field, value, hasField := strings.Cut(specifier, ":")
+	field = strings.TrimSpace(field)
+	value = strings.TrimSpace(value)
+	switch {
+	case hasField && field == "domain" && rule.Kind == tool.RuleDomain:
+		input[rule.Field] = "https://" + value
+	case hasField && (rule.Field == "" || slices.Contains(rule.Params, field)):
+		input[field] = value
+	case specifier != "" && rule.Field != "":
+		input[rule.Field] = specifier
+	}
+	return jsonc.Encode(input)
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skiff/skiff/internal/base/match"
 	"github.com/skiff/skiff/internal/core/agent"
+	"github.com/skiff/skiff/internal/guard/permission"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -168,7 +170,13 @@ func (r *Runtime) roleAllows(spec tool.Spec) bool {
 func (t *Thread) Explain(name, specifier string) (message.Decision, error) {
 	known := strings.HasPrefix(name, serverPrefix) || t.tools.isCustom(name)
 	for _, rule := range t.Guard.Policy().Rules {
-		known = known || withoutSpecifier(rule.Text) == name
+		known = known || match.Stars(strings.ToLower(withoutSpecifier(rule.Text))).Matches(strings.ToLower(name))
+	}
+	switch {
+	case strings.HasPrefix(name, serverPrefix) && strings.Count(name, "__") == 1:
+		name += "__*" // A server's name stands for any of its tools.
+	case strings.EqualFold(name, permission.FormerEditTool) && specifier != "":
+		name = t.runtime.builtIns.Primary(tool.RuleEdit)
 	}
 	if spec, ok := t.runtime.builtIns.Find(name); ok && !t.tools.isCustom(name) {
 		name = spec.Name
