@@ -13,11 +13,13 @@ func TestAWorktreeLiftsNoRuleOrHook(t *testing.T) {
 	p := newProject(t)
 	p.sh(`git init -qb trunk; mkdir secrets; echo HIDDEN >secrets/k; git add .; git -c user.name=T -c user.email=t@example.com commit -qm First`)
 	p.write(".claude/settings.local.json", `{"permissions": {"deny": ["Read(/secrets/**)"]}}`)
+	p.write(filepath.Join(p.home, ".skiff/settings.json"), `{"permissions": {"deny": ["Read(.env)"]}}`)
 	p.write("guard.sh", "echo GUARD >&2; exit 2")
 	p.write("conf/k", "HIDDEN")
+	dotenv := p.write(".env", "HIDDEN")
 	p.withHooks("PreToolUse Bash", `test -f "$CLAUDE_PROJECT_DIR"/guard.sh && exit 2`)
 	p.AllowedTools, p.DisallowedTools = []string{"Read", "Bash"}, []string{"Read(./conf/k)"}
-	tries := blocks(read("secrets/k"), read(filepath.Join(p.Dir, "conf/k")), bash("true"))
+	tries := blocks(read("secrets/k"), read(filepath.Join(p.Dir, "conf/k")), read(dotenv), bash("true"))
 	u := p.run("go", blocks(delegate("", "JOB", "isolation", "worktree")), tries, say("done"), say("ok")).completed()
 	for i, result := range u.requests[2].Results() {
 		if !result.IsError {

@@ -83,7 +83,7 @@ func (g *Guard) derive() *Policy {
 		Hides: g.Hides, Warn: func(text string) { a.opts.Events.Warn(text) },
 	}
 	opts := permission.Options{
-		Dir: a.opts.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(),
+		Dir: a.opts.Dir, Original: p.Setup.Dir, Added: others, Home: cfg.Env.Home(), Own: cfg.UserDirs(),
 		Tools: a.opts.Tools, Rules: rules.parsed, Trusted: cfg.IsTrusted, Names: a.opts.Names,
 		IsOutput: g.isOutput, PlanFile: g.planFile, AutoAllowSandboxed: setup.IsOn(cfg.Sandbox.AutoAllowBashIfSandboxed),
 		SavesInDir: cfg.LocalDir != cfg.Root, MemoryDirs: p.Memory.Dirs(), Secrets: credential.Files(cfg.Home, cfg.Env),

@@ -103,6 +103,10 @@ func (p *Policy) startsOf(r *Rule) []string {
 	if r.path.anyDepth || strings.HasPrefix(r.path.glob, "**/") {
 		starts = p.working
 	}
+	// Working in a worktree must not lift the rule from the original, which has the ignored files.
+	if original := p.opts.Original; original != "" && original != p.opts.Dir {
+		starts = append(slices.Clip(starts), original)
+	}
 	// Starting in a subfolder must not lift what was written for the folder above.
 	if anchor := r.from.Anchor; anchor != "" && fspath.Within(p.opts.Dir, fspath.Real(anchor)) {
 		starts = append(slices.Clip(starts), anchor)

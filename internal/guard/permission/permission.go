@@ -20,6 +20,8 @@ type Options struct {
 	// Dir and Added are the working folders, with links resolved.
 	Dir   string
 	Added []string
+	// Original is the folder that Dir is a worktree of. It may be empty, or Dir itself.
+	Original string
 	// Home is what ~ stands for.
 	Home string
 	// Own are further protected folders, those of skiff's own settings.
