@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -108,9 +109,7 @@ func (f *searchState) hits() (hits []provider.Hit) {
 			continue
 		}
 		seen[hit.URL] = true
-		if hit.Title == "" {
-			hit.Title = page.Hostname()
-		}
+		hit.Title = cmp.Or(hit.Title, page.Hostname())
 		hits = append(hits, hit)
 	}
 	return hits

@@ -138,6 +138,12 @@ func Exists(path string) bool {
 	return err == nil
 }
 
+// IsLink reports whether a path is a symbolic link.
+func IsLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
 // IsFolder reports whether a path leads to a folder.
 func IsFolder(path string) bool {
 	info, err := os.Stat(path)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skiff/skiff/internal/base/fspath"
 )
 
 // maxEntries bounds the cost of a crowded folder.
@@ -30,7 +32,7 @@ func (f folder) find(name string) string {
 		return ""
 	}
 	path := filepath.Join(f.path, name)
-	if _, err := os.Lstat(path); err == nil {
+	if fspath.Exists(path) {
 		return path
 	}
 	for _, entry := range f.entries {

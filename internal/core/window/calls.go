@@ -3,8 +3,8 @@ package window
 import (
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 )
 
@@ -37,7 +37,7 @@ func (c *calls) claim(logged string) string {
 	if c.used == nil {
 		c.used = map[string]bool{}
 	}
-	id := identifier(logged, maxCallID)
+	id := plain.Head(plain.Identifier(logged), maxCallID)
 	for n := len(c.used); id == "" || c.used[id]; n++ {
 		id = "call_" + strconv.Itoa(n)
 	}
@@ -66,16 +66,4 @@ func (c *calls) missingResults() (results message.Content) {
 		})
 	}
 	return results
-}
-
-// identifier returns s with only the characters that every service takes in an
-// id or a name.
-func identifier(s string, limit int) string {
-	s = strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
-			return r
-		}
-		return '_'
-	}, s)
-	return s[:min(len(s), limit)]
 }

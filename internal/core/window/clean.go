@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 )
 
@@ -33,7 +34,7 @@ func cleanReply(content message.Content) (clean message.Content) {
 		case b.Type == message.ThinkingBlock && b.Signature != "":
 			clean = append(clean, message.Block{Type: b.Type, Text: validText(b.Text), Signature: validText(b.Signature)})
 		case b.Type == message.ToolUseBlock:
-			name := cmp.Or(identifier(b.Name, maxToolName), "unnamed")
+			name := cmp.Or(plain.Head(plain.Identifier(b.Name), maxToolName), "unnamed")
 			clean = append(clean, message.Block{Type: b.Type, CallID: b.CallID, Name: name, Input: validObject(b.Input)})
 		case b.Raw != nil:
 			clean = append(clean, message.Block{Type: b.Type, Raw: validObject(b.Raw)})

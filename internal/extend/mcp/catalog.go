@@ -3,10 +3,10 @@ package mcp
 import (
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -64,7 +64,7 @@ func legalNames[T any](prefix string, items []T, nameOf func(T) string, limit in
 	for _, unchanged := range []bool{true, false} {
 		for i, item := range items {
 			original := nameOf(item)
-			full := prefix + legal(original)
+			full := prefix + plain.Identifier(original)
 			if names[i] != "" || unchanged && full != prefix+original {
 				continue
 			}
@@ -77,13 +77,4 @@ func legalNames[T any](prefix string, items []T, nameOf func(T) string, limit in
 		}
 	}
 	return names
-}
-
-func legal(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
-			return r
-		}
-		return '_'
-	}, name)
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/internal/base/safefile"
 	"github.com/skiff/skiff/internal/base/textfile"
 	"github.com/skiff/skiff/internal/config"
@@ -67,7 +68,7 @@ func places(cfg *config.Config, dir string, scope config.Scope) (found []place, 
 
 // Add saves an entry, given as JSON, and returns its file.
 func Add(ctx context.Context, cfg *config.Config, dir string, scope config.Scope, name, entry string) (path string, err error) {
-	if name == "" || legal(name) != name {
+	if name == "" || plain.Identifier(name) != name {
 		return "", fmt.Errorf("%q cannot name a server; use letters, digits, _ and -", name)
 	}
 	scope = cmp.Or(scope, config.Local)

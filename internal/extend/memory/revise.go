@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -69,12 +68,7 @@ var goodName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 // give away a secret, lose an unreadable character or write outside the folder.
 func (u Upkeep) isProtected(n Note) bool {
 	text := n.Description + "\n" + n.Text
-	return isLink(n.Path) || textfile.Garbled(text) != "" || holdsSecret(text, u.Env)
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
+	return fspath.IsLink(n.Path) || textfile.Garbled(text) != "" || holdsSecret(text, u.Env)
 }
 
 // validate returns the part of an answer that may be carried out. A model replaces or drops

@@ -67,7 +67,7 @@ func (s Store) apply(r Revision, editIndex func(lines []string) []string) error 
 func (s Store) rewritable(name string) (string, error) {
 	path := filepath.Join(s.Dir, name)
 	switch text, err := textfile.Read(path, maxFileKB); {
-	case isLink(path):
+	case fspath.IsLink(path):
 		return "", fmt.Errorf("%s is a link, which skiff does not write through; link the whole folder instead", path)
 	case err != nil && !textfile.Missing(err):
 		return "", fmt.Errorf("%s: %w", path, err)

@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/skiff/skiff/internal/base/plain"
 )
 
 const maxCommandBytes = 16 << 10 // bounds how deep the parser can recurse
@@ -203,12 +205,12 @@ func (at position) quote(words []string, marker string) (string, error) {
 	}
 	if quoted, ok := at[0].(*syntax.SglQuoted); ok {
 		if quoted.Dollar {
-			return escape(value, `\'`), nil
+			return plain.Escape(value, `\'`), nil
 		}
 		return strings.ReplaceAll(value, "'", `'\''`), nil
 	}
 	if _, ok := at[1].(*syntax.DblQuoted); ok {
-		return escape(value, "\\\"$`"), nil
+		return plain.Escape(value, "\\\"$`"), nil
 	}
 	word, ok := at[1].(*syntax.Word)
 	if !ok {
@@ -218,7 +220,7 @@ func (at position) quote(words []string, marker string) (string, error) {
 		if plain := r.Word.Lit(); plain == "" || strings.Contains(plain, `\`) { // a quoted delimiter
 			return value, nil
 		}
-		return escape(value, "\\$`"), nil
+		return plain.Escape(value, "\\$`"), nil
 	}
 	if isNumber(value) && !at.isData() {
 		return value, nil // arithmetic takes no quotes
@@ -255,15 +257,4 @@ func (at position) checkEnclosure(value string) error {
 		}
 	}
 	return nil
-}
-
-func escape(text, special string) string {
-	var out strings.Builder
-	for i := range len(text) {
-		if strings.IndexByte(special, text[i]) >= 0 {
-			out.WriteByte('\\')
-		}
-		out.WriteByte(text[i])
-	}
-	return out.String()
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/skiff/skiff/internal/base/fspath"
 )
 
 // A reason says why something is left out. The words are shown, and stored.
@@ -60,7 +62,7 @@ func sum(data []byte) string {
 
 // inspect returns the state and content of path. A path behind a linked folder counts as absent.
 func inspect(path string) (state, []byte) {
-	if _, err := os.Lstat(path); err == nil && !hasRealFolder(path) {
+	if fspath.Exists(path) && !hasRealFolder(path) {
 		return state{}, nil
 	}
 	return read(path)

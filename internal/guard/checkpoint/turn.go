@@ -104,7 +104,7 @@ func (t *Turn) coverFile(rec *record, path string) error {
 	before, data := t.stateBeforeTurn(path)
 	rec.Changes = append(rec.Changes, change{Path: rawPath(path), Before: before})
 	for dir := range fspath.Upward(filepath.Dir(path)) {
-		if _, err := os.Lstat(dir); err == nil {
+		if fspath.Exists(dir) {
 			break
 		}
 		before, _ := t.stateBeforeTurn(dir)

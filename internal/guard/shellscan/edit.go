@@ -88,7 +88,7 @@ func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 				to := join(dir, place.text)
 				// Merging one folder into another writes files that no word names.
 				ok = ok && (!fspath.IsFolder(from) || !fspath.IsFolder(to))
-				if to != "" && (c.name == "ln" || isLink(from) || c.mayHoldLink(from)) {
+				if to != "" && (c.name == "ln" || fspath.IsLink(from) || c.mayHoldLink(from)) {
 					newLinks = append(newLinks, filepath.Clean(to))
 				}
 			}
@@ -102,11 +102,6 @@ func (c *invocation) transfer(u usage, sourceUse Use) Effect {
 // endsInDot reports whether a word names a folder's content rather than the folder.
 func endsInDot(w word) bool {
 	return match.Among(filepath.Base(w.text), ". ..") || strings.HasSuffix(w.text, "/") && !gnu
-}
-
-func isLink(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
 // mayHoldLink reports whether a folder has a link below it, or is too large to tell.

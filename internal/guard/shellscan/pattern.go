@@ -1,25 +1,17 @@
 package shellscan
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/skiff/skiff/internal/base/plain"
+)
 
 // quoteMark notes in a pattern where quotes began, since even empty ones matter.
 const quoteMark = "\x01"
 
 const special = `\*?[]{},~`
 
-func escape(text string) string {
-	if !strings.ContainsAny(text, special) {
-		return text
-	}
-	var b strings.Builder
-	for i := range len(text) {
-		if strings.IndexByte(special, text[i]) >= 0 {
-			b.WriteByte('\\')
-		}
-		b.WriteByte(text[i])
-	}
-	return b.String()
-}
+func escape(text string) string { return plain.Escape(text, special) }
 
 // unescape turns a pattern into the text that it is when nothing expands.
 func unescape(pattern string) string {

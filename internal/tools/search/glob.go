@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/base/plain"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
@@ -94,7 +94,7 @@ func runGlob(ctx context.Context, call *tool.Call, in globInput) (tool.Result, e
 		q.depth = strings.Count(glob, "/") + 1
 		none += " To look in subfolders too, use **/ in the pattern."
 	}
-	if info, err := os.Stat(at.real); err == nil && info.IsDir() {
+	if fspath.IsFolder(at.real) {
 		names, err := q.find(ctx, page.needs(), true)
 		if err != nil {
 			return tool.Result{}, err

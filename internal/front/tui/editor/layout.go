@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"iter"
 	"sort"
 	"strings"
@@ -107,9 +108,7 @@ func (b *buffer) forgetRows(at int) {
 // layOut finds one more row's start, and reports false if there is none. Rows
 // are found on demand and kept, so a key costs no more in a long text.
 func (b *buffer) layOut() bool {
-	if b.width == 0 {
-		b.width = defaultWidth
-	}
+	b.width = cmp.Or(b.width, defaultWidth)
 	if len(b.starts) == 0 {
 		b.starts = append(b.starts, 0)
 		return true
