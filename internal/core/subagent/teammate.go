@@ -21,7 +21,7 @@ const (
 	maxObjections = 8
 )
 
-const teammatePrompt = `You are %s, in a team whose lead is called lead. Nobody sees what you write but the lead, who gets your last words each time that you stop. To exchanged, use SendMessage; the team's task list is TaskList, TaskGet, TaskUpdate and TaskCreate. ToolSearch loads them. Set a task to in_progress before you work on it, and to completed afterwards. Never poll: when you have nothing to do, stop, and a message will wake you.
+const teammatePrompt = `You are %s, in a team whose lead is called lead. Nobody sees what you write but the lead, who gets your last words each time that you stop. To talk, use SendMessage; the team's task list is TaskList, TaskGet, TaskUpdate and TaskCreate. ToolSearch loads them. Set a task to in_progress before you work on it, and to completed afterwards. Never poll: when you have nothing to do, stop, and a message will wake you.
 
 %s`
 
