@@ -151,16 +151,17 @@ func (g *generator) source(interfaceFile *ast.File) []byte {
 	for _, name := range slices.Sorted(maps.Keys(g.fields)) {
 		fmt.Fprintf(&fields, "%s %s `json:\"%s,omitzero\"`\n", name, g.fields[name], strings.ToLower(name))
 	}
-	standard := ""
-	own := fmt.Sprintf("%q\n", reflect.TypeFor[front.Session]().PkgPath())
+	var standard strings.Builder
+	var own strings.Builder
+	fmt.Fprintf(&own, "%q\n", reflect.TypeFor[front.Session]().PkgPath())
 	for _, spec := range interfaceFile.Imports {
 		switch imported := strings.Trim(spec.Path.Value, `"`); {
 		case !strings.Contains(g.stubs.String(), path.Base(imported)+"."):
 		case strings.Contains(imported, "."):
-			own += spec.Path.Value + "\n"
+			own.WriteString(spec.Path.Value + "\n")
 		default:
-			standard += spec.Path.Value + "\n"
+			standard.WriteString(spec.Path.Value + "\n")
 		}
 	}
-	return fmt.Appendf(nil, remoteFile, standard+"\n"+own, &fields, &g.stubs, &g.cases)
+	return fmt.Appendf(nil, remoteFile, standard.String()+"\n"+own.String(), &fields, &g.stubs, &g.cases)
 }

@@ -113,7 +113,7 @@ func (t *turn) resolvePermission(ctx context.Context, c *call, said hook.Outcome
 func (t *turn) unlessDontAsk(d message.Decision) message.Decision {
 	if d.Behavior == message.Ask && t.Gate.Mode() == message.ModeDontAsk {
 		d.Behavior = message.Deny
-		d.Reason = d.Reason + ", and the mode is dontAsk"
+		d.Reason += ", and the mode is dontAsk"
 	}
 	return d
 }

@@ -93,7 +93,7 @@ func (l *loader) rules(path string, from origin, wanted ruleFilter) {
 		} else {
 			// An unwanted rule does not count towards the limit, and may yet be imported.
 			l.seen = l.seen[:len(l.seen)-1]
-			l.bytes = l.bytes - len(text)
+			l.bytes -= len(text)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func Describe(path string) Listing {
 		l.Name = cmp.Or(r.Skiff.Name, l.Name)
 		l.Title = cmp.Or(r.Skiff.Title, l.Title)
 		if r.Skiff.Turn != nil && r.Message != nil && len(r.Message.Content) > 0 {
-			l.Turns = l.Turns + 1
+			l.Turns++
 			l.Imported = l.Imported || r.Skiff.Imported
 			l.Dir = r.Cwd
 			l.GitBranch = r.Skiff.Turn.GitBranch

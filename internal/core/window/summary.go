@@ -115,7 +115,7 @@ func newestLoaded(loaded []message.Loaded, room int) (kept []string) {
 			l.Text = "[Left out to save room. Load or read it again if you need it.]"
 		}
 		kept = append(kept, "## "+l.Name+"\n"+l.Text)
-		room = room - len(l.Text)
+		room -= len(l.Text)
 	}
 	slices.Reverse(kept)
 	return kept
@@ -144,7 +144,7 @@ func (w *Window) wordsBefore(cut, room int) (kept []string) {
 		}
 		text = "<user>\n" + text + "\n</user>"
 		kept = append(kept, text)
-		room = room - len(text)
+		room -= len(text)
 	}
 	slices.Reverse(kept)
 	return kept

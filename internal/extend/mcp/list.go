@@ -63,7 +63,7 @@ func collect[T any](fetch func(cursor string) (page[T], error)) (items []*T, cut
 		}
 		encoded, _ := json.Marshal(p.whole) // It was decoded from JSON.
 		cursor = p.next
-		size = size + len(encoded)
+		size += len(encoded)
 		if size > maxListBytes {
 			break
 		}

@@ -98,7 +98,7 @@ func (h *Hub) admit(content message.Content) (kept message.Content) {
 			break
 		}
 		kept = append(kept, block)
-		room = room - len(block.Text)
+		room -= len(block.Text)
 	}
 	return media.Admit(kept)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/skiff/skiff/internal/base/jsonc"
 )
@@ -14,6 +15,8 @@ import (
 type output struct {
 	ctx  context.Context
 	stop context.CancelCauseFunc
+	// muted drops what is written, though the output has not been stopped yet.
+	muted atomic.Bool
 
 	maxLine int // in bytes; 0 for no limit
 
@@ -35,7 +38,7 @@ func (o *output) encode(value any) {
 		defer close(written)
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if o.ctx.Err() != nil {
+		if o.ctx.Err() != nil || o.muted.Load() {
 			return
 		}
 		if err := o.write(value); err != nil {

@@ -203,7 +203,7 @@ func cells(table *html.Node) int {
 				}
 			}
 		}
-		rows = rows + 1
+		rows++
 		widest = max(widest, width)
 	}
 	return rows * widest

@@ -28,16 +28,16 @@ func (l line) painted(style styled.Style) string {
 	words := word().FindAllString(text, -1)
 	var out strings.Builder
 	at := 0
-	kept := ""
+	var kept strings.Builder
 	for _, change := range changes(words, word().FindAllString(visible(l.partner), -1), l.sign) {
 		same := strings.Join(words[at:change.Start], "")
 		out.WriteString(style.Paint(same))
 		out.WriteString(style.With(styled.Reverse).Paint(strings.Join(words[change.Start:change.End], "")))
 		at = change.End
-		kept += same
+		kept.WriteString(same)
 	}
 	rest := strings.Join(words[at:], "")
-	if 3*len(strings.TrimSpace(kept+rest)) < min(len(strings.TrimSpace(text)), len(strings.TrimSpace(l.partner))) {
+	if 3*len(strings.TrimSpace(kept.String()+rest)) < min(len(strings.TrimSpace(text)), len(strings.TrimSpace(l.partner))) {
 		return styled.ExpandTabs(style.Paint(text)) // so little is shared that marks would be noise
 	}
 	return styled.ExpandTabs(out.String() + style.Paint(rest))
