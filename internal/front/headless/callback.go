@@ -29,6 +29,11 @@ func (c *connection) hook(id string) func(context.Context, json.RawMessage) (jso
 			request.Input = slices.Concat(before, abridge([]byte(response.Raw), c.out.maxLine-len(before)-len(after)-envelopeBytes), after)
 		}
 		output, err := c.call(ctx, request)
+		// A turn goes on past a hook that fails. With the host gone the session is about to
+		// close, so the failure waits for that. SessionEnd comes after it.
+		if err != nil && c.out.ctx.Err() != nil && gjson.GetBytes(input, "hook_event_name").Str != "SessionEnd" {
+			<-ctx.Done()
+		}
 		if string(output) == "null" {
 			output = nil
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"sync/atomic"
 
 	"github.com/skiff/skiff/internal/base/jsonc"
 )
@@ -15,8 +14,6 @@ import (
 type output struct {
 	ctx  context.Context
 	stop context.CancelCauseFunc
-	// muted drops what is written, though the output has not been stopped yet.
-	muted atomic.Bool
 
 	maxLine int // in bytes; 0 for no limit
 
@@ -38,7 +35,7 @@ func (o *output) encode(value any) {
 		defer close(written)
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if o.ctx.Err() != nil || o.muted.Load() {
+		if o.ctx.Err() != nil {
 			return
 		}
 		if err := o.write(value); err != nil {

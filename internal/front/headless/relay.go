@@ -53,20 +53,13 @@ func newRelay(session *skiff.Session, out *output, opts Options) *relay {
 // run returns the last result, if there was one. If ctx ends it writes nothing more,
 // unless the cause is [ErrInterrupted], which only stops the turn.
 func (r *relay) run(ctx context.Context) (*message.Result, error) {
-	handled := make(chan struct{})
-	unwatch := context.AfterFunc(ctx, func() {
-		defer close(handled)
+	defer context.AfterFunc(ctx, func() {
 		if cause := context.Cause(ctx); errors.Is(cause, ErrInterrupted) {
 			r.interruptAndEnd()
 		} else {
-			r.abort(cause)
+			r.out.stop(cause)
 		}
-	})
-	defer func() {
-		if !unwatch() {
-			<-handled
-		}
-	}()
+	})()
 	for event := range r.session.Events(r.ctx) {
 		if r.progress != nil {
 			r.progress.observe(event)
@@ -138,13 +131,4 @@ func (r *relay) interruptAndEnd() {
 		r.inputEnded = true
 		r.skipAgents = true
 	})
-}
-
-// abort ends the relay with nothing more written. The turn stops before the calls to the
-// host fail, because it would go on past a hook that has failed.
-func (r *relay) abort(cause error) {
-	r.out.muted.Store(true)
-	r.end(cause)
-	r.session.Interrupt()
-	r.out.stop(cause)
 }
