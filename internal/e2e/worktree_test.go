@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -105,8 +106,48 @@ func TestTheModelIsToldWhatItsWorktreeLacks(t *testing.T) {
 	wantText(t, u.requests[1].Text(), "You work in a worktree", `such as "a.dat"`)
 }
 
-func TestWhatAnIsolatedAgentsScriptChangesOutsideIsTold(t *testing.T) {
+// needsIsolation skips a test on a system that cannot isolate commands, unless the sandbox's tests are required.
+func (u *turn) needsIsolation() {
+	u.t.Helper()
+	if strings.Contains(u.warnings(), "cannot make your checkout read-only") && os.Getenv("SKIFF_TEST_SANDBOX") == "" {
+		u.t.Skip(u.warnings())
+	}
+}
+
+func TestAnIsolatedAgentsScriptCannotChangeTheCheckout(t *testing.T) {
 	p := newProject(t)
+	p.write("kept", "text")
+	p.write("script", "echo x >own; cd "+p.Dir+"; echo x >stray; rm kept")
+	p.sh(firstCommit)
+	script := "sh " + p.Dir + "/script"
+	u := p.run("go", blocks(delegate("", "JOB", "isolation", "worktree")),
+		blocks(bash("ls"), bash("touch first"), bash(script), bash("to="+p.Dir+"; echo x >$to/stray"), call("Bash", input{"command": script, "tty": true})),
+		say("done"), say("ok")).completed()
+	u.needsIsolation()
+	own, _ := filepath.Glob(filepath.Join(p.Dir, ".claude/worktrees/*/own"))
+	if p.read("stray") != "" || p.read("kept") != "text" || len(own) != 1 {
+		t.Errorf("the checkout has %q and %q, and the worktree %v", p.read("stray"), p.read("kept"), own)
+	}
+	wantText(t, u.requests[2].Text(), "Commands cannot change "+p.Dir)
+	wantNoText(t, u.warnings(), "outside the worktree")
+}
+
+func TestLeavingTheIsolationAsks(t *testing.T) {
+	p := newProject(t)
+	p.write("script", "echo x >"+p.Dir+"/stray")
+	p.sh(firstCommit)
+	p.Worktree = new("side")
+	u := p.run("go", blocks(call("Bash", input{"command": "sh " + p.Dir + "/script", "dangerouslyDisableSandbox": true})), say("ok")).completed()
+	u.needsIsolation()
+	wantText(t, u.results()[0].Content.Text(), "outside the sandbox")
+	if p.read("stray") != "" {
+		t.Error("the script ran")
+	}
+}
+
+func TestWhatAnExcludedCommandChangesOutsideItsWorktreeIsTold(t *testing.T) {
+	p := newProject(t)
+	p.write(p.home+"/.skiff/settings.json", `{"sandbox": {"excludedCommands": ["sh"]}}`)
 	p.write("gone/file", "text")
 	p.write("kept", "text")
 	p.write("script", "cd "+p.Dir+"; echo x >stray; rm -r gone")

@@ -1,7 +1,15 @@
 // Package match compares words with lists and with patterns.
 package match
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+// ContainsAny reports whether text holds one of some parts.
+func ContainsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
 
 // Among reports whether word is in a list that white space separates.
 func Among(word, list string) bool {

@@ -93,7 +93,10 @@ func (g *Guard) derive() *Policy {
 		opts.SavedMemory = dir
 	}
 	p.Policy = permission.New(opts)
-	p.Sandboxed = g.configureSandbox(p, others)
+	p.Sandboxed = a.usesSandbox(cfg)
+	if p.Sandboxed || a.isolation.Root != "" {
+		g.configureSandbox(p, others)
+	}
 	return p
 }
 

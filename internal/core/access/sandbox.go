@@ -59,10 +59,8 @@ func (a *Access) enableSandbox(save bool) error {
 	return nil
 }
 
-// configureSandbox makes the sandbox follow p, and reports whether commands are to use it.
-func (g *Guard) configureSandbox(p *Policy, otherDirs []string) bool {
-	a := g.access
-	cfg := p.Setup.Config
+// usesSandbox reports whether commands are to run in the sandbox.
+func (a *Access) usesSandbox(cfg *config.Config) bool {
 	if !a.WantsSandbox(cfg) {
 		return false
 	}
@@ -70,6 +68,13 @@ func (g *Guard) configureSandbox(p *Policy, otherDirs []string) bool {
 		a.opts.Events.Warn(fmt.Sprintf("there is no sandbox, so no command runs without your consent: %v", err))
 		return false
 	}
+	return true
+}
+
+// configureSandbox makes the sandbox follow p.
+func (g *Guard) configureSandbox(p *Policy, otherDirs []string) {
+	a := g.access
+	cfg := p.Setup.Config
 	opts := sandbox.Options{
 		Settings: cfg.SandboxInForce(), Env: cfg.Env, Dirs: append([]string{a.opts.Dir}, otherDirs...), Own: cfg.UserDirs(),
 		Rules: p.Policy, Helper: a.opts.SandboxHelper, Worktree: a.isolation.Root, Originals: a.isolation.Originals,
@@ -83,7 +88,6 @@ func (g *Guard) configureSandbox(p *Policy, otherDirs []string) bool {
 	}
 	opts.ProtectedFolders, opts.ProtectedFiles = permission.ProtectedNames()
 	g.sandbox.Configure(opts)
-	return true
 }
 
 // listedHosts is a policy under which only some of the allow rules open a host.
@@ -118,6 +122,18 @@ func (g *Guard) Sandbox() *sandbox.Sandbox {
 		return g.sandbox
 	}
 	return nil
+}
+
+// Isolation returns what keeps a command out of a worktree's originals where no sandbox does, or nil.
+func (g *Guard) Isolation() *sandbox.Isolation {
+	if g.Policy().Sandboxed || g.access.isolation.Root == "" {
+		return nil
+	}
+	isolation, err := g.sandbox.Isolation()
+	if err != nil {
+		g.access.opts.Events.Warn(fmt.Sprintf("this system cannot make your checkout read-only for a worktree's commands (%v), so what a script changes there is only reported", err))
+	}
+	return isolation
 }
 
 // HostConsent returns why a confined command needs consent to reach a host.

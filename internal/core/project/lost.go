@@ -5,12 +5,12 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/base/git"
+	"github.com/skiff/skiff/internal/base/match"
 	"github.com/skiff/skiff/internal/base/safefile"
 	"github.com/skiff/skiff/internal/core/transcript"
 )
@@ -95,7 +95,7 @@ func saw(path, old, dir string, stat folderStat) bool {
 	if err != nil || !inTime {
 		return false
 	}
-	if slices.ContainsFunc(checkedOut(dir), func(commit string) bool { return strings.Contains(system, commit) }) {
+	if match.ContainsAny(system, checkedOut(dir)...) {
 		return true
 	}
 	kept := 0

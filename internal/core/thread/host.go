@@ -62,7 +62,7 @@ func (h host) OverBudget() bool {
 
 func (h host) BeforeChange(ctx context.Context, id string, parts []tool.Access) {
 	h.thread.user.history.beforeCall(ctx, id, parts)
-	h.thread.runtime.noteCommand(id, parts)
+	h.thread.noteCommand(id, parts)
 	languages(h).beforeChange(parts)
 }
 

@@ -151,6 +151,7 @@ func (t *Thread) wire() (err error) {
 		Shorten:   t.shortPath,
 		TaskCount: &t.user.runtime.taskCount,
 		Sandbox:   t.Guard.Sandbox,
+		Isolation: t.Guard.Isolation,
 		AskHost:   t.hostAsker(),
 	})
 	if err != nil {

@@ -89,9 +89,9 @@ func (r *Runtime) worktreeBriefing() string {
 }
 
 // noteCommand lets a worktree know of a call that could change its originals unseen.
-func (r *Runtime) noteCommand(id string, parts []tool.Access) {
-	if r.worktree != nil && slices.ContainsFunc(parts, func(a tool.Access) bool { return a.Command != "" && !a.Sandboxed }) {
-		r.worktree.CommandBegan(id)
+func (t *Thread) noteCommand(id string, parts []tool.Access) {
+	if tree := t.runtime.worktree; tree != nil && slices.ContainsFunc(parts, t.shell.RunsOutside) {
+		tree.CommandBegan(id)
 	}
 }
 
@@ -104,7 +104,7 @@ func (r *Runtime) warnOfOutsideChanges(tree *git.Worktree) string {
 	}
 	names := strings.Join(paths[:min(len(paths), maxNamedFiles)], ", ")
 	text := fmt.Sprintf("%s outside the worktree changed while its commands ran: %s", plain.Count(len(paths), "file"), names)
-	r.Events.Warn(text + "; unless that was other work, a script did it, which only the sandbox prevents")
+	r.Events.Warn(text + "; unless that was other work, a script did it")
 	return " " + text + ". Check any that you did not change."
 }
 

@@ -2,11 +2,11 @@ package tui
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/skiff/skiff"
 	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/base/match"
 	"github.com/skiff/skiff/internal/front"
 	"github.com/skiff/skiff/internal/front/tui/render"
 	"github.com/skiff/skiff/message"
@@ -92,7 +92,7 @@ func (a *app) handleEvent(e message.Event, now time.Time) {
 // repeatsTrustDialog reports whether a warning names set-up that the user has just
 // chosen to leave off.
 func (a *app) repeatsTrustDialog(warning string) bool {
-	return a.opts.needsTrust(a.setup) && slices.ContainsFunc(a.setup.Withheld, func(item string) bool { return strings.Contains(warning, item) })
+	return a.opts.needsTrust(a.setup) && match.ContainsAny(warning, a.setup.Withheld...)
 }
 
 // newInput returns the user's input, if e is the first event that carries it.

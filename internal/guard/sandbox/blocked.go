@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skiff/skiff/internal/base/match"
 )
 
 const (
@@ -81,9 +83,7 @@ func (w *blockLog) readLine() {
 	raw := bytes.TrimSpace(w.line)
 	w.line = w.line[:0]
 	line := strings.ToLower(string(raw))
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) })
-	}
+	says := func(phrases ...string) bool { return match.ContainsAny(line, phrases...) }
 	quote := func(list *[]string, what, advice string) {
 		addUnique(list, fmt.Sprintf("%s, going by %.200q. %s", what, raw, advice), advice)
 	}

@@ -27,9 +27,9 @@ type confinement struct {
 	locks      map[string]*os.File // on the folders that have its placeholders
 }
 
-// isolation returns the flags that every cell has. It leaves out --die-with-parent
+// namespaceFlags returns the flags that every cell has. It leaves out --die-with-parent
 // and --new-session, because the caller ends a command by its session, which has no terminal.
-func isolation() []string {
+func namespaceFlags() []string {
 	return []string{"--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--cap-drop", "ALL"}
 }
 
@@ -187,7 +187,7 @@ func (c *Cell) wrap(cmd *exec.Cmd) error {
 		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 		return strconv.Itoa(2 + len(cmd.ExtraFiles))
 	}
-	args := slices.Concat(isolation(), c.mounts, []string{"--chdir", cmd.Dir})
+	args := slices.Concat(namespaceFlags(), c.mounts, []string{"--chdir", cmd.Dir})
 	command := append([]string{cmd.Path}, cmd.Args[1:]...)
 	env := []string{}
 	if cmd.Env != nil {

@@ -15,3 +15,6 @@ func SeatbeltProfile(o Options, scratch string, proxyPort int) string {
 	l.private = []string{scratch + "/tmp"}
 	return seatbeltProfile(l, o, proxyPort)
 }
+
+// IsolationProfile returns what macOS would be given for a command in a worktree.
+func (s *Sandbox) IsolationProfile() string { return isolationProfile((&Isolation{box: s}).zones()) }

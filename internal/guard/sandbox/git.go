@@ -40,10 +40,8 @@ func (o *Options) isOriginal(path string) bool {
 // folder may hold, and their parts of the git folder that all share.
 func (l *layout) guardOriginals(o Options) {
 	for _, dir := range o.Originals {
-		for _, name := range []string{"HEAD", "index"} {
-			if path := filepath.Join(git.Dir(dir), name); fspath.Exists(path) {
-				l.guards = append(l.guards, guard{path, workFile})
-			}
+		for _, path := range checkoutState(dir) {
+			l.guards = append(l.guards, guard{path, workFile})
 		}
 		if l.canWrite(dir) && !isGitDir(dir) {
 			l.guards = append(l.guards, guard{dir, workFolder})

@@ -7,6 +7,8 @@
 //
 // On Linux, mounts protect the paths that exist, and a supervisor those that do not.
 // Where it cannot run, placeholders give the mounts something to stand on.
+//
+// Without a sandbox, a command in a worktree still gets an [Isolation].
 package sandbox
 
 import (
@@ -15,14 +17,11 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/fspath"
-	"github.com/skiff/skiff/internal/base/match"
 	"github.com/skiff/skiff/internal/config"
 	"github.com/skiff/skiff/internal/model/transport"
 	"github.com/skiff/skiff/message"
@@ -97,6 +96,8 @@ type Sandbox struct {
 	marks   indexMarks
 	folders folderCache
 
+	isolation Isolation
+
 	mu      sync.Mutex
 	opts    Options
 	scratch string // holds the temporary folder; made for the first command
@@ -125,23 +126,6 @@ func (s *Sandbox) options() Options {
 	return s.opts
 }
 
-// AllowsEscape reports whether a call may ask to run outside.
-func (s *Sandbox) AllowsEscape() bool {
-	allowed := s.options().Settings.AllowUnsandboxedCommands
-	return allowed == nil || *allowed
-}
-
-// Excludes reports whether excludedCommands has a simple command. An entry is a
-// command's first words, in which * stands for any text.
-func (s *Sandbox) Excludes(words []string) bool {
-	command := strings.Join(words, " ")
-	return slices.ContainsFunc(s.options().Settings.ExcludedCommands, func(entry string) bool {
-		entry = strings.Join(strings.Fields(entry), " ")
-		entry = strings.TrimSuffix(strings.TrimSuffix(entry, ":*"), " *")
-		return entry != "" && (match.Stars(entry).Matches(command) || match.Stars(entry+" *").Matches(command))
-	})
-}
-
 // Close removes the temporary folder, once no detached cell needs it. Every cell must have been released.
 func (s *Sandbox) Close() {
 	s.mu.Lock()
@@ -151,6 +135,7 @@ func (s *Sandbox) Close() {
 	}
 	s.closed = true
 	s.network.leave()
+	s.isolation.close()
 	s.janitor.close(s.scratch)
 }
 

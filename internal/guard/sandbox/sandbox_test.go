@@ -18,7 +18,7 @@ func TestExcludes(t *testing.T) {
 		"docker": true, "docker ps": true, "git push origin": true, "gh": true, "make web-deploy": true,
 		"dockerd": false, "./docker": false, "git": false, "git pushy": false, "make web": false, "": false,
 	} {
-		if got := box.Excludes(strings.Fields(command)); got != want {
+		if got := box.Exemptions().Excludes(strings.Fields(command)); got != want {
 			t.Errorf("Excludes(%q) = %v", command, got)
 		}
 	}
@@ -53,5 +53,26 @@ func TestSeatbeltProfile(t *testing.T) {
 	}
 	if strings.Contains(profile, "localhost:*") || strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Errorf("the profile opens loopback or is unbalanced:\n%s", profile)
+	}
+}
+
+func TestIsolationProfile(t *testing.T) {
+	f := layOut(t, t.TempDir())
+	f.repository()
+	f.host("git worktree add -q side")
+	f.Originals = []string{f.dir}
+	f.Worktree = f.dir + "/side"
+	f.box.Configure(f.Options)
+	const want = `(version 1)
+(allow default)
+(allow file-write* (subpath "/"))
+(deny file-write* (subpath "/project"))
+(allow file-write* (subpath "/project/.git"))
+(deny file-write* (subpath "/project/.git/HEAD"))
+(deny file-write* (subpath "/project/.git/index"))
+(allow file-write* (subpath "/project/side"))
+`
+	if got := strings.ReplaceAll(f.box.IsolationProfile(), f.root, ""); got != want {
+		t.Errorf("the profile is\n%s", got)
 	}
 }

@@ -34,9 +34,7 @@ const seatbeltBase = `(version 1)
 func seatbeltProfile(l *layout, o Options, proxyPort int) string {
 	var b strings.Builder
 	b.WriteString(seatbeltBase)
-	rule := func(action, filter, path string) {
-		fmt.Fprintf(&b, "(%s (%s \"%s\"))\n", action, filter, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path))
-	}
+	rule := func(action, filter, path string) { b.WriteString(seatbeltRule(action, filter, path)) }
 
 	zones := l.zones()
 	var fixed []string
@@ -73,4 +71,21 @@ func seatbeltProfile(l *layout, o Options, proxyPort int) string {
 		rule("allow network-bind network-outbound", "subpath", path)
 	}
 	return b.String()
+}
+
+// isolationProfile allows everything but writes to the zones that are read-only.
+func isolationProfile(z zones) string {
+	profile := "(version 1)\n(allow default)\n"
+	for _, path := range z.outsideIn() {
+		action := "allow file-write*"
+		if z[path] == readable {
+			action = "deny file-write*"
+		}
+		profile += seatbeltRule(action, "subpath", path)
+	}
+	return profile
+}
+
+func seatbeltRule(action, filter, path string) string {
+	return fmt.Sprintf("(%s (%s \"%s\"))\n", action, filter, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path))
 }

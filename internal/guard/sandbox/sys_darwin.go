@@ -39,7 +39,11 @@ func (c *Cell) wrap(cmd *exec.Cmd) error {
 	if output, ok := cmd.Stdout.(*os.File); ok && strings.HasPrefix(output.Name(), "/dev/tty") {
 		profile += `(allow file-write-data file-ioctl (literal "/dev/tty") (literal "` + output.Name() + `"))`
 	}
+	underProfile(cmd, profile)
+	return nil
+}
+
+func underProfile(cmd *exec.Cmd, profile string) {
 	cmd.Args = append([]string{sandboxExec, "-p", profile, cmd.Path}, cmd.Args[1:]...)
 	cmd.Path = sandboxExec
-	return nil
 }

@@ -79,9 +79,9 @@ func byName(path string) likelihood {
 		}
 		return certain
 	case match.Among(name, settingsNames) || hasExtension(name, settingsExtensions) || hasExtension(name, keyExtensions),
-		strings.HasSuffix(name, ".json") && containsAny(name, "client_secret", "service-account", "service_account", "serviceaccount", "adminsdk"),
+		strings.HasSuffix(name, ".json") && match.ContainsAny(name, "client_secret", "service-account", "service_account", "serviceaccount", "adminsdk"),
 		strings.Contains(filepath.ToSlash(path), "/.ssh/") && !strings.HasSuffix(name, ".pub"),
-		containsAny(filepath.ToSlash(path), "/.aws/", "/.config/gcloud/", "/.bundle/config"):
+		match.ContainsAny(filepath.ToSlash(path), "/.aws/", "/.config/gcloud/", "/.bundle/config"):
 		if isSample(name) || isTranslation(path) {
 			return unlikely
 		}
@@ -106,10 +106,6 @@ func isHomeFile(path string) bool {
 func hasExtension(name, extensions string) bool {
 	ext := filepath.Ext(name)
 	return ext != "" && match.Among(ext, extensions)
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // isSample reports whether a file's name says that it only shows the form of the real one.
@@ -142,7 +138,7 @@ func mayBeKey(path string) bool {
 	const enough = 512
 	start, _ := safefile.Head(path, enough)
 	start = strings.TrimLeft(start, "\ufeff \t\r\n")
-	return start == "" || start[0] == '{' || strings.HasPrefix(start, "-----") || containsAny(start, "PuTTY-User-Key-File", "AGE-SECRET-KEY-1", "# public key:")
+	return start == "" || start[0] == '{' || strings.HasPrefix(start, "-----") || match.ContainsAny(start, "PuTTY-User-Key-File", "AGE-SECRET-KEY-1", "# public key:")
 }
 
 // isPrivateKey reports whether a file is a key, as opposed to code that quotes one.
@@ -167,7 +163,7 @@ func holdsCredential(head string) bool {
 		return true
 	}
 	// Composer names a token by its host, under one of these keys.
-	return len(secretValues(head)) > 0 || containsAny(head, `"github-oauth"`, `"gitlab-oauth"`, `"gitlab-token"`, `"bearer":`)
+	return len(secretValues(head)) > 0 || match.ContainsAny(head, `"github-oauth"`, `"gitlab-oauth"`, `"gitlab-token"`, `"bearer":`)
 }
 
 // secretValues returns the secrets among some settings.

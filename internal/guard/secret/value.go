@@ -47,7 +47,7 @@ func IsName(name string) bool {
 	}
 	return slices.ContainsFunc(parts, func(word string) bool {
 		isKey := match.Among(word, "key apikey") && !hasWord(name, "public publishable sort cache primary foreign partition")
-		return isKey || strings.HasSuffix(word, "token") || containsAny(word, "secret", "password", "passwd", "passphrase")
+		return isKey || strings.HasSuffix(word, "token") || match.ContainsAny(word, "secret", "password", "passwd", "passphrase")
 	})
 }
 
@@ -127,7 +127,7 @@ func isReference(value string) bool {
 		return true
 	}
 	isVerb := value[0] == '%' && (len(value) == 2 || strings.HasPrefix(value, "%("))
-	return isVerb || strings.ContainsAny(value[:1], "{<[(`") || containsAny(value, "${", "#{", "{{", "$(")
+	return isVerb || strings.ContainsAny(value[:1], "{<[(`") || match.ContainsAny(value, "${", "#{", "{{", "$(")
 }
 
 // isPlain reports whether a value is so common, as a word or a port is, that to mask it
@@ -141,7 +141,7 @@ func isPlain(value string) bool {
 // isCommon reports whether a value is one that every project's settings have.
 func isCommon(value string) bool {
 	const longestPort = 5
-	isLocal := containsAny(value, "localhost", "127.0.0.1", "0.0.0.0") && !strings.ContainsAny(value, "@?")
+	isLocal := match.ContainsAny(value, "localhost", "127.0.0.1", "0.0.0.0") && !strings.ContainsAny(value, "@?")
 	return isLocal || len(value) <= longestPort || match.Among(value, "development production staging testing warning postgres")
 }
 

@@ -36,7 +36,7 @@ var (
 
 // MayRunPatch reports, without parsing it, whether a command could be of concern to [ReadPatch].
 func MayRunPatch(command string) bool {
-	return slices.ContainsFunc(strings.Fields(patchPrograms), func(name string) bool { return strings.Contains(command, name) })
+	return match.ContainsAny(command, strings.Fields(patchPrograms)...)
 }
 
 // ReadPatch returns nil for a command that does not run apply_patch, and an error, written

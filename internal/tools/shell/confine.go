@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,11 +23,11 @@ func (s *Shell) access(call *tool.Call, in Input) tool.Access {
 		return s.typedLineAccess(call)
 	}
 	dir, _ := s.startDir(call)
-	inert := !in.wantsTask() && shellscan.IsInert(in.Command)
-	confined := s.sandboxFor(in) != nil
+	inert := in.isInert()
+	limits := s.limitsFor(in)
 	return tool.Access{
 		Command: in.Command, Implied: s.implied(call, in, dir), Dir: dir, ReadOnly: inert, Concurrent: inert,
-		Sandboxed: confined, Escapes: in.Unconfined && !confined && s.opts.Sandbox() != nil,
+		Sandboxed: limits.box != nil, Escapes: in.Unconfined && limits.none() && !s.limitsInForce().none(),
 	}
 }
 
@@ -43,28 +44,63 @@ func (s *Shell) startDir(call *tool.Call) (dir, gone string) {
 	return dir, ""
 }
 
-// sandboxFor returns the sandbox that confines a call, or nil.
-func (s *Shell) sandboxFor(in Input) *sandbox.Sandbox {
-	box := s.opts.Sandbox()
-	if box == nil || in.Unconfined && box.AllowsEscape() {
-		return nil
-	}
-	commands, ok := shellscan.Programs(in.Command)
-	if ok && len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool { return !box.Excludes(words) }) {
-		return nil
-	}
-	return box
+// limits are what confines a command. At most one is set.
+type limits struct {
+	box       *sandbox.Sandbox
+	isolation *sandbox.Isolation
 }
 
-// A place is where a command runs: in a sandbox's cell, or outside.
+func (l limits) none() bool { return l == limits{} }
+
+func (s *Shell) limitsFor(in Input) limits {
+	l := s.limitsInForce()
+	// Isolation hides other processes' ports, and a command that only reads has no need of it.
+	if l.none() || in.isExempt(l.exemptions()) || l.isolation != nil && in.isInert() {
+		return limits{}
+	}
+	return l
+}
+
+// limitsInForce returns the limits of a command that is not exempt.
+func (s *Shell) limitsInForce() limits {
+	l := limits{box: s.opts.Sandbox()}
+	if s.opts.Isolation != nil {
+		l.isolation = s.opts.Isolation()
+	}
+	return l
+}
+
+func (l limits) exemptions() sandbox.Exemptions {
+	if l.box != nil {
+		return l.box.Exemptions()
+	}
+	return l.isolation.Exemptions()
+}
+
+func (in Input) isInert() bool { return !in.wantsTask() && shellscan.IsInert(in.Command) }
+
+func (in Input) isExempt(e sandbox.Exemptions) bool {
+	if in.Unconfined && e.AllowsEscape() {
+		return true
+	}
+	commands, ok := shellscan.Programs(in.Command)
+	return ok && len(commands) > 0 && !slices.ContainsFunc(commands, func(words []string) bool { return !e.Excludes(words) })
+}
+
+// RunsOutside reports whether a call is a command that nothing confines or isolates.
+func (s *Shell) RunsOutside(access tool.Access) bool {
+	return access.Command != "" && (access.Escapes || s.limitsFor(Input{Command: access.Command}).none())
+}
+
+// A place is where a command runs: in a sandbox's cell, isolated, or outside.
 type place struct {
 	dir     string
 	env     environ.Env
 	tty     bool     // it has a terminal
 	exports *exports // takes what the command changes
 
-	box  *sandbox.Sandbox // box and cell are nil outside the sandbox
-	cell *sandbox.Cell
+	limits
+	cell *sandbox.Cell // It is set along with box.
 }
 
 func (s *Shell) unconfined(call *tool.Call, dir string, tty bool) place {
@@ -72,21 +108,41 @@ func (s *Shell) unconfined(call *tool.Call, dir string, tty bool) place {
 	return place{dir: dir, env: env, tty: tty, exports: &s.exports}
 }
 
-// placeFor returns a place in a new cell of box, or outside if box is nil.
-func (s *Shell) placeFor(ctx context.Context, call *tool.Call, dir string, tty bool, box *sandbox.Sandbox, command sandbox.Command) (place, error) {
-	if box == nil {
-		return s.unconfined(call, dir, tty), nil
+// placeFor returns a place under some limits. In a sandbox, that is a new cell.
+func (s *Shell) placeFor(ctx context.Context, call *tool.Call, dir string, tty bool, l limits, command sandbox.Command) (place, error) {
+	if l.box == nil {
+		return s.limited(call, dir, tty, l, nil), nil
 	}
-	cell, err := box.Open(ctx, command)
+	cell, err := l.box.Open(ctx, command)
 	if err != nil {
 		return place{}, fmt.Errorf("The command did not run, as the sandbox could not be set up: %w.", err)
 	}
-	return s.confined(call, dir, tty, box, cell), nil
+	return s.limited(call, dir, tty, l, cell), nil
 }
 
-func (s *Shell) confined(call *tool.Call, dir string, tty bool, box *sandbox.Sandbox, cell *sandbox.Cell) place {
-	env := s.confinedExports.apply(cell.Env(s.unconfined(call, dir, tty).env), dir)
-	return place{dir: dir, env: env, tty: tty, exports: &s.confinedExports, box: box, cell: cell}
+func (s *Shell) limited(call *tool.Call, dir string, tty bool, l limits, cell *sandbox.Cell) place {
+	at := s.unconfined(call, dir, tty)
+	at.limits = l
+	switch {
+	case cell != nil:
+		at.cell = cell
+		at.env = s.confinedExports.apply(cell.Env(at.env), dir)
+		at.exports = &s.confinedExports
+	case l.isolation != nil:
+		at.env = l.isolation.Env(at.env)
+	}
+	return at
+}
+
+// start passes cmd to start in a way that puts it in the place.
+func (p place) start(cmd *exec.Cmd, start func(*exec.Cmd) error) error {
+	switch {
+	case p.cell != nil:
+		return p.cell.Start(cmd, start)
+	case p.isolation != nil:
+		return p.isolation.Start(cmd, start)
+	}
+	return start(cmd)
 }
 
 func (s *Shell) describeToSandbox(call *tool.Call, in Input, dir string) sandbox.Command {
@@ -121,28 +177,33 @@ func (p place) watched(out io.Writer) io.Writer {
 	return io.MultiWriter(out, p.cell)
 }
 
-// blocked says what the sandbox refused, or returns "".
-func (p place) blocked(failed bool) string {
-	if p.cell == nil {
-		return ""
+// blocked says what was refused to a command whose output ends in tail, or returns "". It also
+// reports whether running it outside may be the remedy.
+func (p place) blocked(tail string, failed bool) (refusal string, hasRemedy bool) {
+	switch {
+	case p.isolation != nil:
+		return p.isolation.Blocked(tail)
+	case p.cell == nil:
+		return "", false
 	}
 	things := p.cell.Blocked(failed)
 	if len(things) == 0 {
-		return ""
+		return "", false
 	}
-	return "The sandbox blocked " + strings.Join(things, " It blocked ")
+	return "The sandbox blocked " + strings.Join(things, " It blocked "), true
 }
 
 // refusalNote tells the model what it can do about a refusal, if there was one.
-func (p place) refusalNote(refusal string) string {
-	if refusal == "" {
+func (p place) refusalNote(refusal string, hasRemedy bool) string {
+	switch {
+	case refusal == "":
 		return ""
+	case !hasRemedy:
+		return "[" + refusal + "]"
+	case p.exemptions().AllowsEscape():
+		return "[" + refusal + " If the task needs it, dangerouslyDisableSandbox asks the user to run the command outside.]"
 	}
-	advice := "If the task needs it, tell the user."
-	if p.box.AllowsEscape() {
-		advice = "If the task needs it, dangerouslyDisableSandbox asks the user to run the command outside."
-	}
-	return "[" + refusal + " " + advice + "]"
+	return "[" + refusal + " If the task needs it, tell the user.]"
 }
 
 func (p place) leave() {

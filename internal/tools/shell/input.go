@@ -75,10 +75,10 @@ func (s *Shell) inputAccess(_ *tool.Call, in taskInput) tool.Access {
 }
 
 func (s *Shell) typingAccess(j *job, command, dir string) tool.Access {
-	confined := j.cell != nil
+	usual := s.limitsFor(Input{Command: command, TTY: true})
 	return tool.Access{
 		Command: command, Dir: dir, Attaches: true,
-		Sandboxed: confined, Escapes: !confined && s.sandboxFor(Input{Command: command}) != nil,
+		Sandboxed: j.cell != nil, Escapes: j.cell == nil && !usual.none() && j.limits != usual,
 	}
 }
 

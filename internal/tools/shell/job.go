@@ -63,7 +63,7 @@ func (s *Shell) start(ctx context.Context, call *tool.Call, in Input, dir string
 		p = s.runOnSpare(ctx, call, in, dir)
 	}
 	if p == nil {
-		at, err := s.placeFor(ctx, call, dir, in.TTY, s.sandboxFor(in), s.describeToSandbox(call, in, dir))
+		at, err := s.placeFor(ctx, call, dir, in.TTY, s.limitsFor(in), s.describeToSandbox(call, in, dir))
 		if err != nil {
 			return nil, err
 		}

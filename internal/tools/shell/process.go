@@ -76,10 +76,8 @@ func startProcess(prog program, at place, w *proc.Watcher) (*process, error) {
 		ExtraFiles: append(make([]*os.File, prog.stateFD-3), stateEnd),
 	}
 	err := errors.Join(err1, err2, err3)
-	if err == nil && at.cell != nil {
-		err = at.cell.Start(cmd, start)
-	} else if err == nil {
-		err = start(cmd)
+	if err == nil {
+		err = at.start(cmd, start)
 	}
 	if err != nil {
 		proc.CloseAll(input, output, state)

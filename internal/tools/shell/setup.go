@@ -24,7 +24,7 @@ func (s *Shell) baseEnv(call *tool.Call, tty bool) environ.Env {
 // implied returns what the user's aliases and functions in a command stand for.
 func (s *Shell) implied(call *tool.Call, in Input, dir string) []string {
 	env := s.unconfined(call, dir, false).env
-	if s.sandboxFor(in) != nil {
+	if s.limitsFor(in).box != nil {
 		env = s.confinedExports.apply(env, dir)
 	}
 	return s.setup().Implied(in.Command, env)

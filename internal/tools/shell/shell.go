@@ -22,7 +22,7 @@ const (
 	maxTimeout     = 10 * time.Minute
 )
 
-// Options configures a [Shell]. It needs all the functions but AskHost.
+// Options configures a [Shell]. It needs all the functions but Isolation and AskHost.
 type Options struct {
 	// Env supplies CLAUDE_CODE_SHELL, SHELL and the BASH_* limits. Commands get
 	// the environment of their call.
@@ -55,6 +55,8 @@ type Options struct {
 	// Sandbox returns what confines commands, or nil if nothing does. It must be
 	// closed after the shell.
 	Sandbox func() *sandbox.Sandbox
+	// Isolation returns what keeps commands in a worktree where no sandbox does, or nil.
+	Isolation func() *sandbox.Isolation
 	// AskHost asks whether a confined command may reach the question's Host. It may be nil.
 	AskHost func(context.Context, message.Question) (message.Answer, error)
 }

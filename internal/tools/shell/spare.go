@@ -29,8 +29,8 @@ type spare struct {
 // startSpare has a shell ready, in case the next command runs at the same place. The spare
 // that waits already is kept if it still fits.
 func (s *Shell) startSpare(call *tool.Call, dir string) {
-	box := s.opts.Sandbox()
-	if box != nil && !box.CanOpenAhead() {
+	l := s.limitsInForce()
+	if l.box != nil && !l.box.CanOpenAhead() {
 		return
 	}
 	call = &tool.Call{Env: call.Env}
@@ -52,7 +52,7 @@ func (s *Shell) startSpare(call *tool.Call, dir string) {
 		}
 		p = s.ifFits(ctx, p, call, Input{}, dir)
 		if p == nil && ctx.Err() == nil {
-			p = s.startAhead(ctx, call, dir, box)
+			p = s.startAhead(ctx, call, dir, l)
 		}
 		if p != nil && !next.handOver(ctx, p, spareLife) {
 			p.discard()
@@ -61,10 +61,10 @@ func (s *Shell) startSpare(call *tool.Call, dir string) {
 }
 
 // startAhead starts a shell that has no command yet. It returns nil if there can be none.
-func (s *Shell) startAhead(ctx context.Context, call *tool.Call, dir string, box *sandbox.Sandbox) *process {
+func (s *Shell) startAhead(ctx context.Context, call *tool.Call, dir string, l limits) *process {
 	prog, _ := s.program() // It has started a command, so it cannot fail.
 	command := sandbox.Command{Ask: s.describeToSandbox(call, Input{}, dir).Ask}
-	at, err := s.placeFor(ctx, call, dir, false, box, command)
+	at, err := s.placeFor(ctx, call, dir, false, l, command)
 	// What BASH_ENV names must be read no earlier than the command, and no more often.
 	if err != nil || at.env.Get("BASH_ENV") != "" {
 		at.discard()
@@ -103,13 +103,10 @@ func (s *Shell) ifFits(ctx context.Context, p *process, call *tool.Call, in Inpu
 
 // fits reports whether a new shell for a call would be the same as one at a place.
 func (s *Shell) fits(ctx context.Context, at place, call *tool.Call, in Input, dir string) bool {
-	if at.box != s.sandboxFor(in) {
+	if at.limits != s.limitsFor(in) || !slices.Equal(at.env, s.limited(call, dir, false, at.limits, at.cell).env) {
 		return false
 	}
-	if at.box == nil {
-		return slices.Equal(at.env, s.unconfined(call, dir, false).env)
-	}
-	return slices.Equal(at.env, s.confined(call, dir, false, at.box, at.cell).env) && at.cell.Adopt(ctx, s.describeToSandbox(call, in, dir))
+	return at.cell == nil || at.cell.Adopt(ctx, s.describeToSandbox(call, in, dir))
 }
 
 // handOver offers a shell until ctx ends or the patience runs out, and reports whether it was taken.

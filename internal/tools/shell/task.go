@@ -115,8 +115,9 @@ func (r *registry) finishTask(j *job) {
 // explainExit returns notes on what the sandbox refused a job and on the terminal that it lacked, or "".
 func (j *job) explainExit() string {
 	failed := j.exit.stopped || j.exit.code > 1 || j.exit.code == 1 && !answersNo(j.task.Command)
-	j.refusal = j.blocked(failed)
-	blocked := j.refusalNote(j.refusal)
+	refusal, hasRemedy := j.blocked(j.out.tail(), failed)
+	j.refusal = refusal
+	blocked := j.refusalNote(refusal, hasRemedy)
 	if j.tty {
 		return blocked
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/match"
 	"github.com/skiff/skiff/tool"
 )
 
@@ -50,7 +51,7 @@ func terminalNote(tail string, failed bool) string {
 		"eof when reading", "eoferror", "bdbquit", "quitting debugger", "(pdb)", "[y/n]", "(y/n)",
 	}
 	tail = strings.ToLower(tail)
-	if endsAtPrompt(tail) || failed && slices.ContainsFunc(complaints, func(text string) bool { return strings.Contains(tail, text) }) {
+	if endsAtPrompt(tail) || failed && match.ContainsAny(tail, complaints...) {
 		return "[It seems to have wanted a terminal or an answer. Run it with tty: true to type into it.]"
 	}
 	return ""

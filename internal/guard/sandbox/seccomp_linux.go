@@ -4,54 +4,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"runtime"
-	"unsafe"
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
-
-// A read-only mount does not stop a connection to a socket in it. Landlock can,
-// by path, from this version on. On older kernels no Unix socket can be opened.
-const landlockVersion = 9
-
-func canLimitSockets() bool {
-	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	return errno == 0 && version >= landlockVersion
-}
-
-// limitSockets leaves this thread the sockets at or under paths, and those that
-// it and its children make.
-func limitSockets(paths []string) error {
-	// Any ruleset forbids moves between folders, unless it allows them.
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX | unix.LANDLOCK_ACCESS_FS_REFER}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
-	if errno != 0 {
-		return errno
-	}
-	defer unix.Close(int(ruleset))
-	allow := func(path string, access uint64) error {
-		fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return err
-		}
-		defer unix.Close(fd)
-		rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
-		if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
-			return errno
-		}
-		return nil
-	}
-	if err := allow("/", unix.LANDLOCK_ACCESS_FS_REFER); err != nil {
-		return err
-	}
-	for _, path := range paths {
-		_ = allow(path, unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX) // one that is hidden or gone stays closed
-	}
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
-		return errno
-	}
-	return nil
-}
 
 // seccompFilter closes the ways out that namespaces leave open: kinds of socket
 // that reach past them, io_uring, which opens sockets unseen, the user's
