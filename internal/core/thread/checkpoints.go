@@ -67,10 +67,11 @@ func (h *History) beforeCall(ctx context.Context, id string, parts []tool.Access
 	if turn == nil {
 		return
 	}
-	reach := checkpoint.Reach{Counted: true}
+	reach := checkpoint.Reach{Counted: true, Unasked: h.thread.runtime.Access.EffectiveMode() == message.ModeAuto}
 	for _, part := range parts {
 		// The processes of a sandbox end without being waited for.
 		reach.Counted = reach.Counted && part.Command != "" && !part.Sandboxed && !part.Attaches
+		reach.Unasked = reach.Unasked || part.Sandboxed
 		reach.Named = append(reach.Named, part.Writes...)
 		switch {
 		case part.Command != "":

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -73,7 +72,7 @@ func (sc *scanner) blobOf(e *entry) string {
 }
 
 func (sc *scanner) captureAll(ctx context.Context, files []*entry, bytes int64) error {
-	slices.SortFunc(files, func(a, b *entry) int { return cmp.Or(cmp.Compare(a.Stamp.Size, b.Stamp.Size), byName(*a, *b)) })
+	slices.SortFunc(files, bySize)
 	var room atomic.Int64
 	room.Store(bytes)
 	ctx, fail := context.WithCancelCause(ctx)

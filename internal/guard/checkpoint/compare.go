@@ -120,6 +120,8 @@ func (c *comparison) compareTrees(before, after *tree) {
 				created := now.snapshot(c.root)
 				c.add(snapshot{Path: created.Path}, created)
 			}
+		case now != nil && now.State.Skip == ignored && old.isCopied() && !old.Fresh && old.Stamp == now.Stamp:
+			// An ignored file was saved, and has not changed.
 		case now == nil || now.State.Skip != "" && old.State.Skip == "":
 			was := old.snapshot(c.root)
 			is := snapshot{Path: was.Path}

@@ -66,6 +66,7 @@ type openCall struct {
 	writes  Writes // as it began
 	counted bool
 	waits   bool
+	unasked bool
 	late    []rawPath
 	watch   *watch
 	seen    map[rawPath]firstChange // by the watch

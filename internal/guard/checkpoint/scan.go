@@ -29,6 +29,7 @@ type scans struct {
 	began, ended time.Time // of the last
 	base         *tree     // the one that is stored
 	baseSum      string
+	ignored      tree // the ignored files that were last saved
 }
 
 // scanBefore gives a call the repository as it is now, in a form that outlives a kill.
@@ -52,6 +53,10 @@ func (s *Store) scanBefore(ctx context.Context, root string, call *openCall, ask
 	}
 	if s.scans.began.Before(call.Since) {
 		call.Since = s.scans.began
+	}
+	if call.unasked {
+		last = last.with(s.saveIgnored(ctx, last))
+		overlay = s.scans.base.overlay(last)
 	}
 	call.tree = last
 	call.Base = s.scans.baseSum

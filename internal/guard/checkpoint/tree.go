@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"iter"
 	"os"
 	"path"
@@ -29,6 +30,8 @@ type entry struct {
 }
 
 func byName(a, b entry) int { return strings.Compare(a.Name, b.Name) }
+
+func bySize(a, b *entry) int { return cmp.Or(cmp.Compare(a.Stamp.Size, b.Stamp.Size), byName(*a, *b)) }
 
 func (e *entry) path(root string) string { return filepath.Join(root, filepath.FromSlash(e.Name)) }
 

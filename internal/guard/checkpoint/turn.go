@@ -36,6 +36,8 @@ type Reach struct {
 	Waits bool
 	// Command means that it is no file tool.
 	Command bool
+	// Unasked means that the sandbox or a judge may have let it run, in the place of the user.
+	Unasked bool
 	// Counted means that only children of this process do its work, and are waited for.
 	Counted bool
 }
@@ -83,6 +85,7 @@ func (c *Call) start(ctx context.Context, asked time.Time) error {
 	open := &openCall{Since: time.Now(), Command: c.reach.Command, Anything: c.reach.Anything, Named: resolve(c.reach.Named)}
 	open.Resumed = slices.Contains(s.running, c)
 	open.waits = c.reach.Waits
+	open.unasked = c.reach.Unasked
 	open.late = resolve(c.reach.Late)
 	complete, err := s.saveNamed(ctx, open)
 	if err != nil {
