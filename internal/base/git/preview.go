@@ -1,30 +1,40 @@
 package git
 
 import (
+	"bufio"
 	"context"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/skiff/skiff/internal/base/environ"
 )
 
-// Preview returns the first limit bytes that a subcommand would print in dir, in whole lines,
-// with file names and without colour. The caller must know that the arguments are harmless.
-// It runs no filter or diff driver, since the command itself may be meant for a sandbox.
-func Preview(ctx context.Context, env environ.Env, dir, subcommand string, args []string, limit int) (text string, whole bool) {
-	r, err := openUnfiltered(ctx, env, dir)
-	if err != nil {
-		return "", false
+// maxPreviewedLine is the length of the longest line that a preview yields whole.
+const maxPreviewedLine = 1 << 20
+
+// Preview yields the lines that a subcommand would print in dir, with file names and without colour.
+// The caller must know that the arguments are harmless. It runs no filter or diff driver, since the
+// command itself may be meant for a sandbox.
+func Preview(ctx context.Context, env environ.Env, dir, subcommand string, args []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		r, err := openUnfiltered(ctx, env, dir)
+		if err != nil {
+			return
+		}
+		r.overrides = append(r.overrides, "-c", "color.ui=false")
+		// A command that fails has printed all that it would.
+		_ = r.run(ctx, func(out io.Reader) bool {
+			lines := bufio.NewReaderSize(out, maxPreviewedLine)
+			for {
+				line, _, err := lines.ReadLine()
+				if err != nil || !yield(string(line)) {
+					return err == nil
+				}
+			}
+		}, previewArgs(subcommand, args)...)
 	}
-	r.overrides = append(r.overrides, "-c", "color.ui=false")
-	var data []byte
-	// A command that fails has printed all that it would.
-	_ = r.run(ctx, func(out io.Reader) bool {
-		data, _ = io.ReadAll(io.LimitReader(out, int64(limit)))
-		return len(data) == limit
-	}, previewArgs(subcommand, args)...)
-	return string(data), len(data) < limit && ctx.Err() == nil
 }
 
 func previewArgs(subcommand string, args []string) []string {

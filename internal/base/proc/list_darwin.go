@@ -32,8 +32,13 @@ func describe(pid int) Process {
 		p.Parent = int(info.Eproc.Ppid)
 		p.IgnoresHangup = info.Proc.P_sigignore&1 != 0
 	}
-	p.Args, _ = startWords(pid)
+	p.Args = argsOf(pid)
 	return p
+}
+
+func argsOf(pid int) []string {
+	args, _ := startWords(pid)
+	return args
 }
 
 // Environ returns the environment with which a process started, as far as the system tells it.

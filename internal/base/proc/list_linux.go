@@ -31,8 +31,7 @@ func describe(pid int) Process {
 	dir := fmt.Sprintf("/proc/%d/", pid)
 	p := Process{ID: pid}
 	p.Dir, _ = os.Readlink(dir + "cwd")
-	args, _ := os.ReadFile(dir + "cmdline")
-	p.Args = strings.Split(strings.TrimRight(string(args), "\x00"), "\x00")
+	p.Args = argsOf(pid)
 	status, _ := os.ReadFile(dir + "status")
 	for line := range strings.Lines(string(status)) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ":\t")
@@ -49,6 +48,11 @@ func describe(pid int) Process {
 		}
 	}
 	return p
+}
+
+func argsOf(pid int) []string {
+	args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.Split(strings.TrimRight(string(args), "\x00"), "\x00")
 }
 
 // Environ returns the environment with which a process started, as far as the system tells it.

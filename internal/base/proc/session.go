@@ -30,6 +30,14 @@ func (s Session) Processes() (processes []Process) {
 	return processes
 }
 
+// CommandLines returns the arguments of every process that the system shows.
+func CommandLines() (lines [][]string) {
+	for _, pid := range processIDs() {
+		lines = append(lines, argsOf(pid))
+	}
+	return lines
+}
+
 // Descendants lists the live processes below one, whatever their sessions.
 func Descendants(pid int) (processes []Process) {
 	children := map[int][]int{}

@@ -44,3 +44,4 @@ func processIDs() []int        { return nil }
 func parentOf(int) int         { return 0 }
 func isZombie(int) bool        { return false }
 func describe(pid int) Process { return Process{ID: pid} }
+func argsOf(int) []string      { return nil }

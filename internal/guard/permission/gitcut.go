@@ -3,6 +3,7 @@ package permission
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/base/git"
@@ -14,7 +15,7 @@ import (
 // maxPreviewed is how much of git's output is searched for secrets before a reader cuts it.
 const maxPreviewed = 4 << 20
 
-const cutsGitOutput = "git would print credentials, which could not be masked once this has cut or changed their lines; print them whole"
+const cutsGitOutput = "git would print credentials, which could not be masked once this has cut, changed or saved their lines; print them whole"
 
 // restrictCutGitOutput is [evaluation.restrictUnmaskable] for a harmless git step.
 func (e *evaluation) restrictCutGitOutput(step *shellscan.Step) {
@@ -33,7 +34,7 @@ func (e *evaluation) restrictCutGitOutput(step *shellscan.Step) {
 		if step.Loss&shellscan.LosesNames != 0 && printsFiles(subcommand, args) {
 			e.needFiles(step, e.shownByGit(ctx, dir, step, e.exposed(step, e.credentials.Find("", root))))
 		}
-		if step.Loss&shellscan.CutsInside != 0 && mayPrintAddress {
+		if step.Loss&(shellscan.CutsInside|shellscan.Saves) != 0 && mayPrintAddress {
 			e.previewGit(ctx, dir, root, step)
 		}
 	}
@@ -55,15 +56,28 @@ func (e *evaluation) shownByGit(ctx context.Context, dir string, step *shellscan
 // previewGit looks at what a step would print, since no file tells what an old commit holds.
 func (e *evaluation) previewGit(ctx context.Context, dir, root string, step *shellscan.Step) {
 	subcommand, args := gitCommand(step)
-	text, whole := git.Preview(ctx, e.opts.Env, dir, subcommand, args, maxPreviewed)
-	masker := secret.Masker{Withholds: func(name string) bool {
-		if step.Loss&shellscan.LosesNames == 0 {
-			return false
+	var text strings.Builder
+	for line := range git.Preview(ctx, e.opts.Env, dir, subcommand, args) {
+		if text.Len()+len(line) >= maxPreviewed {
+			e.unscanned = true
+			break
 		}
-		return e.Withholds(fspath.From(root, name)) || dir != root && e.Withholds(fspath.From(dir, name))
-	}}
-	if masker.Apply(text) != text {
+		text.WriteString(line + "\n")
+	}
+	// An address is still known for one in a saved file.
+	masker := secret.Masker{Withholds: func(string) bool { return false }, KeepsForms: step.Loss&shellscan.CutsInside == 0}
+	if step.Loss&shellscan.LosesNames != 0 {
+		masker.Withholds = e.withholdsFromGit(dir, root)
+	}
+	if masker.Apply(text.String()) != text.String() {
 		e.askUser(cutsGitOutput, step.Text)
 	}
-	e.unscanned = e.unscanned || !whole
+	e.unscanned = e.unscanned || ctx.Err() != nil
+}
+
+// withholdsFromGit returns a test for the names that git prints in dir, which start there or at root.
+func (p *Policy) withholdsFromGit(dir, root string) func(name string) bool {
+	return func(name string) bool {
+		return p.Withholds(fspath.From(root, name)) || dir != root && p.Withholds(fspath.From(dir, name))
+	}
 }

@@ -29,6 +29,7 @@ type disclosure struct {
 	searches bool
 	// mayBeCut means that lines of the result may have lost their ends.
 	mayBeCut bool
+	steps    []shellscan.Step
 }
 
 // Masker returns what hides the secrets in the result of a call that was allowed to run.
@@ -41,6 +42,11 @@ func (p *Policy) Masker(access tool.Access) secret.Masker {
 		return !slices.Contains(d.shown, route.Target) && p.holdsCredentials(route)
 	}
 	m := secret.Masker{KeepsForms: d.hasConsent, Files: d.files, MayBeCut: d.mayBeCut}
+	if !d.hasConsent {
+		for _, step := range d.steps {
+			p.learnUpstream(&m.Upstream, &step)
+		}
+	}
 	if !d.hasOtherText && !slices.ContainsFunc(d.files, p.mayHoldPassword) {
 		m.KeepsForms = true
 	}
@@ -108,7 +114,8 @@ func (p *Policy) disclosure(access tool.Access, dir string) (d disclosure) {
 		add(path)
 	}
 	if access.Command != "" {
-		for _, step := range shellscan.Analyze(access.Command, dir, p.opts.Home) {
+		d.steps = shellscan.Analyze(access.Command, dir, p.opts.Home)
+		for _, step := range d.steps {
 			d.isFiltered = d.isFiltered || !match.Among(programOf(&step), viewers)
 			d.hasOtherText = d.hasOtherText || !showsOnlyItsFiles(&step)
 			d.mayBeCut = d.mayBeCut || step.Loss&shellscan.CutsLines != 0 && match.Among(programOf(&step), "cut head awk gawk mawk")

@@ -86,7 +86,7 @@ func TestAPasswordIsMaskedInALineThatHasLostItsEnd(t *testing.T) {
 	cut := "./s.py:2:DB = 'postgres://ann:Zq8-li\nsvc https://ghp_a1B2c3D4e5F6g7H8\n"
 	kept := "http://localhost:8080\nhttp://localhost:3000/a:b\nhttp://host:PORT\nuses: docker://node:18-alpine\nhttp://[::1]:80\nhttps://example.com\n"
 	want := "./s.py:2:DB = 'postgres://ann:" + secret.Mask + "\nsvc https://" + secret.Mask + "\n" + kept
-	for _, call := range (list{"grep -rn DB . | cut -c1-36", "ps aux | cut -d@ -f1", "head -c 99 a.go", "Read " + output, "Tool TaskOutput {}"}) {
+	for _, call := range (list{"grep -rn DB . | cut -c1-36", "docker ps | cut -d@ -f1", "head -c 99 a.go", "Read " + output, "Tool TaskOutput {}"}) {
 		if got := policy.Masker(w.call(call).Access).Apply(cut + kept); got != want {
 			t.Errorf("%s: got %q", call, got)
 		}
@@ -109,7 +109,7 @@ func TestWhatGitWouldPrintIsNotCutUnasked(t *testing.T) {
 		user: list{
 			"git show | base64", "git log -p | cut -d: -f3", "git show HEAD~:old.py | rev", "git show --color=always -- prod.env | cut -c9-",
 			"git grep -o 'ann:[^@]*'", "git grep -hoe 'ann:[^@]*' HEAD~ -- old.py", "git blame s.py | rev",
-			"git remote -v | base64", "git config remote.origin.url | cut -d: -f3",
+			"git show > last.patch", "{ git show; } > last.patch", "git remote -v | base64", "git config remote.origin.url | cut -d: -f3",
 		},
 		allow: list{
 			"git show", "git log | rev", "git log -p | cut -c1-80", "git diff | sed 's/^+//'", "git status -v | rev", "git show HEAD:README.md | base64",

@@ -60,15 +60,10 @@ func (k known) addFile(path string) {
 	}
 }
 
-// addPassword learns the password of the first address in a line, if it has one.
-func (k known) addPassword(line string) {
-	if before, after, ok := strings.Cut(maskAddresses(line), Mask); ok {
-		k.addValue(strings.TrimSuffix(strings.TrimPrefix(line, before), after))
-	}
-}
-
 func (k known) addLine(line string) {
-	k.addPassword(line)
+	for _, password := range addressSecrets(line) {
+		k.addValue(password)
+	}
 	if line[0] == '<' || strings.Contains(line, `{"`) {
 		for _, a := range assignmentsIn(line) {
 			if a.isSecret() || isOpaque(a.value) {

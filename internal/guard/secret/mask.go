@@ -18,6 +18,8 @@ type Masker struct {
 	KeepsForms bool
 	// MayBeCut means that lines may have lost their ends, and with them the @ of an address.
 	MayBeCut bool
+	// Upstream has the secrets of a command's output that no file holds.
+	Upstream Upstream
 }
 
 // Apply returns text with [Mask] in the place of each secret. It keeps every line.
@@ -39,6 +41,6 @@ func (m Masker) Func() func(text string) string {
 		if m.MayBeCut && !m.KeepsForms {
 			text = maskCutAddresses(text)
 		}
-		return values.replace(text)
+		return m.Upstream.mask(values.replace(text))
 	}
 }

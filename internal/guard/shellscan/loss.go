@@ -20,6 +20,9 @@ const (
 	CutsInside // a line may lose more than its end, so that an address is no longer known for one
 	Encodes    // no word of a line stays as it was
 
+	PicksLines // a line may be parted from those before it, such as the header of its diff
+	Saves      // the lines go to a file
+
 	LosesBoth    = LosesNames | CutsLines
 	cutsAnywhere = CutsLines | CutsInside
 )
@@ -31,15 +34,21 @@ func lossIf(loss Loss, applies bool) Loss {
 	return 0
 }
 
+// summarizers print none of the lines that they read.
+const summarizers = "wc cd true md5sum sha1sum sha256sum sha512sum shasum cksum"
+
 // ownLoss says what a program does to the lines that it reads.
 func (c *invocation) ownLoss() Loss {
+	if match.Among(c.name, summarizers) {
+		return 0
+	}
 	switch c.name {
 	case "grep", "egrep", "fgrep", "rg", "git", "diff", "awk", "gawk", "mawk", "sed":
 		return c.step.Loss // Their arguments have told.
 	case "head", "tail":
 		args := usage{short: "#n:fq", long: "lines:"}.parse(c.args)
 		return lossIf(CutsLines, !args.ok) | lossIf(LosesNames|CutsInside, !args.ok && c.name == "tail")
-	case "sort", "wc", "cd", "true", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum":
+	case "sort":
 		return 0
 	case "cat", "nl", "uniq", "tac", "echo", "less":
 		return LosesNames
@@ -75,26 +84,35 @@ func passThrough(before, after []Step) {
 	for _, s := range after {
 		loss |= s.inputLoss
 	}
-	for i := range before {
-		before[i].Loss |= loss
+	addLoss(before, loss)
+}
+
+func addLoss(steps []Step, loss Loss) {
+	for i := range steps {
+		steps[i].Loss |= loss
 		if loss&CutsLines != 0 {
-			before[i].Excerpt = nil
+			steps[i].Excerpt = nil
 		}
 	}
 }
 
-// noteLoss completes [Step.Loss]. Text that is saved to a file is no longer known for what it is.
+// savingLoss is the loss of a step that writes a file, in which text is no longer known for what it is.
+func savingLoss(step *Step) Loss {
+	return lossIf(LosesBoth|Saves, slices.ContainsFunc(step.Files, func(f File) bool { return f.Use == Write }))
+}
+
+// noteLoss completes [Step.Loss].
 func (c *invocation) noteLoss() {
-	isSaved := func(f File) bool { return f.Use == Write }
 	c.step.Loss = c.ownLoss()
 	if c.step.Effect != Reads {
 		c.step.Loss &= LosesBoth
 	}
-	if slices.ContainsFunc(c.step.Files, isSaved) {
-		c.step.Loss |= LosesBoth
+	if loss := savingLoss(&c.step); loss != 0 {
+		c.step.Loss |= loss
 		c.step.Excerpt = nil
 	}
-	c.step.inputLoss |= c.step.Loss
+	keepsOrder := match.Among(c.name, "head cat less") || match.Among(c.name, summarizers) || c.step.OmitsLines
+	c.step.inputLoss |= c.step.Loss | lossIf(PicksLines, !keepsOrder)
 }
 
 // noteMatches notes what a search prints. unnamed are the flags that keep it from starting

@@ -154,6 +154,7 @@ func (a *analysis) stmt(s *syntax.Stmt, at folders) outcome {
 		inner := len(a.steps)
 		after = a.compound(s.Cmd, input, at)
 		passThrough(a.steps[first:inner], a.steps[inner:])
+		addLoss(a.steps[inner:], savingLoss(&step))
 	}
 	a.piped = false
 	if len(s.Redirs) > 0 {
@@ -227,6 +228,14 @@ func (a *analysis) onlyReads(stmts []*syntax.Stmt, at folders) bool {
 	return !slices.ContainsFunc(a.steps[first:], func(s Step) bool { return s.changesFiles() })
 }
 
+// substitution is [analysis.onlyReads] for statements whose output another command takes.
+func (a *analysis) substitution(stmts []*syntax.Stmt, at folders) (onlyReads bool) {
+	first := len(a.steps)
+	onlyReads = a.onlyReads(stmts, at)
+	addLoss(a.steps[first:], PicksLines)
+	return onlyReads
+}
+
 // mayMove reports whether calling a function might change the folder.
 func mayMove(f *syntax.FuncDecl) (moves bool) {
 	syntax.Walk(f, func(node syntax.Node) bool {
@@ -283,7 +292,7 @@ func (a *analysis) search(root syntax.Node, at folders) {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.Stmt:
-			a.list([]*syntax.Stmt{n}, at)
+			a.substitution([]*syntax.Stmt{n}, at)
 			return false
 		case *syntax.ExtGlob:
 			a.addUnseen(n, "zsh can run commands from a glob's parentheses")

@@ -137,7 +137,7 @@ func (a *analysis) commandOutput(p *syntax.CmdSubst, printing bool, at folders) 
 	if !printing {
 		a.doubt(p, usesOutput)
 	}
-	switch harmless := a.onlyReads(p.Stmts, at); {
+	switch harmless := a.substitution(p.Stmts, at); {
 	case len(p.Stmts) == 1 && isBare(p.Stmts[0], "pwd"):
 		return a.variable("PWD", at)
 	case printing && harmless:
@@ -153,7 +153,10 @@ func (a *analysis) wordsOrListing(node *syntax.Word, at folders) []word {
 		return a.words(at, node)
 	}
 	a.piped = false
-	if names, ok := a.split(a.list(p.Stmts, at).output, asWords); ok {
+	first := len(a.steps)
+	output := a.list(p.Stmts, at).output
+	addLoss(a.steps[first:], PicksLines)
+	if names, ok := a.split(output, asWords); ok {
 		return []word{listedWord(names)}
 	}
 	a.doubt(p, usesOutput)
