@@ -69,6 +69,7 @@ func (s *Store) plan(ctx context.Context, ids, overwrite []string) (*plan, error
 	}
 	p.separateSpellings()
 	maps.DeleteFunc(p.steps, func(_ rawPath, step change) bool { return step.Before.equal(step.After) })
+	p.keepDatabasesWhole()
 	p.keepOccupiedFolders()
 	p.addParents()
 	p.keepMovedFiles(histories)

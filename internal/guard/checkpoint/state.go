@@ -32,6 +32,7 @@ const (
 	special    reason = "not a regular file"
 	lost       reason = "its earlier content is no longer stored"
 	blocked    reason = "something else is now in the way"
+	journaled  reason = "part of a SQLite database that is open, or cannot go back whole"
 )
 
 // A state is what lies at a path. The zero state is nothing. It is part of a [tree].
