@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,8 +37,8 @@ func (s *Sandbox) Isolation() (*Isolation, error) {
 // Exemptions returns what lets a command out, which is the same as for the sandbox.
 func (i *Isolation) Exemptions() Exemptions { return i.box.Exemptions() }
 
-// zones leaves everything writable but the originals. Git's folder is shared, so of that only
-// their HEAD and index are read-only.
+// zones leaves everything writable but the originals, of which $TMPDIR is no part. Git's folder
+// is shared, so of that only their HEAD and index are read-only.
 func (i *Isolation) zones() zones {
 	o := i.box.options()
 	z := zones{"/": writable}
@@ -46,6 +47,9 @@ func (i *Isolation) zones() zones {
 		for _, path := range checkoutState(dir) {
 			z[fspath.Real(path)] = readable
 		}
+	}
+	if temp := fspath.Real(o.Env.TempDir()); o.isOriginal(temp) && !slices.Contains(o.Originals, temp) {
+		z[temp] = writable
 	}
 	z[o.Worktree] = writable
 	if common := git.CommonDir(o.Worktree); isGitDir(common) {

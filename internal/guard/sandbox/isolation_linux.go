@@ -88,7 +88,15 @@ func (i *Isolation) onSharedThread(f func() error) error {
 	if _, err := i.tempDir(); err != nil { // It must exist to be granted.
 		return err
 	}
-	paths, folders := statAll(i.zones().grants())
+	z := i.zones()
+	parents := z.parents()
+	if at := slices.IndexFunc(parents, isGitDir); at >= 0 {
+		return fmt.Errorf("it lies in %s, where git must write", parents[at])
+	}
+	if env := i.box.options().Env; slices.Contains(parents, fspath.Real(env.Home())) {
+		makeToolFolders(env)
+	}
+	paths, folders := statAll(z.grants())
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.shared == nil || !slices.EqualFunc(folders, i.granted, os.SameFile) {
@@ -101,6 +109,23 @@ func (i *Isolation) onSharedThread(f func() error) error {
 		i.granted = folders
 	}
 	return i.shared.do(f)
+}
+
+// makeToolFolders makes the folders that common tools would make in the home folder on first use.
+func makeToolFolders(env environ.Env) {
+	programs := map[string]string{ // by the folder that each needs; any system has sh
+		".cache": "sh", ".config": "sh", ".local": "sh",
+		".npm": "npm", "go": "go", ".cargo": "cargo", ".m2": "java", ".gradle": "java",
+	}
+	for name, program := range programs {
+		dir := filepath.Join(env.Home(), name)
+		if fspath.Exists(dir) {
+			continue
+		}
+		if _, err := env.LookPath(program); err == nil {
+			_ = os.Mkdir(dir, 0o700) // If this fails, the tool says so.
+		}
+	}
 }
 
 func statAll(paths []string) (found []string, infos []os.FileInfo) {

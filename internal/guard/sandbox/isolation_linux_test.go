@@ -116,3 +116,37 @@ func TestAnIsolatedCommandSeesTheFilesThatAnEarlierOneHasOpen(t *testing.T) {
 		_ = server.Wait()
 	})
 }
+
+func TestAnIsolatedCommandCanFillTheCachesOfANewHome(t *testing.T) {
+	underEachMethod(t, func(t *testing.T, i isolated) {
+		i.host("printf '#!/bin/sh\nmkdir -p ~/.npm/x ~/.cache/x\n' >../outside/npm; chmod +x ../outside/npm")
+		i.Env = i.Env.With(map[string]string{"HOME": i.root, "PATH": i.outside + ":" + i.Env.Get("PATH")})
+		i.box.Configure(i.Options)
+		if out, err := i.run("npm"); err != nil {
+			t.Errorf("%v: %s", err, out)
+		}
+	})
+}
+
+func TestAnIsolatedCommandCanUseATemporaryFolderInTheOriginal(t *testing.T) {
+	underEachMethod(t, func(t *testing.T, i isolated) {
+		i.Env = i.Env.With(map[string]string{"TMPDIR": i.dir + "/sub"})
+		i.box.Configure(i.Options)
+		if out, err := i.run("mktemp"); err != nil {
+			t.Errorf("%v: %s", err, out)
+		}
+	})
+}
+
+func TestGitWorksOrNothingIsIsolatedWhereItsFolderHoldsTheOriginal(t *testing.T) {
+	underEachMethod(t, func(t *testing.T, i isolated) {
+		i.host("git clone -q --bare . ../bare; cd ../bare; git worktree add -q first; git worktree add -q first/second")
+		i.Originals = []string{i.root + "/bare/first", i.root + "/bare"}
+		i.Worktree = i.root + "/bare/first/second"
+		i.box.Configure(i.Options)
+		cmd := i.command("git config a.b c; git branch -D other")
+		if i.isolation.Start(cmd, (*exec.Cmd).Start) == nil {
+			must(t, cmd.Wait())
+		}
+	})
+}
