@@ -75,15 +75,16 @@ func seatbeltProfile(l *layout, o Options, proxyPort int) string {
 
 // isolationProfile allows everything but writes to the zones that are read-only.
 func isolationProfile(z zones) string {
-	profile := "(version 1)\n(allow default)\n"
+	var b strings.Builder
+	b.WriteString("(version 1)\n(allow default)\n")
 	for _, path := range z.outsideIn() {
 		action := "allow file-write*"
 		if z[path] == readable {
 			action = "deny file-write*"
 		}
-		profile += seatbeltRule(action, "subpath", path)
+		b.WriteString(seatbeltRule(action, "subpath", path))
 	}
-	return profile
+	return b.String()
 }
 
 func seatbeltRule(action, filter, path string) string {
