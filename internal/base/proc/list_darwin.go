@@ -30,7 +30,7 @@ func describe(pid int) Process {
 	p := Process{ID: pid}
 	if info, err := unix.SysctlKinfoProc("kern.proc.pid", pid); err == nil {
 		p.Parent = int(info.Eproc.Ppid)
-		p.IgnoresHangup = info.Proc.P_sigignore&1 != 0
+		p.setIgnored(uint64(info.Proc.P_sigignore))
 	}
 	p.Args = argsOf(pid)
 	return p

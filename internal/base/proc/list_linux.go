@@ -44,7 +44,7 @@ func describe(pid int) Process {
 			p.Busy = strings.HasPrefix(value, "R") || strings.HasPrefix(value, "D")
 		case "SigIgn":
 			ignored, _ := strconv.ParseUint(value, 16, 64)
-			p.IgnoresHangup = ignored&1 != 0
+			p.setIgnored(ignored)
 		}
 	}
 	return p

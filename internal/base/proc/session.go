@@ -20,6 +20,13 @@ type Process struct {
 	Dir           string
 	Busy          bool // it is computing or reading a disk, and not waiting for an event
 	IgnoresHangup bool // as under nohup
+	IgnoresQuit   bool // as in the background of a script
+}
+
+// setIgnored takes the system's mask of ignored signals.
+func (p *Process) setIgnored(mask uint64) {
+	p.IgnoresHangup = mask&(1<<(syscall.SIGHUP-1)) != 0
+	p.IgnoresQuit = mask&(1<<(syscall.SIGQUIT-1)) != 0
 }
 
 // Processes lists the live processes of the session.

@@ -61,6 +61,7 @@ func (j *job) spareConfined() (pids []int) {
 
 // detached returns those of the session's processes that are under nohup or were disowned.
 func (j *job) detached(processes []proc.Process) (pids []int) {
+	startedByRecipe := j.startedByRecipe(slices.Clone(processes))
 	processes = slices.DeleteFunc(processes, j.isShell)
 	// A script that still runs may be in a branch that detaches nothing.
 	exited := isClosed(j.exited)
@@ -70,7 +71,7 @@ func (j *job) detached(processes []proc.Process) (pids []int) {
 	}
 	commands := outlineOf(j.task.Command, dir)
 	underNohup, others := backgroundStatements(commands)
-	pids = withDescendants(processes, j.showsNohup)
+	pids = withDescendants(processes, func(p proc.Process) bool { return j.showsNohup(p) || startedByRecipe(p) })
 	// A program can lose the signs of nohup, and disown leaves none. Then the command's text must tell.
 	switch {
 	case commands.runs("nohup") && exited && others == 0,
@@ -88,8 +89,12 @@ func (j *job) isShell(p proc.Process) bool {
 	if j.isLine {
 		return p.ID == int(j.session)
 	}
-	isFirst := p.ID == int(j.session) || j.cell != nil && p.InnerID == sandbox.CommandID
-	return isFirst && slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(arg, ownPrefix) })
+	return j.isFirst(p) && slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(arg, ownPrefix) })
+}
+
+// isFirst reports whether a process is the one that skiff started.
+func (j *job) isFirst(p proc.Process) bool {
+	return p.ID == int(j.session) || j.cell != nil && p.InnerID == sandbox.CommandID
 }
 
 // showsNohup reports whether a process has a sign of nohup that it did not get from skiff.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/skiff/skiff/internal/base/fspath"
+	"github.com/skiff/skiff/internal/config"
 )
 
 func TestWhatWasDetachedOutlivesACleanExit(t *testing.T) {
@@ -56,7 +57,7 @@ func TestWhatWasDetachedOutlivesACleanExit(t *testing.T) {
 func TestOnlyWhatWasDetachedOutlivesACleanExit(t *testing.T) {
 	t.Parallel()
 	// Each process locks a file that has its name. One that is started as "reset" stops ignoring
-	// hang-ups, as Node does. Those whose names begin with "kept" must outlive the shell.
+	// hang-ups, as Node does.
 	const hold = "#!/bin/sh\nexec 3>$1; flock 3; echo \"$TMPDIR\" >temp; echo 1 >&3; until [ -e end ]; do sleep 0.05 3>&-; done\n"
 	const reset = "env --default-signal=HUP sh hold"
 	if exec.Command("env", "--default-signal=HUP", "true").Run() != nil {
@@ -83,25 +84,68 @@ func TestOnlyWhatWasDetachedOutlivesACleanExit(t *testing.T) {
 				f.Write("hold", hold)
 				f.Write("start.sh", "nohup "+reset+" kept1 &\nnohup sh hold kept2 &\n")
 				f.call(input{"command": test.command, "run_in_background": test.background})
-				processes := strings.Fields(test.processes)
-				for _, name := range processes {
-					f.pid(name)
-				}
-				f.shell.Close()
-				for _, name := range processes {
-					if lives := !f.lockIsFree(name); lives != strings.HasPrefix(name, "kept") {
-						f.t.Errorf("process %s lives: %v", name, lives)
-					}
-				}
-				f.Write("end", "")
-				for _, name := range processes {
-					eventually(f.t, "the end of "+name, func() bool { return f.lockIsFree(name) })
-				}
-				if f.box != nil {
-					f.box.Close()
-					f.awaitCleanup()
-				}
+				f.keepsOnlyTheKept(strings.Fields(test.processes))
 			})
+		})
+	}
+}
+
+// keepsOnlyTheKept closes the shell once some processes have locked the files that have their names.
+// Those whose names begin with "kept" must outlive it.
+func (f *fixture) keepsOnlyTheKept(processes []string) {
+	for _, name := range processes {
+		f.pid(name)
+	}
+	f.shell.Close()
+	for _, name := range processes {
+		if !strings.HasPrefix(name, "kept") { // A process keeps its files until its last thread has ended.
+			eventually(f.t, "the end of "+name, func() bool { return f.lockIsFree(name) })
+		} else if f.lockIsFree(name) {
+			f.t.Errorf("process %s has ended", name)
+		}
+	}
+	f.Write("end", "")
+	for _, name := range processes {
+		eventually(f.t, "the end of "+name, func() bool { return f.lockIsFree(name) })
+	}
+	if f.box != nil {
+		f.box.Close()
+		f.awaitCleanup()
+	}
+}
+
+func TestWhatARecipeDetachesOutlivesACleanExit(t *testing.T) {
+	t.Parallel()
+	const hold = `const fs = require('fs'), lock = fs.openSync(process.argv[2], 'w')
+		require('child_process').execSync('flock 3', {stdio: [0, 1, 2, lock]})
+		fs.writeFileSync('temp', process.env.TMPDIR + '\n'); fs.writeSync(lock, '1\n')
+		setInterval(() => fs.existsSync('end') && process.exit(), 50)`
+	const scripts = `{"scripts": {"up": "nohup node hold.js kept >log 2>&1 & node hold.js ended &", "both": "nohup node hold.js kept & node hold.js ended",
+		"front": "node hold.js ended2", "back": "nohup node hold.js ended2 &"}}`
+	for name, test := range map[string]struct {
+		file, text, command, processes string
+		background                     bool
+	}{
+		"npm":                  {"package.json", scripts, "npm run up", "kept ended", false},
+		"npm, still running":   {"package.json", scripts, "npm run both", "kept ended", true},
+		"npm, another script":  {"package.json", scripts, "npm run front", "ended2", true},
+		"the command's own":    {"package.json", scripts, "node hold.js ended2 &", "ended2", false},
+		"make":                 {"mk/up.mk", "up:\n\tnohup node \\\n\t\thold.js kept 2>/dev/null &\n\tnode hold.js ended &\n", "make -f mk/up.mk", "kept ended", false},
+		"make, with variables": {"Makefile", "RUN = node hold.js kept\nup:\n\tnohup $(RUN) &\n", "make", "kept", false},
+		"python":               {"up.py", `import subprocess; subprocess.Popen(["nohup", "node", "hold.js", "kept"], cwd=".")`, "python3 up.py", "kept", false},
+		"only a manual":        {"README.md", "nohup node hold.js ended &", "sh -c 'node hold.js ended &'", "ended", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			needs(t, "flock node npm make python3")
+			f := newFixture(t)
+			if name == "make" {
+				f.confine(config.Sandbox{})
+			}
+			f.Write("hold.js", hold)
+			f.Write(test.file, test.text)
+			f.call(input{"command": "export npm_config_update_notifier=false; " + test.command, "run_in_background": test.background})
+			f.keepsOnlyTheKept(strings.Fields(test.processes))
 		})
 	}
 }

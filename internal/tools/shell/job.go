@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/message"
 	"github.com/skiff/skiff/tool"
 )
@@ -23,7 +24,8 @@ type job struct {
 	exited   chan struct{} // its shell has ended
 	done     chan struct{} // nothing of it is left
 
-	isLine bool // It runs in the user's shell, and all its processes ignore hang-ups.
+	hostEnv environ.Env // for skiff's own programs, which must not follow what a confined command exported
+	isLine  bool        // It runs in the user's shell, and all its processes ignore hang-ups.
 
 	// The registry's lock guards the rest.
 	task     Task // has no id until it is listed
@@ -87,7 +89,7 @@ func (s *Shell) follow(p *process, call *tool.Call, in Input, out *output) *job 
 }
 
 func newJob(p *process, call *tool.Call, in Input, out *output) *job {
-	j := &job{process: p, out: out, exited: make(chan struct{}), done: make(chan struct{})}
+	j := &job{process: p, hostEnv: call.Env, out: out, exited: make(chan struct{}), done: make(chan struct{})}
 	j.task = Task{StartedBy: call.ID, Task: message.Task{
 		CallID: call.ModelID, State: message.TaskRunning, Command: in.Command, Description: in.Description, Terminal: p.tty,
 	}}

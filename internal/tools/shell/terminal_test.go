@@ -41,13 +41,18 @@ func (f *fixture) lacks(result tool.Result, part string) {
 // withPrograms runs test in and out of the sandbox, if the programs are installed.
 func withPrograms(t *testing.T, programs string, test func(*fixture)) {
 	t.Parallel()
+	needs(t, programs)
+	t.Run("outside", func(t *testing.T) { test(newFixture(t)) })
+	t.Run("confined", func(t *testing.T) { test(confined(t)) })
+}
+
+func needs(t *testing.T, programs string) {
+	t.Helper()
 	for program := range strings.FieldsSeq(programs) {
 		if _, err := exec.LookPath(program); err != nil {
 			t.Skip(err)
 		}
 	}
-	t.Run("outside", func(t *testing.T) { test(newFixture(t)) })
-	t.Run("confined", func(t *testing.T) { test(confined(t)) })
 }
 
 func TestPdb(t *testing.T) {
