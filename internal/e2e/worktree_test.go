@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/skiff/skiff/message"
 )
 
 const firstCommit = `git init -qb trunk; git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m First`
@@ -132,8 +134,10 @@ func TestAnIsolatedAgentsScriptCannotChangeTheCheckout(t *testing.T) {
 	wantNoText(t, u.warnings(), "outside the worktree")
 }
 
-func TestLeavingTheIsolationAsks(t *testing.T) {
+func TestLeavingTheIsolationAsksEvenInBypassMode(t *testing.T) {
 	p := newProject(t)
+	p.Mode = message.ModeBypass
+	p.setenv("IS_SANDBOX=1")
 	p.write("script", "echo x >"+p.Dir+"/stray")
 	p.sh(firstCommit)
 	p.Worktree = new("side")

@@ -23,7 +23,11 @@ func (e *evaluation) command(access tool.Access) {
 		e.blanket = nil
 		e.confined = false
 	}
-	if access.Escapes && e.mode != message.ModeBypass {
+	switch {
+	case !access.Escapes:
+	case e.opts.Isolation.Root != "":
+		e.askUser("it would run outside the sandbox, where it could change the checkout that this worktree was made from", "")
+	case e.mode != message.ModeBypass:
 		// No rule vouches for a Makefile or a git config that a confined command wrote.
 		e.askUser("it would run outside the sandbox", "")
 	}

@@ -77,7 +77,8 @@ func checkoutState(dir string) (paths []string) {
 // returns "". It also reports whether the command may have a good reason to run outside.
 func (i *Isolation) Blocked(output string) (text string, hasRemedy bool) {
 	signs, sideEffects := i.symptoms()
-	if !match.ContainsAny(strings.ToLower(output), signs...) {
+	output = strings.ReplaceAll(strings.ToLower(output), "permission denied (publickey", "") // That is a server's refusal.
+	if !match.ContainsAny(output, signs...) {
 		return "", false
 	}
 	o := i.box.options()
