@@ -152,6 +152,23 @@ func TestABadStartUpFileCostsOneWarning(t *testing.T) {
 	}
 }
 
+func TestAQuestionInAStartUpFileCostsOneWarning(t *testing.T) {
+	const ordinary = `split() { local a b; while IFS=: read -r a b; do export PARTS="$PARTS$a-$b,"; done; }
+		set -u; PARTS=; split < <(printf '1:2\n3:4\n'); set +u` + "\n"
+	for shell, question := range map[string]string{"bash": `read -rp "Update? " answer`, "zsh": `read -q "answer?Update? "`} {
+		f := withStartup(t, shell, ordinary)
+		f.prints("echo $PARTS; type -t read", "1-2,3-4,\nbuiltin")
+		if f.warnings != nil {
+			t.Errorf("%s: got %q", shell, f.warnings)
+		}
+		f = withStartup(t, shell, question+" || export DECLINED=yes")
+		f.prints("echo $DECLINED", "yes")
+		if len(f.warnings) != 1 || !strings.Contains(f.warnings[0], "Update?") {
+			t.Errorf("%s: got %q", shell, f.warnings)
+		}
+	}
+}
+
 func TestTheEnvFileMayCallTheUsersFunctions(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh"} {
 		f := withStartup(t, shell, "enter_env() { export ACTIVE=$1 PATH=/env:$PATH; }", "CLAUDE_ENV_FILE=~/env.sh", "ACTIVE=none")

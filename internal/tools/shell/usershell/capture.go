@@ -98,6 +98,8 @@ func (r *Reader) capture(argv []string, input string, env environ.Env, dir strin
 		problem = fmt.Sprintf("was stopped after %v (SKIFF_SHELL_STARTUP_TIMEOUT_MS), so commands lack some of your set-up", r.timeout)
 	case !found.complete:
 		problem = "ran exec or ended the shell, so commands lack your aliases and functions"
+	case found.question != "":
+		problem = fmt.Sprintf("asked a question that got no answer: %.200q", "read "+found.question)
 	case len(line) > 0:
 		problem = fmt.Sprintf("printed %.200q", line)
 	}
@@ -156,6 +158,7 @@ type report struct {
 	functions        map[string]string // the code that defines each
 	variables        map[string]string // likewise, for those that are not exported
 	options          string            // the code that sets what functions may rely on
+	question         string            // the arguments of a read that had a prompt
 	complete         bool
 }
 
@@ -183,6 +186,8 @@ func parseReport(data []byte) report {
 			found.variables[name] = text
 		case "options":
 			found.options = text
+		case "question":
+			found.question = strings.TrimSpace(text)
 		case "end":
 			found.complete = true
 			return found

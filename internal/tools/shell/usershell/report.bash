@@ -2,8 +2,17 @@
 exec 19>&2 2>/dev/null
 __skiff_before=$'\n'$(compgen -v)$'\n'
 
+# With no terminal, read does not show its prompt, so nothing else would tell of a question.
+read() {
+	builtin read "$@" && return
+	builtin set -- "$?" " $* "
+	case $2 in *" -p"* | *" -"[ers]p* | *" -"[ers][ers]p*) __skiff_question=$2 ;; esac
+	return "$1"
+}
+
 __skiff_report() {
 	builtin set +aeuvx -f
+	builtin unset -f read
 	builtin trap - EXIT TERM
 	builtin unset HISTFILE
 	builtin local IFS=$'\n' __skiff_name __skiff_exported
@@ -30,6 +39,7 @@ __skiff_report() {
 			builtin declare -f -- "$__skiff_name"
 			builtin printf '\0'
 		done
+		builtin printf 'question\0\0%s\0' "$__skiff_question"
 		builtin printf 'options\0\0'
 		builtin shopt -p extglob
 		builtin printf '\0end\0\0\0'

@@ -2,7 +2,16 @@ exec {__skiff_out}>&2 2>/dev/null
 zmodload zsh/parameter
 __skiff_before=(${(k)parameters})
 
+# With no terminal, read does not show its prompt, so nothing else would tell of a question.
+read() {
+	builtin read "$@" && return
+	builtin set -- "$?" " $* "
+	case $2 in *\?*) typeset -g __skiff_question=$2 ;; esac
+	return "$1"
+}
+
 __skiff_report() {
+	builtin unfunction read
 	local __skiff_name __skiff_options=
 	for __skiff_name in extendedglob globdots ksharrays kshglob nomatch nullglob rcexpandparam shwordsplit; do
 		[[ -o $__skiff_name ]] && __skiff_options+=" $__skiff_name" || __skiff_options+=" no$__skiff_name"
@@ -25,6 +34,7 @@ __skiff_report() {
 		for __skiff_name in ${(k)functions}; do
 			builtin printf 'function\0%s\0%s\0' $__skiff_name "function ${(q)__skiff_name} {"$'\n'"${functions[$__skiff_name]//$'\0'}"$'\n}'
 		done
+		builtin printf 'question\0\0%s\0' "${__skiff_question-}"
 		builtin printf 'options\0\0%s\0end\0\0\0' "setopt$__skiff_options; fpath=(${(j: :)${(q)fpath[@]}})"
 	} >&$__skiff_out
 	builtin exit
