@@ -14,8 +14,7 @@ func TestALineOfADeletedFileOfCredentialsIsMaskedWithoutItsHeader(t *testing.T) 
 	p.write("prod.env", "signing=Kx7-old-phrase\nphrase: open sesame now\n")
 	p.write("notes.txt", "signing is done by the server\n")
 	p.write("db.py", "URL = 'postgres://ann:Kx7-old-pass@db.example.com/app'\n")
-	const commit = "git -c user.name=a -c user.email=a@example.com commit -qm"
-	p.runShell("git add db.py prod.env notes.txt && " + commit + " Second && git rm -q prod.env && " + commit + " Third")
+	p.runShell("git add db.py prod.env notes.txt && " + gitCommit + " Second && git rm -q prod.env && " + gitCommit + " Third")
 	p.wantShown(secret.Mask, "Kx7-ol", bash("git show | grep signing"), bash("git log -p | grep -n -i SIGN | sort"), bash("git show | tail -2"),
 		bash("git diff HEAD~ | sed -n '/signing/p'"), bash("git show | grep signing | cut -c1-18"), bash("git show | cat | rg old"),
 		bash("(cd . && git log -p) | grep sign"))
@@ -53,5 +52,38 @@ func TestTheSecretsOfAProcessAreMaskedHoweverItsLineIsCut(t *testing.T) {
 	ps := "ps -ww -o args= -p " + strconv.Itoa(server.Process.Pid)
 	p.wantShown(secret.Mask, "db-Pas", bash(ps), bash(ps+" | cut -d: -f3"), bash(ps+" | cut -c40-49"), bash(ps+" | grep -o 'ann:[^@]*'"))
 	p.wantShown(secret.Mask, "api-Val", bash(ps), bash(ps+" | awk '{print $8}'"))
-	p.wantShown("--name=swordfish-app", "password=swordfish", bash(ps))
+	p.wantShown("--name=swordfish-app", "password=swordf", bash(ps), bash(ps+" | sed 's/ish --name/\\n--name/'"))
+
+	p.AllowedTools = []string{"Bash"}
+	p.wantShown("--token "+secret.Mask, "Ended-7", bash(`sh -c 'ps -ww -o args= -p $$; true' --token Ended-7-value`))
+}
+
+// withDeletedEnv returns a project whose last commit deletes a file of credentials.
+func withDeletedEnv(t *testing.T, text string) *project {
+	p := withSecrets(t)
+	p.write("prod.env", text)
+	p.write("app.js", ordinaryLines)
+	p.runShell("git add app.js prod.env && " + gitCommit + " Second && git rm -q prod.env && " + gitCommit + " Third")
+	return p
+}
+
+const (
+	gitCommit     = "git -c user.name=a -c user.email=a@example.com commit -qm"
+	ordinaryLines = "// Settings of the application\nimport django\nfetch('https://example.com/docs')\nENV PORT=3000\nstart(Production)\n"
+)
+
+func TestOrdinaryLinesOfADiffKeepTheWordsOfAFileOfCredentials(t *testing.T) {
+	p := withDeletedEnv(t, "# Settings of the application\nPORT=3000\nAPI=https://example.com/v1\nSECRET_KEY=django-key-for-Production\n")
+	for _, command := range []string{"git log -p | grep '^+' | sed -n '/Settings/,$p'", "git log -2 -p | cut -c1-200"} {
+		p.wantShown("+"+strings.ReplaceAll(strings.TrimSpace(ordinaryLines), "\n", "\n+"), "key-for", bash(command))
+	}
+	p.wantShown(strings.TrimSpace(ordinaryLines), "key-for", bash("git show | grep SECRET | cut -c1-30; cat app.js"))
+	p.wantShown(" Second\n", "key-for", bash("git log -p --oneline"), bash("git log -p --oneline --graph"))
+}
+
+func TestAnOldFileOfCredentialsIsMaskedInEveryLayout(t *testing.T) {
+	p := withDeletedEnv(t, "signing=Kx7-old-phrase\nphrase: open sesame now\n")
+	p.wantShown(secret.Mask, "open ses", bash("git show | grep phrase: | cut -c1-18"))
+	p.wantShown(secret.Mask, "Kx7-old", bash("git log -p --graph"), bash("git log -p --graph | grep signing"), bash("git grep -h signing HEAD~"))
+	p.wantRefused("Kx7-old", bash("git blame HEAD~ -- prod.env"))
 }

@@ -3,6 +3,7 @@ package access
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/skiff/skiff/internal/core/setup"
 	"github.com/skiff/skiff/internal/extend/hook"
@@ -108,6 +109,11 @@ func (g *Guard) Withholds(path string) bool { return g.Policy().Withholds(path) 
 
 // Masker returns what hides the secrets in the result of a call that has run.
 func (g *Guard) Masker(access tool.Access) secret.Masker { return g.Policy().Masker(access) }
+
+// MaskerAfter is [Guard.Masker] for a call that ran for took.
+func (g *Guard) MaskerAfter(access tool.Access, took time.Duration) secret.Masker {
+	return g.Policy().MaskerAfter(access, took)
+}
 
 // PlanFile returns the file that may be written in plan mode.
 func (g *Guard) PlanFile() string { return g.planFile }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skiff/skiff/internal/extend/hook"
 	"github.com/skiff/skiff/internal/guard/permission"
@@ -27,6 +28,8 @@ type Gate interface {
 	Withholds(path string) bool
 	// Masker returns what hides the secrets in the result of a call that has run.
 	Masker(tool.Access) secret.Masker
+	// MaskerAfter is Masker for a call that ran for took, which bounds what it can have printed.
+	MaskerAfter(access tool.Access, took time.Duration) secret.Masker
 	// Grant puts an answer's rules and mode into force.
 	Grant(message.Answer) error
 	// Ask waits for the user's answer, or fails with [ErrUnattended].

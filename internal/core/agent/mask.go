@@ -30,7 +30,7 @@ func (t *turn) mask(c *call) {
 	} else if !mayShowSecrets(access) {
 		return
 	}
-	masker := t.Gate.Masker(access)
+	masker := t.Gate.MaskerAfter(access, c.result.Effects.Duration)
 	c.responseHasSecret = func(text string) bool { return masker.Apply(text) != text }
 	if content, changed := maskContent(masker, c.result.Content); changed {
 		c.result.Content = content

@@ -106,7 +106,8 @@ const (
 // What a search merely comes across is not among them, since that is masked.
 func (p *Policy) shownRoutes(step *shellscan.Step) (routes []fspath.Route) {
 	for _, path := range shownFiles(step, p.opts.Dir) {
-		if route := fspath.Follow(path); fspath.Exists(route.Target) {
+		// Git can blame a file that only an old commit has.
+		if route := fspath.Follow(path); fspath.Exists(route.Target) || step.Git != nil {
 			routes = append(routes, route)
 		}
 	}

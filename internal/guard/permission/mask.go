@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skiff/skiff/internal/base/fspath"
 	"github.com/skiff/skiff/internal/base/git"
@@ -34,7 +35,10 @@ type disclosure struct {
 
 // Masker returns what hides the secrets in the result of a call that was allowed to run.
 // With the zero Access, it is for the output of any program.
-func (p *Policy) Masker(access tool.Access) secret.Masker {
+func (p *Policy) Masker(access tool.Access) secret.Masker { return p.MaskerAfter(access, gitTimeLimit) }
+
+// MaskerAfter is [Policy.Masker] for a call that is known to have run for took.
+func (p *Policy) MaskerAfter(access tool.Access, took time.Duration) secret.Masker {
 	dir := cmp.Or(access.Dir, p.opts.Dir)
 	d := p.disclosure(access, dir)
 	needsMask := func(path string) bool {
@@ -44,7 +48,7 @@ func (p *Policy) Masker(access tool.Access) secret.Masker {
 	m := secret.Masker{KeepsForms: d.hasConsent, Files: d.files, MayBeCut: d.mayBeCut}
 	if !d.hasConsent {
 		for _, step := range d.steps {
-			p.learnUpstream(&m.Upstream, &step)
+			p.learnUpstream(&m.Upstream, &step, took)
 		}
 	}
 	if !d.hasOtherText && !slices.ContainsFunc(d.files, p.mayHoldPassword) {

@@ -2,6 +2,8 @@ package permission
 
 import (
 	"context"
+	"iter"
+	"time"
 
 	"github.com/skiff/skiff/internal/base/git"
 	"github.com/skiff/skiff/internal/base/match"
@@ -10,25 +12,49 @@ import (
 	"github.com/skiff/skiff/internal/guard/shellscan"
 )
 
-// learnUpstream looks at what a step that has run printed, where that is in no file.
-func (p *Policy) learnUpstream(u *secret.Upstream, step *shellscan.Step) {
-	isCut := step.Loss&shellscan.CutsLines != 0
+// learnUpstream looks at what a step printed, where that is in no file. Its command ran for took.
+func (p *Policy) learnUpstream(u *secret.Upstream, step *shellscan.Step, took time.Duration) {
+	u.IsCut = step.Loss&shellscan.CutsLines != 0
 	if match.Among(programOf(step), "ps pgrep pstree top") {
-		for _, args := range proc.CommandLines() {
-			u.AddArguments(args, isCut)
-		}
+		u.AddProcesses(proc.CommandLines())
 		return
 	}
 	subcommand, args := gitCommand(step)
+	learn := u.AddDiff
+	loss := shellscan.CutsLines | shellscan.PicksLines
+	if subcommand == "grep" {
+		learn = u.AddSearch
+		loss = shellscan.LosesNames
+	}
 	e := evaluation{Policy: p}
-	if !isCut && step.Loss&shellscan.PicksLines == 0 || subcommand == "grep" || !printsFiles(subcommand, args) || !e.isSafeToTry(step) {
+	if step.Loss&loss == 0 || !printsFiles(subcommand, args) || !e.isSafeToTry(step) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeLimit)
 	defer cancel()
 	for _, dir := range step.Git.Dirs {
 		if root, ok := git.Root(dir); ok {
-			u.AddDiff(git.Preview(ctx, p.opts.Env, dir, subcommand, args), p.withholdsFromGit(dir, root), isCut)
+			learn(printedWithin(took, git.Preview(ctx, p.opts.Env, dir, subcommand, args)), p.withholdsFromGit(dir, root))
+		}
+	}
+	u.IsPartial = u.IsPartial || ctx.Err() != nil
+}
+
+// printedWithin ends a long preview well past where a command that ran for took can have got to.
+// A reader such as head stops git early, so the rest of a history was never printed.
+func printedWithin(took time.Duration, lines iter.Seq[string]) iter.Seq[string] {
+	const (
+		margin     = 3
+		alwaysRead = 1 << 20
+	)
+	return func(yield func(string) bool) {
+		end := time.Now().Add(margin * took)
+		size := 0
+		for line := range lines {
+			size += len(line)
+			if size > alwaysRead && time.Now().After(end) || !yield(line) {
+				return
+			}
 		}
 	}
 }

@@ -34,6 +34,7 @@ type scanner struct {
 	Masker
 	withheld map[string]bool
 
+	graph          string // what git log --graph draws before each line of the diff
 	inDiff, inHunk bool
 	diffWithheld   bool // the diff is of a file whose lines are masked
 	diffIsFixture  bool
@@ -81,7 +82,23 @@ func (s *scanner) mask(line string) string {
 
 // maskDiff follows unified diffs, and reports whether it has dealt with a line.
 func (s *scanner) maskDiff(line string) (masked string, ok bool) {
+	if !strings.HasPrefix(line, s.graph) {
+		s.graph = ""
+		s.inDiff = false
+	}
+	// A graph's columns are two wide, unlike the blank before a line of context.
+	graph := line[:len(line)-len(strings.TrimLeft(line, "| "))]
+	if rest := line[len(graph):]; len(graph)%2 == 0 && (strings.HasPrefix(rest, "diff --git ") || strings.HasPrefix(rest, "diff --cc ")) {
+		s.graph = graph
+	}
+	masked, ok = s.maskDiffLine(line[len(s.graph):])
+	return s.graph + masked, ok
+}
+
+func (s *scanner) maskDiffLine(line string) (masked string, ok bool) {
 	switch {
+	case line == "":
+		return line, false
 	case strings.HasPrefix(line, "diff -"):
 		s.inDiff = true
 		s.inHunk = false
@@ -101,7 +118,7 @@ func (s *scanner) maskDiff(line string) (masked string, ok bool) {
 		return line, s.diffWithheld
 	case !s.inHunk || line[0] == '\\':
 		return "", false
-	case s.diffWithheld && !strings.HasPrefix(line, "commit "):
+	case s.diffWithheld && !startsCommit(line):
 		// With --word-diff a line has no mark, so only a new commit or file ends the hunk.
 		mark := len(line) - len(strings.TrimLeft(line, "+- "))
 		return line[:mark] + maskContent(line[mark:]), true
@@ -109,6 +126,16 @@ func (s *scanner) maskDiff(line string) (masked string, ok bool) {
 		s.inDiff = false
 	}
 	return "", false
+}
+
+// startsCommit reports whether a line heads a commit in git's log, in its long form or on one line.
+func startsCommit(line string) bool {
+	const shortestHash = 7
+	if _, rest, ok := strings.Cut(line, "* "); ok && strings.ContainsAny(line[:1], "*|") {
+		line = strings.TrimLeft(rest, "| ")
+	}
+	word, _, hasMore := strings.Cut(line, " ")
+	return hasMore && (word == "commit" || len(word) >= shortestHash && strings.Trim(word, "0123456789abcdef") == "")
 }
 
 // enterFile takes one of the two names that head a file's diff.

@@ -42,7 +42,7 @@ func IsName(name string) bool {
 		return match.Among(last, "com org net io dev")
 	case match.Among(last, attributes):
 		return slices.Contains(parts, "webhook") && last == "url"
-	case match.Among(last, "pass auth authorization pat dsn cookie salt credential credentials"), last == "pwd" && len(parts) > 1:
+	case match.Among(last, "pass requirepass auth authorization pat dsn cookie salt credential credentials"), last == "pwd" && len(parts) > 1:
 		return true
 	}
 	return slices.ContainsFunc(parts, func(word string) bool {
