@@ -30,7 +30,9 @@ type disclosure struct {
 	searches bool
 	// mayBeCut means that lines of the result may have lost their ends.
 	mayBeCut bool
-	steps    []shellscan.Step
+	// readsOutput means that some of the result is what an earlier command printed.
+	readsOutput bool
+	steps       []shellscan.Step
 }
 
 // Masker returns what hides the secrets in the result of a call that was allowed to run.
@@ -47,6 +49,7 @@ func (p *Policy) MaskerAfter(access tool.Access, took time.Duration) secret.Mask
 	}
 	m := secret.Masker{KeepsForms: d.hasConsent, Files: d.files, MayBeCut: d.mayBeCut}
 	if !d.hasConsent {
+		m.Upstream.IsPartial = d.readsOutput
 		for _, step := range d.steps {
 			p.learnUpstream(&m.Upstream, &step, took)
 		}
@@ -94,12 +97,12 @@ func (p *Policy) disclosure(access tool.Access, dir string) (d disclosure) {
 		switch target := fspath.Real(path); {
 		case fspath.IsFolder(target):
 			d.roots = append(d.roots, target)
-			d.mayBeCut = d.mayBeCut || p.isOutput(target)
+			d.readsOutput = d.readsOutput || p.isOutput(target)
 			d.hasOtherText = true
 			d.searches = true
 		case p.isOutput(target):
 			d.hasOtherText = true
-			d.mayBeCut = true
+			d.readsOutput = true
 		case isGitConfig(target), fspath.Within(target, "/proc", "/dev"):
 			d.hasOtherText = true
 		default:
@@ -136,7 +139,7 @@ func (p *Policy) disclosure(access tool.Access, dir string) (d disclosure) {
 	}
 	d.hasOtherText = d.hasOtherText || len(d.files) == 0
 	// A call that names nothing may pass on the output of any command.
-	d.mayBeCut = d.mayBeCut || access.Command == "" && len(access.Reads)+len(access.Writes) == 0
+	d.mayBeCut = d.mayBeCut || d.readsOutput || access.Command == "" && len(access.Reads)+len(access.Writes) == 0
 	return d
 }
 

@@ -96,6 +96,16 @@ func TestAPasswordIsMaskedInALineThatHasLostItsEnd(t *testing.T) {
 	}
 }
 
+func TestWhatAPipeLeftInSavedOutputIsMasked(t *testing.T) {
+	w := newWorld(t)
+	const kept = "     1\t+  key: \"Escape\",\n     2\t  --password PASSWORD  to log in with\n"
+	const lines = "     3\t-db_password=%[1]s\nout.txt:4:+  token: %[1]s\n     5\t41 serve --api-key %[2]s\n"
+	got := w.policy().Masker(w.call("Read " + output).Access).Apply(kept + fmt.Sprintf(lines, "Tq5-first", "Hn3-second"))
+	if got != kept+fmt.Sprintf(lines, secret.Mask, secret.Mask) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWhatGitWouldPrintIsNotCutUnasked(t *testing.T) {
 	w := newRepository(t)
 	w.env = environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "GIT_CONFIG_NOSYSTEM=1"}

@@ -2,7 +2,10 @@ package secret
 
 import (
 	"iter"
+	"maps"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -18,7 +21,7 @@ const (
 type Upstream struct {
 	// IsCut means that lines may have been cut. It holds for what is learnt after it is set.
 	IsCut bool
-	// IsPartial means that some of a diff could not be read, so its lines are judged by their form.
+	// IsPartial means that not all that was printed could be learnt, so lines are judged by their form too.
 	IsPartial bool
 
 	whole          known
@@ -88,7 +91,7 @@ func (u *Upstream) addLine(line string) {
 
 // isMixed reports whether a value is one word with capitals and digits, as passwords are.
 func isMixed(value string) bool {
-	return strings.ContainsFunc(value, unicode.IsUpper) && strings.ContainsFunc(value, unicode.IsDigit) && !strings.ContainsAny(value, " /")
+	return strings.ContainsFunc(value, unicode.IsUpper) && hasDigit(value) && !strings.ContainsAny(value, " /")
 }
 
 // AddDiff learns the lines that a diff has of withheld files and, if it is cut, the passwords of its addresses.
@@ -175,8 +178,8 @@ func addressSecrets(text string) (secrets []string) {
 // mask replaces each secret, and what a cut has left of one.
 func (u *Upstream) mask(text string) string {
 	text = u.whole.replace(text)
-	if u.listsProcesses {
-		text = maskFlags(text)
+	if u.listsProcesses || u.IsPartial {
+		text = u.maskFlags(text)
 	}
 	if len(u.starts)+len(u.pieces) == 0 && !u.IsPartial {
 		return text
@@ -198,29 +201,40 @@ func (u *Upstream) mask(text string) string {
 }
 
 // maskFlags masks the secrets of flags in a listing, whose processes may have ended since.
-func maskFlags(listing string) string {
-	var u Upstream
+func (u *Upstream) maskFlags(listing string) string {
+	var flags Upstream
 	for line := range strings.Lines(listing) {
 		words := strings.Fields(line)
 		for i, word := range words {
 			if strings.HasPrefix(word, "-") && len(strings.TrimLeft(word, "-")) > 1 {
-				u.addArgument(word, words[i+1:])
+				flags.addArgument(word, words[i+1:])
 			}
 		}
 	}
-	return u.whole.replace(listing)
+	if !u.listsProcesses { // In other text, such as a manual, a flag is often followed by a word.
+		maps.DeleteFunc(flags.whole, func(text, _ string) bool { return !hasDigit(text) })
+	}
+	return flags.whole.replace(listing)
 }
 
-// maskSetting masks a changed line of a diff that gives a credential a literal value.
+// maskSetting masks a changed line of a diff that gives a credential a value. One without a digit may be code.
 func maskSetting(line string) string {
-	change := strings.TrimLeft(line, "0123456789:") // As grep -n numbers it.
-	a, ok := parseAssignment(change)
-	isCode := strings.ContainsAny(a.value, " ([") || !strings.ContainsFunc(a.value, unicode.IsDigit) && strings.ContainsAny(a.value, "._")
-	if !ok || !strings.ContainsAny(change[:1], "+-") || !a.isSecret() || isPlain(a.value) || isCode {
+	found := changeMark().FindStringIndex(line)
+	if found == nil {
 		return line
 	}
-	return strings.TrimSuffix(line, change) + a.masked(change)
+	at := found[1]
+	a, ok := parseAssignment(line[at:])
+	if !ok || !a.isSecret() || isCommon(a.value) || !hasDigit(a.value) || strings.ContainsAny(a.value, " ([") {
+		return line
+	}
+	return line[:at] + a.masked(line[at:])
 }
+
+// changeMark matches the sign of a changed line, before which Read and searches may put its number.
+var changeMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\d[:\t])[+-]`) })
+
+func hasDigit(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
 
 // maskEnd masks a line that ends within a secret.
 func (u *Upstream) maskEnd(line string) string {
