@@ -87,3 +87,12 @@ func TestAnOldFileOfCredentialsIsMaskedInEveryLayout(t *testing.T) {
 	p.wantShown(secret.Mask, "Kx7-old", bash("git log -p --graph"), bash("git log -p --graph | grep signing"), bash("git grep -h signing HEAD~"))
 	p.wantRefused("Kx7-old", bash("git blame HEAD~ -- prod.env"))
 }
+
+func TestASettingIsMaskedInADiffThatTheCommandThenCommits(t *testing.T) {
+	p := withSecrets(t)
+	p.AllowedTools = []string{"Bash"}
+	p.write("prod.env", "db_password=Kx7-old-phrase\n")
+	const commit = "git -c user.name=a -c user.email=a@example.com commit -qm Next"
+	p.runShell("git add prod.env && " + commit + " && git rm -q prod.env")
+	p.wantShown(secret.Mask, "Kx7-old", bash("git diff --cached | grep password; "+commit))
+}

@@ -50,8 +50,8 @@ func (p *Policy) MaskerAfter(access tool.Access, took time.Duration) secret.Mask
 	m := secret.Masker{KeepsForms: d.hasConsent, Files: d.files, MayBeCut: d.mayBeCut}
 	if !d.hasConsent {
 		m.Upstream.IsPartial = d.readsOutput
-		for _, step := range d.steps {
-			p.learnUpstream(&m.Upstream, &step, took)
+		for i := range d.steps {
+			p.learnUpstream(&m.Upstream, d.steps[i:], took)
 		}
 	}
 	if !d.hasOtherText && !slices.ContainsFunc(d.files, p.mayHoldPassword) {

@@ -3,6 +3,7 @@ package permission
 import (
 	"context"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/skiff/skiff/internal/base/git"
@@ -12,8 +13,9 @@ import (
 	"github.com/skiff/skiff/internal/guard/shellscan"
 )
 
-// learnUpstream looks at what a step printed, where that is in no file. Its command ran for took.
-func (p *Policy) learnUpstream(u *secret.Upstream, step *shellscan.Step, took time.Duration) {
+// learnUpstream looks at what the first of some steps printed, where that is in no file. They ran for took.
+func (p *Policy) learnUpstream(u *secret.Upstream, steps []shellscan.Step, took time.Duration) {
+	step := &steps[0]
 	u.IsCut = step.Loss&shellscan.CutsLines != 0
 	if match.Among(programOf(step), "ps pgrep pstree top") {
 		u.AddProcesses(proc.CommandLines())
@@ -37,7 +39,9 @@ func (p *Policy) learnUpstream(u *secret.Upstream, step *shellscan.Step, took ti
 			learn(printedWithin(took, git.Preview(ctx, p.opts.Env, dir, subcommand, args)), p.withholdsFromGit(dir, root))
 		}
 	}
-	u.IsPartial = u.IsPartial || ctx.Err() != nil
+	// After a commit or a checkout, git prints something else.
+	isOutdated := slices.ContainsFunc(steps, func(s shellscan.Step) bool { return s.Git != nil && s.Effect != shellscan.Reads })
+	u.IsPartial = u.IsPartial || isOutdated || ctx.Err() != nil
 }
 
 // printedWithin ends a long preview well past where a command that ran for took can have got to.

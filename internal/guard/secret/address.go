@@ -43,6 +43,28 @@ func maskAddresses(text string) string {
 	return out.String() + text[done:]
 }
 
+// addressSecrets returns what [maskAddresses] would hide of a text.
+func addressSecrets(text string) (secrets []string) {
+	masked := maskAddresses(text)
+	if masked == text {
+		return nil
+	}
+	kept := strings.Split(masked, Mask)
+	text = strings.TrimPrefix(text, kept[0])
+	for i, next := range kept[1:] {
+		end := strings.Index(text, next)
+		if i == len(kept)-2 {
+			end = len(text) - len(next)
+		}
+		if end <= 0 {
+			break
+		}
+		secrets = append(secrets, text[:end])
+		text = text[end+len(next):]
+	}
+	return secrets
+}
+
 // maskUser takes an address without its scheme.
 func maskUser(address string) string {
 	at := strings.IndexByte(address, '@')

@@ -1,11 +1,7 @@
 package secret
 
 import (
-	"iter"
-	"maps"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -70,111 +66,6 @@ func (u *Upstream) addAddresses(text string) {
 	}
 }
 
-// addLine learns a line of a withheld file, with the mark that a diff gives it. Few such lines are
-// secrets, so their words are not masked elsewhere.
-func (u *Upstream) addLine(line string) {
-	content := strings.TrimLeft(line, "+- ")
-	lead := strings.TrimSuffix(line, content) + strings.TrimSuffix(maskContent(content), Mask)
-	a, isAssignment := parseAssignment(content)
-	if isCommon(content) || isAssignment && isCommon(a.value) && !a.isSecret() {
-		return // Other files have braces and ports too.
-	}
-	u.addPhrase(lead, strings.TrimPrefix(line, lead))
-	if !u.IsCut {
-		return
-	}
-	u.addAddresses(content)
-	if isAssignment && !isPlain(a.value) && (a.isSecret() || isOpaque(a.value) || isMixed(a.value)) {
-		u.addValue(a.value)
-	}
-}
-
-// isMixed reports whether a value is one word with capitals and digits, as passwords are.
-func isMixed(value string) bool {
-	return strings.ContainsFunc(value, unicode.IsUpper) && hasDigit(value) && !strings.ContainsAny(value, " /")
-}
-
-// AddDiff learns the lines that a diff has of withheld files and, if it is cut, the passwords of its addresses.
-func (u *Upstream) AddDiff(lines iter.Seq[string], withholds func(path string) bool) {
-	s := scanner{Masker: Masker{Withholds: withholds}, withheld: map[string]bool{}}
-	for line := range lines {
-		masked, _ := s.maskDiff(line)
-		if s.diffWithheld && strings.HasSuffix(masked, Mask) {
-			u.addLine(line[len(s.graph):])
-		} else if u.IsCut && !s.diffIsFixture {
-			u.addAddresses(line)
-		}
-	}
-}
-
-// AddSearch learns the lines that a search, which names each file, has of withheld files.
-func (u *Upstream) AddSearch(lines iter.Seq[string], withholds func(path string) bool) {
-	s := scanner{Masker: Masker{Withholds: withholds}, withheld: map[string]bool{}}
-	for line := range lines {
-		if path, rest := s.cutPath(line); path != "" && s.withholds(path) {
-			u.addLine(strings.TrimSpace(rest))
-		}
-	}
-}
-
-// AddProcesses learns the secrets on command lines: in addresses, and after such flags as --token.
-func (u *Upstream) AddProcesses(commandLines [][]string) {
-	u.listsProcesses = true
-	for _, args := range commandLines {
-		words := strings.Fields(strings.Join(args, " ")) // A shell's argument holds other commands.
-		for i, word := range words {
-			u.addAddresses(word)
-			u.addArgument(word, words[i+1:])
-		}
-	}
-}
-
-// addArgument reads NAME=value, a flag or header and its value, or a lone value.
-func (u *Upstream) addArgument(word string, rest []string) {
-	name, value, hasValue := strings.Cut(word, "=")
-	lead := name + "="
-	isHeader := strings.HasSuffix(word, ":") && strings.Contains(word, "-")
-	switch {
-	case hasValue:
-	case (strings.HasPrefix(word, "-") || isHeader) && len(rest) > 0 && !strings.HasPrefix(rest[0], "-"):
-		lead = name + " "
-		value = rest[0]
-	default:
-		name = ""
-		value = word
-	}
-	a := assignment{name: name, value: strings.Trim(value, `"';`)}
-	switch {
-	case !a.isSecret() || isCommon(a.value):
-	case isPlain(a.value): // Away from its name, it is a word like any other.
-		u.addPhrase(lead, a.value)
-	default:
-		u.addValue(a.value)
-	}
-}
-
-// addressSecrets returns what [maskAddresses] would hide of a text.
-func addressSecrets(text string) (secrets []string) {
-	masked := maskAddresses(text)
-	if masked == text {
-		return nil
-	}
-	kept := strings.Split(masked, Mask)
-	text = strings.TrimPrefix(text, kept[0])
-	for i, next := range kept[1:] {
-		end := strings.Index(text, next)
-		if i == len(kept)-2 {
-			end = len(text) - len(next)
-		}
-		if end <= 0 {
-			break
-		}
-		secrets = append(secrets, text[:end])
-		text = text[end+len(next):]
-	}
-	return secrets
-}
-
 // mask replaces each secret, and what a cut has left of one.
 func (u *Upstream) mask(text string) string {
 	text = u.whole.replace(text)
@@ -199,40 +90,6 @@ func (u *Upstream) mask(text string) string {
 	}
 	return out.String()
 }
-
-// maskFlags masks the secrets of flags in a listing, whose processes may have ended since.
-func (u *Upstream) maskFlags(listing string) string {
-	var flags Upstream
-	for line := range strings.Lines(listing) {
-		words := strings.Fields(line)
-		for i, word := range words {
-			if strings.HasPrefix(word, "-") && len(strings.TrimLeft(word, "-")) > 1 {
-				flags.addArgument(word, words[i+1:])
-			}
-		}
-	}
-	if !u.listsProcesses { // In other text, such as a manual, a flag is often followed by a word.
-		maps.DeleteFunc(flags.whole, func(text, _ string) bool { return !hasDigit(text) })
-	}
-	return flags.whole.replace(listing)
-}
-
-// maskSetting masks a changed line of a diff that gives a credential a value. One without a digit may be code.
-func maskSetting(line string) string {
-	found := changeMark().FindStringIndex(line)
-	if found == nil {
-		return line
-	}
-	at := found[1]
-	a, ok := parseAssignment(line[at:])
-	if !ok || !a.isSecret() || isCommon(a.value) || !hasDigit(a.value) || strings.ContainsAny(a.value, " ([") {
-		return line
-	}
-	return line[:at] + a.masked(line[at:])
-}
-
-// changeMark matches the sign of a changed line, before which Read and searches may put its number.
-var changeMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\d[:\t])[+-]`) })
 
 func hasDigit(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
 
