@@ -155,7 +155,7 @@ func TestABadStartUpFileCostsOneWarning(t *testing.T) {
 func TestAQuestionInAStartUpFileCostsOneWarning(t *testing.T) {
 	const ordinary = `split() { local a b; while IFS=: read -r a b; do export PARTS="$PARTS$a-$b,"; done; }
 		set -u; PARTS=; split < <(printf '1:2\n3:4\n'); set +u` + "\n"
-	for shell, question := range map[string]string{"bash": `read -rp "Update? " answer`, "zsh": `read -q "answer?Update? "`} {
+	for shell, question := range map[string]string{"bash": `IFS= read -r -p "Update? " answer`, "zsh": `read -q "answer?Update? "`} {
 		f := withStartup(t, shell, ordinary)
 		f.prints("echo $PARTS; type -t read", "1-2,3-4,\nbuiltin")
 		if f.warnings != nil {
@@ -167,6 +167,12 @@ func TestAQuestionInAStartUpFileCostsOneWarning(t *testing.T) {
 			t.Errorf("%s: got %q", shell, f.warnings)
 		}
 	}
+}
+
+func TestAProfileThatZshReadsAsShKeepsItsSeparators(t *testing.T) {
+	f := withStartup(t, "zsh", "emulate sh -c '. ~/.profile'")
+	f.writeHome(".profile", `IFS== read -r a b <<<a=b; for word in $(echo $a $b); do export WORDS="$WORDS<$word>"; done`)
+	f.prints(`echo "$WORDS"`, "<a><b>")
 }
 
 func TestTheEnvFileMayCallTheUsersFunctions(t *testing.T) {

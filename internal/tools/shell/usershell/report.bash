@@ -5,9 +5,9 @@ __skiff_before=$'\n'$(compgen -v)$'\n'
 # With no terminal, read does not show its prompt, so nothing else would tell of a question.
 read() {
 	builtin read "$@" && return
-	builtin set -- "$?" " $* "
-	case $2 in *" -p"* | *" -"[ers]p* | *" -"[ers][ers]p*) __skiff_question=$2 ;; esac
-	return "$1"
+	builtin local __skiff_status=$? IFS=' '
+	case " $*" in *" -p"* | *" -"[ers]p* | *" -"[ers][ers]p*) __skiff_question=$* ;; esac
+	return "$__skiff_status"
 }
 
 __skiff_report() {

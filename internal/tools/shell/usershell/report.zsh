@@ -4,9 +4,12 @@ __skiff_before=(${(k)parameters})
 
 # With no terminal, read does not show its prompt, so nothing else would tell of a question.
 read() {
-	builtin read "$@" && return
-	builtin set -- "$?" " $* "
-	case $2 in *\?*) typeset -g __skiff_question=$2 ;; esac
+	builtin read "$@" && builtin set -- 0 || builtin set -- "$?" "${(j: :)@}"
+	case ${2-} in *\?*) typeset -g __skiff_question=$2 ;; esac
+	# Under `emulate sh`, the assignment in `IFS=: read` outlasts a function, and is exported.
+	if [[ -o posixbuiltins && ${(t)IFS} == *export* ]]; then
+		typeset -g +x IFS=$' \t\n'
+	fi
 	return "$1"
 }
 
