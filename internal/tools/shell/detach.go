@@ -10,6 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/skiff/skiff/internal/base/environ"
+	"github.com/skiff/skiff/internal/base/match"
 	"github.com/skiff/skiff/internal/base/proc"
 	"github.com/skiff/skiff/internal/guard/sandbox"
 )
@@ -61,7 +63,7 @@ func (j *job) spareConfined() (pids []int) {
 
 // detached returns those of the session's processes that are under nohup or were disowned.
 func (j *job) detached(processes []proc.Process) (pids []int) {
-	startedByRecipe := j.startedByRecipe(slices.Clone(processes))
+	detachedByRecipe := j.detachedByRecipe(slices.Clone(processes))
 	processes = slices.DeleteFunc(processes, j.isShell)
 	// A script that still runs may be in a branch that detaches nothing.
 	exited := isClosed(j.exited)
@@ -71,7 +73,7 @@ func (j *job) detached(processes []proc.Process) (pids []int) {
 	}
 	commands := outlineOf(j.task.Command, dir)
 	underNohup, others := backgroundStatements(commands)
-	pids = withDescendants(processes, func(p proc.Process) bool { return j.showsNohup(p) || startedByRecipe(p) })
+	pids = withDescendants(processes, func(p proc.Process) bool { return j.showsNohup(p) || detachedByRecipe(p) })
 	// A program can lose the signs of nohup, and disown leaves none. Then the command's text must tell.
 	switch {
 	case commands.runs("nohup") && exited && others == 0,
@@ -152,8 +154,8 @@ func withDescendants(processes []proc.Process, chosen func(proc.Process) bool) (
 
 // keepDetached returns the code that precedes a command, so that its terminal does not hang up
 // on what it detaches. With job control, that is not in the foreground when the shell exits.
-func keepDetached(in Input) string {
-	if in.TTY && detaches(in.Command) {
+func keepDetached(in Input, dir string, hostEnv environ.Env) string {
+	if in.TTY && (detaches(in.Command) || mentionsDetaching(recipesOf(in.Command, dir, hostEnv))) {
 		return "set -m; "
 	}
 	return ""
@@ -170,6 +172,12 @@ func (j *job) detachNote() string {
 	return "[In the sandbox even a detached process ends with skiff. If it must outlive that, start it outside, or tell the user.]"
 }
 
+const detachers = "nohup setsid disown"
+
 func detaches(command string) bool {
-	return slices.ContainsFunc([]string{"nohup", "setsid", "disown"}, outlineOf(command, "").runs)
+	return slices.ContainsFunc(strings.Fields(detachers), outlineOf(command, "").runs)
+}
+
+func mentionsDetaching(text string) bool {
+	return slices.ContainsFunc(wordsOf(text), func(word string) bool { return match.Among(word, detachers) })
 }

@@ -114,12 +114,14 @@ func (f *fixture) keepsOnlyTheKept(processes []string) {
 	}
 }
 
+// holdInNode locks the file that its argument names.
+const holdInNode = `const fs = require('fs'), lock = fs.openSync(process.argv[2], 'w')
+	require('child_process').execSync('flock 3', {stdio: [0, 1, 2, lock]})
+	fs.writeFileSync('temp', process.env.TMPDIR + '\n'); fs.writeSync(lock, '1\n')
+	setInterval(() => fs.existsSync('end') && process.exit(), 50)`
+
 func TestWhatARecipeDetachesOutlivesACleanExit(t *testing.T) {
 	t.Parallel()
-	const hold = `const fs = require('fs'), lock = fs.openSync(process.argv[2], 'w')
-		require('child_process').execSync('flock 3', {stdio: [0, 1, 2, lock]})
-		fs.writeFileSync('temp', process.env.TMPDIR + '\n'); fs.writeSync(lock, '1\n')
-		setInterval(() => fs.existsSync('end') && process.exit(), 50)`
 	const scripts = `{"scripts": {"up": "nohup node hold.js kept >log 2>&1 & node hold.js ended &", "both": "nohup node hold.js kept & node hold.js ended",
 		"front": "node hold.js ended2", "back": "nohup node hold.js ended2 &"}}`
 	for name, test := range map[string]struct {
@@ -133,6 +135,10 @@ func TestWhatARecipeDetachesOutlivesACleanExit(t *testing.T) {
 		"make":                 {"mk/up.mk", "up:\n\tnohup node \\\n\t\thold.js kept 2>/dev/null &\n\tnode hold.js ended &\n", "make -f mk/up.mk", "kept ended", false},
 		"make, with variables": {"Makefile", "RUN = node hold.js kept\nup:\n\tnohup $(RUN) &\n", "make", "kept", false},
 		"python":               {"up.py", `import subprocess; subprocess.Popen(["nohup", "node", "hold.js", "kept"], cwd=".")`, "python3 up.py", "kept", false},
+		"make, with a flag":    {"Makefile", "all: up\nup:\n\tnohup >log npm run kept --prefix . &\n", "make", "kept", false},
+		"make, with disown":    {"Makefile", "SHELL = bash\nup:\n\tnode hold.js kept & disown\n", "make up", "kept", false},
+		"make, another target": {"Makefile", "dev:\n\t# No nohup for node\n\tnode hold.js ended &\nprod:\n\tnohup $(RUN) &\n", "make dev", "ended", false},
+		"a script never run":   {"ops/deploy.sh", `nohup "$@" &`, "(node hold.js ended &)", "ended", false},
 		"only a manual":        {"README.md", "nohup node hold.js ended &", "sh -c 'node hold.js ended &'", "ended", false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -142,12 +148,23 @@ func TestWhatARecipeDetachesOutlivesACleanExit(t *testing.T) {
 			if name == "make" {
 				f.confine(config.Sandbox{})
 			}
-			f.Write("hold.js", hold)
+			f.Write("hold.js", holdInNode)
+			f.Write("package.json", `{"scripts": {"kept": "node hold.js kept"}}`)
 			f.Write(test.file, test.text)
 			f.call(input{"command": "export npm_config_update_notifier=false; " + test.command, "run_in_background": test.background})
 			f.keepsOnlyTheKept(strings.Fields(test.processes))
 		})
 	}
+}
+
+func TestATerminalDoesNotHangUpOnWhatARecipeDetaches(t *testing.T) {
+	t.Parallel()
+	needs(t, "flock node make")
+	f := newFixture(t)
+	f.Write("hold.js", holdInNode)
+	f.Write("Makefile", "up:\n\tnohup node hold.js kept >log 2>&1 &\n\tuntil [ -s kept ]; do sleep 0.05; done\n")
+	f.call(input{"command": "make up", "tty": true, "wait_for": "never"})
+	f.keepsOnlyTheKept([]string{"kept"})
 }
 
 func TestTaskStopEndsWhatWasDetached(t *testing.T) {

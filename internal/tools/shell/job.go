@@ -73,7 +73,7 @@ func (s *Shell) start(ctx context.Context, call *tool.Call, in Input, dir string
 			at.leave()
 			return nil, err
 		}
-		p.run(keepDetached(in) + s.script(at, in.Command)) // if the shell is gone already, its output and status say why
+		p.run(keepDetached(in, dir, call.Env) + s.script(at, in.Command)) // if the shell is gone already, its output and status say why
 	}
 	return s.follow(p, call, in, out), nil
 }

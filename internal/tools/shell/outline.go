@@ -146,12 +146,16 @@ func (o *outliner) script(path string, direct bool) string {
 		return ""
 	}
 	text, whole := safefile.Head(o.abs(path), maxScript)
-	first, _, _ := strings.Cut(text, "\n")
-	namesShell := strings.HasPrefix(first, "#!") && slices.ContainsFunc(strings.Fields(first), func(word string) bool { return isShellName(programName(word)) })
-	if !whole || direct && !namesShell {
+	if !whole || direct && !namesShell(text) {
 		return ""
 	}
 	return text
+}
+
+// namesShell reports whether the first line of a script has a shell run it.
+func namesShell(script string) bool {
+	first, _, _ := strings.Cut(script, "\n")
+	return strings.HasPrefix(first, "#!") && slices.ContainsFunc(strings.Fields(first), func(word string) bool { return isShellName(programName(word)) })
 }
 
 func (o *outliner) abs(path string) string {

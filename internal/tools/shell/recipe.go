@@ -2,102 +2,132 @@ package shell
 
 import (
 	"context"
+	"encoding/json"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/filelist"
 	"github.com/skiff/skiff/internal/base/match"
-	"github.com/skiff/skiff/internal/base/proc"
 	"github.com/skiff/skiff/internal/base/safefile"
 )
 
 const (
-	// maxRecipeFiles is how many files are searched for nohup, the nearest to a folder first.
+	// maxRecipeFiles is how many of a project's files are considered, the nearest to its top first.
 	maxRecipeFiles = 2000
 	listingTime    = time.Second
 )
 
-// startedByRecipe returns a test for the processes that a Makefile, an npm script or the like put under
-// nohup. Node wipes out the signs of that and dash leaves none, so only the recipe's text can tell.
-// The processes are all those of the job.
-func (j *job) startedByRecipe(processes []proc.Process) func(proc.Process) bool {
-	isShellsJob := j.ownedBy(nil)
-	recipes := map[string][]nohupCall{}
-	inFolder := func(dir string) []nohupCall {
-		if _, ok := recipes[dir]; !ok && dir != "" {
-			recipes[dir] = j.nohupCallsBelow(dir)
+// recipesOf returns the text that a command leads to in the files below dir: the npm scripts, the rules
+// of make or just and the files that it names, and those that they name in turn.
+func recipesOf(command, dir string, env environ.Env) string {
+	p := readProject(dir, env)
+	var all strings.Builder
+	for names := wordsOf(command); len(names) > 0; names = names[1:] {
+		name := path.Base(names[0])
+		for _, r := range p[name] {
+			text := withoutComments(r.read())
+			all.WriteString(text + "\n")
+			if r.isShellCode(text) {
+				names = append(names, wordsOf(text)...)
+			}
 		}
-		return recipes[dir]
+		delete(p, name)
 	}
-	return func(p proc.Process) bool {
-		starts := func(c nohupCall) bool { return c.mayHaveStarted(p) }
-		if i := slices.IndexFunc(processes, func(parent proc.Process) bool { return parent.ID == p.Parent }); i >= 0 {
-			// A shell that still runs a recipe has it as an argument.
-			return slices.ContainsFunc(nohupCalls(strings.Join(processes[i].Args, " ")), func(c nohupCall) bool { return c.word != "" && starts(c) })
-		}
-		if j.isFirst(p) || isShellsJob(p) {
-			return false
-		}
-		return slices.ContainsFunc(inFolder(j.dir), starts) || slices.ContainsFunc(inFolder(p.Dir), starts)
-	}
+	return all.String()
 }
 
-func (j *job) nohupCallsBelow(dir string) (calls []nohupCall) {
+// A recipe is a file, or else a text from one.
+type recipe struct{ file, text string }
+
+func (r recipe) read() string {
+	if r.file == "" {
+		return r.text
+	}
+	text, _ := safefile.Head(r.file, maxScript)
+	return text
+}
+
+// isShellCode reports whether the recipe's words may name others. Those of a program would name them all.
+func (r recipe) isShellCode(text string) bool {
+	return r.file == "" || path.Ext(r.file) == ".sh" || namesShell(text)
+}
+
+// A project has the recipes that each word may stand for.
+type project map[string][]recipe
+
+func readProject(dir string, env environ.Env) project {
 	ctx, cancel := context.WithTimeout(context.Background(), listingTime)
 	defer cancel()
-	names := slices.DeleteFunc(filelist.List(ctx, j.hostEnv, dir), func(name string) bool { return match.Among(path.Ext(name), ".md .mdx .rst .txt .log") })
+	names := filelist.List(ctx, env, dir)
+	p := project{}
 	for _, name := range names[:min(len(names), maxRecipeFiles)] {
-		text, _ := safefile.Head(filepath.Join(dir, name), maxScript)
-		calls = append(calls, nohupCalls(text)...)
+		file := recipe{file: filepath.Join(dir, name)}
+		name = path.Base(name)
+		stem := strings.ToLower(strings.TrimSuffix(name, path.Ext(name)))
+		switch {
+		case name == "package.json":
+			p.addScripts(file.read())
+		case match.Among(stem, "makefile gnumakefile") || path.Ext(name) == ".mk":
+			p.addRules("make", file.read())
+		case stem == "justfile" || match.Among(path.Ext(name), ".just .justfile"):
+			p.addRules("just", file.read())
+		case strings.HasSuffix(stem, "file") || match.Among(path.Ext(name), ".toml .ini .json"):
+			p.add(strings.TrimSuffix(stem, "file"), file) // It is named for its program, as Rakefile and tox.ini are.
+			p.add(name, file)
+		default:
+			p.add(name, file)
+		}
 	}
-	return calls
+	return p
 }
 
-// A nohupCall is a use of nohup in a file of any language.
-type nohupCall struct {
-	// word is the last that is written out, which outlasts a launcher such as npx.
-	// It is "" if a variable or a script hides the program.
-	word string
+func (p project) add(name string, r recipe) { p[name] = append(p[name], r) }
+
+func (p project) addScripts(text string) {
+	var manifest struct{ Scripts map[string]string }
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest) // npm would not run one that is broken.
+	for name, script := range manifest.Scripts {
+		p.add(name, recipe{text: script})
+		p.add(strings.TrimPrefix(strings.TrimPrefix(name, "pre"), "post"), recipe{text: script})
+	}
 }
 
-var nohupText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\bnohup["']?[ \t,]((?:\\\r?\n|[^&;|<>\]\n])+?)(?:\d?[<>]|[&;|\]\n]|$)`)
+// ruleText matches a rule or a variable: its names, and all up to the next line that is not indented.
+var ruleText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^([^\s:=][^\n:=]*)(:*=|:)((?:\\\r?\n|\n+(?:[ \t\r]|if|else|endif)|.)*)`)
 })
 
-func nohupCalls(text string) (calls []nohupCall) {
-	if !strings.Contains(text, "nohup") {
-		return nil
-	}
-	for _, m := range nohupText().FindAllStringSubmatch(text, -1) {
-		words := strings.FieldsFunc(m[1], func(c rune) bool { return strings.ContainsRune(" \t\r\n\"',\\", c) })
-		if len(words) == 0 {
-			continue
+func (p project) addRules(program, text string) {
+	hasDefault := false
+	for _, m := range ruleText().FindAllStringSubmatch(withoutComments(text), -1) {
+		names, r := m[1], recipe{text: m[3]}
+		isRule := m[2] == ":" && names[0] != '.'
+		// The program may choose a rule that the command does not spell out.
+		if isRule && (!hasDefault || strings.ContainsAny(names, "%$")) || strings.HasPrefix(names, ".DEFAULT_GOAL") {
+			p.add(program, r)
 		}
-		var call nohupCall
-		for _, word := range words {
-			if strings.HasSuffix(word, ".sh") {
-				call.word = ""
-				break
-			}
-			if !strings.ContainsAny(word, "$`%{}()") && word[0] != '-' {
-				call.word = path.Base(word)
-			}
+		hasDefault = hasDefault || isRule
+		for _, name := range wordsOf(names) {
+			p.add(path.Base(name), r)
 		}
-		calls = append(calls, call)
 	}
-	return calls
 }
 
-func (c nohupCall) mayHaveStarted(p proc.Process) bool {
-	if c.word == "" {
-		// A script's & ignores the quit signal. A program that still does would still show nohup too.
-		return !p.IgnoresQuit
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(" \t\r\n\"'`\\,;&|<>(){}$@=?+", c) })
+}
+
+func withoutComments(text string) string {
+	var code strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "#!") || !strings.HasPrefix(strings.TrimLeft(line, " \t@"), "#") {
+			code.WriteString(line)
+		}
 	}
-	// A program may make one title of its arguments.
-	return slices.ContainsFunc(strings.Fields(strings.Join(p.Args, " ")), func(arg string) bool { return path.Base(arg) == c.word })
+	return code.String()
 }
