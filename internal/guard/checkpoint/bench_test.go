@@ -28,10 +28,13 @@ func BenchmarkLargeRepository(b *testing.B) {
 	p.turn("warm", ":")
 
 	// round runs a command that changes a file. What follows it is done while the model thinks.
+	unasked := false
 	round := func(b *testing.B, store *checkpoint.Store, command string) time.Duration {
 		start := time.Now()
 		turn := store.Begin(rand.Text())
-		call := p.before(turn, p.reach(command))
+		reach := p.reach(command)
+		reach.Unasked = unasked
+		call := p.before(turn, reach)
 		p.check(os.WriteFile(p.path("changed"), []byte(rand.Text()), 0o644))
 		call.End()
 		delay := time.Since(start)
@@ -92,4 +95,10 @@ func BenchmarkLargeRepository(b *testing.B) {
 	beside("FirstOfAProject", firstOfAProject)
 	p.sh("git repack -adq; echo '* text=auto' >.gitattributes")
 	beside("FirstOfAProjectThatConvertsLineEndings", firstOfAProject)
+
+	p.sh("echo '*.log' >.gitignore; for i in $(seq 300); do echo $i >$i.log; done")
+	unasked = true
+	store = p.store()
+	round(b, store, "make")
+	beside("UnaskedCommandBesideIgnoredFiles", func(b *testing.B) time.Duration { return round(b, store, "make") })
 }
