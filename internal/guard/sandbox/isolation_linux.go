@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/skiff/skiff/internal/base/environ"
 	"github.com/skiff/skiff/internal/base/fspath"
 )
 
@@ -111,23 +110,6 @@ func (i *Isolation) onSharedThread(f func() error) error {
 	return i.shared.do(f)
 }
 
-// makeToolFolders makes the folders that common tools would make in the home folder on first use.
-func makeToolFolders(env environ.Env) {
-	programs := map[string]string{ // by the folder that each needs; any system has sh
-		".cache": "sh", ".config": "sh", ".local": "sh",
-		".npm": "npm", "go": "go", ".cargo": "cargo", ".m2": "java", ".gradle": "java",
-	}
-	for name, program := range programs {
-		dir := filepath.Join(env.Home(), name)
-		if fspath.Exists(dir) {
-			continue
-		}
-		if _, err := env.LookPath(program); err == nil {
-			_ = os.Mkdir(dir, 0o700) // If this fails, the tool says so.
-		}
-	}
-}
-
 func statAll(paths []string) (found []string, infos []os.FileInfo) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
@@ -167,22 +149,6 @@ func (z zones) grants() []string {
 		}
 	}
 	return slices.DeleteFunc(dirs, func(dir string) bool { return z.at(dir) != writable || slices.Contains(parents, dir) })
-}
-
-// tempDir returns a folder to stand in for the temporary one, or "" if that is writable.
-func (i *Isolation) tempDir() (string, error) {
-	if i.usesMounts || !slices.Contains(i.zones().parents(), fspath.Real(i.box.options().Env.TempDir())) {
-		return "", nil
-	}
-	return i.box.scratchDir()
-}
-
-// Env returns env with a temporary folder that an isolated command can write.
-func (i *Isolation) Env(env environ.Env) environ.Env {
-	if dir, _ := i.tempDir(); dir != "" { // Start reports an error.
-		return env.With(map[string]string{"TMPDIR": dir})
-	}
-	return env
 }
 
 // symptoms returns what a program prints when it is refused, and what else is refused than is meant.

@@ -63,12 +63,13 @@ func (i isolated) run(script string) (string, error) {
 
 func TestAnIsolatedCommandCannotChangeTheOriginal(t *testing.T) {
 	underEachMethod(t, func(t *testing.T, i isolated) {
-		const listing = "find . -path ./.git -prune -o -path ./.claude/worktrees/own -prune -o -printf '%p %y %s\n' | sort; cat a sub/ignored"
+		const listing = "find . -path ./.git -prune -o -path ./.claude/worktrees/own -prune -o -printf '%p %y %s\n' | sort; cat a sub/ignored; git status -sb"
 		before := i.host(listing)
 		for _, script := range []string{
 			`echo x >>"$MAIN/a"`, `: >"$MAIN/sub/ignored"`, `echo x >../../../new`, `mkdir "$MAIN/sub/new"`, `rm "$MAIN/a"`,
 			`truncate -s0 "$MAIN/a"`, `ln -s a "$MAIN/link"`, `mv a "$MAIN/sub"`, `rm -r "$MAIN/sub"`, `echo x >../other/a`,
 			`ln -s "$MAIN/a" link; echo x >link`, `git -C "$MAIN" clean -fx sub`, `mv "$MAIN" "$MAIN-moved"`,
+			`cd "$MAIN/sub"; git checkout -q other --ignore-other-worktrees`, `git -C "$MAIN" rm --cached a`,
 		} {
 			out, err := i.run(script)
 			if why, _ := i.isolation.Blocked(out); err == nil || !strings.Contains(why, i.dir) {
@@ -87,7 +88,7 @@ func TestAnIsolatedCommandDoesOrdinaryWork(t *testing.T) {
 		for _, script := range []string{
 			`cat "$MAIN/a" >copy; mkdir -p d/e; mv copy d/e; git add -A; git commit -qm copy`,
 			`echo x >>a; git stash -q; git stash pop -q; git checkout -qb topic; git commit -qam x; git checkout -q own; git branch -D topic`,
-			`git config branch.own.remote origin; git gc -q`,
+			`git config branch.own.remote origin; git gc -q; git -C "$MAIN" status; git -C "$MAIN" log; git clone -q "$MAIN" clone`,
 			`mkdir -p ~/.cache/new; echo x >~/.cache/new/file; echo x >"$MAIN/../outside/file"`,
 			`echo x >"$(mktemp)"; echo x >/dev/null; echo x >/dev/stdout`,
 		} {
