@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +23,7 @@ type isolator struct {
 	mu sync.Mutex
 	// Under Landlock, commands share a thread so that lsof in one sees the ports of another.
 	shared  *thread
-	granted []os.FileInfo // the folders in which the shared thread may write
+	granted map[string]os.FileInfo // the folders in which the shared thread may write
 }
 
 func (i *Isolation) chooseMethod() error {
@@ -95,11 +96,11 @@ func (i *Isolation) onSharedThread(f func() error) error {
 	if env := i.box.options().Env; slices.Contains(parents, fspath.Real(env.Home())) {
 		makeToolFolders(env)
 	}
-	paths, folders := statAll(z.grants())
+	folders := statAll(z.grants())
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if i.shared == nil || !slices.EqualFunc(folders, i.granted, os.SameFile) {
-		t, err := startThread(func() error { return limitWrites(paths) })
+	if i.shared == nil || !i.grantsAll(folders) {
+		t, err := startThread(func() error { return limitWrites(slices.Collect(maps.Keys(folders))) })
 		if err != nil {
 			return fmt.Errorf("set up Landlock, which takes Linux 5.19: %w", err)
 		}
@@ -110,14 +111,23 @@ func (i *Isolation) onSharedThread(f func() error) error {
 	return i.shared.do(f)
 }
 
-func statAll(paths []string) (found []string, infos []os.FileInfo) {
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			found = append(found, path)
-			infos = append(infos, info)
+func (i *isolator) grantsAll(folders map[string]os.FileInfo) bool {
+	for path, info := range folders {
+		if !os.SameFile(info, i.granted[path]) {
+			return false
 		}
 	}
-	return found, infos
+	return true
+}
+
+func statAll(paths []string) map[string]os.FileInfo {
+	infos := map[string]os.FileInfo{}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			infos[path] = info
+		}
+	}
+	return infos
 }
 
 // parents returns the writable folders that hold a read-only one.
