@@ -92,7 +92,7 @@ func TestASettingIsMaskedInADiffThatTheCommandThenCommits(t *testing.T) {
 	p := withSecrets(t)
 	p.AllowedTools = []string{"Bash"}
 	p.write("prod.env", "db_password=Kx7-old-phrase\n")
-	const commit = "git -c user.name=a -c user.email=a@example.com commit -qm Next"
+	const commit = gitCommit + " Next"
 	p.runShell("git add prod.env && " + commit + " && git rm -q prod.env")
 	p.wantShown(secret.Mask, "Kx7-old", bash("git diff --cached | grep password; "+commit))
 }

@@ -22,7 +22,7 @@ func (i *Isolation) Env(env environ.Env) environ.Env {
 		return env
 	}
 	vars := map[string]string{}
-	if dir, _ := i.tempDir(); dir != "" { // Start reports an error.
+	if dir, _ := i.tempDir(i.zones().parents()); dir != "" { // Start reports an error.
 		vars["TMPDIR"] = dir
 	}
 	if settings, err := i.gitSettings(); err == nil {
@@ -51,9 +51,9 @@ func (i *Isolation) gitSettings() (settings string, err error) {
 	return settings, err
 }
 
-// tempDir returns a folder to stand in for the temporary one, or "" if that is writable.
-func (i *Isolation) tempDir() (string, error) {
-	if !slices.Contains(i.zones().parents(), fspath.Real(i.box.options().Env.TempDir())) {
+// tempDir returns a folder to stand in for the temporary one, or "" if that is none of the parents.
+func (i *Isolation) tempDir(parents []string) (string, error) {
+	if !slices.Contains(parents, fspath.Real(i.box.options().Env.TempDir())) {
 		return "", nil
 	}
 	return i.box.scratchDir()

@@ -27,28 +27,32 @@ type isolator struct {
 }
 
 func (i *Isolation) chooseMethod() error {
-	z := i.zones()
-	if t, err := startThread(func() error { return mountZones(z) }); err == nil {
-		t.stop()
-		i.usesMounts = true
+	nothing := func() error { return nil }
+	i.usesMounts = i.onMountedThread(nothing) == nil
+	if i.usesMounts {
 		return nil
 	}
-	return i.onSharedThread(func() error { return nil })
+	return i.onSharedThread(nothing)
 }
 
 // Start passes cmd to start in a way that isolates it.
 func (i *Isolation) Start(cmd *exec.Cmd, start func(*exec.Cmd) error) error {
-	if !i.usesMounts {
-		return i.onSharedThread(func() error { return start(cmd) })
+	on := i.onSharedThread
+	if i.usesMounts {
+		on = i.onMountedThread
 	}
-	// Git replaces the index, which ends a mount on it, so each command gets new mounts.
+	return on(func() error { return start(cmd) })
+}
+
+// onMountedThread runs f under new mounts. Git replaces the index, which ends an older mount on it.
+func (i *Isolation) onMountedThread(f func() error) error {
 	z := i.zones()
 	t, err := startThread(func() error { return mountZones(z) })
 	if err != nil {
 		return fmt.Errorf("mount the checkout read-only: %w", err)
 	}
 	defer t.stop()
-	return t.do(func() error { return start(cmd) })
+	return t.do(f)
 }
 
 // mountZones gives this thread mounts of its own, which still follow the system's.
@@ -85,11 +89,11 @@ func mountZones(z zones) error {
 
 // onSharedThread runs f under Landlock. A rule holds for one inode, so a new folder takes a new thread.
 func (i *Isolation) onSharedThread(f func() error) error {
-	if _, err := i.tempDir(); err != nil { // It must exist to be granted.
-		return err
-	}
 	z := i.zones()
 	parents := z.parents()
+	if _, err := i.tempDir(parents); err != nil { // It must exist to be granted.
+		return err
+	}
 	if at := slices.IndexFunc(parents, isGitDir); at >= 0 {
 		return fmt.Errorf("it lies in %s, where git must write", parents[at])
 	}

@@ -133,14 +133,13 @@ func canSupervise() bool {
 	if !slices.Contains([]string{"", "0", "1", "2"}, strings.TrimSpace(string(scope))) {
 		return false
 	}
-	result := make(chan bool)
-	go func() {
-		runtime.LockOSThread() // The thread ends with the goroutine, and its filter with it.
+	t, err := startThread(func() error { // The filter ends with the thread.
 		listener, err := submitToSupervisor()
 		unix.Close(listener)
-		result <- err == nil
-	}()
-	return <-result
+		return err
+	})
+	t.stop()
+	return err == nil
 }
 
 func ioctl[T any](fd int, request uintptr, argument *T) error {

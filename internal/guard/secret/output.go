@@ -6,7 +6,7 @@ import (
 )
 
 func (m Masker) maskLines(text string) string {
-	s := scanner{Masker: m, withheld: map[string]bool{}}
+	s := newScanner(m)
 	var out strings.Builder
 	out.Grow(len(text))
 	for line := range strings.Lines(text) {
@@ -40,6 +40,8 @@ type scanner struct {
 	diffIsFixture  bool
 	inKey          bool
 }
+
+func newScanner(m Masker) *scanner { return &scanner{Masker: m, withheld: map[string]bool{}} }
 
 func (s *scanner) withholds(path string) bool {
 	withheld, ok := s.withheld[path]

@@ -34,7 +34,7 @@ func isMixed(value string) bool {
 
 // AddDiff learns the lines that a diff has of withheld files and, if it is cut, the passwords of its addresses.
 func (u *Upstream) AddDiff(lines iter.Seq[string], withholds func(path string) bool) {
-	s := scanner{Masker: Masker{Withholds: withholds}, withheld: map[string]bool{}}
+	s := newScanner(Masker{Withholds: withholds})
 	for line := range lines {
 		masked, _ := s.maskDiff(line)
 		if s.diffWithheld && strings.HasSuffix(masked, Mask) {
@@ -47,7 +47,7 @@ func (u *Upstream) AddDiff(lines iter.Seq[string], withholds func(path string) b
 
 // AddSearch learns the lines that a search, which names each file, has of withheld files.
 func (u *Upstream) AddSearch(lines iter.Seq[string], withholds func(path string) bool) {
-	s := scanner{Masker: Masker{Withholds: withholds}, withheld: map[string]bool{}}
+	s := newScanner(Masker{Withholds: withholds})
 	for line := range lines {
 		if path, rest := s.cutPath(line); path != "" && s.withholds(path) {
 			u.addLine(strings.TrimSpace(rest))

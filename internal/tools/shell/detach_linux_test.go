@@ -84,7 +84,7 @@ func TestOnlyWhatWasDetachedOutlivesACleanExit(t *testing.T) {
 				f.Write("hold", hold)
 				f.Write("start.sh", "nohup "+reset+" kept1 &\nnohup sh hold kept2 &\n")
 				f.call(input{"command": test.command, "run_in_background": test.background})
-				f.keepsOnlyTheKept(strings.Fields(test.processes))
+				f.keepsOnlyTheKept(strings.Fields(test.processes), false)
 			})
 		})
 	}
@@ -92,16 +92,18 @@ func TestOnlyWhatWasDetachedOutlivesACleanExit(t *testing.T) {
 
 // keepsOnlyTheKept closes the shell once some processes have locked the files that have their names.
 // Those whose names begin with "kept" must outlive it.
-func (f *fixture) keepsOnlyTheKept(processes []string) {
+func (f *fixture) keepsOnlyTheKept(processes []string, haveThreads bool) {
 	for _, name := range processes {
 		f.pid(name)
 	}
 	f.shell.Close()
 	for _, name := range processes {
-		if !strings.HasPrefix(name, "kept") { // A process keeps its files until its last thread has ended.
+		isKept := strings.HasPrefix(name, "kept")
+		if haveThreads && !isKept { // A process keeps its files until its last thread has ended.
 			eventually(f.t, "the end of "+name, func() bool { return f.lockIsFree(name) })
-		} else if f.lockIsFree(name) {
-			f.t.Errorf("process %s has ended", name)
+		}
+		if lives := !f.lockIsFree(name); lives != isKept {
+			f.t.Errorf("process %s lives: %v", name, lives)
 		}
 	}
 	f.Write("end", "")
@@ -152,7 +154,7 @@ func TestWhatARecipeDetachesOutlivesACleanExit(t *testing.T) {
 			f.Write("package.json", `{"scripts": {"kept": "node hold.js kept"}}`)
 			f.Write(test.file, test.text)
 			f.call(input{"command": "export npm_config_update_notifier=false; " + test.command, "run_in_background": test.background})
-			f.keepsOnlyTheKept(strings.Fields(test.processes))
+			f.keepsOnlyTheKept(strings.Fields(test.processes), true)
 		})
 	}
 }
@@ -164,7 +166,7 @@ func TestATerminalDoesNotHangUpOnWhatARecipeDetaches(t *testing.T) {
 	f.Write("hold.js", holdInNode)
 	f.Write("Makefile", "up:\n\tnohup node hold.js kept >log 2>&1 &\n\tuntil [ -s kept ]; do sleep 0.05; done\n")
 	f.call(input{"command": "make up", "tty": true, "wait_for": "never"})
-	f.keepsOnlyTheKept([]string{"kept"})
+	f.keepsOnlyTheKept([]string{"kept"}, true)
 }
 
 func TestTaskStopEndsWhatWasDetached(t *testing.T) {
