@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -27,10 +28,13 @@ type Upstream struct {
 	listsProcesses bool
 }
 
-// add learns a text that is masked, but for its lead. It reports whether the text is new.
+// add learns a text that is masked, but for its lead. It reports whether there was room for it.
 func (u *Upstream) add(lead, secret string) bool {
 	text := lead + secret
-	if u.size > maxUpstream || u.whole[text] != "" {
+	if u.whole[text] != "" {
+		return true
+	}
+	if u.size > maxUpstream {
 		return false
 	}
 	if u.whole == nil {
@@ -45,8 +49,12 @@ func (u *Upstream) add(lead, secret string) bool {
 
 // addPhrase learns a text that is masked only where it stands from its start, though its end may be cut.
 func (u *Upstream) addPhrase(lead, secret string) {
-	if text := lead + secret; u.add(lead, secret) && u.IsCut && len(text) > shortestPiece {
-		u.starts[text[:shortestPiece]] = append(u.starts[text[:shortestPiece]], text)
+	text := lead + secret
+	if !u.add(lead, secret) || !u.IsCut || len(text) <= shortestPiece {
+		return
+	}
+	if start := text[:shortestPiece]; !slices.Contains(u.starts[start], text) {
+		u.starts[start] = append(u.starts[start], text)
 	}
 }
 

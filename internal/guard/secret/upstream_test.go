@@ -54,3 +54,14 @@ func FuzzUpstreamKeepsLines(f *testing.F) {
 		}
 	})
 }
+
+func TestASecretThatWasPrintedWholeIsMaskedWhenItIsThenCut(t *testing.T) {
+	var m secret.Masker
+	processes := [][]string{{"serve", "--token=Tq5-first-9", "--password=swordfish"}}
+	m.Upstream.AddProcesses(processes)
+	m.Upstream.IsCut = true
+	m.Upstream.AddProcesses(processes)
+	if got := m.Apply("q5-first\npassword --password=swo\n"); got != secret.Mask+"\npassword --password="+secret.Mask+"\n" {
+		t.Errorf("got %q", got)
+	}
+}
