@@ -89,7 +89,10 @@ func (in Input) isExempt(e sandbox.Exemptions) bool {
 
 // RunsOutside reports whether a call is a command that nothing confines or isolates.
 func (s *Shell) RunsOutside(access tool.Access) bool {
-	return access.Command != "" && (access.Escapes || s.limitsFor(Input{Command: access.Command}).none())
+	if access.Command == "" || access.Sandboxed {
+		return false
+	}
+	return access.Escapes || s.limitsFor(Input{Command: access.Command, TTY: access.Attaches}).none()
 }
 
 // A place is where a command runs: in a sandbox's cell, isolated, or outside.
