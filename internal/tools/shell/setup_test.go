@@ -169,6 +169,26 @@ func TestAQuestionInAStartUpFileCostsOneWarning(t *testing.T) {
 	}
 }
 
+func TestAnyReadOfTheInputInAStartUpFileCostsOneWarning(t *testing.T) {
+	probe := exec.Command("sh", "-c", `touch f; touch -a -t 200001010000 f; cat f; [ -z "$(find f -atime +1)" ]`)
+	probe.Dir = t.TempDir()
+	if probe.Run() != nil {
+		t.Skip("this file system does not note a read")
+	}
+	for _, test := range []struct{ shell, text string }{
+		{"fish", `read -P 'Update? ' answer; set -gx ANSWER "<$answer>"`},
+		{"bash", `select answer in a b; do break; done >/dev/null; export ANSWER="<$answer>"`},
+		{"bash", `export ANSWER="<$(read -p 'Update? ' answer; echo "$answer")>"`},
+		{"zsh", `read answer; export ANSWER="<$answer>"`},
+	} {
+		f := withStartup(t, test.shell, test.text)
+		f.prints(`echo "$ANSWER"`, "<>")
+		if len(f.warnings) != 1 || !strings.Contains(f.warnings[0], "no answer") {
+			t.Errorf("%s: got %q", test.text, f.warnings)
+		}
+	}
+}
+
 func TestAProfileThatZshReadsAsShKeepsItsSeparators(t *testing.T) {
 	f := withStartup(t, "zsh", "emulate sh -c '. ~/.profile'")
 	f.writeHome(".profile", `IFS== read -r a b <<<a=b; for word in $(echo $a $b); do export WORDS="$WORDS<$word>"; done`)

@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -74,13 +75,28 @@ func sourceBashFiles(home string) (script string) {
 	return script
 }
 
+// captureStartUp is [Reader.capture] for the start-up files. In the home folder, one that looks
+// at its surroundings runs nothing of an untrusted project.
+func (r *Reader) captureStartUp(argv []string, env environ.Env) (found report, problem string) {
+	input, err := openEmptyInput(env.TempDir())
+	if err != nil { // This costs only the warning.
+		return r.capture(argv, nil, env, env.Home())
+	}
+	defer input.Close()
+	found, problem = r.capture(argv, input.File, env, env.Home())
+	if problem == "" && input.wasRead() {
+		problem = "asked for input, and got no answer"
+	}
+	return found, problem
+}
+
 // capture runs a shell that has no terminal. It returns its report, with only the
 // exports that differ from env, and what the files did wrong, or "".
-func (r *Reader) capture(argv []string, input string, env environ.Env, dir string) (found report, problem string) {
+func (r *Reader) capture(argv []string, input io.Reader, env environ.Env, dir string) (found report, problem string) {
 	env = append(slices.Clip(env), "CLAUDECODE=1", "DISABLE_AUTO_UPDATE=true") // Oh My Zsh would offer one.
 	printed, reported := &head{limit: 500}, &head{limit: maxReport}
 	cmd := &exec.Cmd{
-		Path: argv[0], Args: argv, Dir: dir, Env: env, Stdin: strings.NewReader(input), Stdout: printed, Stderr: reported,
+		Path: argv[0], Args: argv, Dir: dir, Env: env, Stdin: input, Stdout: printed, Stderr: reported,
 		WaitDelay: 100 * time.Millisecond, // A daemon may hold the pipes.
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, r.timeout)

@@ -38,7 +38,7 @@ func (r *Reader) readEnvFile(env environ.Env) {
 	used := r.setup.use(source, env, r.opts.Dir)
 	input := used.prelude(bash) + "\n" + source + " 2>&1 >/dev/null"
 	script := bashReport + `eval "$(command -p cat || command cat)"; __skiff_report`
-	found, problem := r.capture([]string{program, "--norc", "-c", script}, input, env, r.opts.Dir)
+	found, problem := r.capture([]string{program, "--norc", "-c", script}, strings.NewReader(input), env, r.opts.Dir)
 	if problem != "" {
 		r.opts.Warn(fmt.Sprintf("%s, which CLAUDE_ENV_FILE names, %s", path, problem))
 	}

@@ -107,8 +107,7 @@ func (r *Reader) readStartupFiles(env environ.Env) {
 	if argv == nil {
 		return
 	}
-	// In the home folder, a file that looks at its surroundings runs nothing of an untrusted project.
-	found, problem := r.capture(argv, "", env, env.Home())
+	found, problem := r.captureStartUp(argv, env)
 	if problem != "" {
 		r.opts.Warn(fmt.Sprintf("a start-up file of %s %s; have it skip that when CLAUDECODE is set", kindOf(shell), problem))
 	}

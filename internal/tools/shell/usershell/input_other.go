@@ -1,0 +1,5 @@
+//go:build !unix
+
+package usershell
+
+func (emptyInput) wasRead() bool { return false }
